@@ -1,0 +1,132 @@
+package io.afterword;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What a handler returns: what to write back, or why not. */
+public sealed interface Outcome {
+  /** The line shown in the change's run, or the reason for a failure. */
+  @Nullable String summary();
+
+  /** The same outcome with a one-line summary. */
+  Outcome withSummary(String summary);
+
+  /** The change is handled and there is nothing to write. */
+  static Outcome done() {
+    return new Done(null);
+  }
+
+  /**
+   * Sets a column of the changed row, provided that its watched columns still hold what the handler
+   * saw. The column must be one of the trigger's {@code writes}. Null is a value.
+   */
+  static Update update(String column, @Nullable Object value) {
+    return new Update(Collections.singletonMap(column, value), null);
+  }
+
+  /** Runs any SQL, exactly once. A live change's transaction is never superseded. */
+  static Outcome transaction(SqlWork work) {
+    return new Transaction(work, null);
+  }
+
+  /** Calls the handler again after a pause, without using an attempt. */
+  static Outcome retryAfter(Duration pause) {
+    return new RetryAfter(pause, null);
+  }
+
+  /** The service is down. The change waits without using an attempt, and the breaker may open. */
+  static Outcome unavailable(String reason) {
+    return new Unavailable(reason, Duration.ZERO);
+  }
+
+  /** The service is down, and has asked not to be called for some time. */
+  static Outcome unavailable(String reason, Duration pause) {
+    return new Unavailable(reason, pause);
+  }
+
+  /** Trying again would not help: the change becomes a dead letter at once. */
+  static Outcome fail(String reason) {
+    return new Fail(reason);
+  }
+
+  /** See {@link Outcome#done()}. */
+  record Done(@Nullable String summary) implements Outcome {
+    @Override
+    public Outcome withSummary(String summary) {
+      return new Done(summary);
+    }
+  }
+
+  /** See {@link Outcome#update}. */
+  record Update(Map<String, @Nullable Object> values, @Nullable String summary) implements Outcome {
+    public Update {
+      values = Collections.unmodifiableMap(new LinkedHashMap<>(values));
+    }
+
+    /** Sets one more column. */
+    public Update and(String column, @Nullable Object value) {
+      Map<String, @Nullable Object> more = new LinkedHashMap<>(values);
+      more.put(column, value);
+      return new Update(more, summary);
+    }
+
+    @Override
+    public Update withSummary(String summary) {
+      return new Update(values, summary);
+    }
+  }
+
+  /** See {@link Outcome#transaction}. */
+  record Transaction(SqlWork work, @Nullable String summary) implements Outcome {
+    public Transaction {
+      requireNonNull(work, "work");
+    }
+
+    @Override
+    public Outcome withSummary(String summary) {
+      return new Transaction(work, summary);
+    }
+  }
+
+  /** See {@link Outcome#retryAfter}. */
+  record RetryAfter(Duration pause, @Nullable String summary) implements Outcome {
+    public RetryAfter {
+      requireNonNull(pause, "pause");
+    }
+
+    @Override
+    public Outcome withSummary(String summary) {
+      return new RetryAfter(pause, summary);
+    }
+  }
+
+  /** See {@link Outcome#unavailable(String, Duration)}. */
+  record Unavailable(String summary, Duration pause) implements Outcome {
+    public Unavailable {
+      requireNonNull(summary, "reason");
+      requireNonNull(pause, "pause");
+    }
+
+    @Override
+    public Outcome withSummary(String summary) {
+      return new Unavailable(summary, pause);
+    }
+  }
+
+  /** See {@link Outcome#fail}. */
+  record Fail(String summary) implements Outcome {
+    public Fail {
+      requireNonNull(summary, "reason");
+    }
+
+    @Override
+    public Outcome withSummary(String summary) {
+      return new Fail(summary);
+    }
+  }
+}
