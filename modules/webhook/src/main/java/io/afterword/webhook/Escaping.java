@@ -1,0 +1,43 @@
+package io.afterword.webhook;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.HexFormat;
+import java.util.function.IntPredicate;
+
+/** Percent-encoding, for each place in a request that text can go. */
+final class Escaping {
+  private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+  private Escaping() {}
+
+  /** A value in a path, a query or a form. */
+  static String component(String text) {
+    return percent(text, c -> Character.isLetterOrDigit(c) || "-._~".indexOf(c) >= 0);
+  }
+
+  /** A URL as someone typed it: only what cannot be sent at all is encoded. */
+  static String typedUrl(String text) {
+    return percent(text, c -> c > ' ' && c < 127 && "\"<>\\^`{|}".indexOf(c) < 0);
+  }
+
+  static String headerValue(String text) {
+    return percent(text, c -> printable(c) && c != '%');
+  }
+
+  static boolean printable(int c) {
+    return c >= ' ' && c < 127;
+  }
+
+  private static String percent(String text, IntPredicate keptAscii) {
+    StringBuilder encoded = new StringBuilder(text.length());
+    for (byte b : text.getBytes(UTF_8)) {
+      if (b >= 0 && keptAscii.test(b)) {
+        encoded.append((char) b);
+      } else {
+        encoded.append('%').append(HEX.toHexDigits(b));
+      }
+    }
+    return encoded.toString();
+  }
+}

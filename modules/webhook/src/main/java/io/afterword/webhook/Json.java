@@ -1,0 +1,106 @@
+package io.afterword.webhook;
+
+import java.io.ByteArrayOutputStream;
+import java.math.BigDecimal;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Base64;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** How values look in JSON and in text, on the way out and back. */
+final class Json {
+  static final JsonMapper MAPPER =
+      JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+
+  /** Past any column's range; {@code 1e999999999} must not be spelled out for the database. */
+  private static final int MAX_SCALE = 1_000;
+
+  private Json() {}
+
+  static byte[] bytes(Consumer<JsonGenerator> content) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(256);
+    try (JsonGenerator out = MAPPER.createGenerator(bytes)) {
+      content.accept(out);
+    }
+    return bytes.toByteArray();
+  }
+
+  /** Writes one of the values that a {@link Row} holds. */
+  static void write(JsonGenerator out, @Nullable Object value) {
+    if (value == null) {
+      out.writeNull();
+    } else if (value instanceof Boolean flag) {
+      out.writeBoolean(flag);
+    } else if (value instanceof BigDecimal
+        || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
+      out.writeNumber(text(value));
+    } else {
+      out.writeString(text(value));
+    }
+  }
+
+  /** A row's value as text; NULL is empty. */
+  static String text(@Nullable Object value) {
+    if (value instanceof BigDecimal decimal) {
+      return decimal.toPlainString();
+    } else if (value instanceof byte[] bytes) {
+      return Base64.getEncoder().encodeToString(bytes);
+    } else if (value instanceof LocalTime time) {
+      return DateTimeFormatter.ISO_LOCAL_TIME.format(time);
+    } else if (value instanceof LocalDateTime time) {
+      return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time);
+    }
+    return Objects.toString(value, "");
+  }
+
+  /** The value at a pointer: null, String, Boolean, Long or BigDecimal. Containers are text. */
+  static @Nullable Object value(JsonNode node, JsonPointer at) {
+    if (node.isNull()) {
+      return null;
+    } else if (node.isBoolean()) {
+      return node.booleanValue();
+    } else if (node.isIntegralNumber() && node.canConvertToLong()) {
+      return node.longValue();
+    } else if (node.isNumber()) {
+      BigDecimal number = node.decimalValue();
+      if (number.scale() > MAX_SCALE || number.scale() < -MAX_SCALE) {
+        throw EarlyOutcome.fail(
+            "The reply's number at \"" + at + "\" is out of any column's range");
+      }
+      return number;
+    }
+    String text = node.isString() ? node.stringValue() : MAPPER.writeValueAsString(node);
+    if (text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE)) {
+      throw EarlyOutcome.fail("The reply's text at \"" + at + "\" is not valid Unicode");
+    }
+    return text;
+  }
+
+  /** The document, or a missing node if these bytes are not one. */
+  static JsonNode parseOrMissing(byte[] bytes) {
+    try {
+      return MAPPER.readTree(bytes);
+    } catch (JacksonException | NumberFormatException notJson) {
+      return MAPPER.missingNode();
+    }
+  }
+
+  static JsonPointer pointer(String setting, String text) {
+    if (!text.isEmpty() && !text.startsWith("/")) {
+      throw new InvalidSettingException(
+          setting,
+          "expected a JSON Pointer, which starts with a slash (/location/lat), found \"%s\""
+              .formatted(text));
+    }
+    return JsonPointer.compile(text);
+  }
+}

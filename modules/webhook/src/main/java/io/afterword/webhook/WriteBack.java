@@ -1,0 +1,70 @@
+package io.afterword.webhook;
+
+import io.afterword.Change;
+import io.afterword.EncodedValue;
+import io.afterword.Outcome;
+import io.afterword.Row;
+import io.afterword.SqlWork;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonPointer;
+import tools.jackson.databind.JsonNode;
+
+/** Turns a reply, or one item of a batch's reply, into an outcome: by columns or by statements. */
+record WriteBack(List<Column> columns, List<SqlStatement> statements) {
+  record Column(String name, JsonPointer pointer, WhenMissing whenMissing) {}
+
+  /** If not, any 2xx reply will do, JSON or not. */
+  boolean readsReply() {
+    return !columns.isEmpty() || templates().anyMatch(Template::readsReply);
+  }
+
+  Stream<Template> templates() {
+    return statements.stream().map(SqlStatement::template);
+  }
+
+  Set<String> writes() {
+    Set<String> names = new LinkedHashSet<>();
+    columns.forEach(column -> names.add(column.name()));
+    return Collections.unmodifiableSet(names);
+  }
+
+  Outcome outcome(Change<Row> change, JsonNode reply) {
+    return EarlyOutcome.or(() -> statements.isEmpty() ? update(reply) : transaction(change, reply));
+  }
+
+  private Outcome update(JsonNode reply) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (Column column : columns) {
+      JsonNode node = reply.at(column.pointer());
+      if (!node.isMissingNode()) {
+        Object value = Json.value(node, column.pointer());
+        values.put(
+            column.name(),
+            node.isString() && value instanceof String text ? new EncodedValue(text) : value);
+      } else if (column.whenMissing() == WhenMissing.CLEAR) {
+        values.put(column.name(), null);
+      } else if (column.whenMissing() == WhenMissing.FAIL) {
+        return Outcome.fail(
+            "The reply has no value at \"" + column.pointer() + "\" for column " + column.name());
+      }
+    }
+    return values.isEmpty() ? Outcome.done() : new Outcome.Update(values, null);
+  }
+
+  private Outcome transaction(Change<Row> change, JsonNode reply) {
+    List<SqlWork> bound = statements.stream().map(each -> each.bind(change, reply)).toList();
+    return Outcome.transaction(
+        connection -> {
+          for (SqlWork work : bound) {
+            work.run(connection);
+          }
+        });
+  }
+}

@@ -1,0 +1,127 @@
+package io.afterword.webhook;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.afterword.Change;
+import io.afterword.Outcome;
+import io.afterword.Row;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+
+class BatchTest extends WebhookFixture {
+  private final List<Change<Row>> two = List.of(insert("v", 1L), insert("v", 2L));
+
+  @Test
+  void theDefaultBodyIsAnArrayOfChangesMatchedByPosition() throws Exception {
+    BatchWebhook echo =
+        closing(
+            Webhook.to(serve(r -> r.reply(200, r.body()))).writeBack("w", "/new/v").buildBatch(""));
+    assertThat(echo.handle(two)).containsExactly(Outcome.update("w", 1L), Outcome.update("w", 2L));
+    assertThat(echo.handle(two.subList(1, 2))).containsExactly(Outcome.update("w", 2L));
+  }
+
+  @Test
+  void theIdempotencyKeyFollowsTheBatchsChanges() throws Exception {
+    BatchWebhook webhook = closing(Webhook.to(answering(202, "")).buildBatch(""));
+    assertThat(webhook.handle(two)).containsExactly(Outcome.done(), Outcome.done());
+    webhook.handle(two);
+    webhook.handle(List.of(two.get(1), two.get(0)));
+    List<String> keys = seen.stream().map(r -> r.headers().get("Idempotency-Key")).toList();
+    assertThat(keys.get(0)).isEqualTo(keys.get(1)).isNotEqualTo(keys.get(2));
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3})
+  void shuffledItemsFindTheirRowsAndABadRowFailsAlone(long seed) {
+    Random random = new Random(seed);
+    String url =
+        serve(
+            r -> {
+              JsonNode input = Json.MAPPER.readTree(r.body()).get("input");
+              List<String> items = new ArrayList<>();
+              for (int i = 0; i < input.size(); i++) {
+                items.add("{\"index\": %d, \"embedding\": [%s]}".formatted(i, input.get(i)));
+              }
+              Collections.shuffle(items, new Random(seed));
+              r.reply(200, "{\"data\": " + items + "}");
+            });
+    List<Change<Row>> changes =
+        IntStream.range(0, 50)
+            .mapToObj(i -> insert(random.nextInt(5) == 0 ? "other" : "v", i))
+            .toList();
+
+    List<Outcome> outcomes =
+        closing(
+                Webhook.to(url)
+                    .jsonBody("{\"model\": \"m\", \"tags\": [1, 2], \"input\": [\"{{v}}\"]}")
+                    .writeBack("vector", "/embedding")
+                    .buildBatch("/data", "/index"))
+            .handleAsync(changes)
+            .join();
+
+    assertThat(last().body()).startsWith("{\"model\":\"m\",\"tags\":[1,2],\"input\":[");
+    assertThat(outcomes).hasSize(50);
+    for (int i = 0; i < 50; i++) {
+      if (changes.get(i).row().has("v")) {
+        assertThat(outcomes.get(i)).isEqualTo(Outcome.update("vector", "[" + i + "]"));
+      } else {
+        assertFails(outcomes.get(i), "v was not captured");
+      }
+    }
+  }
+
+  @Test
+  void aRowWithNoItemOrNoValueFailsAlone() throws Exception {
+    List<Outcome> noItem = indexed("[{\"i\": 1, \"w\": 5}]");
+    assertFails(noItem.get(0), "no item whose \"/i\" is 0");
+    assertThat(noItem.get(1)).isEqualTo(Outcome.update("w", 5L));
+    List<Outcome> noValue = indexed("[{\"i\": 1}, {\"i\": 0, \"w\": 5}]");
+    assertThat(noValue.get(0)).isEqualTo(Outcome.update("w", 5L));
+    assertFails(noValue.get(1), "column w");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0", "2", "-1", "1.5", "null", "4294967297"})
+  void aDoubtfulIndexWritesNothing(String index) throws Exception {
+    assertThat(indexed("[{\"i\": 0, \"w\": 5}, {\"i\": " + index + ", \"w\": 6}]"))
+        .hasSize(2)
+        .allSatisfy(outcome -> assertFails(outcome, "its own number from 0 to 1"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"[1] | 1 items for 2 rows", "[1,2,3] | 3 items for 2 rows", "{} | no array"})
+  void itemsThatDoNotLineUpWriteNothing(String reply, String cause) throws Exception {
+    assertThat(
+            closing(Webhook.to(answering(200, reply)).writeBack("w", "").buildBatch(""))
+                .handle(two))
+        .hasSize(2)
+        .allSatisfy(outcome -> assertFails(outcome, cause));
+  }
+
+  @Test
+  void aStatusAppliesToEveryRow() throws Exception {
+    assertThat(closing(Webhook.to(answering(503, "")).buildBatch("")).handle(two))
+        .hasSize(2)
+        .allSatisfy(outcome -> assertUnavailable(outcome, "503"));
+    assertThatThrownBy(() -> closing(Webhook.to(answering(500, "")).buildBatch("")).handle(two))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining("500");
+  }
+
+  private List<Outcome> indexed(String reply) throws Exception {
+    return closing(Webhook.to(answering(200, reply)).writeBack("w", "/w").buildBatch("", "/i"))
+        .handle(two);
+  }
+}
