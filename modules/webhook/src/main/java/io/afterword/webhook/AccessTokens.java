@@ -49,7 +49,7 @@ final class AccessTokens implements Credentials {
 
   private synchronized CompletableFuture<Token> token(
       Transport transport, @Nullable CompletableFuture<Token> refused) {
-    if (current == null || current.equals(refused) || spent(current)) {
+    if (current == null || current == refused || spent(current)) {
       current = fetch(transport);
     }
     return current;
