@@ -1,0 +1,141 @@
+package io.afterword.xml;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.util.Collections;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Inserts rows with statements of many rows each, which are fast whatever the driver's options. A
+ * row that the table refuses or alters is traced to its place in the document.
+ */
+final class Insert {
+  /** Keeps under MariaDB's limit on the parameters of a server-side prepared statement. */
+  private static final int MAX_PARAMETERS = 30_000;
+
+  private static final long LARGE_ROW = 256 << 10;
+  private static final Pattern ROW_NUMBER = Pattern.compile("at row (\\d+)$");
+
+  private final Database database;
+  private final Table table;
+
+  Insert(Database database, Table table) {
+    this.database = database;
+    this.table = table;
+  }
+
+  void run(List<ExtractedRow> rows) throws SQLException {
+    if (rows.size() == 1 && rows.get(0).size() > LARGE_ROW) {
+      requireSendable(rows.get(0));
+    }
+    int step = MAX_PARAMETERS / table.columns().size();
+    for (int from = 0; from < rows.size(); from += step) {
+      insertOrTrace(rows.subList(from, Math.min(rows.size(), from + step)));
+    }
+  }
+
+  /** A failed statement inserts nothing, so its halves can be tried until one row is left. */
+  private void insertOrTrace(List<ExtractedRow> rows) throws SQLException {
+    SQLWarning warnings;
+    try {
+      warnings = insert(rows);
+    } catch (SQLException e) {
+      if (problem(e) == null) {
+        throw e;
+      }
+      if (rows.size() == 1) {
+        throw rows.get(0).fault(describe(e));
+      }
+      insertOrTrace(rows.subList(0, rows.size() / 2));
+      insertOrTrace(rows.subList(rows.size() / 2, rows.size()));
+      return;
+    }
+    // Outside strict mode, MariaDB alters a value that does not fit and only warns.
+    for (SQLWarning warning = warnings; warning != null; warning = warning.getNextWarning()) {
+      if (problem(warning) != null) {
+        Matcher number = ROW_NUMBER.matcher(String.valueOf(warning.getMessage()));
+        int row = number.find() ? Integer.parseInt(number.group(1)) - 1 : 0;
+        throw rows.get(Math.max(0, Math.min(row, rows.size() - 1))).fault(describe(warning));
+      }
+    }
+  }
+
+  private @Nullable SQLWarning insert(List<ExtractedRow> rows) throws SQLException {
+    List<Table.Column> columns = table.columns();
+    String tuple = columns.stream().map(Table.Column::placeholder).collect(joining(",", "(", ")"));
+    String sql =
+        "INSERT INTO %s (%s) VALUES %s"
+            .formatted(
+                table.quoted(),
+                columns.stream().map(Table.Column::quoted).collect(joining(",")),
+                String.join(",", Collections.nCopies(rows.size(), tuple)));
+    try (PreparedStatement statement = database.prepare(sql)) {
+      int index = 1;
+      for (ExtractedRow row : rows) {
+        for (int i = 0; i < columns.size(); i++) {
+          columns.get(i).bind(statement, index++, row.values()[i]);
+        }
+      }
+      statement.executeUpdate();
+      return statement.getWarnings();
+    }
+  }
+
+  /** An oversized statement would end the connection, and look like a fault worth retrying. */
+  private void requireSendable(ExtractedRow row) throws SQLException {
+    long bytes = 1024 + 100L * row.values().length;
+    for (Object value : row.values()) {
+      byte[] sent = value instanceof byte[] binary ? binary : String.valueOf(value).getBytes(UTF_8);
+      bytes += sent.length;
+      for (byte unit : sent) {
+        bytes += unit == '\'' || unit == '"' || unit == '\\' || unit == 0 ? 1 : 0;
+      }
+    }
+    long limit = database.maxStatementBytes();
+    if (bytes > limit) {
+      throw row.fault(
+          "a row for table %s needs %d bytes, and the server accepts %d; raise max_allowed_packet"
+              .formatted(table.name(), bytes, limit));
+    }
+  }
+
+  /** The database's own message is left out, because it may quote a value. */
+  private String describe(SQLException e) {
+    String column =
+        table.columns().stream()
+            .map(Table.Column::name)
+            .filter(
+                name ->
+                    Pattern.compile(
+                            "(?i)column (['\"]+|`.*`\\.`)" + Pattern.quote(name) + "['\"` ]")
+                        .matcher(String.valueOf(e.getMessage()))
+                        .find())
+            .findFirst()
+            .map(name -> " in column " + name)
+            .orElse("");
+    return "table %s refuses the row: %s%s (error %d)"
+        .formatted(table.name(), problem(e), column, e.getErrorCode());
+  }
+
+  /** What is wrong with a row, by MariaDB's and H2's codes; null if the row is not to blame. */
+  private static @Nullable String problem(SQLException e) {
+    return switch (e.getErrorCode()) {
+      case 1406, 22001 -> "a value that is too long";
+      case 1264, 22003, 22004 -> "a number out of range";
+      case 1048, 1364, 23502 -> "no value where one is required";
+      case 1062, 23505 -> "a duplicate key";
+      case 1452, 23506 -> "a foreign key with no parent";
+      case 4025, 23513 -> "a value that fails a CHECK";
+      case 1265, 1292, 1366 -> "a value that does not fit";
+      default ->
+          String.valueOf(e.getSQLState()).matches("2[23].*") ? "a value that does not fit" : null;
+    };
+  }
+}

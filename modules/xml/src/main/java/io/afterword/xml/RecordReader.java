@@ -1,0 +1,251 @@
+package io.afterword.xml;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+import javax.xml.stream.Location;
+import javax.xml.stream.XMLStreamConstants;
+import javax.xml.stream.XMLStreamReader;
+import net.sf.saxon.event.PipelineConfiguration;
+import net.sf.saxon.event.ReceiverOption;
+import net.sf.saxon.expr.parser.Loc;
+import net.sf.saxon.om.AttributeInfo;
+import net.sf.saxon.om.AttributeMap;
+import net.sf.saxon.om.EmptyAttributeMap;
+import net.sf.saxon.om.FingerprintedQName;
+import net.sf.saxon.om.NamespaceMap;
+import net.sf.saxon.om.NamespaceUri;
+import net.sf.saxon.om.NodeInfo;
+import net.sf.saxon.om.NodeName;
+import net.sf.saxon.om.SmallAttributeMap;
+import net.sf.saxon.str.StringTool;
+import net.sf.saxon.trans.XPathException;
+import net.sf.saxon.tree.tiny.Statistics;
+import net.sf.saxon.tree.tiny.TinyBuilder;
+import net.sf.saxon.type.BuiltInAtomicType;
+import net.sf.saxon.type.Untyped;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts a document into small ones, each a record inside the start tags of its ancestors. */
+final class RecordReader {
+  private static final int MAX_NAMES = 10_000;
+  private static final int BYTES_PER_NODE = 24;
+  private static final int NONE = ReceiverOption.NONE;
+
+  private record Name(@Nullable String prefix, @Nullable String namespace, String local) {}
+
+  private record Tag(NodeName name, AttributeMap attributes, NamespaceMap namespaces, Loc at) {}
+
+  /** An element outside any record, with the state of each record path inside it. */
+  private record Open(Tag tag, long[] states) {}
+
+  private final Plan plan;
+  private final XmlInput input;
+  private final XMLStreamReader event;
+  private final long maxRecordBytes;
+  private final BooleanSupplier abandoned;
+  private final PipelineConfiguration pipeline;
+  private final Map<Name, NodeName> names = new HashMap<>();
+  private final Deque<Open> ancestors = new ArrayDeque<>();
+  private char[] text = new char[256];
+  private int textLength;
+  private long recordBytes;
+  private boolean foundAny;
+  private @Nullable InvalidXmlException nearMiss;
+
+  RecordReader(Plan plan, XmlInput input, long maxRecordBytes, BooleanSupplier abandoned) {
+    this.plan = plan;
+    this.input = input;
+    this.event = input.event();
+    this.maxRecordBytes = maxRecordBytes;
+    this.abandoned = abandoned;
+    this.pipeline = plan.configuration.makePipelineConfiguration();
+  }
+
+  /** The next record's element, or null at the end. */
+  @Nullable NodeInfo next() throws InvalidXmlException, IOException, XPathException {
+    while (advance() != XMLStreamConstants.END_DOCUMENT) {
+      if (event.isEndElement()) {
+        ancestors.removeLast();
+      } else if (event.isStartElement()) {
+        Open parent = ancestors.peekLast();
+        Tag tag = tag(parent == null ? NamespaceMap.emptyMap() : parent.tag().namespaces());
+        long[] states = new long[plan.recordPaths.size()];
+        for (int i = 0; i < states.length; i++) {
+          RecordPath path = plan.recordPaths.get(i);
+          states[i] =
+              path.enter(parent == null ? RecordPath.START : parent.states()[i], tag.name());
+          if (path.isMatch(states[i])) {
+            foundAny = true;
+            return record(tag);
+          }
+          if (!foundAny && nearMiss == null && path.missesByNamespace(tag.name())) {
+            nearMiss = mismatch(tag);
+          }
+        }
+        if (parent == null && Arrays.stream(states).allMatch(state -> state == 0)) {
+          throw mismatch(tag);
+        }
+        ancestors.addLast(new Open(tag, states));
+      }
+    }
+    if (!foundAny && nearMiss != null) {
+      throw nearMiss;
+    }
+    return null;
+  }
+
+  /** A document of another kind must not pass for an empty one. */
+  private InvalidXmlException mismatch(Tag tag) {
+    NamespaceUri namespace = tag.name().getNamespaceUri();
+    return input.fault(
+        "expected elements for the row paths %s, found <%s> in %s; check the paths and the mapping's namespaces"
+            .formatted(
+                plan.recordPaths,
+                tag.name().getLocalPart(),
+                namespace.isEmpty() ? "no namespace" : "the namespace " + namespace));
+  }
+
+  private NodeInfo record(Tag first) throws InvalidXmlException, IOException, XPathException {
+    TinyBuilder tree = new TinyBuilder(pipeline);
+    tree.setStatistics(new Statistics(128, 32, 4, 1024));
+    tree.setLineNumbering(true);
+    tree.open();
+    tree.startDocument(NONE);
+    for (Open ancestor : ancestors) {
+      start(tree, ancestor.tag());
+    }
+    recordBytes = 0;
+    Deque<NamespaceMap> scopes = new ArrayDeque<>();
+    scopes.push(start(tree, first));
+    int element = tree.getTree().getNumberOfNodes() - 1;
+    while (!scopes.isEmpty()) {
+      switch (advance()) {
+        case XMLStreamConstants.START_ELEMENT -> {
+          flushText(tree);
+          scopes.push(start(tree, tag(scopes.element())));
+        }
+        case XMLStreamConstants.END_ELEMENT -> {
+          flushText(tree);
+          tree.endElement();
+          scopes.pop();
+        }
+        case XMLStreamConstants.CHARACTERS, XMLStreamConstants.CDATA, XMLStreamConstants.SPACE ->
+            appendText();
+        default -> {}
+      }
+      if (recordBytes > maxRecordBytes) {
+        throw new InvalidXmlException(
+            first.at().getLineNumber(),
+            first.at().getColumnNumber(),
+            "<%s> needs more than %d bytes of memory; point the top level at the elements that repeat inside it, or raise maxRecordBytes"
+                .formatted(first.name().getDisplayName(), maxRecordBytes));
+      }
+    }
+    for (int i = 0; i < ancestors.size(); i++) {
+      tree.endElement();
+    }
+    tree.endDocument();
+    tree.close();
+    return tree.getTree().getNode(element);
+  }
+
+  private int advance() throws InvalidXmlException, IOException {
+    if (abandoned.getAsBoolean()) {
+      throw new CancellationException();
+    }
+    return input.next();
+  }
+
+  private NamespaceMap start(TinyBuilder tree, Tag tag) throws XPathException {
+    tree.startElement(
+        tag.name(), Untyped.getInstance(), tag.attributes(), tag.namespaces(), tag.at(), NONE);
+    return tag.namespaces();
+  }
+
+  private Tag tag(NamespaceMap inherited) throws InvalidXmlException {
+    NamespaceMap namespaces = inherited;
+    for (int i = 0; i < event.getNamespaceCount(); i++) {
+      // A declaration counts as a name, since Saxon remembers namespaces too.
+      NodeName declared = name(event.getNamespacePrefix(i), event.getNamespaceURI(i), "xmlns");
+      namespaces = namespaces.bind(declared.getPrefix(), declared.getNamespaceUri());
+    }
+    Location at = event.getLocation();
+    recordBytes += BYTES_PER_NODE;
+    return new Tag(
+        name(event.getPrefix(), event.getNamespaceURI(), event.getLocalName()),
+        attributes(),
+        namespaces,
+        new Loc(null, at.getLineNumber(), at.getColumnNumber()));
+  }
+
+  private AttributeMap attributes() throws InvalidXmlException {
+    int count = event.getAttributeCount();
+    if (count == 0) {
+      return EmptyAttributeMap.getInstance();
+    }
+    List<AttributeInfo> attributes = new ArrayList<>(count);
+    for (int i = 0; i < count; i++) {
+      NodeName name =
+          name(
+              event.getAttributePrefix(i),
+              event.getAttributeNamespace(i),
+              event.getAttributeLocalName(i));
+      String value = event.getAttributeValue(i);
+      recordBytes += 2 * BYTES_PER_NODE + value.length();
+      attributes.add(
+          new AttributeInfo(name, BuiltInAtomicType.UNTYPED_ATOMIC, value, Loc.NONE, NONE));
+    }
+    return new SmallAttributeMap(attributes);
+  }
+
+  private NodeName name(@Nullable String prefix, @Nullable String namespace, String local)
+      throws InvalidXmlException {
+    Name key = new Name(prefix, namespace, local);
+    NodeName name = names.get(key);
+    if (name == null) {
+      if (names.size() == MAX_NAMES) {
+        throw input.fault("the document has more than " + MAX_NAMES + " different names");
+      }
+      name =
+          new FingerprintedQName(
+              requireNonNullElse(prefix, ""),
+              NamespaceUri.of(requireNonNullElse(namespace, "")),
+              local);
+      plan.register(name);
+      names.put(key, name);
+    }
+    return name;
+  }
+
+  private void appendText() {
+    int length = event.getTextLength();
+    // Text is copied several times on its way to the database.
+    recordBytes += 3L * length;
+    if (recordBytes <= maxRecordBytes) {
+      if (textLength + length > text.length) {
+        text = Arrays.copyOf(text, Math.max(textLength + length, text.length + text.length / 2));
+      }
+      System.arraycopy(event.getTextCharacters(), event.getTextStart(), text, textLength, length);
+      textLength += length;
+    }
+  }
+
+  private void flushText(TinyBuilder tree) throws XPathException {
+    if (textLength > 0) {
+      tree.characters(
+          StringTool.compress(text, 0, textLength, true), Loc.NONE, ReceiverOption.WHOLE_TEXT_NODE);
+      recordBytes += BYTES_PER_NODE;
+      textLength = 0;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+package io.afterword.xml;
+
+import java.math.BigDecimal;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A table and the columns of it that are written, as the database describes them. */
+record Table(String name, String quoted, List<Table.Column> columns) {
+  /** How a column relates to time zones. */
+  enum Zone {
+    NONE,
+    /** MariaDB's TIMESTAMP, which is written in the session's zone. */
+    SESSION,
+    STORED
+  }
+
+  record Column(String name, String quoted, XmlType type, int scale, Zone zone) {
+    String placeholder() {
+      return zone == Zone.SESSION ? "CONVERT_TZ(?, '+00:00', @@time_zone)" : "?";
+    }
+
+    boolean wouldRound(@Nullable Object value) {
+      return value instanceof BigDecimal number
+          && number.scale() > scale
+          && number.stripTrailingZeros().scale() > scale;
+    }
+
+    /** Times go as UTC, so that the result depends on neither the JVM's zone nor the session's. */
+    void bind(PreparedStatement statement, int index, @Nullable Object value) throws SQLException {
+      if (value == null) {
+        statement.setNull(index, Types.NULL);
+      } else if (value instanceof String text) {
+        statement.setString(index, text);
+      } else if (value instanceof Long number) {
+        statement.setLong(index, number);
+      } else if (value instanceof Instant time) {
+        bind(statement, index, LocalDateTime.ofInstant(time, ZoneOffset.UTC));
+      } else if (value instanceof LocalDateTime time && zone == Zone.STORED) {
+        statement.setObject(index, time.atOffset(ZoneOffset.UTC));
+      } else {
+        statement.setObject(index, value);
+      }
+    }
+  }
+}

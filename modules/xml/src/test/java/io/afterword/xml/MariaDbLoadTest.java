@@ -1,0 +1,75 @@
+package io.afterword.xml;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.afterword.fixtures.MariaDbServer;
+import io.afterword.fixtures.TestDatabase;
+import java.sql.Connection;
+import java.sql.Statement;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class MariaDbLoadTest {
+  private static final XmlMapping MAPPING =
+      XmlMapping.of(XmlLevel.rows("/r/v").into("t`; x").column("a ?`", "."));
+
+  private final TestDatabase database = MariaDbServer.shared().newDatabase();
+
+  @AfterEach
+  void close() {
+    database.close();
+  }
+
+  @Test
+  void loadsInsideAnXaTransactionWhateverTheSessionsZone() throws Exception {
+    create("TIMESTAMP", "InnoDB");
+    try (Connection connection = database.dataSource().getConnection();
+        Statement statement = connection.createStatement()) {
+      statement.execute("SET time_zone = '+05:00'");
+      statement.execute("XA START 'x'");
+      MAPPING.load(connection, "<r><v>1970-01-01T02:00:00+01:00</v></r>");
+      statement.execute("XA END 'x'");
+      statement.execute("XA COMMIT 'x' ONE PHASE");
+    }
+    assertThat(database.number("SELECT UNIX_TIMESTAMP(`a ?```) FROM `t``; x`")).isEqualTo(3600);
+  }
+
+  @Test
+  void laxSqlModeDoesNotTruncate() {
+    create("VARCHAR(2)", "InnoDB");
+    assertThatThrownBy(
+            () ->
+                Transactions.run(
+                    database,
+                    connection -> {
+                      connection.createStatement().execute("SET sql_mode = ''");
+                      MAPPING.load(connection, "<r><v>ab</v>\n<v>abc</v></r>");
+                    }))
+        .isInstanceOf(InvalidXmlException.class)
+        .hasMessageContaining("line 2, column 1");
+  }
+
+  @Test
+  void valuePastThePacketLimitIsNamed() {
+    create("LONGTEXT", "InnoDB");
+    String xml = "<r><v>" + "€".repeat(6_000_000) + "</v></r>";
+    assertThatThrownBy(
+            () -> Transactions.run(database, connection -> MAPPING.load(connection, xml)))
+        .isInstanceOf(InvalidXmlException.class)
+        .hasMessageContaining("max_allowed_packet");
+  }
+
+  @Test
+  void tableThatCannotRollBackIsRefused() {
+    create("INT", "MyISAM");
+    XmlMapping mapping = XmlMapping.of(XmlLevel.rows("/r").into("t`; x").column("a ?`", "."));
+    assertThatThrownBy(
+            () -> Transactions.run(database, connection -> mapping.load(connection, "<r/>")))
+        .hasMessageContaining("InnoDB");
+  }
+
+  private void create(String type, String engine) {
+    database.execute("CREATE TABLE `t``; x` (`a ?``` %s) ENGINE=%s".formatted(type, engine));
+  }
+}
