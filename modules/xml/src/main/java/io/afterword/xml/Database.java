@@ -9,16 +9,19 @@ import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.SQLSyntaxErrorException;
+import java.sql.Statement;
 import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** The caller's connection, and what differs between MariaDB and H2. */
 final class Database {
   private final Connection connection;
   private final boolean mariaDb;
   private final String quote;
+  private @Nullable Boolean strict;
 
   Database(Connection connection) throws SQLException {
     this.connection = connection;
@@ -28,6 +31,20 @@ final class Database {
 
   PreparedStatement prepare(String sql) throws SQLException {
     return connection.prepareStatement(sql);
+  }
+
+  void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+
+  /** Whether a value that does not fit is an error, and not just a warning. */
+  boolean isStrictMariaDb() throws SQLException {
+    if (strict == null) {
+      strict = mariaDb && number("SELECT @@sql_mode LIKE '%STRICT%'") == 1;
+    }
+    return strict;
   }
 
   void ping() throws SQLException {

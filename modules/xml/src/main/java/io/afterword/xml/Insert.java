@@ -12,14 +12,12 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Inserts rows with statements of many rows each, which are fast whatever the driver's options. A
- * row that the table refuses or alters is traced to its place in the document.
- */
+/** Inserts rows. One that the table refuses or alters is traced to its place in the document. */
 final class Insert {
   /** Keeps under MariaDB's limit on the parameters of a server-side prepared statement. */
   private static final int MAX_PARAMETERS = 30_000;
 
+  private static final int MIN_BULK_ROWS = 100;
   private static final long LARGE_ROW = 256 << 10;
   private static final Pattern ROW_NUMBER = Pattern.compile("at row (\\d+)$");
 
@@ -35,10 +33,37 @@ final class Insert {
     if (rows.size() == 1 && rows.get(0).size() > LARGE_ROW) {
       requireSendable(rows.get(0));
     }
+    if (rows.size() >= MIN_BULK_ROWS && database.isStrictMariaDb() && insertInBulk(rows)) {
+      return;
+    }
     int step = MAX_PARAMETERS / table.columns().size();
     for (int from = 0; from < rows.size(); from += step) {
       insertOrTrace(rows.subList(from, Math.min(rows.size(), from + step)));
     }
+  }
+
+  /**
+   * The fastest way, since the driver sends a batch in binary by default. A batch may hide warnings
+   * and does not say which row failed, so at any sign of trouble it is undone and false returned.
+   */
+  private boolean insertInBulk(List<ExtractedRow> rows) throws SQLException {
+    database.execute("SAVEPOINT afterword_xml");
+    try (PreparedStatement statement = prepare(1)) {
+      for (ExtractedRow row : rows) {
+        table.bind(statement, 1, row.values());
+        statement.addBatch();
+      }
+      statement.executeBatch();
+      if (statement.getWarnings() == null) {
+        return true;
+      }
+    } catch (SQLException e) {
+      if (problem(e) == null) {
+        throw e;
+      }
+    }
+    database.execute("ROLLBACK TO SAVEPOINT afterword_xml");
+    return false;
   }
 
   /** A failed statement inserts nothing, so its halves can be tried until one row is left. */
@@ -68,24 +93,24 @@ final class Insert {
   }
 
   private @Nullable SQLWarning insert(List<ExtractedRow> rows) throws SQLException {
-    List<Table.Column> columns = table.columns();
-    String tuple = columns.stream().map(Table.Column::placeholder).collect(joining(",", "(", ")"));
-    String sql =
-        "INSERT INTO %s (%s) VALUES %s"
-            .formatted(
-                table.quoted(),
-                columns.stream().map(Table.Column::quoted).collect(joining(",")),
-                String.join(",", Collections.nCopies(rows.size(), tuple)));
-    try (PreparedStatement statement = database.prepare(sql)) {
-      int index = 1;
-      for (ExtractedRow row : rows) {
-        for (int i = 0; i < columns.size(); i++) {
-          columns.get(i).bind(statement, index++, row.values()[i]);
-        }
+    try (PreparedStatement statement = prepare(rows.size())) {
+      for (int i = 0; i < rows.size(); i++) {
+        table.bind(statement, 1 + i * table.columns().size(), rows.get(i).values());
       }
       statement.executeUpdate();
       return statement.getWarnings();
     }
+  }
+
+  private PreparedStatement prepare(int rows) throws SQLException {
+    List<Table.Column> columns = table.columns();
+    String tuple = columns.stream().map(Table.Column::placeholder).collect(joining(",", "(", ")"));
+    return database.prepare(
+        "INSERT INTO %s (%s) VALUES %s"
+            .formatted(
+                table.quoted(),
+                columns.stream().map(Table.Column::quoted).collect(joining(",")),
+                String.join(",", Collections.nCopies(rows, tuple))));
   }
 
   /** An oversized statement would end the connection, and look like a fault worth retrying. */

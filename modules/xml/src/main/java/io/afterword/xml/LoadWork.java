@@ -71,9 +71,7 @@ final class LoadWork implements SqlWork, AutoCloseable {
                 String.join(", ", pairs.subList(0, set)),
                 String.join(" AND ", pairs.subList(set, pairs.size())));
     try (PreparedStatement update = database.prepare(sql)) {
-      for (int i = 0; i < values.size(); i++) {
-        table.columns().get(i).bind(update, i + 1, values.get(i));
-      }
+      table.bind(update, 1, values.toArray());
       update.executeUpdate();
     }
   }

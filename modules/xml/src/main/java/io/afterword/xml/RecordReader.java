@@ -117,7 +117,7 @@ final class RecordReader {
 
   private NodeInfo record(Tag first) throws InvalidXmlException, IOException, XPathException {
     TinyBuilder tree = new TinyBuilder(pipeline);
-    tree.setStatistics(new Statistics(128, 32, 4, 1024));
+    tree.setStatistics(new Statistics(48, 8, 2, 1024));
     tree.setLineNumbering(true);
     tree.open();
     tree.startDocument(NONE);

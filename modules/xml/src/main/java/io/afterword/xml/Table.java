@@ -12,6 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A table and the columns of it that are written, as the database describes them. */
 record Table(String name, String quoted, List<Table.Column> columns) {
+  /** Binds one value for each column, starting at this parameter. */
+  void bind(PreparedStatement statement, int first, @Nullable Object[] values) throws SQLException {
+    for (int i = 0; i < values.length; i++) {
+      columns.get(i).bind(statement, first + i, values[i]);
+    }
+  }
+
   /** How a column relates to time zones. */
   enum Zone {
     NONE,

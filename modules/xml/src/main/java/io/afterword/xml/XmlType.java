@@ -46,12 +46,12 @@ public enum XmlType {
 
   /** Throws {@link IllegalArgumentException} or {@link DateTimeException} for other text. */
   @Nullable Object parse(String written) {
-    String text = written.strip();
+    String text = this == TEXT ? written : written.strip();
     if (text.isEmpty() && this != TEXT) {
       return null;
     }
     return switch (this) {
-      case TEXT -> written;
+      case TEXT -> text;
       case INTEGER -> integer(text);
       case DECIMAL -> new BigDecimal(number(text, PLAIN));
       case DOUBLE -> finite(Double.parseDouble(number(text, SCIENTIFIC)));

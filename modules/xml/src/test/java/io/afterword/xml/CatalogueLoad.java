@@ -74,11 +74,11 @@ final class CatalogueLoad {
         new TestDatabase(way, jdbcUrl + (bare ? "&useBulkStmts=true" : ""))) {
       database.execute("DROP TABLE IF EXISTS proteins, protein_authors");
       ProteinCatalogue.TABLES.forEach(database::execute);
+      XmlHandler handler = XmlHandler.builder(MAPPING).urlColumn("url").allow(url).build();
       long start = System.nanoTime();
       if (bare) {
         Transactions.run(database, connection -> bare(connection, url));
       } else {
-        XmlHandler handler = XmlHandler.builder(MAPPING).urlColumn("url").allow(url).build();
         Transactions.apply(
             database,
             handler.handle(Change.builder(Operation.INSERT, Row.of(Map.of("url", url))).build()));

@@ -20,12 +20,14 @@ import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -273,6 +275,15 @@ class DownloadTest {
     assertThat(handler.handle(change("s3://bucket2/in/a"))).isInstanceOf(Outcome.Fail.class);
     assertThat(handler.handle(change("s3://bucket/in/../a"))).isInstanceOf(Outcome.Fail.class);
     assertThat(requests).hasSize(2);
+  }
+
+  @Test
+  void signatureEqualsTheOneThatBotocoreComputes() {
+    Credentials keys =
+        Credentials.s3("https://store.invalid:9000", "eu-west-2", "AKID", "right", "session");
+    URI object = URI.create("https://store.invalid:9000/bucket/in/%C3%A9%20a%2Bb.xml");
+    assertThat(keys.headers(object, Instant.parse("2027-01-02T08:57:29Z")).get("Authorization"))
+        .endsWith("Signature=8c936b4087066664413892e0be63830a9c277eb836e5ba6a3a877406c3b25c76");
   }
 
   @Test

@@ -44,7 +44,8 @@ class MariaDbLoadTest {
                     database,
                     connection -> {
                       connection.createStatement().execute("SET sql_mode = ''");
-                      MAPPING.load(connection, "<r><v>ab</v>\n<v>abc</v></r>");
+                      MAPPING.load(
+                          connection, "<r><v>ab</v>\n<v>abc</v>" + "<v/>".repeat(200) + "</r>");
                     }))
         .isInstanceOf(InvalidXmlException.class)
         .hasMessageContaining("line 2, column 1");
@@ -67,6 +68,18 @@ class MariaDbLoadTest {
     assertThatThrownBy(
             () -> Transactions.run(database, connection -> mapping.load(connection, "<r/>")))
         .hasMessageContaining("InnoDB");
+  }
+
+  @Test
+  void bulkRowsReachTheTablesOwnTriggerIntact() throws Exception {
+    create("INT", "InnoDB");
+    database.execute("CREATE TABLE seen (n INT)");
+    database.execute(
+        "CREATE TRIGGER copy AFTER INSERT ON `t``; x` FOR EACH ROW INSERT INTO seen VALUES (NEW.`a ?```)");
+    String xml = "<r>" + "<v/><v>1</v><v>0000000000000000000002</v>".repeat(100) + "</r>";
+    Transactions.run(database, connection -> MAPPING.load(connection, xml));
+    assertThat(database.rows("SELECT n, COUNT(*) FROM seen GROUP BY n"))
+        .hasToString("[[null, 100], [1, 100], [2, 100]]");
   }
 
   private void create(String type, String engine) {

@@ -137,7 +137,7 @@ class XmlMappingTest {
             "<item id='5'><name/></item>", "column 1: .* duplicate key.*",
             "<item id='0'><name></item>", "column 2\\d: .*close tag.*");
     String good =
-        IntStream.rangeClosed(1, 20)
+        IntStream.rangeClosed(1, 200)
             .mapToObj("<item id='%d'><name/></item>\r\n"::formatted)
             .collect(joining());
     faults.forEach(
@@ -147,7 +147,7 @@ class XmlMappingTest {
                         load(
                             ITEMS, "<list>" + good + bad + "\n<item id='-1'><name/></item></list>"))
                 .isInstanceOf(SQLDataException.class)
-                .hasMessageMatching("XML line 21, " + expected)
+                .hasMessageMatching("XML line 201, " + expected)
                 .hasMessageNotContaining("secret")
                 .hasNoCause());
     assertThat(text("items")).isEqualTo("[]");
