@@ -5,6 +5,7 @@ import static java.nio.charset.CodingErrorAction.REPLACE;
 import com.ctc.wstx.api.WstxInputProperties;
 import com.ctc.wstx.stax.WstxInputFactory;
 import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.CharConversionException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -33,6 +34,7 @@ final class XmlInput {
   static final long DEFAULT_MAX_BYTES = 16L << 30;
 
   private static final int BUFFER = 1 << 16;
+  private static final int DECLARATION_BYTES = 4_096;
   private static final int MAX_DEPTH = 200;
   private static final int MAX_ENTITY_DEPTH = 20;
   private static final int MAX_EXPANSIONS = 1_000_000;
@@ -43,10 +45,12 @@ final class XmlInput {
   private static final int MAX_TEXT_LENGTH = 32_000_000;
   private static final XMLInputFactory FACTORY = factory();
 
+  private final TokenLimit tokens;
   private final XMLStreamReader2 reader;
 
-  private XmlInput(XMLStreamReader reader) {
-    this.reader = (XMLStreamReader2) reader;
+  private XmlInput(Reader characters) throws XMLStreamException {
+    tokens = new TokenLimit(characters);
+    reader = (XMLStreamReader2) FACTORY.createXMLStreamReader(tokens);
   }
 
   /** A document that has not been opened yet. */
@@ -56,7 +60,7 @@ final class XmlInput {
 
   static XmlInput of(String xml) throws InvalidXmlException, IOException {
     try {
-      return new XmlInput(FACTORY.createXMLStreamReader(new StringReader(xml)));
+      return new XmlInput(new StringReader(xml));
     } catch (XMLStreamException e) {
       throw explain(e, null);
     }
@@ -71,8 +75,7 @@ final class XmlInput {
       bytes.reset();
       InputStream plain =
           new LimitedStream(gzipped ? new GZIPInputStream(bytes, BUFFER) : bytes, maxBytes);
-      return new XmlInput(
-          FACTORY.createXMLStreamReader(decode(new BufferedInputStream(plain, BUFFER))));
+      return new XmlInput(decode(new BufferedInputStream(plain, BUFFER)));
     } catch (XMLStreamException e) {
       throw explain(e, null);
     } catch (IOException e) {
@@ -85,8 +88,9 @@ final class XmlInput {
    * exact place. Its own decoders give no place, or put in a substitute and carry on.
    */
   private static Reader decode(InputStream bytes) throws XMLStreamException, IOException {
-    bytes.mark(BUFFER);
-    Charset encoding = Charset.forName(FACTORY.createXMLStreamReader(bytes).getEncoding());
+    bytes.mark(DECLARATION_BYTES);
+    InputStream head = new ByteArrayInputStream(bytes.readNBytes(DECLARATION_BYTES));
+    Charset encoding = Charset.forName(FACTORY.createXMLStreamReader(head).getEncoding());
     bytes.reset();
     return new InputStreamReader(
         bytes,
@@ -104,6 +108,7 @@ final class XmlInput {
 
   int next() throws InvalidXmlException, IOException {
     try {
+      tokens.nextToken();
       int event = reader.next();
       if (event == XMLStreamConstants.DTD) {
         limitExpansion();
@@ -153,6 +158,9 @@ final class XmlInput {
     if (cause instanceof IOException io
         && !(io instanceof LimitedStream.TooLarge || io instanceof CharConversionException)) {
       throw io;
+    }
+    if (message.startsWith(" in xml declaration")) {
+      return fault(at, "the XML declaration does not end");
     }
     return fault(at, message.lines().findFirst().orElse(message));
   }

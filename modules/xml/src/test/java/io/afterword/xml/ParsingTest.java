@@ -87,18 +87,22 @@ class ParsingTest {
             .mapToObj(i -> "<!ENTITY e%d '%s'>".formatted(i, ("&e" + (i - 1) + ";").repeat(10)))
             .collect(joining());
     Map.of(
-            "<!DOCTYPE r [<!ENTITY e0 ''>" + doubling + "]><r>&e11;</r>", "entity expansion",
+            "<!DOCTYPE r [<!ENTITY e0 ''>" + doubling + "]><r>&e11;</r>",
+            "entity expansion",
             "<!DOCTYPE r [<!ENTITY e '"
-                    + "x".repeat(100_000)
-                    + "'>]><r>"
-                    + "&e;".repeat(300)
-                    + "</r>",
-                "entity expansion",
-            "<r>".repeat(201) + "</r>".repeat(201), "Depth",
+                + "x".repeat(100_000)
+                + "'>]><r>"
+                + "&e;".repeat(300)
+                + "</r>",
+            "entity expansion",
+            "<r>".repeat(201) + "</r>".repeat(201),
+            "Depth",
+            "<r><?p " + "x".repeat(9_000_000) + "?></r>",
+            "longer than",
             "<r>"
-                    + IntStream.range(0, 10_001).mapToObj("<n%d/>"::formatted).collect(joining())
-                    + "</r>",
-                "different names")
+                + IntStream.range(0, 10_001).mapToObj("<n%d/>"::formatted).collect(joining())
+                + "</r>",
+            "different names")
         .forEach(
             (xml, reason) ->
                 assertThatThrownBy(() -> load(xml))
@@ -117,6 +121,13 @@ class ParsingTest {
             () -> load(XmlMapping.builder().level(LEVEL).maxDocumentBytes(9_000).build(), xml))
         .isInstanceOf(InvalidXmlException.class)
         .hasMessageContaining("maxDocumentBytes");
+  }
+
+  @Test
+  void longTextIsNotTakenForALongToken() throws Exception {
+    String text = "x".repeat(9_000_000);
+    load("<r>" + text + "<![CDATA[" + text + "]]></r>");
+    assertThat(database.number("SELECT LENGTH(v) FROM t")).isEqualTo(18_000_000);
   }
 
   @Test
