@@ -14,6 +14,20 @@
     <module>modules/core</module>
     <module>modules/webhook</module>
     <module>modules/xml</module>
+    <module>modules/jpa</module>
+    <module>modules/testkit</module>
+    <module>modules/spring-boot-starter</module>
+    <module>modules/messaging</module>
+    <module>modules/dashboard</module>
+    <module>modules/server</module>
+    <module>modules/acceptance</module>
+    <module>modules/bench</module>
+    <module>examples/sums</module>
+    <module>examples/replay</module>
+    <module>examples/cluster</module>
+    <module>examples/messaging</module>
+    <module>examples/dashboard</module>
+    <module>examples/spring-shop</module>
   </modules>
 
   <properties>

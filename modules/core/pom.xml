@@ -32,6 +32,18 @@
       <groupId>com.lightbend.akka</groupId>
       <artifactId>akka-persistence-jdbc_2.13</artifactId>
       <version>5.1.0</version>
+      <exclusions>
+        <!-- Connections come from the user's DataSource. -->
+        <exclusion>
+          <groupId>com.typesafe.slick</groupId>
+          <artifactId>slick-hikaricp_2.13</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.typesafe</groupId>
+      <artifactId>config</artifactId>
+      <version>1.4.10</version>
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>
