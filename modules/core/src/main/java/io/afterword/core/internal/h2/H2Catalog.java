@@ -1,0 +1,146 @@
+package io.afterword.core.internal.h2;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Column.Trait;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Reads H2's schema. Its one user has every right, and drift is not watched. */
+final class H2Catalog implements Catalog {
+  private static final String THIS_TABLE =
+      " WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND TABLE_NAME = ?";
+
+  @Override
+  public Optional<Table> table(Session session, String name) throws SQLException {
+    Optional<String[]> found =
+        session.first(
+            "SELECT TABLE_NAME, NULLIF(TABLE_TYPE, 'VIEW') FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND UPPER(TABLE_NAME) = UPPER(?) ORDER BY TABLE_NAME = ? DESC",
+            row -> new String[] {row.getString(1), row.getString(2)},
+            name,
+            name);
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    String stored = found.get()[0];
+    List<Column> columns =
+        session.query(
+            "SELECT * FROM INFORMATION_SCHEMA.COLUMNS" + THIS_TABLE + " ORDER BY ORDINAL_POSITION",
+            H2Catalog::column,
+            stored);
+    List<Column> key =
+        session
+            .query(
+                """
+                SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.KEY_COLUMN_USAGE %1$s AND CONSTRAINT_NAME IN (
+                  SELECT CONSTRAINT_NAME FROM INFORMATION_SCHEMA.TABLE_CONSTRAINTS %1$s
+                    AND CONSTRAINT_TYPE = 'PRIMARY KEY')
+                ORDER BY ORDINAL_POSITION
+                """
+                    .formatted(THIS_TABLE),
+                row -> H2Dialect.quote(row.getString(1)),
+                stored,
+                stored)
+            .stream()
+            .flatMap(part -> columns.stream().filter(column -> column.sql().equals(part)))
+            .toList();
+    return Optional.of(
+        new Table(shown(stored), H2Dialect.quote(stored), found.get()[1], columns, key, List.of()));
+  }
+
+  @Override
+  public boolean exists(Session session, String table) throws SQLException {
+    return table(session, table).isPresent();
+  }
+
+  @Override
+  public List<Hook> hooks(Session session) throws SQLException {
+    return session.query(
+        "SELECT TRIGGER_NAME, EVENT_OBJECT_TABLE FROM INFORMATION_SCHEMA.TRIGGERS WHERE TRIGGER_SCHEMA = CURRENT_SCHEMA AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
+        row -> new Hook(row.getString(1), shown(row.getString(2)), Definer.PRESENT));
+  }
+
+  @Override
+  public Optional<String> checksum(Session session, Collection<String> tables) {
+    return Optional.empty();
+  }
+
+  @Override
+  public void checkServer(Session session, Consumer<String> problems) {}
+
+  @Override
+  public void checkTable(Session session, Definition definition, Consumer<String> problems) {
+    for (Column column : definition.captured()) {
+      if (Set.of("ARRAY", "ROW", "JAVA_OBJECT").contains(column.type())) {
+        problems.accept(
+            "column %s is of type %s, which cannot be captured; leave it out"
+                .formatted(column.name(), column.type()));
+      }
+    }
+  }
+
+  @Override
+  public void checkCanMigrate(Session session, Consumer<String> problems) {}
+
+  @Override
+  public void checkCanInstall(Session session, Table table, Consumer<String> problems) {}
+
+  /** A name that H2 folded to upper case is shown in lower case, as MariaDB would show it. */
+  private static String shown(String stored) {
+    return stored.equals(stored.toUpperCase(Locale.ROOT))
+        ? stored.toLowerCase(Locale.ROOT)
+        : stored;
+  }
+
+  private static Column column(ResultSet row) throws SQLException {
+    String name = row.getString("COLUMN_NAME");
+    String type = row.getString("DATA_TYPE").toUpperCase(Locale.ROOT);
+    Set<Trait> traits = EnumSet.noneOf(Trait.class);
+    if (row.getString("IS_NULLABLE").equals("YES")) {
+      traits.add(Trait.NULLABLE);
+    }
+    if (row.getString("IS_GENERATED").equals("ALWAYS")) {
+      traits.add(Trait.GENERATED);
+    }
+    if (row.getString("COLUMN_ON_UPDATE") != null) {
+      traits.add(Trait.AUTO_UPDATED);
+    }
+    int scale = type.equals("DECFLOAT") ? 100 : row.getInt("NUMERIC_SCALE");
+    return new Column(
+        shown(name),
+        H2Dialect.quote(name),
+        kind(type),
+        type,
+        row.getLong("CHARACTER_MAXIMUM_LENGTH"),
+        scale,
+        null,
+        traits);
+  }
+
+  private static Kind kind(String type) {
+    return switch (type) {
+      case "TINYINT", "SMALLINT", "INTEGER", "BIGINT" -> Kind.INTEGER;
+      case "NUMERIC", "DECFLOAT" -> Kind.DECIMAL;
+      case "REAL" -> Kind.FLOAT;
+      case "DOUBLE PRECISION" -> Kind.DOUBLE;
+      case "BOOLEAN" -> Kind.BOOLEAN;
+      case "BINARY", "BINARY VARYING", "BINARY LARGE OBJECT", "GEOMETRY" -> Kind.BINARY;
+      case "DATE" -> Kind.DATE;
+      case "TIME" -> Kind.TIME;
+      case "TIMESTAMP" -> Kind.DATETIME;
+      case "TIMESTAMP WITH TIME ZONE" -> Kind.TIMESTAMP;
+      default -> Kind.TEXT;
+    };
+  }
+}

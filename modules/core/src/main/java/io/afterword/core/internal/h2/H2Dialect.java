@@ -1,0 +1,179 @@
+package io.afterword.core.internal.h2;
+
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.sql.Authorship;
+import io.afterword.core.internal.sql.Capture;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.h2.api.ErrorCode;
+import org.h2.engine.SessionLocal;
+import org.h2.jdbc.JdbcConnection;
+
+/** Embedded H2, for demos and tests. */
+public final class H2Dialect implements Dialect {
+  static final String NOW = "CAST(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP(6)) * 1000000 AS BIGINT)";
+
+  private static final Object SCHEMA_LOCK = new Object();
+  private static final Set<Integer> LOCKED =
+      Set.of(ErrorCode.LOCK_TIMEOUT_1, ErrorCode.DEADLOCK_1, ErrorCode.CONCURRENT_UPDATE_1);
+  private static final Set<Integer> UNREACHABLE =
+      Set.of(
+          0,
+          ErrorCode.DATABASE_IS_CLOSED,
+          ErrorCode.DATABASE_CALLED_AT_SHUTDOWN,
+          ErrorCode.OBJECT_CLOSED,
+          ErrorCode.CONNECTION_BROKEN_1,
+          ErrorCode.DATABASE_IS_READ_ONLY);
+
+  private final boolean upperCase;
+
+  public H2Dialect(Session session) throws SQLException {
+    upperCase = session.connection().getMetaData().storesUpperCaseIdentifiers();
+  }
+
+  static String quote(String identifier) {
+    return '"' + identifier.replace("\"", "\"\"") + '"';
+  }
+
+  @Override
+  public String name() {
+    return "h2";
+  }
+
+  @Override
+  public Catalog catalog() {
+    return new H2Catalog();
+  }
+
+  @Override
+  public Capture capture() {
+    return new H2Capture();
+  }
+
+  @Override
+  public TableRows rows(Definition definition) {
+    return new H2Rows(definition);
+  }
+
+  @Override
+  public Transaction begin(Session session, Mode mode) throws SQLException {
+    Connection connection = session.connection();
+    int isolation = connection.getTransactionIsolation();
+    connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+    connection.setAutoCommit(mode == Mode.ADMINISTRATIVE);
+    seal(connection, mode == Mode.SEALED);
+    return new Transaction() {
+      @Override
+      public void commit() throws SQLException {
+        seal(connection, false);
+        connection.commit();
+      }
+
+      @Override
+      public void close() throws SQLException {
+        seal(connection, false);
+        connection.rollback();
+        session.execute(
+            Stream.of(Authorship.TRIGGER, Authorship.ROW, Authorship.DEPTH)
+                .map(name -> "SET " + name + " = NULL")
+                .toArray(String[]::new));
+        connection.setTransactionIsolation(isolation);
+      }
+    };
+  }
+
+  @Override
+  public Fault classify(SQLException error) {
+    if (LOCKED.contains(error.getErrorCode())) {
+      return Fault.LOCKED;
+    } else if (UNREACHABLE.contains(error.getErrorCode())) {
+      return Fault.UNREACHABLE;
+    }
+    return String.valueOf(error.getSQLState()).startsWith("42S") ? Fault.SCHEMA : Fault.REFUSED;
+  }
+
+  @Override
+  public String now() {
+    return NOW;
+  }
+
+  @Override
+  public String upsert() {
+    return "MERGE INTO";
+  }
+
+  /** H2 has no shared row locks. */
+  @Override
+  public String shareLock() {
+    return "FOR UPDATE";
+  }
+
+  @Override
+  public String waiting(String statement) {
+    return statement;
+  }
+
+  @Override
+  public String indexed(String table, String index) {
+    return index.equals("PRIMARY") ? table : table + " USE INDEX (" + index + ")";
+  }
+
+  @Override
+  public String literal(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
+  @Override
+  public String fold(String name) {
+    return upperCase ? name.toUpperCase(Locale.ROOT) : name;
+  }
+
+  @Override
+  public long maxStatementBytes() {
+    return Integer.MAX_VALUE;
+  }
+
+  @Override
+  public void deleteByIds(
+      Session session,
+      String table,
+      long lane,
+      String idColumn,
+      Collection<Long> ids,
+      String condition)
+      throws SQLException {
+    session.updateEach(
+        "DELETE FROM %s t WHERE t.lane = ? AND t.%s = ? AND %s"
+            .formatted(table, idColumn, condition),
+        ids.stream().map(id -> List.of(lane, id)).toList());
+  }
+
+  @Override
+  public void readCommittedOnce(Session session) {}
+
+  /** The database is embedded, so every instance is in this JVM. */
+  @Override
+  public void exclusively(Session session, Database.Task task) throws SQLException {
+    synchronized (SCHEMA_LOCK) {
+      task.run(session);
+    }
+  }
+
+  /** The switch by which H2 itself keeps a trigger from committing. */
+  private static void seal(Connection connection, boolean sealed) throws SQLException {
+    if (connection.unwrap(JdbcConnection.class).getSession() instanceof SessionLocal local) {
+      local.setCommitOrRollbackDisabled(sealed);
+    }
+  }
+}

@@ -1,0 +1,109 @@
+package io.afterword.core.internal.h2;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Row;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reaches rows one by one, which costs little in an embedded database. */
+final class H2Rows implements TableRows {
+  private final Definition definition;
+  private final Table table;
+  private final String byKey;
+
+  H2Rows(Definition definition) {
+    this.definition = definition;
+    this.table = definition.table();
+    this.byKey =
+        table.key().stream()
+            .map(column -> "t." + column.sql() + " = ?")
+            .collect(joining(" AND ", " WHERE ", ""));
+  }
+
+  /** The named columns of the result's current row, with the types that {@link Row} lists. */
+  static Row row(ResultSet result, List<Column> columns) throws SQLException {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (Column column : columns) {
+      values.put(
+          column.name(),
+          result.getObject(result.findColumn(column.name()), column.kind().javaType()));
+    }
+    return Row.of(values);
+  }
+
+  @Override
+  public Map<Integer, Fingerprint> fingerprints(
+      Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException {
+    String sql =
+        "SELECT * FROM " + table.sql() + " t" + byKey + (lock ? " FOR UPDATE SKIP LOCKED" : "");
+    Map<Integer, Fingerprint> found = new HashMap<>();
+    for (int i = 0; i < keys.size(); i++) {
+      for (Row row :
+          session.query(
+              sql,
+              result -> row(result, columns),
+              decode(table.key(), keys.get(i).parts()).toArray())) {
+        found.put(i, Fingerprint.of(row, columns));
+      }
+    }
+    return found;
+  }
+
+  @Override
+  public Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
+      throws SQLException {
+    String sql =
+        "SELECT * FROM "
+            + table.sql()
+            + " t"
+            + byKey
+            + (condition == null ? "" : " AND " + condition.render(table, "t", null));
+    return session.first(
+        sql,
+        result -> row(result, definition.captured()),
+        decode(table.key(), key.parts()).toArray());
+  }
+
+  @Override
+  public void update(
+      Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
+      throws SQLException {
+    String set =
+        columns.stream()
+            .map(
+                column ->
+                    column.sql() + (column.type().equals("JSON") ? " = ? FORMAT JSON" : " = ?"))
+            .collect(joining(", "));
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    for (int i = 0; i < keys.size(); i++) {
+      List<@Nullable Object> row = decode(columns, values.get(i));
+      row.addAll(decode(table.key(), keys.get(i).parts()));
+      rows.add(row);
+    }
+    session.updateEach("UPDATE " + table.sql() + " t SET " + set + byKey, rows);
+  }
+
+  private static List<@Nullable Object> decode(List<Column> columns, List<@Nullable String> wire) {
+    List<@Nullable Object> values = new ArrayList<>();
+    for (int i = 0; i < columns.size(); i++) {
+      values.add(columns.get(i).kind().decode(wire.get(i)));
+    }
+    return values;
+  }
+}

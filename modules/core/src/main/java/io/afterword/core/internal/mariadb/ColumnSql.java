@@ -1,0 +1,141 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Column.Trait;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.model.Table;
+import java.util.List;
+
+/** The expressions that carry a column's values exactly. {@code row} is an alias, NEW or OLD. */
+public final class ColumnSql {
+  private ColumnSql() {}
+
+  /**
+   * The value as an item of a JSON image. Bare, many types would fail the writer or lose digits.
+   */
+  public static String wire(String row, Column column) {
+    String value = row + "." + column.sql();
+    return switch (column.kind()) {
+      case INTEGER, DECIMAL, BOOLEAN -> value + " + 0";
+      case FLOAT, DOUBLE -> "CAST(" + value + " AS DOUBLE)";
+      case TEXT -> text(value) + " COLLATE utf8mb4_bin";
+      case BINARY -> "HEX(" + value + ")";
+      case DATE, TIME, DATETIME -> value;
+      case TIMESTAMP -> "IF(%1$s IS NULL, NULL, IFNULL(UNIX_TIMESTAMP(%1$s), 0))".formatted(value);
+    };
+  }
+
+  /** The value that wire text stands for, to assign to the column. */
+  public static String fromWire(String text, Column column) {
+    return switch (column.kind()) {
+      case INTEGER -> "CAST(" + text + " AS DECIMAL(65))";
+      case FLOAT, DOUBLE -> "CAST(" + text + " AS DOUBLE)";
+      case BINARY -> "UNHEX(" + text + ")";
+      case TIMESTAMP ->
+          "REPLACE(CAST(FROM_UNIXTIME(CAST(%s AS DECIMAL(24,6))) AS CHAR), CAST(FROM_UNIXTIME(0.000000) AS CHAR), '0000-00-00 00:00:00')"
+              .formatted(text);
+      case DECIMAL, BOOLEAN, TEXT, DATE, TIME, DATETIME -> text;
+    };
+  }
+
+  /** The same, typed so that comparing it with the column is exact and can use its index. */
+  public static String keyFromWire(String text, Column column) {
+    return switch (column.kind()) {
+      case INTEGER ->
+          "CAST(" + text + (column.is(Trait.UNSIGNED) ? " AS UNSIGNED)" : " AS SIGNED)");
+      case DECIMAL -> "CAST(" + text + " AS DECIMAL(65," + column.scale() + "))";
+      case TEXT -> collated(text, column);
+      default -> fromWire(text, column);
+    };
+  }
+
+  public static String image(String row, List<Column> columns) {
+    return columns.stream()
+        .map(column -> wire(row, column))
+        .collect(joining(", ", "JSON_ARRAY(", ")"));
+  }
+
+  /** The bytes in the row's text and binary columns. */
+  public static String size(String row, List<Column> columns) {
+    List<String> lengths =
+        columns.stream()
+            .filter(column -> column.kind().isBulky())
+            .map(column -> "IFNULL(OCTET_LENGTH(" + row + "." + column.sql() + "), 0)")
+            .toList();
+    return lengths.isEmpty() ? "0" : String.join(" + ", lengths);
+  }
+
+  /** Whether any column differs, even in letter case or trailing spaces only. */
+  public static String differs(String row, String other, List<Column> columns) {
+    return columns.isEmpty()
+        ? "FALSE"
+        : columns.stream()
+            .map(column -> exact(row, column) + " <=> " + exact(other, column))
+            .collect(joining(" AND ", "NOT (", ")"));
+  }
+
+  /** The row's key hash: equal for all spellings that the primary key takes as one. */
+  public static String keyHash(String row, Definition definition) {
+    return hash(
+        definition,
+        definition.table().key().stream()
+            .map(column -> identity(row, column))
+            .collect(joining(", ',', ")));
+  }
+
+  /** The hash of the row's ordering key; NULL if that is. */
+  public static String orderHash(String row, Definition definition, SqlExpression orderBy) {
+    Table table = definition.table();
+    return hash(
+        definition,
+        orderBy
+            .soleReference()
+            .flatMap(reference -> table.column(reference.column()))
+            .map(column -> identity(row, column))
+            .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))"));
+  }
+
+  /** A priority that fits an INT column. */
+  public static String priority(String expression) {
+    return "IFNULL(LEAST(1000000000, GREATEST(-1000000000, ROUND(" + expression + "))), 0)";
+  }
+
+  static String text(String value) {
+    return "CAST(" + value + " AS CHAR CHARACTER SET utf8mb4)";
+  }
+
+  private static String hash(Definition definition, String parts) {
+    return "CAST(CONV(LEFT(MD5(CONCAT('%s,', %s)), 15), 16, 10) AS SIGNED)"
+        .formatted(definition.lanes().trigger(), parts);
+  }
+
+  private static String exact(String row, Column column) {
+    return column.kind().isBulky()
+        ? "CAST(" + row + "." + column.sql() + " AS BINARY)"
+        : wire(row, column);
+  }
+
+  private static String identity(String row, Column column) {
+    String value = row + "." + column.sql();
+    String collation = column.collation();
+    if (collation == null) {
+      return wire(row, column);
+    } else if (collation.contains("_nopad_")) {
+      return "HEX(WEIGHT_STRING(" + value + "))";
+    }
+    return "HEX(TRIM(TRAILING WEIGHT_STRING(%s) FROM WEIGHT_STRING(RTRIM(%s))))"
+        .formatted(collated("' '", column), value);
+  }
+
+  private static String collated(String text, Column column) {
+    String collation = column.collation();
+    if (collation == null) {
+      return text;
+    }
+    return "CONVERT(%s USING %s) COLLATE %s"
+        .formatted(text, collation.substring(0, collation.indexOf('_')), collation);
+  }
+}

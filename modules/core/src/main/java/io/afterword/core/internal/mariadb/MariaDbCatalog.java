@@ -1,0 +1,192 @@
+package io.afterword.core.internal.mariadb;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the schema, and finds out rights by statements that change nothing, so roles count too. */
+final class MariaDbCatalog implements Catalog {
+  private static final long MIN_PACKET = 4 << 20;
+  private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
+  private static final int NEEDS_SUPER = 1419;
+
+  @Override
+  public Optional<Table> table(Session session, String name) throws SQLException {
+    return MariaDbTables.describe(session, name);
+  }
+
+  @Override
+  public boolean exists(Session session, String table) throws SQLException {
+    return session.number(
+            "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?",
+            table)
+        == 1;
+  }
+
+  @Override
+  public List<Hook> hooks(Session session) throws SQLException {
+    Optional<List<String>> accounts = accounts(session);
+    return session.query(
+        "SELECT LOWER(TRIGGER_NAME), EVENT_OBJECT_TABLE, DEFINER, CURRENT_USER() FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
+        row ->
+            new Hook(
+                row.getString(1),
+                row.getString(2),
+                definer(row.getString(3), row.getString(4), accounts)));
+  }
+
+  @Override
+  public Optional<String> checksum(Session session, Collection<String> tables) throws SQLException {
+    String chosen =
+        " WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME IN " + Session.marks(tables.size());
+    String sql =
+        """
+        SELECT CONCAT_WS(',',
+          (SELECT SUM(CRC32(CONCAT_WS(',', TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE, EXTRA)))
+           FROM information_schema.COLUMNS %1$s),
+          (SELECT SUM(CRC32(CONCAT_WS(',', TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME)))
+           FROM information_schema.KEY_COLUMN_USAGE %1$s),
+          (SELECT SUM(CRC32(CONCAT_WS(',', TABLE_NAME, ENGINE))) FROM information_schema.TABLES %1$s))
+        """
+            .formatted(chosen);
+    Object[] parameters =
+        Collections.nCopies(3, tables).stream().flatMap(Collection::stream).toArray();
+    return Optional.of(
+        session.query(sql, row -> row.getString(1), parameters) + " " + hooks(session));
+  }
+
+  @Override
+  public void checkServer(Session session, Consumer<String> problems) throws SQLException {
+    if (session.number("SELECT DATABASE() IS NULL") == 1) {
+      problems.accept(
+          "the JDBC URL names no database; add it after the port, as in jdbc:mariadb://host:3306/shop");
+      return;
+    }
+    if (session.number("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'") == 1) {
+      problems.accept(
+          "binlog_format is STATEMENT, which cannot log these triggers safely; set it to MIXED or ROW");
+    }
+    if (session.number("SELECT @@max_allowed_packet") < MIN_PACKET) {
+      problems.accept("max_allowed_packet is below 4M; raise it");
+    }
+    for (String probe :
+        List.of(
+            "SELECT id FROM afterword_outbox",
+            "INSERT INTO afterword_outbox (lane) VALUES (0)",
+            "UPDATE afterword_outbox SET lane = 0",
+            "DELETE FROM afterword_outbox")) {
+      needs(session, probe, "SELECT, INSERT, UPDATE, DELETE", "*", problems);
+    }
+  }
+
+  @Override
+  public void checkTable(Session session, Definition definition, Consumer<String> problems)
+      throws SQLException {
+    Table table = definition.table();
+    if (table.engine() != null && !table.engine().equals("InnoDB")) {
+      problems.accept(
+          "table %s uses %s, which cannot roll back with the outbox; run ALTER TABLE %s ENGINE=InnoDB"
+              .formatted(table.name(), table.engine(), table.sql()));
+    }
+    needs(session, "SELECT * FROM " + table.sql(), "SELECT", table.sql(), problems);
+    for (Column column : definition.writes()) {
+      needs(
+          session,
+          "UPDATE %s SET %s = DEFAULT".formatted(table.sql(), column.sql()),
+          "UPDATE",
+          table.sql(),
+          problems);
+    }
+  }
+
+  @Override
+  public void checkCanMigrate(Session session, Consumer<String> problems) throws SQLException {
+    needs(session, "CREATE TABLE afterword_probe (id INT)", "CREATE", "*", problems);
+  }
+
+  /**
+   * Rights are checked first; the statement then fails, as it follows a trigger that is not there.
+   */
+  @Override
+  public void checkCanInstall(Session session, Table table, Consumer<String> problems)
+      throws SQLException {
+    try {
+      session.execute(
+          "SET STATEMENT lock_wait_timeout = 0 FOR CREATE TRIGGER afterword_probe AFTER INSERT ON "
+              + table.sql()
+              + " FOR EACH ROW FOLLOWS afterword_probe BEGIN END");
+    } catch (SQLException e) {
+      if (DENIED.contains(e.getErrorCode())) {
+        problems.accept(grant(session, "TRIGGER", table.sql()));
+      } else if (e.getErrorCode() == NEEDS_SUPER) {
+        problems.accept(
+            "the binary log is on, so creating triggers needs SUPER; run SET GLOBAL log_bin_trust_function_creators = 1, or have an administrator run the printed DDL");
+      }
+    }
+  }
+
+  /** Preparing a statement checks its rights without running it. */
+  private static void needs(
+      Session session, String statement, String right, String object, Consumer<String> problems)
+      throws SQLException {
+    try {
+      session.update("SET @afterword_probe = ?", statement);
+      session.execute("PREPARE afterword_probe FROM @afterword_probe");
+      session.execute("DEALLOCATE PREPARE afterword_probe");
+    } catch (SQLException e) {
+      if (DENIED.contains(e.getErrorCode())) {
+        problems.accept(grant(session, right, object));
+      }
+    } finally {
+      session.execute("SET @afterword_probe = NULL");
+    }
+  }
+
+  private static String grant(Session session, String right, String object) throws SQLException {
+    return session
+        .query(
+            "SELECT DATABASE(), CURRENT_USER()",
+            row ->
+                "the account lacks a right; run GRANT %s ON %s.%s TO '%s'"
+                    .formatted(
+                        right,
+                        MariaDbDialect.quote(row.getString(1)),
+                        object,
+                        row.getString(2).replaceFirst("@(?=[^@]*$)", "'@'")))
+        .get(0);
+  }
+
+  private static Definer definer(
+      @Nullable String definer, String current, Optional<List<String>> accounts) {
+    if (current.equals(definer)) {
+      return Definer.PRESENT;
+    } else if (definer == null || accounts.isEmpty()) {
+      return Definer.UNKNOWN;
+    }
+    return accounts.get().contains(definer) || accounts.get().contains(definer + "@")
+        ? Definer.PRESENT
+        : Definer.MISSING;
+  }
+
+  private static Optional<List<String>> accounts(Session session) throws SQLException {
+    try {
+      return Optional.of(
+          session.query("SELECT CONCAT(User, '@', Host) FROM mysql.user", row -> row.getString(1)));
+    } catch (SQLException e) {
+      if (DENIED.contains(e.getErrorCode())) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+}

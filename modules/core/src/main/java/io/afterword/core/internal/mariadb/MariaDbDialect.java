@@ -1,0 +1,157 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.sql.Capture;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.Set;
+
+/** MariaDB 10.6 and later. */
+public final class MariaDbDialect implements Dialect {
+  /** The statement's start, as microseconds; free of the session's time zone. */
+  static final String NOW = "CAST(@@timestamp * 1000000 AS SIGNED)";
+
+  private static final Set<Integer> LOCKED = Set.of(1020, 1180, 1205, 1213, 1614);
+  private static final Set<Integer> UNREACHABLE =
+      Set.of(1021, 1040, 1047, 1053, 1114, 1290, 1317, 1792, 1836, 1927);
+  private static final Set<Integer> SCHEMA = Set.of(1054, 1142, 1143, 1146, 1176, 1412, 1449);
+
+  private final long maxPacket;
+
+  public MariaDbDialect(Session session) throws SQLException {
+    maxPacket = session.number("SELECT @@max_allowed_packet");
+  }
+
+  public static String quote(String identifier) {
+    return "`" + identifier.replace("`", "``") + "`";
+  }
+
+  @Override
+  public String name() {
+    return "mariadb";
+  }
+
+  @Override
+  public Catalog catalog() {
+    return new MariaDbCatalog();
+  }
+
+  @Override
+  public Capture capture() {
+    return new MariaDbCapture();
+  }
+
+  @Override
+  public TableRows rows(Definition definition) {
+    return new MariaDbRows(definition);
+  }
+
+  @Override
+  public Transaction begin(Session session, Mode mode) throws SQLException {
+    return MariaDbTransaction.begin(session, mode);
+  }
+
+  /** By code, since the driver files many refusals under its connection exceptions. */
+  @Override
+  public Fault classify(SQLException error) {
+    int code = error.getErrorCode();
+    if (LOCKED.contains(code)) {
+      return Fault.LOCKED;
+    } else if (code <= 0
+        || UNREACHABLE.contains(code)
+        || String.valueOf(error.getSQLState()).startsWith("08")) {
+      return Fault.UNREACHABLE;
+    }
+    return SCHEMA.contains(code) ? Fault.SCHEMA : Fault.REFUSED;
+  }
+
+  @Override
+  public String now() {
+    return NOW;
+  }
+
+  @Override
+  public String upsert() {
+    return "REPLACE INTO";
+  }
+
+  @Override
+  public String shareLock() {
+    return "LOCK IN SHARE MODE";
+  }
+
+  @Override
+  public String waiting(String statement) {
+    return "SET STATEMENT innodb_lock_wait_timeout = 10 FOR " + statement;
+  }
+
+  @Override
+  public String indexed(String table, String index) {
+    return table + " FORCE INDEX (" + index + ")";
+  }
+
+  /** Plain if that is safe under any script runner's idea of quotes, otherwise hexadecimal. */
+  @Override
+  public String literal(String text) {
+    return text.matches("[\\w\\[\\]\",.*<>= -]*")
+        ? "'" + text + "'"
+        : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "'";
+  }
+
+  @Override
+  public String fold(String name) {
+    return name;
+  }
+
+  @Override
+  public long maxStatementBytes() {
+    return maxPacket;
+  }
+
+  /** An IN list may be turned into a scan, which waits for open writers; this join never is. */
+  @Override
+  public void deleteByIds(
+      Session session,
+      String table,
+      long lane,
+      String idColumn,
+      Collection<Long> ids,
+      String condition)
+      throws SQLException {
+    session.update(
+        """
+        DELETE t FROM JSON_TABLE(?, '$[*]' COLUMNS (id BIGINT PATH '$')) x
+        STRAIGHT_JOIN %s t FORCE INDEX (PRIMARY) ON t.lane = ? AND t.%s = x.id WHERE %s
+        """
+            .formatted(table, idColumn, condition),
+        ids.toString(),
+        lane);
+  }
+
+  @Override
+  public void readCommittedOnce(Session session) throws SQLException {
+    session.execute(MariaDbTransaction.READ_COMMITTED);
+  }
+
+  @Override
+  public void exclusively(Session session, Database.Task task) throws SQLException {
+    String name = "CONCAT('afterword_', MD5(DATABASE()))";
+    if (session.number("SELECT GET_LOCK(" + name + ", 120)") != 1) {
+      throw new SQLException("Another instance has been changing Afterword's schema for 2 minutes");
+    }
+    try {
+      task.run(session);
+    } finally {
+      session.number("SELECT RELEASE_LOCK(" + name + ")");
+    }
+  }
+}

@@ -1,0 +1,221 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Row;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Json;
+import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reaches many rows with one statement, by joining the table to a JSON array of keys. */
+final class MariaDbRows implements TableRows {
+  /** With escapes, this many characters still fit the smallest packet that start-up accepts. */
+  private static final int MAX_JSON_CHARS = 400_000;
+
+  private final Definition definition;
+  private final Table table;
+  private final String byKey;
+
+  MariaDbRows(Definition definition) {
+    this.definition = definition;
+    this.table = definition.table();
+    this.byKey = matchKey(index -> "?");
+  }
+
+  @Override
+  public Map<Integer, Fingerprint> fingerprints(
+      Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException {
+    String digests =
+        columns.stream().map(MariaDbRows::digest).collect(joining(", ", "JSON_ARRAY(", ")"));
+    String select = "SELECT x.n, " + digests + " FROM " + join(0);
+    // SKIP LOCKED fails when the wait is 0, although it never waits.
+    String sql =
+        lock
+            ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " + select + " FOR UPDATE SKIP LOCKED"
+            : select;
+    Fingerprint nothing = new Fingerprint(List.of());
+    Map<Integer, Fingerprint> found = new HashMap<>();
+    int offset = 0;
+    for (List<List<String>> chunk : chunks(keys.stream().map(RowKey::parts).toList())) {
+      int base = offset - 1;
+      session
+          .query(
+              sql,
+              row ->
+                  Map.entry(
+                      base + row.getInt(1),
+                      columns.isEmpty()
+                          ? nothing
+                          : Fingerprint.ofWire(Json.read(row.getBytes(2)), columns)),
+              Json.write(chunk))
+          .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
+      offset += chunk.size();
+    }
+    return found;
+  }
+
+  /** Bulky values come as columns of their own, since their JSON might not fit in a packet. */
+  @Override
+  public Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
+      throws SQLException {
+    String sql =
+        "SELECT %s FROM %s t WHERE %s AND %s"
+            .formatted(
+                definition.captured().stream().map(MariaDbRows::whole).collect(joining(", ")),
+                table.sql(),
+                byKey,
+                condition == null ? "TRUE" : condition.render(table, "t", null));
+    return session.first(sql, this::row, key.parts().toArray());
+  }
+
+  @Override
+  public void update(
+      Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
+      throws SQLException {
+    List<List<String>> rows = new ArrayList<>(keys.size());
+    for (int i = 0; i < keys.size(); i++) {
+      List<String> row = new ArrayList<>(keys.get(i).parts());
+      row.addAll(values.get(i));
+      rows.add(row);
+    }
+    int keyCount = table.key().size();
+    for (List<List<String>> chunk : chunks(rows)) {
+      if (chunk.size() == 1) {
+        updateOne(session, columns, chunk.get(0));
+      } else {
+        String set =
+            IntStream.range(0, columns.size())
+                .mapToObj(
+                    i ->
+                        "t."
+                            + columns.get(i).sql()
+                            + " = "
+                            + ColumnSql.fromWire("x.v" + (keyCount + i), columns.get(i)))
+                .collect(joining(", "));
+        session.update("UPDATE " + join(columns.size()) + " SET " + set, Json.write(chunk));
+      }
+    }
+  }
+
+  /** Binds binary values as bytes, at half the size of their wire text. */
+  private void updateOne(Session session, List<Column> columns, List<String> row)
+      throws SQLException {
+    int keyCount = table.key().size();
+    StringJoiner set = new StringJoiner(", ");
+    List<@Nullable Object> parameters = new ArrayList<>();
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      boolean binary = column.kind() == Kind.BINARY;
+      set.add("t." + column.sql() + " = " + (binary ? "?" : ColumnSql.fromWire("?", column)));
+      parameters.add(binary ? Kind.BINARY.decode(row.get(keyCount + i)) : row.get(keyCount + i));
+    }
+    parameters.addAll(row.subList(0, keyCount));
+    session.update(
+        "UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey, parameters.toArray());
+  }
+
+  private Row row(ResultSet result) throws SQLException {
+    if (result.getStatement().getWarnings() != null) {
+      throw new IllegalArgumentException(
+          "the row cannot be read exactly: " + result.getStatement().getWarnings().getMessage());
+    }
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (Column column : definition.captured()) {
+      byte[] bytes = result.getBytes(values.size() + 1);
+      if (bytes == null || column.kind() == Kind.BINARY) {
+        values.put(column.name(), bytes);
+      } else if (column.kind() == Kind.TEXT) {
+        values.put(column.name(), strictText(column, bytes));
+      } else {
+        values.put(column.name(), column.kind().decode(Json.read(bytes).get(0)));
+      }
+    }
+    return Row.of(values);
+  }
+
+  private static String strictText(Column column, byte[] bytes) {
+    try {
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException("column " + column.name() + " is not valid UTF-8", e);
+    }
+  }
+
+  private String join(int valueCount) {
+    String fields =
+        IntStream.range(0, table.key().size() + valueCount)
+            .mapToObj(i -> "v" + i + " LONGTEXT CHARACTER SET utf8mb4 PATH '$[" + i + "]'")
+            .collect(joining(", "));
+    return "JSON_TABLE(?, '$[*]' COLUMNS (n FOR ORDINALITY, %s)) x STRAIGHT_JOIN %s t FORCE INDEX (PRIMARY) ON %s"
+        .formatted(fields, table.sql(), matchKey(index -> "x.v" + index));
+  }
+
+  private String matchKey(IntFunction<String> part) {
+    return IntStream.range(0, table.key().size())
+        .mapToObj(
+            i ->
+                "t."
+                    + table.key().get(i).sql()
+                    + " = "
+                    + ColumnSql.keyFromWire(part.apply(i), table.key().get(i)))
+        .collect(joining(" AND "));
+  }
+
+  private static String digest(Column column) {
+    return column.kind().isBulky()
+        ? "SHA2(" + whole(column) + ", 256)"
+        : ColumnSql.wire("t", column);
+  }
+
+  private static String whole(Column column) {
+    return switch (column.kind()) {
+      case BINARY -> "t." + column.sql();
+      case TEXT -> "CONVERT(t." + column.sql() + " USING utf8mb4)";
+      default -> ColumnSql.image("t", List.of(column));
+    };
+  }
+
+  private static List<List<List<String>>> chunks(List<List<String>> rows) {
+    List<List<List<String>>> chunks = new ArrayList<>();
+    int start = 0;
+    long chars = 0;
+    for (int i = 0; i < rows.size(); i++) {
+      long size = 0;
+      for (String value : rows.get(i)) {
+        size += value == null ? 1 : value.length() + 1;
+      }
+      if (i > start && chars + size > MAX_JSON_CHARS) {
+        chunks.add(rows.subList(start, i));
+        start = i;
+        chars = 0;
+      }
+      chars += size;
+    }
+    if (start < rows.size()) {
+      chunks.add(rows.subList(start, rows.size()));
+    }
+    return chunks;
+  }
+}

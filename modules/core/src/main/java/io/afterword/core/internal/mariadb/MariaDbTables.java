@@ -1,0 +1,120 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Column.Trait;
+import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Describes a table from information_schema. */
+final class MariaDbTables {
+  private static final String THIS_TABLE = " WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?";
+
+  private MariaDbTables() {}
+
+  static Optional<Table> describe(Session session, String name) throws SQLException {
+    Optional<String[]> found =
+        session.first(
+            "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES" + THIS_TABLE,
+            row -> new String[] {row.getString(1), row.getString(2)},
+            name);
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> constrained =
+        session.query(
+            """
+            SELECT COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE %s
+            UNION SELECT REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE
+            WHERE TABLE_SCHEMA = DATABASE() AND REFERENCED_TABLE_NAME = ?
+            """
+                .formatted(THIS_TABLE),
+            row -> row.getString(1).toLowerCase(Locale.ROOT),
+            name,
+            name);
+    List<Column> columns =
+        session.query(
+            "SELECT * FROM information_schema.COLUMNS"
+                + THIS_TABLE
+                + " AND NOT GENERATION_EXPRESSION <=> 'ROW END' ORDER BY ORDINAL_POSITION",
+            row -> column(row, constrained),
+            name);
+    List<Column> key =
+        session
+            .query(
+                "SELECT COLUMN_NAME FROM information_schema.STATISTICS"
+                    + THIS_TABLE
+                    + " AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
+                row -> row.getString(1),
+                name)
+            .stream()
+            .flatMap(part -> columns.stream().filter(column -> column.name().equals(part)))
+            .toList();
+    List<String> cascades =
+        session.query(
+            """
+            SELECT CONCAT(CONSTRAINT_NAME, ' (ON DELETE ', DELETE_RULE, ', ON UPDATE ', UPDATE_RULE, ')')
+            FROM information_schema.REFERENTIAL_CONSTRAINTS
+            WHERE CONSTRAINT_SCHEMA = DATABASE() AND TABLE_NAME = ?
+              AND (DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))
+            """,
+            row -> row.getString(1),
+            name);
+    String exactName = found.get()[0];
+    return Optional.of(
+        new Table(
+            exactName, MariaDbDialect.quote(exactName), found.get()[1], columns, key, cascades));
+  }
+
+  private static Column column(ResultSet row, List<String> constrained) throws SQLException {
+    String name = row.getString("COLUMN_NAME");
+    String type = row.getString("DATA_TYPE");
+    String collation = row.getString("COLLATION_NAME");
+    Map<Trait, Boolean> traits =
+        Map.of(
+            Trait.NULLABLE, row.getString("IS_NULLABLE").equals("YES"),
+            Trait.UNSIGNED,
+                type.equals("bit") || row.getString("COLUMN_TYPE").contains(" unsigned"),
+            Trait.GENERATED, row.getString("IS_GENERATED").equals("ALWAYS"),
+            Trait.AUTO_UPDATED,
+                row.getString("EXTRA").contains("on update")
+                    || "ROW START".equals(row.getString("GENERATION_EXPRESSION")),
+            Trait.CONSTRAINED, constrained.contains(name.toLowerCase(Locale.ROOT)));
+    return new Column(
+        name,
+        MariaDbDialect.quote(name),
+        kind(type, collation),
+        Texts.cut(row.getString("COLUMN_TYPE"), 80),
+        type.endsWith("char") ? row.getLong("CHARACTER_MAXIMUM_LENGTH") : 0,
+        row.getInt("NUMERIC_SCALE"),
+        "binary".equals(collation) ? null : collation,
+        traits.keySet().stream()
+            .filter(trait -> traits.getOrDefault(trait, false))
+            .collect(toSet()));
+  }
+
+  private static Kind kind(String type, @Nullable String collation) {
+    return switch (type) {
+      case "tinyint", "smallint", "mediumint", "int", "bigint", "bit", "year" -> Kind.INTEGER;
+      case "decimal" -> Kind.DECIMAL;
+      case "float" -> Kind.FLOAT;
+      case "double" -> Kind.DOUBLE;
+      case "date" -> Kind.DATE;
+      case "time" -> Kind.TIME;
+      case "datetime" -> Kind.DATETIME;
+      case "timestamp" -> Kind.TIMESTAMP;
+      case "uuid", "inet4", "inet6" -> Kind.TEXT;
+      default -> collation == null || collation.equals("binary") ? Kind.BINARY : Kind.TEXT;
+    };
+  }
+}

@@ -1,0 +1,136 @@
+package io.afterword.core.internal.mariadb;
+
+import io.afterword.core.internal.sql.Authorship;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A transaction with session settings of its own, all of which are put back afterwards. */
+final class MariaDbTransaction implements Dialect.Transaction {
+  static final String READ_COMMITTED = "SET TRANSACTION ISOLATION LEVEL READ COMMITTED";
+  static final String SQL_MODE = "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'";
+
+  /** The session's present offset: NOW() keeps its value, and no local time is ambiguous. */
+  private static final String FIXED_ZONE =
+      "REPLACE(CONCAT('+', TIME_FORMAT(SEC_TO_TIME(60 * LEAST(780, GREATEST(-779,"
+          + " TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())))), '%H:%i')), '+-', '-')";
+
+  /** Wait for no row while holding others, and lose the locks soon if this process freezes. */
+  private static final List<String> LOCKING =
+      List.of(
+          "innodb_lock_wait_timeout=0",
+          "lock_wait_timeout=0",
+          "idle_transaction_timeout=10",
+          "net_write_timeout=10");
+
+  /** A handler's own SQL runs without these, under the modes that its author expects. */
+  private static final List<String> MEANING =
+      List.of(
+          "sql_mode=" + SQL_MODE,
+          "time_zone=" + FIXED_ZONE,
+          "sql_safe_updates=0",
+          "in_predicate_conversion_threshold=0");
+
+  private static final Settings OWN = Settings.of(LOCKING, MEANING);
+  private static final Settings SEALED = Settings.of(LOCKING, List.of());
+  private static final Settings ADMINISTRATIVE =
+      Settings.of(List.of("innodb_lock_wait_timeout=10", "lock_wait_timeout=10"), MEANING);
+
+  private final Session session;
+  private final Settings settings;
+  private final @Nullable String xid;
+  private boolean committed;
+
+  private MariaDbTransaction(Session session, Settings settings, @Nullable String xid) {
+    this.session = session;
+    this.settings = settings;
+    this.xid = xid;
+  }
+
+  /** Inside an XA transaction, MariaDB refuses COMMIT and every statement that implies one. */
+  static MariaDbTransaction begin(Session session, Dialect.Mode mode) throws SQLException {
+    String xid = mode == Dialect.Mode.SEALED ? "'afterword-" + UUID.randomUUID() + "'" : null;
+    Settings settings =
+        switch (mode) {
+          case OWN -> OWN;
+          case SEALED -> SEALED;
+          case ADMINISTRATIVE -> ADMINISTRATIVE;
+        };
+    try {
+      if (mode == Dialect.Mode.ADMINISTRATIVE) {
+        session.execute(settings.apply());
+      } else {
+        session.execute(
+            settings.apply(),
+            READ_COMMITTED,
+            xid == null ? "START TRANSACTION" : "XA START " + xid);
+      }
+    } catch (SQLException e) {
+      throw discard(session, e);
+    }
+    return new MariaDbTransaction(session, settings, xid);
+  }
+
+  @Override
+  public void commit() throws SQLException {
+    if (xid == null) {
+      session.execute("COMMIT");
+    } else {
+      session.execute("XA END " + xid, "XA COMMIT " + xid + " ONE PHASE");
+    }
+    committed = true;
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try {
+      if (!committed) {
+        rollBack();
+      }
+      session.execute(settings.restore());
+    } catch (SQLException e) {
+      throw discard(session, e);
+    }
+  }
+
+  private void rollBack() throws SQLException {
+    if (xid == null) {
+      session.execute("ROLLBACK");
+      return;
+    }
+    try {
+      session.execute("XA END " + xid);
+    } catch (SQLException alreadyEnded) {
+      // A deadlock has ended it; the rollback below still clears the session.
+    }
+    session.execute("XA ROLLBACK " + xid);
+  }
+
+  /** A session in an unknown state must not go back to the application. */
+  private static SQLException discard(Session session, SQLException cause) {
+    try {
+      session.connection().abort(Runnable::run);
+    } catch (SQLException e) {
+      cause.addSuppressed(e);
+    }
+    return cause;
+  }
+
+  private record Settings(String apply, String restore) {
+    static Settings of(List<String> locking, List<String> meaning) {
+      StringJoiner apply = new StringJoiner(", ", "SET ", "");
+      StringJoiner restore = new StringJoiner(", ", "SET ", ", " + Authorship.CLEAR);
+      for (String assignment : Stream.concat(locking.stream(), meaning.stream()).toList()) {
+        String name = assignment.substring(0, assignment.indexOf('='));
+        apply.add("@afterword_%1$s=@@%1$s, %2$s".formatted(name, assignment));
+        restore.add("%1$s=@afterword_%1$s, @afterword_%1$s=NULL".formatted(name));
+      }
+      return new Settings(apply.toString(), restore.toString());
+    }
+  }
+}

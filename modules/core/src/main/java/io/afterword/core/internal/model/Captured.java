@@ -1,0 +1,71 @@
+package io.afterword.core.internal.model;
+
+import io.afterword.Operation;
+import io.afterword.Origin;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One outbox row. Times are microseconds since 1970 by the database's clock.
+ *
+ * @param position the outbox id that departures are compared with: for a replay, the original's
+ * @param follows a line whose earlier changes must end first, because the row came from it; or 0
+ * @param depth how many write-backs in a row led to this change
+ * @param job the job that made a replay or backfill, or 0
+ * @param size the bytes of the row's text and binary values, captured or not
+ */
+public record Captured(
+    long outboxId,
+    long capturedAt,
+    Operation operation,
+    Origin origin,
+    Remark remark,
+    long layout,
+    long keyHash,
+    long line,
+    long follows,
+    long position,
+    int priority,
+    int depth,
+    long job,
+    long size,
+    byte @Nullable [] oldImage,
+    byte @Nullable [] newImage) {
+
+  private static final int OVERHEAD_BYTES = 128;
+
+  /** Anything unusual about a change. */
+  public enum Remark {
+    NONE,
+    /** The trigger's {@code when} raised an error for this row. */
+    WHEN_FAILED,
+    /** Asks for a run on the current row, if the superseded change at position had no successor. */
+    RECHECK
+  }
+
+  /** The idempotency key. Outbox ids can start again, so the time is part of it. */
+  public static String id(long capturedAt, long outboxId) {
+    long version8 = ((capturedAt / 1000) << 16) | 0x8000 | (capturedAt % 1000);
+    return new UUID(version8, Long.MIN_VALUE | outboxId).toString();
+  }
+
+  public String id() {
+    return id(capturedAt, outboxId);
+  }
+
+  /** The image that the handler's row comes from; null if not even the key could be captured. */
+  public byte @Nullable [] image() {
+    return operation == Operation.DELETE ? oldImage : newImage;
+  }
+
+  public boolean isLive() {
+    return origin == Origin.LIVE && remark != Remark.RECHECK;
+  }
+
+  /** The most bytes that the stored form takes. */
+  public int weight() {
+    return OVERHEAD_BYTES
+        + (oldImage == null ? 0 : oldImage.length)
+        + (newImage == null ? 0 : newImage.length);
+  }
+}

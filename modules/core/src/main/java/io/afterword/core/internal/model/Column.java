@@ -1,0 +1,39 @@
+package io.afterword.core.internal.model;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of a user's table.
+ *
+ * @param sql the quoted name
+ * @param type the database's own name for the type
+ * @param length the most characters that text can have, or 0 where the database alone can tell
+ * @param scale a decimal's digits after the point
+ * @param collation null unless the column has a character set
+ */
+public record Column(
+    String name,
+    String sql,
+    Kind kind,
+    String type,
+    long length,
+    int scale,
+    @Nullable String collation,
+    Set<Trait> traits) {
+
+  /** Facts about a column that capture and write-back depend on. */
+  public enum Trait {
+    NULLABLE,
+    UNSIGNED,
+    GENERATED,
+    /** Set by the database on every update. */
+    AUTO_UPDATED,
+    /** Part of a unique or foreign key, so UPDATE IGNORE can skip a row over it. */
+    CONSTRAINED
+  }
+
+  public boolean is(Trait trait) {
+    return traits.contains(trait);
+  }
+}

@@ -1,0 +1,38 @@
+package io.afterword.core.internal.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.afterword.Row;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Some columns' values in a short, comparable form: text and binary values appear as digests. */
+public record Fingerprint(List<@Nullable String> parts) {
+
+  public static Fingerprint of(Row row, List<Column> columns) {
+    List<@Nullable String> parts = new ArrayList<>(columns.size());
+    for (Column column : columns) {
+      Object value = row.get(column.name());
+      if (value instanceof byte[] bytes) {
+        parts.add(Hashes.sha256(bytes));
+      } else if (value instanceof String text && column.kind() == Kind.TEXT) {
+        parts.add(Hashes.sha256(text.getBytes(UTF_8)));
+      } else {
+        parts.add(Objects.toString(value, null));
+      }
+    }
+    return new Fingerprint(parts);
+  }
+
+  /** From wire values, of which the database has already digested the bulky ones. */
+  public static Fingerprint ofWire(List<@Nullable String> wire, List<Column> columns) {
+    List<@Nullable String> parts = new ArrayList<>(columns.size());
+    for (int i = 0; i < columns.size(); i++) {
+      Kind kind = columns.get(i).kind();
+      parts.add(kind.isBulky() ? wire.get(i) : Objects.toString(kind.decode(wire.get(i)), null));
+    }
+    return new Fingerprint(parts);
+  }
+}

@@ -1,0 +1,76 @@
+package io.afterword.core.internal.model;
+
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.ObjectReadContext;
+import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.json.JsonFactory;
+
+/**
+ * The one JSON shape that is stored: arrays of scalars, read as text so that numbers stay exact.
+ */
+public final class Json {
+  private static final JsonFactory FACTORY = new JsonFactory();
+
+  private Json() {}
+
+  /** Writes an array whose items are null, lists, or anything else as a string. */
+  public static String write(List<?> items) {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = FACTORY.createGenerator(ObjectWriteContext.empty(), text)) {
+      write(out, items);
+    }
+    return text.toString();
+  }
+
+  /** Reads a flat array; throws {@link IllegalArgumentException} for anything else. */
+  public static List<@Nullable String> read(byte[] json) {
+    try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), json)) {
+      in.nextToken();
+      return items(in);
+    } catch (JacksonException e) {
+      throw new IllegalArgumentException("the row's image is not valid UTF-8 JSON");
+    }
+  }
+
+  /** Reads an array of flat arrays. */
+  public static List<List<@Nullable String>> readNested(String json) {
+    try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), json)) {
+      List<List<@Nullable String>> lists = new ArrayList<>();
+      in.nextToken();
+      while (in.nextToken() == JsonToken.START_ARRAY) {
+        lists.add(items(in));
+      }
+      return lists;
+    }
+  }
+
+  private static List<@Nullable String> items(JsonParser in) {
+    List<@Nullable String> items = new ArrayList<>();
+    for (JsonToken token = in.nextToken(); token != JsonToken.END_ARRAY; token = in.nextToken()) {
+      if (token == null || !token.isScalarValue()) {
+        throw new IllegalArgumentException("the row's image is not a flat array");
+      }
+      items.add(token == JsonToken.VALUE_NULL ? null : in.getString());
+    }
+    return items;
+  }
+
+  private static void write(JsonGenerator out, List<?> items) {
+    out.writeStartArray();
+    for (Object item : items) {
+      if (item instanceof List<?> list) {
+        write(out, list);
+      } else {
+        out.writeString(item == null ? null : item.toString());
+      }
+    }
+    out.writeEndArray();
+  }
+}

@@ -1,0 +1,87 @@
+package io.afterword.core.internal.model;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.format.DateTimeParseException;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** How a column's values travel: as wire text in images and statements, and as Java objects. */
+public enum Kind {
+  INTEGER(Long.class),
+  DECIMAL(BigDecimal.class),
+  FLOAT(Float.class),
+  DOUBLE(Double.class),
+  BOOLEAN(Boolean.class),
+  TEXT(String.class),
+  /** Hexadecimal on the wire. */
+  BINARY(byte[].class),
+  DATE(LocalDate.class),
+  TIME(LocalTime.class),
+  DATETIME(LocalDateTime.class),
+  /** Seconds since 1970 on the wire, where 0 is MariaDB's zero timestamp. */
+  TIMESTAMP(Instant.class);
+
+  static final String ZERO_TIMESTAMP = "0000-00-00 00:00:00";
+
+  private final Class<?> javaType;
+
+  Kind(Class<?> javaType) {
+    this.javaType = javaType;
+  }
+
+  public Class<?> javaType() {
+    return javaType;
+  }
+
+  /** Whether a value can be of any length. */
+  public boolean isBulky() {
+    return this == TEXT || this == BINARY;
+  }
+
+  /** The value that a handler sees; {@link io.afterword.Row} lists the types. */
+  public @Nullable Object decode(@Nullable String wire) {
+    if (wire == null) {
+      return null;
+    }
+    try {
+      return switch (this) {
+        case INTEGER ->
+            wire.length() < 19 && wire.indexOf('.') < 0 ? Long.valueOf(wire) : wide(wire);
+        case DECIMAL -> new BigDecimal(wire);
+        case FLOAT -> (float) Double.parseDouble(wire);
+        case DOUBLE -> Double.valueOf(wire);
+        case BOOLEAN -> wire.equals("1");
+        case TEXT -> wire;
+        case BINARY -> HexFormat.of().parseHex(wire);
+        case DATE -> LocalDate.parse(wire);
+        case TIME -> LocalTime.parse(wire);
+        case DATETIME -> LocalDateTime.parse(wire.replace(' ', 'T'));
+        case TIMESTAMP -> instant(new BigDecimal(wire));
+      };
+    } catch (DateTimeParseException outsideTheCalendar) {
+      return wire;
+    }
+  }
+
+  private static Object wide(String wire) {
+    BigDecimal number = new BigDecimal(wire);
+    if (number.scale() != 0) {
+      return number; // The column was altered to a decimal before its trigger was repaired.
+    }
+    BigInteger whole = number.unscaledValue();
+    return whole.bitLength() < Long.SIZE ? Long.valueOf(whole.longValueExact()) : whole;
+  }
+
+  private static Object instant(BigDecimal seconds) {
+    if (seconds.signum() == 0) {
+      return ZERO_TIMESTAMP;
+    }
+    long nanos = seconds.remainder(BigDecimal.ONE).movePointRight(9).longValue();
+    return Instant.ofEpochSecond(seconds.longValue(), nanos);
+  }
+}

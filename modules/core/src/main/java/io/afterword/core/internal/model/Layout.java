@@ -1,0 +1,50 @@
+package io.afterword.core.internal.model;
+
+import io.afterword.Row;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of an image, key first. An image is a JSON array of their wire values, or of the
+ * key's alone. Layouts are stored under an id derived from their content, so that images outlive
+ * changes to the schema and printed DDL means the same in every database.
+ */
+public record Layout(List<String> names, List<Kind> kinds, int keyCount) {
+
+  public static Layout of(List<Column> columns, int keyCount) {
+    return new Layout(
+        columns.stream().map(Column::name).toList(),
+        columns.stream().map(Column::kind).toList(),
+        keyCount);
+  }
+
+  public static Layout parse(String json) {
+    List<List<String>> parts = Json.readNested(json);
+    return new Layout(
+        List.copyOf(parts.get(0)),
+        parts.get(1).stream().map(Kind::valueOf).toList(),
+        Integer.parseInt(parts.get(2).get(0)));
+  }
+
+  public String toJson() {
+    return Json.write(List.of(names, kinds, List.of(keyCount)));
+  }
+
+  public long id() {
+    return Hashes.of(toJson());
+  }
+
+  public List<String> keyNames() {
+    return names.subList(0, keyCount);
+  }
+
+  /** Decodes an image, or its first part. */
+  public Row decode(List<@Nullable String> wire) {
+    List<@Nullable Object> values = new ArrayList<>(wire.size());
+    for (int i = 0; i < wire.size(); i++) {
+      values.add(kinds.get(i).decode(wire.get(i)));
+    }
+    return Row.of(wire.size() == names.size() ? names : names.subList(0, wire.size()), values);
+  }
+}

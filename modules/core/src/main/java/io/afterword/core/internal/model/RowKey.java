@@ -1,0 +1,32 @@
+package io.afterword.core.internal.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+
+/** A primary key as wire text, one part for each column. */
+public record RowKey(List<String> parts) {
+  /** The key of a change whose image cannot be read. */
+  public static final RowKey UNKNOWN = new RowKey(List.of());
+
+  private static final int MAX_TEXT = 190;
+
+  /** The form that runs are stored and found under. A long key ends in its digest. */
+  public String text() {
+    String text =
+        parts.size() == 1
+            ? parts.get(0)
+            : parts.stream()
+                .map(part -> part.replace("\\", "\\\\").replace(",", "\\,"))
+                .collect(joining(","));
+    return text.length() <= MAX_TEXT
+        ? text
+        : Texts.cut(text, 100) + Hashes.sha256(text.getBytes(UTF_8));
+  }
+
+  /** The image that holds the key alone. */
+  public byte[] image() {
+    return Json.write(parts).getBytes(UTF_8);
+  }
+}

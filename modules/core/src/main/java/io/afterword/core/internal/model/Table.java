@@ -1,0 +1,29 @@
+package io.afterword.core.internal.model;
+
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A user's table as it is now.
+ *
+ * @param sql the quoted name
+ * @param engine null for a view
+ * @param cascades the foreign keys that change this table's rows without firing its triggers
+ */
+public record Table(
+    String name,
+    String sql,
+    @Nullable String engine,
+    List<Column> columns,
+    List<Column> key,
+    List<String> cascades) {
+
+  public Optional<Column> column(String name) {
+    return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  public List<String> columnNames() {
+    return columns.stream().map(Column::name).toList();
+  }
+}

@@ -1,0 +1,42 @@
+package io.afterword.core.internal.model;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Shapes text for storage and for messages. */
+public final class Texts {
+  private static final int MAX_LINE = 1000;
+
+  private Texts() {}
+
+  /** At most this many characters, never ending in half of one. */
+  public static String cut(String text, int length) {
+    if (text.length() <= length) {
+      return text;
+    }
+    int end = Character.isHighSurrogate(text.charAt(length - 2)) ? length - 2 : length - 1;
+    return text.substring(0, end) + "…";
+  }
+
+  /** One line that fits a summary or error column. */
+  public static String line(String text) {
+    return cut(text, MAX_LINE).replace('\n', ' ').replace('\r', ' ');
+  }
+
+  /** An error and its root cause, on one line. */
+  public static String describe(Throwable error) {
+    List<Throwable> causes = causes(error);
+    Throwable root = causes.get(causes.size() - 1);
+    String text = error.toString();
+    return line(
+        text.contains(String.valueOf(root.getMessage())) || causes.size() == 1
+            ? text
+            : text + "; caused by " + root);
+  }
+
+  /** The error and its causes, outermost first. */
+  public static List<Throwable> causes(Throwable error) {
+    return Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(20).toList();
+  }
+}

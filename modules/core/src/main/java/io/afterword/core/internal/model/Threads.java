@@ -1,0 +1,33 @@
+package io.afterword.core.internal.model;
+
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Makes the engine's threads. */
+public final class Threads {
+  private Threads() {}
+
+  public static ThreadFactory named(String duty) {
+    AtomicInteger count = new AtomicInteger();
+    return task -> {
+      Thread thread = new Thread(task, "afterword-" + duty + "-" + count.incrementAndGet());
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+
+  /** A thread for every task: virtual from Java 21 on, otherwise pooled. */
+  public static ExecutorService forHandlers() {
+    if (Runtime.version().feature() < 21) {
+      return Executors.newCachedThreadPool(named("handler"));
+    }
+    try {
+      return (ExecutorService)
+          Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Java 21 has virtual threads", e);
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package io.afterword.core.internal.sql;
+
+import io.afterword.core.internal.model.Definition;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Makes the hooks: the database triggers that fill the outbox. */
+public interface Capture {
+  /** The hook that clears results, beside those named for an operation. */
+  String CLEAR = "clear";
+
+  static String hookName(String trigger, String kind) {
+    return ("afterword_" + trigger + "_" + kind).toLowerCase(Locale.ROOT);
+  }
+
+  /** Every name that a trigger's hooks can have, in the order in which to drop them. */
+  static List<String> hookNames(String trigger) {
+    return Stream.of(CLEAR, "insert", "update", "delete")
+        .map(kind -> hookName(trigger, kind))
+        .toList();
+  }
+
+  /** The statements that create or replace each hook, by its name, in the order to run them. */
+  Map<String, List<String>> create(Definition definition);
+
+  String drop(String hook);
+
+  /** Runs DDL on a table that may be busy, without making its writers queue. */
+  void alter(Session session, String table, String statement, Duration patience)
+      throws SQLException;
+
+  /** The statements as a script for the database's command-line client or Flyway. */
+  String script(List<String> statements);
+}

@@ -1,0 +1,51 @@
+package io.afterword.core.internal.sql;
+
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Table;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Reads the live schema and the account's rights. */
+public interface Catalog {
+  Optional<Table> table(Session session, String name) throws SQLException;
+
+  /** Whether one of our own tables exists. */
+  boolean exists(Session session, String table) throws SQLException;
+
+  /** The database triggers whose names start with {@code afterword_}. */
+  List<Hook> hooks(Session session) throws SQLException;
+
+  /** A value that changes when these tables or our hooks do; empty if drift is not watched. */
+  Optional<String> checksum(Session session, Collection<String> tables) throws SQLException;
+
+  /** Reports what about the server would break capture or write-back. */
+  void checkServer(Session session, Consumer<String> problems) throws SQLException;
+
+  /** Reports what about the table or the account's rights on it would. */
+  void checkTable(Session session, Definition definition, Consumer<String> problems)
+      throws SQLException;
+
+  /** Reports what keeps the account from creating our tables. */
+  void checkCanMigrate(Session session, Consumer<String> problems) throws SQLException;
+
+  /** Reports what keeps the account from creating triggers on the table. */
+  void checkCanInstall(Session session, Table table, Consumer<String> problems) throws SQLException;
+
+  /**
+   * A database trigger of ours.
+   *
+   * @param name in lower case
+   */
+  record Hook(String name, String table, Definer definer) {}
+
+  /** The account whose rights a hook runs with. Writers fail if it is gone. */
+  enum Definer {
+    PRESENT,
+    MISSING,
+    /** Another account, which ours may not look up. */
+    UNKNOWN
+  }
+}

@@ -1,0 +1,98 @@
+package io.afterword.core.internal.sql;
+
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The user's one DataSource. It lends sessions, a bounded number at a time, and never nested. */
+public final class Database {
+  private static final Duration LONG_PATIENCE = Duration.ofMinutes(10);
+
+  private final DataSource pool;
+  private final Dialect dialect;
+  private final Semaphore connections;
+
+  /** Work on one session. */
+  @FunctionalInterface
+  public interface Work<T extends @Nullable Object> {
+    T run(Session session) throws SQLException;
+  }
+
+  /** Work on one session that returns nothing. */
+  @FunctionalInterface
+  public interface Task {
+    void run(Session session) throws SQLException;
+  }
+
+  public Database(DataSource pool, Dialect dialect, int connections) {
+    this.pool = pool;
+    this.dialect = dialect;
+    this.connections = new Semaphore(connections, true);
+  }
+
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  public Loan borrow() throws SQLException {
+    return Loan.from(pool, Loan.PATIENCE);
+  }
+
+  /**
+   * Runs statements that each commit, under the pool's own settings and ahead of queued work. For
+   * cheap reads and heartbeats.
+   */
+  public <T> T direct(Work<T> work) throws SQLException {
+    try (Loan loan = borrow()) {
+      return work.run(new Session(loan.connection()));
+    }
+  }
+
+  /** One READ COMMITTED transaction under the engine's settings, in which a lock is not awaited. */
+  public <T> T transaction(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.OWN, Loan.PATIENCE, work);
+  }
+
+  /** As {@link #transaction}, for work with no result. */
+  public void run(Task task) throws SQLException {
+    transaction(returning(task));
+  }
+
+  /** Statements that each commit and may take minutes, such as DDL. */
+  public <T> T administer(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.ADMINISTRATIVE, LONG_PATIENCE, work);
+  }
+
+  /** As {@link #administer}, while no other instance changes our schema. */
+  public void exclusively(Task task) throws SQLException {
+    administer(returning(session -> dialect.exclusively(session, task)));
+  }
+
+  /** A transaction that includes a handler's SQL, which cannot end it early. */
+  public <T> T sealedTransaction(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.SEALED, LONG_PATIENCE, work);
+  }
+
+  private static Work<Boolean> returning(Task task) {
+    return session -> {
+      task.run(session);
+      return true;
+    };
+  }
+
+  private <T> T run(Dialect.Mode mode, Duration patience, Work<T> work) throws SQLException {
+    connections.acquireUninterruptibly();
+    try (Loan loan = Loan.from(pool, patience)) {
+      Session session = new Session(loan.connection());
+      try (Dialect.Transaction transaction = dialect.begin(session, mode)) {
+        T result = work.run(session);
+        transaction.commit();
+        return result;
+      }
+    } finally {
+      connections.release();
+    }
+  }
+}

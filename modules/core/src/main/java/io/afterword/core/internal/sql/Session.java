@@ -1,0 +1,142 @@
+package io.afterword.core.internal.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A borrowed connection, with short ways to run statements. */
+public record Session(Connection connection) {
+  private static final int MAX_ROWS = 1000;
+  private static final int MAX_BYTES = 1 << 20;
+
+  /** Reads the current row of a result. */
+  @FunctionalInterface
+  public interface Reader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** Numbers for an IN list. */
+  public static String list(Collection<Long> numbers) {
+    return numbers.stream().map(String::valueOf).collect(joining(",", "(", ")"));
+  }
+
+  /** Placeholders for an IN list or a row of values. */
+  public static String marks(int count) {
+    return "(" + "?,".repeat(count - 1) + "?)";
+  }
+
+  /** Runs statements that have no parameters, without waiting for each other where possible. */
+  public void execute(String... statements) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      if (statements.length == 1) {
+        statement.execute(statements[0]);
+        return;
+      }
+      for (String sql : statements) {
+        statement.addBatch(sql);
+      }
+      statement.executeBatch();
+    }
+  }
+
+  public int update(String sql, @Nullable Object... parameters) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, Arrays.asList(parameters));
+      return statement.executeUpdate();
+    }
+  }
+
+  /** Runs one statement for each list of parameters. */
+  public void updateEach(String sql, List<? extends List<?>> rows) throws SQLException {
+    if (rows.isEmpty()) {
+      return;
+    }
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (List<?> row : rows) {
+        bind(statement, row);
+        statement.addBatch();
+      }
+      statement.executeBatch();
+    }
+  }
+
+  /** Completes {@code INSERT INTO t (...)} with many rows, in statements of bounded size. */
+  public void insert(String head, List<? extends List<?>> rows) throws SQLException {
+    List<@Nullable Object> values = new ArrayList<>();
+    int count = 0;
+    long bytes = 0;
+    for (int i = 0; i < rows.size(); i++) {
+      for (Object value : rows.get(i)) {
+        values.add(value);
+        bytes +=
+            value instanceof byte[] blob
+                ? blob.length
+                : value instanceof String text ? 3L * text.length() : 0;
+      }
+      if (++count == MAX_ROWS || bytes >= MAX_BYTES / 2 || i == rows.size() - 1) {
+        String marks = String.join(",", Collections.nCopies(count, marks(rows.get(i).size())));
+        update(head + " VALUES " + marks, values.toArray());
+        values.clear();
+        count = 0;
+        bytes = 0;
+      }
+    }
+  }
+
+  public <T> List<T> query(String sql, Reader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      bind(statement, Arrays.asList(parameters));
+      try (ResultSet result = statement.executeQuery()) {
+        List<T> rows = new ArrayList<>();
+        while (result.next()) {
+          rows.add(reader.read(result));
+        }
+        return rows;
+      }
+    }
+  }
+
+  public <T> Optional<T> first(String sql, Reader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    return query(sql, reader, parameters).stream().findFirst();
+  }
+
+  /** The first column of each row; NULL reads as 0. */
+  public List<Long> numbers(String sql, @Nullable Object... parameters) throws SQLException {
+    return query(sql, row -> row.getLong(1), parameters);
+  }
+
+  /** The first column of the first row; 0 if there is none. */
+  public long number(String sql, @Nullable Object... parameters) throws SQLException {
+    return first(sql, row -> row.getLong(1), parameters).orElse(0L);
+  }
+
+  private static void bind(PreparedStatement statement, List<?> parameters) throws SQLException {
+    int index = 1;
+    for (Object value : parameters) {
+      // The common types skip the driver's search for a codec.
+      if (value instanceof Long number) {
+        statement.setLong(index++, number);
+      } else if (value instanceof Integer number) {
+        statement.setInt(index++, number);
+      } else if (value instanceof String text) {
+        statement.setString(index++, text);
+      } else {
+        statement.setObject(index++, value);
+      }
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package io.afterword.core.internal.sql;
+
+import io.afterword.Row;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.SqlExpression;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and writes the rows of one trigger's table. */
+public interface TableRows {
+  /**
+   * Fingerprints these columns of each row, by its index in the list. Missing rows are left out.
+   *
+   * @param lock whether to lock the rows; those that someone else holds are then left out too
+   */
+  Map<Integer, Fingerprint> fingerprints(
+      Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException;
+
+  /** The captured columns of one row, however large, if it exists and passes the condition. */
+  Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
+      throws SQLException;
+
+  /** Sets these columns of each row to its wire values. */
+  void update(
+      Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
+      throws SQLException;
+}

@@ -1,0 +1,71 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.MailboxEvent;
+import io.afterword.core.internal.model.StoredFormat;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads the tables that Akka Persistence JDBC writes, so that no actor system is needed. */
+public final class JournalStore {
+  private static final int PAGE = 8;
+
+  JournalStore() {}
+
+  /** Receives events in order. */
+  @FunctionalInterface
+  public interface Visitor {
+    void visit(long number, MailboxEvent event) throws SQLException;
+  }
+
+  public Optional<MailboxEvent> event(Session session, long lane, long number) throws SQLException {
+    return session.first(
+        "SELECT event_payload FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?",
+        row -> StoredFormat.readEvent(row.getBytes(1)),
+        Lanes.persistenceId(lane),
+        number);
+  }
+
+  /** Visits a mailbox's events from this number on, holding only a few at a time. */
+  public void scan(Session session, long lane, long from, Visitor visitor) throws SQLException {
+    long next = from;
+    List<Map.Entry<Long, MailboxEvent>> page;
+    do {
+      page =
+          session.query(
+              """
+              SELECT sequence_number, event_payload FROM afterword_journal
+              WHERE persistence_id = ? AND sequence_number >= ? ORDER BY sequence_number LIMIT ?
+              """,
+              row -> Map.entry(row.getLong(1), StoredFormat.readEvent(row.getBytes(2))),
+              Lanes.persistenceId(lane),
+              next,
+              PAGE);
+      for (Map.Entry<Long, MailboxEvent> entry : page) {
+        visitor.visit(entry.getKey(), entry.getValue());
+        next = entry.getKey() + 1;
+      }
+    } while (page.size() == PAGE);
+  }
+
+  /** The number of the event that the latest snapshot includes; 0 if there is none. */
+  public long latestSnapshot(Session session, long lane) throws SQLException {
+    return session.number(
+        "SELECT MAX(sequence_number) FROM afterword_snapshot WHERE persistence_id = ?",
+        Lanes.persistenceId(lane));
+  }
+
+  public void dropOldSnapshots(Session session, long lane) throws SQLException {
+    String id = Lanes.persistenceId(lane);
+    List<Long> numbers =
+        session.numbers(
+            "SELECT sequence_number FROM afterword_snapshot WHERE persistence_id = ? ORDER BY sequence_number DESC",
+            id);
+    session.updateEach(
+        "DELETE FROM afterword_snapshot WHERE persistence_id = ? AND sequence_number = ?",
+        numbers.stream().skip(1).map(number -> List.of(id, number)).toList());
+  }
+}

@@ -1,0 +1,51 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.time.Duration;
+
+/**
+ * The running instances. A crew is the set of nodes that may share a trigger: one instance, or one
+ * cluster. It keeps its triggers while any of its nodes has been seen within the lease.
+ */
+public final class NodeStore {
+  public static final Duration LEASE = Duration.ofSeconds(5);
+
+  private final Dialect dialect;
+
+  NodeStore(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  /** SQL that is true for a node, by its alias, whose lease has not run out. */
+  public static String alive(Dialect dialect, String alias) {
+    return alias + ".seen_at > " + dialect.now() + " - " + Micros.of(LEASE);
+  }
+
+  public void beat(Session session, String node, String crew) throws SQLException {
+    if (session.update(
+            "UPDATE afterword_node SET seen_at = " + dialect.now() + " WHERE id = ?", node)
+        == 0) {
+      session.update(
+          dialect.upsert()
+              + " afterword_node (id, crew, seen_at) VALUES (?, ?, "
+              + dialect.now()
+              + ")",
+          node,
+          crew);
+      for (String gone :
+          session.query(
+              "SELECT id FROM afterword_node WHERE seen_at < " + dialect.now() + " - ?",
+              row -> row.getString(1),
+              Micros.of(Duration.ofHours(1)))) {
+        leave(session, gone);
+      }
+    }
+  }
+
+  public void leave(Session session, String node) throws SQLException {
+    session.update("DELETE FROM afterword_node WHERE id = ?", node);
+  }
+}

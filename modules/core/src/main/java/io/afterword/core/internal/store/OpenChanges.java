@@ -1,0 +1,65 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.MailboxEvent.Accepted;
+import io.afterword.core.internal.model.MailboxEvent.Settled;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Finds the changes that only the journal has: accepted, but with no run and not parked. */
+public record OpenChanges(Stores stores) {
+
+  /** An accepted change. */
+  public record Open(long event, long seq, long skew, Captured change) {}
+
+  /** The open changes of one event that pass the filter. */
+  public List<Open> of(
+      Session session, long lane, long event, Accepted accepted, Predicate<Captured> filter)
+      throws SQLException {
+    List<Open> open = new ArrayList<>();
+    long seq = accepted.firstSeq();
+    for (Captured change : accepted.changes()) {
+      if (filter.test(change)) {
+        open.add(new Open(event, seq, accepted.skew(), change));
+      }
+      seq++;
+    }
+    if (!open.isEmpty()) {
+      long first = open.get(0).seq();
+      long last = open.get(open.size() - 1).seq();
+      Set<Long> elsewhere = new HashSet<>(stores.waiting().seqsBetween(session, lane, first, last));
+      elsewhere.addAll(stores.runs().seqsBetween(session, lane, first, last));
+      open.removeIf(change -> elsewhere.contains(change.seq()));
+    }
+    return open;
+  }
+
+  /**
+   * A lane's open changes that pass the filter, in order. To find all pending changes, look in the
+   * outbox, then here, then in waiting: that is the way they move, so none is missed.
+   */
+  public List<Open> in(Session session, long lane, Predicate<Captured> filter) throws SQLException {
+    Map<Long, List<Open>> byEvent = new LinkedHashMap<>();
+    stores
+        .journal()
+        .scan(
+            session,
+            lane,
+            stores.mailboxes().progress(session, lane).firstOpenEvent(),
+            (number, event) -> {
+              if (event instanceof Accepted accepted) {
+                byEvent.put(number, of(session, lane, number, accepted, filter));
+              } else if (event instanceof Settled settled) {
+                settled.events().forEach(byEvent::remove);
+              }
+            });
+    return byEvent.values().stream().flatMap(List::stream).toList();
+  }
+}

@@ -1,0 +1,225 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.Operation;
+import io.afterword.Origin;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
+
+/** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
+public final class OutboxStore {
+  /** How many lanes one poll reports at most. */
+  public static final int POLL_LIMIT = 64;
+
+  private static final String COLUMNS =
+      "captured_at, operation, origin, remark, layout, key_hash, line, follows, position, priority, depth, job, size";
+  private static final String WEIGHT =
+      "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
+
+  private final Dialect dialect;
+  private final String byLane;
+
+  OutboxStore(Dialect dialect) {
+    this.dialect = dialect;
+    this.byLane = dialect.indexed("afterword_outbox", "PRIMARY");
+  }
+
+  /**
+   * The front of a lane.
+   *
+   * @param more whether a limit cut it short
+   */
+  public record Batch(List<Captured> changes, boolean more) {}
+
+  /**
+   * A row left its key.
+   *
+   * @param newKey the image of the key that it moved to; null if it was deleted
+   */
+  public record Departure(long keyHash, long id, long newKeyHash, byte @Nullable [] newKey) {}
+
+  public static void insert(Session session, Lanes lanes, List<Captured> changes)
+      throws SQLException {
+    session.insert(
+        "INSERT INTO afterword_outbox (lane, " + COLUMNS + ", old_image, new_image)",
+        changes.stream()
+            .map(
+                c ->
+                    Arrays.<Object>asList(
+                        lanes.of(c.line()),
+                        c.capturedAt(),
+                        Codes.of(c.operation()),
+                        Codes.of(c.origin()),
+                        Codes.of(c.remark()),
+                        c.layout(),
+                        c.keyHash(),
+                        c.line(),
+                        c.follows(),
+                        c.position(),
+                        c.priority(),
+                        c.depth(),
+                        c.job(),
+                        c.size(),
+                        c.oldImage(),
+                        c.newImage()))
+            .toList());
+  }
+
+  public static void noteDeparture(
+      Session session,
+      String now,
+      int trigger,
+      long keyHash,
+      long newKeyHash,
+      byte @Nullable [] newKey)
+      throws SQLException {
+    session.update(
+        "INSERT INTO afterword_outbox (lane, captured_at, line, key_hash, new_image) VALUES (?, "
+            + now
+            + ", ?, ?, ?)",
+        -keyHash,
+        trigger,
+        newKeyHash,
+        newKey);
+  }
+
+  /** Some of these sorted lanes that have changes, at a cost that does not grow with a backlog. */
+  public List<Long> poll(Session session, List<Long> lanes) throws SQLException {
+    StringJoiner ranges = new StringJoiner(" OR ");
+    for (int first = 0, last = 0; last < lanes.size(); last++) {
+      if (last + 1 == lanes.size() || lanes.get(last + 1) != lanes.get(last) + 1) {
+        ranges.add("lane BETWEEN " + lanes.get(first) + " AND " + lanes.get(last));
+        first = last + 1;
+      }
+    }
+    return session.numbers(
+        "SELECT lane FROM " + byLane + " WHERE " + ranges + " ORDER BY lane LIMIT " + POLL_LIMIT);
+  }
+
+  /**
+   * Reads the oldest changes within both limits, and at least one. Images above the average that
+   * the limits allow are left for a second query, so that nothing unexpected fills the heap.
+   */
+  public Batch read(Session session, long lane, int maxCount, long maxBytes) throws SQLException {
+    List<Entry> front = select(session, lane, "id > 0", maxCount, maxBytes / maxCount);
+    List<Long> large = new ArrayList<>();
+    int count = 0;
+    for (long bytes = 0; count < front.size(); count++) {
+      Entry entry = front.get(count);
+      bytes += entry.bytes();
+      if (bytes > maxBytes && count > 0) {
+        break;
+      }
+      if (entry.bytes() > maxBytes / maxCount) {
+        large.add(entry.change().outboxId());
+      }
+    }
+    Map<Long, Captured> whole = new HashMap<>();
+    if (!large.isEmpty()) {
+      select(session, lane, "id IN " + Session.list(large), maxCount, Long.MAX_VALUE)
+          .forEach(entry -> whole.put(entry.change().outboxId(), entry.change()));
+    }
+    List<Captured> changes =
+        front.stream()
+            .limit(count)
+            .map(
+                entry ->
+                    entry.bytes() > maxBytes / maxCount
+                        ? whole.get(entry.change().outboxId())
+                        : entry.change())
+            .filter(Objects::nonNull)
+            .toList();
+    return new Batch(changes, count < front.size() || count == maxCount);
+  }
+
+  /** Removes changes that the journal has. The time spares new rows, should ids have restarted. */
+  public void delete(Session session, long lane, List<Long> ids, long latestCapture)
+      throws SQLException {
+    dialect.deleteByIds(
+        session, "afterword_outbox", lane, "id", ids, "t.captured_at <= " + latestCapture);
+  }
+
+  /** The lowest id that each of these lines still has in a lane. */
+  public Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines)
+      throws SQLException {
+    Map<Long, Long> oldest = new HashMap<>();
+    session.query(
+        "SELECT line, MIN(id) FROM "
+            + byLane
+            + " WHERE lane = ? AND line IN "
+            + Session.list(lines)
+            + " GROUP BY line",
+        row -> oldest.put(row.getLong(1), row.getLong(2)),
+        lane);
+    return oldest;
+  }
+
+  /** The departures from these keys after a position, oldest first for each key. */
+  public List<Departure> departures(Session session, Collection<Long> keyHashes, long after)
+      throws SQLException {
+    if (keyHashes.size() > 10
+        && session.number("SELECT lane FROM " + byLane + " WHERE lane < 0 LIMIT 1") == 0) {
+      return List.of();
+    }
+    return session.query(
+        "SELECT lane, id, key_hash, new_image FROM %s WHERE lane IN %s AND id > ? ORDER BY lane, id"
+            .formatted(byLane, Session.list(keyHashes.stream().map(hash -> -hash).toList())),
+        row -> new Departure(-row.getLong(1), row.getLong(2), row.getLong(3), row.getBytes(4)),
+        after);
+  }
+
+  public boolean hasSentinel(Session session) throws SQLException {
+    return session.number("SELECT COUNT(*) FROM afterword_outbox WHERE lane = 0") > 0;
+  }
+
+  /** Puts the permanent row back after a TRUNCATE, and with it moves new ids past all old ones. */
+  public void restoreSentinel(Session session, long id) throws SQLException {
+    session.update(dialect.upsert() + " afterword_outbox (lane, id) VALUES (0, ?)", id);
+  }
+
+  private List<Entry> select(Session session, long lane, String condition, int limit, long maxEach)
+      throws SQLException {
+    String sql =
+        """
+        SELECT id, %1$s, CASE WHEN %2$s <= %3$s THEN old_image END, CASE WHEN %2$s <= %3$s THEN new_image END, %2$s
+        FROM %4$s WHERE lane = ? AND %5$s ORDER BY lane, id LIMIT %6$s
+        """
+            .formatted(COLUMNS, WEIGHT, maxEach, byLane, condition, limit);
+    return session.query(sql, row -> new Entry(change(row), row.getLong(17)), lane);
+  }
+
+  private static Captured change(ResultSet row) throws SQLException {
+    return new Captured(
+        row.getLong(1),
+        row.getLong(2),
+        Codes.read(Operation.class, row.getInt(3)),
+        Codes.read(Origin.class, row.getInt(4)),
+        Codes.read(Captured.Remark.class, row.getInt(5)),
+        row.getLong(6),
+        row.getLong(7),
+        row.getLong(8),
+        row.getLong(9),
+        row.getLong(10),
+        row.getInt(11),
+        row.getInt(12),
+        row.getLong(13),
+        row.getLong(14),
+        row.getBytes(15),
+        row.getBytes(16));
+  }
+
+  private record Entry(Captured change, long bytes) {}
+}

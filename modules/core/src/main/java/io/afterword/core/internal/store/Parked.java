@@ -1,0 +1,41 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Result;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row of the waiting table. Times are by the engine's clock.
+ *
+ * @param event the journal event that accepted the change
+ * @param burstAt when the first of the changes that this one coalesced arrived
+ * @param deferrals how often it was put off without using an attempt
+ * @param revived whether it was a dead letter that an operator has retried
+ * @param result an update that is ready to be applied
+ */
+public record Parked(
+    long lane,
+    long seq,
+    State state,
+    long dueAt,
+    int priority,
+    String rowKey,
+    long event,
+    long arrivedAt,
+    long burstAt,
+    int attempts,
+    int deferrals,
+    boolean revived,
+    @Nullable String reason,
+    @Nullable Result result,
+    Captured change) {
+
+  /** A parked change's place in its line. */
+  public enum State {
+    /** After an earlier change of its line. */
+    BEHIND,
+    /** First in its line, and runs at its due time. */
+    FIRST,
+    DEAD
+  }
+}

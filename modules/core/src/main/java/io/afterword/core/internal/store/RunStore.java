@@ -1,0 +1,98 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Runs, each the proof that its change has ended, and the failed attempts beside them. */
+public final class RunStore {
+  private final Dialect dialect;
+
+  RunStore(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  /** A run to record. */
+  public record Entry(
+      long lane,
+      long seq,
+      long event,
+      String rowKey,
+      Captured change,
+      long endedAt,
+      RunStatus status,
+      int attempts,
+      @Nullable String summary) {}
+
+  /** A failed attempt to record. */
+  public record Failure(long lane, long seq, long failedAt, int attempt, String error) {}
+
+  /** Fails on the primary key if a change has ended already. */
+  public void insert(Session session, List<Entry> runs) throws SQLException {
+    session.insert(
+        "INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event, operation, origin, job, status, attempts, summary)",
+        runs.stream()
+            .map(
+                r ->
+                    Arrays.<Object>asList(
+                        r.lane(),
+                        r.seq(),
+                        r.rowKey(),
+                        r.change().outboxId(),
+                        r.change().capturedAt(),
+                        r.endedAt(),
+                        r.event(),
+                        Codes.of(r.change().operation()),
+                        Codes.of(r.change().origin()),
+                        r.change().job(),
+                        Codes.of(r.status()),
+                        r.attempts(),
+                        r.summary()))
+            .toList());
+  }
+
+  public void insertFailures(Session session, List<Failure> failures) throws SQLException {
+    session.insert(
+        dialect.upsert() + " afterword_attempt (lane, seq, failed_at, attempt, error)",
+        failures.stream()
+            .map(f -> List.of(f.lane(), f.seq(), f.failedAt(), f.attempt(), f.error()))
+            .toList());
+  }
+
+  /** How those of these changes ended that have. */
+  public Map<Long, RunStatus> statuses(Session session, long lane, Collection<Long> seqs)
+      throws SQLException {
+    Map<Long, RunStatus> statuses = new HashMap<>();
+    session.query(
+        "SELECT seq, status FROM afterword_run WHERE lane = ? AND seq IN " + Session.list(seqs),
+        row -> statuses.put(row.getLong(1), Codes.read(RunStatus.class, row.getInt(2))),
+        lane);
+    return statuses;
+  }
+
+  /** The sequence numbers from {@code first} to {@code last} that have a run. */
+  public List<Long> seqsBetween(Session session, long lane, long first, long last)
+      throws SQLException {
+    return session.numbers(
+        "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?", lane, first, last);
+  }
+
+  /** The outbox id of the last change of a row that ended in this lane; 0 if there is none. */
+  public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
+    return session.number(
+        "SELECT outbox_id FROM "
+            + dialect.indexed("afterword_run", "afterword_run_key")
+            + " WHERE row_key = ? AND lane = ? ORDER BY seq DESC LIMIT 1",
+        rowKey,
+        lane);
+  }
+}

@@ -1,0 +1,35 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Dialect;
+
+/** The stores of one database. */
+public record Stores(
+    Database database,
+    OutboxStore outbox,
+    JournalStore journal,
+    WaitingStore waiting,
+    RunStore runs,
+    MailboxStore mailboxes,
+    TriggerStore triggers,
+    NodeStore nodes,
+    LayoutStore layouts) {
+
+  public static Stores of(Database database) {
+    Dialect dialect = database.dialect();
+    return new Stores(
+        database,
+        new OutboxStore(dialect),
+        new JournalStore(),
+        new WaitingStore(dialect),
+        new RunStore(dialect),
+        new MailboxStore(dialect),
+        new TriggerStore(dialect),
+        new NodeStore(dialect),
+        new LayoutStore());
+  }
+
+  public Dialect dialect() {
+    return database.dialect();
+  }
+}

@@ -1,0 +1,134 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Each trigger's owner and switches, what its hooks were made from, and its capture gaps. */
+public final class TriggerStore {
+  private final Dialect dialect;
+
+  TriggerStore(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  /**
+   * What an engine reads at every heartbeat.
+   *
+   * @param crew the crew that runs the trigger; null if there is none, or its lease has run out
+   * @param revision raised to make mailboxes look at the waiting table again
+   * @param generation raised to make mailboxes finish their calls, stop, and recover afresh
+   */
+  public record Control(
+      int id,
+      String name,
+      @Nullable String crew,
+      boolean paused,
+      boolean capturing,
+      long revision,
+      long generation,
+      long verifiedAt,
+      @Nullable String drift) {}
+
+  /** What the hooks were made from. The checksum is empty while they are being changed. */
+  public record Installed(Declaration declaration, String checksum) {}
+
+  /** A time in which changes were not captured. */
+  public record Gap(long beganAt, long endedAt, String reason) {}
+
+  public Map<Integer, Control> controls(Session session) throws SQLException {
+    Map<Integer, Control> controls = new HashMap<>();
+    session.query(
+        """
+        SELECT id, name, (SELECT MAX(n.crew) FROM afterword_node n WHERE n.crew = t.crew AND %s),
+          paused, capturing, revision, generation, verified_at, drift
+        FROM afterword_trigger t
+        """
+            .formatted(NodeStore.alive(dialect, "n")),
+        row ->
+            controls.put(
+                row.getInt(1),
+                new Control(
+                    row.getInt(1),
+                    row.getString(2),
+                    row.getString(3),
+                    row.getBoolean(4),
+                    row.getBoolean(5),
+                    row.getLong(6),
+                    row.getLong(7),
+                    row.getLong(8),
+                    row.getString(9))));
+    return controls;
+  }
+
+  public void create(Session session, int id, String name) throws SQLException {
+    session.update(
+        "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, "
+            + dialect.now()
+            + ")",
+        id,
+        name);
+  }
+
+  /** Takes a trigger unless a live crew has it. */
+  public boolean claim(Session session, int id, String crew) throws SQLException {
+    String sql =
+        "UPDATE afterword_trigger t SET crew = ? WHERE id = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
+    return session.update(sql.formatted(NodeStore.alive(dialect, "n")), crew, id) == 1;
+  }
+
+  public boolean isRunBy(Session session, int id, String crew) throws SQLException {
+    return session.number("SELECT 1 FROM afterword_trigger WHERE id = ? AND crew = ?", id, crew)
+        == 1;
+  }
+
+  /** Notes that these triggers' hooks were in place that long ago, which bounds a later gap. */
+  public int verified(Session session, Collection<Long> ids, Duration ago) throws SQLException {
+    return ids.isEmpty()
+        ? 0
+        : session.update(
+            "UPDATE afterword_trigger SET verified_at = GREATEST(verified_at, "
+                + dialect.now()
+                + " - ?) WHERE capturing AND id IN "
+                + Session.list(ids),
+            Micros.of(ago));
+  }
+
+  public void recordDrift(Session session, int id, @Nullable String drift) throws SQLException {
+    session.update("UPDATE afterword_trigger SET drift = ? WHERE id = ?", drift, id);
+  }
+
+  public Map<Integer, Installed> installed(Session session) throws SQLException {
+    Map<Integer, Installed> installed = new HashMap<>();
+    session.query(
+        "SELECT trigger_id, declaration, checksum FROM afterword_capture",
+        row ->
+            installed.put(
+                row.getInt(1),
+                new Installed(Declaration.parse(row.getString(2)), row.getString(3))));
+    return installed;
+  }
+
+  /** Records a gap that lasts until now, or extends the one that began at the same time. */
+  public Gap recordGap(Session session, int id, long beganAt, String reason) throws SQLException {
+    long now = session.number("SELECT " + dialect.now());
+    session.update(
+        dialect.upsert() + " afterword_gap VALUES (?, ?, ?, ?)", id, beganAt, now, reason);
+    return new Gap(beganAt, now, reason);
+  }
+
+  public List<Gap> gaps(Session session, int id) throws SQLException {
+    return session.query(
+        "SELECT began_at, ended_at, reason FROM afterword_gap WHERE trigger_id = ? ORDER BY began_at",
+        row -> new Gap(row.getLong(1), row.getLong(2), row.getString(3)),
+        id);
+  }
+}
