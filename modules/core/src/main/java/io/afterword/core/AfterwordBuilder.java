@@ -1,0 +1,152 @@
+package io.afterword.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.TriggerHandler;
+import io.afterword.core.internal.engine.Engine;
+import io.afterword.core.internal.engine.EngineSettings;
+import io.afterword.core.internal.install.Roster;
+import io.afterword.core.internal.install.Startup;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import javax.sql.DataSource;
+
+/** Collects triggers and settings, checks them against the database, and starts the engine. */
+public final class AfterwordBuilder {
+  private final DataSource dataSource;
+  private final List<Class<?>> entities = new ArrayList<>();
+  private final List<TriggerHandler<?>> handlers = new ArrayList<>();
+  private final List<Trigger<?>> triggers = new ArrayList<>();
+  private final Map<String, TriggerSettings> settings = new LinkedHashMap<>();
+  private final List<Listener> listeners = new ArrayList<>();
+  private TriggerSettings defaults = TriggerSettings.defaults();
+  private Clock clock = Clock.systemUTC();
+  private int connections = 4;
+  private boolean runDdl = true;
+  private Duration installTimeout = Duration.ofSeconds(30);
+  private Duration shutdownGrace = Duration.ofSeconds(30);
+  private boolean shutdownHook = true;
+
+  AfterwordBuilder(DataSource dataSource) {
+    this.dataSource = requireNonNull(dataSource, "dataSource");
+  }
+
+  /** Adds the triggers that a type declares with {@link AsyncTrigger}. */
+  public AfterwordBuilder entity(Class<?> type) {
+    entities.add(requireNonNull(type));
+    return this;
+  }
+
+  /** Supplies the instance of a handler class that an annotation names. */
+  public AfterwordBuilder handler(TriggerHandler<?> handler) {
+    handlers.add(requireNonNull(handler));
+    return this;
+  }
+
+  public AfterwordBuilder trigger(Trigger<?> trigger) {
+    triggers.add(requireNonNull(trigger));
+    return this;
+  }
+
+  /** The settings of one trigger. */
+  public AfterwordBuilder settings(String trigger, TriggerSettings settings) {
+    this.settings.put(requireNonNull(trigger), requireNonNull(settings));
+    return this;
+  }
+
+  /** The settings of every trigger that has none of its own. */
+  public AfterwordBuilder settings(TriggerSettings defaults) {
+    this.defaults = requireNonNull(defaults);
+    return this;
+  }
+
+  public AfterwordBuilder listener(Listener listener) {
+    listeners.add(requireNonNull(listener));
+    return this;
+  }
+
+  /** The source of every due time. Time-outs and leases follow real time. */
+  public AfterwordBuilder clock(Clock clock) {
+    this.clock = requireNonNull(clock);
+    return this;
+  }
+
+  /** The most connections that intake and write-backs use at once; 4 by default. */
+  public AfterwordBuilder connections(int connections) {
+    this.connections = connections;
+    return this;
+  }
+
+  /** False to run no DDL at all, where an administrator or a migration applies {@link #plan()}. */
+  public AfterwordBuilder runDdl(boolean runDdl) {
+    this.runDdl = runDdl;
+    return this;
+  }
+
+  /** How long to keep trying to install a trigger on a table that is in use; 30 s by default. */
+  public AfterwordBuilder installTimeout(Duration timeout) {
+    this.installTimeout = requireNonNull(timeout);
+    return this;
+  }
+
+  /** How long closing waits for calls in progress; 30 s by default. */
+  public AfterwordBuilder shutdownGrace(Duration grace) {
+    this.shutdownGrace = requireNonNull(grace);
+    return this;
+  }
+
+  /** False if the application closes the engine itself when the JVM is told to end. */
+  public AfterwordBuilder shutdownHook(boolean shutdownHook) {
+    this.shutdownHook = shutdownHook;
+    return this;
+  }
+
+  /**
+   * Makes the checks of start-up and changes nothing.
+   *
+   * @return warnings, such as cascades that triggers cannot see
+   * @throws StartupException with every problem found
+   */
+  public List<String> check() {
+    return startup().check().warnings();
+  }
+
+  /** The DDL that makes Afterword's tables and these triggers, as a script that can be repeated. */
+  public String plan() {
+    return startup().script();
+  }
+
+  /** Installs what is missing, so that changes are captured, without handling any. */
+  public void install() {
+    startup().install();
+  }
+
+  /**
+   * Checks, installs what is missing, and starts. If another instance is running a trigger, this
+   * one stands by for it.
+   *
+   * @throws StartupException with every problem found
+   */
+  public Afterword start() {
+    Startup startup = startup();
+    return new Afterword(Engine.start(startup, startup.install()));
+  }
+
+  private Startup startup() {
+    EngineSettings engine =
+        new EngineSettings(
+            clock,
+            connections,
+            runDdl,
+            installTimeout,
+            shutdownGrace,
+            shutdownHook,
+            List.copyOf(listeners));
+    return new Startup(
+        dataSource, engine, new Roster(entities, handlers, triggers, settings, defaults));
+  }
+}

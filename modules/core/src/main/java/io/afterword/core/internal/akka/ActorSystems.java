@@ -1,0 +1,60 @@
+package io.afterword.core.internal.akka;
+
+import akka.actor.BootstrapSetup;
+import akka.actor.setup.ActorSystemSetup;
+import akka.actor.typed.ActorSystem;
+import akka.actor.typed.Behavior;
+import akka.persistence.Persistence;
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Dialect;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Starts actor systems of our own, which no application.conf or system property reaches. */
+final class ActorSystems {
+  private static final String JOURNAL = "jdbc-journal.tables.event_journal";
+  private static final String SNAPSHOT = "jdbc-snapshot-store.tables.snapshot";
+
+  private ActorSystems() {}
+
+  static <T> ActorSystem<T> start(Behavior<T> guardian, Database database, Config overrides) {
+    ClassLoader loader = ActorSystems.class.getClassLoader();
+    Config config =
+        overrides
+            .withFallback(ConfigFactory.parseResources(ActorSystems.class, "akka.conf"))
+            .withFallback(ConfigFactory.parseResources(loader, "reference.conf"))
+            .resolve();
+    ActorSystemSetup setup =
+        ActorSystemSetup.create(
+            BootstrapSetup.create(names(config, database.dialect()).withFallback(config))
+                .withClassloader(loader),
+            new JournalConnections.Source(database));
+    ActorSystem<T> system = ActorSystem.create(guardian, "afterword", setup);
+    Persistence.get(system.classicSystem());
+    return system;
+  }
+
+  static void stop(ActorSystem<?> system) {
+    system.terminate();
+    system.getWhenTerminated().toCompletableFuture().join();
+  }
+
+  /** The plugin quotes names, so it must spell them as the database stores them. */
+  private static Config names(Config config, Dialect dialect) {
+    Map<String, String> names = new HashMap<>();
+    for (String table : List.of(JOURNAL, SNAPSHOT)) {
+      config
+          .getConfig(table)
+          .entrySet()
+          .forEach(
+              entry ->
+                  names.put(
+                      table + "." + entry.getKey(),
+                      dialect.fold(entry.getValue().unwrapped().toString())));
+    }
+    return ConfigFactory.parseMap(names);
+  }
+}

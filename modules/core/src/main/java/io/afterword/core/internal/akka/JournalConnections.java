@@ -1,0 +1,84 @@
+package io.afterword.core.internal.akka;
+
+import akka.actor.ActorSystem;
+import akka.actor.setup.Setup;
+import akka.dispatch.ExecutionContexts;
+import akka.persistence.jdbc.db.EagerSlickDatabase;
+import akka.persistence.jdbc.db.SlickDatabase;
+import akka.persistence.jdbc.db.SlickDatabaseProvider;
+import com.typesafe.config.Config;
+import io.afterword.core.internal.model.Threads;
+import io.afterword.core.internal.sql.ConnectionView;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Loan;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import scala.Option;
+import scala.concurrent.ExecutionContext;
+import slick.jdbc.H2Profile$;
+import slick.jdbc.JdbcBackend$;
+import slick.jdbc.JdbcDataSource;
+import slick.jdbc.MySQLProfile$;
+import slick.util.AsyncExecutor;
+
+/** Hands Akka Persistence JDBC the user's DataSource. The plugin creates it by name. */
+public final class JournalConnections implements SlickDatabaseProvider {
+  private final SlickDatabase slickDatabase;
+
+  /** Carries the database into an actor system. */
+  static final class Source extends Setup {
+    private final Database database;
+
+    Source(Database database) {
+      this.database = database;
+    }
+  }
+
+  public JournalConnections(ActorSystem system) {
+    Database database = system.settings().setup().get(Source.class).orElseThrow().database;
+    // The plugin's parallelism bounds these. A fixed pool could deadlock: a transaction keeps its
+    // connection between steps, and its next step would queue behind threads that wait for one.
+    ExecutorService threads = Executors.newCachedThreadPool(Threads.named("journal"));
+    system.registerOnTermination(threads::shutdown);
+    slickDatabase =
+        new EagerSlickDatabase(
+            JdbcBackend$.MODULE$
+                .Database()
+                .forSource(
+                    new Borrower(database), new Steps(ExecutionContexts.fromExecutor(threads))),
+            database.dialect().name().equals("h2") ? H2Profile$.MODULE$ : MySQLProfile$.MODULE$);
+  }
+
+  @Override
+  public SlickDatabase database(Config config) {
+    return slickDatabase;
+  }
+
+  private record Borrower(Database database) implements JdbcDataSource {
+    @Override
+    public Connection createConnection() {
+      try {
+        Loan loan = database.borrow();
+        return ConnectionView.of(
+            loan.connection(), method -> method.getName().equals("close") ? loan::close : null);
+      } catch (SQLException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+
+    @Override
+    public Option<Object> maxConnections() {
+      return Option.empty();
+    }
+
+    @Override
+    public void close() {}
+  }
+
+  private record Steps(ExecutionContext executionContext) implements AsyncExecutor {
+    @Override
+    public void close() {}
+  }
+}

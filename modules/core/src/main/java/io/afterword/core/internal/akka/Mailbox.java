@@ -1,0 +1,192 @@
+package io.afterword.core.internal.akka;
+
+import akka.actor.typed.ActorRef;
+import akka.actor.typed.Behavior;
+import akka.actor.typed.javadsl.Behaviors;
+import akka.actor.typed.javadsl.TimerScheduler;
+import akka.persistence.typed.PersistenceId;
+import akka.persistence.typed.RecoveryCompleted;
+import akka.persistence.typed.javadsl.CommandHandler;
+import akka.persistence.typed.javadsl.Effect;
+import akka.persistence.typed.javadsl.EventHandler;
+import akka.persistence.typed.javadsl.EventSourcedBehavior;
+import akka.persistence.typed.javadsl.SignalHandler;
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Exchange;
+import io.afterword.core.internal.mailbox.MailboxLoop;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.MailboxEvent;
+import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.model.Texts;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The persistent actor. It persists events and pipes results; {@link MailboxLoop} decides. */
+final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, MailboxState> {
+  private static final Logger LOG = LoggerFactory.getLogger(Mailbox.class);
+  private static final Duration CHECKPOINT_AFTER = Duration.ofSeconds(2);
+  private static final Duration RETRY_AFTER = Duration.ofMillis(200);
+
+  sealed interface Command {}
+
+  record Rung(Doorbell.Ring ring) implements Command {}
+
+  record Reported(List<Delivery> deliveries) implements Command {}
+
+  private record Recovered(Exchange.Recovered unfinished) implements Command {}
+
+  private record Exchanged(Exchange.Reply reply) implements Command {}
+
+  private record Failed(Callable<Command> work, Throwable error) implements Command {}
+
+  private record Retry(Callable<Command> work) implements Command {}
+
+  private record Checkpoint() implements Command {}
+
+  private final Mailroom mailroom;
+  private final Owner owner;
+  private final MailboxLoop loop;
+  private final ActorRef<Command> self;
+  private final TimerScheduler<Command> timers;
+  private long checkpointed;
+  private boolean failing;
+
+  private Mailbox(
+      Mailroom mailroom,
+      Owner owner,
+      Doorbell doorbell,
+      ActorRef<Command> self,
+      TimerScheduler<Command> timers) {
+    super(PersistenceId.ofUniqueId(Lanes.persistenceId(owner.lane())));
+    this.mailroom = mailroom;
+    this.owner = owner;
+    this.loop = new MailboxLoop(mailroom, owner, doorbell);
+    this.self = self;
+    this.timers = timers;
+  }
+
+  static Behavior<Command> create(Mailroom mailroom, Owner owner, Doorbell doorbell) {
+    return Behaviors.withTimers(
+        timers ->
+            Behaviors.setup(
+                context -> new Mailbox(mailroom, owner, doorbell, context.getSelf(), timers)));
+  }
+
+  @Override
+  public MailboxState emptyState() {
+    return MailboxState.empty();
+  }
+
+  @Override
+  public EventHandler<MailboxState, MailboxEvent> eventHandler() {
+    return MailboxState::apply;
+  }
+
+  @Override
+  public boolean shouldSnapshot(MailboxState state, MailboxEvent event, long number) {
+    return number == checkpointed;
+  }
+
+  @Override
+  public SignalHandler<MailboxState> signalHandler() {
+    return newSignalHandlerBuilder()
+        .onSignal(
+            RecoveryCompleted.instance(),
+            state -> {
+              checkpointed = state.events();
+              loop.publish(state);
+              pipe(() -> new Recovered(mailroom.exchange().recover(owner, state)));
+            })
+        .build();
+  }
+
+  @Override
+  public CommandHandler<Command, MailboxEvent, MailboxState> commandHandler() {
+    return this::handle;
+  }
+
+  private Effect<MailboxEvent, MailboxState> handle(MailboxState state, Command command) {
+    if (command instanceof Exchanged exchanged) {
+      failing = false;
+      List<MailboxEvent> events = loop.exchanged(exchanged.reply(), state);
+      return (events.isEmpty() ? Effect().none() : Effect().persist(events))
+          .thenRun(
+              (MailboxState after) -> {
+                loop.persisted(exchanged.reply(), after);
+                proceed(after);
+              });
+    } else if (command instanceof Checkpoint) {
+      return checkpoint(state);
+    } else if (command instanceof Failed failed) {
+      return failed.error() instanceof Exchange.Fenced ? Effect().stop() : retryLater(failed);
+    } else if (command instanceof Retry retry) {
+      pipe(retry.work());
+    } else if (command instanceof Recovered recovered) {
+      loop.recovered(state, recovered.unfinished());
+    } else if (command instanceof Reported reported) {
+      loop.reported(reported.deliveries());
+    } else if (command instanceof Rung rung) {
+      loop.rung(rung.ring());
+    }
+    proceed(state);
+    return Effect().none();
+  }
+
+  private void proceed(MailboxState state) {
+    loop.nextExchange()
+        .ifPresent(request -> pipe(() -> new Exchanged(mailroom.exchange().perform(request))));
+    if (loop.isRetired()) {
+      self.tell(new Checkpoint());
+    } else if ((loop.hasSettled() || state.events() > checkpointed)
+        && !timers.isTimerActive(Checkpoint.class)) {
+      timers.startSingleTimer(Checkpoint.class, new Checkpoint(), CHECKPOINT_AFTER);
+    }
+  }
+
+  /** Persists what has settled with a snapshot, so that recovery is short and history can go. */
+  private Effect<MailboxEvent, MailboxState> checkpoint(MailboxState state) {
+    if (!loop.hasSettled() && state.events() == checkpointed) {
+      return loop.isRetired() ? Effect().stop() : Effect().none();
+    }
+    checkpointed = state.events() + 1;
+    return Effect()
+        .persist(loop.takeSettled().orElse(new MailboxEvent.Settled(List.of())))
+        .thenRun(
+            (MailboxState after) -> {
+              loop.publish(after);
+              proceed(after);
+            });
+  }
+
+  private Effect<MailboxEvent, MailboxState> retryLater(Failed failed) {
+    if (!failing) {
+      LOG.warn(
+          "A mailbox of {} is retrying: {}",
+          mailroom.definition().name(),
+          Texts.describe(failed.error()));
+    }
+    failing = true;
+    timers.startSingleTimer(Retry.class, new Retry(failed.work()), RETRY_AFTER);
+    return Effect().none();
+  }
+
+  private void pipe(Callable<Command> work) {
+    mailroom
+        .facilities()
+        .jdbc()
+        .execute(
+            () -> {
+              try {
+                self.tell(work.call());
+              } catch (Throwable e) {
+                self.tell(new Failed(work, e));
+              }
+            });
+  }
+}

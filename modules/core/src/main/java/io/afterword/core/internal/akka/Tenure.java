@@ -1,0 +1,123 @@
+package io.afterword.core.internal.akka;
+
+import static java.util.Objects.requireNonNull;
+
+import akka.actor.typed.ActorRef;
+import akka.actor.typed.Behavior;
+import akka.actor.typed.PostStop;
+import akka.actor.typed.Terminated;
+import akka.actor.typed.javadsl.AbstractBehavior;
+import akka.actor.typed.javadsl.ActorContext;
+import akka.actor.typed.javadsl.Behaviors;
+import akka.actor.typed.javadsl.Receive;
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Mailroom;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One activation of a mailbox: it raises the epoch, runs the mailbox as its child, and ends with
+ * it. Any failure ends the tenure, and the {@link Placement} starts a new one.
+ */
+final class Tenure extends AbstractBehavior<Tenure.Command> {
+  private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
+
+  sealed interface Command {}
+
+  record Rung(Doorbell.Ring ring) implements Command {}
+
+  private record Activated(long epoch) implements Command {}
+
+  private record Reported(List<Delivery> deliveries) implements Command {}
+
+  private record Deposed() implements Command {}
+
+  private final Mailroom mailroom;
+  private final Doorbell doorbell;
+  private final List<Doorbell.Ring> early = new ArrayList<>();
+  private @Nullable Owner owner;
+  private @Nullable ActorRef<Mailbox.Command> mailbox;
+
+  private Tenure(ActorContext<Command> context, Mailroom mailroom, Doorbell doorbell) {
+    super(context);
+    this.mailroom = mailroom;
+    this.doorbell = doorbell;
+  }
+
+  static Behavior<Command> create(Mailroom mailroom, long lane) {
+    return Behaviors.setup(
+        context -> {
+          ActorRef<Command> self = context.getSelf();
+          Doorbell doorbell = new Doorbell(lane, ring -> self.tell(new Rung(ring)));
+          if (!mailroom.enter(doorbell)) {
+            return Behaviors.stopped();
+          }
+          mailroom.facilities().jdbc().execute(() -> self.tell(activate(mailroom, lane)));
+          return new Tenure(context, mailroom, doorbell);
+        });
+  }
+
+  @Override
+  public Receive<Command> createReceive() {
+    return newReceiveBuilder()
+        .onMessage(Activated.class, this::start)
+        .onMessage(Rung.class, rung -> forward(rung.ring()))
+        .onMessage(Reported.class, this::forward)
+        .onMessage(Deposed.class, deposed -> Behaviors.stopped())
+        .onSignal(Terminated.class, terminated -> Behaviors.stopped())
+        .onSignal(PostStop.class, stopped -> cleanUp())
+        .build();
+  }
+
+  private static Command activate(Mailroom mailroom, long lane) {
+    try {
+      return new Activated(mailroom.activate(lane));
+    } catch (SQLException | RuntimeException e) {
+      LOG.debug("Mailbox {} cannot start yet", lane, e);
+      return new Deposed();
+    }
+  }
+
+  private Behavior<Command> start(Activated activated) {
+    ActorRef<Command> self = getContext().getSelf();
+    owner =
+        new Owner(
+            doorbell.lane(),
+            activated.epoch(),
+            deliveries -> self.tell(new Reported(deliveries)),
+            () -> self.tell(new Deposed()));
+    mailbox = getContext().spawn(Mailbox.create(mailroom, owner, doorbell), "mailbox");
+    getContext().watch(mailbox);
+    early.forEach(this::forward);
+    return this;
+  }
+
+  private Behavior<Command> forward(Doorbell.Ring ring) {
+    if (mailbox == null) {
+      early.add(ring);
+    } else {
+      mailbox.tell(new Mailbox.Rung(ring));
+    }
+    return this;
+  }
+
+  private Behavior<Command> forward(Reported reported) {
+    requireNonNull(mailbox).tell(new Mailbox.Reported(reported.deliveries()));
+    return this;
+  }
+
+  private Behavior<Command> cleanUp() {
+    if (owner != null) {
+      owner.abandon();
+      mailroom.courier().recall();
+    }
+    mailroom.leave(doorbell);
+    return this;
+  }
+}

@@ -1,0 +1,92 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.AsyncHandler;
+import io.afterword.BatchHandler;
+import io.afterword.Change;
+import io.afterword.Handler;
+import io.afterword.Outcome;
+import io.afterword.Row;
+import io.afterword.TriggerHandler;
+import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.model.WireValues;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A user's trigger with its settings, fitted to the live table. */
+public record Binding<T>(
+    Trigger<T> trigger,
+    TriggerHandler<T> handler,
+    TriggerSettings settings,
+    Definition definition,
+    Function<Row, T> mapping) {
+
+  /** Reduces the three kinds of handler to one. Only a batch handler gets more than one change. */
+  public CompletionStage<?> call(List<Change<T>> changes) throws Exception {
+    if (handler instanceof Handler<T> blocking) {
+      return CompletableFuture.completedFuture(blocking.handle(changes.get(0)));
+    } else if (handler instanceof AsyncHandler<T> async) {
+      return async.handle(changes.get(0));
+    }
+    return ((BatchHandler<T>) handler).handleAsync(changes);
+  }
+
+  /** What a call's stage completed with, as one outcome for each change. */
+  public static List<Outcome> outcomes(@Nullable Object answer, int expected) {
+    List<?> answers = answer instanceof List<?> list ? list : Collections.singletonList(answer);
+    if (answers.size() != expected || answers.stream().anyMatch(Objects::isNull)) {
+      throw new IllegalStateException(
+          "Expected %s outcomes from the handler, found %s; return Outcome.done() if there is nothing to write"
+              .formatted(expected, answers.stream().filter(Objects::nonNull).count()));
+    }
+    return answers.stream().map(Outcome.class::cast).toList();
+  }
+
+  public int batchSize() {
+    return handler instanceof BatchHandler<T>
+        ? settings.batch().orElse(TriggerSettings.Batch.DEFAULT).size()
+        : 1;
+  }
+
+  /**
+   * Encodes an update for its columns.
+   *
+   * @throws IllegalArgumentException if a column may not be written, or a value does not fit
+   */
+  public Result result(Outcome.Update update, Fingerprint seen) {
+    List<String> columns = new ArrayList<>(update.values().size());
+    List<@Nullable String> values = new ArrayList<>(update.values().size());
+    update
+        .values()
+        .forEach(
+            (name, value) -> {
+              Column column = writable(name);
+              columns.add(column.name());
+              values.add(WireValues.encode(column, value));
+            });
+    return new Result(
+        columns, values, seen, update.summary() == null ? null : Texts.line(update.summary()));
+  }
+
+  Column writable(String name) {
+    for (Column column : definition.writes()) {
+      if (column.name().equalsIgnoreCase(name)) {
+        return column;
+      }
+    }
+    throw new IllegalArgumentException(
+        "The outcome sets column %s, but the trigger's writes are %s; add it there"
+            .formatted(name, definition.declaration().writes()));
+  }
+}

@@ -1,0 +1,87 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.core.internal.model.Micros;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** One call of a handler. It ends once: by its answer, by its time-out, or by being given up. */
+final class Call {
+  final Courier<?> courier;
+  final List<Delivery> deliveries;
+
+  private final long timeout;
+  private final AtomicBoolean ended = new AtomicBoolean();
+  private volatile long deadline;
+  private @Nullable Thread thread;
+  private @Nullable CompletionStage<?> stage;
+
+  Call(Courier<?> courier, List<Delivery> deliveries, Duration timeout) {
+    this.courier = courier;
+    this.deliveries = deliveries;
+    this.timeout = Micros.of(timeout) * 1000;
+    this.deadline = System.nanoTime() + this.timeout;
+  }
+
+  /** Time-outs follow real time, so that a test may move the clock during a call. */
+  void keepAlive() {
+    deadline = System.nanoTime() + timeout;
+  }
+
+  boolean isOverdue(long nanoTime) {
+    return nanoTime - deadline > 0;
+  }
+
+  boolean isAbandoned() {
+    return deliveries.stream().allMatch(delivery -> delivery.owner.isGone());
+  }
+
+  /** True for the one caller that may act on the deliveries. */
+  boolean end() {
+    return ended.compareAndSet(false, true);
+  }
+
+  /** Runs the handler on this thread, which {@link #interrupt} reaches only meanwhile. */
+  CompletionStage<?> run(Callable<CompletionStage<?>> handler) {
+    synchronized (this) {
+      thread = Thread.currentThread();
+    }
+    CompletionStage<?> started;
+    try {
+      started =
+          ended.get()
+              ? new CompletableFuture<>()
+              : requireNonNull(handler.call(), "The handler returned no stage");
+    } catch (Throwable e) {
+      started = CompletableFuture.failedFuture(e);
+    }
+    synchronized (this) {
+      thread = null;
+      stage = started;
+    }
+    Thread.interrupted();
+    if (ended.get()) {
+      interrupt();
+    }
+    return started;
+  }
+
+  void interrupt() {
+    CompletionStage<?> pending;
+    synchronized (this) {
+      if (thread != null) {
+        thread.interrupt();
+      }
+      pending = stage;
+    }
+    if (pending != null) {
+      pending.toCompletableFuture().cancel(true);
+    }
+  }
+}

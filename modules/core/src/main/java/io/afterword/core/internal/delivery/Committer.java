@@ -1,0 +1,181 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.delivery.Delivery.Fate;
+import io.afterword.core.internal.delivery.WriteBack.Verdict;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Fault;
+import java.sql.SQLDataException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Gets write-backs committed, many at a time, and finds out who is to blame when one fails. */
+final class Committer {
+  private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+  private static final long FIRST_PAUSE = Micros.of(Duration.ofMillis(2));
+  private static final long MAX_PAUSE = Micros.of(Duration.ofMillis(500));
+
+  /** Most locks pass in moments; a result is parked only after this many tries. */
+  private static final int TRIES_IN_MEMORY = 6;
+
+  /** A handler's SQL that loses its connection this often is taken to be the cause. */
+  private static final int MAX_LOST_CONNECTIONS = 3;
+
+  private final Courier<?> courier;
+  private final Facilities facilities;
+  private final WriteBack writeBack;
+  private final Announcer announcer;
+  private final Batcher batcher;
+
+  Committer(Courier<?> courier, Facilities facilities, WriteBack writeBack, Announcer announcer) {
+    this.courier = courier;
+    this.facilities = facilities;
+    this.writeBack = writeBack;
+    this.announcer = announcer;
+    this.batcher = new Batcher(facilities.jdbc(), this::commit);
+  }
+
+  void add(Delivery delivery) {
+    if (delivery.owner.isGone()) {
+      delivery.release();
+    } else if (delivery.work != null) {
+      facilities.transactions().execute(() -> commit(List.of(delivery)));
+    } else if (delivery.status == RunStatus.DONE
+        && delivery.result != null
+        && isTooLarge(delivery.result)) {
+      courier.failedForGood(
+          delivery, "The result is larger than max_allowed_packet allows; raise it");
+    } else {
+      batcher.add(delivery);
+    }
+  }
+
+  private void commit(List<Delivery> batch) {
+    if (batch.isEmpty()) {
+      return;
+    }
+    Database database = facilities.database();
+    Database.Work<Map<Delivery, Verdict>> work = session -> writeBack.apply(session, batch);
+    Instant began = Instant.now();
+    Map<Delivery, Verdict> verdicts;
+    try {
+      verdicts =
+          batch.get(0).work == null ? database.transaction(work) : database.sealedTransaction(work);
+    } catch (WriteBack.WorkFailed e) {
+      workFailed(batch.get(0), requireNonNull(e.getCause()));
+      return;
+    } catch (SQLException e) {
+      failed(batch, database.dialect().classify(e), e);
+      return;
+    } catch (RuntimeException e) {
+      failed(batch, Fault.REFUSED, e);
+      return;
+    }
+    List<Delivery> ended = new ArrayList<>(batch.size());
+    for (Delivery delivery : batch) {
+      Verdict verdict = verdicts.get(delivery);
+      if (verdict instanceof WriteBack.Ended ending) {
+        delivery.status = ending.status();
+        delivery.fate = ending.status() == RunStatus.DEAD ? Fate.DEAD : Fate.ENDED;
+        ended.add(delivery);
+      } else if (verdict instanceof WriteBack.Blocked blocked) {
+        blocked(delivery, blocked.reason());
+      } else {
+        add(delivery);
+      }
+    }
+    announcer.announce(ended, began);
+    ended.stream().collect(groupingBy(delivery -> delivery.owner)).forEach(Owner::report);
+  }
+
+  /** Halves a batch until the change that fails is alone. */
+  private void failed(List<Delivery> batch, Fault fault, Exception error) {
+    Delivery first = batch.get(0);
+    boolean runRuledOut = first.mayHaveRun;
+    batch.forEach(delivery -> delivery.mayHaveRun = true);
+    if (fault == Fault.UNREACHABLE) {
+      LOG.debug("A write-back waits for the database", error);
+      facilities.after(MAX_PAUSE, () -> batch.forEach(this::add));
+    } else if (batch.size() > 1 && fault != Fault.SCHEMA) {
+      commit(batch.subList(0, batch.size() / 2));
+      commit(batch.subList(batch.size() / 2, batch.size()));
+    } else if (fault != Fault.REFUSED) {
+      batch.forEach(delivery -> blocked(delivery, String.valueOf(error.getMessage())));
+    } else if (!runRuledOut) {
+      commit(batch);
+    } else if (first.work != null) {
+      courier.failed(first, "The transaction failed: " + Texts.describe(error));
+    } else if (first.status == RunStatus.DONE && first.result != null) {
+      courier.failedForGood(first, "The result cannot be stored: " + error.getMessage());
+    } else {
+      LOG.warn(
+          "Recording the end of change {} failed; trying again{}",
+          first.change.id(),
+          first.mark == null ? "" : " without marking its row",
+          error);
+      first.mark = null;
+      later(first);
+    }
+  }
+
+  private void workFailed(Delivery delivery, Throwable error) {
+    List<Throwable> causes = Texts.causes(error);
+    Set<Fault> faults =
+        causes.stream()
+            .filter(SQLException.class::isInstance)
+            .map(SQLException.class::cast)
+            .filter(
+                cause ->
+                    cause.getErrorCode() != 0
+                        || String.valueOf(cause.getSQLState()).startsWith("08"))
+            .map(facilities.database().dialect()::classify)
+            .collect(toSet());
+    if (faults.contains(Fault.LOCKED)
+        || (faults.contains(Fault.UNREACHABLE)
+            && ++delivery.lostConnections < MAX_LOST_CONNECTIONS)) {
+      later(delivery);
+    } else if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
+      courier.failedForGood(delivery, "The transaction failed: " + Texts.describe(error));
+    } else {
+      courier.failed(delivery, "The transaction failed: " + Texts.describe(error));
+    }
+  }
+
+  private void blocked(Delivery delivery, String reason) {
+    boolean parkable =
+        delivery.status == RunStatus.DONE
+            && delivery.result != null
+            && Images.canPark(delivery.result);
+    if (parkable && (delivery.stored || delivery.commitTries >= TRIES_IN_MEMORY)) {
+      courier.blocked(delivery, reason);
+    } else {
+      later(delivery);
+    }
+  }
+
+  private void later(Delivery delivery) {
+    long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(delivery.commitTries++, 10));
+    facilities.after(ThreadLocalRandom.current().nextLong(pause / 2, pause), () -> add(delivery));
+  }
+
+  /** The server would answer such a statement by closing the connection, as if it were down. */
+  private boolean isTooLarge(Result result) {
+    long limit = facilities.database().dialect().maxStatementBytes();
+    return 3 * result.weight() > limit && writeBack.statementBytes(result) > limit;
+  }
+}

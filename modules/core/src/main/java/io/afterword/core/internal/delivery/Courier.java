@@ -1,0 +1,391 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.Change;
+import io.afterword.Operation;
+import io.afterword.Outcome;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.delivery.Delivery.Fate;
+import io.afterword.core.internal.delivery.Schedule.Decision;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.Texts;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+
+/** Routes one trigger's changes between its mailboxes, its handler and its committer. */
+public final class Courier<T> {
+  private static final Logger LOG = LoggerFactory.getLogger(Courier.class);
+
+  private final Binding<T> binding;
+  private final Facilities facilities;
+  private final Dispatcher dispatcher;
+  private final Schedule schedule;
+  private final Images images;
+  private final Gate gate;
+  private final Inspector inspector;
+  private final Loader loader;
+  private final Committer committer;
+
+  public Courier(
+      Binding<T> binding, Facilities facilities, Dispatcher dispatcher, Gate.Switches switches) {
+    this.binding = binding;
+    this.facilities = facilities;
+    this.dispatcher = dispatcher;
+    this.schedule = new Schedule(binding.settings());
+    this.images = new Images(binding.definition(), facilities.stores().layouts());
+    this.gate = new Gate(this, binding, switches);
+    RowGuard guard = new RowGuard(binding.definition(), facilities.stores());
+    this.inspector = new Inspector(this, binding.definition(), facilities, guard, images);
+    this.loader = new Loader(this, binding.definition(), facilities, guard);
+    this.committer =
+        new Committer(
+            this,
+            facilities,
+            new WriteBack(binding, facilities, guard, images),
+            new Announcer(binding.definition(), facilities, images));
+    dispatcher.attach(gate);
+  }
+
+  public Images images() {
+    return images;
+  }
+
+  /** Takes changes that have become the first of their lines. Each comes back to its owner once. */
+  public void submit(List<Delivery> deliveries) {
+    long now = facilities.now();
+    List<Delivery> ready = new ArrayList<>(deliveries.size());
+    for (Delivery delivery : deliveries) {
+      boolean incomplete;
+      try {
+        incomplete = images.open(delivery);
+      } catch (IllegalArgumentException e) {
+        undecodable(delivery, e);
+        continue;
+      }
+      Runnable diversion = diversion(delivery, now);
+      if (diversion != null) {
+        diversion.run();
+      } else if (delivery.result != null) {
+        finish(delivery, RunStatus.DONE, delivery.result.summary());
+      } else if (delivery.change.follows() != 0
+          || (inspector.isOutOfOrder(delivery) && !incomplete)) {
+        inspector.add(delivery);
+      } else if (incomplete) {
+        loader.add(delivery);
+      } else {
+        ready.add(delivery);
+      }
+    }
+    dispatcher.offer(gate, ready);
+  }
+
+  /** A more urgent change waits behind this one, which therefore becomes as urgent. */
+  public void raise(Delivery delivery, int priority) {
+    dispatcher.raise(gate, delivery, priority);
+  }
+
+  /** Hands back the queued changes of mailboxes that are stopping. */
+  public void recall() {
+    dispatcher.recall(gate);
+  }
+
+  /** How many changes are in a call. */
+  public int running() {
+    return dispatcher.running(this);
+  }
+
+  /** How many changes wait for nothing but time or a switch. */
+  public int stalled() {
+    return dispatcher.stalled(gate);
+  }
+
+  public void close() {
+    dispatcher.detach(gate);
+  }
+
+  /** What to do with a change instead of calling its handler now; null if nothing. */
+  @Nullable Runnable diversion(Delivery delivery, long now) {
+    if (delivery.owner.isRetiring()) {
+      return () -> delivery.report(Fate.RETURNED);
+    }
+    Decision decision = schedule.beforeCall(delivery, now);
+    return decision instanceof Schedule.Run ? null : () -> apply(delivery, decision);
+  }
+
+  /** The inspector has let the change pass. */
+  void inspected(Delivery delivery) {
+    if (images.open(delivery)) {
+      loader.add(delivery);
+    } else {
+      ready(delivery);
+    }
+  }
+
+  void ready(Delivery delivery) {
+    dispatcher.offer(gate, List.of(delivery));
+  }
+
+  Call newCall(List<Delivery> deliveries) {
+    return new Call(this, deliveries, binding.settings().timeout());
+  }
+
+  /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
+  void call(Call call, Runnable returned) {
+    List<Change<T>> changes = new ArrayList<>(call.deliveries.size());
+    Map<Delivery, RuntimeException> undecodable = new HashMap<>(0);
+    CompletionStage<?> stage =
+        call.run(
+            () -> {
+              decode(call, changes, undecodable);
+              return changes.isEmpty()
+                  ? CompletableFuture.completedFuture(List.of())
+                  : invoke(call, changes);
+            });
+    returned.run();
+    stage.whenComplete(
+        (answer, error) -> {
+          if (call.end()) {
+            answered(call, answer, error, undecodable);
+          }
+        });
+  }
+
+  void timeOut(Call call) {
+    if (call.end()) {
+      call.interrupt();
+      dispatcher.ended(call, List.of());
+      for (Delivery delivery : call.deliveries) {
+        delivery.attempts++;
+        failed(
+            delivery,
+            "The call timed out after " + binding.settings().timeout().toMillis() + " ms");
+      }
+    }
+  }
+
+  /** An attempt, already counted, has failed. */
+  void failed(Delivery delivery, String error) {
+    noteFailure(delivery, error);
+    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
+  }
+
+  /** An attempt, already counted, has failed in a way that another would too. */
+  void failedForGood(Delivery delivery, String error) {
+    noteFailure(delivery, error);
+    finish(delivery, RunStatus.DEAD, error);
+  }
+
+  /** Parks a change briefly, using no attempt. */
+  void blocked(Delivery delivery, String reason) {
+    Decision decision = schedule.whileBlocked(delivery, reason, facilities.now());
+    delivery.deferrals++;
+    apply(delivery, decision);
+  }
+
+  void undecodable(Delivery delivery, RuntimeException cause) {
+    finish(
+        delivery,
+        RunStatus.DEAD,
+        "The change cannot be decoded: "
+            + requireNonNullElse(cause.getMessage(), cause.toString()));
+  }
+
+  void finish(Delivery delivery, RunStatus status, @Nullable String summary) {
+    delivery.status = status;
+    delivery.summary = summary == null ? null : Texts.line(summary);
+    if (delivery.owner.isRehearsing()) {
+      delivery.report(Fate.ENDED);
+      return;
+    } else if (status != RunStatus.DONE) {
+      delivery.work = null;
+    }
+    delivery.mark = status == RunStatus.DEAD ? mark(delivery) : null;
+    delivery.commitTries = 0;
+    committer.add(delivery);
+  }
+
+  private void decode(
+      Call call, List<Change<T>> changes, Map<Delivery, RuntimeException> undecodable) {
+    for (Delivery delivery : call.deliveries) {
+      try {
+        HandledChange<T> change = new HandledChange<>(binding, images, delivery, call::keepAlive);
+        delivery.seen =
+            Fingerprint.of(
+                change.image(),
+                delivery.change.operation() == Operation.DELETE
+                    ? List.of()
+                    : binding.definition().watch());
+        changes.add(change);
+      } catch (RuntimeException e) {
+        undecodable.put(delivery, e);
+      }
+    }
+  }
+
+  private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {
+    Delivery first = call.deliveries.get(0);
+    MDC.put("trigger", binding.definition().name());
+    if (call.deliveries.size() == 1) {
+      MDC.put("key", first.key.text());
+      MDC.put("change", first.change.id());
+    }
+    try {
+      return binding.call(changes);
+    } finally {
+      MDC.clear();
+    }
+  }
+
+  private void answered(
+      Call call,
+      @Nullable Object answer,
+      @Nullable Throwable error,
+      Map<Delivery, RuntimeException> undecodable) {
+    List<Delivery> called =
+        undecodable.isEmpty()
+            ? call.deliveries
+            : call.deliveries.stream()
+                .filter(delivery -> !undecodable.containsKey(delivery))
+                .toList();
+    Throwable failure =
+        error instanceof CompletionException wrapper && wrapper.getCause() != null
+            ? wrapper.getCause()
+            : error;
+    List<Outcome> outcomes = List.of();
+    try {
+      if (failure == null) {
+        outcomes = Binding.outcomes(answer, called.size());
+      } else if (isRefusedConnection(failure)) {
+        outcomes = Collections.nCopies(called.size(), Outcome.unavailable(Texts.describe(failure)));
+      }
+    } catch (IllegalStateException e) {
+      failure = e;
+    }
+    dispatcher.ended(call, outcomes);
+    undecodable.forEach(this::undecodable);
+    for (int i = 0; i < called.size(); i++) {
+      if (outcomes.isEmpty() && failure != null) {
+        LOG.debug("A call of {} failed", binding.definition().name(), failure);
+        called.get(i).attempts++;
+        failed(called.get(i), Texts.describe(failure));
+      } else {
+        accept(called.get(i), outcomes.get(i));
+      }
+    }
+  }
+
+  private void accept(Delivery delivery, Outcome outcome) {
+    if (outcome instanceof Outcome.Unavailable unavailable) {
+      delivery.deferrals++;
+      apply(delivery, schedule.whileUnavailable(delivery, unavailable, facilities.now(), jitter()));
+      return;
+    } else if (outcome instanceof Outcome.RetryAfter retry) {
+      apply(delivery, schedule.onRequest(delivery, retry, facilities.now()));
+      return;
+    }
+    delivery.attempts++;
+    if (outcome instanceof Outcome.Fail fail) {
+      failedForGood(delivery, fail.summary());
+      return;
+    } else if (outcome instanceof Outcome.Transaction transaction) {
+      delivery.work = transaction.work();
+      delivery.hadWork = true;
+      if (transaction.work() instanceof AutoCloseable resource) {
+        delivery.onRelease(() -> close(resource));
+      }
+    } else if (outcome instanceof Outcome.Update update && !update.values().isEmpty()) {
+      try {
+        delivery.result = binding.result(update, requireNonNull(delivery.seen));
+      } catch (RuntimeException e) {
+        failedForGood(delivery, String.valueOf(e.getMessage()));
+        return;
+      }
+    }
+    finish(delivery, RunStatus.DONE, outcome.summary());
+  }
+
+  private void apply(Delivery delivery, Decision decision) {
+    if (delivery.owner.isGone()) {
+      delivery.release();
+    } else if (decision instanceof Schedule.Park park) {
+      delivery.dueAt = park.until();
+      delivery.summary = park.reason() == null ? null : Texts.line(park.reason());
+      delivery.report(Fate.PARKED);
+    } else if (decision instanceof Schedule.Finish finish) {
+      finish(delivery, finish.status(), finish.summary());
+    }
+  }
+
+  private void noteFailure(Delivery delivery, String error) {
+    delivery.failedAt = facilities.now();
+    if (!delivery.owner.isGone()) {
+      facilities
+          .listeners()
+          .each(
+              listener ->
+                  listener.attemptFailed(
+                      binding.definition().name(), delivery.change.id(), delivery.attempts, error));
+    }
+  }
+
+  /** The update that shows on the row itself that its change has failed for good. */
+  private @Nullable Result mark(Delivery delivery) {
+    Fingerprint seen = delivery.result == null ? delivery.seen : delivery.result.seen();
+    try {
+      return seen == null
+          ? null
+          : binding
+              .trigger()
+              .onDeadLetter()
+              .map(marker -> binding.result(marker.apply(String.valueOf(delivery.summary)), seen))
+              .orElse(null);
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "Trigger {} cannot mark a dead letter's row: {}",
+          binding.definition().name(),
+          e.getMessage());
+      return null;
+    }
+  }
+
+  private static boolean isRefusedConnection(Throwable error) {
+    return Texts.causes(error).stream()
+        .anyMatch(
+            cause ->
+                cause instanceof ConnectException
+                    || cause instanceof NoRouteToHostException
+                    || cause instanceof UnknownHostException
+                    || (cause instanceof SQLException sql
+                        && String.valueOf(sql.getSQLState()).startsWith("08")));
+  }
+
+  private static void close(AutoCloseable resource) {
+    try {
+      resource.close();
+    } catch (Exception e) {
+      LOG.warn("Closing a transaction's work failed", e);
+    }
+  }
+
+  private static double jitter() {
+    return ThreadLocalRandom.current().nextDouble();
+  }
+}

@@ -1,0 +1,218 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.Row;
+import io.afterword.SqlWork;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.RunStore;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change in memory. It belongs to one stage at a time (mailbox, gate, call, committer), and the
+ * queues between them publish its fields. Times are by the engine's clock.
+ */
+public final class Delivery {
+  /** What the objects around an image take, roughly. */
+  public static final int OVERHEAD_BYTES = 400;
+
+  /** How a change came back to its mailbox. */
+  public enum Fate {
+    /** Not started, because the mailbox is stopping. */
+    RETURNED,
+    PARKED,
+    ENDED,
+    DEAD
+  }
+
+  final Owner owner;
+  final long seq;
+  final long event;
+  final Captured change;
+  final long arrivedAt;
+
+  // Kept in the waiting table.
+  final boolean stored;
+  boolean revived;
+  long burstAt;
+  long dueAt;
+  int priority;
+  int attempts;
+  int deferrals;
+  @Nullable String summary;
+  @Nullable Result result;
+
+  // Set on the way to the handler.
+  volatile boolean hasSuccessor;
+  RowKey key = RowKey.UNKNOWN;
+  @Nullable Target target;
+  @Nullable Row loaded;
+  @Nullable Fingerprint seen;
+  long queuedAt;
+
+  // Set on the way back.
+  Fate fate = Fate.RETURNED;
+  RunStatus status = RunStatus.DONE;
+  long failedAt;
+  @Nullable SqlWork work;
+  @Nullable Result mark;
+  boolean hadWork;
+  boolean needsRecheck;
+  boolean mayHaveRun;
+  int commitTries;
+  int lostConnections;
+  private @Nullable Runnable cleanup;
+
+  /** Where the change's row is: its key at a position in the outbox's history. */
+  record Target(RowKey key, long keyHash, long position) {}
+
+  public Delivery(Owner owner, Open open) {
+    this(
+        owner,
+        open.seq(),
+        open.event(),
+        open.change(),
+        open.change().capturedAt() + open.skew(),
+        false);
+  }
+
+  public Delivery(Owner owner, Parked parked) {
+    this(owner, parked.seq(), parked.event(), parked.change(), parked.arrivedAt(), true);
+    revived = parked.revived();
+    burstAt = parked.burstAt();
+    dueAt = parked.dueAt();
+    priority = parked.priority();
+    attempts = parked.attempts();
+    deferrals = parked.deferrals();
+    summary = parked.reason();
+    result = parked.result();
+    mayHaveRun = result != null;
+  }
+
+  private Delivery(
+      Owner owner, long seq, long event, Captured change, long arrivedAt, boolean stored) {
+    this.owner = owner;
+    this.seq = seq;
+    this.event = event;
+    this.change = change;
+    this.arrivedAt = arrivedAt;
+    this.stored = stored;
+    this.burstAt = arrivedAt;
+    this.dueAt = arrivedAt;
+    this.priority = change.priority();
+  }
+
+  public long seq() {
+    return seq;
+  }
+
+  public long event() {
+    return event;
+  }
+
+  public Captured change() {
+    return change;
+  }
+
+  public long line() {
+    return change.line();
+  }
+
+  /** Whether the change has a row in the waiting table. */
+  public boolean isStored() {
+    return stored;
+  }
+
+  public Fate fate() {
+    return fate;
+  }
+
+  public RunStatus status() {
+    return status;
+  }
+
+  /** The outcome's summary, or why the change failed or waits. */
+  public @Nullable String summary() {
+    return summary;
+  }
+
+  public @Nullable Result result() {
+    return result;
+  }
+
+  /** Whether the handler answered with a transaction. */
+  public boolean hadWork() {
+    return hadWork;
+  }
+
+  public int priority() {
+    return priority;
+  }
+
+  public int weight() {
+    return change.weight() + OVERHEAD_BYTES;
+  }
+
+  /** Notes that a later live change of the row exists; returns whether that is news. */
+  public boolean noteSuccessor() {
+    boolean news = !hasSuccessor;
+    hasSuccessor = true;
+    return news;
+  }
+
+  /** Takes over the burst of a change that ended without a call. */
+  public void follow(Delivery previous) {
+    if (previous.status == RunStatus.COALESCED) {
+      burstAt = previous.burstAt;
+    }
+  }
+
+  public Optional<RunStore.Failure> failure() {
+    return failedAt == 0
+        ? Optional.empty()
+        : Optional.of(
+            new RunStore.Failure(owner.lane(), seq, failedAt, attempts, String.valueOf(summary)));
+  }
+
+  Target target() {
+    Target known = target;
+    return known != null
+        ? known
+        : new Target(
+            key, change.keyHash(), change.position() == 0 ? change.outboxId() : change.position());
+  }
+
+  /** Adds something to do once the change leaves the delivery stages. */
+  void onRelease(Runnable action) {
+    Runnable earlier = cleanup;
+    cleanup =
+        earlier == null
+            ? action
+            : () -> {
+              earlier.run();
+              action.run();
+            };
+  }
+
+  void release() {
+    Runnable action = cleanup;
+    cleanup = null;
+    loaded = null;
+    work = null;
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Hands the change back to its mailbox. */
+  void report(Fate fate) {
+    this.fate = fate;
+    owner.report(List.of(this));
+  }
+}

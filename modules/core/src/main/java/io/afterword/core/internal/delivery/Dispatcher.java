@@ -1,0 +1,193 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.Outcome;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.model.Micros;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts the calls to one service, taking turns among the gates of the triggers that share it. Its
+ * monitor guards the gates, the limits and the breaker.
+ */
+public final class Dispatcher {
+  private final String service;
+  private final Facilities facilities;
+  private final Limits limits;
+  private final boolean breakerOn;
+  private final Breaker breaker = new Breaker();
+  private final List<Gate> gates = new ArrayList<>();
+  private final Set<Call> calls = new HashSet<>();
+  private int turn;
+  private long wakeAt = Micros.NEVER;
+
+  /** Workers that are not inside a handler. A new one starts only when there is none. */
+  private int freeWorkers;
+
+  public Dispatcher(String service, TriggerSettings settings, Facilities facilities) {
+    this.service = service;
+    this.facilities = facilities;
+    this.limits = new Limits(settings, facilities.clock());
+    this.breakerOn = settings.breaker();
+  }
+
+  /** Ends overdue calls and starts what time has made possible. Called several times a second. */
+  public void sweep() {
+    List<Call> overdue;
+    long nanoTime = System.nanoTime();
+    synchronized (this) {
+      overdue =
+          calls.stream().filter(call -> call.isOverdue(nanoTime) || call.isAbandoned()).toList();
+      signal();
+    }
+    overdue.forEach(call -> call.courier.timeOut(call));
+  }
+
+  public synchronized boolean isBreakerOpen() {
+    return breaker.isOpen();
+  }
+
+  synchronized void attach(Gate gate) {
+    gates.add(gate);
+  }
+
+  synchronized void detach(Gate gate) {
+    gate.recall();
+    gates.remove(gate);
+  }
+
+  synchronized void offer(Gate gate, List<Delivery> deliveries) {
+    long now = facilities.now();
+    for (Delivery delivery : deliveries) {
+      if (delivery.owner.isRetiring()) {
+        delivery.report(Delivery.Fate.RETURNED);
+      } else {
+        gate.add(delivery, now);
+      }
+    }
+    signal();
+  }
+
+  synchronized void raise(Gate gate, Delivery delivery, int priority) {
+    gate.raise(delivery, priority);
+  }
+
+  synchronized void recall(Gate gate) {
+    gate.recall();
+  }
+
+  synchronized int running(Courier<?> courier) {
+    return calls.stream()
+        .filter(call -> call.courier.equals(courier))
+        .mapToInt(call -> call.deliveries.size())
+        .sum();
+  }
+
+  /** How many of the gate's changes wait for nothing but time or a switch. */
+  synchronized int stalled(Gate gate) {
+    long now = facilities.now();
+    boolean stalled =
+        gate.waitFor(now) > 0
+            || (calls.isEmpty() && (breaker.waitFor(now) > 0 || limits.waitForToken() > 0));
+    signal();
+    return stalled ? gate.size() : 0;
+  }
+
+  /** Frees a call's slot. No outcomes means that it failed, which says nothing of the service. */
+  void ended(Call call, List<Outcome> outcomes) {
+    boolean wasOpen;
+    boolean isOpen;
+    synchronized (this) {
+      calls.remove(call);
+      wasOpen = breaker.isOpen();
+      if (breakerOn && !outcomes.isEmpty()) {
+        tellBreaker(call, outcomes);
+      }
+      isOpen = breaker.isOpen();
+      signal();
+    }
+    if (wasOpen != isOpen) {
+      facilities.listeners().breakerChanged(service, isOpen);
+    }
+  }
+
+  private void tellBreaker(Call call, List<Outcome> outcomes) {
+    if (outcomes.get(0) instanceof Outcome.Unavailable refusal
+        && outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
+      breaker.refused(
+          call.deliveries.get(0).deferrals == 0, Micros.of(refusal.pause()), facilities.now());
+    } else {
+      breaker.answered();
+    }
+  }
+
+  private void signal() {
+    if (freeWorkers == 0 && gateWithWork(facilities.now()) != null) {
+      freeWorkers++;
+      facilities.handlers().execute(this::work);
+    }
+  }
+
+  private void work() {
+    for (Call call = next(); call != null; call = next()) {
+      call.courier.call(call, this::returned);
+    }
+  }
+
+  private synchronized void returned() {
+    freeWorkers++;
+  }
+
+  /** The next call, for a free worker. Either way that worker is free no longer. */
+  private synchronized @Nullable Call next() {
+    freeWorkers--;
+    long now = facilities.now();
+    Gate gate = gateWithWork(now);
+    if (gate == null) {
+      return null;
+    }
+    limits.take();
+    breaker.started(now);
+    turn++;
+    Call call = gate.courier().newCall(gate.take(now));
+    calls.add(call);
+    signal();
+    return call;
+  }
+
+  private @Nullable Gate gateWithWork(long now) {
+    if (!limits.hasSlot(calls.size())) {
+      return null;
+    }
+    long soonest = Micros.NEVER;
+    for (int i = 0; i < gates.size(); i++) {
+      Gate gate = gates.get(Math.floorMod(turn + i, gates.size()));
+      long wait = gate.waitFor(now);
+      if (wait == 0) {
+        wait = Math.max(breaker.waitFor(now), limits.waitForToken());
+      }
+      if (wait == 0) {
+        turn += i;
+        return gate;
+      }
+      soonest = Math.min(soonest, wait);
+    }
+    wakeIn(soonest, now);
+    return null;
+  }
+
+  private void wakeIn(long wait, long now) {
+    if (wait != Micros.NEVER && now + wait < wakeAt - 100) {
+      wakeAt = now + wait;
+      facilities.after(wait, this::wake);
+    }
+  }
+
+  private synchronized void wake() {
+    wakeAt = Micros.NEVER;
+    signal();
+  }
+}

@@ -1,0 +1,42 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.store.Stores;
+import java.time.Clock;
+import java.util.concurrent.Executor;
+
+/**
+ * What every trigger of one engine shares.
+ *
+ * @param jdbc runs the engine's own statements
+ * @param transactions runs handlers' SQL, on fewer threads than there are connections
+ * @param handlers has a thread for every task; virtual where the JVM has them
+ */
+public record Facilities(
+    Stores stores,
+    Clock clock,
+    Executor jdbc,
+    Executor transactions,
+    Executor handlers,
+    Timer timer,
+    Listeners listeners) {
+
+  /** Runs short tasks after a real pause. */
+  @FunctionalInterface
+  public interface Timer {
+    void after(long micros, Runnable task);
+  }
+
+  public long now() {
+    return Micros.now(clock);
+  }
+
+  public Database database() {
+    return stores.database();
+  }
+
+  void after(long micros, Runnable task) {
+    timer.after(micros, task);
+  }
+}

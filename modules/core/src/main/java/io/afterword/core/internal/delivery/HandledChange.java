@@ -1,0 +1,130 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.Change;
+import io.afterword.Operation;
+import io.afterword.Origin;
+import io.afterword.Row;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Micros;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A change as its handler sees it. It holds nothing that changes after the call has begun. */
+final class HandledChange<T> implements Change<T> {
+  private final Binding<T> binding;
+  private final Captured change;
+  private final int attempt;
+  private final Row key;
+  private final Row image;
+  private final @Nullable Row imageBefore;
+  private final boolean incomplete;
+  private final @Nullable T row;
+  private final Runnable keepAlive;
+
+  HandledChange(Binding<T> binding, Images images, Delivery delivery, Runnable keepAlive) {
+    this.binding = binding;
+    this.change = delivery.change;
+    this.attempt = delivery.attempts + 1;
+    this.key = images.key(delivery);
+    this.image = images.row(delivery);
+    this.imageBefore = images.before(delivery);
+    this.keepAlive = keepAlive;
+    boolean whole = images.isWhole(image);
+    this.incomplete =
+        !whole
+            || delivery.loaded != null
+            || (change.oldImage() != null
+                && change.operation() == Operation.UPDATE
+                && imageBefore == null);
+    this.row =
+        whole || binding.trigger().type() == Row.class ? binding.mapping().apply(image) : null;
+  }
+
+  Row image() {
+    return image;
+  }
+
+  @Override
+  public String id() {
+    return change.id();
+  }
+
+  @Override
+  public String trigger() {
+    return binding.definition().name();
+  }
+
+  @Override
+  public String table() {
+    return binding.definition().table().name();
+  }
+
+  @Override
+  public Operation operation() {
+    return change.operation();
+  }
+
+  @Override
+  public Row key() {
+    return key;
+  }
+
+  @Override
+  public T row() {
+    if (row == null) {
+      throw new IllegalStateException(
+          "Of this deleted row only "
+              + image.columns()
+              + " could be captured; check incomplete() and use key()");
+    }
+    return row;
+  }
+
+  @Override
+  public @Nullable T before() {
+    return imageBefore == null ? null : binding.mapping().apply(imageBefore);
+  }
+
+  @Override
+  public Set<String> changedColumns() {
+    Set<String> columns = new LinkedHashSet<>(image.columns());
+    Row before = imageBefore;
+    if (before != null && !binding.settings().latestOnly()) {
+      columns.removeIf(column -> Objects.deepEquals(before.get(column), image.get(column)));
+    }
+    return columns;
+  }
+
+  @Override
+  public int attempt() {
+    return attempt;
+  }
+
+  @Override
+  public Instant capturedAt() {
+    return Micros.instant(change.capturedAt());
+  }
+
+  @Override
+  public Origin origin() {
+    return change.origin();
+  }
+
+  @Override
+  public boolean incomplete() {
+    return incomplete;
+  }
+
+  @Override
+  public void keepAlive() {
+    keepAlive.run();
+  }
+
+  @Override
+  public String toString() {
+    return trigger() + " " + operation() + " " + id();
+  }
+}

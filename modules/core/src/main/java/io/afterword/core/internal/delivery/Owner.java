@@ -1,0 +1,72 @@
+package io.afterword.core.internal.delivery;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** One activation of a mailbox, as the changes that it handed out see it. */
+public final class Owner {
+  private static final long REHEARSAL = 0;
+
+  private final long lane;
+  private final long epoch;
+  private final Consumer<List<Delivery>> inbox;
+  private final Runnable onFenced;
+  private volatile boolean retiring;
+  private volatile boolean gone;
+
+  public Owner(long lane, long epoch, Consumer<List<Delivery>> inbox, Runnable onFenced) {
+    this.lane = lane;
+    this.epoch = epoch;
+    this.inbox = inbox;
+    this.onFenced = onFenced;
+  }
+
+  /** An owner for a dry run: its changes come back with their outcomes, and nothing is written. */
+  public static Owner rehearsing(Consumer<List<Delivery>> inbox) {
+    return new Owner(REHEARSAL, 0, inbox, () -> {});
+  }
+
+  boolean isRehearsing() {
+    return lane == REHEARSAL;
+  }
+
+  public long lane() {
+    return lane;
+  }
+
+  /** Whether this is still the owner, given the epochs that a transaction has locked. */
+  public boolean holds(Map<Long, Long> epochs) {
+    if (epochs.getOrDefault(lane, -1L) != epoch) {
+      abandon();
+      onFenced.run();
+    }
+    return !gone;
+  }
+
+  /** No more calls start; those in progress finish. */
+  public void retire() {
+    retiring = true;
+  }
+
+  /** Calls in progress are given up too. */
+  public void abandon() {
+    retiring = true;
+    gone = true;
+  }
+
+  public boolean isRetiring() {
+    return retiring;
+  }
+
+  boolean isGone() {
+    return gone;
+  }
+
+  void report(List<Delivery> deliveries) {
+    deliveries.forEach(Delivery::release);
+    if (!gone) {
+      inbox.accept(deliveries);
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package io.afterword.core.internal.engine;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.install.Fitter;
+import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Installer.Survey;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Notices altered tables and lost hooks, repairs what is safe to repair, and reports the rest. */
+final class DriftWatch {
+  private static final Logger LOG = LoggerFactory.getLogger(DriftWatch.class);
+  private static final Duration INTERVAL = Duration.ofSeconds(3);
+  private static final Duration REPAIR_PATIENCE = Duration.ofSeconds(2);
+
+  private final Stores stores;
+  private final List<Station> stations;
+  private final boolean runDdl;
+  private final Installer installer;
+  private final Map<String, List<String>> gaps = new ConcurrentHashMap<>();
+  private String examined = "";
+
+  DriftWatch(Stores stores, List<Station> stations, boolean runDdl) {
+    this.stores = stores;
+    this.stations = stations;
+    this.runDdl = runDdl;
+    this.installer = new Installer(stores, REPAIR_PATIENCE);
+  }
+
+  List<String> gaps() {
+    return gaps.values().stream().flatMap(List::stream).toList();
+  }
+
+  Duration check() throws SQLException {
+    List<Station> held = stations.stream().filter(Station::isHeld).toList();
+    Set<String> tables =
+        held.stream()
+            .map(station -> station.binding().definition().table().name())
+            .collect(toSet());
+    Optional<String> checksum =
+        held.isEmpty()
+            ? Optional.empty()
+            : stores.database().direct(session -> checksum(session, tables));
+    if (checksum.isPresent()) {
+      String state = checksum.get() + held.stream().map(Station::name).toList();
+      if (!state.equals(examined)
+          || held.stream().anyMatch(station -> station.drift().isPresent())) {
+        stores.database().exclusively(session -> examine(session, held));
+        examined = state;
+      }
+      List<Long> sound =
+          held.stream()
+              .filter(station -> station.drift().isEmpty())
+              .map(station -> (long) station.id())
+              .toList();
+      stores.database().direct(session -> stores.triggers().verified(session, sound, INTERVAL));
+    }
+    return INTERVAL;
+  }
+
+  private Optional<String> checksum(Session session, Set<String> tables) throws SQLException {
+    Optional<String> checksum = stores.dialect().catalog().checksum(session, tables);
+    if (checksum.isPresent() && !stores.outbox().hasSentinel(session)) {
+      LOG.warn("afterword_outbox was emptied; changes that were in it are lost");
+      stores.outbox().restoreSentinel(session, session.number("SELECT " + stores.dialect().now()));
+    }
+    return checksum;
+  }
+
+  private void examine(Session session, List<Station> held) throws SQLException {
+    Survey survey = installer.survey(session);
+    for (Station station : held) {
+      Optional<String> before = station.drift();
+      examine(session, survey, station);
+      Optional<String> after = station.drift();
+      if (!after.equals(before)) {
+        LOG.warn("Trigger {}: {}", station.name(), after.orElse("its drift is over"));
+      }
+      stores.triggers().recordDrift(session, station.id(), after.map(Texts::line).orElse(null));
+      gaps.put(
+          station.name(),
+          stores.triggers().gaps(session, station.id()).stream()
+              .map(
+                  gap ->
+                      "trigger " + station.name() + ": " + Installer.describe(station.name(), gap))
+              .toList());
+    }
+  }
+
+  private void examine(Session session, Survey survey, Station station) throws SQLException {
+    List<String> problems = new ArrayList<>();
+    Binding<?> old = station.binding();
+    Binding<?> fitted =
+        new Fitter(stores.dialect())
+            .fit(session, old.trigger(), old.settings(), problems::add)
+            .orElse(null);
+    if (fitted == null || !problems.isEmpty()) {
+      station.markUnfit("the schema has drifted, so changes wait: " + String.join("; ", problems));
+      return;
+    }
+    Definition definition = fitted.definition();
+    TriggerStore.Installed installed = survey.installed().get(station.id());
+    // Hooks of another declaration are a newer deployment's, and not ours to put back.
+    boolean ours =
+        installed != null && installed.declaration().equals(old.definition().declaration());
+    String fault = ours ? installer.fault(survey, definition).orElse(null) : null;
+    if (fault != null && runDdl) {
+      try {
+        installer.install(session, survey, definition);
+        fault = null;
+      } catch (SQLException e) {
+        fault += ", and the repair failed: " + e.getMessage();
+      }
+    }
+    station.markFit(fitted, fault);
+  }
+}

@@ -1,0 +1,184 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.Health;
+import io.afterword.core.internal.akka.LocalPlacement;
+import io.afterword.core.internal.akka.Placement;
+import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Dispatcher;
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.install.Startup;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.operations.Chores;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Assembles one node from its parts, and stops it. */
+public final class Engine {
+  private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
+  private static final Duration SWEEP_INTERVAL = Duration.ofMillis(100);
+
+  /** Images in memory take at most this fraction of the heap; decoding them takes as much again. */
+  private static final int HEAP_PER_WINDOWS = 8;
+
+  private final EngineSettings settings;
+  private final Stores stores;
+  private final List<String> warnings;
+  private final Workforce workforce;
+  private final Facilities facilities;
+  private final Lease lease;
+  private final Map<String, Dispatcher> dispatchers = new HashMap<>();
+  private final List<Station> stations;
+  private final Placement placement;
+  private final Heartbeat heartbeat;
+  private final DriftWatch driftWatch;
+  private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
+  private volatile boolean stopped;
+
+  private Engine(Startup startup, Startup.Checked checked) {
+    settings = startup.settings();
+    stores = startup.stores();
+    warnings = checked.warnings();
+    workforce = new Workforce(settings.connections());
+    facilities = workforce.facilities(stores, settings);
+    String node = UUID.randomUUID().toString();
+    lease = new Lease(new Mailroom.Identity(node, node));
+    long mailboxes =
+        checked.bindings().stream().mapToLong(binding -> binding.settings().mailboxes()).sum();
+    long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
+    List<Station> all = new ArrayList<>();
+    for (Binding<?> binding : checked.bindings()) {
+      Dispatcher dispatcher =
+          dispatchers.computeIfAbsent(
+              binding.settings().service().orElse(binding.definition().name()),
+              service -> new Dispatcher(service, binding.settings(), facilities));
+      all.add(new Station(binding, facilities, dispatcher, lease, mailboxBytes));
+    }
+    stations = List.copyOf(all);
+    placement = new LocalPlacement(stores.database());
+    heartbeat = new Heartbeat(stores, lease, stations, placement);
+    driftWatch = new DriftWatch(stores, stations, settings.runDdl());
+  }
+
+  public static Engine start(Startup startup, Startup.Checked checked) {
+    Engine engine = new Engine(startup, checked);
+    try {
+      engine.heartbeat.beat();
+    } catch (SQLException e) {
+      engine.halt();
+      throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
+    }
+    engine.startLoops();
+    return engine;
+  }
+
+  public Stores stores() {
+    return stores;
+  }
+
+  public Clock clock() {
+    return settings.clock();
+  }
+
+  public Health health() {
+    List<String> problems = new ArrayList<>();
+    if (stopped) {
+      problems.add("the engine has stopped");
+    } else if (!lease.isFresh()) {
+      problems.add("the database cannot be written: " + lease.failure());
+    }
+    stations.forEach(
+        station ->
+            station
+                .drift()
+                .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
+    List<String> all = new ArrayList<>(warnings);
+    all.addAll(driftWatch.gaps());
+    dispatchers.forEach(
+        (service, dispatcher) -> {
+          if (dispatcher.isBreakerOpen()) {
+            all.add("service " + service + " is unavailable, so its changes wait");
+          }
+        });
+    return new Health(
+        problems,
+        all,
+        stations.stream().filter(station -> !station.isHeld()).map(Station::name).toList());
+  }
+
+  public long settle(boolean openManualGates, Duration timeout) {
+    if (stopped) {
+      throw new AfterwordException("The engine has stopped");
+    }
+    return new Settler(stations, heartbeat, placement).settle(openManualGates, timeout);
+  }
+
+  public synchronized void close() {
+    if (stopped) {
+      return;
+    }
+    CompletableFuture<?>[] closing =
+        stations.stream().map(Station::close).toArray(CompletableFuture[]::new);
+    boolean finished =
+        CompletableFuture.allOf(closing)
+            .thenApply(all -> true)
+            .completeOnTimeout(false, Micros.of(settings.shutdownGrace()), TimeUnit.MICROSECONDS)
+            .join();
+    if (!finished) {
+      LOG.warn(
+          "Some calls did not finish within {}; they will be made again", settings.shutdownGrace());
+    }
+    halt();
+    try {
+      if (lease.isFresh()) {
+        stores.database().run(session -> stores.nodes().leave(session, lease.identity().node()));
+      }
+    } catch (SQLException e) {
+      LOG.warn("The lease could not be given back, and will run out: {}", e.getMessage());
+    }
+  }
+
+  public synchronized void halt() {
+    if (stopped) {
+      return;
+    }
+    stopped = true;
+    workforce.close();
+    placement.close();
+    dispatchers.values().forEach(Dispatcher::sweep);
+    workforce.awaitQuiet();
+    try {
+      Runtime.getRuntime().removeShutdownHook(shutdownHook);
+    } catch (IllegalStateException e) {
+      LOG.debug("The JVM is ending");
+    }
+  }
+
+  private void startLoops() {
+    workforce.loop("heartbeat", heartbeat::beat);
+    workforce.loop("poll", new Poller(facilities, stations)::poll);
+    workforce.loop("drift-watch", driftWatch::check);
+    workforce.loop(
+        "sweep",
+        () -> {
+          dispatchers.values().forEach(Dispatcher::sweep);
+          return SWEEP_INTERVAL;
+        });
+    Chores.start(new Node(facilities, lease.identity(), stations, workforce));
+    if (settings.shutdownHook()) {
+      Runtime.getRuntime().addShutdownHook(shutdownHook);
+    }
+  }
+}

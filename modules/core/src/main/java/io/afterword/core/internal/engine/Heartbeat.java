@@ -1,0 +1,47 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.internal.akka.Placement;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** Renews the lease, claims triggers that nobody runs, and passes on the operators' switches. */
+record Heartbeat(Stores stores, Lease lease, List<Station> stations, Placement placement) {
+  private static final Duration INTERVAL = Duration.ofMillis(500);
+
+  synchronized Duration beat() throws SQLException {
+    long began = System.nanoTime();
+    Map<Integer, Control> controls;
+    try {
+      controls = stores.database().direct(this::renewAndClaim);
+    } catch (SQLException e) {
+      lease.failed(e);
+      throw e;
+    }
+    for (Station station : stations) {
+      Control control = controls.get(station.id());
+      if (control != null) {
+        station.apply(control, lease.identity().crew().equals(control.crew()), placement);
+      }
+    }
+    lease.renewed(began);
+    return INTERVAL;
+  }
+
+  private Map<Integer, Control> renewAndClaim(Session session) throws SQLException {
+    stores.nodes().beat(session, lease.identity().node(), lease.identity().crew());
+    Map<Integer, Control> controls = stores.triggers().controls(session);
+    boolean claimed = false;
+    for (Station station : stations) {
+      Control control = controls.get(station.id());
+      if (control != null && control.crew() == null) {
+        claimed |= stores.triggers().claim(session, station.id(), lease.identity().crew());
+      }
+    }
+    return claimed ? stores.triggers().controls(session) : controls;
+  }
+}

@@ -1,0 +1,68 @@
+package io.afterword.core.internal.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.store.OutboxStore;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The node's one poll of the outbox: quick while changes come, slower when all is quiet. */
+final class Poller {
+  private static final long BUSY_NANOS = Duration.ofMillis(2).toNanos();
+  private static final long IDLE_NANOS = Duration.ofMillis(60).toNanos();
+
+  /** The pause is this fraction of the time that it has been quiet. */
+  private static final int QUIET_PER_PAUSE = 100;
+
+  private final Facilities facilities;
+  private final List<Station> stations;
+  private long lastFound = System.nanoTime();
+
+  Poller(Facilities facilities, List<Station> stations) {
+    this.facilities = facilities;
+    this.stations = stations;
+  }
+
+  Duration poll() throws SQLException {
+    long now = facilities.now();
+    Map<Long, Doorbell> hungry = new TreeMap<>();
+    for (Station station : stations) {
+      for (Doorbell doorbell : station.mailroom().map(Mailroom::doorbells).orElse(List.of())) {
+        doorbell.lookIfDue(now);
+        if (doorbell.isHungry()) {
+          hungry.put(doorbell.lane(), doorbell);
+        }
+      }
+    }
+    List<Long> lanes =
+        hungry.isEmpty()
+            ? List.of()
+            : facilities
+                .database()
+                .direct(
+                    session ->
+                        facilities.stores().outbox().poll(session, List.copyOf(hungry.keySet())));
+    long woken =
+        lanes.stream()
+            .distinct()
+            .filter(lane -> requireNonNull(hungry.get(lane)).wakeIfHungry())
+            .count();
+    if (woken > 0) {
+      lastFound = System.nanoTime();
+    }
+    if (lanes.size() == OutboxStore.POLL_LIMIT) {
+      return Duration.ZERO;
+    }
+    // Each mailbox woken costs commits, so a busier node waits longer and gets larger batches.
+    long pause =
+        Math.max(
+            BUSY_NANOS * Math.max(1, woken), (System.nanoTime() - lastFound) / QUIET_PER_PAUSE);
+    return Duration.ofNanos(Math.min(IDLE_NANOS, pause));
+  }
+}

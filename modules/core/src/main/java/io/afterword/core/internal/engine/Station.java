@@ -1,0 +1,178 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.internal.akka.Placement;
+import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Courier;
+import io.afterword.core.internal.delivery.Dispatcher;
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Gate;
+import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One trigger on this node: its switches, and its mailroom while this node's crew holds it. */
+public final class Station implements Gate.Switches {
+  private static final Logger LOG = LoggerFactory.getLogger(Station.class);
+
+  private final Facilities facilities;
+  private final Dispatcher dispatcher;
+  private final Lease lease;
+  private final long mailboxBytes;
+  private final AtomicInteger drains = new AtomicInteger();
+  private final Mailroom.Tally tally = new Mailroom.Tally(new LongAdder(), new LongAdder());
+  private volatile Binding<?> binding;
+  private volatile @Nullable String drift;
+  private volatile boolean unfit;
+  private volatile boolean paused;
+  private volatile boolean held;
+  private volatile @Nullable Mailroom mailroom;
+  private @Nullable Control applied;
+  private @Nullable CompletableFuture<Boolean> closing;
+  private boolean closed;
+
+  Station(
+      Binding<?> binding,
+      Facilities facilities,
+      Dispatcher dispatcher,
+      Lease lease,
+      long mailboxBytes) {
+    this.binding = binding;
+    this.facilities = facilities;
+    this.dispatcher = dispatcher;
+    this.lease = lease;
+    this.mailboxBytes = mailboxBytes;
+  }
+
+  public String name() {
+    return binding.definition().name();
+  }
+
+  public int id() {
+    return binding.definition().lanes().trigger();
+  }
+
+  public Binding<?> binding() {
+    return binding;
+  }
+
+  public Dispatcher dispatcher() {
+    return dispatcher;
+  }
+
+  /** Whether this node's crew holds the trigger. */
+  public boolean isHeld() {
+    return held;
+  }
+
+  public Optional<Mailroom> mailroom() {
+    return Optional.ofNullable(mailroom);
+  }
+
+  long reports() {
+    return tally.reports().sum();
+  }
+
+  public long endings() {
+    return tally.endings().sum();
+  }
+
+  public Optional<String> drift() {
+    return Optional.ofNullable(drift);
+  }
+
+  @Override
+  public boolean isOpen() {
+    return held
+        && !paused
+        && !unfit
+        && lease.isFresh()
+        && (isDraining() || !binding.settings().manual());
+  }
+
+  @Override
+  public boolean isDraining() {
+    return drains.get() > 0;
+  }
+
+  /** Counts those who wait for the trigger to be drained. */
+  void changeDrains(int by) {
+    drains.addAndGet(by);
+  }
+
+  /** The definition no longer fits the table, so changes wait until it does. */
+  void markUnfit(String reason) {
+    unfit = true;
+    drift = reason;
+  }
+
+  /** The definition fits, perhaps anew; a fault is what could not be repaired. */
+  void markFit(Binding<?> fitted, @Nullable String fault) {
+    binding = fitted;
+    drift = fault;
+    unfit = false;
+  }
+
+  /** Acts on the trigger's row, as read at a heartbeat. */
+  synchronized void apply(Control control, boolean ours, Placement placement) {
+    Control before = applied == null ? control : applied;
+    if (ours != held || applied == null) {
+      LOG.info(
+          ours ? "Running trigger {}" : "Standing by for trigger {}, which another instance runs",
+          name());
+    }
+    applied = control;
+    held = ours;
+    Mailroom current = mailroom;
+    if (current != null
+        && closing == null
+        && (!ours
+            || before.generation() != control.generation()
+            || !current.definition().equals(binding.definition()))) {
+      closing = current.close();
+    }
+    if (closing != null && closing.isDone()) {
+      closing = null;
+      current = null;
+    }
+    // Mailboxes that are being replaced must not start calls for what an operator has removed.
+    paused = control.paused() || closing != null;
+    if (current == null && ours && !closed) {
+      current =
+          new Mailroom(
+              binding,
+              facilities,
+              new Courier<>(binding, facilities, dispatcher, this),
+              lease.identity(),
+              mailboxBytes,
+              tally);
+    }
+    mailroom = current;
+    if (current != null && closing == null) {
+      placement.ensure(current);
+      if (before.revision() != control.revision()) {
+        current.doorbells().forEach(doorbell -> doorbell.ring(new Doorbell.Look()));
+      }
+    }
+  }
+
+  /** Whether the mailboxes here are the ones that should be, and all running. */
+  synchronized boolean isSteady(Placement placement) {
+    Mailroom current = mailroom;
+    return !held || (current != null && closing == null && placement.isComplete(current));
+  }
+
+  /** Lets the calls in progress finish, and starts no mailbox again. */
+  synchronized CompletableFuture<Boolean> close() {
+    closed = true;
+    Mailroom current = mailroom;
+    closing = current == null ? CompletableFuture.completedFuture(true) : current.close();
+    return closing;
+  }
+}

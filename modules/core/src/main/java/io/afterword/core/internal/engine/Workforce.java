@@ -1,0 +1,135 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Listeners;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.model.Threads;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The engine's threads. Once closed, it drops new tasks silently, as a dead process would. */
+public final class Workforce implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Workforce.class);
+
+  private final ExecutorService jdbc;
+  private final ExecutorService transactions;
+  private final ExecutorService handlers = Threads.forHandlers();
+  private final ScheduledExecutorService timer =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("timer"));
+  private final List<Thread> loops = new CopyOnWriteArrayList<>();
+  private volatile boolean closed;
+
+  /** One turn of a loop. */
+  @FunctionalInterface
+  public interface Turn {
+    /** Returns the pause before the next. */
+    Duration run() throws SQLException;
+  }
+
+  Workforce(int connections) {
+    jdbc = Executors.newFixedThreadPool(connections, Threads.named("jdbc"));
+    transactions = Executors.newFixedThreadPool(connections - 1, Threads.named("transaction"));
+  }
+
+  Facilities facilities(Stores stores, EngineSettings settings) {
+    return new Facilities(
+        stores,
+        settings.clock(),
+        quiet(jdbc),
+        quiet(transactions),
+        quiet(handlers),
+        (micros, task) -> quiet(each -> later(micros, each)).execute(task),
+        new Listeners(settings.listeners()));
+  }
+
+  /** Repeats a turn on a thread of its own, which keeps the JVM alive until the engine stops. */
+  public void loop(String duty, Turn turn) {
+    Thread thread = new Thread(() -> repeat(duty, turn), "afterword-" + duty);
+    thread.setDaemon(false);
+    loops.add(thread);
+    thread.start();
+  }
+
+  /** Only handlers are interrupted: an interrupt in the middle of I/O closes an H2 file. */
+  @Override
+  public void close() {
+    closed = true;
+    loops.forEach(LockSupport::unpark);
+    timer.shutdownNow();
+    handlers.shutdownNow();
+    jdbc.shutdown();
+    transactions.shutdown();
+  }
+
+  /** Waits briefly for statements that were under way at closing. */
+  void awaitQuiet() {
+    try {
+      for (Thread loop : loops) {
+        loop.join(2000);
+      }
+      if (!jdbc.awaitTermination(2, TimeUnit.SECONDS)
+          || !transactions.awaitTermination(2, TimeUnit.SECONDS)) {
+        LOG.warn("Stopping with statements still under way; they commit whole or not at all");
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void repeat(String duty, Turn turn) {
+    boolean failing = false;
+    while (!closed) {
+      Duration pause = Duration.ofMillis(500);
+      try {
+        pause = turn.run();
+        failing = false;
+      } catch (SQLException | RuntimeException e) {
+        if (!failing && !closed) {
+          LOG.warn("The {} is retrying: {}", duty, Texts.describe(e));
+          LOG.debug("The {} failed", duty, e);
+        }
+        failing = true;
+      }
+      if (!closed) {
+        LockSupport.parkNanos(pause.toNanos());
+      }
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // quiet() has wrapped the task, so it cannot fail.
+  private void later(long micros, Runnable task) {
+    timer.schedule(task, micros, TimeUnit.MICROSECONDS);
+  }
+
+  private Executor quiet(Executor executor) {
+    return task -> {
+      try {
+        executor.execute(() -> runUnlessClosed(task));
+      } catch (RejectedExecutionException e) {
+        LOG.trace("Dropped a task, as the engine has stopped");
+      }
+    };
+  }
+
+  private void runUnlessClosed(Runnable task) {
+    try {
+      if (!closed) {
+        task.run();
+      }
+    } catch (RuntimeException e) {
+      LOG.error("An engine task failed", e);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** One node: it keeps its lease, polls the outbox, and runs the triggers that its crew holds. */
+@NullMarked
+package io.afterword.core.internal.engine;
+
+import org.jspecify.annotations.NullMarked;

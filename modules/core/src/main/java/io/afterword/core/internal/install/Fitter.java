@@ -1,0 +1,118 @@
+package io.afterword.core.internal.install;
+
+import io.afterword.Handler;
+import io.afterword.Outcome;
+import io.afterword.core.RowMapper;
+import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Declaration.Option;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Resolver;
+import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Fits one trigger to the live table, at start-up and after the table was altered. */
+public record Fitter(Dialect dialect) {
+
+  /** Empty if there is no table to go on with. Otherwise usable only if no problem was reported. */
+  public <T> Optional<Binding<T>> fit(
+      Session session, Trigger<T> trigger, TriggerSettings settings, Consumer<String> problems)
+      throws SQLException {
+    Optional<Table> found = dialect.catalog().table(session, trigger.table());
+    if (found.isEmpty()) {
+      problems.accept(
+          trigger.table().isEmpty()
+              ? "it names no table; call table(...) on it"
+              : "table "
+                  + trigger.table()
+                  + " does not exist, or the account has no rights on it; create it first, or correct the name");
+      return Optional.empty();
+    }
+    Table table = found.get();
+    Map<String, Class<?>> types = new LinkedHashMap<>();
+    table.columns().forEach(column -> types.put(column.name(), column.kind().javaType()));
+    RowMapper.Mapping<T> mapping = trigger.mapper().bind(types, problems);
+    Definition definition =
+        Resolver.resolve(declare(trigger, settings, table, mapping.columns()), table, problems);
+    dialect.catalog().checkTable(session, definition, problems);
+    checkExpression(session, table, "when", definition.when(), problems);
+    checkExpression(session, table, "orderBy", definition.orderBy(), problems);
+    checkExpression(session, table, "priority", definition.priority(), problems);
+    Handler<T> missing = change -> Outcome.fail("The trigger has no handler");
+    return Optional.of(
+        new Binding<>(
+            trigger, trigger.handler().orElse(missing), settings, definition, mapping.function()));
+  }
+
+  private static Declaration declare(
+      Trigger<?> trigger, TriggerSettings settings, Table table, List<String> mapped) {
+    Set<Option> options = EnumSet.noneOf(Option.class);
+    if (trigger.isRepeatable()) {
+      options.add(Option.REPEATABLE);
+    }
+    if (settings.clearOnChange()) {
+      options.add(Option.CLEAR_ON_CHANGE);
+    }
+    if (settings.strict()) {
+      options.add(Option.STRICT);
+    }
+    // For an untyped trigger, "*" in watch means the whole table, not just the extra columns.
+    List<String> extra =
+        mapped.isEmpty() && trigger.watchedColumns().contains(Declaration.ALL)
+            ? List.of(Declaration.ALL)
+            : trigger.extraColumns();
+    return new Declaration(
+        trigger.name(),
+        table.name(),
+        trigger.operations(),
+        Stream.concat(mapped.stream(), extra.stream()).toList(),
+        trigger.watchedColumns(),
+        trigger.writtenColumns(),
+        trigger.condition(),
+        settings.orderBy().orElse(""),
+        settings.priority().orElse(""),
+        settings.mailboxes(),
+        options);
+  }
+
+  /** Over two copies of the table, a column without NEW or OLD is ambiguous and so refused. */
+  private void checkExpression(
+      Session session,
+      Table table,
+      String setting,
+      @Nullable SqlExpression expression,
+      Consumer<String> problems)
+      throws SQLException {
+    if (expression == null) {
+      return;
+    }
+    try {
+      session.execute(
+          "SELECT 1 FROM %1$s aw_new, %1$s aw_old WHERE %2$s IS NULL LIMIT 0"
+              .formatted(table.sql(), expression.render(table, "aw_new", "aw_old")));
+    } catch (SQLException e) {
+      if (dialect.classify(e) == Fault.UNREACHABLE) {
+        throw e;
+      }
+      problems.accept(
+          "%s is not valid SQL (%s); name columns as NEW.column or OLD.column"
+              .formatted(setting, Texts.line(String.valueOf(e.getMessage()))));
+    }
+  }
+}

@@ -1,0 +1,216 @@
+package io.afterword.core.internal.install;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Hashes;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Capture;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Catalog.Hook;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.internal.store.TriggerStore.Installed;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Brings one trigger's hooks in line with its definition. Each step can be repeated. */
+public final class Installer {
+  private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
+
+  private final Stores stores;
+  private final Dialect dialect;
+  private final Duration patience;
+
+  /** What the database has now. */
+  public record Survey(
+      List<Hook> hooks, Map<Integer, Installed> installed, Map<Integer, Control> controls) {
+
+    public List<Hook> hooksOf(String trigger) {
+      List<String> names = Capture.hookNames(trigger);
+      return hooks.stream().filter(hook -> names.contains(hook.name())).toList();
+    }
+
+    boolean isCapturing(int trigger) {
+      Control control = controls.get(trigger);
+      return control == null || control.capturing();
+    }
+  }
+
+  public Installer(Stores stores, Duration patience) {
+    this.stores = stores;
+    this.dialect = stores.dialect();
+    this.patience = patience;
+  }
+
+  public Survey survey(Session session) throws SQLException {
+    boolean migrated =
+        dialect.catalog().exists(session, "afterword_migration")
+            && session.number("SELECT COUNT(*) FROM afterword_migration") > 0;
+    return new Survey(
+        dialect.catalog().hooks(session),
+        migrated ? stores.triggers().installed(session) : Map.of(),
+        migrated ? stores.triggers().controls(session) : Map.of());
+  }
+
+  /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
+  public Optional<String> fault(Survey survey, Definition definition) {
+    Installed installed = survey.installed().get(definition.lanes().trigger());
+    List<Hook> hooks = survey.hooksOf(definition.name());
+    if (!survey.isCapturing(definition.lanes().trigger())) {
+      return Optional.empty();
+    } else if (installed == null) {
+      return Optional.of("its database triggers are not installed");
+    } else if (isUncaptured(survey, definition)) {
+      return Optional.of(
+          "its database triggers are missing from table " + definition.table().name());
+    } else if (hooks.stream().anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
+      return Optional.of("the definer of its database triggers no longer exists, so writes fail");
+    }
+    boolean same =
+        installed.checksum().equals(checksum(definition))
+            && hooks.size() == dialect.capture().create(definition).size();
+    return same
+        ? Optional.empty()
+        : Optional.of("its database triggers were made for another definition or schema");
+  }
+
+  /** Makes the rows that an engine needs. The caller holds the schema lock. */
+  public void register(Session session, Survey survey, Definition definition) throws SQLException {
+    if (!survey.controls().containsKey(definition.lanes().trigger())) {
+      stores.triggers().create(session, definition.lanes().trigger(), definition.name());
+    }
+    stores.mailboxes().create(session, definition.lanes());
+    if (!survey.isCapturing(definition.lanes().trigger())) {
+      session.execute(layoutRow(definition), captureRow(definition, ""));
+    }
+  }
+
+  /**
+   * Creates or replaces the hooks, and records a gap if any was gone. The caller holds the lock.
+   */
+  public void install(Session session, Survey survey, Definition definition) throws SQLException {
+    int id = definition.lanes().trigger();
+    Control control = survey.controls().get(id);
+    Installed installed = survey.installed().get(id);
+    boolean gap =
+        control != null
+            && installed != null
+            && !installed.checksum().isEmpty()
+            && isUncaptured(survey, definition);
+    String reason = "the database triggers were missing from table " + definition.table().name();
+    if (gap && control != null) {
+      stores.triggers().recordGap(session, id, control.verifiedAt(), reason);
+    }
+    session.execute(layoutRow(definition), captureRow(definition, ""));
+    Map<String, List<String>> wanted = dialect.capture().create(definition);
+    for (Hook hook : survey.hooksOf(definition.name())) {
+      if (!wanted.containsKey(hook.name()) || !hook.table().equals(definition.table().name())) {
+        dialect
+            .capture()
+            .alter(session, hook.table(), dialect.capture().drop(hook.name()), patience);
+      }
+    }
+    for (String statement : wanted.values().stream().flatMap(List::stream).toList()) {
+      dialect.capture().alter(session, definition.table().name(), statement, patience);
+    }
+    if (gap && control != null) {
+      LOG.warn(
+          "Trigger {}: {}",
+          definition.name(),
+          describe(
+              definition.name(),
+              stores.triggers().recordGap(session, id, control.verifiedAt(), reason)));
+    }
+    session.execute(captureRow(definition, checksum(definition)));
+    stores.triggers().verified(session, List.of((long) id), Duration.ZERO);
+    LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
+  }
+
+  /** Drops a trigger's hooks, wherever they are. */
+  public void dropHooks(Session session, String trigger) throws SQLException {
+    List<Hook> hooks = dialect.catalog().hooks(session);
+    for (String name : Capture.hookNames(trigger)) {
+      for (Hook hook : hooks.stream().filter(each -> each.name().equals(name)).toList()) {
+        dialect.capture().alter(session, hook.table(), dialect.capture().drop(name), patience);
+      }
+    }
+  }
+
+  /** A gap, with the way to close it. */
+  public static String describe(String trigger, TriggerStore.Gap gap) {
+    return "changes from %s to %s may not have been captured, because %s; to catch up, run: afterword backfill %s"
+        .formatted(
+            Micros.instant(gap.beganAt()), Micros.instant(gap.endedAt()), gap.reason(), trigger);
+  }
+
+  /** What an administrator runs in place of {@link #install}. */
+  List<String> statements(Survey survey, Definition definition) {
+    List<String> statements =
+        new ArrayList<>(List.of(layoutRow(definition), captureRow(definition, "")));
+    Map<String, List<String>> wanted = dialect.capture().create(definition);
+    for (String name : Capture.hookNames(definition.name())) {
+      boolean strayed =
+          survey.hooks().stream()
+              .anyMatch(
+                  hook ->
+                      hook.name().equals(name) && !hook.table().equals(definition.table().name()));
+      if (strayed || !wanted.containsKey(name)) {
+        statements.add(dialect.capture().drop(name));
+      }
+    }
+    wanted.values().forEach(statements::addAll);
+    statements.add(captureRow(definition, checksum(definition)));
+    return statements;
+  }
+
+  /** Under a changed definition, a hook that is new is not one that went missing. */
+  private boolean isUncaptured(Survey survey, Definition definition) {
+    Installed installed = survey.installed().get(definition.lanes().trigger());
+    Set<String> present =
+        survey.hooksOf(definition.name()).stream()
+            .filter(hook -> hook.table().equals(definition.table().name()))
+            .map(Hook::name)
+            .collect(toSet());
+    boolean unchanged =
+        installed != null && installed.declaration().equals(definition.declaration());
+    return present.isEmpty()
+        || (unchanged && !present.containsAll(dialect.capture().create(definition).keySet()));
+  }
+
+  private String checksum(Definition definition) {
+    String source =
+        dialect.capture().create(definition)
+            + definition.declaration().toJson()
+            + definition.layout().toJson();
+    return Hashes.sha256(source.getBytes(UTF_8));
+  }
+
+  private String layoutRow(Definition definition) {
+    return "%s afterword_layout VALUES (%s, %s)"
+        .formatted(
+            dialect.upsert(),
+            definition.layout().id(),
+            dialect.literal(definition.layout().toJson()));
+  }
+
+  private String captureRow(Definition definition, String checksum) {
+    return "%s afterword_capture VALUES (%s, %s, '%s')"
+        .formatted(
+            dialect.upsert(),
+            definition.lanes().trigger(),
+            dialect.literal(definition.declaration().toJson()),
+            checksum);
+  }
+}

@@ -1,0 +1,77 @@
+package io.afterword.core.internal.install;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Makes our tables from the numbered scripts beside this class, each applied once. */
+public final class Migrations {
+  private final Dialect dialect;
+  private final List<List<String>> scripts = new ArrayList<>();
+
+  public Migrations(Dialect dialect) {
+    this.dialect = dialect;
+    for (String script = read(1); script != null; script = read(scripts.size() + 1)) {
+      List<String> statements =
+          new ArrayList<>(
+              Pattern.compile(";\\s*\\n")
+                  .splitAsStream(script.replaceAll("(?m)^--.*$", ""))
+                  .map(String::strip)
+                  .filter(sql -> !sql.isEmpty())
+                  .toList());
+      statements.add(
+          dialect.upsert() + " afterword_migration VALUES (" + (scripts.size() + 1) + ")");
+      scripts.add(statements);
+    }
+  }
+
+  /** The version that this release makes. */
+  public int latest() {
+    return scripts.size();
+  }
+
+  /** The database's version; 0 if it has none of our tables. */
+  public int current(Session session) throws SQLException {
+    return dialect.catalog().exists(session, "afterword_migration")
+        ? (int) session.number("SELECT MAX(version) FROM afterword_migration")
+        : 0;
+  }
+
+  List<String> statementsAfter(int version) {
+    return scripts.stream().skip(version).flatMap(List::stream).toList();
+  }
+
+  /** The tables that the migrations make, starting with their own. */
+  List<String> tables() {
+    return Pattern.compile("CREATE TABLE IF NOT EXISTS (\\w+)")
+        .matcher(String.join(" ", statementsAfter(0)))
+        .results()
+        .map(match -> match.group(1))
+        .toList();
+  }
+
+  /** The caller holds the schema lock. */
+  void apply(Session session) throws SQLException {
+    for (String statement : statementsAfter(current(session))) {
+      session.execute(statement);
+    }
+  }
+
+  private @Nullable String read(int version) {
+    try (InputStream script =
+        Migrations.class.getResourceAsStream(dialect.name() + "/" + version + ".sql")) {
+      return script == null ? null : new String(script.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

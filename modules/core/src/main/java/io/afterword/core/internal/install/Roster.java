@@ -1,0 +1,118 @@
+package io.afterword.core.internal.install;
+
+import io.afterword.AsyncTrigger;
+import io.afterword.TriggerHandler;
+import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.model.Lanes;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The triggers that the application asked for, each with its handler and settings. */
+public final class Roster {
+  private final List<Member<?>> members = new ArrayList<>();
+  private final List<String> problems = new ArrayList<>();
+
+  /** One trigger, not yet fitted to the database. */
+  public record Member<T>(Trigger<T> trigger, TriggerSettings settings) {}
+
+  public Roster(
+      List<Class<?>> entities,
+      List<TriggerHandler<?>> handlers,
+      List<Trigger<?>> triggers,
+      Map<String, TriggerSettings> settings,
+      TriggerSettings defaults) {
+    List<Trigger<?>> all = new ArrayList<>();
+    entities.stream().distinct().forEach(entity -> all.addAll(declaredBy(entity, handlers)));
+    for (Trigger<?> trigger : triggers) {
+      all.add(trigger);
+      if (trigger.handler().isEmpty()) {
+        problems.add("trigger " + trigger.name() + ": it has no handler; call handle(...) on it");
+      }
+    }
+    all.forEach(
+        trigger ->
+            members.add(new Member<>(trigger, settings.getOrDefault(trigger.name(), defaults))));
+    checkNames(settings.keySet());
+    SettingsCheck.check(members, problems::add);
+  }
+
+  List<Member<?>> members() {
+    return members;
+  }
+
+  List<String> problems() {
+    return problems;
+  }
+
+  private <T> List<Trigger<T>> declaredBy(Class<T> entity, List<TriggerHandler<?>> handlers) {
+    AsyncTrigger[] annotations = entity.getAnnotationsByType(AsyncTrigger.class);
+    if (annotations.length == 0) {
+      problems.add(
+          entity.getName()
+              + " has no @AsyncTrigger; annotate it, or define its trigger with Trigger.named(...)");
+    }
+    return Arrays.stream(annotations)
+        .map(
+            annotation ->
+                withHandler(Trigger.declaredBy(annotation, entity), annotation.handler(), handlers))
+        .toList();
+  }
+
+  @SuppressWarnings("unchecked") // The declared type is checked, as far as erasure allows.
+  private <T> Trigger<T> withHandler(
+      Trigger<T> trigger, Class<?> handlerClass, List<TriggerHandler<?>> handlers) {
+    List<TriggerHandler<?>> found = handlers.stream().filter(handlerClass::isInstance).toList();
+    if (found.size() != 1) {
+      problems.add(
+          "trigger %s: expected one handler of class %s, found %s; pass one to builder.handler(...)"
+              .formatted(trigger.name(), handlerClass.getSimpleName(), found.size()));
+      return trigger;
+    }
+    for (Type declared : handlerClass.getGenericInterfaces()) {
+      if (declared instanceof ParameterizedType generic
+          && ((Class<?>) generic.getRawType()).getPackageName().equals("io.afterword")
+          && generic.getActualTypeArguments()[0] instanceof Class<?> handled
+          && !handled.isAssignableFrom(trigger.type())) {
+        problems.add(
+            "trigger %s: %s handles %s, not %s; change its type argument"
+                .formatted(
+                    trigger.name(),
+                    handlerClass.getSimpleName(),
+                    handled.getSimpleName(),
+                    trigger.type().getSimpleName()));
+      }
+    }
+    return trigger.handler((TriggerHandler<T>) found.get(0));
+  }
+
+  private void checkNames(Set<String> configured) {
+    List<String> names = members.stream().map(member -> member.trigger().name()).toList();
+    if (names.isEmpty()) {
+      problems.add("no trigger is defined; call entity(...) or trigger(...) on the builder");
+    }
+    Set<Integer> ids = new HashSet<>();
+    for (String name : names) {
+      if (!name.matches("[A-Za-z0-9_-]{1,40}")) {
+        problems.add(
+            "trigger "
+                + name
+                + ": a name has 1 to 40 letters, digits, hyphens and underscores; rename it");
+      } else if (!ids.add(Lanes.triggerId(name))) {
+        problems.add(
+            "trigger " + name + ": the name is taken, in this or another letter case; rename it");
+      }
+    }
+    configured.stream()
+        .filter(name -> !names.contains(name))
+        .forEach(
+            name ->
+                problems.add("there are settings for " + name + ", but the triggers are " + names));
+  }
+}

@@ -1,0 +1,220 @@
+package io.afterword.core.internal.install;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.StartupException;
+import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.engine.EngineSettings;
+import io.afterword.core.internal.install.Installer.Survey;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Checks everything, and only then installs anything. */
+public final class Startup {
+  private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+  private static final String APPLY_PLAN =
+      "; have an administrator run the DDL that plan() or `afterword plan` prints";
+
+  private final EngineSettings settings;
+  private final Roster roster;
+  private final Stores stores;
+  private final Dialect dialect;
+  private final Migrations migrations;
+  private final Installer installer;
+
+  /** Triggers that have passed every check. */
+  public record Checked(List<Binding<?>> bindings, List<String> warnings) {}
+
+  public Startup(DataSource dataSource, EngineSettings settings, Roster roster) {
+    this.settings = settings;
+    this.roster = roster;
+    this.stores = Stores.of(Databases.open(dataSource, Math.max(1, settings.connections())));
+    this.dialect = stores.dialect();
+    this.migrations = new Migrations(dialect);
+    this.installer = new Installer(stores, settings.installTimeout());
+  }
+
+  public EngineSettings settings() {
+    return settings;
+  }
+
+  public Stores stores() {
+    return stores;
+  }
+
+  public Checked check() {
+    return attempt(() -> stores.database().administer(session -> check(session, true)));
+  }
+
+  public String script() {
+    return attempt(
+        () ->
+            stores
+                .database()
+                .administer(
+                    session -> {
+                      List<String> statements = new ArrayList<>(migrations.statementsAfter(0));
+                      Survey survey = installer.survey(session);
+                      check(session, false)
+                          .bindings()
+                          .forEach(
+                              binding ->
+                                  statements.addAll(
+                                      installer.statements(survey, binding.definition())));
+                      return dialect.capture().script(statements);
+                    }));
+  }
+
+  public Checked install() {
+    Checked checked = check();
+    checked.warnings().forEach(LOG::warn);
+    return attempt(
+        () -> {
+          stores.database().exclusively(session -> install(session, checked));
+          return checked;
+        });
+  }
+
+  private void install(Session session, Checked checked) throws SQLException {
+    migrations.apply(session);
+    Survey survey = installer.survey(session);
+    for (Binding<?> binding : checked.bindings()) {
+      Definition definition = binding.definition();
+      installer.register(session, survey, definition);
+      if (settings.runDdl()
+          && (installer.fault(survey, definition).isPresent()
+              || shouldAdopt(session, survey, definition))) {
+        installer.install(session, survey, definition);
+      }
+    }
+  }
+
+  /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
+  private boolean shouldAdopt(Session session, Survey survey, Definition definition)
+      throws SQLException {
+    if (survey.hooksOf(definition.name()).stream()
+        .noneMatch(hook -> hook.definer() == Catalog.Definer.UNKNOWN)) {
+      return false;
+    }
+    List<String> obstacles = new ArrayList<>();
+    dialect.catalog().checkCanInstall(session, definition.table(), obstacles::add);
+    return obstacles.isEmpty();
+  }
+
+  private Checked check(Session session, boolean toRun) throws SQLException {
+    Set<String> problems = new LinkedHashSet<>(roster.problems());
+    settings.check(problems::add);
+    dialect.catalog().checkServer(session, problems::add);
+    Survey survey = installer.survey(session);
+    if (toRun) {
+      checkMigrations(session, problems::add);
+    }
+    List<Binding<?>> bindings = new ArrayList<>();
+    List<String> warnings = new ArrayList<>();
+    for (Roster.Member<?> member : roster.members()) {
+      String subject = "trigger " + member.trigger().name() + ": ";
+      Consumer<String> own = problem -> problems.add(subject + problem);
+      Binding<?> binding =
+          new Fitter(dialect).fit(session, member.trigger(), member.settings(), own).orElse(null);
+      if (binding != null) {
+        Definition definition = binding.definition();
+        bindings.add(binding);
+        checkAgainstInstalled(survey, definition, own);
+        if (toRun && !definition.table().key().isEmpty()) {
+          checkHooks(session, survey, definition, own);
+        }
+        definition
+            .table()
+            .cascades()
+            .forEach(
+                key ->
+                    warnings.add(
+                        subject
+                            + "foreign key "
+                            + key
+                            + " changes rows of "
+                            + definition.table().name()
+                            + " without firing triggers; those changes are not captured"));
+      }
+    }
+    if (!problems.isEmpty()) {
+      throw new StartupException(problems);
+    }
+    return new Checked(bindings, warnings);
+  }
+
+  private void checkMigrations(Session session, Consumer<String> problems) throws SQLException {
+    int version = migrations.current(session);
+    if (version > migrations.latest()) {
+      problems.accept(
+          "Afterword's tables are at version %s, and this release knows %s; upgrade Afterword"
+              .formatted(version, migrations.latest()));
+    } else if (version < migrations.latest() && settings.runDdl()) {
+      dialect.catalog().checkCanMigrate(session, problems);
+    } else if (version < migrations.latest()) {
+      problems.accept(
+          "Afterword's tables are missing or old, and DDL is switched off" + APPLY_PLAN);
+    }
+  }
+
+  private void checkHooks(
+      Session session, Survey survey, Definition definition, Consumer<String> problems)
+      throws SQLException {
+    Optional<String> fault = installer.fault(survey, definition);
+    if (fault.isPresent() && settings.runDdl()) {
+      dialect.catalog().checkCanInstall(session, definition.table(), problems);
+    } else {
+      fault.ifPresent(reason -> problems.accept(reason + ", and DDL is switched off" + APPLY_PLAN));
+    }
+  }
+
+  /** Pending changes and history belong to the table and the mailboxes they were captured for. */
+  private static void checkAgainstInstalled(
+      Survey survey, Definition definition, Consumer<String> problems) {
+    TriggerStore.Installed installed = survey.installed().get(definition.lanes().trigger());
+    if (installed == null) {
+      return;
+    }
+    Declaration before = installed.declaration();
+    String table = definition.table().name();
+    boolean renamed =
+        survey.hooksOf(definition.name()).stream().anyMatch(hook -> hook.table().equals(table));
+    if (!before.name().equalsIgnoreCase(definition.name())) {
+      problems.accept("its id collides with that of trigger " + before.name() + "; rename it");
+    } else if (before.mailboxes() != definition.lanes().count()) {
+      problems.accept(
+          "it was installed with %s mailboxes, and now has %s; keep the number, or drain and uninstall it first"
+              .formatted(before.mailboxes(), definition.lanes().count()));
+    } else if (!before.table().equals(table) && !renamed) {
+      problems.accept(
+          "it was installed on table %s, and now names %s; give it a new name, or uninstall it first"
+              .formatted(before.table(), table));
+    }
+  }
+
+  private interface Step<T> {
+    T run() throws SQLException;
+  }
+
+  private static <T> T attempt(Step<T> step) {
+    try {
+      return step.run();
+    } catch (SQLException e) {
+      throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package io.afterword.core.internal.install;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.internal.store.TriggerStore.Installed;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+
+/** Removes triggers: hooks first and the outbox last, so that writers work after every step. */
+public final class Uninstaller {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final int CHUNK = 5000;
+  private static final List<String> BY_LANE =
+      List.of(
+          "afterword_outbox",
+          "afterword_waiting",
+          "afterword_attempt",
+          "afterword_run",
+          "afterword_progress",
+          "afterword_mailbox");
+
+  private final Stores stores;
+  private final Dialect dialect;
+  private final Installer installer;
+
+  public Uninstaller(Stores stores) {
+    this.stores = stores;
+    this.dialect = stores.dialect();
+    this.installer = new Installer(stores, PATIENCE);
+  }
+
+  public void removeTrigger(String name, boolean discardPending) {
+    exclusively(
+        session -> {
+          Installer.Survey survey = installer.survey(session);
+          Installed installed = survey.installed().get(Lanes.triggerId(name));
+          if (installed == null) {
+            throw new AfterwordException(
+                "There is no trigger %s; the installed ones are %s"
+                    .formatted(
+                        name, declarations(survey).stream().map(Declaration::name).toList()));
+          }
+          stopCapturing(session, survey, List.of(installed.declaration()), discardPending);
+          deleteRows(session, installed.declaration().lanes());
+        });
+  }
+
+  public void removeAll(boolean discardPending) {
+    exclusively(
+        session -> {
+          Installer.Survey survey = installer.survey(session);
+          stopCapturing(session, survey, declarations(survey), discardPending);
+          for (Catalog.Hook hook : dialect.catalog().hooks(session)) {
+            dialect
+                .capture()
+                .alter(session, hook.table(), dialect.capture().drop(hook.name()), PATIENCE);
+          }
+          // With the first gone, a start would make the tables again and a repeat has nothing to
+          // check.
+          for (String table : new Migrations(dialect).tables()) {
+            session.execute("DROP TABLE IF EXISTS " + table);
+          }
+        });
+  }
+
+  private static List<Declaration> declarations(Installer.Survey survey) {
+    return survey.installed().values().stream()
+        .map(Installed::declaration)
+        .sorted(Comparator.comparing(Declaration::name))
+        .toList();
+  }
+
+  /** Looks for pending work before and after, since a writer may commit in between. */
+  private void stopCapturing(
+      Session session,
+      Installer.Survey survey,
+      List<Declaration> declarations,
+      boolean discardPending)
+      throws SQLException {
+    for (Declaration declaration : declarations) {
+      Control control = survey.controls().get(declaration.lanes().trigger());
+      if (control != null && control.crew() != null) {
+        throw new AfterwordException(
+            "An engine is running trigger "
+                + declaration.name()
+                + ", and would install it again; stop that engine first");
+      }
+      refuseLoss(session, declaration, discardPending);
+    }
+    for (Declaration declaration : declarations) {
+      installer.dropHooks(session, declaration.name());
+      refuseLoss(session, declaration, discardPending);
+    }
+  }
+
+  private void refuseLoss(Session session, Declaration declaration, boolean discardPending)
+      throws SQLException {
+    if (discardPending) {
+      return;
+    }
+    Lanes lanes = declaration.lanes();
+    long pending = 0;
+    for (String table : List.of("afterword_outbox", "afterword_waiting")) {
+      pending +=
+          session.number(
+              "SELECT COUNT(*) FROM " + table + " WHERE lane BETWEEN ? AND ?",
+              lanes.first(),
+              lanes.last());
+    }
+    for (long lane : lanes.all()) {
+      pending += new OpenChanges(stores).in(session, lane, change -> true).size();
+    }
+    if (pending > 0) {
+      throw new AfterwordException(
+          "Trigger %s has %s pending changes and dead letters; let an engine finish them, or say that they may be discarded"
+              .formatted(declaration.name(), pending));
+    }
+  }
+
+  /** The declaration goes last, so that a repeat still finds the trigger. */
+  private void deleteRows(Session session, Lanes lanes) throws SQLException {
+    for (long lane : lanes.all()) {
+      for (String table : List.of("afterword_snapshot", "afterword_journal")) {
+        deleteAll(session, table + " WHERE persistence_id = ?", Lanes.persistenceId(lane));
+      }
+    }
+    for (String table : BY_LANE) {
+      deleteAll(session, table + " WHERE lane BETWEEN ? AND ?", lanes.first(), lanes.last());
+    }
+    deleteAll(session, "afterword_outbox WHERE lane < 0 AND line = ?", lanes.trigger());
+    session.update("DELETE FROM afterword_gap WHERE trigger_id = ?", lanes.trigger());
+    session.update("DELETE FROM afterword_trigger WHERE id = ?", lanes.trigger());
+    session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", lanes.trigger());
+  }
+
+  /** In READ COMMITTED, since gap locks would stop the writers of a neighbouring lane. */
+  private void deleteAll(Session session, String rows, Object... parameters) throws SQLException {
+    int deleted;
+    do {
+      dialect.readCommittedOnce(session);
+      deleted = session.update("DELETE FROM " + rows + " LIMIT " + CHUNK, parameters);
+    } while (deleted == CHUNK);
+  }
+
+  private void exclusively(Database.Task task) {
+    try {
+      stores.database().exclusively(task);
+    } catch (SQLException e) {
+      throw new AfterwordException(
+          "Uninstalling stopped, and can be repeated: " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.afterword.core.internal.mailbox;
+
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.store.OutboxStore;
+import java.time.Duration;
+import java.util.IntSummaryStatistics;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Decides when a mailbox reads, from where, and how much. */
+final class Appetite {
+  /** One journal event: with its last change it stays under a third of the smallest packet. */
+  private static final Capacity MAX_BATCH = new Capacity(2000, 750_000);
+
+  /** A read is worth its round trips once this share of the window is free. */
+  private static final double REFILL_SHARE = 0.25;
+
+  /** How long a backlog in the outbox, which may hide an urgent change, holds up the others. */
+  private static final long MAX_SORTING = Micros.of(Duration.ofSeconds(5));
+
+  private final Window window;
+  private final Capacity refill;
+  private final boolean byPriority;
+  private boolean outboxMayHaveMore = true;
+  private OptionalLong bestDue = OptionalLong.of(Long.MAX_VALUE);
+  private long averageBytes = 1024;
+  private long sortingSince = Micros.NEVER;
+
+  Appetite(Window window, Capacity capacity, boolean byPriority) {
+    this.window = window;
+    this.refill = capacity.scaled(REFILL_SHARE);
+    this.byPriority = byPriority;
+  }
+
+  boolean believesOutboxEmpty() {
+    return !outboxMayHaveMore;
+  }
+
+  void outboxHasChanges() {
+    outboxMayHaveMore = true;
+  }
+
+  void somethingIsDue(long priority) {
+    bestDue = OptionalLong.of(Math.max(priority, bestDue.orElse(Long.MIN_VALUE)));
+  }
+
+  /** What to ask of the waiting table now, if anything. */
+  DueReader.@Nullable Wanted takeDue(long now) {
+    if (bestDue.isEmpty()
+        || (byPriority && outboxMayHaveMore && now - sortingSince < MAX_SORTING)) {
+      return null;
+    }
+    Capacity room = window.room(1);
+    long above = Long.MIN_VALUE;
+    if (!room.covers(refill)) {
+      if (!byPriority) {
+        return null;
+      }
+      // A full window stretches for changes that are more urgent than some, or all, of its own.
+      IntSummaryStatistics held = window.priorities();
+      boolean beatsAll = bestDue.getAsLong() > held.getMax();
+      above = beatsAll ? held.getMax() : held.getMin();
+      room = window.room(beatsAll ? 3 : 2);
+      if (bestDue.getAsLong() <= above || room.isEmpty()) {
+        return null;
+      }
+    } else if (outboxMayHaveMore && !byPriority) {
+      room = room.scaled(0.5);
+    }
+    bestDue = OptionalLong.empty();
+    sortingSince = now;
+    return new DueReader.Wanted(
+        room.atMost(MAX_BATCH),
+        window.followerRoom(),
+        window.lineIds(),
+        window.storedLines(),
+        above);
+  }
+
+  /** How much to ask of the outbox now, beside what was asked of the waiting table. */
+  Capacity takeIntake(DueReader.@Nullable Wanted due) {
+    Capacity room = window.room(1);
+    if (!outboxMayHaveMore || (!byPriority && !room.covers(refill))) {
+      return Capacity.NONE;
+    }
+    outboxMayHaveMore = false;
+    room = byPriority ? MAX_BATCH : room.scaled(due == null ? 1 : 0.5);
+    long count =
+        Math.min(
+            room.bytes() / (averageBytes + Delivery.OVERHEAD_BYTES),
+            MAX_BATCH.bytes() / averageBytes);
+    return new Capacity((int) Math.max(1, Math.min(room.count(), count)), room.bytes())
+        .atMost(MAX_BATCH);
+  }
+
+  void learnFrom(OutboxStore.Batch batch, long now) {
+    outboxMayHaveMore |= batch.more();
+    if (!batch.more() || sortingSince == Micros.NEVER) {
+      sortingSince = now;
+    }
+    if (!batch.changes().isEmpty()) {
+      averageBytes =
+          batch.changes().stream().mapToLong(Captured::weight).sum() / batch.changes().size();
+    }
+  }
+}

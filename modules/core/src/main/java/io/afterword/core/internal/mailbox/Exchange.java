@@ -1,0 +1,251 @@
+package io.afterword.core.internal.mailbox;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Images;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.MailboxEvent.Accepted;
+import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.OutboxStore;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mailbox's one kind of trip to the database: it writes what it owes, then reads what it wants.
+ */
+public final class Exchange {
+  private static final int REPAIR_PAGE = 1000;
+
+  /** An accepted batch whose outbox rows are still to be deleted. */
+  record Receipt(long event, List<Long> ids, long latestCapture) {
+    static Receipt of(long event, List<Captured> changes) {
+      return new Receipt(
+          event,
+          changes.stream().map(Captured::outboxId).toList(),
+          changes.stream().mapToLong(Captured::capturedAt).max().orElse(0));
+    }
+  }
+
+  /** What to do. It can be repeated after any failure. */
+  public record Request(
+      Owner owner,
+      @Nullable Receipt receipt,
+      Window.Overflow overflow,
+      @Nullable Progress progress,
+      Capacity intake,
+      DueReader.@Nullable Wanted due) {}
+
+  /**
+   * What was read.
+   *
+   * @param storedLines the lines of the intake that have changes in the waiting table
+   */
+  public record Reply(
+      Request request,
+      OutboxStore.Batch intake,
+      long skew,
+      Set<Long> storedLines,
+      DueReader.@Nullable Found due) {}
+
+  /** What an earlier activation left unfinished. */
+  public record Recovered(List<Open> changes, Set<Long> storedLines) {}
+
+  /** The mailbox has a newer owner. */
+  public static final class Fenced extends SQLException {
+    private static final long serialVersionUID = 1;
+
+    Fenced() {
+      super("The mailbox has a newer owner");
+    }
+  }
+
+  private final Facilities facilities;
+  private final Stores stores;
+  private final Images images;
+  private final boolean strict;
+  private final DueReader dueReader;
+
+  Exchange(Definition definition, Facilities facilities, Images images) {
+    this.facilities = facilities;
+    this.stores = facilities.stores();
+    this.images = images;
+    this.strict = definition.declaration().has(Declaration.Option.STRICT);
+    this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
+  }
+
+  public Reply perform(Request request) throws SQLException {
+    return stores
+        .database()
+        .transaction(
+            session -> {
+              long lane = request.owner().lane();
+              if (request.receipt() != null
+                  || !request.overflow().isEmpty()
+                  || request.progress() != null
+                  || request.due() != null) {
+                fence(session, request.owner());
+                write(session, lane, request);
+              }
+              DueReader.Found due =
+                  request.due() == null
+                      ? null
+                      : dueReader.read(session, lane, request.due(), facilities.now());
+              if (due != null) {
+                learnLayouts(
+                    session,
+                    due.fronts().stream()
+                        .flatMap(front -> front.changes().stream())
+                        .map(Parked::change)
+                        .toList());
+              }
+              Capacity room = request.intake();
+              OutboxStore.Batch intake =
+                  room.isEmpty()
+                      ? new OutboxStore.Batch(List.of(), false)
+                      : stores.outbox().read(session, lane, room.count(), room.bytes());
+              long skew =
+                  intake.changes().isEmpty()
+                      ? 0
+                      : -session.number("SELECT " + stores.dialect().now()) + facilities.now();
+              learnLayouts(session, intake.changes());
+              return new Reply(
+                  request, intake, skew, storedLines(session, lane, intake.changes()), due);
+            });
+  }
+
+  /** Reads the open batches back from the journal, one at a time, and finishes what a crash cut. */
+  public Recovered recover(Owner owner, MailboxState state) throws SQLException {
+    long lane = owner.lane();
+    List<Open> open = new ArrayList<>();
+    for (long number : state.open().keySet()) {
+      open.addAll(
+          stores
+              .database()
+              .transaction(
+                  session -> {
+                    fence(session, owner);
+                    Accepted accepted =
+                        (Accepted)
+                            stores
+                                .journal()
+                                .event(session, lane, number)
+                                .orElseThrow(
+                                    () ->
+                                        new SQLException(
+                                            "Event "
+                                                + number
+                                                + " of mailbox "
+                                                + lane
+                                                + " is missing from afterword_journal"));
+                    if (number == state.open().lastKey()) {
+                      delete(session, lane, Receipt.of(number, accepted.changes()));
+                    }
+                    return new OpenChanges(stores)
+                        .of(session, lane, number, accepted, change -> true);
+                  }));
+    }
+    promoteAll(owner);
+    List<Captured> changes = open.stream().map(Open::change).toList();
+    return open.isEmpty()
+        ? new Recovered(open, Set.of())
+        : stores
+            .database()
+            .transaction(
+                session -> {
+                  learnLayouts(session, changes);
+                  return new Recovered(open, storedLines(session, lane, changes));
+                });
+  }
+
+  /** A crash may have come between a line's first change ending and the next one's promotion. */
+  private void promoteAll(Owner owner) throws SQLException {
+    for (long reached = -1; reached != Long.MAX_VALUE; ) {
+      long after = reached;
+      reached =
+          stores
+              .database()
+              .transaction(
+                  session -> {
+                    fence(session, owner);
+                    NavigableMap<Long, Integer> lines =
+                        stores
+                            .waiting()
+                            .linesWithFollowers(session, owner.lane(), after, REPAIR_PAGE);
+                    stores.waiting().promote(session, owner.lane(), lines, strict);
+                    return lines.size() < REPAIR_PAGE ? Long.MAX_VALUE : lines.lastKey();
+                  });
+    }
+  }
+
+  private void fence(Session session, Owner owner) throws SQLException {
+    if (!owner.holds(stores.mailboxes().fence(session, List.of(owner.lane())))) {
+      throw new Fenced();
+    }
+  }
+
+  private void write(Session session, long lane, Request request) throws SQLException {
+    if (request.receipt() != null) {
+      delete(session, lane, request.receipt());
+    }
+    List<Window.Parking> parkings = request.overflow().parkings();
+    stores.waiting().insert(session, rows(parkings, false));
+    stores.waiting().update(session, rows(parkings, true));
+    stores
+        .runs()
+        .insertFailures(
+            session,
+            parkings.stream().flatMap(parking -> parking.delivery().failure().stream()).toList());
+    stores.waiting().promote(session, lane, request.overflow().promotions(), strict);
+    if (request.progress() != null) {
+      stores.mailboxes().record(session, lane, request.progress());
+      stores.journal().dropOldSnapshots(session, lane);
+    }
+  }
+
+  private void delete(Session session, long lane, Receipt receipt) throws SQLException {
+    stores.outbox().delete(session, lane, receipt.ids(), receipt.latestCapture());
+  }
+
+  private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
+    return parkings.stream()
+        .filter(parking -> parking.delivery().isStored() == stored)
+        .map(parking -> images.parked(parking.delivery(), parking.state()))
+        .toList();
+  }
+
+  private Set<Long> storedLines(Session session, long lane, List<Captured> changes)
+      throws SQLException {
+    if (changes.isEmpty() || !stores.waiting().holdsAny(session, lane, strict)) {
+      return Set.of();
+    }
+    return stores
+        .waiting()
+        .fronts(session, lane, changes.stream().map(Captured::line).collect(toSet()), 1, strict)
+        .keySet();
+  }
+
+  /** Later stages decode without a connection. */
+  private void learnLayouts(Session session, List<Captured> changes) throws SQLException {
+    long previous = 0;
+    for (Captured change : changes) {
+      if (change.layout() != previous) {
+        stores.layouts().load(session, change.layout());
+        previous = change.layout();
+      }
+    }
+  }
+}

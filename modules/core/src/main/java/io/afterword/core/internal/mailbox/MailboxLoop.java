@@ -1,0 +1,239 @@
+package io.afterword.core.internal.mailbox;
+
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.MailboxEvent;
+import io.afterword.core.internal.model.MailboxEvent.Accepted;
+import io.afterword.core.internal.model.MailboxEvent.Settled;
+import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one mailbox does next. It has one exchange under way at most, and the events that an
+ * exchange leads to are persisted before anything else happens. Not thread-safe: its actor drives
+ * it.
+ */
+public final class MailboxLoop {
+  private final Mailroom mailroom;
+  private final Owner owner;
+  private final Doorbell doorbell;
+  private final boolean byPriority;
+  private final Window window;
+  private final Appetite appetite;
+
+  /**
+   * By event: its changes that only the journal has, plus one until its outbox rows are deleted.
+   */
+  private final Map<Long, Integer> unsettled = new HashMap<>();
+
+  private final List<Long> settled = new ArrayList<>();
+  private final List<CompletableFuture<Integer>> probes = new ArrayList<>();
+  private Exchange.@Nullable Receipt receipt;
+  private @Nullable Progress progress;
+  private boolean busy = true;
+  private int handedOut;
+
+  public MailboxLoop(Mailroom mailroom, Owner owner, Doorbell doorbell) {
+    Definition definition = mailroom.definition();
+    this.mailroom = mailroom;
+    this.owner = owner;
+    this.doorbell = doorbell;
+    this.byPriority = definition.priority() != null;
+    this.window =
+        new Window(
+            mailroom.capacity(),
+            definition.declaration().has(Declaration.Option.STRICT),
+            definition.orderBy() == null,
+            mailroom.courier()::raise);
+    this.appetite = new Appetite(window, mailroom.capacity(), byPriority);
+  }
+
+  public void recovered(MailboxState state, Exchange.Recovered recovered) {
+    busy = false;
+    state.open().keySet().forEach(event -> unsettled.put(event, 1));
+    admit(recovered.changes(), recovered.storedLines());
+    state.open().keySet().forEach(this::settleOne);
+  }
+
+  public void rung(Doorbell.Ring ring) {
+    if (ring instanceof Doorbell.Wake || ring instanceof Doorbell.Probe) {
+      appetite.outboxHasChanges();
+    }
+    if (ring instanceof Doorbell.Look || ring instanceof Doorbell.Probe) {
+      appetite.somethingIsDue(Long.MAX_VALUE);
+    }
+    if (ring instanceof Doorbell.Probe probe) {
+      probes.add(probe.reply());
+    } else if (ring instanceof Doorbell.Retire) {
+      owner.retire();
+      mailroom.courier().recall();
+    }
+  }
+
+  /** Takes back changes that were handed out. */
+  public void reported(List<Delivery> deliveries) {
+    int ended = 0;
+    for (Delivery delivery : deliveries) {
+      handedOut--;
+      if (delivery.fate() != Delivery.Fate.RETURNED) {
+        window.complete(delivery);
+      }
+      if (delivery.fate() == Delivery.Fate.ENDED || delivery.fate() == Delivery.Fate.DEAD) {
+        ended++;
+        settle(delivery);
+      }
+    }
+    mailroom.count(deliveries.size(), ended);
+    handOut();
+  }
+
+  /** The exchange to start now, if one is called for. */
+  public Optional<Exchange.Request> nextExchange() {
+    doorbell.held = window.size();
+    if (busy) {
+      return Optional.empty();
+    }
+    boolean owes = receipt != null || progress != null || window.hasOverflow();
+    Window.Overflow overflow = window.takeOverflow();
+    overflow.promotions().values().forEach(appetite::somethingIsDue);
+    overflow.parkings().forEach(parking -> appetite.somethingIsDue(parking.delivery().priority()));
+    long now = mailroom.facilities().now();
+    DueReader.Wanted due = owner.isRetiring() ? null : appetite.takeDue(now);
+    Capacity intake = owner.isRetiring() ? Capacity.NONE : appetite.takeIntake(due);
+    if (!owes && due == null && intake.isEmpty()) {
+      doorbell.hungry.set(appetite.believesOutboxEmpty());
+      probes.forEach(probe -> probe.complete(handedOut));
+      probes.clear();
+      return Optional.empty();
+    }
+    doorbell.hungry.compareAndSet(!intake.isEmpty(), false);
+    Exchange.Request request =
+        new Exchange.Request(owner, receipt, overflow, progress, intake, due);
+    receipt = null;
+    progress = null;
+    busy = true;
+    return Optional.of(request);
+  }
+
+  /** Takes an exchange's reply, and returns the events to persist before {@link #persisted}. */
+  public List<MailboxEvent> exchanged(Exchange.Reply reply, MailboxState state) {
+    Exchange.Request request = reply.request();
+    if (request.receipt() != null) {
+      settleOne(request.receipt().event());
+    }
+    request.overflow().parkings().forEach(parking -> settle(parking.delivery()));
+    if (reply.due() != null) {
+      load(reply.due());
+    }
+    if (!request.intake().isEmpty()) {
+      appetite.learnFrom(reply.intake(), mailroom.facilities().now());
+    }
+    if (reply.intake().changes().isEmpty()) {
+      doorbell.hungry.set(appetite.believesOutboxEmpty());
+      return List.of();
+    }
+    List<MailboxEvent> events = new ArrayList<>(takeSettled().stream().toList());
+    events.add(new Accepted(state.nextSeq(), reply.skew(), reply.intake().changes()));
+    return events;
+  }
+
+  /** Ends an exchange, once the journal has its events. */
+  public void persisted(Exchange.Reply reply, MailboxState state) {
+    busy = false;
+    List<Captured> changes = reply.intake().changes();
+    if (!changes.isEmpty()) {
+      long event = state.events();
+      long firstSeq = state.nextSeq() - changes.size();
+      receipt = Exchange.Receipt.of(event, changes);
+      unsettled.put(event, 1);
+      admit(
+          IntStream.range(0, changes.size())
+              .mapToObj(i -> new Open(event, firstSeq + i, reply.skew(), changes.get(i)))
+              .toList(),
+          reply.storedLines());
+    }
+  }
+
+  /** The event for the batches that have settled since the last one, if any have. */
+  public Optional<MailboxEvent> takeSettled() {
+    Optional<MailboxEvent> event =
+        settled.isEmpty() ? Optional.empty() : Optional.of(new Settled(List.copyOf(settled)));
+    settled.clear();
+    return event;
+  }
+
+  /**
+   * Has the next exchange publish how far the journal has settled, which lets history be pruned.
+   */
+  public void publish(MailboxState state) {
+    progress = state.progress();
+  }
+
+  public boolean hasSettled() {
+    return !settled.isEmpty();
+  }
+
+  /** Whether a retiring mailbox has nothing left under way. */
+  public boolean isRetired() {
+    return owner.isRetiring() && !busy && handedOut == 0;
+  }
+
+  private void admit(List<Open> changes, Set<Long> storedLines) {
+    for (Open change : changes) {
+      unsettled.merge(change.event(), 1, Integer::sum);
+      window.admit(
+          new Delivery(owner, change), storedLines.contains(change.change().line()), !byPriority);
+    }
+    handOut();
+  }
+
+  private void load(DueReader.Found found) {
+    for (DueReader.Front front : found.fronts()) {
+      window.load(
+          front.changes().stream().map(parked -> new Delivery(owner, parked)).toList(),
+          front.liveChangeFollows());
+    }
+    for (long line : found.held()) {
+      if (!window.noteStored(line)) {
+        appetite.somethingIsDue(Long.MAX_VALUE);
+      }
+    }
+    found.bestLeft().ifPresent(appetite::somethingIsDue);
+    doorbell.nextDue.set(found.nextDue());
+    handOut();
+  }
+
+  private void handOut() {
+    List<Delivery> ready = window.takeReady();
+    if (!ready.isEmpty()) {
+      handedOut += ready.size();
+      mailroom.courier().submit(ready);
+    }
+  }
+
+  private void settle(Delivery delivery) {
+    if (!delivery.isStored()) {
+      settleOne(delivery.event());
+    }
+  }
+
+  private void settleOne(long event) {
+    if (unsettled.merge(event, -1, Integer::sum) == 0) {
+      unsettled.remove(event);
+      settled.add(event);
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Maps rows to records and plain classes. */
+@NullMarked
+package io.afterword.core.internal.mapping;
+
+import org.jspecify.annotations.NullMarked;

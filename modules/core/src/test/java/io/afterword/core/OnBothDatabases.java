@@ -1,0 +1,18 @@
+package io.afterword.core;
+
+import io.afterword.fixtures.TestDatabase;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The base of tests that must hold on H2 and on MariaDB alike. */
+@ParameterizedClass
+@EnumSource(Db.class)
+public abstract class OnBothDatabases extends EngineCase {
+  @Parameter protected Db kind;
+
+  @Override
+  protected TestDatabase createDatabase() {
+    return kind.create();
+  }
+}
