@@ -248,7 +248,10 @@ public final class Courier<T> {
       MDC.put("change", first.change.id());
     }
     try {
-      return binding.call(changes);
+      Listeners listeners = facilities.listeners();
+      return listeners.all().isEmpty()
+          ? binding.call(changes)
+          : listeners.observe(binding, call, changes);
     } finally {
       MDC.clear();
     }
