@@ -5,17 +5,25 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.AsyncHandler;
 import io.afterword.AsyncTrigger;
 import io.afterword.BatchHandler;
+import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.TriggerHandler;
 import io.afterword.core.internal.mapping.FieldMapper;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +43,8 @@ public final class Trigger<T> {
   private @Nullable RowMapper<T> mapper;
   private @Nullable TriggerHandler<T> handler;
   private @Nullable Function<String, Outcome.Update> onDeadLetter;
+  private @Nullable String counter;
+  private @Nullable BiFunction<Change<T>, Outcome, Outcome> outcomeMapping;
 
   private Trigger(String name, Class<T> type) {
     this.name = requireNonNull(name, "name");
@@ -64,6 +74,18 @@ public final class Trigger<T> {
     return annotation.table().isEmpty() ? trigger : trigger.table(annotation.table());
   }
 
+  /**
+   * The triggers that a type declares, each with the handler of the class that it names.
+   *
+   * @param problems takes each reason why a trigger is left without a handler that fits
+   */
+  public static <T> List<Trigger<T>> declaredBy(
+      Class<T> type, Collection<? extends TriggerHandler<?>> handlers, Consumer<String> problems) {
+    return Arrays.stream(type.getAnnotationsByType(AsyncTrigger.class))
+        .map(each -> declaredBy(each, type).handledBy(each.handler(), handlers, problems))
+        .toList();
+  }
+
   public Trigger<T> table(String table) {
     return with(copy -> copy.table = requireNonNull(table));
   }
@@ -83,6 +105,14 @@ public final class Trigger<T> {
 
   public Trigger<T> writes(String... columns) {
     return with(copy -> copy.writes = List.of(columns));
+  }
+
+  /**
+   * Names a version column that every column update raises by one, so that an application with
+   * optimistic locking notices the write-back. It must be neither in writes nor watched.
+   */
+  public Trigger<T> increments(String column) {
+    return with(copy -> copy.counter = requireNonNull(column));
   }
 
   public Trigger<T> when(String condition) {
@@ -123,6 +153,20 @@ public final class Trigger<T> {
   /** Sets a handler of any kind. */
   public Trigger<T> handler(TriggerHandler<T> handler) {
     return with(copy -> copy.handler = requireNonNull(handler));
+  }
+
+  /**
+   * Passes each of the handler's outcomes through a function, after any given earlier. It must not
+   * block. What it throws counts as the handler's failure.
+   */
+  public Trigger<T> mapOutcome(BiFunction<Change<T>, Outcome, Outcome> next) {
+    BiFunction<Change<T>, Outcome, Outcome> first = outcomeMapping;
+    return with(
+        copy ->
+            copy.outcomeMapping =
+                first == null
+                    ? next
+                    : (change, outcome) -> next.apply(change, first.apply(change, outcome)));
   }
 
   public String name() {
@@ -167,7 +211,20 @@ public final class Trigger<T> {
   }
 
   public RowMapper<T> mapper() {
-    return mapper == null ? new FieldMapper<>(type) : mapper;
+    RowMapper<T> chosen = mapper == null ? new FieldMapper<>(type) : mapper;
+    return (columns, problems) -> {
+      counter().ifPresent(column -> checkCounter(column, columns, problems));
+      return chosen.bind(columns, problems);
+    };
+  }
+
+  /** The column of {@link #increments}. */
+  public Optional<String> counter() {
+    return Optional.ofNullable(counter);
+  }
+
+  public Optional<BiFunction<Change<T>, Outcome, Outcome>> outcomeMapping() {
+    return Optional.ofNullable(outcomeMapping);
   }
 
   public Optional<TriggerHandler<T>> handler() {
@@ -176,6 +233,52 @@ public final class Trigger<T> {
 
   public Optional<Function<String, Outcome.Update>> onDeadLetter() {
     return Optional.ofNullable(onDeadLetter);
+  }
+
+  private void checkCounter(
+      String column, Map<String, Class<?>> columns, Consumer<String> problems) {
+    if (columns.entrySet().stream()
+        .noneMatch(
+            each -> each.getKey().equalsIgnoreCase(column) && each.getValue() == Long.class)) {
+      problems.accept(
+          "increments names %s, but table %s has no integer column of that name; add it"
+              .formatted(column, table));
+    } else if (watch.contains("*")
+        || Stream.concat(watch.stream(), writes.stream()).anyMatch(column::equalsIgnoreCase)) {
+      problems.accept(
+          "it increments column %s, and also watches or writes it; list the other columns by name"
+              .formatted(column));
+    }
+  }
+
+  @SuppressWarnings("unchecked") // The declared type is checked, as far as erasure allows.
+  private Trigger<T> handledBy(
+      Class<?> handlerClass,
+      Collection<? extends TriggerHandler<?>> handlers,
+      Consumer<String> problems) {
+    List<? extends TriggerHandler<?>> found =
+        handlers.stream().filter(handlerClass::isInstance).toList();
+    if (found.size() != 1) {
+      problems.accept(
+          "trigger %s: expected one handler of class %s, found %s; pass one to builder.handler(...) or, in Spring, declare one bean"
+              .formatted(name, handlerClass.getSimpleName(), found.size()));
+      return this;
+    }
+    for (Type declared : handlerClass.getGenericInterfaces()) {
+      if (declared instanceof ParameterizedType generic
+          && ((Class<?>) generic.getRawType()).getPackageName().equals("io.afterword")
+          && generic.getActualTypeArguments()[0] instanceof Class<?> handled
+          && !handled.isAssignableFrom(type)) {
+        problems.accept(
+            "trigger %s: %s handles %s, not %s; change its type argument"
+                .formatted(
+                    name,
+                    handlerClass.getSimpleName(),
+                    handled.getSimpleName(),
+                    type.getSimpleName()));
+      }
+    }
+    return handler((TriggerHandler<T>) found.get(0));
   }
 
   private Trigger<T> with(Consumer<Trigger<T>> change) {
@@ -190,6 +293,8 @@ public final class Trigger<T> {
     copy.mapper = mapper;
     copy.handler = handler;
     copy.onDeadLetter = onDeadLetter;
+    copy.counter = counter;
+    copy.outcomeMapping = outcomeMapping;
     change.accept(copy);
     return copy;
   }

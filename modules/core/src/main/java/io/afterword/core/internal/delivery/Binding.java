@@ -21,7 +21,9 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A user's trigger with its settings, fitted to the live table. */
@@ -33,7 +35,33 @@ public record Binding<T>(
     Function<Row, T> mapping) {
 
   /** Reduces the three kinds of handler to one. Only a batch handler gets more than one change. */
+  @SuppressWarnings("FutureReturnValueIgnored")
   public CompletionStage<?> call(List<Change<T>> changes) throws Exception {
+    CompletionStage<?> answer = ask(changes);
+    BiFunction<Change<T>, Outcome, Outcome> mapping = trigger.outcomeMapping().orElse(null);
+    if (mapping == null || answer == null) {
+      return answer;
+    }
+    CompletableFuture<List<Outcome>> mapped =
+        answer
+            .thenApply(
+                given -> {
+                  List<Outcome> outcomes = outcomes(given, changes.size());
+                  return IntStream.range(0, changes.size())
+                      .mapToObj(i -> mapping.apply(changes.get(i), outcomes.get(i)))
+                      .toList();
+                })
+            .toCompletableFuture();
+    // A time-out cancels the stage that is returned, and must reach the handler's own.
+    mapped.exceptionally(
+        error -> {
+          answer.toCompletableFuture().cancel(true);
+          return List.of();
+        });
+    return mapped;
+  }
+
+  private CompletionStage<?> ask(List<Change<T>> changes) throws Exception {
     if (handler instanceof Handler<T> blocking) {
       return CompletableFuture.completedFuture(blocking.handle(changes.get(0)));
     } else if (handler instanceof AsyncHandler<T> async) {
@@ -71,15 +99,31 @@ public record Binding<T>(
         .values()
         .forEach(
             (name, value) -> {
-              Column column = writable(name);
+              Column column = settable(name);
               columns.add(column.name());
               values.add(WireValues.encode(column, value));
+            });
+    trigger
+        .counter()
+        .ifPresent(
+            counter -> {
+              columns.add(writable(counter).name());
+              values.add("+1");
             });
     return new Result(
         columns, values, seen, update.summary() == null ? null : Texts.line(update.summary()));
   }
 
+  /** A column of a result: one of the trigger's writes, or its counter. */
   Column writable(String name) {
+    return trigger
+        .counter()
+        .filter(name::equalsIgnoreCase)
+        .flatMap(definition.table()::column)
+        .orElseGet(() -> settable(name));
+  }
+
+  private Column settable(String name) {
     for (Column column : definition.writes()) {
       if (column.name().equalsIgnoreCase(name)) {
         return column;

@@ -84,12 +84,7 @@ final class H2Rows implements TableRows {
   public void update(
       Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
       throws SQLException {
-    String set =
-        columns.stream()
-            .map(
-                column ->
-                    column.sql() + (column.type().equals("JSON") ? " = ? FORMAT JSON" : " = ?"))
-            .collect(joining(", "));
+    String set = columns.stream().map(this::assignment).collect(joining(", "));
     List<List<@Nullable Object>> rows = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       List<@Nullable Object> row = decode(columns, values.get(i));
@@ -97,6 +92,13 @@ final class H2Rows implements TableRows {
       rows.add(row);
     }
     session.updateEach("UPDATE " + table.sql() + " t SET " + set + byKey, rows);
+  }
+
+  private String assignment(Column column) {
+    if (!definition.writes().contains(column)) {
+      return "%1$s = %1$s + ?".formatted(column.sql());
+    }
+    return column.sql() + (column.type().equals("JSON") ? " = ? FORMAT JSON" : " = ?");
   }
 
   private static List<@Nullable Object> decode(List<Column> columns, List<@Nullable String> wire) {

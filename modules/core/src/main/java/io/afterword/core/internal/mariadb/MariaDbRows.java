@@ -109,10 +109,9 @@ final class MariaDbRows implements TableRows {
             IntStream.range(0, columns.size())
                 .mapToObj(
                     i ->
-                        "t."
-                            + columns.get(i).sql()
-                            + " = "
-                            + ColumnSql.fromWire("x.v" + (keyCount + i), columns.get(i)))
+                        assignment(
+                            columns.get(i),
+                            ColumnSql.fromWire("x.v" + (keyCount + i), columns.get(i))))
                 .collect(joining(", "));
         session.update("UPDATE " + join(columns.size()) + " SET " + set, Json.write(chunk));
       }
@@ -128,12 +127,17 @@ final class MariaDbRows implements TableRows {
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       boolean binary = column.kind() == Kind.BINARY;
-      set.add("t." + column.sql() + " = " + (binary ? "?" : ColumnSql.fromWire("?", column)));
+      set.add(assignment(column, binary ? "?" : ColumnSql.fromWire("?", column)));
       parameters.add(binary ? Kind.BINARY.decode(row.get(keyCount + i)) : row.get(keyCount + i));
     }
     parameters.addAll(row.subList(0, keyCount));
     session.update(
         "UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey, parameters.toArray());
+  }
+
+  private String assignment(Column column, String value) {
+    String target = "t." + column.sql();
+    return target + " = " + (definition.writes().contains(column) ? "" : target + " + ") + value;
   }
 
   private Row row(ResultSet result) throws SQLException {

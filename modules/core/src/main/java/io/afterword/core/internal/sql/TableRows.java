@@ -25,7 +25,10 @@ public interface TableRows {
   Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
       throws SQLException;
 
-  /** Sets these columns of each row to its wire values. */
+  /**
+   * Sets these columns of each row to its wire values. A column that is not among the trigger's
+   * writes is its counter, to which the value is added.
+   */
   void update(
       Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
       throws SQLException;
