@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /** Collects triggers and settings, checks them against the database, and starts the engine. */
 public final class AfterwordBuilder {
@@ -30,6 +31,8 @@ public final class AfterwordBuilder {
   private Duration installTimeout = Duration.ofSeconds(30);
   private Duration shutdownGrace = Duration.ofSeconds(30);
   private boolean shutdownHook = true;
+  private int handlerSlots = Integer.MAX_VALUE;
+  private @Nullable ClusterSettings cluster;
 
   AfterwordBuilder(DataSource dataSource) {
     this.dataSource = requireNonNull(dataSource, "dataSource");
@@ -78,6 +81,21 @@ public final class AfterwordBuilder {
   /** The most connections that intake and write-backs use at once; 4 by default. */
   public AfterwordBuilder connections(int connections) {
     this.connections = connections;
+    return this;
+  }
+
+  /**
+   * The most calls in flight on this node, over all its triggers; no limit by default. A trigger's
+   * own concurrency holds as well.
+   */
+  public AfterwordBuilder handlerSlots(int handlerSlots) {
+    this.handlerSlots = handlerSlots;
+    return this;
+  }
+
+  /** Shares the triggers with every other clustered instance on this database. Needs MariaDB. */
+  public AfterwordBuilder cluster(ClusterSettings cluster) {
+    this.cluster = requireNonNull(cluster);
     return this;
   }
 
@@ -145,8 +163,16 @@ public final class AfterwordBuilder {
             installTimeout,
             shutdownGrace,
             shutdownHook,
-            List.copyOf(listeners));
-    return new Startup(
-        dataSource, engine, new Roster(entities, handlers, triggers, settings, defaults));
+            List.copyOf(listeners),
+            handlerSlots,
+            cluster);
+    Startup startup =
+        new Startup(
+            dataSource, engine, new Roster(entities, handlers, triggers, settings, defaults));
+    if (cluster != null && startup.stores().dialect().name().equals("h2")) {
+      throw new StartupException(
+          List.of("cluster: clustering needs MariaDB, found H2; run one instance on H2"));
+    }
+    return startup;
   }
 }

@@ -17,6 +17,7 @@ public final class Dispatcher {
   private final String service;
   private final Facilities facilities;
   private final Limits limits;
+  private final HandlerSlots slots;
   private final boolean breakerOn;
   private final Breaker breaker = new Breaker();
   private final List<Gate> gates = new ArrayList<>();
@@ -27,7 +28,9 @@ public final class Dispatcher {
   /** Workers that are not inside a handler. A new one starts only when there is none. */
   private int freeWorkers;
 
-  public Dispatcher(String service, TriggerSettings settings, Facilities facilities) {
+  public Dispatcher(
+      String service, TriggerSettings settings, Facilities facilities, HandlerSlots slots) {
+    this.slots = slots;
     this.service = service;
     this.facilities = facilities;
     this.limits = new Limits(settings, facilities.clock());
@@ -101,7 +104,9 @@ public final class Dispatcher {
     boolean wasOpen;
     boolean isOpen;
     synchronized (this) {
-      calls.remove(call);
+      if (calls.remove(call)) {
+        slots.release();
+      }
       wasOpen = breaker.isOpen();
       if (breakerOn && !outcomes.isEmpty()) {
         tellBreaker(call, outcomes);
@@ -132,7 +137,12 @@ public final class Dispatcher {
   }
 
   private void work() {
-    for (Call call = next(); call != null; call = next()) {
+    while (slots.acquire()) {
+      Call call = next();
+      if (call == null) {
+        slots.release();
+        return;
+      }
       call.courier.call(call, this::returned);
     }
   }

@@ -7,6 +7,7 @@ import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.HandlerSlots;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.model.Micros;
@@ -58,12 +59,13 @@ public final class Engine {
     long mailboxes =
         checked.bindings().stream().mapToLong(binding -> binding.settings().mailboxes()).sum();
     long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
+    HandlerSlots slots = new HandlerSlots(settings.handlerSlots());
     List<Station> all = new ArrayList<>();
     for (Binding<?> binding : checked.bindings()) {
       Dispatcher dispatcher =
           dispatchers.computeIfAbsent(
               binding.settings().service().orElse(binding.definition().name()),
-              service -> new Dispatcher(service, binding.settings(), facilities));
+              service -> new Dispatcher(service, binding.settings(), facilities, slots));
       all.add(new Station(binding, facilities, dispatcher, lease, mailboxBytes));
     }
     stations = List.copyOf(all);

@@ -1,10 +1,13 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.ClusterSettings;
 import io.afterword.core.Listener;
+import io.afterword.core.internal.cluster.ClusterCheck;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings of a whole engine; {@code AfterwordBuilder} explains them and has their defaults.
@@ -16,9 +19,17 @@ public record EngineSettings(
     Duration installTimeout,
     Duration shutdownGrace,
     boolean shutdownHook,
-    List<Listener> listeners) {
+    List<Listener> listeners,
+    int handlerSlots,
+    @Nullable ClusterSettings cluster) {
 
   public void check(Consumer<String> problems) {
+    if (cluster != null) {
+      ClusterCheck.check(cluster, problems);
+    }
+    if (handlerSlots < 1) {
+      problems.accept("handlerSlots must be at least 1, found " + handlerSlots);
+    }
     if (connections < 2) {
       problems.accept("connections must be at least 2, found " + connections);
     }
