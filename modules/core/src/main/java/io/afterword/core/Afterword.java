@@ -1,6 +1,7 @@
 package io.afterword.core;
 
 import io.afterword.core.internal.engine.Engine;
+import io.afterword.core.internal.operations.Console;
 import java.time.Duration;
 import javax.sql.DataSource;
 
@@ -24,6 +25,11 @@ public final class Afterword implements AutoCloseable {
   /** The DataSource should be a pool. It stays the caller's to close, after the engine. */
   public static AfterwordBuilder builder(DataSource dataSource) {
     return new AfterwordBuilder(dataSource);
+  }
+
+  /** The operator's controls, on this engine's database and by its clock. */
+  public Operations operations() {
+    return Console.of(engine.stores(), engine.clock());
   }
 
   public Health health() {

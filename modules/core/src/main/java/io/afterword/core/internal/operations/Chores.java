@@ -2,9 +2,14 @@ package io.afterword.core.internal.operations;
 
 import io.afterword.core.internal.engine.Node;
 
-/** Starts a node's background work. */
+/** A node's background work. */
 public final class Chores {
   private Chores() {}
 
-  public static void start(Node node) {}
+  public static Chores start(Node node) {
+    return new Chores();
+  }
+
+  /** Publishes the last figures of a node that is closing. */
+  public void finish() {}
 }
