@@ -1,0 +1,46 @@
+// Builds elements. A string child always becomes a text node: nothing here parses markup.
+
+const SVG = new Set(["svg", "path", "line", "rect", "title"]);
+
+/** h("a.soft", {href}, ...children). The attributes are optional; on* ones are event handlers. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = SVG.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element[name] = value;
+    else if (isShown(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...shown(children));
+  return element;
+}
+
+/** Makes the children of parent like these, keeping elements so that focus and selection last. */
+export function patch(parent, ...children) {
+  const wanted = shown(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  wanted.forEach((next, i) => {
+    const old = parent.childNodes[i];
+    if (!old) parent.append(next);
+    else if (old.nodeName !== next.nodeName || old.dataset?.id !== next.dataset?.id) old.replaceWith(next);
+    else if (old instanceof Element) update(old, next);
+    else if (old.data !== next.data) old.data = next.data;
+  });
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
+function update(old, next) {
+  for (const name of old.getAttributeNames()) {
+    if (!next.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of next.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  for (const handler of ["onclick", "onchange", "onsubmit"]) old[handler] = next[handler];
+  patch(old, [...next.childNodes]);
+}
+
+const isShown = (value) => value != null && value !== false;
+const shown = (children) => children.flat(Infinity).filter(isShown);
