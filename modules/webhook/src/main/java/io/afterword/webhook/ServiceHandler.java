@@ -26,6 +26,11 @@ abstract class ServiceHandler implements ColumnUse, AutoCloseable {
     return writeBack.writes();
   }
 
+  /** Whether requests have the default body, which holds every captured column. */
+  public boolean sendsWholeChange() {
+    return service.template().body() instanceof Body.Envelope;
+  }
+
   /** Closes the connections. Calls in flight, and any later ones, end as unavailable. */
   @Override
   public void close() {

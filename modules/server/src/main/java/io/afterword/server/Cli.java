@@ -1,0 +1,120 @@
+package io.afterword.server;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.model.Texts;
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+
+/** The {@code afterword} command. */
+@Command(
+    name = "afterword",
+    description = "Asynchronous triggers for MariaDB, from one configuration file.",
+    synopsisSubcommandLabel = "COMMAND",
+    versionProvider = Cli.Version.class,
+    subcommands = {
+      InitCommand.class,
+      SetupCommands.Check.class,
+      SetupCommands.Plan.class,
+      SetupCommands.Install.class,
+      SetupCommands.Run.class,
+      SetupCommands.Keys.class,
+      Cli.Completion.class,
+      CommandLine.HelpCommand.class
+    },
+    footer = {
+      "  afterword init addresses --url jdbc:mariadb://127.0.0.1/shop --user shop",
+      "  afterword run --config shop.conf",
+      "  afterword status --config shop.conf"
+    },
+    exitCodeListHeading = "%nExit codes:%n",
+    exitCodeList = {
+      "0:Success",
+      "1:The operation failed or was refused",
+      "2:Bad arguments, or a file that is wrong or does not fit the database",
+      "3:The database cannot be reached, or refuses the account",
+      "4:The question was not answered with yes; nothing was changed"
+    })
+public final class Cli extends WithHelp {
+  final Terminal terminal;
+
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
+
+  private Cli(Terminal terminal) {
+    this.terminal = terminal;
+  }
+
+  public static void main(String[] arguments) {
+    System.exit(execute(Terminal.system(), arguments));
+  }
+
+  static int execute(Terminal terminal, String... arguments) {
+    CommandLine line =
+        new CommandLine(new Cli(terminal))
+            .setOut(terminal.out())
+            .setErr(terminal.err())
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .setUsageHelpWidth(100)
+            .setUsageHelpLongOptionsMaxWidth(26)
+            .setParameterExceptionHandler((error, given) -> misused(error))
+            .setExecutionExceptionHandler((error, command, parsed) -> failed(error, terminal));
+    int code = line.execute(arguments);
+    terminal.out().flush();
+    terminal.err().flush();
+    return code;
+  }
+
+  private static int misused(ParameterException error) {
+    CommandLine command = error.getCommandLine();
+    PrintWriter err = command.getErr();
+    if (!command.getSubcommands().isEmpty()
+        && String.valueOf(error.getMessage()).contains("Missing required subcommand")) {
+      command.usage(err);
+    } else {
+      err.println(error.getMessage());
+      CommandLine.UnmatchedArgumentException.printSuggestions(error, err);
+      err.println("See `" + command.getCommandSpec().qualifiedName() + " --help`.");
+    }
+    return Failure.BAD_INPUT;
+  }
+
+  private static int failed(Exception error, Terminal terminal) {
+    boolean expected =
+        error instanceof Failure
+            || error instanceof AfterwordException
+            || Failure.codeOf(error) != Failure.FAILED;
+    terminal.err().println(expected ? error.getMessage() : Texts.describe(error));
+    if ("debug".equalsIgnoreCase(terminal.environment().get("AFTERWORD_LOG"))) {
+      error.printStackTrace(terminal.err());
+    }
+    return Failure.codeOf(error);
+  }
+
+  static final class Version implements CommandLine.IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String version = Cli.class.getPackage().getImplementationVersion();
+      return new String[] {"afterword " + requireNonNullElse(version, "(not packaged)")};
+    }
+  }
+
+  @Command(
+      name = "completion",
+      description = "Print a completion script for bash and zsh.",
+      footer = "  source <(afterword completion)")
+  static final class Completion extends Subcommand {
+    @Override
+    public void run() {
+      out().print(picocli.AutoComplete.bash("afterword", spec.root().commandLine()));
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package io.afterword.server.config;
+
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigException;
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigOrigin;
+import com.typesafe.config.ConfigParseOptions;
+import com.typesafe.config.ConfigResolveOptions;
+import com.typesafe.config.ConfigResolver;
+import com.typesafe.config.ConfigSyntax;
+import com.typesafe.config.ConfigValue;
+import com.typesafe.config.ConfigValueFactory;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A HOCON or JSON file, and the environment that its substitutions draw on. */
+public record ConfigFile(Path path, Map<String, String> environment) {
+  private static final String ROOT = "afterword";
+  private static final List<String> BLOCKS =
+      List.of("database", "http", "cluster", "triggers", "queues", "streams");
+  private static final long MAX_BYTES = 4 << 20;
+  private static final Pattern UNRESOLVED = Pattern.compile("substitution to a value: \\$\\{(.*)}");
+
+  /** A parser's message up to its first quotation of more than one character. */
+  private static final Pattern UNQUOTED = Pattern.compile("[^'(]*(?:'.'[^'(]*)?");
+
+  /** Only the {@code database} block, so that operators need none of the services' secrets. */
+  public DatabaseAccess database() {
+    Section root = read(true);
+    Section database = root.section("database");
+    DatabaseAccess access = DatabaseAccess.read(database);
+    database.finish();
+    return access;
+  }
+
+  public Configuration configuration() {
+    Section root = read(false);
+    Configuration configuration = new Configuration(root);
+    root.finish();
+    return configuration;
+  }
+
+  private Section read(boolean databaseOnly) {
+    try {
+      Config whole = parse();
+      ConfigResolveOptions options =
+          ConfigResolveOptions.noSystem().appendResolver(new Environment(environment));
+      Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
+      for (String block : BLOCKS) {
+        ConfigValue stray = resolved.root().get(block);
+        if (stray != null) {
+          throw bad(
+              stray.origin(), block + ": expected it inside afterword { ... }, found it outside");
+        }
+      }
+      if (!(resolved.root().get(ROOT) instanceof ConfigObject root)) {
+        throw bad(
+            path
+                + ": expected a block afterword { ... }, found none; `afterword init` writes a starting file");
+      }
+      return Section.root(
+          databaseOnly ? root.withOnlyKey("database").toConfig().resolve(options).root() : root,
+          path);
+    } catch (ConfigException e) {
+      throw bad(e.origin(), explain(e));
+    }
+  }
+
+  private Config parse() {
+    try {
+      if (Files.size(path) > MAX_BYTES) {
+        throw bad(path + ": expected a configuration of at most 4 MiB, found more");
+      }
+      // The parser would replace malformed bytes silently.
+      Files.readString(path);
+      return ConfigFactory.parseFile(
+          path.toFile(),
+          ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setAllowMissing(false));
+    } catch (NoSuchFileException e) {
+      throw bad(
+          path + ": no such file; name one with --config FILE, or write one with `afterword init`");
+    } catch (CharacterCodingException e) {
+      throw bad(path + ": expected UTF-8 text, found another encoding; save the file as UTF-8");
+    } catch (IOException e) {
+      throw bad(path + ": cannot be read: " + e);
+    } catch (StackOverflowError e) {
+      throw bad(path + ": its blocks or includes are nested too deeply");
+    }
+  }
+
+  private static String explain(ConfigException e) {
+    String prefix = e.origin() == null ? "" : e.origin().description() + ": ";
+    String message = String.valueOf(e.getMessage()).replace(prefix, "");
+    Matcher unresolved = UNRESOLVED.matcher(message);
+    if (unresolved.find()) {
+      return "the environment variable " + unresolved.group(1) + " is not set";
+    }
+    Matcher safe = UNQUOTED.matcher(message);
+    String cause =
+        message.startsWith("Key '") || !safe.lookingAt()
+            ? "expected key = value"
+            : safe.group().strip().replaceFirst("(,? (but )?got.{0,13}|[:,])$(?<!')", "");
+    return "not valid HOCON: "
+        + cause
+        + "; put text with punctuation in \"double quotes\" and lists in [brackets], and close every quote and brace";
+  }
+
+  private BadFileException bad(@Nullable ConfigOrigin origin, String problem) {
+    return bad(Place.of(origin, new Place(path.toString(), 0)) + ": " + problem);
+  }
+
+  private static BadFileException bad(String problem) {
+    return new BadFileException(List.of(problem));
+  }
+
+  private record Environment(Map<String, String> variables) implements ConfigResolver {
+    @Override
+    public @Nullable ConfigValue lookup(String name) {
+      String value = variables.get(name);
+      return value == null ? null : ConfigValueFactory.fromAnyRef(value);
+    }
+
+    @Override
+    public ConfigResolver withFallback(ConfigResolver fallback) {
+      return this;
+    }
+  }
+}

@@ -1,0 +1,124 @@
+package io.afterword.server.config;
+
+import io.afterword.xml.Credentials;
+import io.afterword.xml.XmlHandler;
+import io.afterword.xml.XmlLevel;
+import io.afterword.xml.XmlMapping;
+import io.afterword.xml.XmlType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** The keys of {@link XmlMapping} and {@link XmlHandler}. */
+final class XmlBlock {
+  private static final String SECRET = "a value";
+
+  private XmlBlock() {}
+
+  static Optional<Action> read(Section xml) {
+    Optional<XmlMapping> mapping = mapping(xml);
+    // A stand-in for a bad mapping lets the other keys be checked too.
+    XmlHandler.Builder builder =
+        XmlHandler.builder(
+            mapping.orElseGet(() -> XmlMapping.of(XmlLevel.rows("/a").into("a").column("a", "."))));
+    xml.set("document-column", Section::text, builder::documentColumn);
+    xml.set("url-column", Section::text, builder::urlColumn);
+    xml.set("temporary-directory", Section::file, builder::temporaryDirectory);
+    xml.section("counts").eachText(builder::count);
+    xml.texts("allow").forEach(prefix -> xml.apply("allow", () -> builder.allow(prefix)));
+    Section sources = xml.section("sources");
+    for (String name : sources.names()) {
+      Section source = sources.section(name);
+      List<String> prefixes = source.require("allow", "a URL prefix").texts("allow");
+      credentials(source)
+          .ifPresent(
+              secret ->
+                  source.apply(
+                      "allow",
+                      () -> {
+                        builder.credentials(name, secret);
+                        prefixes.forEach(prefix -> builder.allow(prefix, name));
+                      }));
+    }
+    return mapping
+        .flatMap(valid -> xml.attempt("", builder::build))
+        .map(handler -> new Action(handler, handler.reads(), handler.writes(), false));
+  }
+
+  private static Optional<XmlMapping> mapping(Section xml) {
+    XmlMapping.Builder builder = XmlMapping.builder();
+    xml.section("namespaces").eachText(builder::namespace);
+    xml.set("default-namespace", Section::text, builder::defaultNamespace);
+    xml.set("max-document-size", Section::bytes, builder::maxDocumentBytes);
+    xml.set("max-record-size", Section::bytes, builder::maxRecordBytes);
+    xml.require("mapping", "a block with rows, into and columns");
+    xml.sections("mapping").forEach(level -> level(level).ifPresent(builder::level));
+    return xml.attempt("mapping", builder::build);
+  }
+
+  private static Optional<XmlLevel> level(Section section) {
+    String rows = section.text("rows", "a path such as \"/catalogue/entry\"");
+    List<UnaryOperator<XmlLevel>> steps = new ArrayList<>();
+    section.text("into").ifPresent(table -> steps.add(level -> level.into(table)));
+    Section columns = section.section("columns");
+    columns.names().forEach(name -> steps.add(column(columns, name)));
+    section
+        .section("from-parent")
+        .eachText((name, column) -> steps.add(level -> level.fromParent(name, column)));
+    section
+        .section("from-row")
+        .eachText((name, column) -> steps.add(level -> level.fromRow(name, column)));
+    for (Section nested : section.sections("nested")) {
+      level(nested).ifPresent(inner -> steps.add(level -> level.nested(inner)));
+    }
+    return section.attempt(
+        "rows",
+        () -> {
+          XmlLevel level = XmlLevel.rows(rows);
+          for (UnaryOperator<XmlLevel> step : steps) {
+            level = step.apply(level);
+          }
+          return level;
+        });
+  }
+
+  private static UnaryOperator<XmlLevel> column(Section columns, String name) {
+    if (!columns.isBlock(name)) {
+      String path = columns.text(name, "an XPath");
+      return level -> level.column(name, path);
+    }
+    Section column = columns.section(name);
+    String path = column.text("path", "an XPath");
+    Optional<XmlType> type = column.choice("type", XmlType.class);
+    return level ->
+        type.isEmpty() ? level.column(name, path) : level.column(name, path, type.get());
+  }
+
+  private static Optional<Credentials> credentials(Section source) {
+    List<String> given = Stream.of("basic", "bearer", "s3").filter(source::has).toList();
+    if (!source.check(
+        given.size() == 1, "", "expected one of basic, bearer and s3, found " + given.size())) {
+      return Optional.empty();
+    } else if (source.has("bearer")) {
+      return source.get("bearer", token -> Credentials.bearer(Values.text(token)));
+    } else if (source.has("basic")) {
+      String user = source.section("basic").text("user", SECRET);
+      String password = source.section("basic").text("password", SECRET);
+      return source.attempt("basic", () -> Credentials.basic(user, password));
+    }
+    Section s3 = source.section("s3");
+    String endpoint = s3.text("endpoint", "a URL");
+    String region = s3.text("region", SECRET);
+    String key = s3.text("access-key", SECRET);
+    String secret = s3.text("secret-key", SECRET);
+    Optional<String> token = s3.text("session-token");
+    return source.attempt(
+        "s3",
+        () ->
+            token.isEmpty()
+                ? Credentials.s3(endpoint, region, key, secret)
+                : Credentials.s3(endpoint, region, key, secret, token.get()));
+  }
+}
