@@ -8,12 +8,17 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>afterword-example-messaging</artifactId>
-  <description>An example; not published</description>
+  <description>Queues, streams, workflows and XML by example; not published</description>
 
   <dependencies>
     <dependency>
       <groupId>io.afterword</groupId>
-      <artifactId>afterword-core</artifactId>
+      <artifactId>afterword-messaging</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.afterword</groupId>
+      <artifactId>afterword-fixtures</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -1,0 +1,88 @@
+package io.afterword.messaging;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.SqlWork;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.sql.Session;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The definition of a stream. It is immutable: each method with an argument returns a copy. */
+public final class ChangeStream {
+  private final String name;
+  final String table;
+  final boolean appendOnly;
+  final boolean existingRows;
+  final @Nullable SqlWork task;
+  final TriggerSettings settings;
+
+  private ChangeStream(
+      String name,
+      String table,
+      boolean appendOnly,
+      boolean existingRows,
+      @Nullable SqlWork task,
+      TriggerSettings settings) {
+    this.name = name;
+    this.table = table;
+    this.appendOnly = appendOnly;
+    this.existingRows = existingRows;
+    this.task = task;
+    this.settings = settings;
+  }
+
+  /** A stream of a table's net changes. A consumer reads them from a table of the stream's name. */
+  public static ChangeStream named(String name, String table) {
+    return new ChangeStream(
+        Names.check("stream", name),
+        requireNonNull(table, "table"),
+        false,
+        false,
+        null,
+        TriggerSettings.defaults());
+  }
+
+  /** In lower case. */
+  public String name() {
+    return name;
+  }
+
+  /** Whether to show every inserted row as it was inserted, and no update or delete. */
+  public ChangeStream appendOnly(boolean appendOnly) {
+    return new ChangeStream(name, table, appendOnly, existingRows, task, settings);
+  }
+
+  /** Whether a new stream starts with the table's rows, as inserts. */
+  public ChangeStream existingRows(boolean existingRows) {
+    return new ChangeStream(name, table, appendOnly, existingRows, task, settings);
+  }
+
+  /**
+   * Work that runs in a consuming transaction whenever the stream has data. It is the write-back of
+   * the trigger {@code STREAM-task}, so it has retries, dead letters and a run log.
+   */
+  public ChangeStream task(SqlWork task) {
+    return new ChangeStream(name, table, appendOnly, existingRows, requireNonNull(task), settings);
+  }
+
+  /** A task of SQL statements, run in order. */
+  public ChangeStream task(List<String> statements) {
+    List<String> copy = List.copyOf(statements);
+    if (copy.isEmpty() || copy.stream().anyMatch(String::isBlank)) {
+      throw new IllegalArgumentException(
+          "stream " + name + ": its task has no statement, or a blank one; write one");
+    }
+    return task(
+        connection -> {
+          for (String statement : copy) {
+            new Session(connection).execute(statement);
+          }
+        });
+  }
+
+  /** The settings of the task's trigger. */
+  public ChangeStream settings(TriggerSettings settings) {
+    return new ChangeStream(name, table, appendOnly, existingRows, task, requireNonNull(settings));
+  }
+}

@@ -1,0 +1,163 @@
+package io.afterword.messaging;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Shapes a stream's table of changes, and what it holds, while writers keep adding to it. */
+record StoredChanges(Schema schema, Session session, StreamLayout layout) {
+  private static final int CHUNK = 1000;
+
+  /** Existing rows get ids from here on, below those of all captured changes. */
+  private static final long FIRST_ID = -(1L << 60);
+
+  /** Makes the table, and a column for each of the source's. */
+  void makeRoom() throws SQLException {
+    session.execute(
+        """
+        CREATE TABLE IF NOT EXISTS %s (
+          metadata$id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+          metadata$sign TINYINT NOT NULL DEFAULT 0,
+          metadata$paired BOOLEAN NOT NULL DEFAULT FALSE,
+          %s) ENGINE=InnoDB ROW_FORMAT=DYNAMIC
+        """
+            .formatted(layout.changesSql(), layout.list(column -> column.sql() + " LONGBLOB")));
+    session.execute(
+        "INSERT IGNORE INTO %s (metadata$id) VALUES (%s)"
+            .formatted(layout.changesSql(), StreamLayout.SENTINEL));
+    Table stored = stored();
+    for (Column column : layout.columns()) {
+      if (stored.column(column.name()).isEmpty()) {
+        alter("ADD COLUMN " + column.sql() + " LONGBLOB");
+      }
+    }
+  }
+
+  /** For when no hook, view or procedure names them any more. */
+  void dropUnusedColumns() throws SQLException {
+    for (Column column : stored().columns()) {
+      if (!column.name().startsWith("metadata$")
+          && layout.table().column(column.name()).isEmpty()) {
+        alter("DROP COLUMN " + column.sql());
+      }
+    }
+  }
+
+  /**
+   * Starts the stream at one instant after all its hooks are in place. One statement, and so one
+   * snapshot, finds the changes captured until then, which go, and the rows that replace them.
+   */
+  void begin(boolean existingRows) throws SQLException {
+    String columns = layout.list(Column::sql);
+    session.execute(
+        """
+        CREATE OR REPLACE TEMPORARY TABLE afterword_start (
+          metadata$place BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY, metadata$id BIGINT, %s) ENGINE=InnoDB
+        """
+            .formatted(layout.list(column -> column.sql() + " LONGBLOB")));
+    try {
+      withoutGapLocks(
+          """
+          INSERT INTO afterword_start (metadata$id, %s)
+          SELECT metadata$id, %s FROM %s WHERE metadata$id <> %s
+          UNION ALL SELECT NULL, %s FROM %s t WHERE %s
+          """
+              .formatted(
+                  columns,
+                  columns,
+                  layout.changesSql(),
+                  StreamLayout.SENTINEL,
+                  layout.list(column -> StreamLayout.encode("t", column)),
+                  layout.table().sql(),
+                  existingRows));
+      withoutGapLocks(
+          """
+          DELETE c FROM afterword_start x
+          STRAIGHT_JOIN %s c FORCE INDEX (PRIMARY) ON c.metadata$id = x.metadata$id
+          """
+              .formatted(layout.changesSql()));
+      long last = session.number("SELECT MAX(metadata$place) FROM afterword_start");
+      // In chunks, since writers wait for the AUTO-INC lock that each takes.
+      for (long from = 1; from <= last; from += CHUNK) {
+        withoutGapLocks(
+            """
+            INSERT INTO %1$s (metadata$id, metadata$sign, %2$s)
+            SELECT metadata$place + %3$s, 1, %2$s FROM afterword_start
+            WHERE metadata$id IS NULL AND metadata$place BETWEEN %4$s AND %5$s
+            """
+                .formatted(layout.changesSql(), columns, FIRST_ID, from, from + CHUNK - 1));
+      }
+    } finally {
+      session.execute("DROP TEMPORARY TABLE afterword_start");
+    }
+  }
+
+  /**
+   * Gives waiting new images their row's present value in each column that the old hooks missed.
+   */
+  void complete(List<@Nullable String> captured) throws SQLException {
+    List<Column> missed =
+        layout.columns().stream()
+            .filter(column -> !captured.contains(StreamLayout.signature(column)))
+            .toList();
+    if (layout.key().isEmpty()) {
+      return;
+    }
+    for (Column column : layout.key()) {
+      if (missed.contains(column) && !hasName(captured, column) && hasChanges()) {
+        throw new AfterwordException(
+            "Stream %s: its waiting changes lack key column %s; give table %s its old key until they are consumed, or drop the stream"
+                .formatted(layout.name(), column.name(), layout.table().name()));
+      }
+    }
+    String row =
+        layout.key().stream()
+            .map(column -> "t." + column.sql() + " = " + StreamLayout.typed("c", column))
+            .collect(joining(" AND ", "FROM " + layout.table().sql() + " t WHERE ", ""));
+    for (Column column : missed) {
+      if (!layout.key().contains(column)) {
+        withoutGapLocks(
+            "UPDATE %s c SET c.%s = (SELECT %s %4$s) WHERE c.metadata$sign > 0 AND EXISTS (SELECT 1 %4$s)"
+                .formatted(
+                    layout.changesSql(), column.sql(), StreamLayout.encode("t", column), row));
+      }
+    }
+  }
+
+  private static boolean hasName(List<@Nullable String> signatures, Column column) {
+    return signatures.stream()
+        .anyMatch(
+            signature -> String.valueOf(signature).replaceFirst("\\S+ ", "").equals(column.name()));
+  }
+
+  private boolean hasChanges() throws SQLException {
+    return new StreamStore(schema).depth(session, layout.name()) > 0;
+  }
+
+  /** In READ COMMITTED a statement also reads its source tables without locking them. */
+  private void withoutGapLocks(String statement) throws SQLException {
+    schema.dialect().readCommittedOnce(session);
+    session.execute(statement);
+  }
+
+  private Table stored() throws SQLException {
+    return schema
+        .dialect()
+        .catalog()
+        .table(session, StreamLayout.changes(layout.name()))
+        .orElseThrow();
+  }
+
+  private void alter(String change) throws SQLException {
+    schema.alter(
+        session,
+        StreamLayout.changes(layout.name()),
+        "ALTER TABLE " + layout.changesSql() + " " + change);
+  }
+}

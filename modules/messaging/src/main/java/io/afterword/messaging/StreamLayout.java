@@ -1,0 +1,93 @@
+package io.afterword.messaging;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.mariadb.ColumnSql;
+import io.afterword.core.internal.mariadb.MariaDbDialect;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.model.Table;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * A stream fitted to its table as that is now.
+ *
+ * <p>The table of changes has a row for each image: sign 1 for a new one and -1 for an old one,
+ * both marked as paired if an update made them. Sign 0 carries nothing. Values are kept as bytes
+ * that do not depend on a column's length or precision, so no ALTER TABLE can make one unfit.
+ *
+ * @param key empty if rows have no identity
+ */
+record StreamLayout(String name, boolean appendOnly, Table table, List<Column> key) {
+  static final String ID = "metadata$id";
+  static final String SIGN = "metadata$sign";
+  static final String PAIRED = "metadata$paired";
+
+  /** The id of a permanent row: into an empty table InnoDB may insert in bulk, under a lock. */
+  static final int SENTINEL = 1;
+
+  static String changes(String stream) {
+    return "afterword_changes_" + stream;
+  }
+
+  static String view(String stream) {
+    return "afterword_stream_" + stream;
+  }
+
+  static String procedure(String stream) {
+    return "afterword_consume_" + stream;
+  }
+
+  /** The endings keep these apart from the hooks of any trigger. */
+  static String hook(String stream, Operation operation) {
+    return view(stream) + "_a" + Character.toLowerCase(operation.name().charAt(0));
+  }
+
+  String changesSql() {
+    return MariaDbDialect.quote(changes(name));
+  }
+
+  List<Column> columns() {
+    return table.columns();
+  }
+
+  /** Something for each column, separated by commas. */
+  String list(Function<Column, String> item) {
+    return columns().stream().map(item).collect(joining(", "));
+  }
+
+  /** A stored value can be read only while its column has the same signature. */
+  static String signature(Column column) {
+    return column.kind() + " " + column.name();
+  }
+
+  /** The bytes to store for a row's value. */
+  static String encode(String row, Column column) {
+    return column.kind() == Kind.BINARY ? row + "." + column.sql() : ColumnSql.wire(row, column);
+  }
+
+  /** The stored value, to assign to a column like its own. */
+  static String decode(String row, Column column) {
+    return column.kind() == Kind.BINARY
+        ? row + "." + column.sql()
+        : ColumnSql.fromWire(text(row, column), column);
+  }
+
+  /** The stored value as the nearest type that a cast can give. */
+  static String typed(String row, Column column) {
+    return switch (column.kind()) {
+      case BINARY -> decode(row, column);
+      case DATE, TIME, DATETIME, TIMESTAMP ->
+          "CAST(%s AS %s)"
+              .formatted(decode(row, column), column.type().replace("timestamp", "datetime"));
+      case FLOAT -> "CAST(" + decode(row, column) + " AS FLOAT)";
+      default -> ColumnSql.keyFromWire(text(row, column), column);
+    };
+  }
+
+  private static String text(String row, Column column) {
+    return "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)";
+  }
+}

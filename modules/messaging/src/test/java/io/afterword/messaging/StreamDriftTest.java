@@ -1,0 +1,79 @@
+package io.afterword.messaging;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.afterword.core.internal.sql.Session;
+import java.sql.Connection;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class StreamDriftTest extends StreamCase {
+  @BeforeEach
+  void createTable() {
+    createStream("id INT PRIMARY KEY, name VARCHAR(3), price DECIMAL(5,1), code INT");
+  }
+
+  @Test
+  void widenedColumnsKeepTheirValuesWithNoRepair() {
+    db.execute("ALTER TABLE t MODIFY name VARCHAR(20), MODIFY price DECIMAL(9,3)");
+    db.execute("INSERT INTO t VALUES (1, 'much longer', 123456.789, 1)");
+
+    assertThat(client("BEGIN; CALL afterword_consume('s'); SELECT name, price FROM s; COMMIT"))
+        .isEqualTo("much longer\t123456.789");
+  }
+
+  @Test
+  void noAlterationFailsAWriterAndCreatingAgainCompletesTheWaitingChanges() {
+    db.execute("INSERT INTO t VALUES (1, 'a', 1, 1)");
+    db.execute(
+        "ALTER TABLE t CHANGE name title VARCHAR(3), DROP price, MODIFY code TEXT, ADD size INT DEFAULT 9");
+    client(
+        """
+        INSERT INTO t VALUES (2, 'b', 'x1', 5), (3, 'c', '007', 6);
+        UPDATE t SET title = 'B' WHERE id = 2; DELETE FROM t WHERE id = 3;
+        """);
+    assertThat(streams.status("s").problem()).isEqualTo("table t was altered");
+    assertThatThrownBy(() -> streams.consume("s", connection -> {}))
+        .hasMessageContaining("create the stream again");
+
+    streams.create(STREAM);
+
+    assertThat(streams.status("s").problem()).isNull();
+    assertThat(consume("id, title, code, size"))
+        .containsExactly("INSERT 1 a 1 9", "INSERT 2 B x1 5");
+  }
+
+  @Test
+  void changesWithoutTheirKeyAreNotGuessedAt() {
+    db.execute("ALTER TABLE t CHANGE id number INT");
+    db.execute("INSERT INTO t VALUES (1, 'a', 1, 1)");
+    db.execute("UPDATE t SET number = 2");
+
+    assertThatThrownBy(() -> streams.create(STREAM)).hasMessageContaining("lack key column number");
+  }
+
+  @Test
+  void aSwappedTableIsCapturedAgainAndTheGapReported() {
+    client("CREATE TABLE fresh LIKE t; RENAME TABLE t TO old, fresh TO t;");
+    assertThat(streams.status("s").problem()).contains("triggers are missing");
+
+    streams.create(STREAM);
+    client("INSERT INTO t (id) VALUES (1); INSERT INTO old (id) VALUES (2);");
+
+    assertThat(consume("id")).containsExactly("INSERT 1");
+    assertThat(streams.status("s").problem()).contains("may be missing");
+  }
+
+  @Test
+  void creatingAgainRunsNoDdl() throws Exception {
+    Session reader = transaction();
+    try (Connection connection = reader.connection()) {
+      // DDL would wait for this transaction, and give up.
+      reader.execute("INSERT INTO t (id) VALUES (1)");
+      streams.create(STREAM);
+      connection.commit();
+    }
+    assertThat(consume("id")).containsExactly("INSERT 1");
+  }
+}
