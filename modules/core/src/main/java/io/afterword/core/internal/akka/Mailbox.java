@@ -4,6 +4,8 @@ import akka.actor.typed.ActorRef;
 import akka.actor.typed.Behavior;
 import akka.actor.typed.javadsl.Behaviors;
 import akka.actor.typed.javadsl.TimerScheduler;
+import akka.persistence.typed.EventAdapter;
+import akka.persistence.typed.EventSeq;
 import akka.persistence.typed.PersistenceId;
 import akka.persistence.typed.RecoveryCompleted;
 import akka.persistence.typed.javadsl.CommandHandler;
@@ -49,6 +51,24 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   private record Checkpoint() implements Command {}
 
+  /** Avoids an empty manifest, which the SQL mode EMPTY_STRING_IS_NULL would refuse. */
+  private static final class Labelled extends EventAdapter<MailboxEvent, MailboxEvent> {
+    @Override
+    public MailboxEvent toJournal(MailboxEvent event) {
+      return event;
+    }
+
+    @Override
+    public String manifest(MailboxEvent event) {
+      return "mailbox";
+    }
+
+    @Override
+    public EventSeq<MailboxEvent> fromJournal(MailboxEvent event, String manifest) {
+      return EventSeq.single(event);
+    }
+  }
+
   private final Mailroom mailroom;
   private final Owner owner;
   private final MailboxLoop loop;
@@ -86,6 +106,11 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   @Override
   public EventHandler<MailboxState, MailboxEvent> eventHandler() {
     return MailboxState::apply;
+  }
+
+  @Override
+  public EventAdapter<MailboxEvent, ?> eventAdapter() {
+    return new Labelled();
   }
 
   @Override

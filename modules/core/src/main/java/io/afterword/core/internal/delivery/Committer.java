@@ -75,7 +75,9 @@ final class Committer {
     Map<Delivery, Verdict> verdicts;
     try {
       verdicts =
-          batch.get(0).work == null ? database.transaction(work) : database.sealedTransaction(work);
+          batch.get(0).work == null
+              ? database.transaction(work)
+              : database.sealedTransaction(writeBack.longestStatement(), work);
     } catch (WriteBack.WorkFailed e) {
       workFailed(batch.get(0), requireNonNull(e.getCause()));
       return;

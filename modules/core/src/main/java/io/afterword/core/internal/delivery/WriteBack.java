@@ -17,6 +17,7 @@ import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Authorship;
 import io.afterword.core.internal.sql.ConnectionView;
 import io.afterword.core.internal.sql.Fault;
@@ -27,6 +28,7 @@ import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
 import java.lang.reflect.Method;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -126,6 +128,11 @@ final class WriteBack {
     updateColumns(session, effective);
     runWork(session, effective);
     return verdicts;
+  }
+
+  /** How long one statement of a handler's SQL may take. */
+  Duration longestStatement() {
+    return binding.settings().timeout();
   }
 
   /** The size of the statement that writes a result alone, with the driver's escapes. */
@@ -330,6 +337,11 @@ final class WriteBack {
           work.run(ConnectionView.of(session.connection(), WriteBack::forHandlers));
         } catch (Throwable e) {
           throw new WorkFailed(e);
+        }
+        String summary = work.summary();
+        if (summary != null) {
+          delivery.summary = Texts.line(summary);
+          stores.runs().summarize(session, delivery.owner.lane(), delivery.seq, delivery.summary);
         }
       }
     }

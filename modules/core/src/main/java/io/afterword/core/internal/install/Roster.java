@@ -1,12 +1,9 @@
 package io.afterword.core.internal.install;
 
-import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.model.Lanes;
-import java.lang.reflect.ParameterizedType;
-import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -52,44 +49,15 @@ public final class Roster {
   }
 
   private <T> List<Trigger<T>> declaredBy(Class<T> entity, List<TriggerHandler<?>> handlers) {
-    AsyncTrigger[] annotations = entity.getAnnotationsByType(AsyncTrigger.class);
-    if (annotations.length == 0) {
-      problems.add(
-          entity.getName()
-              + " has no @AsyncTrigger; annotate it, or define its trigger with Trigger.named(...)");
-    }
-    return Arrays.stream(annotations)
-        .map(
+    if (Arrays.stream(entity.getAnnotations())
+        .anyMatch(
             annotation ->
-                withHandler(Trigger.declaredBy(annotation, entity), annotation.handler(), handlers))
-        .toList();
-  }
-
-  @SuppressWarnings("unchecked") // The declared type is checked, as far as erasure allows.
-  private <T> Trigger<T> withHandler(
-      Trigger<T> trigger, Class<?> handlerClass, List<TriggerHandler<?>> handlers) {
-    List<TriggerHandler<?>> found = handlers.stream().filter(handlerClass::isInstance).toList();
-    if (found.size() != 1) {
+                annotation.annotationType().getName().equals("jakarta.persistence.Entity"))) {
       problems.add(
-          "trigger %s: expected one handler of class %s, found %s; pass one to builder.handler(...)"
-              .formatted(trigger.name(), handlerClass.getSimpleName(), found.size()));
-      return trigger;
+          entity.getSimpleName()
+              + " is a JPA entity; add it with JpaTriggers of afterword-jpa, which knows its mapping");
     }
-    for (Type declared : handlerClass.getGenericInterfaces()) {
-      if (declared instanceof ParameterizedType generic
-          && ((Class<?>) generic.getRawType()).getPackageName().equals("io.afterword")
-          && generic.getActualTypeArguments()[0] instanceof Class<?> handled
-          && !handled.isAssignableFrom(trigger.type())) {
-        problems.add(
-            "trigger %s: %s handles %s, not %s; change its type argument"
-                .formatted(
-                    trigger.name(),
-                    handlerClass.getSimpleName(),
-                    handled.getSimpleName(),
-                    trigger.type().getSimpleName()));
-      }
-    }
-    return trigger.handler((TriggerHandler<T>) found.get(0));
+    return Trigger.declaredBy(entity, handlers, problems::add);
   }
 
   private void checkNames(Set<String> configured) {

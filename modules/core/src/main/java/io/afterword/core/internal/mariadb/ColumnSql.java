@@ -34,9 +34,8 @@ public final class ColumnSql {
       case INTEGER -> "CAST(" + text + " AS DECIMAL(65))";
       case FLOAT, DOUBLE -> "CAST(" + text + " AS DOUBLE)";
       case BINARY -> "UNHEX(" + text + ")";
-      case TIMESTAMP ->
-          "REPLACE(CAST(FROM_UNIXTIME(CAST(%s AS DECIMAL(24,6))) AS CHAR), CAST(FROM_UNIXTIME(0.000000) AS CHAR), '0000-00-00 00:00:00')"
-              .formatted(text);
+      // Out of range, FROM_UNIXTIME would give a silent NULL. The zone is a fixed offset here.
+      case TIMESTAMP -> orZero("FROM_UNIXTIME(0) + INTERVAL " + seconds(text) + " SECOND");
       case DECIMAL, BOOLEAN, TEXT, DATE, TIME, DATETIME -> text;
     };
   }
@@ -48,6 +47,7 @@ public final class ColumnSql {
           "CAST(" + text + (column.is(Trait.UNSIGNED) ? " AS UNSIGNED)" : " AS SIGNED)");
       case DECIMAL -> "CAST(" + text + " AS DECIMAL(65," + column.scale() + "))";
       case TEXT -> collated(text, column);
+      case TIMESTAMP -> orZero("FROM_UNIXTIME(" + seconds(text) + ")");
       default -> fromWire(text, column);
     };
   }
@@ -105,6 +105,16 @@ public final class ColumnSql {
 
   static String text(String value) {
     return "CAST(" + value + " AS CHAR CHARACTER SET utf8mb4)";
+  }
+
+  private static String seconds(String text) {
+    return "CAST(" + text + " AS DECIMAL(24,6))";
+  }
+
+  /** Turns the first instant of 1970 into the zero timestamp, naming its argument only once. */
+  private static String orZero(String time) {
+    return "REPLACE(CAST(%s AS CHAR), CAST(FROM_UNIXTIME(0.000000) AS CHAR), '0000-00-00 00:00:00')"
+        .formatted(time);
   }
 
   private static String hash(Definition definition, String parts) {

@@ -130,7 +130,7 @@ final class MariaDbCatalog implements Catalog {
         problems.accept(grant(session, "TRIGGER", table.sql()));
       } else if (e.getErrorCode() == NEEDS_SUPER) {
         problems.accept(
-            "the binary log is on, so creating triggers needs SUPER; run SET GLOBAL log_bin_trust_function_creators = 1, or have an administrator run the printed DDL");
+            "the binary log is on, so creating triggers needs SUPER beside the TRIGGER right; run SET GLOBAL log_bin_trust_function_creators = 1, or have an administrator run the printed DDL");
       }
     }
   }

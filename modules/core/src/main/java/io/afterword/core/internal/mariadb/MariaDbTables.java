@@ -6,7 +6,6 @@ import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Column.Trait;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -94,7 +93,7 @@ final class MariaDbTables {
         name,
         MariaDbDialect.quote(name),
         kind(type, collation),
-        Texts.cut(row.getString("COLUMN_TYPE"), 80),
+        row.getString("COLUMN_TYPE"),
         type.endsWith("char") ? row.getLong("CHARACTER_MAXIMUM_LENGTH") : 0,
         row.getInt("NUMERIC_SCALE"),
         "binary".equals(collation) ? null : collation,

@@ -39,7 +39,9 @@ final class MariaDbTransaction implements Dialect.Transaction {
   private static final Settings OWN = Settings.of(LOCKING, MEANING);
   private static final Settings SEALED = Settings.of(LOCKING, List.of());
   private static final Settings ADMINISTRATIVE =
-      Settings.of(List.of("innodb_lock_wait_timeout=10", "lock_wait_timeout=10"), MEANING);
+      Settings.of(
+          List.of("innodb_lock_wait_timeout=10", "lock_wait_timeout=10", "wait_timeout=30"),
+          MEANING);
 
   private final Session session;
   private final Settings settings;

@@ -78,7 +78,7 @@ public enum Kind {
   }
 
   private static Object instant(BigDecimal seconds) {
-    if (seconds.signum() == 0) {
+    if (seconds.signum() == 0 && seconds.scale() < 9) { // H2 writes nine digits, and has no zero.
       return ZERO_TIMESTAMP;
     }
     long nanos = seconds.remainder(BigDecimal.ONE).movePointRight(9).longValue();

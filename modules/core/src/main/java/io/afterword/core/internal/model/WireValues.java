@@ -27,6 +27,7 @@ public final class WireValues {
   private static final Pattern TIME = Pattern.compile("-?\\d{1,3}:\\d\\d(:\\d\\d(\\.\\d{1,9})?)?");
   private static final Pattern DATETIME =
       Pattern.compile(DATE + "([ T]\\d\\d:\\d\\d(:\\d\\d(\\.\\d{1,9})?)?)?");
+  private static final Pattern POSITION = Pattern.compile("\\s*\\+?\\d+\\s*");
   private static final int MAX_DIGITS = 1000;
 
   private WireValues() {}
@@ -51,13 +52,17 @@ public final class WireValues {
         case DATE -> temporal(plain, DATE);
         case TIME -> plain instanceof Duration duration ? time(duration) : temporal(plain, TIME);
         case DATETIME -> dateTime(plain);
-        case TIMESTAMP -> timestamp(plain);
+        case TIMESTAMP -> timestamp(column, plain);
       };
     } catch (ArithmeticException | IllegalArgumentException | DateTimeException e) {
       String cause = e instanceof Unfit ? e.getMessage() : "it cannot be read as that type";
       throw new IllegalArgumentException(
           "The %s for column %s does not fit %s: %s"
-              .formatted(plain.getClass().getSimpleName(), column.name(), column.type(), cause));
+              .formatted(
+                  plain.getClass().getSimpleName(),
+                  column.name(),
+                  Texts.cut(column.type(), 80),
+                  cause));
     }
   }
 
@@ -131,6 +136,10 @@ public final class WireValues {
     if (column.length() > 0 && text.codePointCount(0, text.length()) > column.length()) {
       throw new Unfit("it is too long");
     }
+    boolean labelled = column.type().startsWith("enum(") || column.type().startsWith("set(");
+    if (labelled && POSITION.matcher(text).matches() && !column.type().contains("'" + text + "'")) {
+      throw new Unfit("it is no label, and MariaDB would take it for a position");
+    }
     if (!UTF_8.newEncoder().canEncode(text)) {
       throw new Unfit("it holds half of a surrogate pair");
     }
@@ -179,7 +188,7 @@ public final class WireValues {
         local ? value : LocalDateTime.ofInstant(instant(value), ZoneOffset.UTC), DATETIME);
   }
 
-  private static String timestamp(Object value) {
+  private static String timestamp(Column column, Object value) {
     if (value.toString().startsWith(Kind.ZERO_TIMESTAMP)) {
       return "0";
     }
@@ -187,6 +196,9 @@ public final class WireValues {
       throw new Unfit("it has no time zone; give an Instant, or ISO text with an offset");
     }
     Instant instant = instant(value);
+    if (instant.equals(Instant.EPOCH) && !column.type().startsWith("TIMESTAMP WITH")) {
+      throw new Unfit("MariaDB takes the first instant of 1970 for its zero timestamp");
+    }
     return BigDecimal.valueOf(instant.getEpochSecond())
         .add(BigDecimal.valueOf(instant.getNano(), 9))
         .toPlainString();

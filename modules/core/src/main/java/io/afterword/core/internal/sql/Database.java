@@ -2,13 +2,15 @@ package io.afterword.core.internal.sql;
 
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** The user's one DataSource. It lends sessions, a bounded number at a time, and never nested. */
 public final class Database {
-  private static final Duration LONG_PATIENCE = Duration.ofMinutes(10);
+  private static final Duration LONG_PATIENCE = Duration.ofSeconds(150);
 
   private final DataSource pool;
   private final Dialect dialect;
@@ -60,7 +62,7 @@ public final class Database {
     transaction(returning(task));
   }
 
-  /** Statements that each commit and may take minutes, such as DDL. */
+  /** Statements that each commit and may take a minute or two, such as DDL. */
   public <T> T administer(Work<T> work) throws SQLException {
     return run(Dialect.Mode.ADMINISTRATIVE, LONG_PATIENCE, work);
   }
@@ -71,8 +73,9 @@ public final class Database {
   }
 
   /** A transaction that includes a handler's SQL, which cannot end it early. */
-  public <T> T sealedTransaction(Work<T> work) throws SQLException {
-    return run(Dialect.Mode.SEALED, LONG_PATIENCE, work);
+  public <T> T sealedTransaction(Duration longestStatement, Work<T> work) throws SQLException {
+    return run(
+        Dialect.Mode.SEALED, Collections.max(List.of(longestStatement, Loan.PATIENCE)), work);
   }
 
   private static Work<Boolean> returning(Task task) {

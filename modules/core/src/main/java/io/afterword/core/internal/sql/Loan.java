@@ -1,5 +1,6 @@
 package io.afterword.core.internal.sql;
 
+import io.afterword.core.internal.model.Micros;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -18,7 +19,8 @@ public final class Loan implements AutoCloseable {
     this.connection = connection;
     autoCommit = connection.getAutoCommit();
     networkTimeout = connection.getNetworkTimeout();
-    connection.setNetworkTimeout(Runnable::run, Math.toIntExact(patience.toMillis()));
+    connection.setNetworkTimeout(
+        Runnable::run, (int) Math.min(Integer.MAX_VALUE, Micros.of(patience) / 1000));
     if (!autoCommit) {
       connection.setAutoCommit(true);
     }

@@ -60,6 +60,11 @@ public final class RunStore {
             .toList());
   }
 
+  public void summarize(Session session, long lane, long seq, String summary) throws SQLException {
+    session.update(
+        "UPDATE afterword_run SET summary = ? WHERE lane = ? AND seq = ?", summary, lane, seq);
+  }
+
   public void insertFailures(Session session, List<Failure> failures) throws SQLException {
     session.insert(
         dialect.upsert() + " afterword_attempt (lane, seq, failed_at, attempt, error)",

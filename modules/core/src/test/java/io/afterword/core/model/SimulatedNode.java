@@ -1,0 +1,217 @@
+package io.afterword.core.model;
+
+import io.afterword.Row;
+import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Courier;
+import io.afterword.core.internal.delivery.Dispatcher;
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Gate;
+import io.afterword.core.internal.delivery.HandlerSlots;
+import io.afterword.core.internal.delivery.Listeners;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.install.Fitter;
+import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Exchange;
+import io.afterword.core.internal.mailbox.MailboxLoop;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.MailboxEvent;
+import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.StoredFormat;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+
+/**
+ * The real mailbox logic, delivery and SQL, with the test in the place of threads and of Akka:
+ * whatever could happen next is a step in a list, and a seeded schedule picks among them.
+ */
+final class SimulatedNode implements Gate.Switches {
+  final List<Runnable> steps = new ArrayList<>();
+
+  private final Stores stores;
+  private final Dispatcher dispatcher;
+  private final Mailroom mailroom;
+  private final Clock clock;
+  private final List<SimulatedMailbox> mailboxes = new ArrayList<>();
+  private boolean leased = true;
+
+  SimulatedNode(
+      DataSource dataSource,
+      Trigger<Row> trigger,
+      TriggerSettings settings,
+      Clock clock,
+      long windowBytes)
+      throws SQLException {
+    this.clock = clock;
+    stores = Stores.of(Databases.open(dataSource, 1));
+    Facilities facilities =
+        new Facilities(
+            stores,
+            clock,
+            steps::add,
+            steps::add,
+            steps::add,
+            (micros, task) -> steps.add(task),
+            new Listeners(List.of()));
+    Binding<Row> binding =
+        stores
+            .database()
+            .administer(
+                session ->
+                    new Fitter(stores.dialect())
+                        .fit(session, trigger, settings, problem -> {})
+                        .orElseThrow());
+    dispatcher =
+        new Dispatcher("service", settings, facilities, new HandlerSlots(Integer.MAX_VALUE));
+    mailroom =
+        new Mailroom(
+            binding,
+            facilities,
+            new Courier<>(binding, facilities, dispatcher, this),
+            new Mailroom.Identity("node", "crew"),
+            windowBytes,
+            new Mailroom.Tally(new LongAdder(), new LongAdder()));
+    for (long lane : binding.definition().lanes().all()) {
+      mailboxes.add(new SimulatedMailbox(lane));
+    }
+  }
+
+  @Override
+  public boolean isOpen() {
+    return leased;
+  }
+
+  @Override
+  public boolean isDraining() {
+    return false;
+  }
+
+  /** From now on it starts no call, but it finishes whatever else it was doing. */
+  void loseLease() {
+    leased = false;
+  }
+
+  /** Whether a mailbox has stopped, as its actor would after a failed journal write. */
+  boolean hasFailed() {
+    return mailboxes.stream().anyMatch(mailbox -> mailbox.stopped);
+  }
+
+  /** What the poller and the sweep do. */
+  void tick() {
+    dispatcher.sweep();
+    for (SimulatedMailbox mailbox : mailboxes) {
+      mailbox.doorbell.lookIfDue(Micros.now(clock));
+      mailbox.doorbell.wakeIfHungry();
+    }
+  }
+
+  /** Does what the actor does, with the journal's table in the place of the plugin. */
+  private final class SimulatedMailbox {
+    private final long lane;
+    private final Doorbell doorbell;
+    private final Owner owner;
+    private final MailboxLoop loop;
+    private final Queue<Runnable> inbox = new ArrayDeque<>();
+    private MailboxState state = MailboxState.empty();
+    private boolean stopped;
+
+    SimulatedMailbox(long lane) throws SQLException {
+      this.lane = lane;
+      doorbell = new Doorbell(lane, ring -> tell(() -> loop().rung(ring)));
+      owner =
+          new Owner(
+              lane,
+              mailroom.activate(lane),
+              deliveries -> tell(() -> loop().reported(deliveries)),
+              this::stop);
+      loop = new MailboxLoop(mailroom, owner, doorbell);
+      stores
+          .database()
+          .run(
+              session ->
+                  stores
+                      .journal()
+                      .scan(session, lane, 1, (number, event) -> state = state.apply(event)));
+      MailboxState recovered = state;
+      pipe(
+          () -> mailroom.exchange().recover(owner, recovered),
+          unfinished -> loop.recovered(recovered, unfinished));
+    }
+
+    private MailboxLoop loop() {
+      return loop;
+    }
+
+    private void tell(Runnable message) {
+      inbox.add(message);
+      steps.add(
+          () -> {
+            if (!stopped) {
+              inbox.remove().run();
+            }
+            if (!stopped) {
+              loop.nextExchange()
+                  .ifPresent(
+                      request -> pipe(() -> mailroom.exchange().perform(request), this::exchanged));
+            }
+          });
+    }
+
+    private void exchanged(Exchange.Reply reply) {
+      List<MailboxEvent> events = loop.exchanged(reply, state);
+      try {
+        stores
+            .database()
+            .run(
+                session -> {
+                  for (int i = 0; i < events.size(); i++) {
+                    session.update(
+                        "INSERT INTO afterword_journal (persistence_id, sequence_number, writer, write_timestamp, adapter_manifest, event_payload, event_ser_id, event_ser_manifest) VALUES (?, ?, '', 0, '', ?, 0, '')",
+                        Lanes.persistenceId(lane),
+                        state.events() + 1 + i,
+                        StoredFormat.write(events.get(i)));
+                  }
+                });
+      } catch (SQLException e) {
+        stop();
+        return;
+      }
+      events.forEach(event -> state = state.apply(event));
+      loop.persisted(reply, state);
+    }
+
+    private <T> void pipe(Callable<T> work, Consumer<T> reaction) {
+      steps.add(
+          () -> {
+            try {
+              T result = work.call();
+              tell(() -> reaction.accept(result));
+            } catch (Exchange.Fenced e) {
+              stop();
+            } catch (SQLException e) {
+              pipe(work, reaction);
+            } catch (Exception e) {
+              throw new AssertionError(e);
+            }
+          });
+    }
+
+    private void stop() {
+      stopped = true;
+      owner.abandon();
+    }
+  }
+}
