@@ -2,6 +2,7 @@ package io.afterword.core;
 
 import io.afterword.core.internal.engine.Engine;
 import io.afterword.core.internal.operations.Console;
+import io.afterword.core.internal.operations.Meter;
 import java.time.Duration;
 import javax.sql.DataSource;
 
@@ -24,7 +25,7 @@ public final class Afterword implements AutoCloseable {
 
   /** The DataSource should be a pool. It stays the caller's to close, after the engine. */
   public static AfterwordBuilder builder(DataSource dataSource) {
-    return new AfterwordBuilder(dataSource);
+    return new AfterwordBuilder(dataSource).listener(new Meter());
   }
 
   /** The operator's controls, on this engine's database and by its clock. */

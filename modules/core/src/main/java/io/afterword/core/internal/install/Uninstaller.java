@@ -27,7 +27,10 @@ public final class Uninstaller {
           "afterword_attempt",
           "afterword_run",
           "afterword_progress",
+          "afterword_pruned",
           "afterword_mailbox");
+  private static final List<String> BY_TRIGGER =
+      List.of("afterword_job", "afterword_counter", "afterword_gauge", "afterword_gap");
 
   private final Stores stores;
   private final Dialect dialect;
@@ -138,7 +141,13 @@ public final class Uninstaller {
       deleteAll(session, table + " WHERE lane BETWEEN ? AND ?", lanes.first(), lanes.last());
     }
     deleteAll(session, "afterword_outbox WHERE lane < 0 AND line = ?", lanes.trigger());
-    session.update("DELETE FROM afterword_gap WHERE trigger_id = ?", lanes.trigger());
+    deleteAll(
+        session,
+        "afterword_difference WHERE job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
+        lanes.trigger());
+    for (String table : BY_TRIGGER) {
+      session.update("DELETE FROM " + table + " WHERE trigger_id = ?", lanes.trigger());
+    }
     session.update("DELETE FROM afterword_trigger WHERE id = ?", lanes.trigger());
     session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", lanes.trigger());
   }

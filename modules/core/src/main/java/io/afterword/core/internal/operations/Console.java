@@ -1,16 +1,89 @@
 package io.afterword.core.internal.operations;
 
-import io.afterword.core.AfterwordException;
 import io.afterword.core.Operations;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Installed;
+import io.afterword.core.operations.DeadLetters;
+import io.afterword.core.operations.History;
+import io.afterword.core.operations.Jobs;
+import io.afterword.core.operations.NodeStatus;
+import io.afterword.core.operations.Triggers;
+import java.sql.SQLException;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Assembles the operator's controls. */
-public final class Console {
-  private Console() {}
+public final class Console implements Operations {
+  private final Desk desk;
 
-  @SuppressWarnings("DoNotCallSuggester")
+  private Console(Desk desk) {
+    this.desk = desk;
+  }
+
   public static Operations of(Stores stores, Clock clock) {
-    throw new AfterwordException("Operations are not available in this build");
+    return new Console(new Desk(stores, clock));
+  }
+
+  @Override
+  public Triggers triggers() {
+    return new TriggerControls(desk);
+  }
+
+  @Override
+  public History history() {
+    return new RowHistory(desk);
+  }
+
+  @Override
+  public DeadLetters deadLetters() {
+    return new DeadLetterOffice(desk);
+  }
+
+  @Override
+  public Jobs jobs() {
+    return new JobQueue(desk);
+  }
+
+  @Override
+  public List<NodeStatus> nodes() {
+    return desk.read(
+        session -> {
+          Map<String, Map<String, List<Integer>>> owned = mailboxes(session);
+          return session.query(
+              "SELECT id, crew, seen_at FROM afterword_node n WHERE %s ORDER BY id"
+                  .formatted(NodeStore.alive(desk.dialect(), "n")),
+              row ->
+                  new NodeStatus(
+                      row.getString(1),
+                      row.getString(2),
+                      Micros.instant(row.getLong(3)),
+                      owned.getOrDefault(row.getString(1), Map.of())));
+        });
+  }
+
+  private Map<String, Map<String, List<Integer>>> mailboxes(Session session) throws SQLException {
+    Map<Integer, Installed> installed = desk.stores().triggers().installed(session);
+    Map<String, Map<String, List<Integer>>> owned = new HashMap<>();
+    for (Map.Entry<Long, String> mailbox :
+        session.query(
+            "SELECT lane, node FROM afterword_mailbox WHERE node IS NOT NULL ORDER BY lane",
+            row -> Map.entry(row.getLong(1), row.getString(2)))) {
+      Installed trigger = installed.get((int) (mailbox.getKey() / Lanes.MAX_COUNT));
+      if (trigger != null) {
+        owned
+            .computeIfAbsent(mailbox.getValue(), node -> new TreeMap<>())
+            .computeIfAbsent(trigger.declaration().name(), name -> new ArrayList<>())
+            .add((int) (mailbox.getKey() % Lanes.MAX_COUNT));
+      }
+    }
+    return owned;
   }
 }

@@ -1,0 +1,144 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Operation;
+import io.afterword.Origin;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Stores;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Reads pending changes where they are. To miss none, look in the outbox, then among the open
+ * changes, then in the waiting table: that is the way they move.
+ */
+record Backlog(Stores stores) {
+  private static final int PAGE = 1000;
+  private static final long PAGE_BYTES = 4 << 20;
+
+  String outbox() {
+    return stores.dialect().indexed("afterword_outbox", "PRIMARY");
+  }
+
+  /** Reads an outbox row of {@code SELECT *}. */
+  static Captured captured(ResultSet row) throws SQLException {
+    return new Captured(
+        row.getLong("id"),
+        row.getLong("captured_at"),
+        Codes.read(Operation.class, row.getInt("operation")),
+        Codes.read(Origin.class, row.getInt("origin")),
+        Codes.read(Captured.Remark.class, row.getInt("remark")),
+        row.getLong("layout"),
+        row.getLong("key_hash"),
+        row.getLong("line"),
+        row.getLong("follows"),
+        row.getLong("position"),
+        row.getInt("priority"),
+        row.getInt("depth"),
+        row.getLong("job"),
+        row.getLong("size"),
+        row.getBytes("old_image"),
+        row.getBytes("new_image"));
+  }
+
+  long countInOutbox(Session session, Scope scope) throws SQLException {
+    return session.number(
+        "SELECT COUNT(*) FROM %s WHERE lane IN %s AND %s"
+            .formatted(outbox(), Session.list(scope.lanes()), scope.outbox()));
+  }
+
+  /** The changes that only the journal has; a mailbox's memory bounds their number. */
+  List<Open> open(Session session, Scope scope) throws SQLException {
+    List<Open> open = new ArrayList<>();
+    for (long lane : unsettled(session, scope.lanes())) {
+      List<Open> found = new ArrayList<>(new OpenChanges(stores).in(session, lane, scope.test()));
+      if (!found.isEmpty()) {
+        // The outbox keeps the newest batch until the mailbox's next exchange.
+        long newest = found.get(found.size() - 1).event();
+        List<Long> ids =
+            found.stream()
+                .filter(each -> each.event() == newest)
+                .map(each -> each.change().outboxId())
+                .toList();
+        Set<Long> twins =
+            Set.copyOf(
+                session.numbers(
+                    "SELECT id FROM %s WHERE lane = ? AND id IN %s"
+                        .formatted(outbox(), Session.list(ids)),
+                    lane));
+        found.removeIf(each -> twins.contains(each.change().outboxId()));
+      }
+      open.addAll(found);
+    }
+    return open;
+  }
+
+  /** The next of a lane's waiting rows that meet a condition, bounded by count and by bytes. */
+  List<Parked> parkedAfter(Session session, long lane, String condition, long seq)
+      throws SQLException {
+    List<Long> seqs = new ArrayList<>();
+    long bytes = 0;
+    for (long[] stub :
+        session.query(
+            "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?"
+                .formatted(condition),
+            row -> new long[] {row.getLong(1), row.getLong(2)},
+            lane,
+            seq,
+            PAGE)) {
+      if (bytes < PAGE_BYTES) {
+        seqs.add(stub[0]);
+        bytes += stub[1];
+      }
+    }
+    List<Parked> page = stores.waiting().load(session, lane, seqs);
+    return page.isEmpty() && !seqs.isEmpty()
+        ? parkedAfter(session, lane, condition, seqs.get(seqs.size() - 1))
+        : page;
+  }
+
+  /** Takes a page of waiting rows, and tells whether to go on. */
+  @FunctionalInterface
+  interface Visitor {
+    boolean visit(List<Parked> page) throws SQLException;
+  }
+
+  void eachParked(Session session, Scope scope, Visitor visitor) throws SQLException {
+    for (long lane : scope.lanes()) {
+      List<Parked> page = parkedAfter(session, lane, scope.waiting(), 0);
+      while (!page.isEmpty()
+          && visitor.visit(page.stream().filter(p -> scope.test().test(p.change())).toList())) {
+        page = parkedAfter(session, lane, scope.waiting(), page.get(page.size() - 1).seq());
+      }
+    }
+  }
+
+  /** Spares an idle trigger two queries for each of its lanes. */
+  private static List<Long> unsettled(Session session, List<Long> lanes) throws SQLException {
+    Map<Long, Long> firstOpen = new HashMap<>();
+    session.query(
+        "SELECT lane, first_open_event FROM afterword_progress WHERE lane IN "
+            + Session.list(lanes),
+        row -> firstOpen.put(row.getLong(1), row.getLong(2)));
+    return session.numbers(
+        lanes.stream()
+            .map(
+                lane ->
+                    "(SELECT %s FROM afterword_journal WHERE persistence_id = '%s' AND sequence_number >= %s LIMIT 1)"
+                        .formatted(
+                            lane, Lanes.persistenceId(lane), firstOpen.getOrDefault(lane, 1L)))
+            .collect(joining(" UNION ALL ")));
+  }
+}

@@ -1,0 +1,236 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.operations.Selection.Condition;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.operations.DeadLetter;
+import io.afterword.core.operations.DeadLetters;
+import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.Page;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Lists, retries and discards dead letters. */
+record DeadLetterOffice(Desk desk) implements DeadLetters {
+  private static final int CHUNK = 500;
+  private static final int DISCARD_CHUNK = 50;
+
+  /** A dead letter's place in the order of lists. */
+  private record Place(long dueAt, long lane, long seq) {
+    static final Comparator<Place> LATEST_FIRST =
+        Comparator.comparingLong(Place::dueAt)
+            .thenComparingLong(Place::lane)
+            .thenComparingLong(Place::seq)
+            .reversed();
+  }
+
+  /** What to do to some of a lane's dead letters, while the lane is held. */
+  @FunctionalInterface
+  private interface Action {
+    void apply(Session session, long lane, List<Long> seqs) throws SQLException;
+  }
+
+  @Override
+  public Page<DeadLetter> list(String trigger, Filter filter, @Nullable String cursor, int size) {
+    Desk.checkPageSize(size);
+    Declaration declaration = desk.declaration(trigger);
+    Condition condition = Selection.of(desk, declaration, filter).onDeadLetters();
+    long[] at = Cursors.read(cursor, 3, Long.MAX_VALUE);
+    return desk.read(
+        session -> {
+          List<Place> places = new ArrayList<>();
+          for (long lane : declaration.lanes().all()) {
+            places.addAll(
+                after(session, condition, lane, new Place(at[0], at[1], at[2]), size + 1));
+          }
+          places.sort(Place.LATEST_FIRST);
+          List<DeadLetter> letters = new ArrayList<>();
+          for (Place place : places.subList(0, Math.min(size, places.size()))) {
+            for (Parked parked :
+                desk.stores().waiting().load(session, place.lane(), List.of(place.seq()))) {
+              letters.add(letter(session, parked));
+            }
+          }
+          Place last = places.size() > size ? places.get(size - 1) : null;
+          return new Page<>(
+              letters, last == null ? null : Cursors.write(last.dueAt(), last.lane(), last.seq()));
+        });
+  }
+
+  @Override
+  public Optional<DeadLetter> find(String trigger, String id) {
+    return list(trigger, Filter.all().id(id), null, 1).items().stream().findFirst();
+  }
+
+  @Override
+  public long count(String trigger, Filter filter) {
+    Declaration declaration = desk.declaration(trigger);
+    Selection selection = Selection.of(desk, declaration, filter);
+    return desk.read(session -> count(session, declaration, selection));
+  }
+
+  long count(Session session, Declaration declaration, Selection selection) throws SQLException {
+    Condition condition = selection.onDeadLetters();
+    return session.number(
+        "SELECT COUNT(*) FROM %s WHERE lane IN %s AND %s"
+            .formatted(byState(), Session.list(declaration.lanes().all()), condition.sql()),
+        condition.parameters());
+  }
+
+  @Override
+  public List<ErrorGroup> byError(String trigger, int size) {
+    Desk.checkPageSize(size);
+    String sql =
+        """
+        SELECT reason, COUNT(*), MIN(captured_at), MAX(captured_at) FROM %s
+        WHERE lane IN %s AND %s GROUP BY reason ORDER BY 2 DESC, 1 LIMIT ?
+        """
+            .formatted(
+                byState(), Session.list(desk.declaration(trigger).lanes().all()), Scope.DEAD);
+    return desk.read(
+        session ->
+            session.query(
+                sql,
+                row ->
+                    new ErrorGroup(
+                        requireNonNullElse(row.getString(1), ""),
+                        row.getLong(2),
+                        Micros.instant(row.getLong(3)),
+                        Micros.instant(row.getLong(4))),
+                size));
+  }
+
+  @Override
+  public long retry(String trigger, Filter filter) {
+    return revive(trigger, filter, "result");
+  }
+
+  @Override
+  public long retryWithCall(String trigger, Filter filter) {
+    return revive(trigger, filter, "NULL");
+  }
+
+  @Override
+  public long discard(String trigger, Filter filter) {
+    Declaration declaration = desk.declaration(trigger);
+    Discarder discarder = new Discarder(desk, declaration);
+    return act(
+        declaration,
+        filter,
+        (session, lane, seqs) -> {
+          for (int i = 0; i < seqs.size(); i += DISCARD_CHUNK) {
+            List<Long> some = seqs.subList(i, Math.min(seqs.size(), i + DISCARD_CHUNK));
+            discarder.end(session, lane, desk.stores().waiting().load(session, lane, some));
+          }
+        });
+  }
+
+  private long revive(String trigger, Filter filter, String result) {
+    return act(
+        desk.declaration(trigger),
+        filter,
+        (session, lane, seqs) -> {
+          desk.dialect().deleteByIds(session, "afterword_run", lane, "seq", seqs, "TRUE");
+          session.update(
+              """
+              UPDATE afterword_waiting SET state = ?, due_at = 0, attempts = 0, deferrals = 0, revived = TRUE,
+                reason = NULL, result = %s
+              WHERE lane = ? AND seq IN %s
+              """
+                  .formatted(result, Session.list(seqs)),
+              Codes.of(Parked.State.FIRST),
+              lane);
+        });
+  }
+
+  /** Walks each lane once, oldest first, so that a row's letters are retried in their order. */
+  private long act(Declaration declaration, Filter filter, Action action) {
+    Condition condition = Selection.of(desk, declaration, filter).onDeadLetters();
+    long total = 0;
+    for (long lane : declaration.lanes().all()) {
+      long last =
+          desk.read(
+              session ->
+                  session.number("SELECT MAX(seq) FROM afterword_waiting WHERE lane = ?", lane));
+      String chosen =
+          "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND "
+              .formatted(lane, condition.sql());
+      for (long reached = 0; reached < last; ) {
+        String next =
+            chosen + "seq > %s AND seq <= %s ORDER BY seq LIMIT %s".formatted(reached, last, CHUNK);
+        List<Long> seqs = desk.read(session -> session.numbers(next, condition.parameters()));
+        reached = seqs.size() < CHUNK ? last : seqs.get(CHUNK - 1);
+        if (!seqs.isEmpty()) {
+          total += apply(lane, chosen + "seq IN " + Session.list(seqs), condition, action);
+          desk.signal(declaration, "revision = revision + 1");
+        }
+      }
+    }
+    return total;
+  }
+
+  /** Looks again once the lane is held, since another operator may have come first. */
+  private int apply(long lane, String query, Condition condition, Action action) {
+    return desk.inLane(
+        lane,
+        session -> {
+          List<Long> seqs = session.numbers(query, condition.parameters());
+          if (!seqs.isEmpty()) {
+            action.apply(session, lane, seqs);
+          }
+          return seqs.size();
+        });
+  }
+
+  private List<Place> after(Session session, Condition condition, long lane, Place at, int limit)
+      throws SQLException {
+    long seqBelow = lane == at.lane() ? at.seq() : lane < at.lane() ? Long.MAX_VALUE : 0;
+    return session.query(
+        """
+        SELECT due_at, seq FROM %1$s
+        WHERE lane = %2$s AND %3$s AND due_at <= %4$s AND (due_at < %4$s OR seq < %5$s)
+        ORDER BY due_at DESC, seq DESC LIMIT %6$s
+        """
+            .formatted(byState(), lane, condition.sql(), at.dueAt(), seqBelow, limit),
+        row -> new Place(row.getLong(1), lane, row.getLong(2)),
+        condition.parameters());
+  }
+
+  private DeadLetter letter(Session session, Parked parked) throws SQLException {
+    Captured change = parked.change();
+    Pictures pictures = new Pictures(desk.stores().layouts(), session);
+    long failedAt =
+        session.number(
+            "SELECT ended_at FROM afterword_run WHERE lane = ? AND seq = ?",
+            parked.lane(),
+            parked.seq());
+    return new DeadLetter(
+        change.id(),
+        parked.rowKey(),
+        change.operation(),
+        change.origin(),
+        Micros.instant(change.capturedAt()),
+        Micros.instant(failedAt),
+        pictures.row(change, change.image()),
+        change.operation() == Operation.UPDATE ? pictures.row(change, change.oldImage()) : null,
+        parked.attempts(),
+        requireNonNullElse(parked.reason(), ""),
+        StoredRun.failures(session, parked.lane(), parked.seq()),
+        parked.result() != null);
+  }
+
+  private String byState() {
+    return desk.dialect().indexed("afterword_waiting", "afterword_waiting_due");
+  }
+}

@@ -1,0 +1,299 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.MailboxEvent.Accepted;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.StoredFormat;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Erasure;
+import io.afterword.core.operations.Job;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forgets one row for one trigger. Changes lose their images but keep their place in the journal,
+ * and runs lose their key and summary but stay, since recovery counts on both.
+ */
+final class Eraser {
+  private static final int CHUNK = 500;
+  private static final int IMAGES_AT_ONCE = 32;
+
+  private final Desk desk;
+  private final Stores stores;
+  private final Declaration declaration;
+  private final Subject subject;
+  private final Set<String> spellings;
+  private final long until;
+  private final Map<Long, Long> firstOpenEvents = new HashMap<>();
+
+  /** Whether a mailbox may have in memory what this pass has removed. */
+  private boolean disturbed;
+
+  Eraser(Desk desk, Declaration declaration, Subject subject) {
+    this.desk = desk;
+    this.stores = desk.stores();
+    this.declaration = declaration;
+    this.subject = subject;
+    this.spellings = new HashSet<>(subject.spellings());
+    this.until = desk.read(desk::databaseNow);
+  }
+
+  Erasure erase() {
+    cancelJobs();
+    Discarder discarder = new Discarder(desk, declaration);
+    Scope scope = subject.scope(declaration, until, true);
+    do {
+      disturbed = discarder.pass(scope);
+      for (long lane : declaration.lanes().all()) {
+        inOutbox(lane);
+        inJournal(lane);
+        inWaiting(lane);
+      }
+      if (disturbed) {
+        discarder.restartMailboxes();
+      }
+    } while (disturbed);
+    long runs = inRuns();
+    desk.administer(this::inNotes);
+    return new Erasure(
+        List.of(declaration.name()), Math.max(runs, discarder.count()), discarder.count());
+  }
+
+  /** A replay of this row alone names its key. */
+  private void cancelJobs() {
+    JobStore jobs = new JobStore(desk.dialect());
+    for (StoredJob job : desk.read(session -> jobs.of(session, declaration.lanes().trigger()))) {
+      if (job.kind() == Job.Kind.REPLAY
+          && !Collections.disjoint(job.selection().keys(), spellings)) {
+        new JobQueue(desk).cancel(job.id());
+        desk.administer(session -> jobs.delete(session, job.id()));
+      }
+    }
+  }
+
+  /** A change that moved the row to another key stays pending, without its old image. */
+  private void inOutbox(long lane) {
+    String sql =
+        "SELECT * FROM %s WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?"
+            .formatted(
+                new Backlog(stores).outbox(),
+                declaration.orderBy().isBlank() ? "follows = " + subject.hash() : "TRUE");
+    desk.administer(
+        session -> {
+          List<Captured> page = session.query(sql, Backlog::captured, lane, 0, IMAGES_AT_ONCE);
+          while (!page.isEmpty()) {
+            for (Captured change : page) {
+              if (movedAway(session, change)) {
+                disturbed = true;
+                session.update(
+                    "UPDATE afterword_outbox SET old_image = NULL WHERE lane = ? AND id = ?",
+                    lane,
+                    change.outboxId());
+              }
+            }
+            long after = page.get(page.size() - 1).outboxId();
+            page = session.query(sql, Backlog::captured, lane, after, IMAGES_AT_ONCE);
+          }
+          return true;
+        });
+  }
+
+  /** The first pass reads the whole journal, since no index knows every event with the row. */
+  private void inJournal(long lane) {
+    long firstOpen =
+        desk.read(session -> stores.mailboxes().progress(session, lane)).firstOpenEvent();
+    long from = requireNonNullElse(firstOpenEvents.put(lane, firstOpen), 0L);
+    List<Long> numbers = new ArrayList<>();
+    desk.read(
+        session -> {
+          stores
+              .journal()
+              .scan(
+                  session,
+                  lane,
+                  from,
+                  (number, event) -> {
+                    if (event instanceof Accepted accepted
+                        && erased(session, accepted).isPresent()) {
+                      numbers.add(number);
+                    }
+                  });
+          return numbers;
+        });
+    for (long number : numbers) {
+      disturbed |= number >= firstOpen;
+      desk.inLane(lane, session -> rewrite(session, lane, number));
+    }
+  }
+
+  private boolean rewrite(Session session, long lane, long number) throws SQLException {
+    Optional<Accepted> erased =
+        stores.journal().event(session, lane, number).orElse(null) instanceof Accepted accepted
+            ? erased(session, accepted)
+            : Optional.empty();
+    if (erased.isPresent()) {
+      session.update(
+          "UPDATE afterword_journal SET event_payload = ? WHERE persistence_id = ? AND sequence_number = ?",
+          StoredFormat.write(erased.get()),
+          Lanes.persistenceId(lane),
+          number);
+    }
+    return erased.isPresent();
+  }
+
+  private void inWaiting(long lane) {
+    Scope all = new Scope(List.of(lane), "TRUE", "captured_at <= " + until, change -> true);
+    desk.administer(
+        session -> {
+          new Backlog(stores)
+              .eachParked(
+                  session,
+                  all,
+                  page -> {
+                    for (Parked parked : page) {
+                      if (movedAway(session, parked.change())) {
+                        disturbed = true;
+                        session.update(
+                            "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?",
+                            StoredFormat.write(
+                                keeping(parked.change(), parked.change().newImage())),
+                            lane,
+                            parked.seq());
+                      }
+                    }
+                    return true;
+                  });
+          return true;
+        });
+  }
+
+  private long inRuns() {
+    String sql =
+        """
+        SELECT lane, seq FROM %s WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
+        AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
+        """
+            .formatted(desk.dialect().indexed("afterword_run", "afterword_run_key"));
+    Lanes lanes = declaration.lanes();
+    long total = 0;
+    for (String key : spellings) {
+      int erased;
+      do {
+        erased =
+            desk.transaction(
+                session -> {
+                  List<List<Long>> runs =
+                      session.query(
+                          sql,
+                          row -> List.of(row.getLong(1), row.getLong(2)),
+                          key,
+                          lanes.first(),
+                          lanes.last(),
+                          until,
+                          CHUNK);
+                  session.updateEach(
+                      "DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
+                  session.updateEach(
+                      "UPDATE afterword_run SET row_key = '', summary = NULL WHERE lane = ? AND seq = ?",
+                      runs);
+                  return runs.size();
+                });
+        total += erased;
+      } while (erased == CHUNK);
+    }
+    return total;
+  }
+
+  /** Departure notes say which key a row moved to, and dry runs show its values. */
+  private boolean inNotes(Session session) throws SQLException {
+    int trigger = declaration.lanes().trigger();
+    session.updateEach(
+        "UPDATE afterword_outbox SET new_image = NULL WHERE lane = ? AND id = ?",
+        session.query(
+            "SELECT lane, id FROM afterword_outbox WHERE lane < 0 AND line = ? AND key_hash = ?",
+            row -> List.of(row.getLong(1), row.getLong(2)),
+            trigger,
+            subject.hash()));
+    for (String key : spellings) {
+      session.updateEach(
+          "DELETE FROM afterword_difference WHERE job = ? AND seq = ?",
+          session.query(
+              "SELECT job, seq FROM afterword_difference WHERE row_key = ? AND job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
+              row -> List.of(row.getLong(1), row.getLong(2)),
+              key,
+              trigger));
+    }
+    return true;
+  }
+
+  /** The event without the row's images; empty if it has none. */
+  private Optional<Accepted> erased(Session session, Accepted event) throws SQLException {
+    List<Captured> changes = new ArrayList<>(event.changes());
+    boolean changed = false;
+    for (int i = 0; i < changes.size(); i++) {
+      Captured change = changes.get(i);
+      if (change.keyHash() == subject.hash()
+          && change.capturedAt() <= until
+          && (change.oldImage() != null || change.newImage() != null)) {
+        RowKey key = new Pictures(stores.layouts(), session).key(change, change.image());
+        if (!key.equals(RowKey.UNKNOWN)) {
+          spellings.add(key.text());
+        }
+        changes.set(i, keeping(change, null));
+        changed = true;
+      } else if (movedAway(session, change)) {
+        changes.set(i, keeping(change, change.newImage()));
+        changed = true;
+      }
+    }
+    return changed
+        ? Optional.of(new Accepted(event.firstSeq(), event.skew(), changes))
+        : Optional.empty();
+  }
+
+  private boolean movedAway(Session session, Captured change) throws SQLException {
+    return change.oldImage() != null
+        && change.keyHash() != subject.hash()
+        && change.capturedAt() <= until
+        && (change.follows() == subject.hash()
+            || (!declaration.orderBy().isBlank()
+                && spellings.contains(
+                    new Pictures(stores.layouts(), session)
+                        .key(change, change.oldImage())
+                        .text())));
+  }
+
+  private static Captured keeping(Captured c, byte @Nullable [] newImage) {
+    return new Captured(
+        c.outboxId(),
+        c.capturedAt(),
+        c.operation(),
+        c.origin(),
+        c.remark(),
+        c.layout(),
+        c.keyHash(),
+        c.line(),
+        c.follows(),
+        c.position(),
+        c.priority(),
+        c.depth(),
+        c.job(),
+        c.size(),
+        null,
+        newImage);
+  }
+}

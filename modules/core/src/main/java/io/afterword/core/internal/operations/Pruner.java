@@ -1,0 +1,197 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * One round of pruning runs, attempts and journal events, in small transactions. It leaves dead
+ * letters, and whatever recovery needs. Each lane keeps an equal share of the trigger's runs.
+ */
+final class Pruner {
+  private static final int RUNS_AT_ONCE = 2000;
+  private static final int EVENTS_AT_ONCE = 50;
+  private static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
+
+  private final Stores stores;
+  private final Lanes lanes;
+  private final Deque<Long> remaining;
+  private final long began;
+  private final long age;
+  private final long share;
+  private final Map<Long, Long> reached = new HashMap<>();
+  private boolean surveyed;
+  private long nextDue = Micros.NEVER;
+
+  private record Old(long seq, long capturedAt, long endedAt) {}
+
+  Pruner(
+      Stores stores, Lanes lanes, Set<Long> here, TriggerSettings.Retention retention, long began) {
+    this.stores = stores;
+    this.lanes = lanes;
+    this.remaining = new ArrayDeque<>(here);
+    this.began = began;
+    this.age = Micros.of(retention.age());
+    this.share = Math.max(1, retention.runs() / lanes.count());
+  }
+
+  static long lastSeq(Session session, long lane) throws SQLException {
+    return session.number(
+        "SELECT seq FROM afterword_run WHERE lane = ? ORDER BY lane DESC, seq DESC LIMIT 1", lane);
+  }
+
+  /** The time up to which a selection's range has lost runs; 0 if it has lost none. */
+  static long prunedUntil(Session session, Lanes lanes, Selection selection) throws SQLException {
+    long until =
+        session.number(
+            "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?",
+            lanes.first(),
+            lanes.last());
+    return until >= selection.from() ? Math.min(until, selection.to()) : 0;
+  }
+
+  long began() {
+    return began;
+  }
+
+  long cutoff() {
+    return began - age;
+  }
+
+  /** When the oldest run that was left comes of age. */
+  long nextDue() {
+    return nextDue;
+  }
+
+  /** Does a little, and tells whether there is more to do. */
+  boolean step() throws SQLException {
+    if (!surveyed) {
+      surveyed = true;
+      remaining.retainAll(stores.database().direct(this::survey));
+    } else {
+      long lane = remaining.remove();
+      if (stores
+          .database()
+          .transaction(session -> pruneRuns(session, lane) || pruneJournal(session, lane))) {
+        remaining.add(lane);
+      }
+    }
+    return !remaining.isEmpty();
+  }
+
+  /** The lanes that may have anything to prune, going by their first run, in one query. */
+  private List<Long> survey(Session session) throws SQLException {
+    String each =
+        """
+        (SELECT p.lane, p.first_open_seq, r.seq, r.ended_at,
+           (SELECT COUNT(*) FROM (SELECT 1 one FROM afterword_journal WHERE persistence_id = '%2$s' LIMIT 2) j)
+         FROM afterword_progress p LEFT JOIN (
+           SELECT seq, ended_at FROM afterword_run WHERE lane = %1$s AND %3$s ORDER BY lane, seq LIMIT 1
+         ) r ON TRUE WHERE p.lane = %1$s)
+        """;
+    List<Long> worthwhile = new ArrayList<>();
+    for (long[] lane :
+        session.query(
+            lanes.all().stream()
+                .map(lane -> each.formatted(lane, Lanes.persistenceId(lane), NOT_DEAD))
+                .collect(joining(" UNION ALL ")),
+            row ->
+                new long[] {
+                  row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5)
+                })) {
+      boolean hasRuns = lane[2] != 0;
+      if (hasRuns ? lane[3] < cutoff() || lane[1] - lane[2] > share : lane[4] > 1) {
+        worthwhile.add(lane[0]);
+      } else if (hasRuns) {
+        nextDue = Math.min(nextDue, lane[3] + age + 1);
+      }
+    }
+    return worthwhile;
+  }
+
+  private boolean pruneRuns(Session session, long lane) throws SQLException {
+    long firstOpen = stores.mailboxes().progress(session, lane).firstOpenSeq();
+    List<Old> oldest =
+        session.query(
+            """
+            SELECT seq, captured_at, ended_at FROM afterword_run
+            WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?
+            """
+                .formatted(NOT_DEAD),
+            row -> new Old(row.getLong(1), row.getLong(2), row.getLong(3)),
+            lane,
+            reached.getOrDefault(lane, 0L),
+            firstOpen,
+            RUNS_AT_ONCE);
+    List<Old> going = new ArrayList<>();
+    for (Old run : oldest) {
+      if (run.endedAt() < cutoff() || (run.seq() < firstOpen - share && run.endedAt() <= began)) {
+        going.add(run);
+      } else {
+        nextDue = Math.min(nextDue, run.endedAt() + age + 1);
+      }
+    }
+    if (going.isEmpty()) {
+      return false;
+    }
+    List<Long> seqs = going.stream().map(Old::seq).toList();
+    stores.dialect().deleteByIds(session, "afterword_run", lane, "seq", seqs, "TRUE");
+    stores.dialect().deleteByIds(session, "afterword_attempt", lane, "seq", seqs, "TRUE");
+    long before = session.number("SELECT captured_at FROM afterword_pruned WHERE lane = ?", lane);
+    session.update(
+        stores.dialect().upsert() + " afterword_pruned VALUES (?, ?)",
+        lane,
+        going.stream().mapToLong(Old::capturedAt).reduce(before, Math::max));
+    reached.put(lane, seqs.get(seqs.size() - 1));
+    return true;
+  }
+
+  /**
+   * Events stay while a run or a young parked change refers to them. The snapshot's own event stays
+   * too, since the journal takes its next number from the highest.
+   */
+  private boolean pruneJournal(Session session, long lane) throws SQLException {
+    Progress progress = stores.mailboxes().progress(session, lane);
+    long keepFrom =
+        Math.min(progress.firstOpenEvent(), stores.journal().latestSnapshot(session, lane));
+    for (String rows :
+        List.of(
+            "afterword_waiting WHERE lane = ? AND seq >= %s AND arrived_at >= %s"
+                .formatted(progress.firstOpenSeq() - share, cutoff()),
+            "afterword_run WHERE lane = ? AND " + NOT_DEAD)) {
+      for (long event :
+          session.numbers("SELECT event FROM " + rows + " ORDER BY lane, seq LIMIT 1", lane)) {
+        keepFrom = Math.min(keepFrom, event);
+      }
+    }
+    String id = Lanes.persistenceId(lane);
+    List<Long> numbers =
+        session.numbers(
+            """
+            SELECT sequence_number FROM afterword_journal WHERE persistence_id = ? AND sequence_number < ?
+            ORDER BY persistence_id, sequence_number LIMIT ?
+            """,
+            id,
+            keepFrom,
+            EVENTS_AT_ONCE);
+    session.updateEach(
+        "DELETE FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?",
+        numbers.stream().map(number -> List.of(id, number)).toList());
+    return numbers.size() == EVENTS_AT_ONCE;
+  }
+}

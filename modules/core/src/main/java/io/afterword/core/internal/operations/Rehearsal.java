@@ -1,0 +1,223 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.Row;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.delivery.Courier;
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.engine.Station;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.operations.Difference;
+import io.afterword.core.operations.Difference.ColumnChange;
+import io.afterword.core.operations.Difference.Verdict;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dry run. Its changes go through the trigger's gate to the handler, past the mailboxes, and
+ * their outcomes are compared with the rows.
+ */
+final class Rehearsal extends Execution {
+  /** Ids above all real ones give its calls idempotency keys of their own. */
+  private static final long FIRST_ID = 1L << 61;
+
+  private static final Duration PAUSE = Duration.ofMillis(5);
+  private static final Duration SHUT_PAUSE = Duration.ofMillis(100);
+  private static final int MAX_VALUE = 1000;
+
+  private final TableRows rows;
+  private @Nullable Round round;
+
+  /** One slice on its way. The changes of one line are called one at a time. */
+  private static final class Round {
+    final Source.Slice slice;
+    final Courier<?> courier;
+    final Queue<Delivery> returned = new ConcurrentLinkedQueue<>();
+    final Owner owner = Owner.rehearsing(returned::addAll);
+    final Map<Long, Queue<Delivery>> lines = new LinkedHashMap<>();
+    final Map<Long, Difference> found = new TreeMap<>();
+
+    Round(Source.Slice slice, Courier<?> courier) {
+      this.slice = slice;
+      this.courier = courier;
+    }
+  }
+
+  Rehearsal(Desk desk, Station station, StoredJob job) {
+    super(desk, station, job);
+    this.rows = Subject.reader(desk, definition);
+  }
+
+  @Override
+  Optional<Duration> step() throws SQLException {
+    Courier<?> courier = station.mailroom().map(Mailroom::courier).orElse(null);
+    Round current = round;
+    if (courier == null || !station.isOpen() || (current != null && current.courier != courier)) {
+      abandon();
+      return Optional.of(SHUT_PAUSE);
+    } else if (current == null) {
+      if (isExhausted()) {
+        return complete();
+      }
+      begin(courier);
+      return Optional.of(Duration.ZERO);
+    } else if (!collect(current)) {
+      abandon();
+      return Optional.of(SHUT_PAUSE);
+    } else if (current.found.size() < current.slice.changes().size()) {
+      return Optional.of(PAUSE);
+    }
+    round = null;
+    long first = fed() + 1;
+    List<Difference> differences = List.copyOf(current.found.values());
+    return commit(
+            current.slice,
+            fed() + differences.size(),
+            session -> jobs.insertDifferences(session, job.id(), first, differences))
+        ? Optional.of(Duration.ZERO)
+        : Optional.empty();
+  }
+
+  @Override
+  void abandon() {
+    Round current = round;
+    round = null;
+    if (current != null) {
+      current.owner.abandon();
+      current.courier.recall();
+    }
+  }
+
+  private void begin(Courier<?> courier) throws SQLException {
+    Round next =
+        database()
+            .transaction(
+                session -> {
+                  long position = session.number("SELECT MAX(id) FROM afterword_outbox");
+                  Round made = new Round(read(session, Math.min(2000, 4 * capacity())), courier);
+                  long seq = fed();
+                  for (Captured change : made.slice.changes()) {
+                    desk.stores().layouts().load(session, change.layout());
+                    Captured numbered = numbered(change, FIRST_ID + ++seq, position);
+                    Open open = new Open(0, seq, desk.now() - change.capturedAt(), numbered);
+                    made.lines
+                        .computeIfAbsent(change.line(), line -> new ArrayDeque<>())
+                        .add(new Delivery(made.owner, open));
+                  }
+                  return made;
+                });
+    round = next;
+    courier.submit(next.lines.values().stream().map(Queue::remove).toList());
+  }
+
+  /** Judges what has come back, and sends what waited behind it; false if one was not called. */
+  private boolean collect(Round current) throws SQLException {
+    List<Delivery> back =
+        Stream.generate(current.returned::poll).takeWhile(Objects::nonNull).toList();
+    if (back.isEmpty()) {
+      return true;
+    } else if (back.stream().anyMatch(delivery -> delivery.fate() == Delivery.Fate.RETURNED)) {
+      return false;
+    }
+    database()
+        .run(
+            session -> {
+              for (Delivery delivery : back) {
+                current.found.put(delivery.seq(), judge(session, delivery));
+              }
+            });
+    current.courier.submit(
+        back.stream()
+            .map(delivery -> requireNonNull(current.lines.get(delivery.line())).poll())
+            .filter(Objects::nonNull)
+            .toList());
+    return true;
+  }
+
+  private Difference judge(Session session, Delivery delivery) throws SQLException {
+    Captured change = delivery.change();
+    RowKey key = new Pictures(desk.stores().layouts(), session).key(change, change.image());
+    Result result = delivery.result();
+    List<ColumnChange> columns = List.of();
+    Verdict verdict;
+    if (delivery.fate() == Delivery.Fate.PARKED || delivery.status() == RunStatus.DEAD) {
+      verdict = Verdict.FAILED;
+    } else if (delivery.status() != RunStatus.DONE) {
+      verdict = Verdict.SUPERSEDED;
+    } else if (result == null) {
+      verdict = delivery.hadWork() ? Verdict.TRANSACTION : Verdict.UNCHANGED;
+    } else {
+      Optional<Row> row = rows.read(session, key, null);
+      columns = row.map(current -> compare(current, result)).orElse(List.of());
+      verdict =
+          row.isEmpty()
+              ? Verdict.SUPERSEDED
+              : columns.isEmpty() ? Verdict.UNCHANGED : Verdict.CHANGED;
+    }
+    return new Difference(key.text(), verdict, columns, delivery.summary());
+  }
+
+  private List<ColumnChange> compare(Row row, Result result) {
+    List<ColumnChange> changes = new ArrayList<>();
+    for (int i = 0; i < result.columns().size(); i++) {
+      Column column = definition.table().column(result.columns().get(i)).orElseThrow();
+      Object current = row.get(column.name());
+      Object proposed = column.kind().decode(result.values().get(i));
+      if (!Objects.deepEquals(current, proposed)) {
+        changes.add(new ColumnChange(column.name(), text(current), text(proposed)));
+      }
+    }
+    return changes;
+  }
+
+  private static @Nullable String text(@Nullable Object value) {
+    if (value instanceof byte[] bytes) {
+      return text(HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, MAX_VALUE)));
+    }
+    return value == null ? null : Texts.cut(value.toString(), MAX_VALUE);
+  }
+
+  /** A backfilled row stands where the outbox ended when it was read. */
+  private static Captured numbered(Captured c, long id, long position) {
+    return new Captured(
+        id,
+        c.capturedAt(),
+        c.operation(),
+        c.origin(),
+        c.remark(),
+        c.layout(),
+        c.keyHash(),
+        c.line(),
+        0,
+        c.position() == 0 ? position : c.position(),
+        c.priority(),
+        0,
+        c.job(),
+        c.size(),
+        c.oldImage(),
+        c.newImage());
+  }
+}

@@ -1,0 +1,208 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.operations.Run;
+import io.afterword.core.operations.Timeline;
+import io.afterword.core.operations.Timeline.Entry;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one row through every place where its changes can be. */
+record RowTrail(Desk desk, Declaration declaration, Subject subject) {
+  private static final int LIMIT = Timeline.MAX_ENTRIES;
+
+  /** A change that has not ended; {@code parked} is its waiting row, if it has one. */
+  record Pending(Captured change, boolean inOutbox, @Nullable Parked parked) {
+    long outboxId() {
+      return change.outboxId();
+    }
+
+    long capturedAt() {
+      return change.capturedAt();
+    }
+
+    /** The change that it is a recheck of, or 0. */
+    long recheckOf() {
+      return change.remark() == Captured.Remark.RECHECK ? change.position() : 0;
+    }
+  }
+
+  /** The row's pending changes, oldest first; of a long queue, the oldest from each place. */
+  List<Pending> pending(Session session) throws SQLException {
+    Stores stores = desk.stores();
+    Backlog backlog = new Backlog(stores);
+    Scope scope = subject.scope(declaration, Micros.NEVER, false);
+    Map<Long, Pending> found = new TreeMap<>();
+    for (long lane : scope.lanes()) {
+      for (Captured change : inOutbox(session, lane, scope)) {
+        found.put(change.outboxId(), new Pending(change, true, null));
+      }
+    }
+    for (Open open : backlog.open(session, scope)) {
+      Pending pending = new Pending(open.change(), false, null);
+      if (pending.recheckOf() == 0 || !hasRunAfter(session, pending)) {
+        found.put(pending.outboxId(), pending);
+      }
+    }
+    List<Parked> parked = new ArrayList<>();
+    backlog.eachParked(
+        session,
+        scope,
+        page -> {
+          parked.addAll(page);
+          return parked.size() <= LIMIT;
+        });
+    parked.forEach(
+        row -> found.put(row.change().outboxId(), new Pending(row.change(), false, row)));
+    return List.copyOf(found.values());
+  }
+
+  Timeline timeline(Session session) throws SQLException {
+    List<Pending> pending = new ArrayList<>(pending(session));
+    List<StoredRun> runs = latestRuns(session);
+    Set<String> ended = runs.stream().map(run -> run.run().id()).collect(toSet());
+    pending.removeIf(each -> ended.contains(each.change().id()));
+    boolean truncated = pending.size() > LIMIT || runs.size() > LIMIT;
+
+    Map<Long, Entry> entries = new TreeMap<>();
+    Map<Long, Originals> originals = new HashMap<>();
+    for (StoredRun run : runs.subList(0, Math.min(LIMIT, runs.size()))) {
+      Originals journal =
+          originals.computeIfAbsent(
+              run.lane(), lane -> new Originals(desk.stores().journal(), lane));
+      entries.put(run.outboxId(), entry(session, run, journal));
+    }
+    String waitingFor = pending.isEmpty() ? null : obstacle(session, pending.get(0), runs);
+    String reason = waitingFor;
+    for (Pending each : pending.subList(0, Math.min(LIMIT, pending.size()))) {
+      entries.put(each.outboxId(), entry(session, each, reason));
+      reason = "an earlier change of this row";
+    }
+    return new Timeline(
+        declaration.name(),
+        subject.key().text(),
+        subject.current(),
+        List.copyOf(entries.values()),
+        truncated,
+        waitingFor);
+  }
+
+  private List<Captured> inOutbox(Session session, long lane, Scope scope) throws SQLException {
+    return session.query(
+        "SELECT * FROM %s WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?"
+            .formatted(new Backlog(desk.stores()).outbox(), scope.outbox()),
+        Backlog::captured,
+        lane,
+        LIMIT + 1);
+  }
+
+  /** A recheck whose row has had a later change ends without a run. */
+  private boolean hasRunAfter(Session session, Pending recheck) throws SQLException {
+    long lane = declaration.lanes().of(recheck.change().line());
+    return desk.stores().runs().latestOutboxId(session, lane, subject.key().text())
+        > recheck.recheckOf();
+  }
+
+  /** Every lane is asked, since the ordering key may have been another one earlier. */
+  private List<StoredRun> latestRuns(Session session) throws SQLException {
+    Selection selection =
+        new Selection(
+            0, Micros.NEVER, List.copyOf(subject.spellings()), List.of(), List.of(), null, null);
+    List<StoredRun> runs = new ArrayList<>();
+    for (long lane : declaration.lanes().all()) {
+      runs.addAll(
+          StoredRun.latest(session, desk.dialect(), selection, lane, Long.MAX_VALUE, LIMIT + 1));
+    }
+    runs.sort(Comparator.comparingLong(StoredRun::outboxId).reversed());
+    return runs;
+  }
+
+  private Entry entry(Session session, StoredRun stored, Originals journal) throws SQLException {
+    Run run = stored.run();
+    Optional<Captured> change =
+        run.status() == RunStatus.DEAD
+            ? desk.stores().waiting().load(session, stored.lane(), List.of(stored.seq())).stream()
+                .map(Parked::change)
+                .findFirst()
+            : journal.find(session, stored.address());
+    Pictures pictures = new Pictures(desk.stores().layouts(), session);
+    return new Entry(
+        run.id(),
+        run.operation(),
+        run.origin(),
+        run.capturedAt(),
+        change.isEmpty() ? null : pictures.row(change.get(), change.get().oldImage()),
+        change.isEmpty() ? null : pictures.row(change.get(), change.get().newImage()),
+        StoredRun.failures(session, stored.lane(), stored.seq()),
+        run,
+        null,
+        null);
+  }
+
+  private Entry entry(Session session, Pending pending, @Nullable String waitingFor)
+      throws SQLException {
+    Captured change = pending.change();
+    Parked parked = pending.parked();
+    Pictures pictures = new Pictures(desk.stores().layouts(), session);
+    return new Entry(
+        change.id(),
+        change.operation(),
+        change.origin(),
+        Micros.instant(change.capturedAt()),
+        pictures.row(change, change.oldImage()),
+        pictures.row(change, change.newImage()),
+        parked == null ? List.of() : StoredRun.failures(session, parked.lane(), parked.seq()),
+        null,
+        waitingFor,
+        parked != null && parked.dueAt() > Math.max(desk.now(), parked.arrivedAt())
+            ? Micros.instant(parked.dueAt())
+            : null);
+  }
+
+  /** What holds up the row's oldest pending change. It completes "waiting for". */
+  private String obstacle(Session session, Pending first, List<StoredRun> runs)
+      throws SQLException {
+    Control control = Desk.control(declaration, desk.stores().triggers().controls(session));
+    FigureStore.Gauge gauge = new FigureStore(desk.dialect()).gauge(session, control.id());
+    return switch (TriggerControls.state(control, gauge)) {
+      case PAUSED -> "the trigger to be resumed; it is paused";
+      case NO_ENGINE -> "an engine; none is running the trigger";
+      case DRIFTED -> "the trigger's drift to be repaired: " + control.drift();
+      case BREAKER_OPEN -> "the service to come back; its breaker is open";
+      case RUNNING -> turn(first, runs);
+    };
+  }
+
+  private String turn(Pending first, List<StoredRun> runs) {
+    Parked parked = first.parked();
+    if (declaration.has(Declaration.Option.STRICT)
+        && runs.stream().anyMatch(run -> run.run().status() == RunStatus.DEAD)) {
+      return "an earlier dead letter to be retried or discarded";
+    } else if (parked != null && parked.state() == Parked.State.BEHIND) {
+      return "an earlier change with the same ordering key";
+    } else if (parked != null && parked.reason() != null) {
+      return (parked.attempts() > 0 ? "a retry: " : "its due time: ") + parked.reason();
+    }
+    return first.inOutbox()
+        ? "its mailbox to take it from the outbox"
+        : "its call to start or to return";
+  }
+}

@@ -1,0 +1,74 @@
+package io.afterword.core.internal.operations;
+
+import io.afterword.Operation;
+import io.afterword.Origin;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.operations.FailedAttempt;
+import io.afterword.core.operations.Run;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+
+/** A row of the run table. */
+record StoredRun(long lane, long seq, long event, long outboxId, Run run) {
+
+  /** Reads a row of {@code SELECT *}. */
+  static StoredRun read(ResultSet row) throws SQLException {
+    long capturedAt = row.getLong("captured_at");
+    long outboxId = row.getLong("outbox_id");
+    return new StoredRun(
+        row.getLong("lane"),
+        row.getLong("seq"),
+        row.getLong("event"),
+        outboxId,
+        new Run(
+            Captured.id(capturedAt, outboxId),
+            row.getString("row_key"),
+            Codes.read(Operation.class, row.getInt("operation")),
+            Codes.read(Origin.class, row.getInt("origin")),
+            row.getLong("job"),
+            Codes.read(RunStatus.class, row.getInt("status")),
+            row.getInt("attempts"),
+            row.getString("summary"),
+            Micros.instant(capturedAt),
+            Micros.instant(row.getLong("ended_at"))));
+  }
+
+  /** The latest of a lane's chosen runs below a sequence number, latest first. */
+  static List<StoredRun> latest(
+      Session session, Dialect dialect, Selection selection, long lane, long below, int limit)
+      throws SQLException {
+    Selection.Condition condition = selection.onRuns();
+    return session.query(
+        "SELECT * FROM %s WHERE lane = %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
+            .formatted(selection.runs(dialect), lane, below, condition.sql(), limit),
+        StoredRun::read,
+        condition.parameters());
+  }
+
+  /** One change's latest failed attempts, oldest first. */
+  static List<FailedAttempt> failures(Session session, long lane, long seq) throws SQLException {
+    List<FailedAttempt> failures =
+        session.query(
+            """
+            SELECT attempt, failed_at, error FROM afterword_attempt
+            WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
+            """,
+            row ->
+                new FailedAttempt(row.getInt(1), Micros.instant(row.getLong(2)), row.getString(3)),
+            lane,
+            seq);
+    Collections.reverse(failures);
+    return failures;
+  }
+
+  Originals.Address address() {
+    return new Originals.Address(event, seq);
+  }
+}

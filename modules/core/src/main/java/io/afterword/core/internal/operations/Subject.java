@@ -1,0 +1,145 @@
+package io.afterword.core.internal.operations;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Row;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.WireValues;
+import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.sql.TableScan;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The row that an operator has named.
+ *
+ * @param spellings the texts that its runs may be stored under
+ * @param current its captured and written columns; null if it does not exist
+ */
+record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row current) {
+  private static final Pattern PART = Pattern.compile("((?:[^,\\\\]++|\\\\.)*+),", Pattern.DOTALL);
+
+  /** The key is given as {@link io.afterword.core.Operations} describes. */
+  static Subject find(Desk desk, Definition definition, List<Object> given) {
+    List<Column> columns = definition.table().key();
+    RowKey wire = wire(definition, given);
+    return desk.transaction(
+        session -> {
+          TableScan.Identity identity = desk.scan(definition).identify(session, wire);
+          if (identity.key().parts().contains(null)) {
+            throw malformed(definition, "a value that its column cannot hold");
+          }
+          Row current = reader(desk, definition).read(session, identity.key(), null).orElse(null);
+          // The table may spell the key in another letter case.
+          List<String> parts = new ArrayList<>(identity.key().parts());
+          for (int i = 0; current != null && i < parts.size(); i++) {
+            if (columns.get(i).kind() == Kind.TEXT) {
+              parts.set(i, String.valueOf(current.get(columns.get(i).name())));
+            }
+          }
+          RowKey key = new RowKey(parts);
+          return new Subject(
+              key,
+              identity.hash(),
+              Set.copyOf(List.of(key.text(), identity.key().text())),
+              current);
+        });
+  }
+
+  /** Reads the columns that a trigger captures and those that it writes. */
+  static TableRows reader(Desk desk, Definition definition) {
+    return desk.dialect()
+        .rows(
+            new Definition(
+                definition.declaration(),
+                definition.table(),
+                Stream.concat(definition.captured().stream(), definition.writes().stream())
+                    .distinct()
+                    .toList(),
+                definition.watch(),
+                definition.writes(),
+                null,
+                null,
+                null));
+  }
+
+  /** The lanes that can hold the row's changes. */
+  List<Long> lanes(Declaration declaration) {
+    Lanes lanes = declaration.lanes();
+    return declaration.orderBy().isBlank() ? List.of(lanes.of(hash)) : lanes.all();
+  }
+
+  /** The row's pending changes, up to a time of capture. */
+  Scope scope(Declaration declaration, long until, boolean withDeadLetters) {
+    String inTime = "captured_at <= " + until;
+    return new Scope(
+        lanes(declaration),
+        inTime + " AND key_hash = " + hash,
+        inTime
+            + (withDeadLetters ? "" : " AND " + Scope.NOT_DEAD)
+            + (declaration.orderBy().isBlank() ? " AND line = " + hash : ""),
+        change -> change.keyHash() == hash && change.capturedAt() <= until);
+  }
+
+  private static RowKey wire(Definition definition, List<Object> given) {
+    List<Column> columns = definition.table().key();
+    List<?> values =
+        columns.size() > 1 && given.size() == 1 && given.get(0) instanceof String text
+            ? PART.matcher(text + ",")
+                .results()
+                .map(part -> part.group(1).replaceAll("(?s)\\\\(.)", "$1"))
+                .toList()
+            : given;
+    if (values.size() != columns.size()) {
+      throw malformed(definition, values.size() + " values");
+    }
+    try {
+      return new RowKey(
+          IntStream.range(0, columns.size())
+              .mapToObj(i -> wire(columns.get(i), values.get(i)))
+              .toList());
+    } catch (IllegalArgumentException e) {
+      throw malformed(definition, "a value of another type. " + e.getMessage());
+    }
+  }
+
+  private static String wire(Column column, Object given) {
+    Object value = given;
+    if (given instanceof String typed && column.kind() != Kind.TEXT) {
+      String text = typed.strip();
+      if (column.kind() == Kind.BINARY) {
+        String digits = text.replaceFirst("^0[xX]", "").replace("-", "");
+        if (!digits.matches("\\p{XDigit}*") || digits.length() % 2 != 0) {
+          throw new IllegalArgumentException("Give " + column.name() + " in hexadecimal");
+        }
+        value = HexFormat.of().parseHex(digits);
+      } else if (column.kind() == Kind.TIMESTAMP && text.matches("\\d{1,12}(\\.\\d{1,9})?")) {
+        value = Kind.TIMESTAMP.decode(text);
+      } else {
+        value = text;
+      }
+    }
+    return requireNonNull(WireValues.encode(column, value));
+  }
+
+  private static IllegalArgumentException malformed(Definition definition, String found) {
+    return new IllegalArgumentException(
+        "Expected a key of table %s, which is (%s); found %s"
+            .formatted(
+                definition.table().name(),
+                definition.table().key().stream().map(Column::name).collect(joining(", ")),
+                found));
+  }
+}

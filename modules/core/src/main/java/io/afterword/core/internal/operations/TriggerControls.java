@@ -1,0 +1,195 @@
+package io.afterword.core.internal.operations;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Declaration.Option;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Capture;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NodeStore;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.Gap;
+import io.afterword.core.operations.TriggerDefinition;
+import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.operations.TriggerStatus.State;
+import io.afterword.core.operations.Triggers;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Status and switches. */
+record TriggerControls(Desk desk) implements Triggers {
+
+  @Override
+  public List<String> names() {
+    return desk.declarations().stream().map(Declaration::name).toList();
+  }
+
+  @Override
+  public TriggerDefinition definition(String trigger) {
+    Declaration declaration = desk.declaration(trigger);
+    Definition definition = desk.definition(declaration);
+    Capture capture = desk.dialect().capture();
+    return new TriggerDefinition(
+        declaration.name(),
+        declaration.table(),
+        Collections.unmodifiableSet(new TreeSet<>(declaration.on())),
+        namesOf(definition.table().key()),
+        namesOf(definition.captured()),
+        namesOf(definition.watch()),
+        namesOf(definition.writes()),
+        declaration.when(),
+        declaration.orderBy(),
+        declaration.priority(),
+        declaration.mailboxes(),
+        declaration.has(Option.REPEATABLE),
+        declaration.has(Option.STRICT),
+        declaration.has(Option.CLEAR_ON_CHANGE),
+        capture.script(
+            capture.create(definition).values().stream().flatMap(List::stream).toList()));
+  }
+
+  @Override
+  public List<TriggerStatus> status() {
+    return statusOf(desk.declarations());
+  }
+
+  @Override
+  public TriggerStatus status(String trigger) {
+    return statusOf(List.of(desk.declaration(trigger))).get(0);
+  }
+
+  /** A heartbeat notes its time and then reads the switches, so the second one proves the first. */
+  @Override
+  public void pause(String trigger) {
+    Declaration declaration = desk.declaration(trigger);
+    desk.signal(declaration, "paused = TRUE");
+    String lagging =
+        """
+        SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
+        WHERE t.id = ? AND n.seen_at <= ? AND %s
+        """
+            .formatted(NodeStore.alive(desk.dialect(), "n"));
+    int id = declaration.lanes().trigger();
+    for (int beat = 0; beat < 2; beat++) {
+      long now = desk.read(desk::databaseNow);
+      Desk.waitUntil(
+          NodeStore.LEASE.multipliedBy(2),
+          () -> desk.read(session -> session.number(lagging, id, now)) == 0);
+    }
+  }
+
+  @Override
+  public void resume(String trigger) {
+    desk.signal(desk.declaration(trigger), "paused = FALSE");
+  }
+
+  @Override
+  public long countPending(String trigger, @Nullable Instant from, @Nullable Instant to) {
+    Scope scope = scope(desk.declaration(trigger), from, to);
+    Backlog backlog = new Backlog(desk.stores());
+    return desk.administer(
+        session ->
+            backlog.countInOutbox(session, scope)
+                + backlog.open(session, scope).size()
+                + session.number(
+                    "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s"
+                        .formatted(Session.list(scope.lanes()), scope.waiting())));
+  }
+
+  @Override
+  public long discardPending(String trigger, @Nullable Instant from, @Nullable Instant to) {
+    Declaration declaration = desk.declaration(trigger);
+    return new Discarder(desk, declaration).discardAll(scope(declaration, from, to));
+  }
+
+  @Override
+  public void stopCapture(String trigger) {
+    new CaptureSwitch(desk, desk.declaration(trigger)).turnOff();
+  }
+
+  @Override
+  public Optional<Gap> startCapture(String trigger) {
+    return new CaptureSwitch(desk, desk.declaration(trigger)).turnOn();
+  }
+
+  @Override
+  public List<Gap> gaps(String trigger) {
+    Control control = desk.control(desk.declaration(trigger));
+    return desk.read(session -> CaptureSwitch.gaps(session, desk.stores(), control));
+  }
+
+  /** Changes that are captured from now on are never in it. */
+  private Scope scope(Declaration declaration, @Nullable Instant from, @Nullable Instant to) {
+    Selection range = Selection.of(desk, declaration, Filter.all().from(from).to(to));
+    return Scope.capturedBetween(
+        declaration.lanes(), range.from(), Math.min(range.to(), desk.read(desk::databaseNow) + 1));
+  }
+
+  private List<TriggerStatus> statusOf(List<Declaration> declarations) {
+    return desk.read(
+        session -> {
+          Map<Integer, Control> controls = desk.stores().triggers().controls(session);
+          List<TriggerStatus> all = new ArrayList<>();
+          for (Declaration declaration : declarations) {
+            all.add(statusOf(session, declaration, Desk.control(declaration, controls)));
+          }
+          return all;
+        });
+  }
+
+  private TriggerStatus statusOf(Session session, Declaration declaration, Control control)
+      throws SQLException {
+    Census census = Census.take(session, desk.stores(), declaration.lanes());
+    long dead =
+        new DeadLetterOffice(desk)
+            .count(session, declaration, Selection.of(desk, declaration, Filter.all()));
+    FigureStore figures = new FigureStore(desk.dialect());
+    FigureStore.Gauge gauge = figures.gauge(session, control.id());
+    FigureStore.Totals totals = figures.totals(session, control.id());
+    return new TriggerStatus(
+        declaration.name(),
+        declaration.table(),
+        state(control, gauge),
+        control.paused(),
+        control.capturing(),
+        control.drift(),
+        census.pending(),
+        Math.min(gauge.running(), census.pending()),
+        census.retrying(),
+        dead,
+        census.isEstimated(),
+        census.oldest() == Micros.NEVER
+            ? null
+            : Duration.of(
+                Math.max(0, desk.databaseNow(session) - census.oldest()), ChronoUnit.MICROS),
+        totals.lastEnded(),
+        totals.counters(),
+        CaptureSwitch.gaps(session, desk.stores(), control));
+  }
+
+  static State state(Control control, FigureStore.Gauge gauge) {
+    if (control.paused()) {
+      return State.PAUSED;
+    } else if (control.crew() == null) {
+      return State.NO_ENGINE;
+    } else if (control.drift() != null) {
+      return State.DRIFTED;
+    }
+    return gauge.breakerOpen() ? State.BREAKER_OPEN : State.RUNNING;
+  }
+
+  private static List<String> namesOf(List<Column> columns) {
+    return columns.stream().map(Column::name).toList();
+  }
+}
