@@ -1,22 +1,23 @@
 package io.afterword.core.operations;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.afterword.Change;
-import java.util.concurrent.CompletableFuture;
+import io.afterword.Origin;
+import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.core.Db;
 import io.afterword.core.Hold;
+import io.afterword.core.RunStatus;
+import io.afterword.core.Trigger;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import io.afterword.Origin;
-import io.afterword.Outcome;
 import java.util.Random;
-import io.afterword.Row;
-import io.afterword.core.RunStatus;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
-import io.afterword.core.Trigger;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class BackfillTest extends OperationsCase {
 

@@ -1,23 +1,24 @@
 package io.afterword.core.operations;
 
-import io.afterword.Change;
-import java.time.Duration;
-import io.afterword.Handler;
-import io.afterword.core.Hold;
-import io.afterword.core.Installation;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import io.afterword.Outcome;
-import java.util.Random;
-import io.afterword.Row;
-import io.afterword.core.RunStatus;
-import org.junit.jupiter.api.Test;
-import io.afterword.core.Trigger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.afterword.Change;
+import io.afterword.Handler;
+import io.afterword.Outcome;
+import io.afterword.Row;
+import io.afterword.core.Hold;
+import io.afterword.core.Installation;
+import io.afterword.core.RunStatus;
+import io.afterword.core.Trigger;
 import io.afterword.core.operations.TriggerStatus.State;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 class ControlsTest extends OperationsCase {
 
@@ -34,8 +35,7 @@ class ControlsTest extends OperationsCase {
     assertThatThrownBy(() -> history.timeline("sum", "seven"))
         .isInstanceOf(IllegalArgumentException.class)
         .hasMessageContaining("key of table");
-    assertThatThrownBy(() -> history.runs("sum", ALL, "1 OR 1", 10))
-        .hasMessageContaining("cursor");
+    assertThatThrownBy(() -> history.runs("sum", ALL, "1 OR 1", 10)).hasMessageContaining("cursor");
     assertThatThrownBy(() -> history.runs("sum", ALL, null, 1001)).hasMessageContaining("1000");
     assertThatThrownBy(() -> history.runs("sum", ALL.id("'"), null, 1))
         .hasMessageContaining("change id");

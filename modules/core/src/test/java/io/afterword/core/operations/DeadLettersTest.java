@@ -1,13 +1,14 @@
 package io.afterword.core.operations;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.afterword.Change;
-import java.time.Duration;
-import java.util.List;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
+import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class DeadLettersTest extends OperationsCase {
   private volatile boolean fixed;

@@ -1,17 +1,18 @@
 package io.afterword.core.operations;
 
-import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.afterword.Change;
-import java.time.temporal.ChronoUnit;
-import java.util.function.Function;
-import java.time.Instant;
-import java.util.List;
-import io.afterword.core.OnBothDatabases;
-import io.afterword.core.Operations;
 import io.afterword.Origin;
 import io.afterword.Row;
+import io.afterword.core.OnBothDatabases;
+import io.afterword.core.Operations;
 import io.afterword.core.Trigger;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
 
 /** Operates the engine as another process would: through the database alone. */
 abstract class OperationsCase extends OnBothDatabases {

@@ -1,20 +1,21 @@
 package io.afterword.core.operations;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.afterword.Change;
-import java.util.Comparator;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
 import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.afterword.core.operations.Difference.ColumnChange;
 import io.afterword.core.operations.Difference.Verdict;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 class ReplayTest extends OperationsCase {
   private volatile boolean fixed;
