@@ -7,8 +7,7 @@ DROP TRIGGER IF EXISTS `afterword_geocode_clear`;
 DELIMITER $$
 CREATE OR REPLACE TRIGGER `afterword_geocode_delete` AFTER DELETE ON `addresses` FOR EACH ROW
 BEGIN
-  DECLARE aw_old, aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
-  DECLARE aw_key, aw_line, aw_match, aw_priority, aw_size BIGINT;
+  DECLARE aw_key BIGINT;
   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
     SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', OLD.`id` + 0)), 15), 16, 10) AS SIGNED); END;
   IF aw_key <> 0 THEN
@@ -22,66 +21,66 @@ DELIMITER ;
 DELIMITER $$
 CREATE OR REPLACE TRIGGER `afterword_geocode_update` AFTER UPDATE ON `addresses` FOR EACH ROW
 BEGIN
-  DECLARE aw_old, aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
-  DECLARE aw_key, aw_old_key, aw_line, aw_old_line, aw_moved, aw_fire BIGINT;
-  DECLARE aw_match, aw_matched, aw_stored, aw_priority, aw_size BIGINT;
   IF NOT (@afterword_trigger <=> 1117181939 AND @afterword_row IS NULL) THEN
-    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_moved = 0;
-      SET aw_moved = NOT (OLD.`id` + 0 <=> NEW.`id` + 0); END;
-    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_fire = 1;
-      SET aw_fire = aw_moved OR NOT (CAST(OLD.`street` AS BINARY) <=> CAST(NEW.`street` AS BINARY)); END;
-    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_match = NULL;
-      SET aw_match = IF((NEW.`country` = 'GB'), 1, 0); END;
-    IF NOT aw_fire AND NOT (aw_match <=> 0) THEN
-      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_matched = NULL;
-        SET aw_matched = IF((OLD.`country` = 'GB'), 1, 0); END;
-    END IF;
-    SET aw_fire = NOT (aw_match <=> 0) AND (aw_fire OR NOT (aw_matched <=> aw_match));
-    IF aw_moved OR aw_fire THEN
-      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
-        SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED); END;
-      SET aw_old_key = aw_key;
-      IF aw_moved THEN
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old_key = 0;
-          SET aw_old_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', OLD.`id` + 0)), 15), 16, 10) AS SIGNED); END;
+    BEGIN
+      DECLARE aw_moved, aw_fire, aw_match, aw_matched BIGINT;
+      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_moved = 0;
+        SET aw_moved = NOT (OLD.`id` + 0 <=> NEW.`id` + 0); END;
+      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_fire = 1;
+        SET aw_fire = aw_moved OR NOT (CAST(OLD.`street` AS BINARY) <=> CAST(NEW.`street` AS BINARY)); END;
+      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_match = NULL;
+        SET aw_match = IF((NEW.`country` = 'GB'), 1, 0); END;
+      IF NOT aw_fire AND NOT (aw_match <=> 0) THEN
+        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_matched = NULL;
+          SET aw_matched = IF((OLD.`country` = 'GB'), 1, 0); END;
       END IF;
-      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
-        SET aw_stored = NOT (NOT (OLD.`id` + 0 <=> NEW.`id` + 0)); END;
-      IF NOT aw_stored THEN
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
-          SET aw_stored = EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = NEW.`id` AND NOT (NOT (t.`id` + 0 <=> NEW.`id` + 0))); END;
+      SET aw_fire = NOT (aw_match <=> 0) AND (aw_fire OR NOT (aw_matched <=> aw_match));
+      IF aw_moved OR aw_fire THEN
+        BEGIN
+          DECLARE aw_key, aw_old_key, aw_stored BIGINT;
+          DECLARE aw_new, aw_old LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
+            SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED); END;
+          SET aw_old_key = aw_key;
+          IF aw_moved THEN
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old_key = 0;
+              SET aw_old_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', OLD.`id` + 0)), 15), 16, 10) AS SIGNED); END;
+          END IF;
+          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
+            SET aw_stored = NOT (NOT (OLD.`id` + 0 <=> NEW.`id` + 0)); END;
+          IF NOT aw_stored THEN
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
+              SET aw_stored = EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = NEW.`id` AND NOT (NOT (t.`id` + 0 <=> NEW.`id` + 0))); END;
+          END IF;
+          IF aw_stored AND aw_moved THEN
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
+              SET aw_stored = NOT EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = OLD.`id` AND NOT (NOT (t.`id` + 0 <=> OLD.`id` + 0))); END;
+          END IF;
+          IF aw_stored AND aw_old_key NOT IN (0, aw_key) THEN
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+              SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+            INSERT INTO afterword_outbox (lane, captured_at, line, key_hash, new_image)
+              VALUES (-aw_old_key, CAST(@@timestamp * 1000000 AS SIGNED), 1117181939, aw_key, aw_new);
+          END IF;
+          IF aw_stored AND aw_fire AND NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_old_key)) THEN
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
+              SET aw_old = JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+            IF IFNULL(OCTET_LENGTH(aw_old) > 262144, TRUE) THEN
+              BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
+                SET aw_old = JSON_ARRAY(OLD.`id` + 0); END;
+            END IF;
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+              SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+            IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
+              BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+                SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+            END IF;
+            INSERT INTO afterword_outbox (lane, captured_at, operation, layout, key_hash, line, depth, follows, remark, old_image, new_image)
+              VALUES (285998576384 + aw_key MOD 3, CAST(@@timestamp * 1000000 AS SIGNED), 1, 110728091537213177, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), IF(aw_match IS NULL, 1, 0), aw_old, aw_new);
+          END IF;
+        END;
       END IF;
-      IF aw_stored AND aw_moved THEN
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
-          SET aw_stored = NOT EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = OLD.`id` AND NOT (NOT (t.`id` + 0 <=> OLD.`id` + 0))); END;
-      END IF;
-      IF aw_stored AND aw_old_key NOT IN (0, aw_key) THEN
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-          SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
-        INSERT INTO afterword_outbox (lane, captured_at, line, key_hash, new_image)
-          VALUES (-aw_old_key, CAST(@@timestamp * 1000000 AS SIGNED), 1117181939, aw_key, aw_new);
-      END IF;
-      IF aw_stored AND aw_fire AND NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_old_key)) THEN
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_size = 0;
-          SET aw_size = IFNULL(OCTET_LENGTH(OLD.`street`), 0); END;
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
-          SET aw_old = IF(aw_size > 262144, NULL, JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)); END;
-        IF IFNULL(OCTET_LENGTH(aw_old) > 262144, TRUE) THEN
-          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
-            SET aw_old = JSON_ARRAY(OLD.`id` + 0); END;
-        END IF;
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_size = 0;
-          SET aw_size = IFNULL(OCTET_LENGTH(NEW.`street`), 0); END;
-        BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-          SET aw_new = IF(aw_size > 262144, NULL, JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)); END;
-        IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
-          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-            SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
-        END IF;
-        INSERT INTO afterword_outbox (lane, captured_at, operation, layout, key_hash, line, depth, follows, remark, old_image, new_image, size)
-          VALUES (285998576384 + aw_key MOD 3, CAST(@@timestamp * 1000000 AS SIGNED), 1, 110728091537213177, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), IF(aw_match IS NULL, 1, 0), aw_old, aw_new, aw_size);
-      END IF;
-    END IF;
+    END;
   END IF;
 END
 $$
@@ -90,28 +89,26 @@ DELIMITER ;
 DELIMITER $$
 CREATE OR REPLACE TRIGGER `afterword_geocode_insert` AFTER INSERT ON `addresses` FOR EACH ROW
 BEGIN
-  DECLARE aw_old, aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
-  DECLARE aw_key, aw_line, aw_match, aw_priority, aw_size BIGINT;
+  DECLARE aw_key, aw_match BIGINT;
+  DECLARE aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
     SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED); END;
   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_match = NULL;
     SET aw_match = IF((NEW.`country` = 'GB'), 1, 0); END;
   IF NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_key)) AND NOT (aw_match <=> 0) THEN
-    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_size = 0;
-      SET aw_size = IFNULL(OCTET_LENGTH(NEW.`street`), 0); END;
     BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-      SET aw_new = IF(aw_size > 262144, NULL, JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin)); END;
+      SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
     IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
       BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
         SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
     END IF;
-    INSERT INTO afterword_outbox (lane, captured_at, operation, layout, key_hash, line, depth, remark, new_image, size)
-      VALUES (285998576384 + aw_key MOD 3, CAST(@@timestamp * 1000000 AS SIGNED), 0, 110728091537213177, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_match IS NULL, 1, 0), aw_new, aw_size);
+    INSERT INTO afterword_outbox (lane, captured_at, operation, layout, key_hash, line, depth, remark, new_image)
+      VALUES (285998576384 + aw_key MOD 3, CAST(@@timestamp * 1000000 AS SIGNED), 0, 110728091537213177, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_match IS NULL, 1, 0), aw_new);
   END IF;
 END
 $$
 DELIMITER ;
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d5d', 'b5fb189b3b50175cc9b71abbbe295bb212ad70b0ff0ec5962f8ff82d1e1d01cc');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d5d', 'bc1ac2446c71db9ca238df068e712fad64a7a0fc801351c5b0e0dd21b284c061');
 
 SET sql_mode = @afterword_sql_mode;

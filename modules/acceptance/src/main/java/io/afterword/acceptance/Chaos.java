@@ -125,8 +125,7 @@ public final class Chaos {
       case CUT_CONNECTIONS -> proxy.cut();
       case LOSE_COMMIT_REPLY ->
           await(proxy.cutAt("INSERT INTO afterword_run.*COMMIT", true)::isDone);
-      case CUT_BEFORE_COMMIT ->
-          await(proxy.cutAt("DELETE t FROM JSON_TABLE.*COMMIT", false)::isDone);
+      case CUT_BEFORE_COMMIT -> await(proxy.cutAt("DELETE t FROM.*COMMIT", false)::isDone);
       case LOSE_JOURNAL_WRITE ->
           await(proxy.cutAt("insert into `afterword_journal`.*COMMIT", true)::isDone);
     }

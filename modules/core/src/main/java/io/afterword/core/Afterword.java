@@ -47,7 +47,9 @@ public final class Afterword implements AutoCloseable {
     return engine.settle(true, timeout);
   }
 
-  /** As {@link #drain}, but calls no manual trigger's handler. */
+  /**
+   * As {@link #drain}, but calls no manual trigger's handler and hurries no batch that is filling.
+   */
   public long awaitIdle(Duration timeout) {
     return engine.settle(false, timeout);
   }

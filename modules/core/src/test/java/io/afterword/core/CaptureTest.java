@@ -54,6 +54,20 @@ class CaptureTest extends EngineCase {
   }
 
   @Test
+  void aLargeBatchAroundAnOpenWritersChangeLeavesItAlone() throws Exception {
+    builder().trigger(sums().handle(this::add)).install();
+    insertRange(1, 1000);
+    Connection open = begin("INSERT INTO sums (id, a, b) SELECT seq, 1, 1 FROM seq_5001_to_5020");
+    insertRange(1001, 2000);
+    start(sums().handle(this::add));
+    drain();
+    assertThat(calls).hasSize(2000);
+    open.commit();
+    drain();
+    assertThat(calls).hasSize(2020);
+  }
+
+  @Test
   void everyRealDifferenceInTextIsAChange() {
     start(Trigger.named("t").table("sums").on(UPDATE).watch("note").handle(this::note));
     insert(1, 0, 0);

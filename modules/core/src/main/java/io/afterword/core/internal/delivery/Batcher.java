@@ -30,7 +30,7 @@ final class Batcher {
 
   private void startWorker() {
     if (!queue.isEmpty()
-        && (workers == 0 || (workers < MAX_WORKERS && queue.size() >= MAX_COUNT))) {
+        && (workers == 0 || (workers < MAX_WORKERS && queue.size() >= MAX_COUNT / 4))) {
       workers++;
       executor.execute(this::work);
     }

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.install;
 
+import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
@@ -56,6 +57,11 @@ public final class Roster {
       problems.add(
           entity.getSimpleName()
               + " is a JPA entity; add it with JpaTriggers of afterword-jpa, which knows its mapping");
+    }
+    if (entity.getAnnotationsByType(AsyncTrigger.class).length == 0) {
+      problems.add(
+          entity.getName()
+              + " has no @AsyncTrigger; annotate it, or define its trigger with Trigger.named(...)");
     }
     return Trigger.declaredBy(entity, handlers, problems::add);
   }

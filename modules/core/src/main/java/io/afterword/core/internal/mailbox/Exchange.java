@@ -11,6 +11,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.OpenChanges.Open;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Exchange {
   private static final int REPAIR_PAGE = 1000;
+  private static final int LARGE_BATCH = 200;
 
   /** An accepted batch whose outbox rows are still to be deleted. */
   record Receipt(long event, List<Long> ids, long latestCapture) {
@@ -88,6 +90,19 @@ public final class Exchange {
   }
 
   public Reply perform(Request request) throws SQLException {
+    if (request.receipt() != null && request.receipt().ids().size() >= LARGE_BATCH) {
+      try {
+        return perform(request, true);
+      } catch (SQLException e) {
+        if (stores.dialect().classify(e) != Fault.LOCKED) {
+          throw e;
+        }
+      }
+    }
+    return perform(request, false);
+  }
+
+  private Reply perform(Request request, boolean expectNoWriter) throws SQLException {
     return stores
         .database()
         .transaction(
@@ -98,7 +113,7 @@ public final class Exchange {
                   || request.progress() != null
                   || request.due() != null) {
                 fence(session, request.owner());
-                write(session, lane, request);
+                write(session, lane, request, expectNoWriter);
               }
               DueReader.Found due =
                   request.due() == null
@@ -197,9 +212,13 @@ public final class Exchange {
     }
   }
 
-  private void write(Session session, long lane, Request request) throws SQLException {
-    if (request.receipt() != null) {
-      delete(session, lane, request.receipt());
+  private void write(Session session, long lane, Request request, boolean expectNoWriter)
+      throws SQLException {
+    Receipt receipt = request.receipt();
+    if (receipt != null && expectNoWriter) {
+      stores.outbox().deleteRun(session, lane, receipt.ids(), receipt.latestCapture());
+    } else if (receipt != null) {
+      delete(session, lane, receipt);
     }
     List<Window.Parking> parkings = request.overflow().parkings();
     stores.waiting().insert(session, rows(parkings, false));

@@ -31,7 +31,9 @@ public final class ColumnSql {
   /** The value that wire text stands for, to assign to the column. */
   public static String fromWire(String text, Column column) {
     return switch (column.kind()) {
-      case INTEGER -> "CAST(" + text + " AS DECIMAL(65))";
+      // To these two types, text means something other than its number.
+      case INTEGER ->
+          column.type().matches("(bit|year).*") ? "CAST(" + text + " AS DECIMAL(65))" : text;
       case FLOAT, DOUBLE -> "CAST(" + text + " AS DOUBLE)";
       case BINARY -> "UNHEX(" + text + ")";
       // Out of range, FROM_UNIXTIME would give a silent NULL. The zone is a fixed offset here.

@@ -22,15 +22,16 @@ import org.jspecify.annotations.Nullable;
  * no later ALTER TABLE and no value can fail the writer. The inserts stay outside every handler, so
  * that no change is lost silently, and use VALUES, which takes no table-wide AUTO-INC lock.
  */
-final class HookBody {
+final class HookBody extends RoutineText {
   private static final String NEW = "NEW";
   private static final String OLD = "OLD";
+
+  /** This many characters fit an image however they are escaped. */
+  private static final long SHORT_TEXT = 10_000;
 
   private final Definition definition;
   private final Table table;
   private final Lanes lanes;
-  private final StringBuilder sql = new StringBuilder("BEGIN\n");
-  private int indent = 1;
 
   private HookBody(Definition definition) {
     this.definition = definition;
@@ -40,39 +41,38 @@ final class HookBody {
 
   static String after(Operation operation, Definition definition) {
     HookBody body = new HookBody(definition);
-    body.line("DECLARE aw_old, aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;");
-    switch (operation) {
-      case INSERT -> body.insert();
-      case UPDATE -> body.update();
-      case DELETE -> body.delete();
-    }
-    return body.sql + "END";
+    body.scope(
+        switch (operation) {
+          case INSERT -> body::insert;
+          case UPDATE -> body::update;
+          case DELETE -> body::delete;
+        });
+    return body.text();
   }
 
   /** The BEFORE UPDATE hook of clear-on-change. */
   static String clear(Definition definition) {
     HookBody body = new HookBody(definition);
-    body.line("DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
-    body.when(
+    body.scope(body::clearResults);
+    return body.text();
+  }
+
+  private void clearResults() {
+    line("DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
+    when(
         "NOT (%s) AND %s"
             .formatted(
-                body.ownWrite(ColumnSql.keyHash(OLD, definition)),
+                ownWrite(ColumnSql.keyHash(OLD, definition)),
                 ColumnSql.differs(OLD, NEW, definition.watch())),
-        () ->
-            definition
-                .writes()
-                .forEach(column -> body.line("SET NEW." + column.sql() + " = NULL;")));
-    return body.sql + "END";
+        () -> definition.writes().forEach(column -> line("SET NEW." + column.sql() + " = NULL;")));
   }
 
   private void insert() {
-    line("DECLARE aw_key, aw_line, aw_match, aw_priority, aw_size BIGINT;");
     guarded("aw_key", ColumnSql.keyHash(NEW, definition), "0");
     captureIfMatching(Operation.INSERT, NEW, null);
   }
 
   private void delete() {
-    line("DECLARE aw_key, aw_line, aw_match, aw_priority, aw_size BIGINT;");
     guarded("aw_key", ColumnSql.keyHash(OLD, definition), "0");
     if (definition.notesDepartures()) {
       when("aw_key <> 0", () -> noteDeparture("aw_key", "0", "NULL"));
@@ -83,18 +83,19 @@ final class HookBody {
   }
 
   private void update() {
-    line("DECLARE aw_key, aw_old_key, aw_line, aw_old_line, aw_moved, aw_fire BIGINT;");
-    line("DECLARE aw_match, aw_matched, aw_stored, aw_priority, aw_size BIGINT;");
     when(
         "NOT (%s <=> %s AND %s IS NULL)"
             .formatted(Authorship.TRIGGER, lanes.trigger(), Authorship.ROW),
-        () -> {
-          guarded("aw_moved", ColumnSql.differs(OLD, NEW, table.key()), "0");
-          if (definition.fires(Operation.UPDATE)) {
-            decideWhetherUpdateFires();
-          }
-          when("aw_moved OR aw_fire", this::recordUpdate);
-        });
+        () -> scope(this::examineUpdate));
+  }
+
+  private void examineUpdate() {
+    guarded("aw_moved", ColumnSql.differs(OLD, NEW, table.key()), "0");
+    boolean fires = definition.fires(Operation.UPDATE);
+    if (fires) {
+      decideWhetherUpdateFires();
+    }
+    when(fires ? "aw_moved OR aw_fire" : "aw_moved", () -> scope(this::recordUpdate));
   }
 
   private void decideWhetherUpdateFires() {
@@ -109,7 +110,7 @@ final class HookBody {
 
   private void recordUpdate() {
     guarded("aw_key", ColumnSql.keyHash(NEW, definition), "0");
-    line("SET aw_old_key = aw_key;");
+    set("aw_old_key", "aw_key");
     when("aw_moved", () -> guarded("aw_old_key", ColumnSql.keyHash(OLD, definition), "0"));
     checkStored();
     if (definition.notesDepartures()) {
@@ -220,8 +221,13 @@ final class HookBody {
     return variable;
   }
 
+  /** Whether the row must be measured first. */
   private boolean isBulky() {
-    return definition.captured().stream().anyMatch(column -> column.kind().isBulky());
+    return definition.captured().stream()
+            .filter(column -> column.kind().isBulky())
+            .mapToLong(column -> column.length() == 0 ? SHORT_TEXT + 1 : column.length())
+            .sum()
+        > SHORT_TEXT;
   }
 
   private void noteDeparture(String keyHash, String newKeyHash, String newKey) {
@@ -249,27 +255,5 @@ final class HookBody {
   private void match(
       String variable, SqlExpression condition, @Nullable String newRow, @Nullable String oldRow) {
     guarded(variable, "IF(" + condition.render(table, newRow, oldRow) + ", 1, 0)", "NULL");
-  }
-
-  private void guarded(String variable, String value, String fallback) {
-    line(
-        "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET "
-            + variable
-            + " = "
-            + fallback
-            + ";");
-    line("  SET " + variable + " = " + value + "; END;");
-  }
-
-  private void when(String condition, Runnable body) {
-    line("IF " + condition + " THEN");
-    indent++;
-    body.run();
-    indent--;
-    line("END IF;");
-  }
-
-  private void line(String text) {
-    sql.append("  ".repeat(indent)).append(text).append('\n');
   }
 }

@@ -13,6 +13,7 @@ import io.afterword.core.internal.sql.TableRows;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Set;
 
 /** MariaDB 10.6 and later. */
@@ -135,6 +136,18 @@ public final class MariaDbDialect implements Dialect {
             .formatted(table, idColumn, condition),
         ids.toString(),
         lane);
+  }
+
+  @Override
+  public void deleteRunOfIds(
+      Session session, String table, long lane, List<Long> ids, String condition)
+      throws SQLException {
+    session.update(
+        "DELETE t FROM %s t FORCE INDEX (PRIMARY) WHERE t.lane = ? AND t.id BETWEEN ? AND ? AND t.id + 0 IN %s AND %s"
+            .formatted(table, Session.list(ids), condition),
+        lane,
+        ids.get(0),
+        ids.get(ids.size() - 1));
   }
 
   @Override

@@ -47,30 +47,21 @@ final class MariaDbRows implements TableRows {
   @Override
   public Map<Integer, Fingerprint> fingerprints(
       Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException {
-    String digests =
-        columns.stream().map(MariaDbRows::digest).collect(joining(", ", "JSON_ARRAY(", ")"));
-    String select = "SELECT x.n, " + digests + " FROM " + join(0);
+    String digests = columns.stream().map(column -> ", " + digest(column)).collect(joining());
+    String select = "SELECT x.n" + digests + " FROM " + join(0);
     // SKIP LOCKED fails when the wait is 0, although it never waits.
     String sql =
         lock
             ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " + select + " FOR UPDATE SKIP LOCKED"
             : select;
-    Fingerprint nothing = new Fingerprint(List.of());
     Map<Integer, Fingerprint> found = new HashMap<>();
     int offset = 0;
     for (List<List<String>> chunk : chunks(keys.stream().map(RowKey::parts).toList())) {
       int base = offset - 1;
-      session
-          .query(
-              sql,
-              row ->
-                  Map.entry(
-                      base + row.getInt(1),
-                      columns.isEmpty()
-                          ? nothing
-                          : Fingerprint.ofWire(Json.read(row.getBytes(2)), columns)),
-              Json.write(chunk))
-          .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
+      session.query(
+          sql,
+          row -> found.put(base + row.getInt(1), fingerprint(row, columns)),
+          Json.write(chunk));
       offset += chunk.size();
     }
     return found;
@@ -187,10 +178,21 @@ final class MariaDbRows implements TableRows {
         .collect(joining(" AND "));
   }
 
+  private static Fingerprint fingerprint(ResultSet row, List<Column> columns) throws SQLException {
+    List<@Nullable String> wire = new ArrayList<>(columns.size());
+    for (int i = 0; i < columns.size(); i++) {
+      wire.add(row.getString(i + 2));
+    }
+    return Fingerprint.ofWire(wire, columns);
+  }
+
+  /** Times come as text, which no driver reinterprets. */
   private static String digest(Column column) {
-    return column.kind().isBulky()
-        ? "SHA2(" + whole(column) + ", 256)"
-        : ColumnSql.wire("t", column);
+    return switch (column.kind()) {
+      case TEXT, BINARY -> "SHA2(" + whole(column) + ", 256)";
+      case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire("t", column));
+      default -> ColumnSql.wire("t", column);
+    };
   }
 
   private static String whole(Column column) {

@@ -2,6 +2,7 @@ package io.afterword.core.internal.model;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -86,6 +87,18 @@ public final class SqlExpression {
               ? "NULL"
               : row + "." + table.column(reference.column()).orElseThrow().sql();
         });
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof SqlExpression that
+        && pieces.equals(that.pieces)
+        && references.equals(that.references);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(pieces, references);
   }
 
   private static String unquote(String name) {

@@ -3,6 +3,7 @@ package io.afterword.core.internal.sql;
 import io.afterword.core.internal.model.Definition;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.List;
 
 /** What differs between MariaDB and H2. */
 public interface Dialect {
@@ -56,6 +57,15 @@ public interface Dialect {
       Collection<Long> ids,
       String condition)
       throws SQLException;
+
+  /**
+   * As {@link #deleteByIds} for ascending ids. It is quicker, but fails if it meets a locked row.
+   */
+  default void deleteRunOfIds(
+      Session session, String table, long lane, List<Long> ids, String condition)
+      throws SQLException {
+    deleteByIds(session, table, lane, "id", ids, condition);
+  }
 
   /** Makes the next statement of an administrative session run in READ COMMITTED. */
   void readCommittedOnce(Session session) throws SQLException;

@@ -152,6 +152,13 @@ public final class OutboxStore {
         session, "afterword_outbox", lane, "id", ids, "t.captured_at <= " + latestCapture);
   }
 
+  /** The same for a large batch. It is quicker, but fails if a writer has a change among these. */
+  public void deleteRun(Session session, long lane, List<Long> ids, long latestCapture)
+      throws SQLException {
+    dialect.deleteRunOfIds(
+        session, "afterword_outbox", lane, ids, "t.captured_at <= " + latestCapture);
+  }
+
   /** The lowest id that each of these lines still has in a lane. */
   public Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines)
       throws SQLException {

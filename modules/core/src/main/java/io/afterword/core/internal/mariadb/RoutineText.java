@@ -1,0 +1,83 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Lays out a stored routine. Each variable costs time, so it is declared only where it is used. */
+class RoutineText {
+  private static final Set<String> IMAGES = Set.of("aw_old", "aw_new");
+
+  private final StringBuilder sql = new StringBuilder();
+  private final Deque<Set<String>> scopes = new ArrayDeque<>();
+  private int indent;
+
+  /** The outermost block, without its closing semicolon. */
+  final String text() {
+    return sql.substring(0, sql.lastIndexOf(";"));
+  }
+
+  /** A block that declares the variables which are first set within it. */
+  final void scope(Runnable body) {
+    line("BEGIN");
+    indent++;
+    int start = sql.length();
+    scopes.push(new LinkedHashSet<>());
+    body.run();
+    String rest = sql.substring(start);
+    sql.setLength(start);
+    scopes.pop().stream()
+        .collect(
+            groupingBy(
+                variable ->
+                    IMAGES.contains(variable)
+                        ? "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin"
+                        : "BIGINT",
+                TreeMap::new,
+                joining(", ")))
+        .forEach((type, variables) -> line("DECLARE " + variables + " " + type + ";"));
+    sql.append(rest);
+    indent--;
+    line("END;");
+  }
+
+  final void set(String variable, String value) {
+    declare(variable);
+    line("SET " + variable + " = " + value + ";");
+  }
+
+  /** Sets a variable to the fallback if its value raises an error or a warning. */
+  final void guarded(String variable, String value, String fallback) {
+    declare(variable);
+    line(
+        "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET "
+            + variable
+            + " = "
+            + fallback
+            + ";");
+    line("  SET " + variable + " = " + value + "; END;");
+  }
+
+  final void when(String condition, Runnable body) {
+    line("IF " + condition + " THEN");
+    indent++;
+    body.run();
+    indent--;
+    line("END IF;");
+  }
+
+  final void line(String text) {
+    sql.append("  ".repeat(indent)).append(text).append('\n');
+  }
+
+  private void declare(String variable) {
+    if (scopes.stream().noneMatch(scope -> scope.contains(variable))) {
+      scopes.element().add(variable);
+    }
+  }
+}
