@@ -21,7 +21,7 @@ import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The page's JSON API: each route is one call of the operations API. */
-record Api(Operations operations, Checkup checkup, Permissions permissions) {
+record Api(Operations operations, Listings listings, Checkup checkup, Permissions permissions) {
   private static final int PAGE_SIZE = 25;
 
   /**
@@ -41,6 +41,8 @@ record Api(Operations operations, Checkup checkup, Permissions permissions) {
         new Route(RECALL, "status", request -> status()),
         new Route(RECALL, "charts", this::charts, "trigger"),
         new Route(QUERY, "nodes", request -> operations.nodes()),
+        new Route(QUERY, "queues", request -> listings.queues().get()),
+        new Route(QUERY, "streams", request -> listings.streams().get()),
         new Route(QUERY, "definition", this::definition, "trigger"),
         new Route(
             QUERY, "runs", this::runs, "trigger", "status", "key", "from", "to", "cursor", "size"),

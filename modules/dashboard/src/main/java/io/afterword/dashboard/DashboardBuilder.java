@@ -127,6 +127,7 @@ public final class DashboardBuilder {
       throw new StartupException(problems);
     }
     Operations operations = engine == null ? Operations.connect(dataSource) : engine.operations();
+    Listings listings = Listings.of(dataSource);
     WebServer server = listen();
     Metrics meters = metrics == null ? new Metrics(dataSource) : metrics;
     PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
@@ -139,6 +140,7 @@ public final class DashboardBuilder {
             new Guard(hosts, token),
             new Api(
                 operations,
+                listings,
                 new Checkup(meters.monitor(), engine, stallAfter),
                 new Api.Permissions(!readOnly, !readOnly && token != null)),
             registry::scrape);

@@ -1,19 +1,19 @@
 package io.afterword.dashboard;
 
 import io.afterword.Change;
+import io.afterword.Outcome;
 import io.afterword.core.Listener;
 import io.afterword.core.Operations;
 import io.afterword.core.operations.TriggerStatus;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import java.time.Instant;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -29,39 +29,58 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Metrics implements Listener, MeterBinder, AutoCloseable {
-  private final CompositeMeterRegistry registries = new CompositeMeterRegistry();
-  private final Map<String, NodeMeters> nodeMeters = new ConcurrentHashMap<>();
+  private final List<Bound> bound = new CopyOnWriteArrayList<>();
   private final DataSource dataSource;
   private final Monitor monitor;
 
-  // Only the monitor uses these two, one reading at a time.
-  private final Set<String> registered = new HashSet<>();
+  /** Only the monitor uses it, one reading at a time. */
   private @Nullable Operations operations;
 
   /** Does not touch the database, so Afterword need not be installed yet. */
   public Metrics(DataSource dataSource) {
     this.dataSource = dataSource;
-    this.monitor = new Monitor(this::status, this::registerNewTriggers);
-    Gauge.builder("afterword.database.up", monitor, m -> m.latest().failure() == null ? 1 : 0)
-        .description("Whether the status could be read from the database")
-        .register(registries);
+    this.monitor = new Monitor(this::status, reading -> bound.forEach(each -> each.cover(reading)));
   }
 
   /** May be called for several registries, before or after the engine starts. */
   @Override
-  public void bindTo(MeterRegistry registry) {
-    registries.add(registry);
+  public synchronized void bindTo(MeterRegistry registry) {
+    if (bound.stream().anyMatch(each -> each.registry.equals(registry))) {
+      return;
+    }
+    Gauge.builder("afterword.database.up", monitor, m -> m.latest().failure() == null ? 1 : 0)
+        .description("Whether the status could be read from the database")
+        .register(registry);
+    Bound added = new Bound(registry);
+    bound.add(added);
+    added.cover(monitor.latest());
     monitor.start();
   }
 
   @Override
   public CallObserver calling(String trigger, List<? extends Change<?>> changes) {
-    return meters(trigger).timeCall();
+    long began = System.nanoTime();
+    return new CallObserver() {
+      @Override
+      public void answered(List<Outcome> outcomes) {
+        stop();
+      }
+
+      @Override
+      public void failed(Throwable error) {
+        stop();
+      }
+
+      private void stop() {
+        long nanos = System.nanoTime() - began;
+        bound.forEach(each -> each.timers(trigger).called(nanos));
+      }
+    };
   }
 
   @Override
   public void committed(String trigger, List<Ending> endings, Instant began) {
-    meters(trigger).committed(endings, began);
+    bound.forEach(each -> each.timers(trigger).committed(endings, began));
   }
 
   /** Stops reading the database. The registries stay open. */
@@ -71,18 +90,11 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
   }
 
   void unbind(MeterRegistry registry) {
-    registries.remove(registry);
+    bound.removeIf(each -> each.registry.equals(registry));
   }
 
   Monitor monitor() {
     return monitor;
-  }
-
-  private NodeMeters meters(String trigger) {
-    NodeMeters meters = nodeMeters.get(trigger);
-    return meters != null
-        ? meters
-        : nodeMeters.computeIfAbsent(trigger, name -> new NodeMeters(registries, name));
   }
 
   private List<TriggerStatus> status() {
@@ -92,11 +104,26 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
     return operations.triggers().status();
   }
 
-  private void registerNewTriggers(Reading reading) {
-    for (String trigger : reading.triggers().keySet()) {
-      if (registered.add(trigger)) {
-        new ClusterMeters(registries, monitor, trigger).register();
+  /** One registry, which gets a trigger's meters when the trigger is first seen. */
+  private final class Bound {
+    private final MeterRegistry registry;
+    private final Set<String> covered = ConcurrentHashMap.newKeySet();
+    private final Map<String, NodeMeters> timers = new ConcurrentHashMap<>();
+
+    Bound(MeterRegistry registry) {
+      this.registry = registry;
+    }
+
+    void cover(Reading reading) {
+      for (String trigger : reading.triggers().keySet()) {
+        if (covered.add(trigger)) {
+          new ClusterMeters(registry, monitor, trigger).register();
+        }
       }
+    }
+
+    NodeMeters timers(String trigger) {
+      return timers.computeIfAbsent(trigger, name -> new NodeMeters(registry, name));
     }
   }
 }

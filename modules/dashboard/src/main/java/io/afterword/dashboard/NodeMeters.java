@@ -2,8 +2,6 @@ package io.afterword.dashboard;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.afterword.Outcome;
-import io.afterword.core.Listener.CallObserver;
 import io.afterword.core.Listener.Ending;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
@@ -31,23 +29,8 @@ final class NodeMeters {
     latency = timer("latency", "From a change's capture to its end", trigger).register(registry);
   }
 
-  CallObserver timeCall() {
-    long began = System.nanoTime();
-    return new CallObserver() {
-      @Override
-      public void answered(List<Outcome> outcomes) {
-        stop();
-      }
-
-      @Override
-      public void failed(Throwable error) {
-        stop();
-      }
-
-      private void stop() {
-        call.record(System.nanoTime() - began, NANOSECONDS);
-      }
-    };
+  void called(long nanos) {
+    call.record(nanos, NANOSECONDS);
   }
 
   void committed(List<Ending> endings, Instant began) {

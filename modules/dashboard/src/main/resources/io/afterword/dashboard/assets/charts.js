@@ -8,7 +8,7 @@ const MIN_SPAN = 30_000;
 
 export function charts(points) {
   const perSecond = (value) => `${number(value)}/s`;
-  return h("div.grid",
+  return h("div.charts",
     chart(points, "Rate", "good", perSecond, [["rate", "changes ended"]]),
     chart(points, "Latency, capture to end", "busy", duration, [["p50", "median"], ["p99", "p99"]]),
     chart(points, "Failures", "bad", perSecond, [["failures", "failed attempts"]]));
@@ -35,7 +35,7 @@ function chart(points, title, tone, format, series) {
       const line = `M${stretch.map((point) => `${x(point)},${y(point[field])}`).join("L")}h0`;
       return [
         index === 0 && h("path.area", { d: `${line}V${HEIGHT}H${x(stretch[0])}Z` }),
-        h("path.curve", { d: line, opacity: index === 0 ? 1 : 0.4 }),
+        h("path.curve", { d: line, opacity: index === 0 ? 1 : 0.55 }),
       ];
     });
   }

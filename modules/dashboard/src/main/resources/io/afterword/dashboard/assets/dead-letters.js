@@ -47,16 +47,16 @@ const letters = (trigger, items, may) => table(items, (letter) => letter.id, [
   ["Last error", (letter) => h("code", letter.error), "wide"],
   ["Attempts", (letter) => letter.attempts, "number"],
   ["Failed", (letter) => ago(letter.failedAt), "number"],
-  may.change && ["", (letter) => deadLetterButtons(trigger, { id: letter.id }, 1)],
+  may.change && ["", (letter) => deadLetterButtons(trigger, { id: letter.id, key: letter.key }, 1)],
 ]);
 
-/** Retry and Discard for the dead letters that the choice covers. */
+/** Retry and Discard for the dead letters that the choice covers. Its key is only shown. */
 export function deadLetterButtons(trigger, choice, count, suffix = "") {
   const button = (verb, done, danger, text) => h(danger ? "button.bad" : "button", {
     onclick: () => confirm({
       title: `${verb} ${plural(count, "dead letter")} of ${trigger}?`, text, verb, danger,
-      fields: choice.error != null && h("code", choice.error),
-      act: () => post(`dead-letters/${verb.toLowerCase()}`, { trigger, ...choice })
+      fields: [choice.error != null && h("code", choice.error), choice.key != null && h("p", "Row ", h("code", choice.key))],
+      act: () => post(`dead-letters/${verb.toLowerCase()}`, { trigger, ...choice, key: undefined })
         .then((answer) => `${done} ${plural(answer.count, "dead letter")}`),
     }),
   }, verb + suffix);

@@ -21,9 +21,13 @@ export function h(selector, ...children) {
 /** Makes the children of parent like these, keeping elements so that focus and selection last. */
 export function patch(parent, ...children) {
   const wanted = shown(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const ids = new Set(wanted.map((child) => child.dataset?.id));
+  for (const child of [...parent.children]) {
+    if (child.dataset.id !== undefined && !ids.has(child.dataset.id)) child.remove();
+  }
   wanted.forEach((next, i) => {
     const old = parent.childNodes[i];
-    if (!old) parent.append(next);
+    if (!old || isNewItem(parent, next)) parent.insertBefore(next, old ?? null);
     else if (old.nodeName !== next.nodeName || old.dataset?.id !== next.dataset?.id) old.replaceWith(next);
     else if (old instanceof Element) update(old, next);
     else if (old.data !== next.data) old.data = next.data;
@@ -31,7 +35,12 @@ export function patch(parent, ...children) {
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }
 
+const isNewItem = (parent, { dataset }) =>
+  dataset?.id !== undefined && ![...parent.children].some((child) => child.dataset.id === dataset.id);
+
 function update(old, next) {
+  // A list that moves fast stands still while someone is pointing at it or tabbing through it.
+  if (old.dataset.fast && old.dataset.fast === next.dataset.fast && old.querySelector("tbody:hover, tbody:focus-within")) return;
   for (const name of old.getAttributeNames()) {
     if (!next.hasAttribute(name)) old.removeAttribute(name);
   }

@@ -4,10 +4,10 @@ import { charts } from "./charts.js";
 import { h } from "./dom.js";
 import { ago, duration, number, plural } from "./format.js";
 import { backlog, stateBadges } from "./trigger.js";
-import { address, card, count, empty, notice, table, triggerLink } from "./widgets.js";
+import { address, badge, card, count, empty, notice, table, triggerLink } from "./widgets.js";
 
 export async function overview(parameters, { triggers, health }) {
-  const [points, nodes] = await Promise.all([get("charts"), get("nodes")]);
+  const [points, nodes, queues, streams] = await Promise.all(["charts", "nodes", "queues", "streams"].map((path) => get(path)));
   const pending = triggers.reduce((sum, each) => sum + each.pending, 0);
   return [
     h("div.row.spread", h("h1", "Overview"),
@@ -16,6 +16,8 @@ export async function overview(parameters, { triggers, health }) {
     charts(points),
     card("Triggers", null, triggers.length ? triggerTable(triggers) :
       empty("No triggers yet", "Declare one with @AsyncTrigger or in the server's file, and start the engine. It appears here within seconds.")),
+    queues.length > 0 && card("Queues", null, queueTable(queues)),
+    streams.length > 0 && card("Streams", null, streamTable(streams)),
     card("Nodes", null, nodes.length ? nodeTable(nodes) :
       empty("No engine is running", "Changes are still captured. They are handled as soon as an engine starts.")),
   ];
@@ -30,6 +32,22 @@ const triggerTable = (triggers) => table(triggers, (each) => each.name, [
   ["Retrying", (each) => count(each.retrying, "warn"), "number"],
   ["Dead letters", (each) => each.dead === 0 ? count(0) :
     h("a.bad.toned", { href: address("dead", { trigger: each.name }) }, number(each.dead)), "number"],
+]);
+
+const queueTable = (queues) => table(queues, (queue) => queue.name, [
+  ["Queue", (queue) => [h("strong", queue.name), h("span.soft", ` ${queue.format}`)]],
+  ["State", (queue) => badge(queue.stopped ? "stopped" : "running")],
+  ["Subscribers", ({ subscribers }) => subscribers.length === 0 ? h("span.soft", "None") :
+    h("div.row", subscribers.map((each) => triggerLink(each.name)))],
+  ["Longest backlog", (queue) => count(Math.max(0, ...queue.subscribers.map((each) => each.pending))), "number"],
+  ["Dead letters", (queue) => count(queue.subscribers.reduce((sum, each) => sum + each.dead, 0), "bad"), "number"],
+]);
+
+const streamTable = (streams) => table(streams, (stream) => stream.name, [
+  ["Stream", (stream) => [h("strong", stream.name), h("span.soft", ` on ${stream.table}`), stream.problem && h("p.toned.bad", stream.problem)]],
+  ["Shows", (stream) => (stream.appendOnly ? "Inserts" : "Net changes")],
+  ["Task", (stream) => (stream.task ? triggerLink(stream.task) : h("span.soft", "None"))],
+  ["Unconsumed", (stream) => count(stream.depth), "number"],
 ]);
 
 const nodeTable = (nodes) => table(nodes, (node) => node.id, [

@@ -22,12 +22,12 @@ export async function row({ trigger, key }, { may }) {
     answer(timeline, entries, definition, may),
     h("div.split",
       h("div.stack",
-        entries.map((entry) => change(entry, trigger, may)),
+        entries.map((entry, i) => change(entry, trigger, may, i === 0 && !timeline.waitingFor)),
         entries.length === 0 && h("div.card", empty("No changes", "Nothing is pending for this key, and no run is kept.")),
         timeline.truncated && h("p.soft", "The row has more changes than are shown.")),
       card("The row now", null, timeline.row
         ? h("dl.padded.facts", Object.entries(timeline.row).map(([column, text]) => [
-          h("dt", column), h("dd", value(text), definition.writes.includes(column) && [" ", h("span.badge.busy", "Result")])]))
+          h("dt", column), h("dd", value(text), definition.writes.includes(column) && h("span.badge.busy", "Result column"))]))
         : empty("No such row", `${definition.table} has no row with this key.`))),
   ];
 }
@@ -54,7 +54,7 @@ function answer({ trigger, row, waitingFor }, entries, definition, may) {
     : say("plain", "No row has this key", `The key is ${definition.key.join(",")}. A change is seen only once its transaction has committed.`);
 }
 
-function change(entry, trigger, may) {
+function change(entry, trigger, may, answered) {
   const { run } = entry;
   const step = (kind, title, time, detail) => h(`li.${kind}`, h("p", h("strong", title), time && ago(time)), detail);
   const title = words(entry.operation) + (entry.origin === "live" ? "" : ` (${entry.origin})`);
@@ -71,7 +71,7 @@ function change(entry, trigger, may) {
           run.summary && run.summary !== lastError && h("code", run.summary),
           h("small", `${plural(run.attempts, "attempt")}, ${between(run.capturedAt, run.endedAt)} after capture`)])
         : step("warn", "Waiting", null, [h("p", words(entry.waitingFor ?? "its turn")), entry.dueAt && h("small", "Next try", ago(entry.dueAt))])),
-    run?.status === "dead" && may.change && h("footer", deadLetterButtons(trigger, { id: entry.id }, 1)));
+    run?.status === "dead" && may.change && !answered && h("footer", deadLetterButtons(trigger, { id: entry.id }, 1)));
 }
 
 function images({ before, after }) {

@@ -74,7 +74,7 @@ function figures(status) {
 async function runs({ trigger, status, cursor }) {
   const page = await get("runs", { trigger, status, cursor });
   const choose = (value) => h("a", { href: address("trigger", { trigger, status: value }), "aria-current": value === status && "true" }, words(value ?? "all"));
-  return h("section.card",
+  return h("section.card", { "data-fast": address("trigger", { trigger, status, cursor }) },
     h("header.row.choices", { role: "group", "aria-label": "Status" }, [undefined, ...STATUSES].map(choose)),
     page.items.length === 0
       ? page.next ? empty("None in this stretch of history", "The next page looks further back.")

@@ -1,0 +1,76 @@
+package io.afterword.dashboard;
+
+import static io.afterword.dashboard.Shop.soon;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.fixtures.MariaDbServer;
+import io.afterword.fixtures.TcpProxy;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class HealthTest {
+  @AutoClose private final Shop shop = new Shop(MariaDbServer.shared().newDatabase());
+
+  @Test
+  void aLostDatabaseFailsReadinessButNotLiveness() throws IOException {
+    int port = URI.create(shop.db.url().substring("jdbc:".length())).getPort();
+    try (HikariDataSource pool = new HikariDataSource()) {
+      TcpProxy proxy = new TcpProxy(port);
+      pool.setJdbcUrl(shop.db.url().replace(":" + port + "/", ":" + proxy.port() + "/"));
+      pool.setConnectionTimeout(500);
+      try (Dashboard dashboard = Dashboard.builder(pool).port(0).start()) {
+        Client client = new Client(dashboard);
+        try (proxy) {
+          assertThat(client.get("/health/ready").status()).isEqualTo(200);
+        }
+
+        soon().until(() -> client.get("/health/ready").status() == 503);
+        assertThat(client.get("/health").body()).contains("the database cannot be read");
+        assertThat(client.get("/health/live").status()).isEqualTo(200);
+        assertThat(client.get("/api/runs?trigger=shout").status()).isEqualTo(503);
+        assertThat(client.get("/metrics").body())
+            .contains("afterword_database_up 0.0", "afterword_pending{trigger=\"shout\"} NaN");
+      }
+    }
+  }
+
+  @Test
+  void workThatNobodyDoesIsReportedAsStalledAndAStoppedEngineIsNotLive() {
+    try (Dashboard own = shop.dashboard().start();
+        Dashboard remote =
+            Dashboard.builder(shop.db.dataSource())
+                .port(0)
+                .stallAfter(Duration.ofMillis(1))
+                .start()) {
+      Client client = new Client(remote);
+      assertThat(client.get("/health").status()).isEqualTo(200);
+      assertThat(new Client(own).get("/health/live").status()).isEqualTo(200);
+
+      shop.engine.close();
+      shop.insert(1, "anybody there?");
+
+      assertThat(new Client(own).get("/health/live").status()).isEqualTo(503);
+      soon().until(() -> client.get("/health").status() == 503);
+      assertThat(client.get("/health").body()).contains("trigger shout: stalled");
+      assertThat(client.get("/health/ready").status()).isEqualTo(200);
+    }
+  }
+
+  @Test
+  void driftIsReportedByAnyProcess() {
+    shop.db.execute("ALTER TABLE notes DROP COLUMN note");
+
+    try (Dashboard remote = Dashboard.builder(shop.db.dataSource()).port(0).start()) {
+      Client client = new Client(remote);
+      soon().until(() -> client.get("/health").status() == 503);
+      assertThat(client.get("/health").json().at("/problems/0").stringValue())
+          .contains("trigger shout", "note");
+      assertThat(client.get("/api/status").ok().at("/triggers/0/state").stringValue())
+          .isEqualTo("drifted");
+    }
+  }
+}
