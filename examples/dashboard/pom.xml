@@ -8,13 +8,31 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>afterword-example-dashboard</artifactId>
-  <description>An example; not published</description>
+  <description>A busy shop to look at in the dashboard; not published</description>
 
   <dependencies>
     <dependency>
       <groupId>io.afterword</groupId>
-      <artifactId>afterword-core</artifactId>
+      <artifactId>afterword-dashboard</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.afterword</groupId>
+      <artifactId>afterword-fixtures</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 </project>
