@@ -33,10 +33,12 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <javadoc.phase>verify</javadoc.phase>
     <akka.version>2.6.21</akka.version>
     <h2.version>2.4.240</h2.version>
     <jackson.version>3.3.0</jackson.version>
     <mariadb.version>3.5.11</mariadb.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
     <vertx.version>5.2.3</vertx.version>
   </properties>
 
@@ -127,10 +129,27 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.5.1</version>
+          <configuration>
+            <archive>
+              <manifestEntries>
+                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
+              </manifestEntries>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.1.4</version>
+          <configuration>
+            <skip>${module.unpublished}</skip>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
+          <configuration>
+            <skip>${module.unpublished}</skip>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -165,12 +184,89 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <!-- Each module's name on the module path, and whether it is published, follow from its id. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>regex-properties</goal>
+            </goals>
+            <configuration>
+              <regexPropertySettings>
+                <regexPropertySetting>
+                  <name>module.name</name>
+                  <value>io.${project.artifactId}</value>
+                  <regex>-</regex>
+                  <replacement>.</replacement>
+                </regexPropertySetting>
+                <regexPropertySetting>
+                  <name>module.unpublished</name>
+                  <value>${project.artifactId}</value>
+                  <regex>^afterword-(fixtures|acceptance|bench|example-.*)$</regex>
+                  <replacement>true</replacement>
+                  <failIfNoMatch>false</failIfNoMatch>
+                </regexPropertySetting>
+              </regexPropertySettings>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Sources and Javadoc wait for the verify phase, so that packaging stays quick. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+            <configuration>
+              <skipSource>${module.unpublished}</skipSource>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <executions>
+          <execution>
+            <id>javadoc</id>
+            <phase>${javadoc.phase}</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <skip>${module.unpublished}</skip>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
+              <doclint>none</doclint>
+              <legacyMode>true</legacyMode>
+              <quiet>true</quiet>
+              <additionalJOptions>
+                <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+                <additionalJOption>-J-XX:+UseSerialGC</additionalJOption>
+              </additionalJOptions>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
     <!-- Format, lint and type checks; bin/test turns them on. -->
     <profile>
       <id>checks</id>
+      <properties>
+        <!-- bin/test-consumers builds the Javadoc. -->
+        <javadoc.phase>none</javadoc.phase>
+      </properties>
       <build>
         <plugins>
           <plugin>
