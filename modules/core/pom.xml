@@ -29,6 +29,17 @@
       <artifactId>akka-persistence-query_2.13</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.typesafe.akka</groupId>
+      <artifactId>akka-cluster-sharding-typed_2.13</artifactId>
+      <exclusions>
+        <!-- Only for keeping sharding's state on disk; it brings JNR too. -->
+        <exclusion>
+          <groupId>org.lmdbjava</groupId>
+          <artifactId>lmdbjava</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>com.lightbend.akka</groupId>
       <artifactId>akka-persistence-jdbc_2.13</artifactId>
       <version>5.1.0</version>

@@ -151,7 +151,7 @@ public final class AfterwordBuilder {
    */
   public Afterword start() {
     Startup startup = startup();
-    return new Afterword(Engine.start(startup, startup.install()));
+    return new Afterword(Engine.start(startup, Engine.prepare(startup)));
   }
 
   private Startup startup() {

@@ -6,13 +6,15 @@ import akka.actor.typed.SpawnProtocol;
 import com.typesafe.config.ConfigFactory;
 import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.sql.Database;
+import java.util.List;
 
 /** Runs every mailbox in this JVM, with no port open. */
 public final class LocalPlacement implements Placement {
   private final ActorSystem<SpawnProtocol.Command> system;
 
   public LocalPlacement(Database database) {
-    this.system = ActorSystems.start(SpawnProtocol.create(), database, ConfigFactory.empty());
+    this.system =
+        ActorSystems.start(SpawnProtocol.create(), database, ConfigFactory.empty(), List.of());
   }
 
   @Override

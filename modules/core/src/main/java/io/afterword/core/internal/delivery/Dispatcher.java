@@ -16,12 +16,13 @@ import org.jspecify.annotations.Nullable;
 public final class Dispatcher {
   private final String service;
   private final Facilities facilities;
-  private final Limits limits;
+  private final TriggerSettings settings;
   private final HandlerSlots slots;
   private final boolean breakerOn;
   private final Breaker breaker = new Breaker();
   private final List<Gate> gates = new ArrayList<>();
   private final Set<Call> calls = new HashSet<>();
+  private Limits limits;
   private int turn;
   private long wakeAt = Micros.NEVER;
 
@@ -32,8 +33,9 @@ public final class Dispatcher {
       String service, TriggerSettings settings, Facilities facilities, HandlerSlots slots) {
     this.slots = slots;
     this.service = service;
+    this.settings = settings;
     this.facilities = facilities;
-    this.limits = new Limits(settings, facilities.clock());
+    this.limits = new LocalLimits(settings, facilities.clock());
     this.breakerOn = settings.breaker();
   }
 
@@ -51,6 +53,26 @@ public final class Dispatcher {
 
   public synchronized boolean isBreakerOpen() {
     return breaker.isOpen();
+  }
+
+  /** From now on, calls start only within what these shares are granted. */
+  public synchronized List<Share> shareLimits() {
+    SharedLimits shared = new SharedLimits(service, settings, this, slots.count());
+    limits = shared;
+    return shared.shares();
+  }
+
+  synchronized long inFlight() {
+    return calls.size();
+  }
+
+  /** How many changes wait at open gates. */
+  synchronized long queued() {
+    long now = facilities.now();
+    return gates.stream()
+        .filter(gate -> gate.waitFor(now) != Micros.NEVER)
+        .mapToLong(Gate::size)
+        .sum();
   }
 
   synchronized void attach(Gate gate) {
@@ -129,7 +151,8 @@ public final class Dispatcher {
     }
   }
 
-  private void signal() {
+  /** The caller holds the monitor. */
+  void signal() {
     if (freeWorkers == 0 && gateWithWork(facilities.now()) != null) {
       freeWorkers++;
       facilities.handlers().execute(this::work);

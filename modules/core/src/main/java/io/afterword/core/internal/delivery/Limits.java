@@ -1,63 +1,12 @@
 package io.afterword.core.internal.delivery;
 
-import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.Micros;
-import io.github.bucket4j.Bucket;
-import io.github.bucket4j.TimeMeter;
-import java.time.Clock;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-
 /** The concurrency and rate that this node may use of one service. Not thread-safe. */
-final class Limits {
-  private final TimeMeter time;
-  private int concurrency;
-  private @Nullable Bucket bucket;
-
-  Limits(TriggerSettings settings, Clock clock) {
-    this.time =
-        new TimeMeter() {
-          @Override
-          public long currentTimeNanos() {
-            return Micros.now(clock) * 1000;
-          }
-
-          @Override
-          public boolean isWallClockBased() {
-            return true;
-          }
-        };
-    this.concurrency = settings.concurrency();
-    this.bucket = settings.rate().map(this::bucket).orElse(null);
-  }
-
-  boolean hasSlot(int inFlight) {
-    return inFlight < concurrency;
-  }
+interface Limits {
+  boolean hasSlot(int inFlight);
 
   /** Microseconds until the rate allows a call. */
-  long waitForToken() {
-    long nanos = bucket == null ? 0 : bucket.estimateAbilityToConsume(1).getNanosToWaitForRefill();
-    return nanos == 0 ? 0 : nanos / 1000 + 1;
-  }
+  long waitForToken();
 
-  void take() {
-    if (bucket != null) {
-      bucket.consumeIgnoringRateLimits(1);
-    }
-  }
-
-  /**
-   * Calls are spread evenly. The small burst, which makes up for late timers, comes out of the
-   * refill, and the period is 1% longer, so that no window at the service holds more than the
-   * limit.
-   */
-  private Bucket bucket(TriggerSettings.Rate rate) {
-    long burst = Math.max(1, rate.calls() / 100);
-    Duration period = rate.period().plus(rate.period().dividedBy(100));
-    return Bucket.builder()
-        .withCustomTimePrecision(time)
-        .addLimit(limit -> limit.capacity(burst).refillGreedy(rate.calls() - burst + 1, period))
-        .build();
-  }
+  /** Counts a call against the rate. */
+  void take();
 }

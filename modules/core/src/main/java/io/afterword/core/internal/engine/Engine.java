@@ -1,15 +1,18 @@
 package io.afterword.core.internal.engine;
 
 import io.afterword.core.AfterwordException;
+import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
 import io.afterword.core.internal.akka.LocalPlacement;
 import io.afterword.core.internal.akka.Placement;
+import io.afterword.core.internal.cluster.ClusterNode;
+import io.afterword.core.internal.cluster.Rollout;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.HandlerSlots;
 import io.afterword.core.internal.install.Startup;
-import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.operations.Chores;
 import io.afterword.core.internal.store.Stores;
@@ -20,9 +23,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BinaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +34,7 @@ import org.slf4j.LoggerFactory;
 public final class Engine {
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(100);
+  private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(10);
 
   /** Images in memory take at most this fraction of the heap; decoding them takes as much again. */
   private static final int HEAP_PER_WINDOWS = 8;
@@ -42,11 +47,13 @@ public final class Engine {
   private final Lease lease;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
   private final List<Station> stations;
+  private final @Nullable ClusterNode cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
   private final DriftWatch driftWatch;
   private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
   private volatile boolean stopped;
+  private @Nullable Chores chores;
 
   private Engine(Startup startup, Startup.Checked checked) {
     settings = startup.settings();
@@ -54,8 +61,7 @@ public final class Engine {
     warnings = checked.warnings();
     workforce = new Workforce(settings.connections());
     facilities = workforce.facilities(stores, settings);
-    String node = UUID.randomUUID().toString();
-    lease = new Lease(new Mailroom.Identity(node, node));
+    lease = new Lease(settings.cluster());
     long mailboxes =
         checked.bindings().stream().mapToLong(binding -> binding.settings().mailboxes()).sum();
     long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
@@ -69,14 +75,30 @@ public final class Engine {
       all.add(new Station(binding, facilities, dispatcher, lease, mailboxBytes));
     }
     stations = List.copyOf(all);
-    placement = new LocalPlacement(stores.database());
+    ClusterSettings address = settings.cluster();
+    cluster =
+        address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
+    placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat = new Heartbeat(stores, lease, stations, placement);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
+  }
+
+  /** Installs what is missing, unless that would undo a deployment that is under way. */
+  public static Startup.Checked prepare(Startup startup) {
+    boolean outgoing =
+        startup.settings().cluster() != null
+            && new Rollout(startup.stores(), startup.settings().clock())
+                .isBeingReplaced(
+                    () -> startup.check().bindings().stream().map(Binding::definition).toList());
+    return outgoing ? startup.check() : startup.install();
   }
 
   public static Engine start(Startup startup, Startup.Checked checked) {
     Engine engine = new Engine(startup, checked);
     try {
+      if (engine.cluster != null) {
+        engine.cluster.tend();
+      }
       engine.heartbeat.beat();
     } catch (SQLException e) {
       engine.halt();
@@ -100,6 +122,8 @@ public final class Engine {
       problems.add("the engine has stopped");
     } else if (!lease.isFresh()) {
       problems.add("the database cannot be written: " + lease.failure());
+    } else if (cluster != null) {
+      cluster.problem().ifPresent(problems::add);
     }
     stations.forEach(
         station ->
@@ -133,18 +157,24 @@ public final class Engine {
     }
     CompletableFuture<?>[] closing =
         stations.stream().map(Station::close).toArray(CompletableFuture[]::new);
-    boolean finished =
-        CompletableFuture.allOf(closing)
-            .thenApply(all -> true)
-            .completeOnTimeout(false, Micros.of(settings.shutdownGrace()), TimeUnit.MICROSECONDS)
-            .join();
-    if (!finished) {
+    CompletableFuture<?> left =
+        cluster == null ? CompletableFuture.completedFuture(true) : cluster.leave();
+    if (!completes(CompletableFuture.allOf(closing), settings.shutdownGrace())) {
       LOG.warn(
           "Some calls did not finish within {}; they will be made again", settings.shutdownGrace());
+    }
+    if (chores != null && lease.isFresh()) {
+      chores.finish();
+    }
+    if (!completes(left, LEAVE_PATIENCE)) {
+      LOG.info("Leaving the cluster without its answer");
     }
     halt();
     try {
       if (lease.isFresh()) {
+        if (cluster != null) {
+          cluster.resign();
+        }
         stores.database().run(session -> stores.nodes().leave(session, lease.identity().node()));
       }
     } catch (SQLException e) {
@@ -168,7 +198,37 @@ public final class Engine {
     }
   }
 
+  private static boolean completes(CompletableFuture<?> future, Duration limit) {
+    return future
+        .handle((result, error) -> error == null)
+        .completeOnTimeout(false, Micros.of(limit), TimeUnit.MICROSECONDS)
+        .join();
+  }
+
+  private ClusterNode.Workload workload() {
+    return new ClusterNode.Workload(
+        stations.stream().map(station -> station.binding().definition().declaration()).toList(),
+        dispatchers.values().stream().flatMap(each -> each.shareLimits().stream()).toList(),
+        stations.stream()
+            .map(station -> station.binding().settings().timeout())
+            .reduce(settings.shutdownGrace(), BinaryOperator.maxBy(Duration::compareTo)));
+  }
+
+  private List<Definition> soundDefinitions() {
+    return stations.stream()
+        .filter(station -> station.isHeld() && station.drift().isEmpty())
+        .map(station -> station.binding().definition())
+        .toList();
+  }
+
   private void startLoops() {
+    if (cluster != null) {
+      workforce.loop("cluster", cluster::tend);
+    }
+    if (cluster != null && settings.runDdl()) {
+      Rollout rollout = new Rollout(stores, settings.clock());
+      workforce.loop("rollout", () -> rollout.reclaim(soundDefinitions()));
+    }
     workforce.loop("heartbeat", heartbeat::beat);
     workforce.loop("poll", new Poller(facilities, stations)::poll);
     workforce.loop("drift-watch", driftWatch::check);
@@ -178,7 +238,7 @@ public final class Engine {
           dispatchers.values().forEach(Dispatcher::sweep);
           return SWEEP_INTERVAL;
         });
-    Chores.start(new Node(facilities, lease.identity(), stations, workforce));
+    chores = Chores.start(new Node(facilities, lease.identity(), stations, workforce));
     if (settings.shutdownHook()) {
       Runtime.getRuntime().addShutdownHook(shutdownHook);
     }

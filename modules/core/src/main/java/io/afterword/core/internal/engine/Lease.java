@@ -1,20 +1,34 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.ClusterSettings;
+import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.store.NodeStore;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.sql.SQLException;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** This node's heartbeat, and whether it is recent enough that no standby can have taken over. */
 final class Lease {
   private static final long FRESH_NANOS = NodeStore.LEASE.minusSeconds(1).toNanos();
+  private static final int MAX_HOST = 48;
 
   private final Mailroom.Identity identity;
   private volatile long renewedAt = System.nanoTime() - FRESH_NANOS;
   private volatile String failure = "no heartbeat has completed";
 
-  Lease(Mailroom.Identity identity) {
-    this.identity = identity;
+  /** A node is named for where it runs, since operators see the name. */
+  Lease(@Nullable ClusterSettings cluster) {
+    String host = cluster == null ? hostName() : cluster.host();
+    String node =
+        host.substring(0, Math.min(host.length(), MAX_HOST))
+            + (cluster == null || cluster.port() == 0 ? "" : ":" + cluster.port())
+            + "-"
+            + UUID.randomUUID().toString().substring(0, 8);
+    this.identity = new Mailroom.Identity(node, cluster == null ? node : ClusterNode.CREW);
   }
 
   Mailroom.Identity identity() {
@@ -38,5 +52,13 @@ final class Lease {
 
   void failed(SQLException error) {
     failure = Texts.describe(error);
+  }
+
+  private static String hostName() {
+    try {
+      return InetAddress.getLocalHost().getHostName();
+    } catch (UnknownHostException e) {
+      return "localhost";
+    }
   }
 }

@@ -1,0 +1,56 @@
+package io.afterword.core.internal.cluster;
+
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NodeStore;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Which clustered nodes can run which triggers, and which do. */
+record HandlerStore(Dialect dialect, Mailroom.Identity identity) {
+  /** Lists this node's triggers, and forgets those of nodes that are long gone. */
+  void offer(Session session, List<Declaration> triggers) throws SQLException {
+    session.insert(
+        "INSERT IGNORE INTO afterword_handler (node, trigger_id, declaration)",
+        triggers.stream()
+            .map(trigger -> List.of(identity.node(), trigger.lanes().trigger(), trigger.toJson()))
+            .toList());
+    session.updateEach(
+        "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?",
+        session.query(
+            "SELECT node, trigger_id FROM afterword_handler WHERE node NOT IN (SELECT id FROM afterword_node)",
+            row -> List.of(row.getString(1), row.getInt(2))));
+  }
+
+  /** Lets go of the cluster's triggers that no live node has, so that another instance can. */
+  void releaseOrphans(Session session) throws SQLException {
+    session.updateEach(
+        "UPDATE afterword_trigger SET crew = NULL WHERE id = ? AND crew = ?",
+        session.query(
+            """
+            SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
+              SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
+              WHERE h.trigger_id = t.id AND %s)
+            """
+                .formatted(NodeStore.alive(dialect, "n")),
+            row -> List.of(row.getInt(1), row.getString(2)),
+            identity.crew()));
+  }
+
+  /** The node of each of a trigger's mailboxes that a live member has activated. */
+  List<String> owners(Session session, Lanes lanes) throws SQLException {
+    return session.query(
+        """
+        SELECT b.node FROM afterword_mailbox b
+        JOIN afterword_member m ON m.node = b.node JOIN afterword_node n ON n.id = b.node
+        WHERE b.lane BETWEEN ? AND ? AND m.joined AND %s
+        """
+            .formatted(NodeStore.alive(dialect, "n")),
+        row -> row.getString(1),
+        lanes.first(),
+        lanes.last());
+  }
+}

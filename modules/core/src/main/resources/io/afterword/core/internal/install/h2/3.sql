@@ -1,0 +1,1 @@
+-- Clustering is MariaDB's alone.
