@@ -40,7 +40,7 @@ import java.util.stream.StreamSupport;
 public final class Incarnation implements AutoCloseable {
   private static final EntityTypeKey<Seat.Command> SEAT =
       EntityTypeKey.create(Seat.Command.class, "mailbox");
-  private static final int STOP_SECONDS = 10;
+  private static final int STOP_SECONDS = 3;
 
   private final ActorSystem<Void> system;
   private final Cluster cluster;
@@ -149,14 +149,21 @@ public final class Incarnation implements AutoCloseable {
   }
 
   /**
-   * Stops at once, telling no one. An ordinary termination keeps the port and the mailboxes until
-   * remoting has shut down, which may never happen on a node that its peers have quarantined.
+   * Stops at once. Termination keeps the port and the mailboxes until remoting has shut down, which
+   * may never happen on a node that its peers have quarantined; so it is then forced.
    */
   @Override
   public void close() {
-    ExtendedActorSystem classic = (ExtendedActorSystem) system.classicSystem();
-    classic.stop(classic.systemGuardian());
-    system
+    system.terminate();
+    if (!terminates()) {
+      ExtendedActorSystem classic = (ExtendedActorSystem) system.classicSystem();
+      classic.stop(classic.systemGuardian());
+      terminates();
+    }
+  }
+
+  private boolean terminates() {
+    return system
         .getWhenTerminated()
         .thenApply(done -> true)
         .toCompletableFuture()
