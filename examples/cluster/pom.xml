@@ -16,5 +16,10 @@
       <artifactId>afterword-core</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.afterword</groupId>
+      <artifactId>afterword-fixtures</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>
