@@ -70,5 +70,10 @@
       <artifactId>db-scheduler</artifactId>
       <version>16.7.1</version>
     </dependency>
+    <dependency>
+      <groupId>io.afterword</groupId>
+      <artifactId>afterword-example-messaging</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.messaging.internal.H2Procedures;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -130,6 +131,11 @@ record QueueStore(Schema schema) {
   /** A trigger may not run dynamic SQL, so the procedure has a branch for each queue. */
   private void writeProcedures(Session session) throws SQLException {
     if (!schema.isMariaDb()) {
+      for (String name : List.of("afterword_send", "afterword_send_with")) {
+        session.execute(
+            "CREATE ALIAS IF NOT EXISTS %s FOR '%s.send'"
+                .formatted(name, H2Procedures.class.getName()));
+      }
       return;
     }
     String branches = all(session).stream().map(this::branch).collect(joining());

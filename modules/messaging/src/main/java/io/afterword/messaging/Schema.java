@@ -141,10 +141,10 @@ final class Schema {
     change(
         "remove the tables of queues and streams",
         session -> {
-          if (isMariaDb()) {
-            for (String name : List.of("send", "send_with", "consume")) {
-              alter(session, "afterword_" + name, "DROP PROCEDURE IF EXISTS afterword_" + name);
-            }
+          String drop = isMariaDb() ? "DROP PROCEDURE IF EXISTS " : "DROP ALIAS IF EXISTS ";
+          for (String name :
+              List.of("afterword_send", "afterword_send_with", "afterword_consume")) {
+            alter(session, name, drop + name);
           }
           for (String name : List.of("messaging", "queues", "streams")) {
             session.execute("DROP TABLE IF EXISTS afterword_" + name);

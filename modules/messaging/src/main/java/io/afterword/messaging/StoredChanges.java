@@ -110,10 +110,10 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
       return;
     }
     for (Column column : layout.key()) {
-      if (missed.contains(column) && !hasName(captured, column) && hasChanges()) {
+      if (missed.contains(column) && lacks(column)) {
         throw new AfterwordException(
-            "Stream %s: its waiting changes lack key column %s; give table %s its old key until they are consumed, or drop the stream"
-                .formatted(layout.name(), column.name(), layout.table().name()));
+            "Stream %s: its waiting changes lack key column %s; drop the stream, and create it with the existing rows"
+                .formatted(layout.name(), column.name()));
       }
     }
     String row =
@@ -130,14 +130,11 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
     }
   }
 
-  private static boolean hasName(List<@Nullable String> signatures, Column column) {
-    return signatures.stream()
-        .anyMatch(
-            signature -> String.valueOf(signature).replaceFirst("\\S+ ", "").equals(column.name()));
-  }
-
-  private boolean hasChanges() throws SQLException {
-    return new StreamStore(schema).depth(session, layout.name()) > 0;
+  private boolean lacks(Column column) throws SQLException {
+    return session.number(
+            "SELECT 1 FROM %s WHERE metadata$sign <> 0 AND %s IS NULL LIMIT 1"
+                .formatted(layout.changesSql(), column.sql()))
+        == 1;
   }
 
   /** In READ COMMITTED a statement also reads its source tables without locking them. */

@@ -25,7 +25,8 @@ import java.util.Optional;
  * {@link AfterwordException} if the database fails or the request does not apply.
  */
 public final class Streams {
-  private static final Duration REFIT_PAUSE = Duration.ofSeconds(10);
+  private static final Duration REFIT_PAUSE = Duration.ofSeconds(5);
+  private static final Duration TASK_TIMEOUT = Duration.ofHours(1);
   private static final int TASK_BATCH = 10_000;
 
   private final Schema schema;
@@ -165,7 +166,11 @@ public final class Streams {
   /** Every change in a batch is committed, so one transaction serves them all. */
   private void addTask(ChangeStream stream, SqlWork task, AfterwordBuilder builder) {
     String name = stream.name() + "-task";
-    TriggerSettings settings = stream.settings;
+    // The time-out limits each statement, and a backlog can only be consumed whole.
+    TriggerSettings settings =
+        stream.settings.timeout().equals(TriggerSettings.defaults().timeout())
+            ? stream.settings.timeout(TASK_TIMEOUT)
+            : stream.settings;
     builder
         .trigger(
             Trigger.named(name)

@@ -58,12 +58,17 @@ class DefinitionsTest {
   }
 
   @Test
-  void h2RefusesStreamsByName() {
+  void h2RefusesStreamsAndSendingFromSqlByName() {
     try (TestDatabase h2 = TestDatabase.h2();
         Messaging messaging = Messaging.in(h2.dataSource())) {
       assertThat(messaging.streams().list()).isEmpty();
       assertThatThrownBy(() -> messaging.streams().create(ChangeStream.named("s", "t")))
           .hasMessageContaining("streams need MariaDB");
+      messaging.queues().create(MessageQueue.named("q"));
+      assertThatThrownBy(() -> h2.execute("CALL afterword_send('q', 'a')"))
+          .hasMessageContaining("Sending from SQL needs MariaDB");
+      messaging.uninstall(false);
+      assertThat(h2.rows("SHOW TABLES")).isEmpty();
     }
   }
 }

@@ -63,6 +63,7 @@ class StreamConsumingTest extends StreamCase {
       ints = {Connection.TRANSACTION_READ_COMMITTED, Connection.TRANSACTION_REPEATABLE_READ})
   void writersAndAConsumerNeverWaitForEachOther(int isolation) throws Exception {
     streams.create(STREAM);
+    streams.create(ChangeStream.named("other", "t"));
     Session writer = transaction();
     Session consumer = transaction();
     try (Connection writing = writer.connection();
@@ -76,6 +77,8 @@ class StreamConsumingTest extends StreamCase {
 
       assertThat(streams.consume(consuming, "s")).isEqualTo(2999);
       writer.execute("INSERT INTO t VALUES (0), (4000)");
+      writing.commit();
+      assertThat(streams.consume(writing, "other")).as("another stream").isEqualTo(3002);
       writing.commit();
       consuming.commit();
     }

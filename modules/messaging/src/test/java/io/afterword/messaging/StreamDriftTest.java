@@ -2,7 +2,9 @@ package io.afterword.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
+import io.afterword.core.Afterword;
 import io.afterword.core.internal.sql.Session;
 import java.sql.Connection;
 import org.junit.jupiter.api.BeforeEach;
@@ -63,6 +65,16 @@ class StreamDriftTest extends StreamCase {
 
     assertThat(consume("id")).containsExactly("INSERT 1");
     assertThat(streams.status("s").problem()).contains("may be missing");
+  }
+
+  @Test
+  void anAttachedStreamFollowsItsTableByItself() {
+    streams.attach(STREAM, Afterword.builder(db.dataSource()));
+    client("ALTER TABLE t DROP name, ADD size INT; INSERT INTO t VALUES (1, 2, 3, 4);");
+
+    await().atMost(PATIENCE).until(() -> streams.status("s").problem() == null);
+
+    assertThat(consume("id, size")).containsExactly("INSERT 1 4");
   }
 
   @Test
