@@ -2,6 +2,7 @@ package io.afterword.core;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
 import io.afterword.core.internal.engine.Engine;
 import io.afterword.core.internal.engine.EngineSettings;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One call of a handler. It ends once: by its answer, by its time-out, or by being given up. */
 final class Call {
-  final Courier<?> courier;
+  final Caller<?> caller;
   final List<Delivery> deliveries;
 
   private final long timeout;
@@ -22,8 +22,8 @@ final class Call {
   private @Nullable Thread thread;
   private @Nullable CompletionStage<?> stage;
 
-  Call(Courier<?> courier, List<Delivery> deliveries, Duration timeout) {
-    this.courier = courier;
+  Call(Caller<?> caller, List<Delivery> deliveries, Duration timeout) {
+    this.caller = caller;
     this.deliveries = deliveries;
     this.timeout = Micros.of(timeout) * 1000;
     this.deadline = System.nanoTime() + this.timeout;

@@ -1,10 +1,7 @@
 package io.afterword.core.internal.delivery;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.Change;
-import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
@@ -12,23 +9,12 @@ import io.afterword.core.internal.delivery.Schedule.Decision;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
-import java.net.ConnectException;
-import java.net.NoRouteToHostException;
-import java.net.UnknownHostException;
-import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.slf4j.MDC;
 
 /** Routes one trigger's changes between its mailboxes, its handler and its committer. */
 public final class Courier<T> {
@@ -39,6 +25,7 @@ public final class Courier<T> {
   private final Dispatcher dispatcher;
   private final Schedule schedule;
   private final Images images;
+  private final Caller<T> caller;
   private final Gate gate;
   private final Inspector inspector;
   private final Loader loader;
@@ -51,6 +38,7 @@ public final class Courier<T> {
     this.dispatcher = dispatcher;
     this.schedule = new Schedule(binding.settings());
     this.images = new Images(binding.definition(), facilities.stores().layouts());
+    this.caller = new Caller<>(this, binding, facilities, dispatcher, images);
     this.gate = new Gate(this, binding, switches);
     RowGuard guard = new RowGuard(binding.definition(), facilities.stores());
     this.inspector = new Inspector(this, binding.definition(), facilities, guard, images);
@@ -121,6 +109,10 @@ public final class Courier<T> {
     dispatcher.detach(gate);
   }
 
+  Caller<T> caller() {
+    return caller;
+  }
+
   /** What to do with a change instead of calling its handler now; null if nothing. */
   @Nullable Runnable diversion(Delivery delivery, long now) {
     if (delivery.owner.isRetiring()) {
@@ -143,44 +135,6 @@ public final class Courier<T> {
     dispatcher.offer(gate, List.of(delivery));
   }
 
-  Call newCall(List<Delivery> deliveries) {
-    return new Call(this, deliveries, binding.settings().timeout());
-  }
-
-  /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
-  void call(Call call, Runnable returned) {
-    List<Change<T>> changes = new ArrayList<>(call.deliveries.size());
-    Map<Delivery, RuntimeException> undecodable = new HashMap<>(0);
-    CompletionStage<?> stage =
-        call.run(
-            () -> {
-              decode(call, changes, undecodable);
-              return changes.isEmpty()
-                  ? CompletableFuture.completedFuture(List.of())
-                  : invoke(call, changes);
-            });
-    returned.run();
-    stage.whenComplete(
-        (answer, error) -> {
-          if (call.end()) {
-            answered(call, answer, error, undecodable);
-          }
-        });
-  }
-
-  void timeOut(Call call) {
-    if (call.end()) {
-      call.interrupt();
-      dispatcher.ended(call, List.of());
-      for (Delivery delivery : call.deliveries) {
-        delivery.attempts++;
-        failed(
-            delivery,
-            "The call timed out after " + binding.settings().timeout().toMillis() + " ms");
-      }
-    }
-  }
-
   /** An attempt, already counted, has failed. */
   void failed(Delivery delivery, String error) {
     noteFailure(delivery, error);
@@ -191,6 +145,15 @@ public final class Courier<T> {
   void failedForGood(Delivery delivery, String error) {
     noteFailure(delivery, error);
     finish(delivery, RunStatus.DEAD, error);
+  }
+
+  void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
+    delivery.deferrals++;
+    apply(delivery, schedule.whileUnavailable(delivery, outcome, facilities.now(), jitter()));
+  }
+
+  void pause(Delivery delivery, Outcome.RetryAfter outcome) {
+    apply(delivery, schedule.onRequest(delivery, outcome, facilities.now()));
   }
 
   /** Parks a change briefly, using no attempt. */
@@ -220,109 +183,6 @@ public final class Courier<T> {
     delivery.mark = status == RunStatus.DEAD ? mark(delivery) : null;
     delivery.commitTries = 0;
     committer.add(delivery);
-  }
-
-  private void decode(
-      Call call, List<Change<T>> changes, Map<Delivery, RuntimeException> undecodable) {
-    for (Delivery delivery : call.deliveries) {
-      try {
-        HandledChange<T> change = new HandledChange<>(binding, images, delivery, call::keepAlive);
-        delivery.seen =
-            Fingerprint.of(
-                change.image(),
-                delivery.change.operation() == Operation.DELETE
-                    ? List.of()
-                    : binding.definition().watch());
-        changes.add(change);
-      } catch (RuntimeException e) {
-        undecodable.put(delivery, e);
-      }
-    }
-  }
-
-  private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {
-    Delivery first = call.deliveries.get(0);
-    MDC.put("trigger", binding.definition().name());
-    if (call.deliveries.size() == 1) {
-      MDC.put("key", first.key.text());
-      MDC.put("change", first.change.id());
-    }
-    try {
-      Listeners listeners = facilities.listeners();
-      return listeners.all().isEmpty()
-          ? binding.call(changes)
-          : listeners.observe(binding, call, changes);
-    } finally {
-      MDC.clear();
-    }
-  }
-
-  private void answered(
-      Call call,
-      @Nullable Object answer,
-      @Nullable Throwable error,
-      Map<Delivery, RuntimeException> undecodable) {
-    List<Delivery> called =
-        undecodable.isEmpty()
-            ? call.deliveries
-            : call.deliveries.stream()
-                .filter(delivery -> !undecodable.containsKey(delivery))
-                .toList();
-    Throwable failure =
-        error instanceof CompletionException wrapper && wrapper.getCause() != null
-            ? wrapper.getCause()
-            : error;
-    List<Outcome> outcomes = List.of();
-    try {
-      if (failure == null) {
-        outcomes = Binding.outcomes(answer, called.size());
-      } else if (isRefusedConnection(failure)) {
-        outcomes = Collections.nCopies(called.size(), Outcome.unavailable(Texts.describe(failure)));
-      }
-    } catch (IllegalStateException e) {
-      failure = e;
-    }
-    dispatcher.ended(call, outcomes);
-    undecodable.forEach(this::undecodable);
-    for (int i = 0; i < called.size(); i++) {
-      if (outcomes.isEmpty() && failure != null) {
-        LOG.debug("A call of {} failed", binding.definition().name(), failure);
-        called.get(i).attempts++;
-        failed(called.get(i), Texts.describe(failure));
-      } else {
-        accept(called.get(i), outcomes.get(i));
-      }
-    }
-  }
-
-  private void accept(Delivery delivery, Outcome outcome) {
-    if (outcome instanceof Outcome.Unavailable unavailable) {
-      delivery.deferrals++;
-      apply(delivery, schedule.whileUnavailable(delivery, unavailable, facilities.now(), jitter()));
-      return;
-    } else if (outcome instanceof Outcome.RetryAfter retry) {
-      apply(delivery, schedule.onRequest(delivery, retry, facilities.now()));
-      return;
-    }
-    delivery.attempts++;
-    if (outcome instanceof Outcome.Fail fail) {
-      failedForGood(delivery, fail.summary());
-      return;
-    } else if (outcome instanceof Outcome.Transaction transaction) {
-      delivery.work = transaction.work();
-      delivery.hadWork = true;
-      if (transaction.work() instanceof AutoCloseable resource) {
-        delivery.onRelease(() -> close(resource));
-      }
-    } else if (outcome instanceof Outcome.Update update && !update.values().isEmpty()) {
-      try {
-        delivery.result = binding.result(update, requireNonNull(delivery.seen));
-      } catch (RuntimeException e) {
-        failedForGood(delivery, String.valueOf(e.getMessage()));
-        return;
-      }
-    }
-    finish(delivery, RunStatus.DONE, outcome.summary());
   }
 
   private void apply(Delivery delivery, Decision decision) {
@@ -366,25 +226,6 @@ public final class Courier<T> {
           binding.definition().name(),
           e.getMessage());
       return null;
-    }
-  }
-
-  private static boolean isRefusedConnection(Throwable error) {
-    return Texts.causes(error).stream()
-        .anyMatch(
-            cause ->
-                cause instanceof ConnectException
-                    || cause instanceof NoRouteToHostException
-                    || cause instanceof UnknownHostException
-                    || (cause instanceof SQLException sql
-                        && String.valueOf(sql.getSQLState()).startsWith("08")));
-  }
-
-  private static void close(AutoCloseable resource) {
-    try {
-      resource.close();
-    } catch (Exception e) {
-      LOG.warn("Closing a transaction's work failed", e);
     }
   }
 

@@ -48,7 +48,7 @@ public final class Dispatcher {
           calls.stream().filter(call -> call.isOverdue(nanoTime) || call.isAbandoned()).toList();
       signal();
     }
-    overdue.forEach(call -> call.courier.timeOut(call));
+    overdue.forEach(call -> call.caller.timeOut(call));
   }
 
   public synchronized boolean isBreakerOpen() {
@@ -106,7 +106,7 @@ public final class Dispatcher {
 
   synchronized int running(Courier<?> courier) {
     return calls.stream()
-        .filter(call -> call.courier.equals(courier))
+        .filter(call -> call.caller.courier().equals(courier))
         .mapToInt(call -> call.deliveries.size())
         .sum();
   }
@@ -166,7 +166,7 @@ public final class Dispatcher {
         slots.release();
         return;
       }
-      call.courier.call(call, this::returned);
+      call.caller.call(call, this::returned);
     }
   }
 
@@ -185,7 +185,7 @@ public final class Dispatcher {
     limits.take();
     breaker.started(now);
     turn++;
-    Call call = gate.courier().newCall(gate.take(now));
+    Call call = gate.courier().caller().newCall(gate.take(now));
     calls.add(call);
     signal();
     return call;

@@ -1,0 +1,208 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.Change;
+import io.afterword.Operation;
+import io.afterword.Outcome;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Texts;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+
+/** Calls one trigger's handler, and tells the courier what came of it. */
+record Caller<T>(
+    Courier<T> courier,
+    Binding<T> binding,
+    Facilities facilities,
+    Dispatcher dispatcher,
+    Images images) {
+  private static final Logger LOG = LoggerFactory.getLogger(Caller.class);
+
+  Call newCall(List<Delivery> deliveries) {
+    return new Call(this, deliveries, binding.settings().timeout());
+  }
+
+  /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
+  void call(Call call, Runnable returned) {
+    List<Change<T>> changes = new ArrayList<>(call.deliveries.size());
+    Map<Delivery, RuntimeException> undecodable = new HashMap<>(0);
+    CompletionStage<?> stage =
+        call.run(
+            () -> {
+              decode(call, changes, undecodable);
+              return changes.isEmpty()
+                  ? CompletableFuture.completedFuture(List.of())
+                  : invoke(call, changes);
+            });
+    returned.run();
+    stage.whenComplete(
+        (answer, error) -> {
+          if (call.end()) {
+            answered(call, answer, error, undecodable);
+          } else {
+            discard(answer);
+          }
+        });
+  }
+
+  void timeOut(Call call) {
+    if (call.end()) {
+      call.interrupt();
+      dispatcher.ended(call, List.of());
+      for (Delivery delivery : call.deliveries) {
+        delivery.attempts++;
+        courier.failed(
+            delivery,
+            "The call timed out after " + binding.settings().timeout().toMillis() + " ms");
+      }
+    }
+  }
+
+  private void decode(
+      Call call, List<Change<T>> changes, Map<Delivery, RuntimeException> undecodable) {
+    for (Delivery delivery : call.deliveries) {
+      try {
+        HandledChange<T> change = new HandledChange<>(binding, images, delivery, call::keepAlive);
+        delivery.seen =
+            Fingerprint.of(
+                change.image(),
+                delivery.change.operation() == Operation.DELETE
+                    ? List.of()
+                    : binding.definition().watch());
+        changes.add(change);
+      } catch (RuntimeException e) {
+        undecodable.put(delivery, e);
+      }
+    }
+  }
+
+  private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {
+    Delivery first = call.deliveries.get(0);
+    MDC.put("trigger", binding.definition().name());
+    if (call.deliveries.size() == 1) {
+      MDC.put("key", first.key.text());
+      MDC.put("change", first.change.id());
+    }
+    try {
+      Listeners listeners = facilities.listeners();
+      return listeners.all().isEmpty()
+          ? binding.call(changes)
+          : listeners.observe(binding, call, changes);
+    } finally {
+      MDC.clear();
+    }
+  }
+
+  private void answered(
+      Call call,
+      @Nullable Object answer,
+      @Nullable Throwable error,
+      Map<Delivery, RuntimeException> undecodable) {
+    List<Delivery> called =
+        undecodable.isEmpty()
+            ? call.deliveries
+            : call.deliveries.stream()
+                .filter(delivery -> !undecodable.containsKey(delivery))
+                .toList();
+    Throwable failure =
+        error instanceof CompletionException wrapper && wrapper.getCause() != null
+            ? wrapper.getCause()
+            : error;
+    List<Outcome> outcomes = List.of();
+    try {
+      if (failure == null) {
+        outcomes = Binding.outcomes(answer, called.size());
+      } else if (isRefusedConnection(failure)) {
+        outcomes = Collections.nCopies(called.size(), Outcome.unavailable(Texts.describe(failure)));
+      }
+    } catch (IllegalStateException e) {
+      failure = e;
+    }
+    dispatcher.ended(call, outcomes);
+    undecodable.forEach(courier::undecodable);
+    for (int i = 0; i < called.size(); i++) {
+      if (outcomes.isEmpty() && failure != null) {
+        LOG.debug("A call of {} failed", binding.definition().name(), failure);
+        called.get(i).attempts++;
+        courier.failed(called.get(i), Texts.describe(failure));
+      } else {
+        accept(called.get(i), outcomes.get(i));
+      }
+    }
+  }
+
+  private void accept(Delivery delivery, Outcome outcome) {
+    if (outcome instanceof Outcome.Unavailable unavailable) {
+      courier.unavailable(delivery, unavailable);
+      return;
+    } else if (outcome instanceof Outcome.RetryAfter retry) {
+      courier.pause(delivery, retry);
+      return;
+    }
+    delivery.attempts++;
+    if (outcome instanceof Outcome.Fail fail) {
+      courier.failedForGood(delivery, fail.summary());
+      return;
+    } else if (outcome instanceof Outcome.Transaction transaction) {
+      delivery.work = transaction.work();
+      delivery.hadWork = true;
+      if (transaction.work() instanceof AutoCloseable resource) {
+        delivery.onRelease(() -> close(resource));
+      }
+    } else if (outcome instanceof Outcome.Update update && !update.values().isEmpty()) {
+      try {
+        delivery.result = binding.result(update, requireNonNull(delivery.seen));
+      } catch (RuntimeException e) {
+        courier.failedForGood(delivery, String.valueOf(e.getMessage()));
+        return;
+      }
+    }
+    courier.finish(delivery, RunStatus.DONE, outcome.summary());
+  }
+
+  private static boolean isRefusedConnection(Throwable error) {
+    return Texts.causes(error).stream()
+        .anyMatch(
+            cause ->
+                cause instanceof ConnectException
+                    || cause instanceof NoRouteToHostException
+                    || cause instanceof UnknownHostException
+                    || (cause instanceof SQLException sql
+                        && String.valueOf(sql.getSQLState()).startsWith("08")));
+  }
+
+  private static void close(AutoCloseable resource) {
+    try {
+      resource.close();
+    } catch (Exception e) {
+      LOG.warn("Closing a transaction's work failed", e);
+    }
+  }
+
+  /** A late outcome is never run, but may hold a resource. */
+  private static void discard(@Nullable Object answer) {
+    for (Object outcome :
+        answer instanceof List<?> list ? list : Collections.singletonList(answer)) {
+      if (outcome instanceof Outcome.Transaction transaction
+          && transaction.work() instanceof AutoCloseable resource) {
+        close(resource);
+      }
+    }
+  }
+}

@@ -1,0 +1,77 @@
+package io.afterword.core;
+
+import static io.afterword.core.RunStatus.DEAD;
+import static io.afterword.core.RunStatus.DONE;
+import static io.afterword.core.RunStatus.SUPERSEDED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.afterword.Operation;
+import io.afterword.Origin;
+import io.afterword.Row;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.fixtures.MariaDbServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * The sample's rows: 1 is done, 2 and 4 are dead letters, 3 awaits a retry with an update behind
+ * it, 5 is open in a snapshot, 6 in a later event, and 7 and the deleted 8 are in the outbox.
+ */
+class FormatVersion1Test extends EngineCase {
+  static final TriggerSettings SETTINGS = settings().mailboxes(1);
+
+  static Trigger<Row> trigger() {
+    return sums().repeatable(true);
+  }
+
+  @Test
+  void aStoredDatabaseOpensWholeAndItsWorkFinishes() throws IOException {
+    db.execute("DROP TABLE sums");
+    MariaDbServer.shared()
+        .client(db.name(), Files.readString(Path.of("src/test/resources/format-1.sql")));
+    // The sample's times say nothing about this machine's clock.
+    clock.advance(
+        Duration.between(
+            clock.instant(), Micros.instant(db.number("SELECT MAX(ended_at) FROM afterword_run"))));
+    db.execute("UPDATE afterword_node SET seen_at = 0");
+    insert(9, 9, 1);
+    start(trigger().handle(this::add), SETTINGS);
+    advance(Duration.ofMinutes(1));
+
+    assertThat(totals()).containsExactly("2", null, "31", null, "6", "7", "8", "10");
+    assertThat(runs())
+        .containsExactly(DONE, DEAD, SUPERSEDED, DEAD, DONE, DONE, DONE, DONE, SUPERSEDED, DONE);
+    assertThat(calls)
+        .extracting(change -> id(change) + "/" + change.attempt())
+        .containsExactlyInAnyOrder("3/2", "3/1", "5/1", "6/1", "7/1", "8/1", "9/1");
+    assertThat(deadLetters()).hasSize(2).first().isEqualTo("no such street");
+  }
+
+  @Test
+  void storedEnumsGrowOnlyAtTheirEnd() {
+    assertThat(
+            Stream.<Object[]>of(
+                    Operation.values(),
+                    Origin.values(),
+                    Captured.Remark.values(),
+                    Parked.State.values(),
+                    RunStatus.values())
+                .map(Arrays::toString))
+        .zipSatisfy(
+            List.of(
+                "[INSERT, UPDATE, DELETE",
+                "[LIVE, REPLAY, BACKFILL",
+                "[NONE, WHEN_FAILED, RECHECK",
+                "[BEHIND, FIRST, DEAD",
+                "[DONE, SUPERSEDED, DEAD, COALESCED, EXPIRED, DISCARDED"),
+            (now, stored) -> assertThat(now).startsWith(stored));
+  }
+}
