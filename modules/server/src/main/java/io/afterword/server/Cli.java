@@ -21,7 +21,10 @@ import picocli.CommandLine.ParameterException;
       SetupCommands.Check.class,
       SetupCommands.Plan.class,
       SetupCommands.Install.class,
-      SetupCommands.Run.class,
+      RunCommand.class, StatusCommands.Status.class, StatusCommands.Describe.class, StatusCommands.Nodes.class,
+SwitchCommands.Pause.class, SwitchCommands.Resume.class, DeadLetterCommands.class, HistoryCommands.Runs.class, HistoryCommands.RowTimeline.class, HistoryCommands.Await.class,
+JobCommands.Replay.class, JobCommands.Backfill.class, JobCommands.class, HistoryCommands.Redeliver.class, SwitchCommands.DiscardPending.class, SwitchCommands.Capture.class, HistoryCommands.Forget.class,
+QueueCommands.class, StreamCommands.class, UninstallCommand.class,
       SetupCommands.Keys.class,
       Cli.Completion.class,
       CommandLine.HelpCommand.class
@@ -61,7 +64,7 @@ public final class Cli extends WithHelp {
         new CommandLine(new Cli(terminal))
             .setOut(terminal.out())
             .setErr(terminal.err())
-            .setExpandAtFiles(false)
+            .registerConverter(Instant.class, Times::instant).registerConverter(Duration.class, Times::duration).setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setUsageHelpWidth(100)
             .setUsageHelpLongOptionsMaxWidth(26)

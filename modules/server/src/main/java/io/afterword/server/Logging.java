@@ -30,7 +30,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
         .getLogger("io.afterword")
         .setLevel(Level.toLevel(System.getenv("AFTERWORD_LOG"), Level.INFO));
     // Scripts wait for its "ready" line.
-    loggers.getLogger("io.afterword.server.Server").setLevel(Level.INFO);
+    loggers.getLogger("io.afterword.server.RunCommand").setLevel(Level.INFO);
     // The driver logs every SQL error, also those that the engine expects and handles.
     loggers.getLogger("org.mariadb.jdbc").setLevel(Level.ERROR);
     return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;

@@ -11,38 +11,29 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
-/** The commands that check, install and run what a file describes. */
+/** The commands that check and install what a file describes. */
 final class SetupCommands {
   private SetupCommands() {}
 
   abstract static class OnFile extends Subcommand {
     @Mixin FileOption config = new FileOption();
 
-    abstract void run(AfterwordBuilder builder, List<String> names);
+    abstract void run(Deployment deployment);
 
-    @Override
-    public void run() {
-      try (Configuration configuration = config.file(terminal()).configuration();
-          HikariDataSource pool = configuration.openPool()) {
-        configuration.withBuilder(
-            pool,
-            builder -> {
-              run(builder, configuration.triggerNames());
-              return builder;
-            });
-      }
-    }
-  }
+@Override public void run() {
+try (Deployment deployment = new Deployment(config.file(terminal()).configuration())) { run(deployment); }
+}
+}
 
-  @Command(
+@Command(
       name = "check",
       description = "Check the file against the database. Changes nothing.",
       footer = "  afterword check --config shop.conf")
   static final class Check extends OnFile {
     @Override
-    void run(AfterwordBuilder builder, List<String> names) {
-      builder.check().forEach(warning -> out().println("Warning: " + warning));
-      out().println("OK: " + String.join(", ", names));
+    void run(Deployment deployment) {
+      deployment.check().forEach(warning -> out().println("Warning: " + warning));
+      out().println("OK: " + String.join(", ", deployment.names()));
     }
   }
 
@@ -52,8 +43,8 @@ final class SetupCommands {
       footer = "  afterword plan --config shop.conf | mariadb shop")
   static final class Plan extends OnFile {
     @Override
-    void run(AfterwordBuilder builder, List<String> names) {
-      out().print(builder.plan());
+    void run(Deployment deployment) {
+      out().print(deployment.plan());
     }
   }
 
@@ -63,9 +54,9 @@ final class SetupCommands {
       footer = "  afterword install --config shop.conf")
   static final class Install extends OnFile {
     @Override
-    void run(AfterwordBuilder builder, List<String> names) {
-      builder.install();
-      out().println("Installed: " + String.join(", ", names));
+    void run(Deployment deployment) {
+      deployment.install();
+      out().println("Installed: " + String.join(", ", deployment.names()));
     }
   }
 
@@ -88,27 +79,4 @@ final class SetupCommands {
     }
   }
 
-  @Command(
-      name = "run",
-      description = "Install what is missing, and handle changes until SIGTERM or Ctrl-C.",
-      footer = "  DB_PASSWORD=... afterword run --config shop.conf")
-  static final class Run extends Subcommand {
-    @Mixin FileOption config = new FileOption();
-
-    @Override
-    public void run() {
-      Configuration configuration = config.file(terminal()).configuration();
-      Server server = Server.start(configuration);
-      CompletableFuture<Boolean> stopped = new CompletableFuture<>();
-      terminal()
-          .onStop()
-          .accept(
-              () -> {
-                server.stop();
-                stopped.complete(true);
-              });
-      server.announce(configuration);
-      stopped.join();
-    }
   }
-}

@@ -189,7 +189,7 @@ class FileTest extends ServerCase {
 
     MariaDbServer.shared().client(db.name(), plan);
     insert(2);
-    geocoder("}, run-ddl = false, http {");
+    geocoder("}, run-ddl = false, tracing {");
     run();
     awaitRows("addresses", "lat = 53.8", 2);
   }

@@ -22,7 +22,7 @@ record Action(
   private static final List<String> KINDS = List.of("webhook", "sql", "xml");
 
   /** Reads whichever handler a trigger or a subscriber has. */
-  static Optional<Action> read(Section owner, Supplier<Map<String, String>> callHeaders) {
+  static Optional<Action> read(Section owner) {
     List<String> given = KINDS.stream().filter(owner::has).toList();
     owner.check(
         given.size() == 1,
@@ -34,7 +34,7 @@ record Action(
             kind ->
                 switch (kind) {
                   case "webhook" ->
-                      WebhookBlock.read(owner.section(kind), owner.has("batch"), callHeaders);
+                      WebhookBlock.read(owner.section(kind), owner.has("batch"));
                   case "sql" -> owner.attempt(kind, () -> sql(owner.texts(kind)));
                   default -> XmlBlock.read(owner.section(kind));
                 })

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public record ConfigFile(Path path, Map<String, String> environment) {
   private static final String ROOT = "afterword";
   private static final List<String> BLOCKS =
-      List.of("database", "http", "cluster", "triggers", "queues", "streams");
+      List.of("database", "http", "cluster", "tracing", "triggers", "queues", "streams");
   private static final long MAX_BYTES = 4 << 20;
   private static final Pattern UNRESOLVED = Pattern.compile("substitution to a value: \\$\\{(.*)}");
 
@@ -42,7 +42,17 @@ public record ConfigFile(Path path, Map<String, String> environment) {
     return access;
   }
 
-  public Configuration configuration() {
+  /** As {@link Configuration#names}, in any letter case, and with no need of the secrets either. */
+public Set<String> declaredNames() {
+Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+Config whole = parse().resolve(options().setAllowUnresolved(true));
+Map.of("triggers", "", "queues", "queue ", "streams", "stream ").forEach((block, prefix) -> {
+if (whole.getObject(ROOT).get(block) instanceof ConfigObject blocks) { blocks.keySet().forEach(name -> names.add(prefix + name)); }
+});
+return names;
+}
+
+public Configuration configuration() {
     Section root = read(false);
     Configuration configuration = new Configuration(root);
     root.finish();
@@ -52,9 +62,8 @@ public record ConfigFile(Path path, Map<String, String> environment) {
   private Section read(boolean databaseOnly) {
     try {
       Config whole = parse();
-      ConfigResolveOptions options =
-          ConfigResolveOptions.noSystem().appendResolver(new Environment(environment));
-      Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
+      ConfigResolveOptions options = options();
+Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
       for (String block : BLOCKS) {
         ConfigValue stray = resolved.root().get(block);
         if (stray != null) {
@@ -75,7 +84,9 @@ public record ConfigFile(Path path, Map<String, String> environment) {
     }
   }
 
-  private Config parse() {
+  private ConfigResolveOptions options() { return ConfigResolveOptions.noSystem().appendResolver(new Environment(environment)); }
+
+private Config parse() {
     try {
       if (Files.size(path) > MAX_BYTES) {
         throw bad(path + ": expected a configuration of at most 4 MiB, found more");

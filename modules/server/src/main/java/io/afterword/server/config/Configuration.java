@@ -1,83 +1,56 @@
 package io.afterword.server.config;
 
-import com.zaxxer.hikari.HikariDataSource;
-import io.afterword.core.Afterword;
-import io.afterword.core.AfterwordBuilder;
-import io.afterword.core.StartupException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import javax.sql.DataSource;
 
-/** A whole file, read. Closing it closes its handlers' connections. */
-public final class Configuration implements AutoCloseable {
+/** A whole file, read. */
+public final class Configuration {
   /** Connections for the journal, heartbeats, jobs and the dashboard. */
   private static final int SPARE_CONNECTIONS = 12;
 
+  private static final int USUAL_CONNECTIONS = 4;
   private static final Pattern SUBJECT = Pattern.compile("(?s)trigger (\\S+): (.*)");
   private static final Pattern JAVA_NAME =
       Pattern.compile(
-          "\\b(m(in|ax)Backoff|maxDepth|maxWait|latestOnly|orderBy|clearOnChange|installTimeout|shutdownGrace|handlerSlots|key(File|Password)|bind(Host|Port))\\b");
+          "\\b(m(in|ax)Backoff|max(Depth|Wait)|latestOnly|orderBy|clearOnChange|installTimeout"
+              + "|shutdownGrace|handlerSlots|key(File|Password)|bind(Host|Port))\\b");
 
-  private final Section root;
-  private final DatabaseAccess database;
-  private final Optional<Integer> connections;
-  private final List<Consumer<AfterwordBuilder>> engine = new ArrayList<>();
-  private final Map<String, TriggerBlock> triggers = new LinkedHashMap<>();
+  final Section root;
+  final DatabaseAccess database;
+  final int poolSize;
+  final boolean runDdl;
+  final Steps<AfterwordBuilder> engine = new Steps<>();
+  final Map<String, TriggerBlock> triggers = new LinkedHashMap<>();
+  final MessagingBlocks messaging;
+  final HttpBlock http;
+  final TracingBlock tracing;
 
   Configuration(Section root) {
     this.root = root;
     database = DatabaseAccess.read(root.section("database"));
-    connections = root.integer("connections");
-    set(connections, AfterwordBuilder::connections);
-    set(root.flag("run-ddl"), AfterwordBuilder::runDdl);
-    set(root.duration("install-timeout"), AfterwordBuilder::installTimeout);
-    set(root.duration("shutdown-grace"), AfterwordBuilder::shutdownGrace);
-    Section http = root.section("http");
-    http.text("host");
-    http.port("port");
-    set(root.integer("handler-slots"), AfterwordBuilder::handlerSlots);
-    set(ClusterBlock.read(root.section("cluster")), AfterwordBuilder::cluster);
+    Optional<Integer> connections = root.integer("connections");
+    poolSize = Math.max(USUAL_CONNECTIONS, connections.orElse(0)) + SPARE_CONNECTIONS;
+    runDdl = root.flag("run-ddl").orElse(true);
+    engine.add(connections, AfterwordBuilder::connections);
+    engine.add(Optional.of(runDdl), AfterwordBuilder::runDdl);
+    engine.add(root.duration("install-timeout"), AfterwordBuilder::installTimeout);
+    engine.add(root.duration("shutdown-grace"), AfterwordBuilder::shutdownGrace);
+    engine.add(root.integer("handler-slots"), AfterwordBuilder::handlerSlots);
+    engine.add(ClusterBlock.read(root.section("cluster")), AfterwordBuilder::cluster);
+    http = new HttpBlock(root);
+    tracing = new TracingBlock(root.section("tracing"));
     Section blocks = root.section("triggers");
-    for (String name : blocks.names()) {
-      triggers.put(name, new TriggerBlock(name, blocks.section(name), Map::of));
-    }
-    root.check(!triggers.isEmpty(), "triggers", "expected at least one trigger, found none");
+    blocks.names().forEach(name -> triggers.put(name, new TriggerBlock(name, blocks.section(name))));
+    messaging = new MessagingBlocks(root);
+    root.check(!names().isEmpty(), "triggers", "expected at least one trigger, queue or stream, found none");
   }
 
-  public HikariDataSource openPool() {
-    return database.open(Math.max(0, connections.orElse(0)) + SPARE_CONNECTIONS);
+  /** Its triggers, queues and streams. */
+  public List<String> names() {
+    return Stream.concat(triggers.keySet().stream(), messaging.names().stream()).toList();
   }
 
-  public List<String> triggerNames() {
-    return List.copyOf(triggers.keySet());
-  }
-
-  /** Gives a step the engine's builder, and reports what start-up refuses by the file's lines. */
-  public <T> T withBuilder(DataSource pool, Function<AfterwordBuilder, T> step) {
-    AfterwordBuilder builder = Afterword.builder(pool).shutdownHook(false);
-    engine.forEach(setting -> setting.accept(builder));
-    Tables tables = new Tables(pool);
-    triggers.values().forEach(trigger -> trigger.addTo(builder, tables));
-    root.finish();
-    try {
-      return step.apply(builder);
-    } catch (StartupException e) {
-      throw new BadFileException(e.problems().stream().map(this::locate).toList());
-    }
-  }
-
-  @Override
-  public void close() {
-    triggers.values().forEach(TriggerBlock::close);
+  /** What start-up refused, in the file's words and by its lines. */
+  BadFileException refusal(StartupException refused) {
+    return new BadFileException(refused.problems().stream().map(this::locate).toList());
   }
 
   private String locate(String problem) {
@@ -89,12 +62,12 @@ public final class Configuration implements AutoCloseable {
             .replace("needs a BatchHandler", "needs a webhook")
             .replace("plan() or ", "");
     Matcher subject = SUBJECT.matcher(text);
-    return subject.matches() && triggers.containsKey(subject.group(1))
-        ? root.section("triggers").section(subject.group(1)).locate(subject.group(2))
-        : root.locate(text);
-  }
-
-  private <T> void set(Optional<T> value, BiConsumer<AfterwordBuilder, T> setter) {
-    value.ifPresent(given -> engine.add(builder -> setter.accept(builder, given)));
+    if (!subject.matches()) {
+      return root.locate(text);
+    }
+    String name = subject.group(1);
+    Optional<Section> section =
+        triggers.containsKey(name) ? Optional.of(root.section("triggers").section(name)) : messaging.sectionOf(name);
+    return section.map(found -> found.locate(subject.group(2))).orElseGet(() -> root.locate(text));
   }
 }

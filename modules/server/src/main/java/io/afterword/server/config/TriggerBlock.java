@@ -32,7 +32,7 @@ final class TriggerBlock {
   private final Optional<String> errorColumn;
   private final Optional<String> counter;
 
-  TriggerBlock(String name, Section section, Supplier<Map<String, String>> callHeaders) {
+  TriggerBlock(String name, Section section) {
     this.section = section;
     declared =
         Trigger.named(name)
@@ -49,11 +49,11 @@ final class TriggerBlock {
         !section.has("on") || !section.texts("on").isEmpty(),
         "on",
         "expected insert, update or delete, found an empty list");
-    settings = Tuning.read(section, TriggerSettings.defaults());
+    settings = Tuning.read(section);
     status = readStatus();
     errorColumn = section.text(ERROR);
     counter = section.text("increments");
-    action = Action.read(section, callHeaders);
+    action = Action.read(section);
   }
 
   private StatusColumns readStatus() {

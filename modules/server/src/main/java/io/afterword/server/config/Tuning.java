@@ -10,15 +10,13 @@ import java.util.function.BiFunction;
 final class Tuning {
   private static final String TIME = "a time such as 2s";
 
-  private TriggerSettings settings;
+  private TriggerSettings settings = TriggerSettings.defaults();
 
-  private Tuning(TriggerSettings start) {
-    settings = start;
-  }
+private Tuning() {}
 
-  static TriggerSettings read(Section section, TriggerSettings start) {
-    Tuning tuning = new Tuning(start);
-    tuning.readSingles(section);
+static TriggerSettings read(Section section) {
+Tuning tuning = new Tuning();
+tuning.readSingles(section);
     tuning.readPairs(section);
     return tuning.settings;
   }

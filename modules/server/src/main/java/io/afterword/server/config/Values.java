@@ -43,7 +43,14 @@ final class Values {
     return Long.parseLong(text);
   }
 
-  static boolean flag(ConfigValue value) {
+  static double share(ConfigValue value) {
+String form = "a number from 0 to 1";
+String text = scalar(value, form);
+if (!text.matches("0?\\.[0-9]+|0|1(\\.0+)?")) { throw expected(form, value); }
+return Double.parseDouble(text);
+}
+
+static boolean flag(ConfigValue value) {
     return switch (scalar(value, "true or false").toLowerCase(Locale.ROOT)) {
       case "true", "yes", "on" -> true;
       case "false", "no", "off" -> false;

@@ -31,9 +31,9 @@ final class WebhookBlock {
   }
 
   static Optional<Action> read(
-      Section section, boolean batched, Supplier<Map<String, String>> callHeaders) {
+      Section section, boolean batched) {
     WebhookBlock block = new WebhookBlock(section);
-    block.builder.callHeaders(callHeaders);
+    block.builder.callHeaders(Tracing::headers);
     block.request();
     block.credentials();
     block.connection();
@@ -58,11 +58,13 @@ final class WebhookBlock {
     section.set("gzip", Section::flag, builder::gzip);
   }
 
-  private static String body(ConfigValue value) {
-    return value.valueType() == ConfigValueType.STRING ? Values.text(value) : Values.json(value);
-  }
+  /** Text is JSON as it stands, unless it is one placeholder. */
+private static String body(ConfigValue value) {
+boolean written = value.valueType() == ConfigValueType.STRING && !Values.text(value).startsWith("{{");
+return written ? Values.text(value) : Values.json(value);
+}
 
-  private void credentials() {
+private void credentials() {
     section.set("bearer", Section::text, builder::bearer);
     for (String secret : section.texts("signing-secret")) {
       section.apply("signing-secret", () -> builder.signingSecret(secret));

@@ -1,0 +1,26 @@
+package io.afterword.server;
+
+import picocli.CommandLine.Option;
+
+/** Says what a command is about to do, and asks. */
+final class Confirmation {
+  @Option(names = {"-y", "--yes"}, description = "Go ahead without asking.")
+  boolean yes;
+
+  void ask(Terminal terminal, String consequence) {
+    terminal.err().println(consequence);
+    if (yes) {
+      return;
+    }
+    terminal.err().print("Go ahead? [y/N] ");
+    terminal.err().flush();
+    try {
+      String answer = terminal.in().readLine();
+      if (answer == null || !answer.strip().matches("(?i)y|yes")) {
+        throw new Failure(Failure.DECLINED, "Nothing was changed. To go ahead without the question, add --yes.");
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

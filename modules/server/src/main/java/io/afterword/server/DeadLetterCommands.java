@@ -1,0 +1,144 @@
+package io.afterword.server;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
+
+import io.afterword.core.operations.Filter;
+
+@Command(
+    name = "dead-letters",
+    description = "Inspect, retry or discard changes that failed for good.",
+    subcommands = {
+      DeadLetterCommands.Listing.class,
+      DeadLetterCommands.Errors.class,
+      DeadLetterCommands.Show.class,
+      DeadLetterCommands.Retry.class,
+      DeadLetterCommands.Discard.class
+    },
+    footer = {"  afterword dead-letters list geocode", "  afterword dead-letters retry geocode --error 'HTTP 500'"})
+@SuppressWarnings("NullAway.Init")
+final class DeadLetterCommands extends WithHelp {
+  private static TextTable<DeadLetter> summary() {
+    return new TextTable<DeadLetter>()
+        .column("id", DeadLetter::id)
+        .column("key", DeadLetter::key)
+        .column("operation", DeadLetter::operation)
+        .column("failed", DeadLetter::failedAt)
+        .column("attempts", DeadLetter::attempts)
+        .column("error", DeadLetter::error);
+  }
+
+  private static Failure missing(String trigger, String id) {
+    return new Failure(Failure.FAILED, "Trigger %s has no dead letter %s; see `afterword dead-letters list %s`".formatted(trigger, id, trigger));
+  }
+
+  @Command(name = "list", description = "List dead letters, latest first.", footer = "  afterword dead-letters list geocode --from 1d")
+  static final class Listing extends OperatingCommand.OnTrigger {
+    @Mixin FilterOptions choice = new FilterOptions();
+    @Mixin Limit limit = new Limit();
+
+    @Override
+    void run(Operations operations) {
+      List<DeadLetter> letters =
+          limit.read(terminal(), (cursor, size) -> operations.deadLetters().list(trigger, choice.filter(), cursor, size));
+      print(letters, summary().of(letters, "No dead letters."));
+    }
+  }
+
+  @Command(name = "errors", description = "Count dead letters by their last error.", footer = "  afterword dead-letters errors geocode")
+  static final class Errors extends OperatingCommand.OnTrigger {
+    @Mixin Limit limit = new Limit();
+
+    @Override
+    void run(Operations operations) {
+      List<DeadLetters.ErrorGroup> groups = operations.deadLetters().byError(trigger, limit.items);
+      print(
+          groups,
+          new TextTable<DeadLetters.ErrorGroup>()
+              .column("count", DeadLetters.ErrorGroup::count)
+              .column("first", DeadLetters.ErrorGroup::first)
+              .column("last", DeadLetters.ErrorGroup::last)
+              .column("error", DeadLetters.ErrorGroup::error)
+              .of(groups, "No dead letters."));
+    }
+  }
+
+  @Command(name = "show", description = "Show a dead letter with its row and attempts.", footer = "  afterword dead-letters show geocode CHANGE_ID")
+  static final class Show extends OperatingCommand.OnTrigger {
+    @Parameters(index = "1", paramLabel = "ID", description = "The change, as list shows it.")
+    String id;
+
+    @Override
+    void run(Operations operations) {
+      DeadLetter letter = operations.deadLetters().find(trigger, id).orElseThrow(() -> missing(trigger, id));
+      String head =
+          summary()
+              .column("origin", DeadLetter::origin)
+              .column("captured", DeadLetter::capturedAt)
+              .column("before", DeadLetter::before)
+              .column("row", DeadLetter::row)
+              .column("kept result", DeadLetter::hasResult)
+              .of(letter);
+      String attempts =
+          new TextTable<FailedAttempt>()
+              .column("attempt", FailedAttempt::number)
+              .column("failed", FailedAttempt::failedAt)
+              .column("error", FailedAttempt::error)
+              .of(letter.failedAttempts(), "");
+      print(letter, (head + "\n\n" + attempts).strip());
+    }
+  }
+
+  /** Counts the chosen dead letters, asks, and acts. */
+  abstract static class Bulk extends OperatingCommand.OnTrigger {
+    @Parameters(index = "1..*", paramLabel = "ID", description = "The same as --id. Default: all that match.")
+    List<String> ids = new ArrayList<>();
+
+    @Mixin FilterOptions choice = new FilterOptions();
+    @Mixin Confirmation confirmation = new Confirmation();
+
+    void act(DeadLetters letters, String question, String done, ToLongFunction<Filter> action) {
+      choice.ids.addAll(ids);
+      Filter filter = choice.filter();
+      for (String id : choice.ids) {
+        letters.find(trigger, id).orElseThrow(() -> missing(trigger, id));
+      }
+      long count = letters.count(trigger, filter);
+      if (count > 0) {
+        confirmation.ask(terminal(), question.formatted(TextTable.count(count, "dead letter") + " of " + trigger));
+        count = action.applyAsLong(filter);
+      }
+      print(Map.of(done.toLowerCase(Locale.ROOT), count), done + " " + TextTable.count(count, "dead letter") + ".");
+    }
+  }
+
+  @Command(
+      name = "retry",
+      description = "Make dead letters pending again, with the same idempotency keys.",
+      footer = {"  afterword dead-letters retry geocode CHANGE_ID", "  afterword dead-letters retry geocode --error 'HTTP 500' --yes"})
+  static final class Retry extends Bulk {
+    @Option(names = "--call-again", description = "Call the service even for those that kept their result.")
+    boolean callAgain;
+
+    @Override
+    void run(Operations operations) {
+      DeadLetters letters = operations.deadLetters();
+      act(
+          letters,
+          "This retries %s, with a real call for each" + (callAgain ? "." : " that has not kept its result."),
+          "Retried",
+          filter -> callAgain ? letters.retryWithCall(trigger, filter) : letters.retry(trigger, filter));
+    }
+  }
+
+  @Command(name = "discard", description = "Throw dead letters away.", footer = "  afterword dead-letters discard geocode --key 7")
+  static final class Discard extends Bulk {
+    @Override
+    void run(Operations operations) {
+      DeadLetters letters = operations.deadLetters();
+      act(letters, "This discards %s. They cannot be retried afterwards.", "Discarded", filter -> letters.discard(trigger, filter));
+    }
+  }
+}

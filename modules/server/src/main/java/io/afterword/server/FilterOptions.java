@@ -1,0 +1,28 @@
+package io.afterword.server;
+
+import picocli.CommandLine.Option;
+
+import io.afterword.core.operations.Filter;
+
+/** Chooses runs, dead letters, or the changes to replay. */
+final class FilterOptions extends TimeRange {
+  @Option(names = "--key", paramLabel = "KEY", description = "One row; join the parts of a key with commas.")
+  @Nullable String key;
+
+  @Option(names = "--id", split = ",", paramLabel = "ID", description = "These changes.")
+  List<String> ids = new ArrayList<>();
+
+  @Option(names = "--error", paramLabel = "TEXT", description = "Whose last error or summary contains this.")
+  @Nullable String error;
+
+  Filter filter() {
+    Filter filter = Filter.all().from(from).to(to);
+    // An unset shell variable must not widen the choice to everything.
+    if ((error != null && error.isEmpty()) || ids.contains("")) {
+      throw new Failure(Failure.BAD_INPUT, "Expected some text after --id or --error, found none");
+    }
+    filter = key == null ? filter : filter.key(key);
+    filter = error == null ? filter : filter.errorContaining(error);
+    return ids.isEmpty() ? filter : filter.id(ids.toArray(String[]::new));
+  }
+}

@@ -1,0 +1,151 @@
+package io.afterword.server;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
+
+import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.Run;
+import io.afterword.core.operations.Timeline;
+
+/** The commands about what happened to changes and rows. */
+@SuppressWarnings("NullAway.Init")
+final class HistoryCommands {
+  private static final String KEY = "The row's key; join its parts with commas.";
+
+  private HistoryCommands() {}
+
+  @Command(
+      name = "history",
+      description = "List how changes ended, latest first.",
+      footer = {"  afterword history geocode --status dead,superseded --from 2h", "  afterword history geocode 7"})
+  static final class Runs extends OperatingCommand.OnTrigger {
+    @Parameters(index = "1", arity = "0..1", paramLabel = "KEY", description = "The same as --key.")
+    @Nullable String key;
+
+    @Mixin FilterOptions choice = new FilterOptions();
+
+    @Option(names = "--status", split = ",", paramLabel = "STATUS", description = "Of: ${COMPLETION-CANDIDATES}.")
+    RunStatus[] statuses = {};
+
+    @Mixin Limit limit = new Limit();
+
+    @Override
+    void run(Operations operations) {
+      Filter filter = (key == null ? choice.filter() : choice.filter().key(key)).status(statuses);
+      List<Run> runs = limit.read(terminal(), (cursor, size) -> operations.history().runs(trigger, filter, cursor, size));
+      print(
+          runs,
+          new TextTable<Run>()
+              .column("id", Run::id)
+              .column("key", Run::key)
+              .column("operation", Run::operation)
+              .column("origin", Run::origin)
+              .column("status", Run::status)
+              .column("attempts", Run::attempts)
+              .column("captured", Run::capturedAt)
+              .column("took", run -> Duration.between(run.capturedAt(), run.endedAt()))
+              .column("summary", Run::summary)
+              .of(runs, "No runs."));
+    }
+  }
+
+  @Command(name = "timeline", description = "Show one row's changes, and what it is waiting for.", footer = "  afterword timeline geocode 7")
+  static final class RowTimeline extends OperatingCommand.OnTrigger {
+    @Parameters(index = "1", paramLabel = "KEY", description = KEY)
+    String key;
+
+    @Override
+    void run(Operations operations) {
+      Timeline timeline = operations.history().timeline(trigger, key);
+      String head =
+          new TextTable<Timeline>()
+              .column("row", found -> found.row() == null ? "does not exist" : found.row())
+              .column("waiting for", Timeline::waitingFor)
+              .of(timeline);
+      String entries =
+          new TextTable<Timeline.Entry>()
+              .column("id", Timeline.Entry::id)
+              .column("captured", Timeline.Entry::capturedAt)
+              .column("operation", Timeline.Entry::operation)
+              .column("origin", Timeline.Entry::origin)
+              .column("status", entry -> entry.run() == null ? "pending" : entry.run().status())
+              .column("failures", entry -> entry.failedAttempts().size())
+              .column("note", entry -> entry.run() == null ? entry.waitingFor() : entry.run().summary())
+              .column("values", entry -> entry.after() == null ? entry.before() : entry.after())
+              .of(timeline.entries(), "No changes.");
+      print(timeline, head + "\n\n" + entries + (timeline.truncated() ? "\nThere are more; see `afterword history`." : ""));
+    }
+  }
+
+  @Command(name = "await", description = "Wait until a row's committed changes have ended.", footer = "  afterword await geocode 7 --timeout 10s")
+  static final class Await extends OperatingCommand.OnTrigger {
+    @Parameters(index = "1", paramLabel = "KEY", description = KEY)
+    String key;
+
+    @Option(names = "--timeout", paramLabel = "TIME", description = "Default: 30s.")
+    Duration timeout = Duration.ofSeconds(30);
+
+    @Override
+    void run(Operations operations) {
+      if (!operations.history().await(trigger, timeout, key)) {
+        throw new Failure(
+            Failure.FAILED,
+            "Still pending after %s: %s".formatted(Times.show(timeout), TextTable.cell(operations.history().timeline(trigger, key).waitingFor())));
+      }
+      print(Map.of("settled", true), "Settled.");
+    }
+  }
+
+  @Command(
+      name = "redeliver",
+      description = "Repeat a change's call with the same idempotency key, to test a service.",
+      footer = "  afterword redeliver geocode CHANGE_ID")
+  static final class Redeliver extends OperatingCommand.OnTrigger {
+    @Parameters(index = "1", paramLabel = "ID", description = "The change, as history shows it.")
+    String id;
+
+    @Mixin Confirmation confirmation = new Confirmation();
+
+    @Override
+    void run(Operations operations) {
+      confirmation.ask(terminal(), "This makes 1 real call, whose reply is not written back.");
+      operations.history().redeliver(trigger, id);
+      print(Map.of("redelivered", 1), "The change is delivered again.");
+    }
+  }
+
+  @Command(
+      name = "forget",
+      description = "Erase a row's values from Afterword's tables, for an erasure request.",
+      footer = "  afterword forget addresses 7")
+  static final class Forget extends OperatingCommand {
+    @Parameters(index = "0", paramLabel = "TABLE", description = "The row's table, which is not touched.")
+    String table;
+
+    @Parameters(index = "1", paramLabel = "KEY", description = KEY)
+    String key;
+
+    @Mixin Confirmation confirmation = new Confirmation();
+
+    @Override
+    void run(Operations operations) {
+      List<Timeline> timelines =
+          operations.triggers().status().stream()
+              .filter(status -> status.table().equalsIgnoreCase(table))
+              .map(status -> operations.history().timeline(status.name(), key))
+              .toList();
+      if (timelines.isEmpty()) { throw new Failure(Failure.FAILED, "No trigger is installed on table " + table + "; `afterword status` lists them"); }
+        confirmation.ask(
+            terminal(),
+            "This erases %s%s of the row, in %s. Any that are pending or dead letters are discarded."
+                .formatted(
+                    timelines.stream().anyMatch(Timeline::truncated) ? "more than " : "",
+                    TextTable.count(timelines.stream().mapToLong(found -> found.entries().size()).sum(), "change"),
+                    TextTable.cell(timelines.stream().map(Timeline::trigger).toList())));
+      Erasure erasure = operations.history().forget(table, key);
+      print(erasure, "Erased %s, of which %s were discarded.".formatted(TextTable.count(erasure.changes(), "change"), erasure.discarded()));
+    }
+  }
+}

@@ -1,0 +1,138 @@
+package io.afterword.server.config;
+
+
+/** A configuration joined to its database, and whatever has been started from it. */
+public final class Deployment implements AutoCloseable {
+  private final Configuration file;
+  private final HikariDataSource pool;
+  private final Messaging messaging;
+
+  /** Latest first. */
+  private final Deque<Runnable> closers = new ArrayDeque<>();
+
+  /**
+   * @throws UnreachableException if the database is
+   */
+  public Deployment(Configuration file) {
+    this.file = file;
+    pool = file.database.open(file.poolSize);
+    closers.push(pool::close);
+    closers.push(() -> file.triggers.values().forEach(TriggerBlock::close));
+    closers.push(file.messaging::close);
+    messaging = Messaging.in(pool);
+    closers.push(messaging::close);
+  }
+
+  public List<String> names() {
+    return file.names();
+  }
+
+  /** Changes nothing, and returns warnings. */
+  public List<String> check() {
+    return located(
+        () -> {
+          AfterwordBuilder builder = builder();
+          List<String> warnings = new ArrayList<>();
+          for (String absent : file.messaging.attach(messaging, builder)) {
+            warnings.add(absent + " does not exist yet, so its rules and tuning are checked when it is installed");
+          }
+          warnings.addAll(builder.check());
+          return warnings;
+        });
+  }
+
+  public String plan() {
+    return located(
+        () -> {
+          AfterwordBuilder builder = builder();
+          return file.messaging.attach(messaging, builder).stream()
+                  .map(absent -> "-- Not included: " + absent + ", which only `afterword install` makes.\n")
+                  .collect(joining())
+              + builder.plan();
+        });
+  }
+
+  public void install() {
+    located(
+        () -> {
+          installed().install();
+          return this;
+        });
+  }
+
+  /** Starts the engine, and returns the dashboard's address if there is one. */
+  public Optional<URI> start() {
+    AfterwordBuilder builder = located(this::installed);
+    file.tracing
+        .open()
+        .ifPresent(
+            telemetry -> {
+              closers.push(telemetry::close);
+              builder.listener(new Tracing(telemetry));
+            });
+    Optional<DashboardBuilder> http = file.http.builder(pool);
+    if (http.isPresent()) {
+      Metrics metrics = new Metrics(pool);
+      closers.push(metrics::close);
+      builder.listener(metrics);
+      http.get().metrics(metrics);
+    }
+    Afterword engine = located(builder::start);
+    closers.push(engine::close);
+    return http.map(dashboard -> serve(dashboard.engine(engine)));
+  }
+
+  @Override
+  public void close() {
+    while (!closers.isEmpty()) {
+      closers.pop().run();
+    }
+  }
+
+  private URI serve(DashboardBuilder builder) {
+    try {
+      Dashboard dashboard = builder.start();
+      closers.push(dashboard::close);
+      return dashboard.url();
+    } catch (StartupException e) {
+      // The system's word for a taken port contains "ready", which scripts wait for.
+      throw file.http.refusal(e.problems().stream().map(text -> text.replace("already ", "")).toList());
+    }
+  }
+
+  /** Makes the queues and streams, once the rest of the file has passed its checks. */
+  private AfterwordBuilder installed() {
+    AfterwordBuilder builder = builder();
+    if (file.runDdl && !file.messaging.names().isEmpty()) {
+      builder.check();
+      file.messaging.create(messaging);
+    }
+    List<String> absent = file.messaging.attach(messaging, builder);
+    if (!absent.isEmpty()) {
+      throw new StartupException(
+          List.of("run-ddl is off, and %s must be made first; run `afterword install` once with it on".formatted(String.join(", ", absent))));
+    }
+    return builder;
+  }
+
+  private AfterwordBuilder builder() {
+    AfterwordBuilder builder = file.engine.applyTo(Afterword.builder(pool).shutdownHook(false));
+    Tables tables = new Tables(pool);
+    file.triggers.values().forEach(trigger -> trigger.addTo(builder, tables));
+    file.messaging.checkTables(tables);
+    file.root.finish();
+    List<String> problems = file.http.builder(pool).map(DashboardBuilder::check).orElse(List.of());
+    if (!problems.isEmpty()) {
+      throw file.http.refusal(problems);
+    }
+    return builder;
+  }
+
+  private <T> T located(Supplier<T> step) {
+    try {
+      return step.get();
+    } catch (StartupException e) {
+      throw file.refusal(e);
+    }
+  }
+}

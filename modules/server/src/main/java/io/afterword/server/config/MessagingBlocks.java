@@ -1,0 +1,146 @@
+package io.afterword.server.config;
+
+
+/** The blocks under {@code queues} and {@code streams}. */
+final class MessagingBlocks {
+  private enum Format {
+    TEXT,
+    JSON,
+    XML
+  }
+
+  private static final Set<String> MESSAGE_COLUMNS =
+      Set.of("id", "body", "ordering_key", "priority", "sent_at", "due_at", "expires_at");
+
+  private final List<MessageQueue> queues = new ArrayList<>();
+  private final Map<ChangeStream, Section> streams = new LinkedHashMap<>();
+  private final Map<String, Section> byTrigger = new HashMap<>();
+  private final List<Action> actions = new ArrayList<>();
+  private final List<String> names = new ArrayList<>();
+
+  MessagingBlocks(Section root) {
+    Section queueBlocks = root.section("queues");
+    queueBlocks.names().forEach(name -> readQueue(name, queueBlocks.section(name)));
+    Section streamBlocks = root.section("streams");
+    streamBlocks.names().forEach(name -> readStream(name, streamBlocks.section(name)));
+  }
+
+  private void readQueue(String name, Section section) {
+    names.add("queue " + name);
+    MessageFormat format = format(section);
+    Optional<Duration> retention = section.duration("retention");
+    Section blocks = section.section("subscribers");
+    List<Subscriber> subscribers = new ArrayList<>();
+    for (String subscriber : blocks.names()) {
+      byTrigger.put((name + "-" + subscriber).toLowerCase(Locale.ROOT), blocks.section(subscriber));
+      subscriber(subscriber, blocks.section(subscriber)).ifPresent(subscribers::add);
+    }
+    section.apply(
+        "",
+        () -> {
+          MessageQueue queue = MessageQueue.named(name).format(format);
+          for (Subscriber subscriber : subscribers) {
+            queue = queue.subscriber(subscriber);
+          }
+          queues.add(retention.map(queue::retention).orElse(queue));
+        });
+  }
+
+  private static MessageFormat format(Section section) {
+    Optional<Format> format = section.choice("format", Format.class);
+    Optional<Path> schema = section.file("schema");
+    if (schema.isPresent()) {
+      section.check(format.orElse(Format.XML) == Format.XML, "schema", "an XML Schema needs format = xml");
+      return section.attempt("schema", () -> MessageFormat.xmlSchema(schema.get())).orElse(MessageFormat.xml());
+    }
+    return switch (format.orElse(Format.TEXT)) {
+      case TEXT -> MessageFormat.text();
+      case JSON -> MessageFormat.json();
+      case XML -> MessageFormat.xml();
+    };
+  }
+
+  private Optional<Subscriber> subscriber(String name, Section section) {
+    String rule = section.text("when").orElse("");
+    boolean repeatable = section.flag("repeatable").orElse(false);
+    TriggerSettings settings = Tuning.read(section);
+    Optional<Action> action = Action.read(section);
+    action.ifPresent(actions::add);
+    action.ifPresent(handler -> checkColumns(section, handler));
+    return action.flatMap(
+        handler ->
+            section.attempt(
+                "",
+                () -> Subscriber.withHandler(name, handler.handler()).when(rule).repeatable(repeatable).settings(settings)));
+  }
+
+  private static void checkColumns(Section section, Action handler) {
+    section.check(handler.writes().isEmpty(), "", "a message has no columns to write back to; use sql for another table");
+    for (String column : handler.reads()) {
+      section.check(
+          MESSAGE_COLUMNS.contains(column.toLowerCase(Locale.ROOT)),
+          "",
+          "a message has no column " + column + "; " + Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS)));
+    }
+  }
+
+  private void readStream(String name, Section section) {
+    names.add("stream " + name);
+    byTrigger.put(name.toLowerCase(Locale.ROOT) + "-task", section);
+    String table = section.text("table", "the name of a table");
+    boolean appendOnly = section.flag("append-only").orElse(false);
+    boolean existingRows = section.flag("existing-rows").orElse(false);
+    List<String> task = section.texts("task");
+    TriggerSettings settings = Tuning.read(section);
+    section.apply(
+        "",
+        () -> {
+          ChangeStream stream = ChangeStream.named(name, table).appendOnly(appendOnly).existingRows(existingRows).settings(settings);
+          streams.put(section.has("task") ? stream.task(task) : stream, section);
+        });
+  }
+
+  void checkTables(Tables tables) {
+    for (Section section : streams.values()) {
+      String table = section.text("table").orElseThrow();
+      section.check(tables.named(table).isPresent(), "table", "table " + table + " does not exist, or the account has no rights on it");
+    }
+  }
+
+  void create(Messaging messaging) {
+    queues.forEach(messaging.queues()::create);
+    streams.keySet().forEach(messaging.streams()::create);
+  }
+
+  /** Attaches those that exist, and returns the names of the others. */
+  List<String> attach(Messaging messaging, AfterwordBuilder builder) {
+    List<String> absent = new ArrayList<>();
+    for (MessageQueue queue : queues) {
+      if (messaging.queues().exists(queue.name())) {
+        messaging.queues().attach(queue, builder);
+      } else {
+        absent.add("queue " + queue.name());
+      }
+    }
+    for (ChangeStream stream : streams.keySet()) {
+      if (messaging.streams().exists(stream.name())) {
+        messaging.streams().attach(stream, builder);
+      } else {
+        absent.add("stream " + stream.name());
+      }
+    }
+    return absent;
+  }
+
+  List<String> names() {
+    return names;
+  }
+
+  Optional<Section> sectionOf(String trigger) {
+    return Optional.ofNullable(byTrigger.get(trigger));
+  }
+
+  void close() {
+    actions.forEach(Action::close);
+  }
+}

@@ -1,0 +1,49 @@
+package io.afterword.server.config;
+
+
+import io.opentelemetry.api.common.AttributeKey;
+import io.opentelemetry.api.common.Attributes;
+import io.opentelemetry.exporter.otlp.http.trace.OtlpHttpSpanExporter;
+import io.opentelemetry.sdk.OpenTelemetrySdk;
+import io.opentelemetry.sdk.resources.Resource;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import io.opentelemetry.sdk.trace.SdkTracerProviderBuilder;
+import io.opentelemetry.sdk.trace.export.BatchSpanProcessor;
+import io.opentelemetry.sdk.trace.samplers.Sampler;
+
+/** Gives each call a trace, and exports the spans if the file names a collector. */
+final class TracingBlock {
+  private final boolean enabled;
+  private final String serviceName;
+  private final double sample;
+  private final Optional<String> endpoint;
+  private final Map<String, String> headers = new LinkedHashMap<>();
+
+  TracingBlock(Section section) {
+    enabled = section.flag("enabled").orElse(true);
+    serviceName = section.text("service-name").orElse("afterword");
+    sample = section.get("sample", Values::share).orElse(1.0);
+    endpoint = section.text("endpoint");
+    endpoint.ifPresent(
+        url ->
+            section.check(
+                url.matches("https?://[\\w.:\\[\\]-]+/[\\w./~-]+"),
+                "endpoint",
+                "expected an OTLP/HTTP URL with its path, such as \"http://127.0.0.1:4318/v1/traces\""));
+    section.section("headers").eachText(headers::put);
+  }
+
+  Optional<OpenTelemetrySdk> open() {
+    if (!enabled) {
+      return Optional.empty();
+    }
+    SdkTracerProviderBuilder tracer =
+        SdkTracerProvider.builder()
+            .setSampler(Sampler.parentBased(Sampler.traceIdRatioBased(sample)))
+            .addResource(Resource.create(Attributes.of(AttributeKey.stringKey("service.name"), serviceName)));
+    endpoint
+        .map(url -> OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(() -> headers).build())
+        .ifPresent(exporter -> tracer.addSpanProcessor(BatchSpanProcessor.builder(exporter).build()));
+    return Optional.of(OpenTelemetrySdk.builder().setTracerProvider(tracer.build()).build());
+  }
+}
