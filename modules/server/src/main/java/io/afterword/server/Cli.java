@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.model.Texts;
 import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -16,19 +18,6 @@ import picocli.CommandLine.ParameterException;
     description = "Asynchronous triggers for MariaDB, from one configuration file.",
     synopsisSubcommandLabel = "COMMAND",
     versionProvider = Cli.Version.class,
-    subcommands = {
-      InitCommand.class,
-      SetupCommands.Check.class,
-      SetupCommands.Plan.class,
-      SetupCommands.Install.class,
-      RunCommand.class, StatusCommands.Status.class, StatusCommands.Describe.class, StatusCommands.Nodes.class,
-SwitchCommands.Pause.class, SwitchCommands.Resume.class, DeadLetterCommands.class, HistoryCommands.Runs.class, HistoryCommands.RowTimeline.class, HistoryCommands.Await.class,
-JobCommands.Replay.class, JobCommands.Backfill.class, JobCommands.class, HistoryCommands.Redeliver.class, SwitchCommands.DiscardPending.class, SwitchCommands.Capture.class, HistoryCommands.Forget.class,
-QueueCommands.class, StreamCommands.class, UninstallCommand.class,
-      SetupCommands.Keys.class,
-      Cli.Completion.class,
-      CommandLine.HelpCommand.class
-    },
     footer = {
       "  afterword init addresses --url jdbc:mariadb://127.0.0.1/shop --user shop",
       "  afterword run --config shop.conf",
@@ -43,6 +32,36 @@ QueueCommands.class, StreamCommands.class, UninstallCommand.class,
       "4:The question was not answered with yes; nothing was changed"
     })
 public final class Cli extends WithHelp {
+  static final List<Class<?>> COMMANDS = List.of(
+      InitCommand.class,
+      SetupCommands.Check.class,
+      SetupCommands.Plan.class,
+      SetupCommands.Install.class,
+      RunCommand.class,
+      StatusCommands.Status.class,
+      StatusCommands.Describe.class,
+      StatusCommands.Nodes.class,
+      SwitchCommands.Pause.class,
+      SwitchCommands.Resume.class,
+      DeadLetterCommands.class,
+      HistoryCommands.Runs.class,
+      HistoryCommands.RowTimeline.class,
+      HistoryCommands.Await.class,
+      JobCommands.Replay.class,
+      JobCommands.Backfill.class,
+      JobCommands.class,
+      HistoryCommands.Redeliver.class,
+      SwitchCommands.DiscardPending.class,
+      SwitchCommands.Capture.class,
+      HistoryCommands.Forget.class,
+      QueueCommands.class,
+      StreamCommands.class,
+      UninstallCommand.class,
+      SetupCommands.Keys.class,
+      Cli.Completion.class,
+      CommandLine.HelpCommand.class
+    );
+
   final Terminal terminal;
 
   @Option(
@@ -61,10 +80,12 @@ public final class Cli extends WithHelp {
 
   static int execute(Terminal terminal, String... arguments) {
     CommandLine line =
-        new CommandLine(new Cli(terminal))
+        parser(terminal, arguments)
             .setOut(terminal.out())
             .setErr(terminal.err())
-            .registerConverter(Instant.class, Times::instant).registerConverter(Duration.class, Times::duration).setExpandAtFiles(false)
+            .registerConverter(Instant.class, Times::instant)
+            .registerConverter(Duration.class, Times::duration)
+            .setExpandAtFiles(false)
             .setCaseInsensitiveEnumValuesAllowed(true)
             .setUsageHelpWidth(100)
             .setUsageHelpLongOptionsMaxWidth(26)
@@ -76,7 +97,17 @@ public final class Cli extends WithHelp {
     return code;
   }
 
-  private static int misused(ParameterException error) {
+  /** Describing every command takes a good part of a short run, so a named one comes alone. */
+private static CommandLine parser(Terminal terminal, String... arguments) {
+List<Class<?>> named = COMMANDS.stream()
+ .filter(type -> type != Completion.class && type != CommandLine.HelpCommand.class)
+ .filter(type -> arguments.length > 0 && type.getAnnotation(Command.class).name().equals(arguments[0])).toList();
+CommandLine line = new CommandLine(new Cli(terminal));
+(named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
+return line;
+}
+
+private static int misused(ParameterException error) {
     CommandLine command = error.getCommandLine();
     PrintWriter err = command.getErr();
     if (!command.getSubcommands().isEmpty()

@@ -1,10 +1,14 @@
 package io.afterword.server;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import picocli.CommandLine.Option;
 
 /** Says what a command is about to do, and asks. */
 final class Confirmation {
-  @Option(names = {"-y", "--yes"}, description = "Go ahead without asking.")
+  @Option(
+      names = {"-y", "--yes"},
+      description = "Go ahead without asking.")
   boolean yes;
 
   void ask(Terminal terminal, String consequence) {
@@ -17,7 +21,8 @@ final class Confirmation {
     try {
       String answer = terminal.in().readLine();
       if (answer == null || !answer.strip().matches("(?i)y|yes")) {
-        throw new Failure(Failure.DECLINED, "Nothing was changed. To go ahead without the question, add --yes.");
+        throw new Failure(
+            Failure.DECLINED, "Nothing was changed. To go ahead without the question, add --yes.");
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

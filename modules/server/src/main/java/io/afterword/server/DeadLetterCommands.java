@@ -1,11 +1,19 @@
 package io.afterword.server;
 
+import io.afterword.core.Operations;
+import io.afterword.core.operations.DeadLetter;
+import io.afterword.core.operations.DeadLetters;
+import io.afterword.core.operations.FailedAttempt;
+import io.afterword.core.operations.Filter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.ToLongFunction;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
-
-import io.afterword.core.operations.Filter;
 
 @Command(
     name = "dead-letters",
@@ -17,7 +25,10 @@ import io.afterword.core.operations.Filter;
       DeadLetterCommands.Retry.class,
       DeadLetterCommands.Discard.class
     },
-    footer = {"  afterword dead-letters list geocode", "  afterword dead-letters retry geocode --error 'HTTP 500'"})
+    footer = {
+      "  afterword dead-letters list geocode",
+      "  afterword dead-letters retry geocode --error 'HTTP 500'"
+    })
 @SuppressWarnings("NullAway.Init")
 final class DeadLetterCommands extends WithHelp {
   private static TextTable<DeadLetter> summary() {
@@ -31,10 +42,16 @@ final class DeadLetterCommands extends WithHelp {
   }
 
   private static Failure missing(String trigger, String id) {
-    return new Failure(Failure.FAILED, "Trigger %s has no dead letter %s; see `afterword dead-letters list %s`".formatted(trigger, id, trigger));
+    return new Failure(
+        Failure.FAILED,
+        "Trigger %s has no dead letter %s; see `afterword dead-letters list %s`"
+            .formatted(trigger, id, trigger));
   }
 
-  @Command(name = "list", description = "List dead letters, latest first.", footer = "  afterword dead-letters list geocode --from 1d")
+  @Command(
+      name = "list",
+      description = "List dead letters, latest first.",
+      footer = "  afterword dead-letters list geocode --from 1d")
   static final class Listing extends OperatingCommand.OnTrigger {
     @Mixin FilterOptions choice = new FilterOptions();
     @Mixin Limit limit = new Limit();
@@ -42,12 +59,18 @@ final class DeadLetterCommands extends WithHelp {
     @Override
     void run(Operations operations) {
       List<DeadLetter> letters =
-          limit.read(terminal(), (cursor, size) -> operations.deadLetters().list(trigger, choice.filter(), cursor, size));
+          limit.read(
+              terminal(),
+              (cursor, size) ->
+                  operations.deadLetters().list(trigger, choice.filter(), cursor, size));
       print(letters, summary().of(letters, "No dead letters."));
     }
   }
 
-  @Command(name = "errors", description = "Count dead letters by their last error.", footer = "  afterword dead-letters errors geocode")
+  @Command(
+      name = "errors",
+      description = "Count dead letters by their last error.",
+      footer = "  afterword dead-letters errors geocode")
   static final class Errors extends OperatingCommand.OnTrigger {
     @Mixin Limit limit = new Limit();
 
@@ -65,14 +88,18 @@ final class DeadLetterCommands extends WithHelp {
     }
   }
 
-  @Command(name = "show", description = "Show a dead letter with its row and attempts.", footer = "  afterword dead-letters show geocode CHANGE_ID")
+  @Command(
+      name = "show",
+      description = "Show a dead letter with its row and attempts.",
+      footer = "  afterword dead-letters show geocode CHANGE_ID")
   static final class Show extends OperatingCommand.OnTrigger {
     @Parameters(index = "1", paramLabel = "ID", description = "The change, as list shows it.")
     String id;
 
     @Override
     void run(Operations operations) {
-      DeadLetter letter = operations.deadLetters().find(trigger, id).orElseThrow(() -> missing(trigger, id));
+      DeadLetter letter =
+          operations.deadLetters().find(trigger, id).orElseThrow(() -> missing(trigger, id));
       String head =
           summary()
               .column("origin", DeadLetter::origin)
@@ -93,7 +120,10 @@ final class DeadLetterCommands extends WithHelp {
 
   /** Counts the chosen dead letters, asks, and acts. */
   abstract static class Bulk extends OperatingCommand.OnTrigger {
-    @Parameters(index = "1..*", paramLabel = "ID", description = "The same as --id. Default: all that match.")
+    @Parameters(
+        index = "1..*",
+        paramLabel = "ID",
+        description = "The same as --id. Default: all that match.")
     List<String> ids = new ArrayList<>();
 
     @Mixin FilterOptions choice = new FilterOptions();
@@ -107,19 +137,28 @@ final class DeadLetterCommands extends WithHelp {
       }
       long count = letters.count(trigger, filter);
       if (count > 0) {
-        confirmation.ask(terminal(), question.formatted(TextTable.count(count, "dead letter") + " of " + trigger));
+        confirmation.ask(
+            terminal(),
+            question.formatted(TextTable.count(count, "dead letter") + " of " + trigger));
         count = action.applyAsLong(filter);
       }
-      print(Map.of(done.toLowerCase(Locale.ROOT), count), done + " " + TextTable.count(count, "dead letter") + ".");
+      print(
+          Map.of(done.toLowerCase(Locale.ROOT), count),
+          done + " " + TextTable.count(count, "dead letter") + ".");
     }
   }
 
   @Command(
       name = "retry",
       description = "Make dead letters pending again, with the same idempotency keys.",
-      footer = {"  afterword dead-letters retry geocode CHANGE_ID", "  afterword dead-letters retry geocode --error 'HTTP 500' --yes"})
+      footer = {
+        "  afterword dead-letters retry geocode CHANGE_ID",
+        "  afterword dead-letters retry geocode --error 'HTTP 500' --yes"
+      })
   static final class Retry extends Bulk {
-    @Option(names = "--call-again", description = "Call the service even for those that kept their result.")
+    @Option(
+        names = "--call-again",
+        description = "Call the service even for those that kept their result.")
     boolean callAgain;
 
     @Override
@@ -127,18 +166,27 @@ final class DeadLetterCommands extends WithHelp {
       DeadLetters letters = operations.deadLetters();
       act(
           letters,
-          "This retries %s, with a real call for each" + (callAgain ? "." : " that has not kept its result."),
+          "This retries %s, with a real call for each"
+              + (callAgain ? "." : " that has not kept its result."),
           "Retried",
-          filter -> callAgain ? letters.retryWithCall(trigger, filter) : letters.retry(trigger, filter));
+          filter ->
+              callAgain ? letters.retryWithCall(trigger, filter) : letters.retry(trigger, filter));
     }
   }
 
-  @Command(name = "discard", description = "Throw dead letters away.", footer = "  afterword dead-letters discard geocode --key 7")
+  @Command(
+      name = "discard",
+      description = "Throw dead letters away.",
+      footer = "  afterword dead-letters discard geocode --key 7")
   static final class Discard extends Bulk {
     @Override
     void run(Operations operations) {
       DeadLetters letters = operations.deadLetters();
-      act(letters, "This discards %s. They cannot be retried afterwards.", "Discarded", filter -> letters.discard(trigger, filter));
+      act(
+          letters,
+          "This discards %s. They cannot be retried afterwards.",
+          "Discarded",
+          filter -> letters.discard(trigger, filter));
     }
   }
 }

@@ -1,18 +1,26 @@
 package io.afterword.server;
 
-import picocli.CommandLine.Option;
-
 import io.afterword.core.operations.Filter;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** Chooses runs, dead letters, or the changes to replay. */
 final class FilterOptions extends TimeRange {
-  @Option(names = "--key", paramLabel = "KEY", description = "One row; join the parts of a key with commas.")
+  @Option(
+      names = "--key",
+      paramLabel = "KEY",
+      description = "One row; join the parts of a key with commas.")
   @Nullable String key;
 
   @Option(names = "--id", split = ",", paramLabel = "ID", description = "These changes.")
   List<String> ids = new ArrayList<>();
 
-  @Option(names = "--error", paramLabel = "TEXT", description = "Whose last error or summary contains this.")
+  @Option(
+      names = "--error",
+      paramLabel = "TEXT",
+      description = "Whose last error or summary contains this.")
   @Nullable String error;
 
   Filter filter() {

@@ -1,13 +1,19 @@
 package io.afterword.server;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
-
+import io.afterword.core.Operations;
+import io.afterword.core.RunStatus;
+import io.afterword.core.operations.Erasure;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** The commands about what happened to changes and rows. */
 @SuppressWarnings("NullAway.Init")
@@ -19,14 +25,21 @@ final class HistoryCommands {
   @Command(
       name = "history",
       description = "List how changes ended, latest first.",
-      footer = {"  afterword history geocode --status dead,superseded --from 2h", "  afterword history geocode 7"})
+      footer = {
+        "  afterword history geocode --status dead,superseded --from 2h",
+        "  afterword history geocode 7"
+      })
   static final class Runs extends OperatingCommand.OnTrigger {
     @Parameters(index = "1", arity = "0..1", paramLabel = "KEY", description = "The same as --key.")
     @Nullable String key;
 
     @Mixin FilterOptions choice = new FilterOptions();
 
-    @Option(names = "--status", split = ",", paramLabel = "STATUS", description = "Of: ${COMPLETION-CANDIDATES}.")
+    @Option(
+        names = "--status",
+        split = ",",
+        paramLabel = "STATUS",
+        description = "Of: ${COMPLETION-CANDIDATES}.")
     RunStatus[] statuses = {};
 
     @Mixin Limit limit = new Limit();
@@ -34,7 +47,10 @@ final class HistoryCommands {
     @Override
     void run(Operations operations) {
       Filter filter = (key == null ? choice.filter() : choice.filter().key(key)).status(statuses);
-      List<Run> runs = limit.read(terminal(), (cursor, size) -> operations.history().runs(trigger, filter, cursor, size));
+      List<Run> runs =
+          limit.read(
+              terminal(),
+              (cursor, size) -> operations.history().runs(trigger, filter, cursor, size));
       print(
           runs,
           new TextTable<Run>()
@@ -51,7 +67,10 @@ final class HistoryCommands {
     }
   }
 
-  @Command(name = "timeline", description = "Show one row's changes, and what it is waiting for.", footer = "  afterword timeline geocode 7")
+  @Command(
+      name = "timeline",
+      description = "Show one row's changes, and what it is waiting for.",
+      footer = "  afterword timeline geocode 7")
   static final class RowTimeline extends OperatingCommand.OnTrigger {
     @Parameters(index = "1", paramLabel = "KEY", description = KEY)
     String key;
@@ -72,14 +91,23 @@ final class HistoryCommands {
               .column("origin", Timeline.Entry::origin)
               .column("status", entry -> entry.run() == null ? "pending" : entry.run().status())
               .column("failures", entry -> entry.failedAttempts().size())
-              .column("note", entry -> entry.run() == null ? entry.waitingFor() : entry.run().summary())
+              .column(
+                  "note", entry -> entry.run() == null ? entry.waitingFor() : entry.run().summary())
               .column("values", entry -> entry.after() == null ? entry.before() : entry.after())
               .of(timeline.entries(), "No changes.");
-      print(timeline, head + "\n\n" + entries + (timeline.truncated() ? "\nThere are more; see `afterword history`." : ""));
+      print(
+          timeline,
+          head
+              + "\n\n"
+              + entries
+              + (timeline.truncated() ? "\nThere are more; see `afterword history`." : ""));
     }
   }
 
-  @Command(name = "await", description = "Wait until a row's committed changes have ended.", footer = "  afterword await geocode 7 --timeout 10s")
+  @Command(
+      name = "await",
+      description = "Wait until a row's committed changes have ended.",
+      footer = "  afterword await geocode 7 --timeout 10s")
   static final class Await extends OperatingCommand.OnTrigger {
     @Parameters(index = "1", paramLabel = "KEY", description = KEY)
     String key;
@@ -92,7 +120,10 @@ final class HistoryCommands {
       if (!operations.history().await(trigger, timeout, key)) {
         throw new Failure(
             Failure.FAILED,
-            "Still pending after %s: %s".formatted(Times.show(timeout), TextTable.cell(operations.history().timeline(trigger, key).waitingFor())));
+            "Still pending after %s: %s"
+                .formatted(
+                    Times.show(timeout),
+                    TextTable.cell(operations.history().timeline(trigger, key).waitingFor())));
       }
       print(Map.of("settled", true), "Settled.");
     }
@@ -121,7 +152,10 @@ final class HistoryCommands {
       description = "Erase a row's values from Afterword's tables, for an erasure request.",
       footer = "  afterword forget addresses 7")
   static final class Forget extends OperatingCommand {
-    @Parameters(index = "0", paramLabel = "TABLE", description = "The row's table, which is not touched.")
+    @Parameters(
+        index = "0",
+        paramLabel = "TABLE",
+        description = "The row's table, which is not touched.")
     String table;
 
     @Parameters(index = "1", paramLabel = "KEY", description = KEY)
@@ -136,16 +170,25 @@ final class HistoryCommands {
               .filter(status -> status.table().equalsIgnoreCase(table))
               .map(status -> operations.history().timeline(status.name(), key))
               .toList();
-      if (timelines.isEmpty()) { throw new Failure(Failure.FAILED, "No trigger is installed on table " + table + "; `afterword status` lists them"); }
-        confirmation.ask(
-            terminal(),
-            "This erases %s%s of the row, in %s. Any that are pending or dead letters are discarded."
-                .formatted(
-                    timelines.stream().anyMatch(Timeline::truncated) ? "more than " : "",
-                    TextTable.count(timelines.stream().mapToLong(found -> found.entries().size()).sum(), "change"),
-                    TextTable.cell(timelines.stream().map(Timeline::trigger).toList())));
+      if (timelines.isEmpty()) {
+        throw new Failure(
+            Failure.FAILED,
+            "No trigger is installed on table " + table + "; `afterword status` lists them");
+      }
+      confirmation.ask(
+          terminal(),
+          "This erases %s%s of the row, in %s. Any that are pending or dead letters are discarded."
+              .formatted(
+                  timelines.stream().anyMatch(Timeline::truncated) ? "more than " : "",
+                  TextTable.count(
+                      timelines.stream().mapToLong(found -> found.entries().size()).sum(),
+                      "change"),
+                  TextTable.cell(timelines.stream().map(Timeline::trigger).toList())));
       Erasure erasure = operations.history().forget(table, key);
-      print(erasure, "Erased %s, of which %s were discarded.".formatted(TextTable.count(erasure.changes(), "change"), erasure.discarded()));
+      print(
+          erasure,
+          "Erased %s, of which %s were discarded."
+              .formatted(TextTable.count(erasure.changes(), "change"), erasure.discarded()));
     }
   }
 }

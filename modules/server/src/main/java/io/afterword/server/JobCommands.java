@@ -1,22 +1,38 @@
 package io.afterword.server;
 
+import io.afterword.core.Operations;
+import io.afterword.core.RunStatus;
+import io.afterword.core.operations.Job;
+import io.afterword.core.operations.JobRequest;
+import io.afterword.core.operations.Jobs;
+import io.afterword.core.operations.TriggerStatus;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 
 @Command(
     name = "jobs",
     description = "Follow or cancel replays, backfills and dry runs.",
-    subcommands = {JobCommands.Listing.class, JobCommands.Show.class, JobCommands.Wait.class, JobCommands.Cancel.class},
+    subcommands = {
+      JobCommands.Listing.class,
+      JobCommands.Show.class,
+      JobCommands.Wait.class,
+      JobCommands.Cancel.class
+    },
     footer = {"  afterword jobs list", "  afterword jobs wait 3"})
 final class JobCommands extends WithHelp {
   /** Status counts the backlog, so it is read less often than progress. */
-private static final Duration CHECK_PAUSE = Duration.ofSeconds(3);
+  private static final Duration CHECK_PAUSE = Duration.ofSeconds(3);
 
-/** Estimates a job, asks, starts it and follows it. */
+  /** Estimates a job, asks, starts it and follows it. */
   abstract static class Starter extends OperatingCommand.OnTrigger {
-    @Option(names = "--dry-run", description = "Make the calls, but only show what they would change.")
+    @Option(
+        names = "--dry-run",
+        description = "Make the calls, but only show what they would change.")
     boolean dryRun;
 
     @Option(names = "--estimate", description = "Only say how many calls it would make.")
@@ -29,7 +45,7 @@ private static final Duration CHECK_PAUSE = Duration.ofSeconds(3);
 
     private long checked = System.nanoTime() - CHECK_PAUSE.toNanos();
 
-abstract JobRequest request();
+    abstract JobRequest request();
 
     @Override
     void run(Operations operations) {
@@ -44,15 +60,17 @@ abstract JobRequest request();
         note(describe(request, estimate));
       }
       JobReport report = new JobReport(this, operations);
-      Job job = report.follow(operations.jobs().start(request), queued -> noWait || isHeldUp(operations));
+      Job job =
+          report.follow(operations.jobs().start(request), queued -> noWait || isHeldUp(operations));
       report.print(job, new Limit());
       if (!job.isOver()) {
-        note("The job is queued for a running engine. Follow it with `afterword jobs wait " + job.id() + "`.");
+        note(
+            "The job is queued for a running engine. Follow it with `afterword jobs wait "
+                + job.id()
+                + "`.");
       }
       JobReport.requireSuccess(job);
     }
-
-    
 
     private boolean isHeldUp(Operations operations) {
       if (System.nanoTime() - checked < CHECK_PAUSE.toNanos()) {
@@ -68,25 +86,33 @@ abstract JobRequest request();
           .formatted(
               TextTable.cell(request.kind()),
               trigger,
-              TextTable.count(estimate.changes(), request.kind() == Job.Kind.REPLAY ? "change" : "row"),
+              TextTable.count(
+                  estimate.changes(), request.kind() == Job.Kind.REPLAY ? "change" : "row"),
               TextTable.count(estimate.calls(), "real call"),
               dryRun ? " Nothing is written back." : "",
               estimate.prunedUntil() == null
                   ? ""
-                  : " Changes up to " + Times.show(estimate.prunedUntil()) + " have been pruned, and are left out.");
+                  : " Changes up to "
+                      + Times.show(estimate.prunedUntil())
+                      + " have been pruned, and are left out.");
     }
   }
-
-  
 
   @Command(
       name = "replay",
       description = "Send changes that have ended through the handler again.",
-      footer = {"  afterword replay geocode --from 7d --dry-run", "  afterword replay geocode --key 7 --yes"})
+      footer = {
+        "  afterword replay geocode --from 7d --dry-run",
+        "  afterword replay geocode --key 7 --yes"
+      })
   static final class Replay extends Starter {
     @Mixin FilterOptions choice = new FilterOptions();
 
-    @Option(names = "--status", split = ",", paramLabel = "STATUS", description = "Of: ${COMPLETION-CANDIDATES}.")
+    @Option(
+        names = "--status",
+        split = ",",
+        paramLabel = "STATUS",
+        description = "Of: ${COMPLETION-CANDIDATES}.")
     RunStatus[] statuses = {};
 
     @Override
@@ -100,7 +126,10 @@ abstract JobRequest request();
       description = "Run a trigger over the rows that its table has now.",
       footer = "  afterword backfill geocode --where 'lat IS NULL'")
   static final class Backfill extends Starter {
-    @Option(names = "--where", paramLabel = "SQL", description = "Only the rows that match this condition.")
+    @Option(
+        names = "--where",
+        paramLabel = "SQL",
+        description = "Only the rows that match this condition.")
     String where = "";
 
     @Override
@@ -109,7 +138,10 @@ abstract JobRequest request();
     }
   }
 
-  @Command(name = "list", description = "List jobs, newest first.", footer = "  afterword jobs list geocode")
+  @Command(
+      name = "list",
+      description = "List jobs, newest first.",
+      footer = "  afterword jobs list geocode")
   static final class Listing extends OperatingCommand {
     @Parameters(arity = "0..1", paramLabel = "TRIGGER", description = "Default: all.")
     @Nullable String trigger;
@@ -128,7 +160,10 @@ abstract JobRequest request();
     @Mixin Limit limit = new Limit();
   }
 
-  @Command(name = "show", description = "Show a job, and a dry run's differences.", footer = "  afterword jobs show 3 --limit 1000")
+  @Command(
+      name = "show",
+      description = "Show a job, and a dry run's differences.",
+      footer = "  afterword jobs show 3 --limit 1000")
   static final class Show extends OnJob {
     @Override
     void run(Operations operations) {
@@ -136,7 +171,10 @@ abstract JobRequest request();
     }
   }
 
-  @Command(name = "wait", description = "Show a job's progress until it is over.", footer = "  afterword jobs wait 3")
+  @Command(
+      name = "wait",
+      description = "Show a job's progress until it is over.",
+      footer = "  afterword jobs wait 3")
   static final class Wait extends OnJob {
     @Override
     void run(Operations operations) {
@@ -147,7 +185,10 @@ abstract JobRequest request();
     }
   }
 
-  @Command(name = "cancel", description = "End a job. What it has done stays.", footer = "  afterword jobs cancel 3")
+  @Command(
+      name = "cancel",
+      description = "End a job. What it has done stays.",
+      footer = "  afterword jobs cancel 3")
   static final class Cancel extends OnJob {
     @Override
     void run(Operations operations) {

@@ -1,5 +1,12 @@
 package io.afterword.server;
 
+import io.afterword.core.Operations;
+import io.afterword.core.operations.Difference;
+import io.afterword.core.operations.Job;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
 
 /** Follows a job, and prints what came of it. */
 record JobReport(OperatingCommand command, Operations operations) {
@@ -31,19 +38,23 @@ record JobReport(OperatingCommand command, Operations operations) {
 
   /** A dry run comes with its verdicts and its first differences. */
   void print(Job job, Limit limit) {
-    String text = table().column("endings", Job::endings).column("pruned until", Job::prunedUntil).of(job);
+    String text =
+        table().column("endings", Job::endings).column("pruned until", Job::prunedUntil).of(job);
     if (!job.dryRun()) {
       command.print(Map.of("job", job), text);
       return;
     }
     Map<Difference.Verdict, Long> verdicts = operations.jobs().verdicts(job.id());
     List<Difference> differences =
-        limit.read(command.terminal(), (cursor, size) -> operations.jobs().differences(job.id(), cursor, size));
+        limit.read(
+            command.terminal(),
+            (cursor, size) -> operations.jobs().differences(job.id(), cursor, size));
     String rows =
         new TextTable<Difference>()
             .column("key", Difference::key)
             .column("verdict", Difference::verdict)
-            .column("would change", found -> found.columns().stream().map(JobReport::change).toList())
+            .column(
+                "would change", found -> found.columns().stream().map(JobReport::change).toList())
             .column("summary", Difference::summary)
             .of(differences, "");
     command.print(
@@ -53,11 +64,16 @@ record JobReport(OperatingCommand command, Operations operations) {
 
   static void requireSuccess(Job job) {
     if (job.isOver() && job.state() != Job.State.DONE) {
-      throw new Failure(Failure.FAILED, "Job %s ended as %s".formatted(job.id(), TextTable.cell(job.state())));
+      throw new Failure(
+          Failure.FAILED, "Job %s ended as %s".formatted(job.id(), TextTable.cell(job.state())));
     }
   }
 
   private static String change(Difference.ColumnChange change) {
-    return change.column() + ": " + TextTable.sql(change.current()) + " -> " + TextTable.sql(change.proposed());
+    return change.column()
+        + ": "
+        + TextTable.sql(change.current())
+        + " -> "
+        + TextTable.sql(change.proposed());
   }
 }

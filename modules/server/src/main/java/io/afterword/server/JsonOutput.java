@@ -1,13 +1,13 @@
 package io.afterword.server;
 
-import tools.jackson.databind.json.JsonMapper;
-
+import io.afterword.Row;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.StreamWriteFeature;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.cfg.DateTimeFeature;
 import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
 /** Results for scripts: the operations' own records, with durations in seconds. */

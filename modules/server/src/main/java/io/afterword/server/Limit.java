@@ -1,12 +1,19 @@
 package io.afterword.server;
 
+import io.afterword.core.operations.Page;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** How much of a list to show. */
 final class Limit {
   private static final int MAX = 100_000;
 
-  @Option(names = {"-n", "--limit"}, paramLabel = "N", description = "Show at most this many. Default: 50.")
+  @Option(
+      names = {"-n", "--limit"},
+      paramLabel = "N",
+      description = "Show at most this many. Default: 50.")
   int items = 50;
 
   interface Pages<T> {

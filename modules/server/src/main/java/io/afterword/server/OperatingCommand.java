@@ -1,8 +1,13 @@
 package io.afterword.server;
 
+import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.core.Operations;
+import io.afterword.messaging.Messaging;
+import io.afterword.server.config.DatabaseAccess;
+import javax.sql.DataSource;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 
 /** A command that needs only the database, and so works on an engine in any process. */
 @SuppressWarnings("NullAway.Init")
@@ -24,7 +29,8 @@ abstract class OperatingCommand extends Subcommand {
     if (config.given != null && database.url != null) {
       throw new Failure(Failure.BAD_INPUT, "Expected --config or --url, found both");
     }
-    DatabaseAccess access = database.access(terminal()).orElseGet(() -> config.file(terminal()).database());
+    DatabaseAccess access =
+        database.access(terminal()).orElseGet(() -> config.file(terminal()).database());
     try (HikariDataSource opened = access.open(CONNECTIONS)) {
       pool = opened;
       run(Operations.connect(opened));
@@ -41,13 +47,18 @@ abstract class OperatingCommand extends Subcommand {
   }
 
   /** A command on queues or streams. */
-abstract static class OnMessaging extends OperatingCommand {
-abstract void run(Messaging messaging);
+  abstract static class OnMessaging extends OperatingCommand {
+    abstract void run(Messaging messaging);
 
-@Override final void run(Operations operations) { try (Messaging messaging = Messaging.in(pool)) { run(messaging); } }
-}
+    @Override
+    final void run(Operations operations) {
+      try (Messaging messaging = Messaging.in(pool)) {
+        run(messaging);
+      }
+    }
+  }
 
-/** A command whose first argument is a trigger. */
+  /** A command whose first argument is a trigger. */
   abstract static class OnTrigger extends OperatingCommand {
     @Parameters(index = "0", paramLabel = "TRIGGER", description = "The trigger's name.")
     String trigger;

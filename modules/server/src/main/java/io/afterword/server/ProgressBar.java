@@ -1,5 +1,9 @@
 package io.afterword.server;
 
+import io.afterword.core.internal.model.Texts;
+import java.time.Duration;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Shows how far work has come: redrawn in place for a person, and now and then for a log. */
 final class ProgressBar implements AutoCloseable {

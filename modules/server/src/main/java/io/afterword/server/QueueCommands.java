@@ -1,9 +1,22 @@
 package io.afterword.server;
 
+import io.afterword.core.Operations;
+import io.afterword.core.operations.TriggerStatus;
+import io.afterword.messaging.Message;
+import io.afterword.messaging.Messaging;
+import io.afterword.messaging.QueueStatus;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Mixin;
 
 @Command(
     name = "queues",
@@ -19,7 +32,10 @@ import picocli.CommandLine.Mixin;
     footer = {"  afterword queues list", "  afterword queues send orders '{\"total\": 120}'"})
 @SuppressWarnings("NullAway.Init")
 final class QueueCommands extends WithHelp {
-  @Command(name = "list", description = "List the queues and their backlogs.", footer = "  afterword queues list")
+  @Command(
+      name = "list",
+      description = "List the queues and their backlogs.",
+      footer = "  afterword queues list")
   static final class Listing extends OperatingCommand.OnMessaging {
     @Override
     void run(Messaging messaging) {
@@ -32,7 +48,9 @@ final class QueueCommands extends WithHelp {
               .column("stopped", QueueStatus::stopped)
               .column("waiting", QueueStatus::depth)
               .column("dead", QueueStatus::dead)
-              .column("subscribers", queue -> queue.subscribers().stream().map(TriggerStatus::name).toList())
+              .column(
+                  "subscribers",
+                  queue -> queue.subscribers().stream().map(TriggerStatus::name).toList())
               .of(queues, "No queues."));
     }
   }
@@ -42,12 +60,21 @@ final class QueueCommands extends WithHelp {
     String queue;
   }
 
-  @Command(name = "send", description = "Send one message.", footer = "  afterword queues send orders - --key customer-7 < order.json")
+  @Command(
+      name = "send",
+      description = "Send one message.",
+      footer = "  afterword queues send orders - --key customer-7 < order.json")
   static final class Send extends OnQueue {
-    @Parameters(index = "1", paramLabel = "BODY", description = "The message, or - for standard input.")
+    @Parameters(
+        index = "1",
+        paramLabel = "BODY",
+        description = "The message, or - for standard input.")
     String body;
 
-    @Option(names = "--key", paramLabel = "KEY", description = "Messages with one key are handled in order.")
+    @Option(
+        names = "--key",
+        paramLabel = "KEY",
+        description = "Messages with one key are handled in order.")
     @Nullable String key;
 
     @Option(names = "--delay", paramLabel = "TIME", description = "Handle it no sooner.")
@@ -62,9 +89,12 @@ final class QueueCommands extends WithHelp {
     @Override
     void run(Messaging messaging) {
       try (Connection connection = pool.getConnection()) {
-        Message message = Message.of(body.equals("-") ? input() : body).delay(delay).priority(priority);
+        Message message =
+            Message.of(body.equals("-") ? input() : body).delay(delay).priority(priority);
         message = key == null ? message : message.orderingKey(key);
-        messaging.queues().send(connection, queue, expiry == null ? message : message.expiry(expiry));
+        messaging
+            .queues()
+            .send(connection, queue, expiry == null ? message : message.expiry(expiry));
       } catch (SQLException | IOException e) {
         throw new Failure(Failure.FAILED, "Cannot send to queue " + queue + ": " + e.getMessage());
       }
@@ -78,7 +108,10 @@ final class QueueCommands extends WithHelp {
     }
   }
 
-  @Command(name = "stop", description = "Pause all subscribers. Messages can still be sent.", footer = "  afterword queues stop orders")
+  @Command(
+      name = "stop",
+      description = "Pause all subscribers. Messages can still be sent.",
+      footer = "  afterword queues stop orders")
   static final class Stop extends OnQueue {
     @Override
     void run(Messaging messaging) {
@@ -87,7 +120,10 @@ final class QueueCommands extends WithHelp {
     }
   }
 
-  @Command(name = "start", description = "Resume all subscribers.", footer = "  afterword queues start orders")
+  @Command(
+      name = "start",
+      description = "Resume all subscribers.",
+      footer = "  afterword queues start orders")
   static final class Start extends OnQueue {
     @Override
     void run(Messaging messaging) {
@@ -96,7 +132,10 @@ final class QueueCommands extends WithHelp {
     }
   }
 
-  @Command(name = "unsubscribe", description = "Remove a subscriber that no engine is running.", footer = "  afterword queues unsubscribe orders audit")
+  @Command(
+      name = "unsubscribe",
+      description = "Remove a subscriber that no engine is running.",
+      footer = "  afterword queues unsubscribe orders audit")
   static final class Unsubscribe extends OnQueue {
     @Parameters(index = "1", paramLabel = "SUBSCRIBER", description = "The subscriber's name.")
     String subscriber;
@@ -106,13 +145,17 @@ final class QueueCommands extends WithHelp {
     @Override
     void run(Messaging messaging) {
       TriggerStatus status = Operations.connect(pool).triggers().status(queue + "-" + subscriber);
-      confirmation.ask(terminal(), loss("subscriber " + subscriber, status.pending(), status.dead()));
+      confirmation.ask(
+          terminal(), loss("subscriber " + subscriber, status.pending(), status.dead()));
       messaging.queues().unsubscribe(queue, subscriber, status.pending() + status.dead() > 0);
       print(Map.of("removed", List.of(status.name())), "Removed " + status.name() + ".");
     }
   }
 
-  @Command(name = "drop", description = "Remove a queue that no engine is running.", footer = "  afterword queues drop orders")
+  @Command(
+      name = "drop",
+      description = "Remove a queue that no engine is running.",
+      footer = "  afterword queues drop orders")
   static final class Drop extends OnQueue {
     @Mixin Confirmation confirmation = new Confirmation();
 
@@ -126,6 +169,10 @@ final class QueueCommands extends WithHelp {
   }
 
   private static String loss(String subject, long waiting, long dead) {
-    return "This removes %s, with %s and %s.".formatted(subject, TextTable.count(waiting, "waiting message"), TextTable.count(dead, "dead letter"));
+    return "This removes %s, with %s and %s."
+        .formatted(
+            subject,
+            TextTable.count(waiting, "waiting message"),
+            TextTable.count(dead, "dead letter"));
   }
 }

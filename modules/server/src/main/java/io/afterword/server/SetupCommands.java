@@ -1,12 +1,8 @@
 package io.afterword.server;
 
-import com.zaxxer.hikari.HikariDataSource;
-import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.ClusterKeys;
-import io.afterword.server.config.Configuration;
+import io.afterword.server.config.Deployment;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -20,12 +16,15 @@ final class SetupCommands {
 
     abstract void run(Deployment deployment);
 
-@Override public void run() {
-try (Deployment deployment = new Deployment(config.file(terminal()).configuration())) { run(deployment); }
-}
-}
+    @Override
+    public void run() {
+      try (Deployment deployment = new Deployment(config.file(terminal()).configuration())) {
+        run(deployment);
+      }
+    }
+  }
 
-@Command(
+  @Command(
       name = "check",
       description = "Check the file against the database. Changes nothing.",
       footer = "  afterword check --config shop.conf")
@@ -78,5 +77,4 @@ try (Deployment deployment = new Deployment(config.file(terminal()).configuratio
                   + ". Copy it to every node, and name it in cluster.key-file.");
     }
   }
-
-  }
+}

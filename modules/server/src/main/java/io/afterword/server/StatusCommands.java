@@ -1,5 +1,19 @@
 package io.afterword.server;
 
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.core.Operations;
+import io.afterword.core.RunStatus;
+import io.afterword.core.operations.NodeStatus;
+import io.afterword.core.operations.TriggerDefinition;
+import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.operations.Triggers;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -11,7 +25,10 @@ final class StatusCommands {
   @Command(
       name = "status",
       description = "Show each trigger's state and backlog.",
-      footer = {"  afterword status --config shop.conf", "  afterword status geocode --url jdbc:mariadb://127.0.0.1/shop --user shop --json"})
+      footer = {
+        "  afterword status --config shop.conf",
+        "  afterword status geocode --url jdbc:mariadb://127.0.0.1/shop --user shop --json"
+      })
   static final class Status extends OperatingCommand {
     @Parameters(arity = "0..1", paramLabel = "TRIGGER", description = "Default: all.")
     @Nullable String trigger;
@@ -19,7 +36,8 @@ final class StatusCommands {
     @Override
     void run(Operations operations) {
       Triggers triggers = operations.triggers();
-      List<TriggerStatus> all = trigger == null ? triggers.status() : List.of(triggers.status(trigger));
+      List<TriggerStatus> all =
+          trigger == null ? triggers.status() : List.of(triggers.status(trigger));
       String table =
           new TextTable<TriggerStatus>()
               .column("trigger", TriggerStatus::name)
@@ -32,7 +50,10 @@ final class StatusCommands {
               .column("done", status -> status.counters().ended(RunStatus.DONE))
               .column("oldest pending", TriggerStatus::oldestPending)
               .of(all, "No trigger is installed.");
-      print(all, Stream.concat(Stream.of(table), all.stream().flatMap(Status::warnings)).collect(joining("\n")));
+      print(
+          all,
+          Stream.concat(Stream.of(table), all.stream().flatMap(Status::warnings))
+              .collect(joining("\n")));
     }
 
     private static Stream<String> warnings(TriggerStatus status) {
@@ -43,11 +64,15 @@ final class StatusCommands {
         warnings.add("some changes may not have been captured; see `afterword capture gaps`");
       }
       Optional.ofNullable(status.drift()).ifPresent(warnings::add);
-      return warnings.stream().map(text -> "Warning: " + status.name() + ": " + TextTable.cell(text));
+      return warnings.stream()
+          .map(text -> "Warning: " + status.name() + ": " + TextTable.cell(text));
     }
   }
 
-  @Command(name = "describe", description = "Show a trigger as it is installed.", footer = "  afterword describe geocode --sql")
+  @Command(
+      name = "describe",
+      description = "Show a trigger as it is installed.",
+      footer = "  afterword describe geocode --sql")
   static final class Describe extends OperatingCommand.OnTrigger {
     @Option(names = "--sql", description = "Print its database triggers instead.")
     boolean sql;
@@ -78,7 +103,10 @@ final class StatusCommands {
     }
   }
 
-  @Command(name = "nodes", description = "List the running engines and their mailboxes.", footer = "  afterword nodes --config shop.conf")
+  @Command(
+      name = "nodes",
+      description = "List the running engines and their mailboxes.",
+      footer = "  afterword nodes --config shop.conf")
   static final class Nodes extends OperatingCommand {
     @Override
     void run(Operations operations) {

@@ -1,8 +1,12 @@
 package io.afterword.server;
 
+import io.afterword.messaging.Messaging;
+import io.afterword.messaging.StreamStatus;
+import java.util.List;
+import java.util.Map;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "streams",
@@ -11,7 +15,10 @@ import picocli.CommandLine.Mixin;
     footer = "  afterword streams list")
 @SuppressWarnings("NullAway.Init")
 final class StreamCommands extends WithHelp {
-  @Command(name = "list", description = "List the streams and their backlogs.", footer = "  afterword streams list")
+  @Command(
+      name = "list",
+      description = "List the streams and their backlogs.",
+      footer = "  afterword streams list")
   static final class Listing extends OperatingCommand.OnMessaging {
     @Override
     void run(Messaging messaging) {
@@ -29,7 +36,10 @@ final class StreamCommands extends WithHelp {
     }
   }
 
-  @Command(name = "drop", description = "Remove a stream whose task no engine is running.", footer = "  afterword streams drop student_changes")
+  @Command(
+      name = "drop",
+      description = "Remove a stream whose task no engine is running.",
+      footer = "  afterword streams drop student_changes")
   static final class Drop extends OperatingCommand.OnMessaging {
     @Parameters(paramLabel = "STREAM", description = "The stream's name.")
     String stream;
@@ -39,7 +49,10 @@ final class StreamCommands extends WithHelp {
     @Override
     void run(Messaging messaging) {
       long depth = messaging.streams().status(stream).depth();
-      confirmation.ask(terminal(), "This removes stream %s, with %s.".formatted(stream, TextTable.count(depth, "unconsumed change")));
+      confirmation.ask(
+          terminal(),
+          "This removes stream %s, with %s."
+              .formatted(stream, TextTable.count(depth, "unconsumed change")));
       messaging.streams().drop(stream, depth > 0);
       print(Map.of("removed", List.of(stream)), "Removed " + stream + ".");
     }

@@ -1,9 +1,29 @@
 package io.afterword.server;
 
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Row;
+import io.afterword.core.internal.model.Texts;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Results in aligned columns. Row values and error texts cannot steer the terminal. */
 final class TextTable<T> {
-  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
+  private static final Pattern CONTROL =
+      Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
 
   private final Map<String, Function<T, @Nullable Object>> columns = new LinkedHashMap<>();
 
@@ -47,7 +67,10 @@ final class TextTable<T> {
     } else if (value instanceof Collection<?> items) {
       return cell(items.stream().map(TextTable::cell).collect(joining(", ")));
     } else if (value instanceof Map<?, ?> map) {
-      return cell(map.entrySet().stream().map(pair -> cell(pair.getKey()) + "=" + cell(pair.getValue())).toList());
+      return cell(
+          map.entrySet().stream()
+              .map(pair -> cell(pair.getKey()) + "=" + cell(pair.getValue()))
+              .toList());
     } else if (value instanceof Row row) {
       return cell(row.columns().stream().map(name -> name + "=" + sql(row.get(name))).toList());
     }
@@ -55,7 +78,10 @@ final class TextTable<T> {
   }
 
   static String sql(@Nullable Object value) {
-    String text = value instanceof byte[] bytes ? "0x" + HexFormat.of().formatHex(bytes) : Objects.toString(value, "NULL");
+    String text =
+        value instanceof byte[] bytes
+            ? "0x" + HexFormat.of().formatHex(bytes)
+            : Objects.toString(value, "NULL");
     return Texts.cut(text, 200);
   }
 

@@ -1,12 +1,30 @@
 package io.afterword.server;
 
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import picocli.CommandLine;
 
 /** Times as operators type and read them. */
 final class Times {
   private static final Pattern SPAN = Pattern.compile("([0-9]{1,9}) ?(ms|s|m|h|d)");
   private static final Map<String, ChronoUnit> UNITS =
-      Map.of("ms", ChronoUnit.MILLIS, "s", ChronoUnit.SECONDS, "m", ChronoUnit.MINUTES, "h", ChronoUnit.HOURS, "d", ChronoUnit.DAYS);
+      Map.of(
+          "ms",
+          ChronoUnit.MILLIS,
+          "s",
+          ChronoUnit.SECONDS,
+          "m",
+          ChronoUnit.MINUTES,
+          "h",
+          ChronoUnit.HOURS,
+          "d",
+          ChronoUnit.DAYS);
 
   private Times() {}
 
@@ -26,10 +44,14 @@ final class Times {
       return Instant.now().minus(duration(given));
     }
     try {
-      return OffsetDateTime.parse(given.length() == 10 ? given + "T00:00Z" : given.replace(' ', 'T')).toInstant();
+      return OffsetDateTime.parse(
+              given.length() == 10 ? given + "T00:00Z" : given.replace(' ', 'T'))
+          .toInstant();
     } catch (DateTimeParseException e) {
       throw new CommandLine.TypeConversionException(
-          "expected a time with its zone (2025-03-01T14:00Z, 2025-03-01T15:00+01:00), a date in UTC (2025-03-01) or an age (2h), found '" + text + "'");
+          "expected a time with its zone (2025-03-01T14:00Z, 2025-03-01T15:00+01:00), a date in UTC (2025-03-01) or an age (2h), found '"
+              + text
+              + "'");
     }
   }
 

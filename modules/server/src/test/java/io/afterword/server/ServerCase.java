@@ -11,6 +11,10 @@ import java.io.PrintWriter;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,6 +40,8 @@ abstract class ServerCase {
         city VARCHAR(100), country CHAR(2), note VARCHAR(100), lat DOUBLE, lon DOUBLE,
         state VARCHAR(10), problem VARCHAR(20))""";
   static final String LOCATION = "{\"location\": {\"lat\": 53.8, \"lon\": -1.55}}";
+
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   record Result(int code, String out, String err) {
     String ok() {
@@ -154,6 +160,21 @@ abstract class ServerCase {
         .atMost(Duration.ofSeconds(40))
         .pollInterval(Duration.ofMillis(25))
         .untilAsserted(assertion);
+  }
+
+  static HttpRequest.Builder request(int port, String path, String token) {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + path))
+            .header("Content-Type", "application/json");
+    return token.isEmpty() ? request : request.header("Authorization", "Bearer " + token);
+  }
+
+  static HttpResponse<String> get(int port, String path, String token) {
+    return send(request(port, path, token));
+  }
+
+  static HttpResponse<String> send(HttpRequest.Builder request) {
+    return HTTP.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString()).join();
   }
 
   private Result execute(Consumer<Runnable> onStop, String... arguments) {

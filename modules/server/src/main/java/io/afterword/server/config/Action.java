@@ -6,10 +6,8 @@ import io.afterword.webhook.BatchWebhook;
 import io.afterword.webhook.SqlHandler;
 import io.afterword.webhook.Webhook;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 
 /**
  * A configured handler.
@@ -33,8 +31,7 @@ record Action(
         .map(
             kind ->
                 switch (kind) {
-                  case "webhook" ->
-                      WebhookBlock.read(owner.section(kind), owner.has("batch"));
+                  case "webhook" -> WebhookBlock.read(owner.section(kind), owner.has("batch"));
                   case "sql" -> owner.attempt(kind, () -> sql(owner.texts(kind)));
                   default -> XmlBlock.read(owner.section(kind));
                 })

@@ -18,6 +18,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -43,16 +45,20 @@ public record ConfigFile(Path path, Map<String, String> environment) {
   }
 
   /** As {@link Configuration#names}, in any letter case, and with no need of the secrets either. */
-public Set<String> declaredNames() {
-Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-Config whole = parse().resolve(options().setAllowUnresolved(true));
-Map.of("triggers", "", "queues", "queue ", "streams", "stream ").forEach((block, prefix) -> {
-if (whole.getObject(ROOT).get(block) instanceof ConfigObject blocks) { blocks.keySet().forEach(name -> names.add(prefix + name)); }
-});
-return names;
-}
+  public Set<String> declaredNames() {
+    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    Config whole = parse().resolve(options().setAllowUnresolved(true));
+    Map.of("triggers", "", "queues", "queue ", "streams", "stream ")
+        .forEach(
+            (block, prefix) -> {
+              if (whole.getObject(ROOT).get(block) instanceof ConfigObject blocks) {
+                blocks.keySet().forEach(name -> names.add(prefix + name));
+              }
+            });
+    return names;
+  }
 
-public Configuration configuration() {
+  public Configuration configuration() {
     Section root = read(false);
     Configuration configuration = new Configuration(root);
     root.finish();
@@ -63,7 +69,7 @@ public Configuration configuration() {
     try {
       Config whole = parse();
       ConfigResolveOptions options = options();
-Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
+      Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
       for (String block : BLOCKS) {
         ConfigValue stray = resolved.root().get(block);
         if (stray != null) {
@@ -84,9 +90,11 @@ Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
     }
   }
 
-  private ConfigResolveOptions options() { return ConfigResolveOptions.noSystem().appendResolver(new Environment(environment)); }
+  private ConfigResolveOptions options() {
+    return ConfigResolveOptions.noSystem().appendResolver(new Environment(environment));
+  }
 
-private Config parse() {
+  private Config parse() {
     try {
       if (Files.size(path) > MAX_BYTES) {
         throw bad(path + ": expected a configuration of at most 4 MiB, found more");

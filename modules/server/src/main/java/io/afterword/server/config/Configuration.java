@@ -1,5 +1,15 @@
 package io.afterword.server.config;
 
+import io.afterword.core.AfterwordBuilder;
+import io.afterword.core.StartupException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A whole file, read. */
 public final class Configuration {
@@ -38,9 +48,14 @@ public final class Configuration {
     http = new HttpBlock(root);
     tracing = new TracingBlock(root.section("tracing"));
     Section blocks = root.section("triggers");
-    blocks.names().forEach(name -> triggers.put(name, new TriggerBlock(name, blocks.section(name))));
+    blocks
+        .names()
+        .forEach(name -> triggers.put(name, new TriggerBlock(name, blocks.section(name))));
     messaging = new MessagingBlocks(root);
-    root.check(!names().isEmpty(), "triggers", "expected at least one trigger, queue or stream, found none");
+    root.check(
+        !names().isEmpty(),
+        "triggers",
+        "expected at least one trigger, queue or stream, found none");
   }
 
   /** Its triggers, queues and streams. */
@@ -67,7 +82,9 @@ public final class Configuration {
     }
     String name = subject.group(1);
     Optional<Section> section =
-        triggers.containsKey(name) ? Optional.of(root.section("triggers").section(name)) : messaging.sectionOf(name);
+        triggers.containsKey(name)
+            ? Optional.of(root.section("triggers").section(name))
+            : messaging.sectionOf(name);
     return section.map(found -> found.locate(subject.group(2))).orElseGet(() -> root.locate(text));
   }
 }

@@ -1,5 +1,23 @@
 package io.afterword.server.config;
 
+import static java.util.stream.Collectors.joining;
+
+import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.core.Afterword;
+import io.afterword.core.AfterwordBuilder;
+import io.afterword.core.StartupException;
+import io.afterword.dashboard.Dashboard;
+import io.afterword.dashboard.DashboardBuilder;
+import io.afterword.dashboard.Metrics;
+import io.afterword.dashboard.Tracing;
+import io.afterword.messaging.Messaging;
+import java.net.URI;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** A configuration joined to its database, and whatever has been started from it. */
 public final class Deployment implements AutoCloseable {
@@ -33,10 +51,15 @@ public final class Deployment implements AutoCloseable {
         () -> {
           AfterwordBuilder builder = builder();
           List<String> warnings = new ArrayList<>();
-          for (String absent : file.messaging.attach(messaging, builder)) {
-            warnings.add(absent + " does not exist yet, so its rules and tuning are checked when it is installed");
+          List<String> absent = file.messaging.attach(messaging, builder);
+          for (String name : absent) {
+            warnings.add(
+                name
+                    + " does not exist yet, so its rules and tuning are checked when it is installed");
           }
-          warnings.addAll(builder.check());
+          if (hasTriggers(absent)) {
+            warnings.addAll(builder.check());
+          }
           return warnings;
         });
   }
@@ -45,17 +68,23 @@ public final class Deployment implements AutoCloseable {
     return located(
         () -> {
           AfterwordBuilder builder = builder();
-          return file.messaging.attach(messaging, builder).stream()
-                  .map(absent -> "-- Not included: " + absent + ", which only `afterword install` makes.\n")
+          List<String> absent = file.messaging.attach(messaging, builder);
+          return absent.stream()
+                  .map(
+                      name ->
+                          "-- Not included: " + name + ", which only `afterword install` makes.\n")
                   .collect(joining())
-              + builder.plan();
+              + (hasTriggers(absent) ? builder.plan() : "");
         });
   }
 
   public void install() {
     located(
         () -> {
-          installed().install();
+          AfterwordBuilder builder = installed();
+          if (hasTriggers(List.of())) {
+            builder.install();
+          }
           return this;
         });
   }
@@ -63,6 +92,12 @@ public final class Deployment implements AutoCloseable {
   /** Starts the engine, and returns the dashboard's address if there is one. */
   public Optional<URI> start() {
     AfterwordBuilder builder = located(this::installed);
+    if (!hasTriggers(List.of())) {
+      throw file.refusal(
+          new StartupException(
+              List.of(
+                  "there is nothing to run: expected a trigger, a subscriber or a task, found none; `afterword install` makes the rest")));
+    }
     file.tracing
         .open()
         .ifPresent(
@@ -96,7 +131,8 @@ public final class Deployment implements AutoCloseable {
       return dashboard.url();
     } catch (StartupException e) {
       // The system's word for a taken port contains "ready", which scripts wait for.
-      throw file.http.refusal(e.problems().stream().map(text -> text.replace("already ", "")).toList());
+      throw file.http.refusal(
+          e.problems().stream().map(text -> text.replace("already ", "")).toList());
     }
   }
 
@@ -104,13 +140,17 @@ public final class Deployment implements AutoCloseable {
   private AfterwordBuilder installed() {
     AfterwordBuilder builder = builder();
     if (file.runDdl && !file.messaging.names().isEmpty()) {
-      builder.check();
+      if (!file.triggers.isEmpty()) {
+        builder.check();
+      }
       file.messaging.create(messaging);
     }
     List<String> absent = file.messaging.attach(messaging, builder);
     if (!absent.isEmpty()) {
       throw new StartupException(
-          List.of("run-ddl is off, and %s must be made first; run `afterword install` once with it on".formatted(String.join(", ", absent))));
+          List.of(
+              "run-ddl is off, and %s must be made first; run `afterword install` once with it on"
+                  .formatted(String.join(", ", absent))));
     }
     return builder;
   }
@@ -126,6 +166,10 @@ public final class Deployment implements AutoCloseable {
       throw file.http.refusal(problems);
     }
     return builder;
+  }
+
+  private boolean hasTriggers(List<String> absent) {
+    return !file.triggers.isEmpty() || file.messaging.hasTriggers(absent);
   }
 
   private <T> T located(Supplier<T> step) {

@@ -1,5 +1,10 @@
 package io.afterword.server.config;
 
+import io.afterword.dashboard.Dashboard;
+import io.afterword.dashboard.DashboardBuilder;
+import java.util.List;
+import java.util.Optional;
+import javax.sql.DataSource;
 
 /** The keys of {@link DashboardBuilder}. */
 final class HttpBlock {

@@ -1,5 +1,24 @@
 package io.afterword.server.config;
 
+import io.afterword.core.AfterwordBuilder;
+import io.afterword.core.TriggerSettings;
+import io.afterword.messaging.ChangeStream;
+import io.afterword.messaging.MessageFormat;
+import io.afterword.messaging.MessageQueue;
+import io.afterword.messaging.Messaging;
+import io.afterword.messaging.Subscriber;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** The blocks under {@code queues} and {@code streams}. */
 final class MessagingBlocks {
@@ -18,6 +37,9 @@ final class MessagingBlocks {
   private final List<Action> actions = new ArrayList<>();
   private final List<String> names = new ArrayList<>();
 
+  /** The queues with a subscriber, and the streams with a task. */
+  private final Set<String> active = new HashSet<>();
+
   MessagingBlocks(Section root) {
     Section queueBlocks = root.section("queues");
     queueBlocks.names().forEach(name -> readQueue(name, queueBlocks.section(name)));
@@ -26,12 +48,13 @@ final class MessagingBlocks {
   }
 
   private void readQueue(String name, Section section) {
-    names.add("queue " + name);
+    names.add(label("queue", name));
     MessageFormat format = format(section);
     Optional<Duration> retention = section.duration("retention");
     Section blocks = section.section("subscribers");
     List<Subscriber> subscribers = new ArrayList<>();
     for (String subscriber : blocks.names()) {
+      active.add(label("queue", name));
       byTrigger.put((name + "-" + subscriber).toLowerCase(Locale.ROOT), blocks.section(subscriber));
       subscriber(subscriber, blocks.section(subscriber)).ifPresent(subscribers::add);
     }
@@ -50,8 +73,11 @@ final class MessagingBlocks {
     Optional<Format> format = section.choice("format", Format.class);
     Optional<Path> schema = section.file("schema");
     if (schema.isPresent()) {
-      section.check(format.orElse(Format.XML) == Format.XML, "schema", "an XML Schema needs format = xml");
-      return section.attempt("schema", () -> MessageFormat.xmlSchema(schema.get())).orElse(MessageFormat.xml());
+      section.check(
+          format.orElse(Format.XML) == Format.XML, "schema", "an XML Schema needs format = xml");
+      return section
+          .attempt("schema", () -> MessageFormat.xmlSchema(schema.get()))
+          .orElse(MessageFormat.xml());
     }
     return switch (format.orElse(Format.TEXT)) {
       case TEXT -> MessageFormat.text();
@@ -71,31 +97,48 @@ final class MessagingBlocks {
         handler ->
             section.attempt(
                 "",
-                () -> Subscriber.withHandler(name, handler.handler()).when(rule).repeatable(repeatable).settings(settings)));
+                () ->
+                    Subscriber.withHandler(name, handler.handler())
+                        .when(rule)
+                        .repeatable(repeatable)
+                        .settings(settings)));
   }
 
   private static void checkColumns(Section section, Action handler) {
-    section.check(handler.writes().isEmpty(), "", "a message has no columns to write back to; use sql for another table");
+    section.check(
+        handler.writes().isEmpty(),
+        "",
+        "a message has no columns to write back to; use sql for another table");
     for (String column : handler.reads()) {
       section.check(
           MESSAGE_COLUMNS.contains(column.toLowerCase(Locale.ROOT)),
           "",
-          "a message has no column " + column + "; " + Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS)));
+          "a message has no column "
+              + column
+              + "; "
+              + Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS)));
     }
   }
 
   private void readStream(String name, Section section) {
-    names.add("stream " + name);
+    names.add(label("stream", name));
     byTrigger.put(name.toLowerCase(Locale.ROOT) + "-task", section);
     String table = section.text("table", "the name of a table");
     boolean appendOnly = section.flag("append-only").orElse(false);
     boolean existingRows = section.flag("existing-rows").orElse(false);
     List<String> task = section.texts("task");
+    if (!task.isEmpty()) {
+      active.add(label("stream", name));
+    }
     TriggerSettings settings = Tuning.read(section);
     section.apply(
         "",
         () -> {
-          ChangeStream stream = ChangeStream.named(name, table).appendOnly(appendOnly).existingRows(existingRows).settings(settings);
+          ChangeStream stream =
+              ChangeStream.named(name, table)
+                  .appendOnly(appendOnly)
+                  .existingRows(existingRows)
+                  .settings(settings);
           streams.put(section.has("task") ? stream.task(task) : stream, section);
         });
   }
@@ -103,7 +146,10 @@ final class MessagingBlocks {
   void checkTables(Tables tables) {
     for (Section section : streams.values()) {
       String table = section.text("table").orElseThrow();
-      section.check(tables.named(table).isPresent(), "table", "table " + table + " does not exist, or the account has no rights on it");
+      section.check(
+          tables.named(table).isPresent(),
+          "table",
+          "table " + table + " does not exist, or the account has no rights on it");
     }
   }
 
@@ -119,17 +165,26 @@ final class MessagingBlocks {
       if (messaging.queues().exists(queue.name())) {
         messaging.queues().attach(queue, builder);
       } else {
-        absent.add("queue " + queue.name());
+        absent.add(label("queue", queue.name()));
       }
     }
     for (ChangeStream stream : streams.keySet()) {
       if (messaging.streams().exists(stream.name())) {
         messaging.streams().attach(stream, builder);
       } else {
-        absent.add("stream " + stream.name());
+        absent.add(label("stream", stream.name()));
       }
     }
     return absent;
+  }
+
+  /** Whether any but these gives an engine work. */
+  boolean hasTriggers(List<String> absent) {
+    return !new HashSet<>(absent).containsAll(active);
+  }
+
+  private static String label(String kind, String name) {
+    return kind + " " + name.toLowerCase(Locale.ROOT);
   }
 
   List<String> names() {

@@ -1,5 +1,10 @@
 package io.afterword.server.config;
 
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** Settings that have been read, for a builder that can only be made later. */
 final class Steps<B> {

@@ -1,6 +1,5 @@
 package io.afterword.server.config;
 
-
 import io.opentelemetry.api.common.AttributeKey;
 import io.opentelemetry.api.common.Attributes;
 import io.opentelemetry.exporter.otlp.http.trace.OtlpHttpSpanExporter;
@@ -10,6 +9,9 @@ import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.SdkTracerProviderBuilder;
 import io.opentelemetry.sdk.trace.export.BatchSpanProcessor;
 import io.opentelemetry.sdk.trace.samplers.Sampler;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
 
 /** Gives each call a trace, and exports the spans if the file names a collector. */
 final class TracingBlock {
@@ -40,10 +42,15 @@ final class TracingBlock {
     SdkTracerProviderBuilder tracer =
         SdkTracerProvider.builder()
             .setSampler(Sampler.parentBased(Sampler.traceIdRatioBased(sample)))
-            .addResource(Resource.create(Attributes.of(AttributeKey.stringKey("service.name"), serviceName)));
+            .addResource(
+                Resource.create(
+                    Attributes.of(AttributeKey.stringKey("service.name"), serviceName)));
     endpoint
-        .map(url -> OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(() -> headers).build())
-        .ifPresent(exporter -> tracer.addSpanProcessor(BatchSpanProcessor.builder(exporter).build()));
+        .map(
+            url ->
+                OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(() -> headers).build())
+        .ifPresent(
+            exporter -> tracer.addSpanProcessor(BatchSpanProcessor.builder(exporter).build()));
     return Optional.of(OpenTelemetrySdk.builder().setTracerProvider(tracer.build()).build());
   }
 }

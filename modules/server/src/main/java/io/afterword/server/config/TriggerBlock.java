@@ -9,11 +9,9 @@ import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Table;
 import io.afterword.webhook.StatusColumns;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** One block under {@code triggers}. */

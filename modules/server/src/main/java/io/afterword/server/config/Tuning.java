@@ -12,11 +12,11 @@ final class Tuning {
 
   private TriggerSettings settings = TriggerSettings.defaults();
 
-private Tuning() {}
+  private Tuning() {}
 
-static TriggerSettings read(Section section) {
-Tuning tuning = new Tuning();
-tuning.readSingles(section);
+  static TriggerSettings read(Section section) {
+    Tuning tuning = new Tuning();
+    tuning.readSingles(section);
     tuning.readPairs(section);
     return tuning.settings;
   }

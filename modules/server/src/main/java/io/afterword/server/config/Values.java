@@ -44,13 +44,15 @@ final class Values {
   }
 
   static double share(ConfigValue value) {
-String form = "a number from 0 to 1";
-String text = scalar(value, form);
-if (!text.matches("0?\\.[0-9]+|0|1(\\.0+)?")) { throw expected(form, value); }
-return Double.parseDouble(text);
-}
+    String form = "a number from 0 to 1";
+    String text = scalar(value, form);
+    if (!text.matches("0?\\.[0-9]+|0|1(\\.0+)?")) {
+      throw expected(form, value);
+    }
+    return Double.parseDouble(text);
+  }
 
-static boolean flag(ConfigValue value) {
+  static boolean flag(ConfigValue value) {
     return switch (scalar(value, "true or false").toLowerCase(Locale.ROOT)) {
       case "true", "yes", "on" -> true;
       case "false", "no", "off" -> false;

@@ -2,6 +2,7 @@ package io.afterword.server.config;
 
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
+import io.afterword.dashboard.Tracing;
 import io.afterword.webhook.OAuth2;
 import io.afterword.webhook.Webhook;
 import io.afterword.webhook.WebhookBuilder;
@@ -9,7 +10,6 @@ import io.afterword.webhook.WhenMissing;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The keys of {@link WebhookBuilder}. */
@@ -30,8 +30,7 @@ final class WebhookBlock {
             .orElseGet(() -> Webhook.to("https://example.invalid"));
   }
 
-  static Optional<Action> read(
-      Section section, boolean batched) {
+  static Optional<Action> read(Section section, boolean batched) {
     WebhookBlock block = new WebhookBlock(section);
     block.builder.callHeaders(Tracing::headers);
     block.request();
@@ -59,12 +58,13 @@ final class WebhookBlock {
   }
 
   /** Text is JSON as it stands, unless it is one placeholder. */
-private static String body(ConfigValue value) {
-boolean written = value.valueType() == ConfigValueType.STRING && !Values.text(value).startsWith("{{");
-return written ? Values.text(value) : Values.json(value);
-}
+  private static String body(ConfigValue value) {
+    boolean written =
+        value.valueType() == ConfigValueType.STRING && !Values.text(value).startsWith("{{");
+    return written ? Values.text(value) : Values.json(value);
+  }
 
-private void credentials() {
+  private void credentials() {
     section.set("bearer", Section::text, builder::bearer);
     for (String secret : section.texts("signing-secret")) {
       section.apply("signing-secret", () -> builder.signingSecret(secret));
