@@ -7,6 +7,7 @@ import io.afterword.core.internal.model.Texts;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -32,35 +33,35 @@ import picocli.CommandLine.ParameterException;
       "4:The question was not answered with yes; nothing was changed"
     })
 public final class Cli extends WithHelp {
-  static final List<Class<?>> COMMANDS = List.of(
-      InitCommand.class,
-      SetupCommands.Check.class,
-      SetupCommands.Plan.class,
-      SetupCommands.Install.class,
-      RunCommand.class,
-      StatusCommands.Status.class,
-      StatusCommands.Describe.class,
-      StatusCommands.Nodes.class,
-      SwitchCommands.Pause.class,
-      SwitchCommands.Resume.class,
-      DeadLetterCommands.class,
-      HistoryCommands.Runs.class,
-      HistoryCommands.RowTimeline.class,
-      HistoryCommands.Await.class,
-      JobCommands.Replay.class,
-      JobCommands.Backfill.class,
-      JobCommands.class,
-      HistoryCommands.Redeliver.class,
-      SwitchCommands.DiscardPending.class,
-      SwitchCommands.Capture.class,
-      HistoryCommands.Forget.class,
-      QueueCommands.class,
-      StreamCommands.class,
-      UninstallCommand.class,
-      SetupCommands.Keys.class,
-      Cli.Completion.class,
-      CommandLine.HelpCommand.class
-    );
+  static final List<Class<?>> COMMANDS =
+      List.of(
+          InitCommand.class,
+          SetupCommands.Check.class,
+          SetupCommands.Plan.class,
+          SetupCommands.Install.class,
+          RunCommand.class,
+          StatusCommands.Status.class,
+          StatusCommands.Describe.class,
+          StatusCommands.Nodes.class,
+          SwitchCommands.Pause.class,
+          SwitchCommands.Resume.class,
+          DeadLetterCommands.class,
+          HistoryCommands.Runs.class,
+          HistoryCommands.RowTimeline.class,
+          HistoryCommands.Await.class,
+          JobCommands.Replay.class,
+          JobCommands.Backfill.class,
+          JobCommands.class,
+          HistoryCommands.Redeliver.class,
+          SwitchCommands.DiscardPending.class,
+          SwitchCommands.Capture.class,
+          HistoryCommands.Forget.class,
+          QueueCommands.class,
+          StreamCommands.class,
+          UninstallCommand.class,
+          SetupCommands.Keys.class,
+          Cli.Completion.class,
+          CommandLine.HelpCommand.class);
 
   final Terminal terminal;
 
@@ -98,16 +99,21 @@ public final class Cli extends WithHelp {
   }
 
   /** Describing every command takes a good part of a short run, so a named one comes alone. */
-private static CommandLine parser(Terminal terminal, String... arguments) {
-List<Class<?>> named = COMMANDS.stream()
- .filter(type -> type != Completion.class && type != CommandLine.HelpCommand.class)
- .filter(type -> arguments.length > 0 && type.getAnnotation(Command.class).name().equals(arguments[0])).toList();
-CommandLine line = new CommandLine(new Cli(terminal));
-(named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
-return line;
-}
+  private static CommandLine parser(Terminal terminal, String... arguments) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(type -> type != Completion.class && type != CommandLine.HelpCommand.class)
+            .filter(
+                type ->
+                    arguments.length > 0
+                        && type.getAnnotation(Command.class).name().equals(arguments[0]))
+            .toList();
+    CommandLine line = new CommandLine(new Cli(terminal));
+    (named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);
+    return line;
+  }
 
-private static int misused(ParameterException error) {
+  private static int misused(ParameterException error) {
     CommandLine command = error.getCommandLine();
     PrintWriter err = command.getErr();
     if (!command.getSubcommands().isEmpty()

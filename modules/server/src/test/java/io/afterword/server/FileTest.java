@@ -110,7 +110,9 @@ class FileTest extends ServerCase {
     assertThat(afterword("check").refused(2)).contains("shop.conf: no such file");
     write("");
     assertThat(afterword("check").refused(2)).contains("expected a block afterword");
-    write("afterword {}\ntriggers.a.table = b");
+    write("# A comment\rafterword {}");
+assertThat(afterword("check").refused(2)).contains("found CR alone");
+write("afterword {}\ntriggers.a.table = b");
     assertThat(afterword("check").refused(2))
         .contains(":2: triggers: expected it inside afterword");
     write("a = " + "[".repeat(100_000));
@@ -133,7 +135,7 @@ class FileTest extends ServerCase {
         List.of(
             "\uFEFF" + clean.replace("\n", "\r\n"),
             clean.replace("insert, update", "INSERT, Update").replace("true", "True"),
-            clean.replace("[country]", "country"),
+            clean.replace("[country]", "country, concurrency = 100.0"),
             clean.replace("jdbc:mariadb:", "jdbc:mysql:"),
             json,
             "\uFEFF" + json)) {

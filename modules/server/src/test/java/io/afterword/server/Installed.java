@@ -67,7 +67,7 @@ record Installed(Path launcher, Path folder) {
             .redirectError(err.toFile());
     command.environment().putAll(environment);
     command.environment().put("JAVA_HOME", System.getProperty("java.home"));
-    
+
     return new Launch(command.start(), out, err);
   }
 }

@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.afterword.core.internal.model.Result;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
-import picocli.CommandLine.Command;
 import tools.jackson.databind.JsonNode;
 
 class OperatingTest extends ServerCase {

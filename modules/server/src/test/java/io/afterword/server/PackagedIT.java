@@ -20,7 +20,16 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Drives the release archive as separate processes. */
 class PackagedIT extends ServerCase {
-  private static final List<String> PAGES = List.of("/", "/health", "/metrics", "/api/status", "/api/definition?trigger=geocode", "/api/runs?trigger=geocode", "/api/timeline?trigger=geocode&key=1", "/api/dead-letters?trigger=geocode");
+  private static final List<String> PAGES =
+      List.of(
+          "/",
+          "/health",
+          "/metrics",
+          "/api/status",
+          "/api/definition?trigger=geocode",
+          "/api/runs?trigger=geocode",
+          "/api/timeline?trigger=geocode&key=1",
+          "/api/dead-letters?trigger=geocode");
 
   private static Installed release;
 

@@ -100,7 +100,8 @@ public record ConfigFile(Path path, Map<String, String> environment) {
         throw bad(path + ": expected a configuration of at most 4 MiB, found more");
       }
       // The parser would replace malformed bytes silently.
-      Files.readString(path);
+      String text = Files.readString(path);
+if (text.indexOf('\n') < 0 && text.strip().indexOf('\r') >= 0) { throw bad(path + ": expected lines that end in LF or CRLF, found CR alone; convert them"); }
       return ConfigFactory.parseFile(
           path.toFile(),
           ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setAllowMissing(false));
@@ -127,8 +128,8 @@ public record ConfigFile(Path path, Map<String, String> environment) {
     String cause =
         message.startsWith("Key '") || !safe.lookingAt()
             ? "expected key = value"
-            : safe.group().strip().replaceFirst("(,? (but )?got.{0,13}|[:,])$(?<!')", "");
-    return "not valid HOCON: "
+            : safe.group().strip().replaceFirst("[,:][^,:']*$", "");
+return "not valid HOCON: "
         + cause
         + "; put text with punctuation in \"double quotes\" and lists in [brackets], and close every quote and brace";
   }

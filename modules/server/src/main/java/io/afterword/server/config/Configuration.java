@@ -75,7 +75,7 @@ public final class Configuration {
             .replaceAll(name -> name.group().replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT))
             .replaceAll("(: |from )writes\\b", "$1write-back")
             .replace("needs a BatchHandler", "needs a webhook")
-            .replace("plan() or ", "");
+            .replaceAll("plan\\(\\) or |\\(conn=\\d+\\) ", "");
     Matcher subject = SUBJECT.matcher(text);
     if (!subject.matches()) {
       return root.locate(text);

@@ -34,7 +34,7 @@ final class Values {
   }
 
   static long whole(ConfigValue value, long max) {
-    String text = scalar(value, "a whole number");
+    String text = scalar(value, "a whole number").replaceFirst("\\.0$", "");
     if (!text.matches("-?[0-9]{1,18}")) {
       throw expected("a whole number", value);
     } else if (Math.abs(Long.parseLong(text)) > max) {
