@@ -111,8 +111,8 @@ class FileTest extends ServerCase {
     write("");
     assertThat(afterword("check").refused(2)).contains("expected a block afterword");
     write("# A comment\rafterword {}");
-assertThat(afterword("check").refused(2)).contains("found CR alone");
-write("afterword {}\ntriggers.a.table = b");
+    assertThat(afterword("check").refused(2)).contains("found CR alone");
+    write("afterword {}\ntriggers.a.table = b");
     assertThat(afterword("check").refused(2))
         .contains(":2: triggers: expected it inside afterword");
     write("a = " + "[".repeat(100_000));

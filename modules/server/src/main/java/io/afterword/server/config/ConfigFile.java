@@ -101,7 +101,9 @@ public record ConfigFile(Path path, Map<String, String> environment) {
       }
       // The parser would replace malformed bytes silently.
       String text = Files.readString(path);
-if (text.indexOf('\n') < 0 && text.strip().indexOf('\r') >= 0) { throw bad(path + ": expected lines that end in LF or CRLF, found CR alone; convert them"); }
+      if (text.indexOf('\n') < 0 && text.strip().indexOf('\r') >= 0) {
+        throw bad(path + ": expected lines that end in LF or CRLF, found CR alone; convert them");
+      }
       return ConfigFactory.parseFile(
           path.toFile(),
           ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setAllowMissing(false));
@@ -129,7 +131,7 @@ if (text.indexOf('\n') < 0 && text.strip().indexOf('\r') >= 0) { throw bad(path 
         message.startsWith("Key '") || !safe.lookingAt()
             ? "expected key = value"
             : safe.group().strip().replaceFirst("[,:][^,:']*$", "");
-return "not valid HOCON: "
+    return "not valid HOCON: "
         + cause
         + "; put text with punctuation in \"double quotes\" and lists in [brackets], and close every quote and brace";
   }
