@@ -34,7 +34,7 @@ public final class Logging extends ContextAwareBase implements Configurator {
     // The driver logs every SQL error, also those that the engine expects and handles.
     loggers.getLogger("org.mariadb.jdbc").setLevel(Level.ERROR);
     // It warns because /metrics starts a moment after the engine, whose first timings it misses.
-loggers.getLogger("io.micrometer.core.instrument.composite").setLevel(Level.ERROR);
-return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
+    loggers.getLogger("io.micrometer.core.instrument.composite").setLevel(Level.ERROR);
+    return ExecutionStatus.DO_NOT_INVOKE_NEXT_IF_ANY;
   }
 }
