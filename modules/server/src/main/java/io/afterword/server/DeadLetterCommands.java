@@ -133,7 +133,9 @@ final class DeadLetterCommands extends WithHelp {
       choice.ids.addAll(ids);
       Filter filter = choice.filter();
       for (String id : choice.ids) {
-        letters.find(trigger, id).orElseThrow(() -> missing(trigger, id));
+        if (letters.find(trigger, id).isEmpty()) {
+          throw missing(trigger, id);
+        }
       }
       long count = letters.count(trigger, filter);
       if (count > 0) {
