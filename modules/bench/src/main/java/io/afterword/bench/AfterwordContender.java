@@ -2,15 +2,22 @@ package io.afterword.bench;
 
 import io.afterword.Outcome;
 import io.afterword.core.Afterword;
+import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.fixtures.TestDatabase;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Afterword on its defaults, history included, with only the concurrency set. */
 record AfterwordContender() implements Contender {
   static final String NAME = "Afterword";
 
-  record Sum(long id, long a, long b) {}
+  record Sum(long id, long a, long b) {
+    CompletableFuture<Long> total(Adder adder) {
+      return adder.add(id, a, b);
+    }
+  }
 
   @Override
   public String name() {
@@ -19,30 +26,32 @@ record AfterwordContender() implements Contender {
 
   @Override
   public void backlog(Sums sums, int rows) {
-    Afterword.builder(sums.database().dataSource())
-        .trigger(trigger(sums.table(), Adder.INSTANT))
-        .install();
+    on(List.of(sums), Adder.INSTANT).install();
     sums.fill(1, rows);
   }
 
   @Override
   public Afterword start(TestDatabase database, Adder adder, int concurrency) {
-    return Afterword.builder(database.dataSource())
-        .trigger(trigger("sums", adder))
+    return on(List.of(new Sums(database)), adder)
         .settings(TriggerSettings.defaults().concurrency(concurrency))
         .start();
   }
 
-  /** A trigger named after its table. */
+  /** An engine with one trigger on each of these tables. */
+  static AfterwordBuilder on(List<Sums> tables, Adder adder) {
+    AfterwordBuilder builder = Afterword.builder(tables.get(0).database().dataSource());
+    tables.forEach(sums -> builder.trigger(trigger(sums.table(), adder)));
+    return builder;
+  }
+
   static Trigger<Sum> trigger(String table, Adder adder) {
-    return Trigger.named(table, Sum.class)
-        .table(table)
-        .watch("a", "b")
-        .writes("total")
+    return declaration(table)
         .handleAsync(
-            change ->
-                adder
-                    .add(change.row().id(), change.row().a(), change.row().b())
-                    .thenApply(total -> Outcome.update("total", total)));
+            change -> change.row().total(adder).thenApply(sum -> Outcome.update("total", sum)));
+  }
+
+  /** A trigger named after its table, still without a handler. */
+  static Trigger<Sum> declaration(String table) {
+    return Trigger.named(table, Sum.class).table(table).watch("a", "b").writes("total");
   }
 }

@@ -2,15 +2,19 @@ package io.afterword.bench;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.fixtures.MariaDbServer;
+import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Contenders that run in turn, round after round, under the same conditions. */
 final class Comparison {
@@ -22,6 +26,11 @@ final class Comparison {
   private final List<String> jvmOptions = new ArrayList<>(List.of("-Xmx2g"));
   private boolean binaryLog;
   private boolean once;
+  private @Nullable Trial preparation;
+
+  private interface Launcher {
+    Map<String, Double> run(Trial trial, List<String> jvmOptions);
+  }
 
   Comparison(Rig rig, String title) {
     this.rig = rig;
@@ -52,16 +61,19 @@ final class Comparison {
     return this;
   }
 
+  /** Gives all runs one database, which this trial prepares, in place of an empty one each. */
+  Comparison sharing(Trial preparation) {
+    this.preparation = preparation;
+    return this;
+  }
+
   /** Runs the trials and prints their table. A contender that fails has no figures. */
   Results run() {
     Results results = new Results(title + (binaryLog ? ", binary log on" : ""));
-    Map<String, Trial> remaining = new LinkedHashMap<>(trials);
-    for (int round = 1; round <= rig.options().runs(); round++) {
-      for (String contender : List.copyOf(remaining.keySet())) {
-        if (!runAndRepeat(contender, round, results)) {
-          remaining.remove(contender);
-        }
-      }
+    if (preparation == null) {
+      runRounds(results, (trial, options) -> onNewDatabase(own -> Fork.run(trial, own, options)));
+    } else if (!trials.isEmpty()) {
+      runSharing(preparation, results);
     }
     if (!results.isEmpty()) {
       rig.print(results.markdown());
@@ -69,13 +81,46 @@ final class Comparison {
     return results;
   }
 
-  private boolean runAndRepeat(String contender, int round, Results results) {
+  private void runSharing(Trial preparation, Results results) {
+    onNewDatabase(
+        shared -> {
+          Fork.run(preparation, shared, jvmOptions);
+          runRounds(results, (trial, options) -> Fork.run(trial, shared, options));
+          return results;
+        });
+  }
+
+  private <T> T onNewDatabase(Function<TestDatabase, T> work) {
+    try (TestDatabase database = rig.servers().get(binaryLog).newDatabase()) {
+      try {
+        return work.apply(database);
+      } finally {
+        database.execute("DROP DATABASE " + database.name());
+        if (binaryLog) {
+          database.execute("RESET MASTER");
+        }
+      }
+    }
+  }
+
+  private void runRounds(Results results, Launcher launcher) {
+    Set<String> remaining = new LinkedHashSet<>(trials.keySet());
+    for (int round = 1; round <= rig.options().runs(); round++) {
+      for (String contender : List.copyOf(remaining)) {
+        if (!runOne(contender, round, results, launcher)) {
+          remaining.remove(contender);
+        }
+      }
+    }
+  }
+
+  /** Returns whether the contender should run again. */
+  private boolean runOne(String contender, int round, Results results, Launcher launcher) {
     String label = title + ": " + contender + ", run " + round;
-    MariaDbServer server = rig.servers().get(binaryLog);
     long began = System.nanoTime();
     try {
       Map<String, Double> figures =
-          Fork.run(requireNonNull(trials.get(contender)), server, jvmOptions(label));
+          launcher.run(requireNonNull(trials.get(contender)), jvmOptions(label));
       results.add(contender, figures);
       double seconds = Lab.secondsSince(began);
       System.err.printf("%s (%.0f s): %s%n", label, seconds, Results.inOneLine(figures));

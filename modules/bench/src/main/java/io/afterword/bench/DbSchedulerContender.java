@@ -7,7 +7,6 @@ import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.zaxxer.hikari.HikariDataSource;
 import io.afterword.fixtures.TestDatabase;
 import java.time.Duration;
-import java.util.stream.Stream;
 
 /**
  * db-scheduler, with lock-and-fetch, which it does not choose for MariaDB by itself. A task's id
@@ -61,22 +60,20 @@ record DbSchedulerContender() implements Contender {
 
   @Override
   public AutoCloseable start(TestDatabase database, Adder adder, int concurrency) {
-    HikariDataSource pool = PeerPool.open(database, Integer.getInteger("pool", 32));
+    HikariDataSource pool = PeerPool.open(database, 64, "useServerPrepStmts=true");
     OneTimeTask<Void> task =
         Tasks.oneTime("sum")
             .execute(
                 (instance, context) -> {
-                  long[] row =
-                      Stream.of(instance.getId().split(" ")).mapToLong(Long::parseLong).toArray();
+                  long[] row = Sums.numbersIn(instance.getId());
                   Sums.writeBack(pool, row[0], adder.add(row[0], row[1], row[2]).join());
                 });
+    int threads = Math.min(concurrency, MOST_THREADS);
     Scheduler scheduler =
         Scheduler.create(pool, task)
-            .threads(Integer.getInteger("threads", concurrency))
+            .threads(threads)
             .pollingInterval(Duration.ofMillis(100))
-            .pollUsingLockAndFetch(
-                Double.parseDouble(System.getProperty("lower", "1")),
-                Double.parseDouble(System.getProperty("upper", "4")))
+            .pollUsingLockAndFetch(1 + 400.0 / threads, 1 + 2_000.0 / threads)
             .jdbcCustomization(new MySQL8JdbcCustomization(true))
             .alwaysPersistTimestampInUTC()
             .build();

@@ -2,8 +2,6 @@ package io.afterword.bench;
 
 import static java.lang.Double.NaN;
 
-import io.afterword.core.TriggerSettings;
-
 final class DrainWorkload implements Workload {
   @Override
   public String about() {
@@ -12,31 +10,26 @@ final class DrainWorkload implements Workload {
 
   @Override
   public void run(Rig rig) {
-    Results small =
-        drain(rig, rig.scaled(200_000), new AfterwordContender(), new DbSchedulerContender()).run();
+    Contender afterword = new AfterwordContender();
+    Contender scheduler = new DbSchedulerContender();
+    Contender debezium = new DebeziumContender();
+
+    Results small = drain(rig, rig.scaled(200_000), afterword, scheduler).run();
     rig.atLeast(
-        "Smaller backlog: Afterword ÷ db-scheduler",
-        lead(small, DbSchedulerContender.NAME),
-        4,
-        NaN);
+        "Smaller backlog: Afterword ÷ db-scheduler", Drain.lead(small, scheduler.name()), 4, NaN);
 
     Results large =
-        drain(rig, rig.scaled(500_000), new AfterwordContender(), new DbSchedulerContender()).run();
-    rig.atLeast("Afterword ÷ db-scheduler", lead(large, DbSchedulerContender.NAME), 7, 10);
+        drain(rig, rig.scaled(500_000), afterword, scheduler, debezium).binaryLog().run();
+    rig.atLeast("Afterword ÷ db-scheduler", Drain.lead(large, scheduler.name()), 7, 10);
+    rig.atLeast("Afterword ÷ Debezium", Drain.lead(large, debezium.name()), NaN, 1);
     rig.chart().add(large, Lab.RATE);
   }
 
   private static Comparison drain(Rig rig, int rows, Contender... contenders) {
     Comparison comparison = rig.compare("Drain %,d inserts", rows);
-    int concurrency = TriggerSettings.defaults().concurrency();
     for (Contender contender : contenders) {
-      comparison.add(
-          contender.name(), lab -> Drain.measure(lab, contender, rows, Adder.INSTANT, concurrency));
+      comparison.add(contender.name(), lab -> Drain.instantly(lab, contender, rows));
     }
     return comparison;
-  }
-
-  private static double lead(Results results, String peer) {
-    return results.ratio(AfterwordContender.NAME, peer, Lab.RATE);
   }
 }

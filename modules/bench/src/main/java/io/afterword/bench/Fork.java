@@ -1,11 +1,11 @@
 package io.afterword.bench;
 
 import io.afterword.fixtures.JavaProcess;
-import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -13,44 +13,33 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Runs one trial in a new JVM, on a new database, and brings its figures back. */
+/** Runs one trial in a new JVM, and brings its figures back. */
 final class Fork {
   private static final Pattern FIGURE =
       Pattern.compile("^figure\t(.+)\t(.+)\\R", Pattern.MULTILINE);
 
   private Fork() {}
 
-  static Map<String, Double> run(Trial trial, MariaDbServer server, List<String> jvmOptions)
-      throws IOException {
-    try (TestDatabase database = server.newDatabase()) {
-      try {
-        return run(trial, database.name(), database.url(), jvmOptions);
-      } finally {
-        database.execute("DROP DATABASE " + database.name());
-        if (database.number("SELECT @@log_bin") == 1) {
-          database.execute("RESET MASTER");
-        }
+  static Map<String, Double> run(Trial trial, TestDatabase database, List<String> jvmOptions) {
+    try (JavaProcess jvm =
+        JavaProcess.start(jvmOptions, Fork.class, save(trial), database.name(), database.url())) {
+      if (jvm.awaitExit() != 0) {
+        throw new IllegalStateException(jvm.output());
       }
+      return figuresIn(jvm.output());
     }
   }
 
-  /** Runs a trial on a database that exists, and waits for its JVM to end. */
-  static Map<String, Double> run(Trial trial, String database, String url, List<String> jvmOptions)
-      throws IOException {
-    Path file = Files.createTempFile("afterword", ".trial");
+  private static String save(Trial trial) {
     try {
+      Path file = Files.createTempFile("afterword", ".trial");
+      file.toFile().deleteOnExit();
       try (ObjectOutputStream out = new ObjectOutputStream(Files.newOutputStream(file))) {
         out.writeObject(trial);
       }
-      try (JavaProcess jvm =
-          JavaProcess.start(jvmOptions, Fork.class, file.toString(), database, url)) {
-        if (jvm.awaitExit() != 0) {
-          throw new IllegalStateException(jvm.output());
-        }
-        return figuresIn(jvm.output());
-      }
-    } finally {
-      Files.delete(file);
+      return file.toString();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -76,7 +65,13 @@ final class Fork {
         .matcher(output)
         .results()
         .forEach(line -> figures.put(line.group(1), Double.valueOf(line.group(2))));
-    FIGURE.matcher(output).replaceAll("").lines().limit(20).forEach(System.err::println);
+    FIGURE
+        .matcher(output)
+        .replaceAll("")
+        .lines()
+        .limit(20)
+        .map(line -> line.substring(0, Math.min(300, line.length())))
+        .forEach(System.err::println);
     return figures;
   }
 }

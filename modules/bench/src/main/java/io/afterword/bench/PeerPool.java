@@ -8,9 +8,9 @@ import io.afterword.fixtures.TestDatabase;
 final class PeerPool {
   private PeerPool() {}
 
-  static HikariDataSource open(TestDatabase database, int size) {
+  static HikariDataSource open(TestDatabase database, int size, String driverOption) {
     HikariConfig config = new HikariConfig();
-    config.setJdbcUrl(database.url() + "&useServerPrepStmts=" + System.getProperty("prep", "true"));
+    config.setJdbcUrl(database.url() + "&" + driverOption);
     config.setMaximumPoolSize(size);
     config.setTransactionIsolation("TRANSACTION_READ_COMMITTED");
     return new HikariDataSource(config);

@@ -3,6 +3,7 @@ package io.afterword.bench;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -10,9 +11,14 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
 
 /** The figures of every run of one comparison. */
 final class Results {
+  private static final String RUNS = "runs";
+  private static final int MOST_COLUMNS = 10;
+
   private final String title;
   private final Map<String, List<Map<String, Double>>> runs = new LinkedHashMap<>();
 
@@ -35,6 +41,10 @@ final class Results {
     return count == 0 ? Double.NaN : (values[(count - 1) / 2] + values[count / 2]) / 2;
   }
 
+  double highest(String contender, String figure) {
+    return Arrays.stream(sorted(contender, figure)).max().orElse(Double.NaN);
+  }
+
   /** One contender's median divided by another's. */
   double ratio(String contender, String other, String figure) {
     return median(contender, figure) / median(other, figure);
@@ -55,15 +65,25 @@ final class Results {
   String markdown() {
     Set<String> figures = new LinkedHashSet<>();
     runs.values().forEach(all -> all.forEach(run -> figures.addAll(run.keySet())));
-    StringBuilder table = new StringBuilder("### " + title + "\n\n");
-    table.append("| | runs | " + String.join(" | ", figures) + " |\n");
-    table.append("|---|" + "--:|".repeat(figures.size() + 1) + "\n");
-    runs.forEach(
-        (contender, all) -> {
-          String cells =
-              figures.stream().map(name -> cell(contender, name)).collect(joining(" | "));
-          table.append("| " + contender + " | " + all.size() + " | " + cells + " |\n");
-        });
+    List<String> columns = Stream.concat(Stream.of(RUNS), figures.stream()).toList();
+    List<String> contenders = List.copyOf(runs.keySet());
+    return "### "
+        + title
+        + "\n\n"
+        + (columns.size() <= MOST_COLUMNS
+            ? table(contenders, columns, this::cell)
+            : table(columns, contenders, (figure, contender) -> cell(contender, figure)));
+  }
+
+  private static String table(
+      List<String> rows, List<String> columns, BinaryOperator<String> cell) {
+    StringBuilder table = new StringBuilder("| | " + String.join(" | ", columns) + " |\n");
+    table.append("|---|" + "--:|".repeat(columns.size()) + "\n");
+    for (String row : rows) {
+      String cells =
+          columns.stream().map(column -> cell.apply(row, column)).collect(joining(" | "));
+      table.append("| " + row + " | " + cells + " |\n");
+    }
     return table.toString();
   }
 
@@ -80,6 +100,9 @@ final class Results {
   }
 
   private String cell(String contender, String figure) {
+    if (figure.equals(RUNS)) {
+      return String.valueOf(runs.getOrDefault(contender, List.of()).size());
+    }
     double[] values = sorted(contender, figure);
     if (values.length < 2) {
       return values.length == 0 ? "" : format(values[0]);

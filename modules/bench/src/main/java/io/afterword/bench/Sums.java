@@ -6,6 +6,8 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,16 @@ record Sums(TestDatabase database, String table) {
             + table
             + " (id BIGINT PRIMARY KEY, a BIGINT NOT NULL, b BIGINT NOT NULL, total BIGINT)");
     return this;
+  }
+
+  static List<Sums> several(TestDatabase database, int tables) {
+    return IntStream.range(0, tables)
+        .mapToObj(i -> new Sums(database, "sums" + i).create())
+        .toList();
+  }
+
+  void insert(long id) {
+    database.execute("INSERT INTO " + table + " (id, a, b) VALUES (?, ?, ?)", id, 3 * id, id % 977);
   }
 
   /** Inserts the rows with these ids, both included, in bulk. */
@@ -73,13 +85,22 @@ record Sums(TestDatabase database, String table) {
   }
 
   static void writeBack(DataSource pool, long id, long total) {
-    try (Connection connection = pool.getConnection();
-        PreparedStatement update = connection.prepareStatement(WRITE_BACK)) {
-      update.setLong(1, total);
-      update.setLong(2, id);
-      update.executeUpdate();
+    try (Connection connection = pool.getConnection()) {
+      writeBack(connection, id, total);
     } catch (SQLException e) {
       throw new IllegalStateException(e);
     }
+  }
+
+  static void writeBack(Connection connection, long id, long total) throws SQLException {
+    try (PreparedStatement update = connection.prepareStatement(WRITE_BACK)) {
+      update.setLong(1, total);
+      update.setLong(2, id);
+      update.executeUpdate();
+    }
+  }
+
+  static long[] numbersIn(String text) {
+    return Stream.of(text.split(" ")).mapToLong(Long::parseLong).toArray();
   }
 }
