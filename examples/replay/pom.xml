@@ -8,13 +8,25 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>afterword-example-replay</artifactId>
-  <description>An example; not published</description>
+  <description>A replay repairs what a buggy handler wrote; not published</description>
 
   <dependencies>
     <dependency>
       <groupId>io.afterword</groupId>
       <artifactId>afterword-core</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.zaxxer</groupId>
+      <artifactId>HikariCP</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
     </dependency>
   </dependencies>
 </project>

@@ -56,6 +56,6 @@ record Reading(Instant at, Map<String, Watched> triggers, @Nullable String failu
   }
 
   private static boolean isIdleWithWork(TriggerStatus status) {
-    return !status.paused() && status.running() == 0 && status.pending() > status.retrying();
+    return !status.paused() && status.running() == 0 && status.due() > 0;
   }
 }

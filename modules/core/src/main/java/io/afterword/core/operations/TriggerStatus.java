@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param pending the changes that have not ended, including the running and the retrying ones
  * @param running the changes in a call
  * @param retrying the changes that wait for another try
+ * @param due the pending changes that wait for no time, earlier change or manual drain
  * @param estimated whether a backlog was too large to count, so that it was sampled
  * @param oldestPending the age of the oldest pending change; null if there is none
  * @param lastEnded about when a change last ended; null if none has
@@ -27,6 +28,7 @@ public record TriggerStatus(
     long pending,
     long running,
     long retrying,
+    long due,
     long dead,
     boolean estimated,
     @Nullable Duration oldestPending,

@@ -7,6 +7,7 @@ import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.Db;
 import io.afterword.core.Hold;
 import io.afterword.core.Installation;
 import io.afterword.core.RunStatus;
@@ -117,15 +118,16 @@ class ControlsTest extends OperationsCase {
     hold.awaitCall();
     eventually(
         () ->
-            assertThat(status())
+            assertThat(engine.operations().triggers().status("sum"))
                 .extracting(
                     TriggerStatus::state,
                     TriggerStatus::pending,
                     TriggerStatus::running,
                     TriggerStatus::retrying,
+                    TriggerStatus::due,
                     TriggerStatus::dead,
                     status -> status.counters().ended())
-                .containsExactly(State.RUNNING, 2L, 1L, 1L, 1L, 8L));
+                .containsExactly(State.RUNNING, 2L, 1L, 1L, 1L, 1L, 8L));
     TriggerStatus before = status();
     assertThat(before.oldestPending()).isPositive();
     assertThat(before.counters().failedAttempts()).isEqualTo(2);
@@ -140,6 +142,22 @@ class ControlsTest extends OperationsCase {
     assertThat(more.ended()).isEqualTo(6);
     assertThat(more.latency(1).orElseThrow()).isGreaterThan(more.meanLatency().orElseThrow());
     assertThat(status().lastEnded()).isAfter(before.lastEnded());
+  }
+
+  @Test
+  void statusSamplesAVeryLargeBacklog() {
+    install(sums().handle(this::add));
+    insert(1, 1, 1);
+    long lane = db.number("SELECT MIN(lane) FROM afterword_mailbox");
+    String numbers = kind == Db.H2 ? "SYSTEM_RANGE(1, 210000) n(seq)" : "seq_1_to_210000";
+    db.execute(
+        "INSERT INTO afterword_outbox (lane, id, captured_at) SELECT %s + MOD(seq, 3), 10 + 7 * seq, seq FROM %s"
+            .formatted(lane, numbers));
+
+    TriggerStatus status = status();
+    assertThat(status.estimated()).isTrue();
+    assertThat(status.pending()).isBetween(205_000L, 215_000L);
+    assertThat(status.oldestPending()).isGreaterThan(Duration.ofDays(10_000));
   }
 
   @Test

@@ -1,11 +1,13 @@
 package io.afterword.core.internal.operations;
 
 import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 
@@ -16,22 +18,24 @@ final class Census {
 
   private long pending;
   private long retrying;
+  private long due;
   private long oldest = Micros.NEVER;
   private boolean estimated;
 
   /** A table that holds pending changes, and how many of them are worth counting one by one. */
-  private record Shelf(String table, String id, String pending, String retrying, int exactUpTo) {
+  private record Shelf(
+      String table, String id, String pending, String retrying, String due, int exactUpTo) {
     String aggregate(String from, String rows) {
       return """
-          SELECT COUNT(*), SUM(p), SUM(p * r), MIN(CASE WHEN p = 1 THEN captured_at END), MAX(n)
+          SELECT COUNT(*), SUM(p), SUM(p * r), MIN(CASE WHEN p = 1 THEN captured_at END), MAX(n), SUM(p * d)
           FROM (SELECT %s n, captured_at, CASE WHEN %s THEN 1 ELSE 0 END p,
-                  CASE WHEN %s THEN 1 ELSE 0 END r FROM %s WHERE %s) x
+                  CASE WHEN %s THEN 1 ELSE 0 END r, CASE WHEN %s THEN 1 ELSE 0 END d FROM %s WHERE %s) x
           """
-          .formatted(id, pending, retrying, from, rows);
+          .formatted(id, pending, retrying, due, from, rows);
     }
   }
 
-  private record Tally(long rows, long pending, long retrying, long oldest, long lastId) {
+  private record Tally(long rows, long pending, long retrying, long oldest, long lastId, long due) {
     static Tally of(Session session, String sql) throws SQLException {
       return session
           .query(
@@ -42,40 +46,51 @@ final class Census {
                       row.getLong(2),
                       row.getLong(3),
                       row.getLong(2) == 0 ? Micros.NEVER : row.getLong(4),
-                      row.getLong(5)))
+                      row.getLong(5),
+                      row.getLong(6)))
           .get(0);
     }
   }
 
   private Census() {}
 
-  static Census take(Session session, Stores stores, Lanes lanes) throws SQLException {
+  static Census take(Session session, Stores stores, Lanes lanes, long now) throws SQLException {
     Census census = new Census();
     Dialect dialect = stores.dialect();
     census.count(
         session,
         dialect,
         lanes,
-        new Shelf("afterword_outbox", "id", "TRUE", "FALSE", 200_000),
+        new Shelf("afterword_outbox", "id", "TRUE", "FALSE", "TRUE", 200_000),
         "PRIMARY");
     for (Open open :
         new Backlog(stores).open(session, Scope.capturedBetween(lanes, 0, Micros.NEVER))) {
       // Most rechecks end without a run, so they would look open until their batch has settled.
       if (open.change().remark() != Captured.Remark.RECHECK) {
-        census.add(new Tally(1, 1, 0, open.change().capturedAt(), 0), 1);
+        census.add(new Tally(1, 1, 0, open.change().capturedAt(), 0, 1), 1);
       }
     }
     census.count(
         session,
         dialect,
         lanes,
-        new Shelf("afterword_waiting", "seq", Scope.NOT_DEAD, "attempts + deferrals > 0", 30_000),
+        new Shelf(
+            "afterword_waiting",
+            "seq",
+            Scope.NOT_DEAD,
+            "attempts + deferrals > 0",
+            "state = " + Codes.of(Parked.State.FIRST) + " AND due_at <= " + now,
+            30_000),
         "afterword_waiting_due");
     return census;
   }
 
   long pending() {
     return pending;
+  }
+
+  long due() {
+    return due;
   }
 
   long retrying() {
@@ -137,6 +152,7 @@ final class Census {
   private void add(Tally tally, double scale) {
     pending += Math.round((double) tally.pending() * scale);
     retrying += Math.round((double) tally.retrying() * scale);
+    due += Math.round((double) tally.due() * scale);
     oldest = Math.min(oldest, tally.oldest());
   }
 }

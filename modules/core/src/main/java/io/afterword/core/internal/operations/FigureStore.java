@@ -22,8 +22,8 @@ record FigureStore(Dialect dialect) {
   static final String FAILED_ATTEMPTS = "FAILED_ATTEMPTS";
   static final String LATENCY_MICROS = "LATENCY_MICROS";
 
-  record Gauge(int running, boolean breakerOpen) {
-    static final Gauge IDLE = new Gauge(0, false);
+  record Gauge(int running, boolean breakerOpen, boolean manual) {
+    static final Gauge IDLE = new Gauge(0, false, false);
   }
 
   record Totals(Counters counters, @Nullable Instant lastEnded) {}
@@ -75,25 +75,30 @@ record FigureStore(Dialect dialect) {
 
   void set(Session session, int trigger, String node, Gauge gauge) throws SQLException {
     session.update(
-        dialect.upsert() + " afterword_gauge VALUES (?, ?, ?, ?)",
+        dialect.upsert() + " afterword_gauge VALUES (?, ?, ?, ?, ?)",
         trigger,
         node,
         gauge.running(),
-        gauge.breakerOpen());
+        gauge.breakerOpen(),
+        gauge.manual());
   }
 
   /** The sum over the live nodes. */
   Gauge gauge(Session session, int trigger) throws SQLException {
     return session
         .query(
-            "SELECT running, breaker_open FROM afterword_gauge g JOIN afterword_node n ON n.id = g.node WHERE trigger_id = ? AND "
+            "SELECT running, breaker_open, is_manual FROM afterword_gauge g JOIN afterword_node n ON n.id = g.node WHERE trigger_id = ? AND "
                 + NodeStore.alive(dialect, "n"),
-            row -> new Gauge(row.getInt(1), row.getBoolean(2)),
+            row -> new Gauge(row.getInt(1), row.getBoolean(2), row.getBoolean(3)),
             trigger)
         .stream()
         .reduce(
             Gauge.IDLE,
-            (a, b) -> new Gauge(a.running() + b.running(), a.breakerOpen() || b.breakerOpen()));
+            (a, b) ->
+                new Gauge(
+                    a.running() + b.running(),
+                    a.breakerOpen() || b.breakerOpen(),
+                    a.manual() || b.manual()));
   }
 
   int dropGoneNodes(Session session, int trigger) throws SQLException {

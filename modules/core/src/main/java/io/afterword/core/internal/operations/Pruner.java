@@ -94,26 +94,37 @@ final class Pruner {
     return !remaining.isEmpty();
   }
 
-  /** The lanes that may have anything to prune, going by their first run, in one query. */
+  /** The lanes that may have anything to prune, in one query. The first run may have ended late. */
   private List<Long> survey(Session session) throws SQLException {
     String each =
         """
-        (SELECT p.lane, p.first_open_seq, r.seq, r.ended_at,
-           (SELECT COUNT(*) FROM (SELECT 1 one FROM afterword_journal WHERE persistence_id = '%2$s' LIMIT 2) j)
-         FROM afterword_progress p LEFT JOIN (
-           SELECT seq, ended_at FROM afterword_run WHERE lane = %1$s AND %3$s ORDER BY lane, seq LIMIT 1
-         ) r ON TRUE WHERE p.lane = %1$s)
+        (SELECT m.lane, p.first_open_seq, r.seq, r.ended_at,
+           (SELECT COUNT(*) FROM (SELECT 1 one FROM afterword_journal WHERE persistence_id = '%2$s' LIMIT 2) j),
+           (SELECT seq FROM afterword_run WHERE lane = %1$s ORDER BY lane DESC, seq DESC LIMIT 1)
+         FROM afterword_mailbox m LEFT JOIN afterword_progress p ON p.lane = m.lane LEFT JOIN (
+           SELECT MIN(seq) seq, MIN(ended_at) ended_at FROM (
+             SELECT seq, ended_at FROM afterword_run WHERE lane = %1$s AND %3$s ORDER BY lane, seq LIMIT %4$s) f
+         ) r ON TRUE WHERE m.lane = %1$s)
         """;
     List<Long> worthwhile = new ArrayList<>();
     for (long[] lane :
         session.query(
             lanes.all().stream()
-                .map(lane -> each.formatted(lane, Lanes.persistenceId(lane), NOT_DEAD))
+                .map(
+                    lane -> each.formatted(lane, Lanes.persistenceId(lane), NOT_DEAD, RUNS_AT_ONCE))
                 .collect(joining(" UNION ALL ")),
             row ->
                 new long[] {
-                  row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5)
+                  row.getLong(1),
+                  row.getLong(2),
+                  row.getLong(3),
+                  row.getLong(4),
+                  row.getLong(5),
+                  row.getLong(6)
                 })) {
+      if (lane[5] >= Math.max(1, lane[1])) {
+        nextDue = 0; // Some runs have yet to settle, and no ending will announce that they have.
+      }
       boolean hasRuns = lane[2] != 0;
       if (hasRuns ? lane[3] < cutoff() || lane[1] - lane[2] > share : lane[4] > 1) {
         worthwhile.add(lane[0]);

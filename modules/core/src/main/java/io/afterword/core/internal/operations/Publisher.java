@@ -31,7 +31,8 @@ final class Publisher {
       Gauge gauge =
           new Gauge(
               station.mailroom().map(mailroom -> mailroom.courier().running()).orElse(0),
-              station.dispatcher().isBreakerOpen());
+              station.dispatcher().isBreakerOpen(),
+              station.binding().settings().manual());
       Map<String, Long> amounts = new TreeMap<>(meter.take(station.name()));
       try {
         if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(station.id(), Gauge.IDLE))) {

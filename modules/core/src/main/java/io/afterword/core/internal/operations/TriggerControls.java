@@ -150,7 +150,7 @@ record TriggerControls(Desk desk) implements Triggers {
 
   private TriggerStatus statusOf(Session session, Declaration declaration, Control control)
       throws SQLException {
-    Census census = Census.take(session, desk.stores(), declaration.lanes());
+    Census census = Census.take(session, desk.stores(), declaration.lanes(), desk.now());
     long dead =
         new DeadLetterOffice(desk)
             .count(session, declaration, Selection.of(desk, declaration, Filter.all()));
@@ -167,6 +167,7 @@ record TriggerControls(Desk desk) implements Triggers {
         census.pending(),
         Math.min(gauge.running(), census.pending()),
         census.retrying(),
+        gauge.manual() ? 0 : census.due(),
         dead,
         census.isEstimated(),
         census.oldest() == Micros.NEVER

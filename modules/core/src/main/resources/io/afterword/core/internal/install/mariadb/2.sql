@@ -53,5 +53,6 @@ CREATE TABLE IF NOT EXISTS afterword_gauge (
   node VARCHAR(64) NOT NULL,
   running INT NOT NULL,
   breaker_open BOOLEAN NOT NULL,
+  is_manual BOOLEAN NOT NULL,
   PRIMARY KEY (trigger_id, node)
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;

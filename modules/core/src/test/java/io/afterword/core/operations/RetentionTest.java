@@ -1,0 +1,97 @@
+package io.afterword.core.operations;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.afterword.Handler;
+import io.afterword.Outcome;
+import io.afterword.Row;
+import io.afterword.core.Hold;
+import io.afterword.core.RunStatus;
+import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class RetentionTest extends OperationsCase {
+  private static final Duration WEEK = Duration.ofDays(7);
+
+  @Test
+  void everyTableShrinksBackButDeadLettersAndPendingWorkStay() {
+    Trigger<Row> trigger =
+        repeatable()
+            .handle(
+                change ->
+                    id(change) == 9001
+                        ? Outcome.retryAfter(Duration.ofDays(365))
+                        : id(change) == 9000 ? Outcome.fail("no") : add(change));
+    install(trigger);
+    insertRange(9000, 9001);
+    insertRange(1, 100);
+    for (int i = 0; i < 20; i++) {
+      db.execute("UPDATE sums SET b = b + 1 WHERE id <= 100");
+    }
+    insertRange(1001, 2000);
+    start(trigger);
+    drain();
+    db.execute("DELETE FROM sums WHERE id BETWEEN 1001 AND 9000");
+    assertThat(count("afterword_outbox WHERE lane < 0")).isEqualTo(1001);
+
+    clock.advance(WEEK.plusHours(1));
+    eventually(
+        () -> {
+          assertThat(runs()).containsExactly(RunStatus.DEAD);
+          assertThat(count("afterword_journal")).isEqualTo(3);
+          assertThat(count("afterword_outbox WHERE lane <> 0")).as("the dead letter's").isOne();
+        });
+    assertThat(count("afterword_waiting")).isEqualTo(2);
+    assertThat(count("afterword_attempt")).isOne();
+    Jobs.Estimate estimate = operations().jobs().estimate(JobRequest.replay("sum", ALL));
+    assertThat(estimate.changes()).isZero();
+    assertThat(estimate.prunedUntil()).isNotNull();
+    assertThat(operations().jobs().estimate(JobRequest.replay("sum", ALL.from(mark()))))
+        .isEqualTo(new Jobs.Estimate(0, 0, null));
+
+    // A pruned mailbox recovers, and the old dead letter stays off the new row with its key.
+    engine.close();
+    calls.clear();
+    start(repeatable().handle(this::add));
+    insert(9000, 9000, 1);
+    operations().deadLetters().retry("sum", ALL);
+    drain();
+    assertThat(calls).hasSize(1);
+    assertThat(runs()).containsExactly(RunStatus.SUPERSEDED, RunStatus.DONE);
+  }
+
+  @Test
+  void aChangeThatEndedLateKeepsNoOlderRunsAlive() {
+    start(
+        sums().handle(c -> id(c) == 1 && calls.size() < 9 ? Outcome.retryAfter(WEEK) : add(c)),
+        settings().mailboxes(1).concurrency(1));
+    insertRange(1, 10);
+    advance(WEEK.plusHours(1));
+
+    eventually(
+        () -> assertThat(db.strings("SELECT row_key FROM afterword_run")).containsExactly("1"));
+  }
+
+  @Test
+  void keepsTheLatestRunsByCountButNoneGoesBeforeItsBatchHasSettled() throws Exception {
+    Hold hold = new Hold();
+    Handler<Row> held = hold.around(this::hit);
+    TriggerSettings settings = settings().mailboxes(1).retention(WEEK, 10);
+    Trigger<Row> trigger = repeatable().handle(c -> id(c) == 101 ? held.handle(c) : hit(c));
+    start(trigger, settings);
+    insertRange(1, 100);
+    drain();
+    insertRange(101, 150);
+    hold.awaitCall();
+    eventually(() -> assertThat(runs()).hasSize(10 + 49));
+
+    engine.halt();
+    db.execute("DELETE FROM afterword_node");
+    start(trigger, settings);
+    drain();
+    assertThat(count("sums WHERE hits = 1")).isEqualTo(150);
+    assertThat(calls).hasSize(150);
+  }
+}
