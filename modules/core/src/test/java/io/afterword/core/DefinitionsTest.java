@@ -145,7 +145,7 @@ class DefinitionsTest extends OnBothDatabases {
   @Test
   void theAbsentSideOfWhenReadsAsNull() {
     start(
-        sums().on(INSERT, UPDATE, DELETE).when("OLD.a IS NULL OR NEW.a > OLD.a").handle(this::add));
+        sums().on(INSERT, UPDATE, DELETE).when("NEW.a > COALESCE(OLD.a, NEW.b)").handle(this::add));
     insert(1, 5, 1);
     db.execute("UPDATE sums SET a = 4");
     db.execute("UPDATE sums SET a = 6");

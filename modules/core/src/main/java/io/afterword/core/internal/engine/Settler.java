@@ -1,5 +1,6 @@
 package io.afterword.core.internal.engine;
 
+import java.util.Optional;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.mailbox.Doorbell;
@@ -54,6 +55,10 @@ record Settler(List<Station> stations, Heartbeat heartbeat, Placement placement)
     for (Station station : stations) {
       Mailroom mailroom = station.mailroom().orElse(null);
       if (!station.isSteady(placement) || (mailroom != null && !isStalled(mailroom, deadline))) {
+        return false;
+      }
+      // Mailboxes that began to stop meanwhile have answered without looking.
+      if (!station.isSteady(placement) || !station.mailroom().equals(Optional.ofNullable(mailroom))) {
         return false;
       }
     }

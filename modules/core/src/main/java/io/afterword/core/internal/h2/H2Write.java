@@ -1,5 +1,6 @@
 package io.afterword.core.internal.h2;
 
+import io.afterword.core.internal.model.Kind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -164,14 +165,34 @@ final class H2Write {
     List<@Nullable Object> parameters = new ArrayList<>();
     for (SqlExpression.Reference reference : expression.references()) {
       ResultSet side = reference.old() ? asOld : asNew;
-      parameters.add(side == null ? null : side.getObject(reference.column()));
+      parameters.add(side == null ? null : side.getObject(side.findColumn(reference.column()), kind(reference).javaType()));
     }
     return session
         .query(
-            "SELECT " + expression.render(reference -> "?"),
+            "SELECT " + expression.render(reference -> "CAST(? AS " + type(kind(reference)) + ")"),
             result -> Optional.ofNullable(result.getObject(1, type)),
             parameters.toArray())
         .get(0);
+  }
+
+  private Kind kind(SqlExpression.Reference reference) {
+    return definition.table().column(reference.column()).orElseThrow().kind();
+  }
+
+  /** H2 cannot tell a bare parameter's type inside many functions. */
+  private static String type(Kind kind) {
+    return switch (kind) {
+      case INTEGER -> "BIGINT";
+      case DECIMAL -> "DECFLOAT";
+      case FLOAT -> "REAL";
+      case DOUBLE -> "DOUBLE PRECISION";
+      case TEXT -> "VARCHAR";
+      case BINARY -> "VARBINARY";
+      case BOOLEAN, DATE -> kind.name();
+      case TIME -> "TIME(9)";
+      case DATETIME -> "TIMESTAMP(9)";
+      case TIMESTAMP -> "TIMESTAMP(9) WITH TIME ZONE";
+    };
   }
 
   private long keyHash(ResultSet image) throws SQLException {
