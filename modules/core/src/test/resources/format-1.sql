@@ -57,9 +57,10 @@ CREATE TABLE `afterword_gauge` (
   `node` varchar(64) NOT NULL,
   `running` int(11) NOT NULL,
   `breaker_open` tinyint(1) NOT NULL,
+  `is_manual` tinyint(1) NOT NULL,
   PRIMARY KEY (`trigger_id`,`node`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
-INSERT INTO afterword_gauge VALUES (1942079875, 'node', 1, 0);
+INSERT INTO afterword_gauge VALUES (1942079875, 'node', 1, 0, 0);
 
 CREATE TABLE `afterword_handler` (
   `node` varchar(64) NOT NULL,

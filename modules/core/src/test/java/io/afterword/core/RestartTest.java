@@ -55,8 +55,9 @@ class RestartTest extends OnBothDatabases {
     assertThat(bySecond).hasValue(0);
 
     CompletableFuture<Void> closing = CompletableFuture.runAsync(first::close);
- eventually(() -> assertThat(first.health().problems()).containsExactly("the engine is stopping"));
- hold.release();
+    eventually(
+        () -> assertThat(first.health().problems()).containsExactly("the engine is stopping"));
+    hold.release();
     closing.join();
     insertRange(21, 30);
     eventually(() -> assertThat(count("sums WHERE hits = 1")).isEqualTo(30));

@@ -109,12 +109,13 @@ final class SimulatedNode implements Gate.Switches {
     return mailboxes.stream().anyMatch(mailbox -> mailbox.stopped);
   }
 
-  /** What the poller and the sweep do. */
+  /** What the poller, the sweep and the checkpoint's timer do. */
   void tick() {
     dispatcher.sweep();
     for (SimulatedMailbox mailbox : mailboxes) {
       mailbox.doorbell.lookIfDue(Micros.now(clock));
       mailbox.doorbell.wakeIfHungry();
+      mailbox.tell(() -> mailbox.persist(mailbox.loop.takeSettled().stream().toList()));
     }
   }
 
@@ -171,7 +172,15 @@ final class SimulatedNode implements Gate.Switches {
     }
 
     private void exchanged(Exchange.Reply reply) {
-      List<MailboxEvent> events = loop.exchanged(reply, state);
+      if (persist(loop.exchanged(reply, state))) {
+        loop.persisted(reply, state);
+      }
+    }
+
+    private boolean persist(List<MailboxEvent> events) {
+      if (events.isEmpty()) {
+        return true;
+      }
       try {
         stores
             .database()
@@ -187,10 +196,10 @@ final class SimulatedNode implements Gate.Switches {
                 });
       } catch (SQLException e) {
         stop();
-        return;
+        return false;
       }
       events.forEach(event -> state = state.apply(event));
-      loop.persisted(reply, state);
+      return true;
     }
 
     private <T> void pipe(Callable<T> work, Consumer<T> reaction) {

@@ -63,6 +63,12 @@ final class DriftWatch {
         stores.database().exclusively(session -> examine(session, held));
         examined = state;
       }
+      for (Station station : held) {
+        // A backfill closes gaps.
+        if (!gaps.getOrDefault(station.name(), List.of()).isEmpty()) {
+          stores.database().direct(session -> readGaps(session, station));
+        }
+      }
       List<Long> sound =
           held.stream()
               .filter(station -> station.drift().isEmpty())
@@ -92,13 +98,7 @@ final class DriftWatch {
         LOG.warn("Trigger {}: {}", station.name(), after.orElse("its drift is over"));
       }
       stores.triggers().recordDrift(session, station.id(), after.map(Texts::line).orElse(null));
-      gaps.put(
-          station.name(),
-          stores.triggers().gaps(session, station.id()).stream()
-              .map(
-                  gap ->
-                      "trigger " + station.name() + ": " + Installer.describe(station.name(), gap))
-              .toList());
+      readGaps(session, station);
     }
   }
 
@@ -128,5 +128,15 @@ final class DriftWatch {
       }
     }
     station.markFit(fitted, fault);
+  }
+
+  private List<String> readGaps(Session session, Station station) throws SQLException {
+    List<String> open =
+        stores.triggers().gaps(session, station.id()).stream()
+            .map(
+                gap -> "trigger " + station.name() + ": " + Installer.describe(station.name(), gap))
+            .toList();
+    gaps.put(station.name(), open);
+    return open;
   }
 }

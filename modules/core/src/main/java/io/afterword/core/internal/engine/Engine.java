@@ -53,7 +53,7 @@ public final class Engine {
   private final DriftWatch driftWatch;
   private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
   private volatile boolean stopping;
- private volatile boolean stopped;
+  private volatile boolean stopped;
   private @Nullable Chores chores;
 
   private Engine(Startup startup, Startup.Checked checked) {
@@ -120,7 +120,7 @@ public final class Engine {
   public Health health() {
     List<String> problems = new ArrayList<>();
     if (stopped || stopping) {
- problems.add(stopped ? "the engine has stopped" : "the engine is stopping");
+      problems.add(stopped ? "the engine has stopped" : "the engine is stopping");
     } else if (!lease.isFresh()) {
       problems.add("the database cannot be written: " + lease.failure());
     } else if (cluster != null) {
@@ -153,10 +153,10 @@ public final class Engine {
   }
 
   public synchronized void close() {
- if (stopped) {
- return;
- }
- stopping = true;
+    if (stopped) {
+      return;
+    }
+    stopping = true;
     CompletableFuture<?>[] closing =
         stations.stream().map(Station::close).toArray(CompletableFuture[]::new);
     CompletableFuture<?> left =

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.engine;
 
-import java.util.Optional;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.mailbox.Doorbell;
@@ -10,6 +9,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -58,7 +58,8 @@ record Settler(List<Station> stations, Heartbeat heartbeat, Placement placement)
         return false;
       }
       // Mailboxes that began to stop meanwhile have answered without looking.
-      if (!station.isSteady(placement) || !station.mailroom().equals(Optional.ofNullable(mailroom))) {
+      if (!station.isSteady(placement)
+          || !station.mailroom().equals(Optional.ofNullable(mailroom))) {
         return false;
       }
     }

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.h2;
 
-import io.afterword.core.internal.model.Kind;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -13,6 +12,7 @@ import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Json;
+import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.WireValues;
 import io.afterword.core.internal.sql.Authorship;
@@ -165,7 +165,10 @@ final class H2Write {
     List<@Nullable Object> parameters = new ArrayList<>();
     for (SqlExpression.Reference reference : expression.references()) {
       ResultSet side = reference.old() ? asOld : asNew;
-      parameters.add(side == null ? null : side.getObject(side.findColumn(reference.column()), kind(reference).javaType()));
+      parameters.add(
+          side == null
+              ? null
+              : side.getObject(side.findColumn(reference.column()), kind(reference).javaType()));
     }
     return session
         .query(

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.store;
 
+import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
@@ -91,12 +92,17 @@ public final class RunStore {
         "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?", lane, first, last);
   }
 
-  /** The outbox id of the last change of a row that ended in this lane; 0 if there is none. */
+  /**
+   * The outbox id of the last change of a row that ended in this lane, replays aside; 0 if there is
+   * none.
+   */
   public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
     return session.number(
         "SELECT outbox_id FROM "
             + dialect.indexed("afterword_run", "afterword_run_key")
-            + " WHERE row_key = ? AND lane = ? ORDER BY seq DESC LIMIT 1",
+            + " WHERE row_key = ? AND lane = ? AND origin <> "
+            + Codes.of(Origin.REPLAY)
+            + " ORDER BY seq DESC LIMIT 1",
         rowKey,
         lane);
   }
