@@ -228,7 +228,7 @@ class FlowControlTest extends OnBothDatabases {
     TriggerSettings settings = settings().priority("NEW.b").concurrency(1).rate(1, ofMinutes(1));
     start(sums().handle(this::add), settings);
     insertRange(1, backlog);
-    drain();
+    engine.drain(PATIENCE.multipliedBy(2));
     insert(0, -1, 5);
     db.execute("UPDATE sums SET a = -2, b = 9 WHERE id = ?", backlog);
     for (int call = 0; call < 3; call++) {

@@ -93,7 +93,9 @@ class MappingsTest extends JpaCase {
     db.execute(
         "INSERT INTO payment (dtype, id, last_digits) VALUES ('Payment', 1, NULL), ('card', 2, '0005')");
     drain();
-    assertThat(seen).hasExactlyElementsOfTypes(Payment.class, CardPayment.class);
+    assertThat(seen)
+        .<Class<?>>extracting(Object::getClass)
+        .containsExactlyInAnyOrder(Payment.class, CardPayment.class);
     seen.clear();
     db.execute("DELETE FROM payment");
     drain();

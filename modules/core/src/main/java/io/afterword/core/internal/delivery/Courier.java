@@ -73,8 +73,7 @@ public final class Courier<T> {
         diversion.run();
       } else if (delivery.result != null) {
         finish(delivery, RunStatus.DONE, delivery.result.summary());
-      } else if (delivery.change.follows() != 0
-          || (inspector.isOutOfOrder(delivery) && !incomplete)) {
+      } else if (inspector.concerns(delivery, incomplete)) {
         inspector.add(delivery);
       } else if (incomplete) {
         loader.add(delivery);

@@ -7,6 +7,7 @@ import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.RowGuard.Standing;
+import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
@@ -24,7 +25,7 @@ import java.util.Set;
 
 /**
  * Checks, before its call, a change whose place in its line does not vouch for it: one whose row
- * came from another line, and one that arrives out of order.
+ * came from another line, a recheck, and one that arrives out of order.
  */
 final class Inspector {
   private final Courier<?> courier;
@@ -54,8 +55,15 @@ final class Inspector {
         || (delivery.revived && !definition.declaration().has(Declaration.Option.STRICT));
   }
 
-  boolean isOutOfOrder(Delivery delivery) {
+  private boolean isOutOfOrder(Delivery delivery) {
     return isOutOfOrder(definition, delivery);
+  }
+
+  /** A change whose values are read at its turn has nothing to compare. */
+  boolean concerns(Delivery delivery, boolean incomplete) {
+    return delivery.change.follows() != 0
+        || isRecheck(delivery)
+        || (isOutOfOrder(delivery) && !incomplete);
   }
 
   void add(Delivery delivery) {
@@ -70,6 +78,7 @@ final class Inspector {
           .run(
               session -> {
                 findEarlierChanges(session, batch, exceptions);
+                dropNeedlessRechecks(session, batch, exceptions);
                 compare(session, batch, false, exceptions);
                 compare(session, batch, true, exceptions);
               });
@@ -111,6 +120,30 @@ final class Inspector {
         }
       }
     }
+  }
+
+  /** Most rechecks find that the superseded change did have a successor. */
+  private void dropNeedlessRechecks(
+      Session session, List<Delivery> batch, Map<Delivery, Runnable> exceptions)
+      throws SQLException {
+    for (Delivery delivery : batch) {
+      if (isRecheck(delivery) && (delivery.hasSuccessor || hasRunSince(session, delivery))) {
+        exceptions.put(delivery, () -> courier.finish(delivery, RunStatus.COALESCED, null));
+      }
+    }
+  }
+
+  private boolean hasRunSince(Session session, Delivery recheck) throws SQLException {
+    long latest =
+        facilities
+            .stores()
+            .runs()
+            .latestOutboxId(session, recheck.owner.lane(), recheck.key.text());
+    return latest != 0 && latest != recheck.change.position();
+  }
+
+  private static boolean isRecheck(Delivery delivery) {
+    return delivery.change.remark() == Captured.Remark.RECHECK && !delivery.revived;
   }
 
   /** A backfill stands for the row as it is, so all of its inputs must match, watched or not. */

@@ -73,9 +73,7 @@ final class Loader {
 
   private Runnable read(Session session, Delivery delivery) throws SQLException {
     boolean recheck = delivery.change.remark() == Remark.RECHECK;
-    if (recheck && !delivery.revived && hasSuccessor(session, delivery)) {
-      return () -> courier.finish(delivery, RunStatus.COALESCED, null);
-    }
+
     Optional<Row> row;
     Standing standing;
     do {
@@ -88,14 +86,5 @@ final class Loader {
     }
     delivery.loaded = row.get();
     return () -> courier.ready(delivery);
-  }
-
-  private boolean hasSuccessor(Session session, Delivery recheck) throws SQLException {
-    long latest =
-        facilities
-            .stores()
-            .runs()
-            .latestOutboxId(session, recheck.owner.lane(), recheck.key.text());
-    return recheck.hasSuccessor || (latest != 0 && latest != recheck.change.position());
   }
 }
