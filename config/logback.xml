@@ -8,6 +8,8 @@
   <logger name="io.afterword" level="${AFTERWORD_LOG:-INFO}"/>
   <!-- The driver logs every SQL error, also those that the engine expects and handles. -->
   <logger name="org.mariadb.jdbc" level="ERROR"/>
+  <!-- A benchmarked peer, which warns about its own metrics. -->
+  <logger name="io.debezium" level="ERROR"/>
   <root level="WARN">
     <appender-ref ref="console"/>
   </root>

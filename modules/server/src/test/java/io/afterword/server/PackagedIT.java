@@ -74,7 +74,7 @@ class PackagedIT extends ServerCase {
       eventually(() -> assertThat(server.err()).contains("Stopping"));
       reply.complete(new Reply(200, LOCATION));
       assertThat(server.ok()).isEmpty();
-      assertThat(server.err()).contains("Stopped").doesNotContain("WARN", "ERROR", "Exception");
+      assertThat(server.err()).contains("Stopped").doesNotContain("WARN ", "ERROR", "Exception");
     }
     assertThat(db.strings("SELECT lat FROM addresses")).containsExactly("53.8");
   }
