@@ -120,6 +120,10 @@
           <version>3.14.1</version>
           <configuration>
             <parameters>true</parameters>
+            <!-- Linking each concatenation at run time would add a tenth to start-up. -->
+            <compilerArgs>
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -312,7 +316,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <failOnWarning>true</failOnWarning>
-                  <compilerArgs>
+                  <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.afterword -Xep:MissingSummary:OFF -Xep:ArrayRecordComponent:OFF</arg>

@@ -214,12 +214,13 @@ CREATE TABLE `afterword_run` (
   `status` tinyint(4) NOT NULL,
   `attempts` int(11) NOT NULL,
   `summary` varchar(1000) DEFAULT NULL,
+  `written` text DEFAULT NULL,
   PRIMARY KEY (`lane`,`seq`),
   KEY `afterword_run_key` (`row_key`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_nopad_bin;
-INSERT INTO afterword_run VALUES (497172448000, 1, '1', 2, 1798885410470955, 1798885403050630, 1, 0, 0, 0, 0, 1, NULL);
-INSERT INTO afterword_run VALUES (497172448000, 2, '2', 3, 1798885410470955, 1798885403050630, 1, 0, 0, 0, 2, 1, 'no such street');
-INSERT INTO afterword_run VALUES (497172448000, 4, '4', 5, 1798885410470955, 1798885403050630, 1, 0, 0, 0, 2, 1, 'The result cannot be stored: (conn=6) Out of range value for column \'total\' at row 1');
+INSERT INTO afterword_run VALUES (497172448000, 1, '1', 2, 1798885410470955, 1798885403050630, 1, 0, 0, 0, 0, 1, NULL, '["total","2"]');
+INSERT INTO afterword_run VALUES (497172448000, 2, '2', 3, 1798885410470955, 1798885403050630, 1, 0, 0, 0, 2, 1, 'no such street', NULL);
+INSERT INTO afterword_run VALUES (497172448000, 4, '4', 5, 1798885410470955, 1798885403050630, 1, 0, 0, 0, 2, 1, 'The result cannot be stored: (conn=6) Out of range value for column \'total\' at row 1', NULL);
 
 CREATE TABLE `afterword_share` (
   `node` varchar(64) NOT NULL,

@@ -27,8 +27,8 @@ import javax.sql.DataSource;
  * <p>A row's key is given as the Java values of its columns, in the primary key's order, or as one
  * text in the form that results show it: parts joined by commas, binary parts in hexadecimal.
  *
- * <p>Methods throw {@link NotFoundException} for an unknown trigger or job, {@link
- * IllegalArgumentException} for a malformed key, cursor or condition, and {@link
+ * <p>Methods throw {@link io.afterword.core.operations.NotFoundException} for an unknown trigger or
+ * job, {@link IllegalArgumentException} for a malformed key, cursor or condition, and {@link
  * AfterwordException} if Afterword is not installed, the operation does not apply, or the database
  * fails.
  */

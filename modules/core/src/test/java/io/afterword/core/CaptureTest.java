@@ -289,6 +289,17 @@ class CaptureTest extends EngineCase {
   }
 
   @Test
+  void healthyRowsEndWhileAnotherStillHangs() {
+    start(
+        sums()
+            .handle(
+                change -> id(change) == 1 ? new CompletableFuture<Outcome>().get() : add(change)),
+        settings().concurrency(2).timeout(Duration.ofHours(1)));
+    insertRange(1, 1001);
+    eventually(() -> assertThat(runs()).hasSize(1000).containsOnly(RunStatus.DONE));
+  }
+
+  @Test
   void aColumnThatIsNotCapturedReachesNoHookAndNoTableOfOurs() {
     start(sums().handle(change -> Outcome.fail("no")));
     db.execute("INSERT sums (id, a, b, note) VALUES (1, 1, 1, 'MARKER')");

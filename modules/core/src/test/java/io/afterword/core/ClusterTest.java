@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.JobRequest;
+import io.afterword.core.operations.Jobs;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -62,6 +65,35 @@ class ClusterTest extends EngineCase {
       assertThat(gauge.starts).hasSize(90);
       assertThat(gauge.nodes).hasSize(3);
     }
+  }
+
+  @Test
+  void aBackfillAndAReplayUseEveryNodeAndEachNodePrunesItsOwnHistory() {
+    insertRange(1, 600);
+    Set<Integer> nodes = ConcurrentHashMap.newKeySet();
+    for (int node : List.of(0, 1)) {
+      start(
+          builder()
+              .cluster(ANY_PORT)
+              .trigger(
+                  sums()
+                      .repeatable(true)
+                      .handle(
+                          change -> {
+                            nodes.add(node);
+                            return hit(change);
+                          })));
+    }
+    eventually(() -> assertThat(spread("sum")).containsExactly(1L, 2L));
+
+    Jobs jobs = engine.operations().jobs();
+    jobs.await(jobs.start(JobRequest.backfill("sum")).id(), PATIENCE);
+    jobs.await(jobs.start(JobRequest.replay("sum", Filter.all())).id(), PATIENCE);
+
+    assertThat(count("sums WHERE hits = 2")).isEqualTo(600);
+    assertThat(nodes).hasSize(2);
+    clock.advance(Duration.ofDays(8));
+    eventually(() -> assertThat(runs()).isEmpty());
   }
 
   @Test

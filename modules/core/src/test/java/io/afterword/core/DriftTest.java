@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.afterword.Outcome;
 import io.afterword.fixtures.TestDatabase;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +41,37 @@ class DriftTest extends EngineCase {
     eventually(() -> assertThat(engine.health().isHealthy()).isTrue());
     advance(Duration.ofSeconds(5));
     assertThat(totals()).containsExactly("11", "3");
+    assertThat(deadLetters()).isEmpty();
+  }
+
+  @Test
+  void aWatchedColumnIsRenamedAndRenamedBackUnderWrites() {
+    db.execute("ALTER TABLE sums ALTER b SET DEFAULT 1");
+    start(sums().handle(this::add));
+    AtomicInteger written = new AtomicInteger();
+    AtomicBoolean over = new AtomicBoolean();
+    CompletableFuture<Void> writer =
+        CompletableFuture.runAsync(
+            () -> {
+              while (!over.get()) {
+                db.execute("INSERT sums (id, a) VALUES (?, 1)", written.incrementAndGet());
+                db.execute("DO SLEEP(0.002)");
+              }
+            });
+    for (String change :
+        List.of("RENAME COLUMN b TO c", "RENAME COLUMN c TO b", "COMMENT 'last'")) {
+      int before = written.get();
+      eventually(() -> assertThat(writer.isDone() || written.get() > before + 20).isTrue());
+      db.execute("ALTER TABLE sums " + change);
+    }
+    over.set(true);
+    writer.join();
+
+    eventually(
+        () -> {
+          advance(Duration.ofSeconds(5));
+          assertThat(count("sums WHERE total = 2")).isEqualTo(written.get());
+        });
     assertThat(deadLetters()).isEmpty();
   }
 

@@ -135,6 +135,11 @@ public abstract class EngineCase {
     db.execute("INSERT INTO sums (id, a, b) " + rows.formatted(first, last));
   }
 
+  /** A column of each call so far. */
+  protected List<Long> seen(String column) {
+    return calls.stream().map(change -> number(change, column)).toList();
+  }
+
   protected List<String> totals() {
     return db.strings("SELECT total FROM sums ORDER BY id");
   }

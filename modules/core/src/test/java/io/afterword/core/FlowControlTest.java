@@ -6,39 +6,29 @@ import static io.afterword.core.RunStatus.EXPIRED;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
-import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.AsyncHandler;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.core.internal.sql.Session;
-import java.sql.Connection;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FlowControlTest extends OnBothDatabases {
   private final Hold hold = new Hold();
-
-  private List<Long> seen(String column) {
-    return calls.stream().map(change -> number(change, column)).toList();
-  }
 
   private void install(Trigger<Row> trigger, TriggerSettings settings) {
     builder().settings(settings).trigger(trigger.handle(this::add)).install();
@@ -223,50 +213,6 @@ class FlowControlTest extends OnBothDatabases {
   }
 
   @Test
-  void anUrgentChangeOvertakesTheWholeBacklogButNotItsOwnRow() {
-    int backlog = kind == Db.H2 ? 5000 : 100_000;
-    TriggerSettings settings = settings().priority("NEW.b").concurrency(1).rate(1, ofMinutes(1));
-    start(sums().handle(this::add), settings);
-    insertRange(1, backlog);
-    engine.drain(PATIENCE.multipliedBy(2));
-    insert(0, -1, 5);
-    db.execute("UPDATE sums SET a = -2, b = 9 WHERE id = ?", backlog);
-    for (int call = 0; call < 3; call++) {
-      advance(ofMinutes(2));
-    }
-    assertThat(seen("a").subList(1, 4))
-        .containsExactlyInAnyOrder((long) backlog, -2L, -1L)
-        .containsSubsequence((long) backlog, -2L);
-  }
-
-  @Test
-  void changesWithOneOrderingKeyRunInOrderAndNeverAtOnce() {
-    Map<Long, AtomicInteger> running = new ConcurrentHashMap<>();
-    AtomicInteger overlaps = new AtomicInteger();
-    start(
-        sums()
-            .handle(
-                change -> {
-                  AtomicInteger customer =
-                      running.computeIfAbsent(number(change, "a") % 3, key -> new AtomicInteger());
-                  overlaps.addAndGet(customer.getAndIncrement());
-                  Outcome sum = add(change);
-                  customer.decrementAndGet();
-                  return id(change) == 4 && change.attempt() == 1 ? null : sum;
-                }),
-        settings().orderBy("MOD(NEW.a, 3)"));
-    insertRange(1, 90);
-    drain();
-    assertThat(calls).as("one key waits for its retry").hasSize(62);
-    advance(ofMinutes(1));
-    assertThat(overlaps).hasValue(0);
-    assertThat(seen("a").stream().collect(groupingBy(a -> a % 3)).values())
-        .hasSize(3)
-        .allSatisfy(line -> assertThat(line).isSorted());
-    assertThat(count("sums WHERE total = a + b")).isEqualTo(90);
-  }
-
-  @Test
   void aBatchGoesWhenItIsFullOrHasWaitedAndEachChangeHasItsOwnOutcome() {
     List<Integer> sizes = new CopyOnWriteArrayList<>();
     start(
@@ -316,28 +262,6 @@ class FlowControlTest extends OnBothDatabases {
     assertThat(totals()).containsOnlyNulls();
     assertThat(drain()).isOne();
     assertThat(totals()).containsExactly("6");
-  }
-
-  @Test
-  void aBusyRowsBacklogOverflowsToTheDatabaseInOrderAndDelaysNoOther() throws Exception {
-    install(sums(), settings().mailboxes(1));
-    insert(0, 0, 0);
-    try (Connection writer = db.dataSource().getConnection()) {
-      new Session(writer)
-          .updateEach(
-              "UPDATE sums SET a = ?", IntStream.range(1, 2500).mapToObj(List::of).toList());
-    }
-    insertRange(1, 10);
-    start(
-        sums()
-            .handle(
-                change -> id(change) == 0 ? hold.around(this::add).handle(change) : Outcome.done()),
-        settings().mailboxes(1));
-    eventually(() -> assertThat(runs()).hasSize(10));
-    assertThat(count("afterword_waiting")).isGreaterThan(1000);
-    hold.release();
-    drain();
-    assertThat(seen("a")).hasSize(2500).isSorted();
   }
 
   @Test

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -52,6 +53,8 @@ class FormatVersion1Test extends EngineCase {
     assertThat(calls)
         .extracting(change -> id(change) + "/" + change.attempt())
         .containsExactlyInAnyOrder("3/2", "3/1", "5/1", "6/1", "7/1", "8/1", "9/1");
+    assertThat(engine.operations().history().timeline("sum", 1).entries().get(0).run().written())
+        .isEqualTo(Map.of("total", "2"));
     assertThat(deadLetters()).hasSize(2).first().isEqualTo("no such street");
   }
 

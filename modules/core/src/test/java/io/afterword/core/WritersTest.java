@@ -34,7 +34,7 @@ class WritersTest extends EngineCase {
     AfterwordBuilder builder = builder().trigger(sums().handle(this::add));
     CompletableFuture<Void> install =
         CompletableFuture.runAsync(() -> builder.installTimeout(Duration.ofSeconds(3)).install());
-    Connection writer = begin("SET lock_wait_timeout = 2");
+    Connection writer = begin("SET lock_wait_timeout = 1");
     for (int id = 1; !install.isDone(); id++) {
       run(writer, "INSERT sums (id, a, b) VALUES (" + id + ", 1, 1)", "COMMIT", "DO SLEEP(0.01)");
     }

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 public interface History {
 
   /**
-   * A page of runs, latest change first.
+   * A page of runs, latest change first. Unless the filter has a key or ids, one page searches
+   * about 120,000 runs, so it may be short or empty and still have a next.
    *
    * @param cursor null for the first page
    */
@@ -31,9 +32,10 @@ public interface History {
   void redeliver(String trigger, String changeId);
 
   /**
-   * Serves an erasure request: removes a row's key, images, summaries and errors from Afterword's
-   * tables, for every trigger on its table. Its pending changes and dead letters are discarded, so
-   * {@link #await} first if they should still be handled. The table itself is not touched.
+   * Serves an erasure request: removes a row's key, images, written values, summaries and errors
+   * from Afterword's tables, for every trigger on its table. Its pending changes and dead letters
+   * are discarded, so {@link #await} first if they should still be handled. The table itself is not
+   * touched.
    */
   Erasure forget(String table, Object... key);
 }

@@ -4,6 +4,7 @@ import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import java.time.Instant;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param key the row's key as text; empty once the row has been forgotten
  * @param job the job that made a replay or backfill, or 0
  * @param summary the outcome's summary, or a dead letter's last error
+ * @param written the columns that an {@code Outcome.update} set, each with the first 100 characters
+ *     of its value; binary values are in hexadecimal, and TIMESTAMPs in seconds since 1970
  */
 public record Run(
     String id,
@@ -23,5 +26,6 @@ public record Run(
     RunStatus status,
     int attempts,
     @Nullable String summary,
+    Map<String, @Nullable String> written,
     Instant capturedAt,
     Instant endedAt) {}

@@ -163,12 +163,23 @@ class BackfillTest extends OperationsCase {
 
   @Test
   void refusesAConditionThatIsNotOneValidExpression() {
+    insert(1, 1, 1);
     install(repeatable().handle(this::add));
-    for (String where : List.of("1=1; DROP TABLE sums", "a > 0) OR (1=1", "nope = 1", "NEW.no")) {
+    for (String where :
+        List.of(
+            "1=1; DROP TABLE sums",
+            "a > 0) OR (1=1",
+            "nope = 1",
+            "NEW.no",
+            "note = '\\'); DELETE FROM sums; --'",
+            "note = $$'$$); DELETE FROM sums; --'",
+            "a = 1 //'\n); DELETE FROM sums; --'",
+            "nope = 1 --'\n); DELETE FROM sums; --'")) {
       assertThatThrownBy(() -> operations().jobs().start(JobRequest.backfill("sum", where)))
           .isInstanceOf(IllegalArgumentException.class)
           .hasMessageContaining("condition");
     }
+    assertThat(count("sums")).isOne();
   }
 
   @Test
@@ -194,5 +205,73 @@ class BackfillTest extends OperationsCase {
     finish(JobRequest.backfill("sum"));
     assertThat(count("sums WHERE total = a + b")).isEqualTo(11);
     assertThat(triggers.gaps("sum")).isEmpty();
+  }
+
+  @Test
+  void aResultTypedInMeanwhileStaysAndAnEditOfAnUnwatchedInputIsHandled() throws Exception {
+    insertRange(1, 3);
+    Hold hold = new Hold();
+    Trigger<Row> onInsert =
+        Trigger.named("sum").table("sums").columns("a", "b").writes("total").repeatable(true);
+    start(onInsert.handle(hold.around(this::add)), settings().mailboxes(1).concurrency(1));
+    Job job = operations().jobs().start(JobRequest.backfill("sum", "total IS NULL"));
+    hold.awaitCall();
+    db.execute("UPDATE sums SET a = 50 WHERE id = 1");
+    db.execute("UPDATE sums SET total = -7 WHERE id = 2");
+    hold.release();
+    finish(job);
+    drain();
+
+    assertThat(totals()).containsExactly("51", "-7", "4");
+  }
+
+  @Test
+  void discardingPendingChangesLeavesABackfillsAlone() {
+    insertRange(1, 20);
+    start(repeatable().handle(this::add));
+    Triggers triggers = operations().triggers();
+    triggers.pause("sum");
+    Job job = operations().jobs().start(JobRequest.backfill("sum"));
+    eventually(() -> assertThat(status().pending()).isEqualTo(20));
+    insert(21, 1, 1);
+
+    assertThat(triggers.discardPending("sum", null, null)).isOne();
+    triggers.resume("sum");
+
+    assertThat(finish(job).endings()).isEqualTo(Map.of(RunStatus.DONE, 20L));
+    assertThat(count("sums WHERE total = a + b")).isEqualTo(20);
+  }
+
+  @Test
+  void aGapStaysOpenIfTheTriggerAsksWhatARowWasBefore() {
+    start(repeatable().when("NEW.a <> OLD.a").handle(this::add));
+    operations().triggers().stopCapture("sum");
+    insertRange(1, 3);
+    operations().triggers().startCapture("sum");
+
+    assertThat(finish(JobRequest.backfill("sum")).total()).isZero();
+    assertThat(operations().triggers().gaps("sum")).hasSize(1);
+  }
+
+  @Test
+  void anEarlierChangeThatEndsMeanwhileDoesNotKeepTheBackfillsResultOut() throws Exception {
+    Hold hold = new Hold();
+    start(
+        Trigger.named("sum")
+            .table("sums")
+            .columns("a", "b")
+            .writes("total")
+            .repeatable(true)
+            .handle(hold.around(this::add)));
+    insert(1, 1, 1);
+    hold.awaitCall();
+    db.execute("UPDATE sums SET a = 50");
+    Job job = operations().jobs().start(JobRequest.backfill("sum"));
+    eventually(() -> assertThat(status().pending()).isEqualTo(2));
+
+    hold.release();
+    finish(job);
+
+    assertThat(totals()).containsExactly("51");
   }
 }

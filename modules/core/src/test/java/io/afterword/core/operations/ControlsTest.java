@@ -243,4 +243,24 @@ class ControlsTest extends OperationsCase {
       assertThat(count("afterword_" + table)).as(table).isZero();
     }
   }
+
+  @Test
+  void aSearchOfALongHistoryComesInPagesThatMissNothing() {
+    start(
+        sums().handle(change -> id(change) % 2 == 0 ? Outcome.fail("no") : add(change)),
+        settings().mailboxes(2));
+    insertRange(1, 40);
+    drain();
+    engine.close();
+    db.execute("UPDATE afterword_run SET seq = seq * 25000");
+    Filter dead = ALL.status(RunStatus.DEAD);
+
+    assertThat(operations().history().runs("sum", dead, null, 100).items()).hasSizeLessThan(20);
+    for (int size : List.of(1, 100)) {
+      assertThat(walk(cursor -> operations().history().runs("sum", dead, cursor, size)))
+          .extracting(Run::key)
+          .containsExactlyElementsOf(
+              IntStream.range(0, 20).mapToObj(i -> String.valueOf(40 - 2 * i)).toList());
+    }
+  }
 }

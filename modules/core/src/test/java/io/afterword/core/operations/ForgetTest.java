@@ -2,8 +2,10 @@ package io.afterword.core.operations;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Change;
+import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.AfterwordBuilder;
@@ -16,6 +18,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class ForgetTest extends OperationsCase {
@@ -129,5 +132,52 @@ class ForgetTest extends OperationsCase {
       throw new IllegalStateException(e);
     }
     return all.toString();
+  }
+
+  @Test
+  void aReplayThatIsUnderWayKeepsNoCopy() {
+    start(repeatable().columns("note").handle(this::add));
+    insertRange(1, 3000);
+    db.execute("INSERT INTO sums (id, a, b, note) VALUES (0, 1, 1, ?)", MARKER);
+    drain();
+    Job job = operations().jobs().start(JobRequest.replay("sum", ALL));
+    eventually(() -> assertThat(calls(Origin.REPLAY)).isNotEmpty());
+
+    operations().history().forget("sums", 0);
+    finish(job);
+
+    assertThat(tablesWith(MARKER)).isEmpty();
+    assertThat(count("afterword_run WHERE origin = 1 AND row_key NOT IN ('', '0')"))
+        .isEqualTo(3000);
+  }
+
+  @Test
+  void worksWhileTheTriggerNoLongerFitsItsTable() {
+    start(sums().handle(change -> add(change).withSummary(MARKER)));
+    insert(1, 1, 1);
+    drain();
+    engine.close();
+    db.execute("ALTER TABLE sums RENAME COLUMN b TO c");
+
+    assertThat(operations().history().timeline("sum", 1).entries())
+        .singleElement()
+        .satisfies(entry -> assertThat(entry.run().written()).isEqualTo(Map.of("total", "2")));
+    operations().history().forget("sums", 1);
+
+    assertThat(tablesWith(MARKER)).isEmpty();
+  }
+
+  @Test
+  void theShortenedFormOfALongKeyIsRefused() {
+    db.execute("CREATE TABLE pages (url VARCHAR(300) PRIMARY KEY)");
+    start(Trigger.named("page").table("pages").handle(change -> Outcome.done()));
+    db.execute("INSERT INTO pages VALUES (?)", MARKER.repeat(50));
+    drain();
+    String shown = operations().history().runs("page", ALL, null, 1).items().get(0).key();
+
+    assertThatThrownBy(() -> operations().history().forget("pages", shown))
+        .hasMessageContaining("whole key");
+    operations().history().forget("pages", MARKER.repeat(50));
+    assertThat(tablesWith(MARKER)).isEmpty();
   }
 }

@@ -4,18 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Change;
+import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
+import io.afterword.core.Trigger;
 import io.afterword.core.operations.Difference.ColumnChange;
 import io.afterword.core.operations.Difference.Verdict;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReplayTest extends OperationsCase {
   private volatile boolean fixed;
@@ -143,5 +148,118 @@ class ReplayTest extends OperationsCase {
       assertThatThrownBy(() -> jobs.estimate(request)).hasMessageContaining("not repeatable");
     }
     assertThat(jobs.list()).isEmpty();
+  }
+
+  @Test
+  void anEditOfAnUnwatchedColumnStopsAReplayOnlyIfALaterRunHasSeenIt() {
+    start(
+        Trigger.named("sum")
+            .table("sums")
+            .columns("a", "b")
+            .writes("total")
+            .repeatable(true)
+            .handle(this::buggy));
+    insertRange(1, 2);
+    drain();
+    JobRequest inserts = JobRequest.replay("sum", ALL.to(mark()));
+    fixed = true;
+    db.execute("UPDATE sums SET a = 10");
+    finish(JobRequest.backfill("sum", "id = 1"));
+
+    assertThat(operations().jobs().estimate(inserts).calls()).isOne();
+    finish(inserts);
+
+    assertThat(totals()).containsExactly("11", "3");
+  }
+
+  @Test
+  void aTransactionIsReplayedForItsOwnRowAloneAndADeleteWhileItsKeyIsFree() {
+    start(
+        Trigger.named("sum")
+            .table("sums")
+            .on(Operation.INSERT, Operation.DELETE)
+            .repeatable(true)
+            .handle(this::hit));
+    insertRange(1, 3);
+    db.execute("DELETE FROM sums WHERE id > 1");
+    drain();
+    JobRequest earlier = JobRequest.replay("sum", ALL.to(mark()));
+    insert(2, 2, 1);
+    drain();
+
+    finish(earlier);
+
+    assertThat(calls(Origin.REPLAY))
+        .extracting(call -> call.operation() + " " + id(call))
+        .containsExactlyInAnyOrder("INSERT 1", "DELETE 3");
+    assertThat(db.strings("SELECT hits FROM sums ORDER BY id")).containsExactly("2", "1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void givesWayToLiveChangesAndGoesOnAfterARestart(boolean dryRun) {
+    Semaphore permits = new Semaphore(300);
+    start(
+        repeatable()
+            .handle(
+                change -> {
+                  permits.acquire();
+                  return buggy(change);
+                }),
+        settings().concurrency(2));
+    insertRange(1, 300);
+    drain();
+    fixed = true;
+    JobRequest replay = JobRequest.replay("sum", ALL);
+    Job job = operations().jobs().start(dryRun ? replay.asDryRun() : replay);
+    eventually(() -> assertThat(permits.getQueueLength()).isEqualTo(2));
+    insert(301, 1, 1);
+    eventually(
+        () -> {
+          permits.release();
+          assertThat(calls(Origin.LIVE)).hasSize(301);
+        });
+    assertThat(operations().jobs().get(job.id()).isOver()).isFalse();
+
+    engine.halt();
+    db.execute("DELETE FROM afterword_node");
+    start(repeatable().handle(this::add));
+
+    assertThat(finish(job).finished()).isEqualTo(300);
+    assertThat(count("sums WHERE id <= 300 AND total = a + b")).isEqualTo(dryRun ? 0 : 300);
+  }
+
+  @Test
+  void aCancelledReplayMakesNoMoreCalls() {
+    start(repeatable().handle(this::add));
+    insertRange(1, 50);
+    drain();
+    operations().triggers().pause("sum");
+    Job job = operations().jobs().start(JobRequest.replay("sum", ALL));
+    eventually(() -> assertThat(status().pending()).isPositive());
+
+    assertThat(operations().jobs().cancel(job.id()).state()).isEqualTo(Job.State.CANCELLED);
+    operations().triggers().resume("sum");
+    drain();
+
+    assertThat(calls(Origin.REPLAY)).isEmpty();
+  }
+
+  @Test
+  void underStrictOrderItSaysThatItWaitsForADeadLetter() {
+    start(
+        repeatable().handle(change -> fixed ? add(change) : Outcome.fail("no")),
+        settings().strict(true));
+    insert(1, 1, 1);
+    drain();
+    fixed = true;
+
+    Job job = operations().jobs().start(JobRequest.replay("sum", ALL));
+
+    assertThat(job.note()).contains("dead letter");
+    eventually(() -> assertThat(status().pending()).isOne());
+    operations().deadLetters().discard("sum", ALL);
+    finish(job);
+    assertThat(totals()).containsExactly("2");
   }
 }

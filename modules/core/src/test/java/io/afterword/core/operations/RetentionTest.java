@@ -94,4 +94,37 @@ class RetentionTest extends OperationsCase {
     assertThat(count("sums WHERE hits = 1")).isEqualTo(150);
     assertThat(calls).hasSize(150);
   }
+
+  @Test
+  void failedAttemptsAndSnapshotsGoWithTheirRuns() {
+    start(sums().handle(change -> change.attempt() == 1 ? null : add(change)));
+    insertRange(1, 30);
+    advance(Duration.ofMinutes(1));
+    assertThat(count("afterword_attempt")).isEqualTo(30);
+
+    clock.advance(WEEK.plusHours(1));
+
+    eventually(
+        () -> {
+          assertThat(count("afterword_run") + count("afterword_attempt")).isZero();
+          assertThat(count("afterword_snapshot")).isEqualTo(3);
+        });
+    assertThat(count("sums WHERE total = a + b")).isEqualTo(30);
+  }
+
+  @Test
+  void aDeadLetterThatOutlivesALaterRunDoesNotRepeatItsCall() {
+    start(sums().handle(change -> number(change, "a") == 1 ? Outcome.fail("no") : add(change)));
+    insert(1, 1, 1);
+    drain();
+    db.execute("UPDATE sums SET a = 5");
+    advance(WEEK.plusHours(1));
+    eventually(() -> assertThat(runs()).containsExactly(RunStatus.DEAD));
+
+    operations().deadLetters().retry("sum", ALL);
+    drain();
+
+    assertThat(runs()).containsExactly(RunStatus.SUPERSEDED);
+    assertThat(calls).hasSize(1);
+  }
 }

@@ -51,6 +51,8 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   private record Checkpoint() implements Command {}
 
+  private record Nudge() implements Command {}
+
   /** Avoids an empty manifest, which the SQL mode EMPTY_STRING_IS_NULL would refuse. */
   private static final class Labelled extends EventAdapter<MailboxEvent, MailboxEvent> {
     @Override
@@ -166,6 +168,9 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   private void proceed(MailboxState state) {
     loop.nextExchange()
         .ifPresent(request -> pipe(() -> new Exchanged(mailroom.exchange().perform(request))));
+    if (!timers.isTimerActive(Nudge.class)) {
+      loop.patience().ifPresent(pause -> timers.startSingleTimer(Nudge.class, new Nudge(), pause));
+    }
     if (loop.isRetired()) {
       self.tell(new Checkpoint());
     } else if ((loop.hasSettled() || state.events() > checkpointed)

@@ -18,7 +18,6 @@ import io.afterword.core.internal.model.WireValues;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
@@ -73,12 +72,18 @@ public record Binding<T>(
   /** What a call's stage completed with, as one outcome for each change. */
   public static List<Outcome> outcomes(@Nullable Object answer, int expected) {
     List<?> answers = answer instanceof List<?> list ? list : Collections.singletonList(answer);
-    if (answers.size() != expected || answers.stream().anyMatch(Objects::isNull)) {
+    List<Outcome> outcomes = new ArrayList<>(expected);
+    for (Object each : answers) {
+      if (each != null) {
+        outcomes.add((Outcome) each);
+      }
+    }
+    if (answers.size() != expected || outcomes.size() != expected) {
       throw new IllegalStateException(
           "Expected %s outcomes from the handler, found %s; return Outcome.done() if there is nothing to write"
-              .formatted(expected, answers.stream().filter(Objects::nonNull).count()));
+              .formatted(expected, outcomes.size()));
     }
-    return answers.stream().map(Outcome.class::cast).toList();
+    return Collections.unmodifiableList(outcomes);
   }
 
   public int batchSize() {

@@ -6,6 +6,8 @@ import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Texts;
 import java.net.ConnectException;
@@ -31,7 +33,8 @@ record Caller<T>(
     Binding<T> binding,
     Facilities facilities,
     Dispatcher dispatcher,
-    Images images) {
+    Images images,
+    List<Column> inputs) {
   private static final Logger LOG = LoggerFactory.getLogger(Caller.class);
 
   Call newCall(List<Delivery> deliveries) {
@@ -79,17 +82,20 @@ record Caller<T>(
     for (Delivery delivery : call.deliveries) {
       try {
         HandledChange<T> change = new HandledChange<>(binding, images, delivery, call::keepAlive);
-        delivery.seen =
-            Fingerprint.of(
-                change.image(),
-                delivery.change.operation() == Operation.DELETE
-                    ? List.of()
-                    : binding.definition().watch());
+        delivery.seen = Fingerprint.of(change.image(), guardedColumns(delivery.change));
         changes.add(change);
       } catch (RuntimeException e) {
         undecodable.put(delivery, e);
       }
     }
+  }
+
+  /** The columns that must be as the handler saw them, for its result to land. */
+  private List<Column> guardedColumns(Captured change) {
+    if (change.operation() == Operation.DELETE) {
+      return List.of();
+    }
+    return change.isScanned() ? inputs : binding.definition().watch();
   }
 
   private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {

@@ -38,10 +38,11 @@ public final class Courier<T> {
     this.dispatcher = dispatcher;
     this.schedule = new Schedule(binding.settings());
     this.images = new Images(binding.definition(), facilities.stores().layouts());
-    this.caller = new Caller<>(this, binding, facilities, dispatcher, images);
+    this.caller =
+        new Caller<>(this, binding, facilities, dispatcher, images, binding.definition().inputs());
     this.gate = new Gate(this, binding, switches);
     RowGuard guard = new RowGuard(binding.definition(), facilities.stores());
-    this.inspector = new Inspector(this, binding.definition(), facilities, guard, images);
+    this.inspector = new Inspector(this, binding.definition(), facilities);
     this.loader = new Loader(this, binding.definition(), facilities, guard);
     this.committer =
         new Committer(
@@ -61,9 +62,8 @@ public final class Courier<T> {
     long now = facilities.now();
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
-      boolean incomplete;
       try {
-        incomplete = images.open(delivery);
+        images.open(delivery);
       } catch (IllegalArgumentException e) {
         undecodable(delivery, e);
         continue;
@@ -73,9 +73,9 @@ public final class Courier<T> {
         diversion.run();
       } else if (delivery.result != null) {
         finish(delivery, RunStatus.DONE, delivery.result.summary());
-      } else if (inspector.concerns(delivery, incomplete)) {
+      } else if (inspector.concerns(delivery)) {
         inspector.add(delivery);
-      } else if (incomplete) {
+      } else if (delivery.incomplete) {
         loader.add(delivery);
       } else {
         ready.add(delivery);
@@ -121,13 +121,17 @@ public final class Courier<T> {
     return decision instanceof Schedule.Run ? null : () -> apply(delivery, decision);
   }
 
-  /** The inspector has let the change pass. */
-  void inspected(Delivery delivery) {
-    if (images.open(delivery)) {
-      loader.add(delivery);
-    } else {
-      ready(delivery);
+  /** The inspector has let these changes pass. */
+  void inspected(List<Delivery> deliveries) {
+    List<Delivery> ready = new ArrayList<>(deliveries.size());
+    for (Delivery delivery : deliveries) {
+      if (delivery.incomplete) {
+        loader.add(delivery);
+      } else {
+        ready.add(delivery);
+      }
     }
+    dispatcher.offer(gate, ready);
   }
 
   void ready(Delivery delivery) {
@@ -179,7 +183,11 @@ public final class Courier<T> {
     } else if (status != RunStatus.DONE) {
       delivery.work = null;
     }
-    delivery.mark = status == RunStatus.DEAD ? mark(delivery) : null;
+    delivery.mark = null;
+    if (status == RunStatus.DEAD) {
+      delivery.mark = mark(delivery);
+      delivery.dueAt = facilities.now(); // Dead letters are listed by it.
+    }
     delivery.commitTries = 0;
     committer.add(delivery);
   }
@@ -198,7 +206,7 @@ public final class Courier<T> {
 
   private void noteFailure(Delivery delivery, String error) {
     delivery.failedAt = facilities.now();
-    if (!delivery.owner.isGone()) {
+    if (!delivery.owner.isGone() && !delivery.owner.isRehearsing()) {
       facilities
           .listeners()
           .each(

@@ -51,6 +51,7 @@ public final class Delivery {
   // Set on the way to the handler.
   volatile boolean hasSuccessor;
   RowKey key = RowKey.UNKNOWN;
+  boolean incomplete;
   @Nullable Target target;
   @Nullable Row loaded;
   @Nullable Fingerprint seen;
@@ -182,10 +183,17 @@ public final class Delivery {
 
   Target target() {
     Target known = target;
-    return known != null
-        ? known
-        : new Target(
-            key, change.keyHash(), change.position() == 0 ? change.outboxId() : change.position());
+    return known != null ? known : new Target(key, change.keyHash(), change.place());
+  }
+
+  /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
+  @Nullable Result update() {
+    return status == RunStatus.DONE ? result : mark;
+  }
+
+  /** How many write-backs in a row will have led to whatever this one fires. */
+  int depthOfEffects() {
+    return revived ? 1 : change.depth() + 1;
   }
 
   /** Adds something to do once the change leaves the delivery stages. */

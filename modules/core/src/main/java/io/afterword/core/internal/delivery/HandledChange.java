@@ -34,11 +34,7 @@ final class HandledChange<T> implements Change<T> {
     this.keepAlive = keepAlive;
     boolean whole = images.isWhole(image);
     this.incomplete =
-        !whole
-            || delivery.loaded != null
-            || (change.oldImage() != null
-                && change.operation() == Operation.UPDATE
-                && imageBefore == null);
+        !whole || delivery.loaded != null || (change.imageBefore() != null && imageBefore == null);
     this.row =
         whole || binding.trigger().type() == Row.class ? binding.mapping().apply(image) : null;
   }

@@ -59,11 +59,11 @@ public final class Images {
   }
 
   /**
-   * Sets the delivery's key, and tells whether values must be read from the table.
+   * Sets the delivery's key, and whether values must be read from the table.
    *
    * @throws IllegalArgumentException if the image cannot be decoded
    */
-  boolean open(Delivery delivery) {
+  void open(Delivery delivery) {
     Layout layout = layout(delivery.change);
     List<String> wire = wire(delivery.change);
     delivery.key = new RowKey(List.copyOf(wire.subList(0, layout.keyCount())));
@@ -71,8 +71,9 @@ public final class Images {
         wire.size() == layout.names().size()
             && (delivery.change.layout() == currentId
                 || layout.names().containsAll(current.names()));
-    return delivery.change.operation() != Operation.DELETE
-        && (!whole || delivery.change.remark() == Remark.RECHECK);
+    delivery.incomplete =
+        delivery.change.operation() != Operation.DELETE
+            && (!whole || delivery.change.remark() == Remark.RECHECK);
   }
 
   Row key(Delivery delivery) {
@@ -93,8 +94,8 @@ public final class Images {
 
   /** The row before an update, if all of it was captured. */
   @Nullable Row before(Delivery delivery) {
-    byte[] image = delivery.change.oldImage();
-    if (image == null || delivery.change.operation() != Operation.UPDATE) {
+    byte[] image = delivery.change.imageBefore();
+    if (image == null) {
       return null;
     }
     Row before = layout(delivery.change).decode(Json.read(image));

@@ -3,22 +3,18 @@ package io.afterword.core.internal.delivery;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
-import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.RowGuard.Standing;
 import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -31,21 +27,14 @@ final class Inspector {
   private final Courier<?> courier;
   private final Definition definition;
   private final Facilities facilities;
-  private final RowGuard guard;
-  private final Images images;
+  private final Precheck precheck;
   private final Batcher batcher;
 
-  Inspector(
-      Courier<?> courier,
-      Definition definition,
-      Facilities facilities,
-      RowGuard guard,
-      Images images) {
+  Inspector(Courier<?> courier, Definition definition, Facilities facilities) {
     this.courier = courier;
     this.definition = definition;
     this.facilities = facilities;
-    this.guard = guard;
-    this.images = images;
+    this.precheck = new Precheck(definition, facilities.stores());
     this.batcher = new Batcher(facilities.jdbc(), this::inspect);
   }
 
@@ -55,15 +44,13 @@ final class Inspector {
         || (delivery.revived && !definition.declaration().has(Declaration.Option.STRICT));
   }
 
-  private boolean isOutOfOrder(Delivery delivery) {
-    return isOutOfOrder(definition, delivery);
+  boolean concerns(Delivery delivery) {
+    return delivery.change.follows() != 0 || isRecheck(delivery) || isCompared(delivery);
   }
 
   /** A change whose values are read at its turn has nothing to compare. */
-  boolean concerns(Delivery delivery, boolean incomplete) {
-    return delivery.change.follows() != 0
-        || isRecheck(delivery)
-        || (isOutOfOrder(delivery) && !incomplete);
+  private boolean isCompared(Delivery delivery) {
+    return isOutOfOrder(definition, delivery) && !delivery.incomplete;
   }
 
   void add(Delivery delivery) {
@@ -79,16 +66,18 @@ final class Inspector {
               session -> {
                 findEarlierChanges(session, batch, exceptions);
                 dropNeedlessRechecks(session, batch, exceptions);
-                compare(session, batch, false, exceptions);
-                compare(session, batch, true, exceptions);
+                compare(session, batch, exceptions);
               });
     } catch (SQLException | RuntimeException e) {
       batch.forEach(
           delivery -> courier.blocked(delivery, "its row cannot be read: " + Texts.describe(e)));
       return;
     }
-    batch.forEach(
-        delivery -> exceptions.getOrDefault(delivery, () -> courier.inspected(delivery)).run());
+    courier.inspected(
+        exceptions.isEmpty()
+            ? batch
+            : batch.stream().filter(delivery -> !exceptions.containsKey(delivery)).toList());
+    exceptions.values().forEach(Runnable::run);
   }
 
   private void findEarlierChanges(
@@ -126,73 +115,45 @@ final class Inspector {
   private void dropNeedlessRechecks(
       Session session, List<Delivery> batch, Map<Delivery, Runnable> exceptions)
       throws SQLException {
-    for (Delivery delivery : batch) {
-      if (isRecheck(delivery) && (delivery.hasSuccessor || hasRunSince(session, delivery))) {
-        exceptions.put(delivery, () -> courier.finish(delivery, RunStatus.COALESCED, null));
+    Map<Long, List<Delivery>> byLane =
+        batch.stream()
+            .filter(Inspector::isRecheck)
+            .collect(groupingBy(delivery -> delivery.owner.lane()));
+    for (Map.Entry<Long, List<Delivery>> lane : byLane.entrySet()) {
+      Set<String> keys =
+          lane.getValue().stream().map(recheck -> recheck.key.text()).collect(toSet());
+      Map<String, Long> latest =
+          facilities.stores().runs().latestOutboxIds(session, lane.getKey(), keys);
+      for (Delivery recheck : lane.getValue()) {
+        long last = latest.getOrDefault(recheck.key.text(), 0L);
+        if (recheck.hasSuccessor || (last != 0 && last != recheck.change.position())) {
+          exceptions.put(recheck, () -> courier.finish(recheck, RunStatus.COALESCED, null));
+        }
       }
     }
-  }
-
-  private boolean hasRunSince(Session session, Delivery recheck) throws SQLException {
-    long latest =
-        facilities
-            .stores()
-            .runs()
-            .latestOutboxId(session, recheck.owner.lane(), recheck.key.text());
-    return latest != 0 && latest != recheck.change.position();
   }
 
   private static boolean isRecheck(Delivery delivery) {
     return delivery.change.remark() == Captured.Remark.RECHECK && !delivery.revived;
   }
 
-  /** A backfill stands for the row as it is, so all of its inputs must match, watched or not. */
-  private void compare(
-      Session session, List<Delivery> batch, boolean backfills, Map<Delivery, Runnable> exceptions)
+  private void compare(Session session, List<Delivery> batch, Map<Delivery, Runnable> exceptions)
       throws SQLException {
-    List<Column> columns =
-        backfills
-            ? definition.captured().stream()
-                .filter(
-                    column ->
-                        !definition.table().key().contains(column)
-                            && !definition.writes().contains(column)
-                            && !column.is(Column.Trait.AUTO_UPDATED))
-                .toList()
-            : definition.watch();
-    Map<Delivery, Fingerprint> expected = new LinkedHashMap<>();
-    for (Delivery delivery : batch) {
-      if (isOutOfOrder(delivery)
-          && (delivery.change.origin() == Origin.BACKFILL) == backfills
-          && !exceptions.containsKey(delivery)
-          && !images.open(delivery)) {
-        try {
-          boolean nothingToCompare =
-              columns.isEmpty() || delivery.change.operation() == Operation.DELETE;
-          expected.put(
-              delivery,
-              nothingToCompare
-                  ? new Fingerprint(List.of())
-                  : Fingerprint.of(images.row(delivery), columns));
-        } catch (RuntimeException e) {
-          exceptions.put(delivery, () -> courier.undecodable(delivery, e));
-        }
-      }
-    }
-    List<Delivery> checked = List.copyOf(expected.keySet());
-    List<Standing> standings =
-        checked.isEmpty()
-            ? List.of()
-            : guard.check(session, checked, columns, expected::get, false);
-    for (int i = 0; i < checked.size(); i++) {
-      Delivery delivery = checked.get(i);
-      Standing standing = standings.get(i);
-      if (standing == Standing.MOVED) {
-        exceptions.put(delivery, () -> add(delivery));
-      } else if (standing != Standing.CURRENT) {
-        delivery.needsRecheck = standing == Standing.STALE;
-        exceptions.put(delivery, () -> courier.finish(delivery, RunStatus.SUPERSEDED, null));
-      }
-    }
+    List<Delivery> compared =
+        batch.stream()
+            .filter(delivery -> isCompared(delivery) && !exceptions.containsKey(delivery))
+            .toList();
+    precheck
+        .exceptions(session, compared)
+        .forEach(
+            (delivery, standing) -> {
+              if (standing == Standing.MOVED) {
+                exceptions.put(delivery, () -> add(delivery));
+              } else {
+                delivery.needsRecheck = standing == Standing.STALE;
+                exceptions.put(
+                    delivery, () -> courier.finish(delivery, RunStatus.SUPERSEDED, null));
+              }
+            });
   }
 }

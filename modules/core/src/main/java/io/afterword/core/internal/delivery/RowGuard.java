@@ -16,10 +16,9 @@ import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.OutboxStore.Departure;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -33,6 +32,8 @@ final class RowGuard {
     STALE,
     /** The row was deleted, even if another now has its key. */
     GONE,
+    /** The row has the same inputs, and a newer result. */
+    OVERTAKEN,
     LOCKED,
     /** The row has a new key, at which the delivery now aims; ask again. */
     MOVED
@@ -52,21 +53,30 @@ final class RowGuard {
     return rows;
   }
 
-  /** Each delivery's standing, in order. With {@code lock}, current rows stay so until commit. */
-  List<Standing> check(
+  /**
+   * The standing of each change that is not current. With {@code lock}, current rows stay so until
+   * commit.
+   *
+   * @param expected null where any values will do
+   */
+  Map<Delivery, Standing> check(
       Session session,
       List<Delivery> deliveries,
       List<Column> columns,
       Function<Delivery, @Nullable Fingerprint> expected,
       boolean lock)
       throws SQLException {
+    Map<Delivery, Standing> exceptions = new HashMap<>();
+    if (deliveries.isEmpty()) {
+      return exceptions;
+    }
     List<RowKey> keys = deliveries.stream().map(delivery -> delivery.target().key()).toList();
     Map<Integer, Fingerprint> found = rows.fingerprints(session, keys, columns, lock);
     Set<Integer> skipped =
         lock && found.size() < keys.size() ? present(session, keys, found.keySet()) : Set.of();
     // Read after the locks, so that every departure of a locked row is committed.
     Map<Long, List<Departure>> departures = departures(session, deliveries);
-    List<Standing> standings = new ArrayList<>(deliveries.size());
+
     for (int i = 0; i < deliveries.size(); i++) {
       Delivery delivery = deliveries.get(i);
       Fingerprint now = found.get(i);
@@ -77,13 +87,16 @@ final class RowGuard {
         standing = follow(delivery, departures);
         if (standing == Standing.CURRENT && now == null) {
           standing = skipped.contains(i) ? Standing.LOCKED : Standing.GONE;
-        } else if (standing == Standing.CURRENT && !Objects.equals(now, expected.apply(delivery))) {
-          standing = Standing.STALE;
+        } else if (standing == Standing.CURRENT) {
+          Fingerprint then = expected.apply(delivery);
+          standing = then == null || then.equals(now) ? Standing.CURRENT : Standing.STALE;
         }
       }
-      standings.add(standing);
+      if (standing != Standing.CURRENT) {
+        exceptions.put(delivery, standing);
+      }
     }
-    return standings;
+    return exceptions;
   }
 
   /** CURRENT unless the row has left its key. */
@@ -93,6 +106,9 @@ final class RowGuard {
 
   /** Where updates fire the trigger, a moved row has a change of its own, so it is not followed. */
   private Standing follow(Delivery delivery, Map<Long, List<Departure>> departures) {
+    if (departures.isEmpty()) {
+      return Standing.CURRENT;
+    }
     Target target = delivery.target();
     for (Departure departure : departures.getOrDefault(target.keyHash(), List.of())) {
       if (departure.id() > target.position()) {

@@ -3,17 +3,14 @@ package io.afterword.core.internal.delivery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
-import io.afterword.Origin;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.RowGuard.Standing;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Captured.Remark;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
@@ -22,7 +19,6 @@ import io.afterword.core.internal.sql.Authorship;
 import io.afterword.core.internal.sql.ConnectionView;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
@@ -75,6 +71,8 @@ final class WriteBack {
   private final Stores stores;
   private final RowGuard guard;
   private final Images images;
+  private final RowLocks locks;
+  private final Rechecks rechecks;
 
   WriteBack(Binding<?> binding, Facilities facilities, RowGuard guard, Images images) {
     this.binding = binding;
@@ -83,6 +81,8 @@ final class WriteBack {
     this.stores = facilities.stores();
     this.guard = guard;
     this.images = images;
+    this.locks = new RowLocks(definition, guard, stores.runs());
+    this.rechecks = new Rechecks(definition, stores, images);
   }
 
   /** Returns a verdict for every change. A change with SQL of its own must come alone. */
@@ -106,7 +106,7 @@ final class WriteBack {
       } else {
         boolean lands =
             standing == Standing.CURRENT
-                && (update(delivery) == null || delivery.change.operation() != Operation.DELETE);
+                && (delivery.update() == null || delivery.change.operation() != Operation.DELETE);
         verdicts.put(
             delivery,
             new Ended(
@@ -124,7 +124,7 @@ final class WriteBack {
       }
     }
     record(session, ending, verdicts);
-    recheck(session, stale);
+    rechecks.queue(session, stale);
     updateColumns(session, effective);
     runWork(session, effective);
     return verdicts;
@@ -188,35 +188,21 @@ final class WriteBack {
     }
   }
 
+  /** The standing of each change that is not current. */
   private Map<Delivery, Standing> lockRows(
       Session session, List<Delivery> open, Map<Delivery, Verdict> verdicts) throws SQLException {
-    List<Delivery> guarded =
-        open.stream()
-            .filter(
-                delivery ->
-                    update(delivery) != null
-                        || (delivery.work != null && Inspector.isOutOfOrder(definition, delivery)))
-            .toList();
-    Map<Delivery, Standing> standings = new HashMap<>(2 * guarded.size());
+    List<Delivery> guarded = open.stream().filter(locks::concerns).toList();
     try {
-      List<Standing> found =
-          guarded.isEmpty()
-              ? List.of()
-              : guard.check(session, guarded, definition.watch(), WriteBack::seen, true);
-      for (int i = 0; i < guarded.size(); i++) {
-        standings.put(guarded.get(i), found.get(i));
-      }
+      return locks.take(session, guarded);
     } catch (SQLException e) {
       Fault fault = stores.dialect().classify(e);
       if (guarded.size() < open.size() || (fault != Fault.LOCKED && fault != Fault.SCHEMA)) {
         throw e;
       }
-      for (Delivery delivery : guarded) {
-        standings.put(delivery, Standing.LOCKED);
-        verdicts.put(delivery, new Blocked("its table cannot be read: " + e.getMessage()));
-      }
+      guarded.forEach(
+          each -> verdicts.put(each, new Blocked("its table cannot be read: " + e.getMessage())));
+      return guarded.stream().collect(toMap(each -> each, each -> Standing.LOCKED));
     }
-    return standings;
   }
 
   private void record(Session session, List<Delivery> ending, Map<Delivery, Verdict> verdicts)
@@ -224,7 +210,7 @@ final class WriteBack {
     long now = facilities.now();
     List<RunStore.Entry> runs = new ArrayList<>(ending.size());
     for (Delivery delivery : ending) {
-      if (verdicts.get(delivery) instanceof Ended ended && !isNeedlessRecheck(delivery)) {
+      if (verdicts.get(delivery) instanceof Ended ended && !Rechecks.isNeedless(delivery)) {
         runs.add(
             new RunStore.Entry(
                 delivery.owner.lane(),
@@ -235,7 +221,10 @@ final class WriteBack {
                 now,
                 ended.status(),
                 delivery.attempts,
-                delivery.summary));
+                delivery.summary,
+                ended.status() == RunStatus.DONE && delivery.result != null
+                    ? delivery.result.excerpt()
+                    : null));
       }
     }
     stores.runs().insert(session, runs);
@@ -254,13 +243,6 @@ final class WriteBack {
             session, dead.stream().flatMap(delivery -> delivery.failure().stream()).toList());
   }
 
-  /** A recheck that led to no call was never a change, and leaves no run. */
-  static boolean isNeedlessRecheck(Delivery delivery) {
-    return delivery.change.remark() == Remark.RECHECK
-        && delivery.attempts == 0
-        && delivery.status != RunStatus.DEAD;
-  }
-
   private List<Parked> deadLetters(List<Delivery> dead, boolean stored) {
     return dead.stream()
         .filter(delivery -> delivery.stored == stored)
@@ -268,48 +250,16 @@ final class WriteBack {
         .toList();
   }
 
-  /** Queued behind any successor that the outbox has, a recheck finds out whether there was one. */
-  private void recheck(Session session, List<Delivery> stale) throws SQLException {
-    List<Delivery> orphans =
-        stale.stream()
-            .filter(delivery -> !delivery.hasSuccessor && delivery.change.origin() != Origin.REPLAY)
-            .toList();
-    long now = orphans.isEmpty() ? 0 : session.number("SELECT " + stores.dialect().now());
-    List<Captured> rechecks = new ArrayList<>();
-    for (Delivery delivery : orphans) {
-      Captured old = delivery.change;
-      rechecks.add(
-          new Captured(
-              0,
-              now,
-              old.operation(),
-              old.origin(),
-              Remark.RECHECK,
-              images.currentLayout(),
-              old.keyHash(),
-              old.line(),
-              0,
-              old.outboxId(),
-              old.priority(),
-              depth(delivery),
-              old.job(),
-              old.size(),
-              null,
-              delivery.key.image()));
-    }
-    OutboxStore.insert(session, definition.lanes(), rechecks);
-  }
-
   private void updateColumns(Session session, List<Delivery> effective) throws SQLException {
     record Shape(List<String> columns, int depth) {}
     record Rows(List<RowKey> keys, List<List<@Nullable String>> values) {}
     Map<Shape, Rows> statements = new LinkedHashMap<>();
     for (Delivery delivery : effective) {
-      Result update = update(delivery);
+      Result update = delivery.update();
       if (update != null) {
         Rows rows =
             statements.computeIfAbsent(
-                new Shape(update.columns(), depth(delivery)),
+                new Shape(update.columns(), delivery.depthOfEffects()),
                 shape -> new Rows(new ArrayList<>(), new ArrayList<>()));
         rows.keys().add(delivery.target().key());
         rows.values().add(update.values());
@@ -332,7 +282,10 @@ final class WriteBack {
       SqlWork work = delivery.work;
       if (work != null) {
         Authorship.declare(
-            session, definition.lanes().trigger(), delivery.target().keyHash(), depth(delivery));
+            session,
+            definition.lanes().trigger(),
+            delivery.target().keyHash(),
+            delivery.depthOfEffects());
         try {
           work.run(ConnectionView.of(session.connection(), WriteBack::forHandlers));
         } catch (Throwable e) {
@@ -359,20 +312,6 @@ final class WriteBack {
       };
     }
     return method.getName().equals("close") ? () -> {} : null;
-  }
-
-  /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
-  private static @Nullable Result update(Delivery delivery) {
-    return delivery.status == RunStatus.DONE ? delivery.result : delivery.mark;
-  }
-
-  private static @Nullable Fingerprint seen(Delivery delivery) {
-    Result update = update(delivery);
-    return update == null ? delivery.seen : update.seen();
-  }
-
-  private static int depth(Delivery delivery) {
-    return delivery.revived ? 1 : delivery.change.depth() + 1;
   }
 
   private static Map<Long, List<Delivery>> byLane(

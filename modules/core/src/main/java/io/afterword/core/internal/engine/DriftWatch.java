@@ -14,6 +14,7 @@ import io.afterword.core.internal.store.TriggerStore;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,7 +26,12 @@ import org.slf4j.LoggerFactory;
 /** Notices altered tables and lost hooks, repairs what is safe to repair, and reports the rest. */
 final class DriftWatch {
   private static final Logger LOG = LoggerFactory.getLogger(DriftWatch.class);
-  private static final Duration INTERVAL = Duration.ofSeconds(3);
+  private static final Duration MIN_INTERVAL = Duration.ofSeconds(3);
+  private static final Duration MAX_INTERVAL = Duration.ofSeconds(30);
+
+  /** The server opens each table to list its triggers, so more tables are looked at less often. */
+  private static final Duration INTERVAL_PER_TABLE = Duration.ofMillis(400);
+
   private static final Duration REPAIR_PATIENCE = Duration.ofSeconds(2);
 
   private final Stores stores;
@@ -74,9 +80,12 @@ final class DriftWatch {
               .filter(station -> station.drift().isEmpty())
               .map(station -> (long) station.id())
               .toList();
-      stores.database().direct(session -> stores.triggers().verified(session, sound, INTERVAL));
+      stores.database().direct(session -> stores.triggers().verified(session, sound, MIN_INTERVAL));
     }
-    return INTERVAL;
+    boolean drifted = held.stream().anyMatch(station -> station.drift().isPresent());
+    Duration scaled =
+        Collections.min(List.of(INTERVAL_PER_TABLE.multipliedBy(tables.size()), MAX_INTERVAL));
+    return drifted ? MIN_INTERVAL : Collections.max(List.of(scaled, MIN_INTERVAL));
   }
 
   private Optional<String> checksum(Session session, Set<String> tables) throws SQLException {

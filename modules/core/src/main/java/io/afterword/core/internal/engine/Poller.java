@@ -14,15 +14,22 @@ import java.util.TreeMap;
 
 /** The node's one poll of the outbox: quick while changes come, slower when all is quiet. */
 final class Poller {
-  private static final long BUSY_NANOS = Duration.ofMillis(2).toNanos();
-  private static final long IDLE_NANOS = Duration.ofMillis(60).toNanos();
+  private static final long BUSY_NANOS = Duration.ofMillis(1).toNanos();
+  private static final long IDLE_NANOS = Duration.ofMillis(80).toNanos();
 
   /** The pause is this fraction of the time that it has been quiet. */
   private static final int QUIET_PER_PAUSE = 100;
 
+  /** After this much quiet, a cheaper question comes first: whether the outbox has anything. */
+  private static final long QUIET_NANOS = Duration.ofSeconds(1).toNanos();
+
+  private static final int PAUSE_PER_POLL = 20;
+  private static final int NANOS_PER_HELD = 5000;
+
   private final Facilities facilities;
   private final List<Station> stations;
   private long lastFound = System.nanoTime();
+  private long lastNotEmpty = lastFound;
 
   Poller(Facilities facilities, List<Station> stations) {
     this.facilities = facilities;
@@ -31,11 +38,15 @@ final class Poller {
 
   Duration poll() throws SQLException {
     long now = facilities.now();
+    long began = System.nanoTime();
+    long held = 0;
+    boolean empty = isQuietAndEmpty();
     Map<Long, Doorbell> hungry = new TreeMap<>();
     for (Station station : stations) {
       for (Doorbell doorbell : station.mailroom().map(Mailroom::doorbells).orElse(List.of())) {
         doorbell.lookIfDue(now);
-        if (doorbell.isHungry()) {
+        held += doorbell.held();
+        if (!empty && doorbell.isHungry()) {
           hungry.put(doorbell.lane(), doorbell);
         }
       }
@@ -62,7 +73,20 @@ final class Poller {
     // Each mailbox woken costs commits, so a busier node waits longer and gets larger batches.
     long pause =
         Math.max(
-            BUSY_NANOS * Math.max(1, woken), (System.nanoTime() - lastFound) / QUIET_PER_PAUSE);
-    return Duration.ofNanos(Math.min(IDLE_NANOS, pause));
+            BUSY_NANOS * Math.max(1, 2 * woken - 1),
+            (System.nanoTime() - lastFound) / QUIET_PER_PAUSE);
+    // Deleted rows slow a poll until they are purged, and a node with much in hand is in no hurry.
+    long rest = Math.min((System.nanoTime() - began) * PAUSE_PER_POLL, held * NANOS_PER_HELD);
+    return Duration.ofNanos(Math.min(IDLE_NANOS, Math.max(pause, rest)));
+  }
+
+  private boolean isQuietAndEmpty() throws SQLException {
+    long now = System.nanoTime();
+    if (now - lastFound < QUIET_NANOS || now - lastNotEmpty < QUIET_NANOS) {
+      return false;
+    }
+    boolean empty = facilities.database().direct(facilities.stores().outbox()::isEmpty);
+    lastNotEmpty = empty ? lastNotEmpty : now;
+    return empty;
   }
 }

@@ -2,6 +2,7 @@ package io.afterword.core.internal.mailbox;
 
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.store.OutboxStore;
 import java.time.Duration;
@@ -23,15 +24,31 @@ final class Appetite {
   private final Window window;
   private final Capacity refill;
   private final boolean byPriority;
+  private final Triage triage;
   private boolean outboxMayHaveMore = true;
   private OptionalLong bestDue = OptionalLong.of(Long.MAX_VALUE);
   private long averageBytes = 1024;
   private long sortingSince = Micros.NEVER;
 
-  Appetite(Window window, Capacity capacity, boolean byPriority) {
+  Appetite(Window window, Capacity capacity, Definition definition) {
     this.window = window;
     this.refill = capacity.scaled(REFILL_SHARE);
-    this.byPriority = byPriority;
+    this.byPriority = definition.priority() != null;
+    this.triage = new Triage(definition.lanes().count());
+  }
+
+  /** Whether new changes go to the waiting table, to come back in order of priority. */
+  boolean isSorting() {
+    return triage.isSorting();
+  }
+
+  /** Whether an urgent change may be among those that the window has no room for. */
+  boolean isWatchingBacklog() {
+    return byPriority && outboxMayHaveMore && !isSorting();
+  }
+
+  boolean wantsScout(Capacity intake) {
+    return byPriority && (outboxMayHaveMore || !intake.isEmpty()) && triage.wantsScout();
   }
 
   boolean believesOutboxEmpty() {
@@ -48,8 +65,11 @@ final class Appetite {
 
   /** What to ask of the waiting table now, if anything. */
   DueReader.@Nullable Wanted takeDue(long now) {
+    if (bestDue.isEmpty() && !outboxMayHaveMore) {
+      triage.caughtUp();
+    }
     if (bestDue.isEmpty()
-        || (byPriority && outboxMayHaveMore && now - sortingSince < MAX_SORTING)) {
+        || (isSorting() && outboxMayHaveMore && now - sortingSince < MAX_SORTING)) {
       return null;
     }
     Capacity room = window.room(1);
@@ -58,6 +78,7 @@ final class Appetite {
       if (!byPriority) {
         return null;
       }
+      triage.dueChangesLeft();
       // A full window stretches for changes that are more urgent than some, or all, of its own.
       IntSummaryStatistics held = window.priorities();
       boolean beatsAll = bestDue.getAsLong() > held.getMax();
@@ -66,7 +87,7 @@ final class Appetite {
       if (bestDue.getAsLong() <= above || room.isEmpty()) {
         return null;
       }
-    } else if (outboxMayHaveMore && !byPriority) {
+    } else if (outboxMayHaveMore && !isSorting()) {
       room = room.scaled(0.5);
     }
     bestDue = OptionalLong.empty();
@@ -82,27 +103,51 @@ final class Appetite {
   /** How much to ask of the outbox now, beside what was asked of the waiting table. */
   Capacity takeIntake(DueReader.@Nullable Wanted due) {
     Capacity room = window.room(1);
-    if (!outboxMayHaveMore || (!byPriority && !room.covers(refill))) {
+    if (byPriority) {
+      triage.room(!outboxMayHaveMore || room.covers(refill));
+    }
+    if (!outboxMayHaveMore || (!isSorting() && !room.covers(refill))) {
       return Capacity.NONE;
     }
     outboxMayHaveMore = false;
-    room = byPriority ? MAX_BATCH : room.scaled(due == null ? 1 : 0.5);
+    room = isSorting() ? MAX_BATCH : room.scaled(due == null ? 1 : 0.5);
     long count =
         Math.min(
             room.bytes() / (averageBytes + Delivery.OVERHEAD_BYTES),
             MAX_BATCH.bytes() / averageBytes);
+    count = window.size() == 0 && !isSorting() ? Math.min(count, Exchange.SHORT_READ) : count;
     return new Capacity((int) Math.max(1, Math.min(room.count(), count)), room.bytes())
         .atMost(MAX_BATCH);
   }
 
-  void learnFrom(OutboxStore.Batch batch, long now) {
+  void learnFrom(Exchange.Reply reply, long now) {
+    OutboxStore.Batch batch = reply.intake();
     outboxMayHaveMore |= batch.more();
-    if (!batch.more() || sortingSince == Micros.NEVER) {
+    if (!isSorting() || (!reply.request().intake().isEmpty() && !batch.more())) {
       sortingSince = now;
+    }
+    if (byPriority) {
+      decideWhetherToSort(reply);
     }
     if (!batch.changes().isEmpty()) {
       averageBytes =
           batch.changes().stream().mapToLong(Captured::weight).sum() / batch.changes().size();
+    }
+  }
+
+  private void decideWhetherToSort(Exchange.Reply reply) {
+    if (reply.due() != null && reply.due().bestLeft().isPresent()) {
+      triage.dueChangesLeft();
+    }
+    if (reply.scouted() != null) {
+      triage.scouted(reply.scouted());
+      triage.backlogBehind(window.priorities().getMin());
+    }
+    if (reply.intake().more()) {
+      reply.intake().changes().stream()
+          .mapToInt(Captured::priority)
+          .min()
+          .ifPresent(triage::backlogBehind);
     }
   }
 }

@@ -11,6 +11,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges;
@@ -29,6 +30,12 @@ import org.jspecify.annotations.Nullable;
  * A mailbox's one kind of trip to the database: it writes what it owes, then reads what it wants.
  */
 public final class Exchange {
+  /**
+   * Up to this many changes make IN lists that the server leaves as they are, whatever its
+   * settings.
+   */
+  static final int SHORT_READ = 900;
+
   private static final int REPAIR_PAGE = 1000;
   private static final int LARGE_BATCH = 200;
 
@@ -42,14 +49,25 @@ public final class Exchange {
     }
   }
 
-  /** What to do. It can be repeated after any failure. */
+  /**
+   * What to do. It can be repeated after any failure.
+   *
+   * @param scout whether to look at the priorities of what the intake leaves in the outbox
+   */
   public record Request(
       Owner owner,
       @Nullable Receipt receipt,
       Window.Overflow overflow,
       @Nullable Progress progress,
       Capacity intake,
-      DueReader.@Nullable Wanted due) {}
+      boolean scout,
+      DueReader.@Nullable Wanted due) {
+
+    /** Reading what is due may have to mend the order of a line. */
+    boolean writes() {
+      return receipt != null || !overflow.isEmpty() || progress != null || due != null;
+    }
+  }
 
   /**
    * What was read.
@@ -61,6 +79,7 @@ public final class Exchange {
       OutboxStore.Batch intake,
       long skew,
       Set<Long> storedLines,
+      Triage.@Nullable Report scouted,
       DueReader.@Nullable Found due) {}
 
   /** What an earlier activation left unfinished. */
@@ -103,43 +122,52 @@ public final class Exchange {
   }
 
   private Reply perform(Request request, boolean expectNoWriter) throws SQLException {
-    return stores
-        .database()
-        .transaction(
-            session -> {
-              long lane = request.owner().lane();
-              if (request.receipt() != null
-                  || !request.overflow().isEmpty()
-                  || request.progress() != null
-                  || request.due() != null) {
-                fence(session, request.owner());
-                write(session, lane, request, expectNoWriter);
-              }
-              DueReader.Found due =
-                  request.due() == null
-                      ? null
-                      : dueReader.read(session, lane, request.due(), facilities.now());
-              if (due != null) {
-                learnLayouts(
-                    session,
-                    due.fronts().stream()
-                        .flatMap(front -> front.changes().stream())
-                        .map(Parked::change)
-                        .toList());
-              }
-              Capacity room = request.intake();
-              OutboxStore.Batch intake =
-                  room.isEmpty()
-                      ? new OutboxStore.Batch(List.of(), false)
-                      : stores.outbox().read(session, lane, room.count(), room.bytes());
-              long skew =
-                  intake.changes().isEmpty()
-                      ? 0
-                      : -session.number("SELECT " + stores.dialect().now()) + facilities.now();
-              learnLayouts(session, intake.changes());
-              return new Reply(
-                  request, intake, skew, storedLines(session, lane, intake.changes()), due);
-            });
+    Database.Work<Reply> work =
+        session -> {
+          if (request.writes()) {
+            fence(session, request.owner());
+            write(session, request.owner().lane(), request, expectNoWriter);
+          }
+          return read(session, request.owner().lane(), request);
+        };
+    return request.writes() || request.intake().count() > SHORT_READ
+        ? stores.database().transaction(work)
+        : stores.database().read(work);
+  }
+
+  private Reply read(Session session, long lane, Request request) throws SQLException {
+    DueReader.Found due =
+        request.due() == null
+            ? null
+            : dueReader.read(session, lane, request.due(), facilities.now());
+    if (due != null) {
+      learnLayouts(
+          session,
+          due.fronts().stream()
+              .flatMap(front -> front.changes().stream())
+              .map(Parked::change)
+              .toList());
+    }
+    Capacity room = request.intake();
+    OutboxStore.Batch intake =
+        room.isEmpty()
+            ? new OutboxStore.Batch(List.of(), false)
+            : stores.outbox().read(session, lane, room.count(), room.bytes());
+    long skew =
+        intake.changes().isEmpty()
+            ? 0
+            : -session.number("SELECT " + stores.dialect().now()) + facilities.now();
+    learnLayouts(session, intake.changes());
+    Triage.Report scouted =
+        request.scout() && (room.isEmpty() || intake.more()) ? scout(session, lane) : null;
+    return new Reply(
+        request, intake, skew, storedLines(session, lane, intake.changes()), scouted, due);
+  }
+
+  private Triage.Report scout(Session session, long lane) throws SQLException {
+    long began = System.nanoTime();
+    return new Triage.Report(
+        stores.outbox().highestPriority(session, lane), System.nanoTime() - began);
   }
 
   /** Reads the open batches back from the journal, one at a time, and finishes what a crash cut. */

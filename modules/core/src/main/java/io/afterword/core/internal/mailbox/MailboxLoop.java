@@ -11,6 +11,7 @@ import io.afterword.core.internal.model.MailboxEvent.Settled;
 import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.model.MailboxState.Progress;
 import io.afterword.core.internal.store.OpenChanges.Open;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -30,7 +31,7 @@ public final class MailboxLoop {
   private final Mailroom mailroom;
   private final Owner owner;
   private final Doorbell doorbell;
-  private final boolean byPriority;
+
   private final Window window;
   private final Appetite appetite;
 
@@ -51,14 +52,14 @@ public final class MailboxLoop {
     this.mailroom = mailroom;
     this.owner = owner;
     this.doorbell = doorbell;
-    this.byPriority = definition.priority() != null;
+
     this.window =
         new Window(
             mailroom.capacity(),
             definition.declaration().has(Declaration.Option.STRICT),
             definition.orderBy() == null,
             mailroom.courier()::raise);
-    this.appetite = new Appetite(window, mailroom.capacity(), byPriority);
+    this.appetite = new Appetite(window, mailroom.capacity(), definition);
   }
 
   public void recovered(MailboxState state, Exchange.Recovered recovered) {
@@ -113,7 +114,8 @@ public final class MailboxLoop {
     long now = mailroom.facilities().now();
     DueReader.Wanted due = owner.isRetiring() ? null : appetite.takeDue(now);
     Capacity intake = owner.isRetiring() ? Capacity.NONE : appetite.takeIntake(due);
-    if (!owes && due == null && intake.isEmpty()) {
+    boolean scout = !owner.isRetiring() && appetite.wantsScout(intake);
+    if (!owes && due == null && intake.isEmpty() && !scout) {
       doorbell.hungry.set(appetite.believesOutboxEmpty());
       probes.forEach(probe -> probe.complete(handedOut));
       probes.clear();
@@ -121,7 +123,7 @@ public final class MailboxLoop {
     }
     doorbell.hungry.compareAndSet(!intake.isEmpty(), false);
     Exchange.Request request =
-        new Exchange.Request(owner, receipt, overflow, progress, intake, due);
+        new Exchange.Request(owner, receipt, overflow, progress, intake, scout, due);
     receipt = null;
     progress = null;
     busy = true;
@@ -138,9 +140,7 @@ public final class MailboxLoop {
     if (reply.due() != null) {
       load(reply.due());
     }
-    if (!request.intake().isEmpty()) {
-      appetite.learnFrom(reply.intake(), mailroom.facilities().now());
-    }
+    appetite.learnFrom(reply, mailroom.facilities().now());
     if (reply.intake().changes().isEmpty()) {
       doorbell.hungry.set(appetite.believesOutboxEmpty());
       return List.of();
@@ -182,6 +182,13 @@ public final class MailboxLoop {
     progress = state.progress();
   }
 
+  /** How soon to ask for the next exchange even if nothing happens, if at all. */
+  public Optional<Duration> patience() {
+    return !busy && !owner.isRetiring() && appetite.isWatchingBacklog()
+        ? Optional.of(Triage.SCOUT_INTERVAL)
+        : Optional.empty();
+  }
+
   public boolean hasSettled() {
     return !settled.isEmpty();
   }
@@ -195,7 +202,9 @@ public final class MailboxLoop {
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
       window.admit(
-          new Delivery(owner, change), storedLines.contains(change.change().line()), !byPriority);
+          new Delivery(owner, change),
+          storedLines.contains(change.change().line()),
+          !appetite.isSorting());
     }
     handOut();
   }

@@ -15,7 +15,6 @@ import java.util.concurrent.atomic.LongAdder;
 /** What the mailboxes of one trigger share on one node, and the list of those that run here. */
 public final class Mailroom {
   private static final int MIN_WINDOW = 2048;
-  private static final int MIN_PRIORITY_WINDOW = 16;
 
   private final Definition definition;
   private final Facilities facilities;
@@ -47,17 +46,9 @@ public final class Mailroom {
     this.facilities = facilities;
     this.courier = courier;
     this.identity = identity;
-    // Under priorities the waiting table does the sorting, so little is taken out of it ahead.
+
     long inFlight = 2L * binding.settings().concurrency() * binding.batchSize();
-    this.capacity =
-        new Capacity(
-            (int)
-                Math.min(
-                    1_000_000,
-                    Math.max(
-                        inFlight,
-                        definition.priority() == null ? MIN_WINDOW : MIN_PRIORITY_WINDOW)),
-            bytes);
+    this.capacity = new Capacity((int) Math.min(1_000_000, Math.max(inFlight, MIN_WINDOW)), bytes);
     this.exchange = new Exchange(definition, facilities, courier.images());
   }
 

@@ -138,6 +138,7 @@ public final class MariaDbDialect implements Dialect {
         lane);
   }
 
+  /** A range locks the row after its end as well, so it stops one short. */
   @Override
   public void deleteRunOfIds(
       Session session, String table, long lane, List<Long> ids, String condition)
@@ -147,7 +148,8 @@ public final class MariaDbDialect implements Dialect {
             .formatted(table, Session.list(ids), condition),
         lane,
         ids.get(0),
-        ids.get(ids.size() - 1));
+        ids.get(ids.size() - 2));
+    deleteByIds(session, table, lane, "id", ids.subList(ids.size() - 1, ids.size()), condition);
   }
 
   @Override

@@ -47,8 +47,7 @@ final class MariaDbRows implements TableRows {
   @Override
   public Map<Integer, Fingerprint> fingerprints(
       Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException {
-    String digests = columns.stream().map(column -> ", " + digest(column)).collect(joining());
-    String select = "SELECT x.n" + digests + " FROM " + join(0);
+    String select = "SELECT x.n" + digests("t", columns) + " FROM " + join(0);
     // SKIP LOCKED fails when the wait is 0, although it never waits.
     String sql =
         lock
@@ -60,7 +59,7 @@ final class MariaDbRows implements TableRows {
       int base = offset - 1;
       session.query(
           sql,
-          row -> found.put(base + row.getInt(1), fingerprint(row, columns)),
+          row -> found.put(base + row.getInt(1), fingerprint(row, 2, columns)),
           Json.write(chunk));
       offset += chunk.size();
     }
@@ -74,7 +73,9 @@ final class MariaDbRows implements TableRows {
     String sql =
         "SELECT %s FROM %s t WHERE %s AND %s"
             .formatted(
-                definition.captured().stream().map(MariaDbRows::whole).collect(joining(", ")),
+                definition.captured().stream()
+                    .map(column -> whole("t", column))
+                    .collect(joining(", ")),
                 table.sql(),
                 byKey,
                 condition == null ? "TRUE" : condition.render(table, "t", null));
@@ -178,28 +179,34 @@ final class MariaDbRows implements TableRows {
         .collect(joining(" AND "));
   }
 
-  private static Fingerprint fingerprint(ResultSet row, List<Column> columns) throws SQLException {
+  /** The end of a select list, which {@link #fingerprint} reads. */
+  static String digests(String row, List<Column> columns) {
+    return columns.stream().map(column -> ", " + digest(row, column)).collect(joining());
+  }
+
+  static Fingerprint fingerprint(ResultSet row, int first, List<Column> columns)
+      throws SQLException {
     List<@Nullable String> wire = new ArrayList<>(columns.size());
     for (int i = 0; i < columns.size(); i++) {
-      wire.add(row.getString(i + 2));
+      wire.add(row.getString(first + i));
     }
     return Fingerprint.ofWire(wire, columns);
   }
 
   /** Times come as text, which no driver reinterprets. */
-  private static String digest(Column column) {
+  private static String digest(String row, Column column) {
     return switch (column.kind()) {
-      case TEXT, BINARY -> "SHA2(" + whole(column) + ", 256)";
-      case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire("t", column));
-      default -> ColumnSql.wire("t", column);
+      case TEXT, BINARY -> "SHA2(" + whole(row, column) + ", 256)";
+      case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire(row, column));
+      default -> ColumnSql.wire(row, column);
     };
   }
 
-  private static String whole(Column column) {
+  private static String whole(String row, Column column) {
     return switch (column.kind()) {
-      case BINARY -> "t." + column.sql();
-      case TEXT -> "CONVERT(t." + column.sql() + " USING utf8mb4)";
-      default -> ColumnSql.image("t", List.of(column));
+      case BINARY -> row + "." + column.sql();
+      case TEXT -> "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)";
+      default -> ColumnSql.image(row, List.of(column));
     };
   }
 

@@ -44,11 +44,11 @@ final class MariaDbTransaction implements Dialect.Transaction {
           MEANING);
 
   private final Session session;
-  private final Settings settings;
+  private final @Nullable Settings settings;
   private final @Nullable String xid;
   private boolean committed;
 
-  private MariaDbTransaction(Session session, Settings settings, @Nullable String xid) {
+  private MariaDbTransaction(Session session, @Nullable Settings settings, @Nullable String xid) {
     this.session = session;
     this.settings = settings;
     this.xid = xid;
@@ -60,11 +60,14 @@ final class MariaDbTransaction implements Dialect.Transaction {
     Settings settings =
         switch (mode) {
           case OWN -> OWN;
+          case READING -> null;
           case SEALED -> SEALED;
           case ADMINISTRATIVE -> ADMINISTRATIVE;
         };
     try {
-      if (mode == Dialect.Mode.ADMINISTRATIVE) {
+      if (settings == null) {
+        session.execute(READ_COMMITTED, "START TRANSACTION READ ONLY");
+      } else if (mode == Dialect.Mode.ADMINISTRATIVE) {
         session.execute(settings.apply());
       } else {
         session.execute(
@@ -94,7 +97,9 @@ final class MariaDbTransaction implements Dialect.Transaction {
       if (!committed) {
         rollBack();
       }
-      session.execute(settings.restore());
+      if (settings != null) {
+        session.execute(settings.restore());
+      }
     } catch (SQLException e) {
       throw discard(session, e);
     }

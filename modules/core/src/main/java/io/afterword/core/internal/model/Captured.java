@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param depth how many write-backs in a row led to this change
  * @param job the job that made a replay or backfill, or 0
  * @param size the bytes of the row's text and binary values, captured or not
+ * @param oldImage for a backfill, the {@link Fingerprint#stored} of the written columns
  */
 public record Captured(
     long outboxId,
@@ -56,6 +57,26 @@ public record Captured(
   /** The image that the handler's row comes from; null if not even the key could be captured. */
   public byte @Nullable [] image() {
     return operation == Operation.DELETE ? oldImage : newImage;
+  }
+
+  /** The image of the row before an update or a delete. */
+  public byte @Nullable [] oldRow() {
+    return origin == Origin.BACKFILL ? null : oldImage;
+  }
+
+  /** The image of the row before an update. */
+  public byte @Nullable [] imageBefore() {
+    return operation == Operation.UPDATE ? oldRow() : null;
+  }
+
+  /** Where the change, or its original, stands in the outbox's history. */
+  public long place() {
+    return position == 0 ? outboxId : position;
+  }
+
+  /** Whether a backfill read it from the table. */
+  public boolean isScanned() {
+    return origin == Origin.BACKFILL && remark != Remark.RECHECK;
   }
 
   public boolean isLive() {

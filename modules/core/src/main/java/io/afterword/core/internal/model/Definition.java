@@ -40,9 +40,24 @@ public record Definition(
     return declaration.on().contains(operation);
   }
 
-  /** Whether deletes and key changes are noted, to keep a result off another row with its key. */
+  /** The columns that a result can depend on: the watched ones, and the others that writers set. */
+  public List<Column> inputs() {
+    return captured.stream()
+        .filter(
+            column ->
+                watch.contains(column)
+                    || !(table.key().contains(column)
+                        || writes.contains(column)
+                        || column.is(Column.Trait.AUTO_UPDATED)))
+        .toList();
+  }
+
+  /**
+   * Whether deletes and key changes are noted, to keep a result or a replay off another row with
+   * its key.
+   */
   public boolean notesDepartures() {
-    return !writes.isEmpty();
+    return !writes.isEmpty() || declaration.has(Declaration.Option.REPEATABLE);
   }
 
   /** The operations that need a database trigger, with INSERT last, so no row is half captured. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.afterword.Row;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +25,24 @@ public record Fingerprint(List<@Nullable String> parts) {
       }
     }
     return new Fingerprint(parts);
+  }
+
+  /** The inverse of {@link #stored}, for this many columns. */
+  public static Fingerprint read(byte @Nullable [] stored, int columns) {
+    return new Fingerprint(stored == null ? Collections.nCopies(columns, null) : Json.read(stored));
+  }
+
+  /** As JSON; null if every column is NULL. */
+  public byte @Nullable [] stored() {
+    return Collections.frequency(parts, null) == parts.size()
+        ? null
+        : Json.write(parts).getBytes(UTF_8);
+  }
+
+  public Fingerprint and(Fingerprint more) {
+    List<@Nullable String> all = new ArrayList<>(parts);
+    all.addAll(more.parts);
+    return new Fingerprint(all);
   }
 
   /** From wire values, of which the database has already digested the bulky ones. */

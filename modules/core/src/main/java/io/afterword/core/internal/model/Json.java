@@ -1,15 +1,13 @@
 package io.afterword.core.internal.model;
 
-import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
-import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
-import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.io.JsonStringEncoder;
 import tools.jackson.core.json.JsonFactory;
 
 /**
@@ -22,10 +20,8 @@ public final class Json {
 
   /** Writes an array whose items are null, lists, or anything else as a string. */
   public static String write(List<?> items) {
-    StringWriter text = new StringWriter();
-    try (JsonGenerator out = FACTORY.createGenerator(ObjectWriteContext.empty(), text)) {
-      write(out, items);
-    }
+    StringBuilder text = new StringBuilder();
+    write(text, items);
     return text.toString();
   }
 
@@ -62,15 +58,22 @@ public final class Json {
     return items;
   }
 
-  private static void write(JsonGenerator out, List<?> items) {
-    out.writeStartArray();
+  /** A generator would cost more to set up than a row's few values do to write. */
+  private static void write(StringBuilder out, List<?> items) {
+    out.append('[');
+    String comma = "";
     for (Object item : items) {
+      out.append(comma);
+      comma = ",";
       if (item instanceof List<?> list) {
         write(out, list);
+      } else if (item == null) {
+        out.append("null");
       } else {
-        out.writeString(item == null ? null : item.toString());
+        JsonStringEncoder.getInstance().quoteAsString(item.toString(), out.append('"'));
+        out.append('"');
       }
     }
-    out.writeEndArray();
+    out.append(']');
   }
 }

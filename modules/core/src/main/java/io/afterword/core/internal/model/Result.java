@@ -1,19 +1,37 @@
 package io.afterword.core.internal.model;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A column update, in a form that can wait in the database and be applied without another call.
  *
- * @param seen the watched columns as the handler saw them
+ * @param seen the watched columns as the handler saw them; for a backfill, all its inputs
  */
 public record Result(
     List<String> columns,
     List<@Nullable String> values,
     Fingerprint seen,
     @Nullable String summary) {
+
+  private static final int EXCERPT_COLUMNS = 50;
+  private static final int EXCERPT_CHARS = 100;
+
+  /** Reads an {@link #excerpt}; null stands for none. */
+  public static Map<String, @Nullable String> parseExcerpt(@Nullable String json) {
+    Map<String, @Nullable String> written = new LinkedHashMap<>();
+    List<@Nullable String> items = json == null ? List.of() : Json.read(json.getBytes(UTF_8));
+    for (int i = 0; i < items.size(); i += 2) {
+      written.put(items.get(i), items.get(i + 1));
+    }
+    return Collections.unmodifiableMap(written);
+  }
 
   public static Result parse(String json) {
     List<List<String>> parts = Json.readNested(json);
@@ -23,6 +41,17 @@ public record Result(
 
   public String toJson() {
     return Json.write(List.of(columns, values, seen.parts(), Collections.singletonList(summary)));
+  }
+
+  /** What the run keeps: the first columns, each followed by the start of its value. */
+  public String excerpt() {
+    List<@Nullable String> items = new ArrayList<>();
+    for (int i = 0; i < Math.min(EXCERPT_COLUMNS, columns.size()); i++) {
+      String value = values.get(i);
+      items.add(columns.get(i));
+      items.add(value == null ? null : Texts.cut(value, EXCERPT_CHARS));
+    }
+    return Json.write(items);
   }
 
   /** The number of characters in the values. */

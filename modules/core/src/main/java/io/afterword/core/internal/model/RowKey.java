@@ -25,6 +25,11 @@ public record RowKey(List<String> parts) {
         : Texts.cut(text, 100) + Hashes.sha256(text.getBytes(UTF_8));
   }
 
+  /** Whether the text has the form that {@link #text} gives a long key. */
+  public static boolean isShortened(String text) {
+    return text.matches("(?s).{50,100}…[0-9a-f]{64}");
+  }
+
   /** The image that holds the key alone. */
   public byte[] image() {
     return Json.write(parts).getBytes(UTF_8);

@@ -18,9 +18,11 @@ public final class SqlExpression {
               + NAME
               + ")"
               + "|(?<comment>--(?=\\s|$)[^\\n]*+|#[^\\n]*+|/\\*.*?\\*/)"
-              + "|'(?:[^'\\\\]++|\\\\.|'')*+'|\"(?:[^\"\\\\]++|\\\\.|\"\")*+\"|"
+              + "|'(?:[^'\\\\]++|\\\\[^']|'')*+'|\"(?:[^\"\\\\]++|\\\\[^\"]|\"\")*+\""
+              // The two databases would disagree on where these end.
+              + "|(?<refused>['\";?]|/\\*|//|\\$\\$)|"
               + NAME
-              + "|(?<refused>['\"`;?]|/\\*)|.",
+              + "|--|.",
           Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
   private static final int MAX_LENGTH = 10_000;
 
@@ -39,9 +41,17 @@ public final class SqlExpression {
     int depth = 0;
     Matcher token = TOKEN.matcher(sql);
     while (depth >= 0 && token.find()) {
-      if (token.group("refused") != null) {
+      if (token.group("refused") != null || token.group().equals("`")) {
         throw new IllegalArgumentException(
-            "it has a stray " + token.group() + " at position " + (token.start() + 1));
+            "it has a stray "
+                + token.group()
+                + " at position "
+                + (token.start() + 1)
+                + (sql.contains("\\" + token.group())
+                    ? "; inside quotes, double a quote instead of escaping it"
+                    : ""));
+      } else if (token.group().equals("--")) {
+        piece.append("- - "); // To H2 it would begin a comment.
       } else if (token.group("side") != null) {
         pieces.add(piece.toString());
         piece.setLength(0);

@@ -88,7 +88,7 @@ final class BackfillSource implements Source {
         0,
         stamp.job(),
         row.size(),
-        null,
+        row.results().stored(),
         image);
   }
 

@@ -2,17 +2,12 @@ package io.afterword.core.internal.operations;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.Operation;
-import io.afterword.Origin;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,27 +25,6 @@ record Backlog(Stores stores) {
 
   String outbox() {
     return stores.dialect().indexed("afterword_outbox", "PRIMARY");
-  }
-
-  /** Reads an outbox row of {@code SELECT *}. */
-  static Captured captured(ResultSet row) throws SQLException {
-    return new Captured(
-        row.getLong("id"),
-        row.getLong("captured_at"),
-        Codes.read(Operation.class, row.getInt("operation")),
-        Codes.read(Origin.class, row.getInt("origin")),
-        Codes.read(Captured.Remark.class, row.getInt("remark")),
-        row.getLong("layout"),
-        row.getLong("key_hash"),
-        row.getLong("line"),
-        row.getLong("follows"),
-        row.getLong("position"),
-        row.getInt("priority"),
-        row.getInt("depth"),
-        row.getLong("job"),
-        row.getLong("size"),
-        row.getBytes("old_image"),
-        row.getBytes("new_image"));
   }
 
   long countInOutbox(Session session, Scope scope) throws SQLException {

@@ -63,8 +63,7 @@ final class Census {
         lanes,
         new Shelf("afterword_outbox", "id", "TRUE", "FALSE", "TRUE", 200_000),
         "PRIMARY");
-    for (Open open :
-        new Backlog(stores).open(session, Scope.capturedBetween(lanes, 0, Micros.NEVER))) {
+    for (Open open : new Backlog(stores).open(session, Scope.all(lanes))) {
       // Most rechecks end without a run, so they would look open until their batch has settled.
       if (open.change().remark() != Captured.Remark.RECHECK) {
         census.add(new Tally(1, 1, 0, open.change().capturedAt(), 0, 1), 1);

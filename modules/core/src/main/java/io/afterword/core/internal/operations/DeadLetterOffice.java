@@ -2,7 +2,6 @@ package io.afterword.core.internal.operations;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.Operation;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Declaration;
@@ -223,7 +222,7 @@ record DeadLetterOffice(Desk desk) implements DeadLetters {
         Micros.instant(change.capturedAt()),
         Micros.instant(failedAt),
         pictures.row(change, change.image()),
-        change.operation() == Operation.UPDATE ? pictures.row(change, change.oldImage()) : null,
+        pictures.row(change, change.imageBefore()),
         parked.attempts(),
         requireNonNullElse(parked.reason(), ""),
         StoredRun.failures(session, parked.lane(), parked.seq()),

@@ -3,11 +3,9 @@ package io.afterword.core.internal.operations;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges.Open;
@@ -129,9 +127,8 @@ final class DepartureSweep {
                 + backlog.outbox()
                 + " WHERE lane BETWEEN ? AND ?",
             lanes);
-    for (Open open : backlog.open(session, Scope.capturedBetween(lanes, 0, Micros.NEVER))) {
-      Captured change = open.change();
-      horizon = Math.min(horizon, change.position() == 0 ? change.outboxId() : change.position());
+    for (Open open : backlog.open(session, Scope.all(lanes))) {
+      horizon = Math.min(horizon, open.change().place());
     }
     return horizon;
   }

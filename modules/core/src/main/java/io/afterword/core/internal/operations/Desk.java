@@ -114,6 +114,15 @@ record Desk(Stores stores, Clock clock) {
 
   /** The declaration as it applies to its table now. */
   Definition definition(Declaration declaration) {
+    return resolve(declaration, true);
+  }
+
+  /** The same without the columns that have gone, so that rows can be looked up during a drift. */
+  Definition fittingPart(Declaration declaration) {
+    return resolve(declaration, false);
+  }
+
+  private Definition resolve(Declaration declaration, boolean whole) {
     List<String> problems = new ArrayList<>();
     Optional<Definition> definition =
         read(session -> dialect().catalog().table(session, declaration.table()))
@@ -121,7 +130,8 @@ record Desk(Stores stores, Clock clock) {
     if (definition.isEmpty()) {
       problems.add("table " + declaration.table() + " is missing");
     }
-    if (!problems.isEmpty()) {
+    if (!problems.isEmpty()
+        && (whole || definition.stream().allMatch(found -> found.table().key().isEmpty()))) {
       throw new AfterwordException(
           "Trigger %s no longer fits its table: %s"
               .formatted(declaration.name(), String.join("; ", problems)));

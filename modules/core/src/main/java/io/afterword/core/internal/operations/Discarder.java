@@ -170,7 +170,7 @@ final class Discarder {
   private RunStore.Entry run(
       long lane, long seq, long event, String key, Captured change, int attempts) {
     return new RunStore.Entry(
-        lane, seq, event, key, change, desk.now(), RunStatus.DISCARDED, attempts, null);
+        lane, seq, event, key, change, desk.now(), RunStatus.DISCARDED, attempts, null, null);
   }
 
   private void note(long outboxId) {

@@ -9,6 +9,7 @@ import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.StoredFormat;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Erasure;
@@ -56,6 +57,7 @@ final class Eraser {
     cancelJobs();
     Discarder discarder = new Discarder(desk, declaration);
     Scope scope = subject.scope(declaration, until, true);
+    learnSpellings(scope);
     do {
       disturbed = discarder.pass(scope);
       for (long lane : declaration.lanes().all()) {
@@ -73,6 +75,35 @@ final class Eraser {
         List.of(declaration.name()), Math.max(runs, discarder.count()), discarder.count());
   }
 
+  /**
+   * Makes the replays that ran beside {@link #erase} drop what they have read. If there were any,
+   * they may have copied the row, so it must be erased once more.
+   */
+  boolean interruptReplays() {
+    JobStore jobs = new JobStore(desk.dialect());
+    return desk.transaction(
+        session -> jobs.interruptReplays(session, declaration.lanes().trigger(), until));
+  }
+
+  /** A dead letter may be all that is left to say how a deleted row spelled its key. */
+  private void learnSpellings(Scope scope) {
+    desk.read(
+        session -> {
+          new Backlog(stores)
+              .eachParked(
+                  session,
+                  scope,
+                  page -> {
+                    page.stream()
+                        .map(Parked::rowKey)
+                        .filter(key -> !key.isEmpty())
+                        .forEach(spellings::add);
+                    return true;
+                  });
+          return true;
+        });
+  }
+
   /** A replay of this row alone names its key. */
   private void cancelJobs() {
     JobStore jobs = new JobStore(desk.dialect());
@@ -88,13 +119,14 @@ final class Eraser {
   /** A change that moved the row to another key stays pending, without its old image. */
   private void inOutbox(long lane) {
     String sql =
-        "SELECT * FROM %s WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?"
-            .formatted(
-                new Backlog(stores).outbox(),
-                declaration.orderBy().isBlank() ? "follows = " + subject.hash() : "TRUE");
+        OutboxStore.SELECT
+            + "%s WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?"
+                .formatted(
+                    new Backlog(stores).outbox(),
+                    declaration.orderBy().isBlank() ? "follows = " + subject.hash() : "TRUE");
     desk.administer(
         session -> {
-          List<Captured> page = session.query(sql, Backlog::captured, lane, 0, IMAGES_AT_ONCE);
+          List<Captured> page = session.query(sql, OutboxStore::change, lane, 0, IMAGES_AT_ONCE);
           while (!page.isEmpty()) {
             for (Captured change : page) {
               if (movedAway(session, change)) {
@@ -106,7 +138,7 @@ final class Eraser {
               }
             }
             long after = page.get(page.size() - 1).outboxId();
-            page = session.query(sql, Backlog::captured, lane, after, IMAGES_AT_ONCE);
+            page = session.query(sql, OutboxStore::change, lane, after, IMAGES_AT_ONCE);
           }
           return true;
         });
@@ -208,7 +240,7 @@ final class Eraser {
                   session.updateEach(
                       "DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
                   session.updateEach(
-                      "UPDATE afterword_run SET row_key = '', summary = NULL WHERE lane = ? AND seq = ?",
+                      "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
                       runs);
                   return runs.size();
                 });
@@ -266,7 +298,7 @@ final class Eraser {
   }
 
   private boolean movedAway(Session session, Captured change) throws SQLException {
-    return change.oldImage() != null
+    return change.oldRow() != null
         && change.keyHash() != subject.hash()
         && change.capturedAt() <= until
         && (change.follows() == subject.hash()

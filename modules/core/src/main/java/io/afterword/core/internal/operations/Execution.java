@@ -2,6 +2,7 @@ package io.afterword.core.internal.operations;
 
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.operations.Job;
@@ -102,19 +103,24 @@ abstract class Execution {
     return commit(new Source.Slice(List.of(), place, exhausted, 0), finished, session -> {});
   }
 
-  /** A backfill of every row makes up for the gaps before it. */
   Optional<Duration> complete() throws SQLException {
     database().administer(session -> jobs.recordEndings(session, job, definition.lanes()));
     database()
         .run(
             session -> {
-              if (jobs.end(session, job, Job.State.DONE, null)
-                  && job.kind() == Job.Kind.BACKFILL
-                  && job.request().isEmpty()
-                  && !job.dryRun()) {
+              if (jobs.end(session, job, Job.State.DONE, null) && makesUpForGaps()) {
                 CaptureSwitch.closeGaps(session, job.trigger(), job.createdAt());
               }
             });
     return Optional.empty();
+  }
+
+  /** A backfill of every row does, unless {@code when} asks what the rows were before. */
+  private boolean makesUpForGaps() {
+    SqlExpression when = definition.when();
+    return job.kind() == Job.Kind.BACKFILL
+        && job.request().isEmpty()
+        && !job.dryRun()
+        && (when == null || when.references().stream().noneMatch(SqlExpression.Reference::old));
   }
 }

@@ -26,7 +26,7 @@ final class Feed extends Execution {
   /** Half of the smallest window. */
   private static final int MAX_PER_LANE = 1000;
 
-  private static final int SLICES_UNDER_WAY = 4;
+  private static final int SLICES_UNDER_WAY = 2;
 
   /** With this many waiting for a retry, feeding more would only lengthen the queue. */
   private static final int MAX_PARKED = 10_000;
@@ -79,7 +79,7 @@ final class Feed extends Execution {
       return Optional.empty();
     }
     reported = finished();
-    long pause = Math.max(quiet / 4, perSecond == 0 ? 0 : 250_000_000L * slice / perSecond);
+    long pause = Math.max(quiet / 4, perSecond == 0 ? 0 : 400_000_000L * slice / perSecond);
     return Optional.of(Duration.ofNanos(Math.min(LONGEST_PAUSE, Math.max(SHORTEST_PAUSE, pause))));
   }
 
@@ -122,7 +122,7 @@ final class Feed extends Execution {
                 """
                 SELECT MAX(captured_at) FROM (
                   SELECT job, captured_at FROM afterword_run WHERE lane = ?
-                  ORDER BY lane DESC, seq DESC LIMIT 100) r
+                  ORDER BY lane DESC, seq DESC LIMIT 40) r
                 WHERE job = ?
                 """,
                 lane.getKey(),

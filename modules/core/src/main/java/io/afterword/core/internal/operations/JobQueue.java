@@ -2,6 +2,7 @@ package io.afterword.core.internal.operations;
 
 import io.afterword.Operation;
 import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.delivery.Precheck;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
@@ -11,6 +12,7 @@ import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableScan;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.operations.Difference;
+import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Job;
 import io.afterword.core.operations.JobRequest;
 import io.afterword.core.operations.Jobs;
@@ -41,7 +43,7 @@ record JobQueue(Desk desk) implements Jobs {
     Source source =
         new ReplaySource(
             desk.stores(), definition.lanes(), Selection.parse(plan.request()), plan.lastSeqs());
-    Forecast forecast = new Forecast(desk.stores(), definition);
+    Precheck precheck = new Precheck(definition, desk.stores());
     return desk.administer(
         session -> {
           long changes = 0;
@@ -51,7 +53,7 @@ record JobQueue(Desk desk) implements Jobs {
           while (!slice.last()) {
             slice = source.next(session, slice.place(), ESTIMATE_SLICE, new Source.Stamp(0, 0));
             changes += slice.changes().size();
-            calls += forecast.calls(session, slice.changes());
+            calls += precheck.countCalls(session, slice.changes());
             prunedUntil = Math.max(prunedUntil, slice.prunedUntil());
           }
           return new Estimate(changes, calls, time(prunedUntil));
@@ -165,7 +167,7 @@ record JobQueue(Desk desk) implements Jobs {
         session -> {
           List<Long> lastSeqs = new ArrayList<>();
           for (long lane : definition.lanes().all()) {
-            lastSeqs.add(Pruner.lastSeq(session, lane));
+            lastSeqs.add(StoredRun.lastBelow(session, "seq", lane, Long.MAX_VALUE));
           }
           if (request.kind() == Job.Kind.BACKFILL) {
             return planBackfill(session, definition, request.where(), lastSeqs);
@@ -210,13 +212,17 @@ record JobQueue(Desk desk) implements Jobs {
       Declaration declaration = declarations.get(job.trigger());
       if (declaration != null) {
         views.add(
-            view(job, Desk.control(declaration, controls), due.getOrDefault(job.trigger(), job)));
+            view(
+                job,
+                declaration,
+                Desk.control(declaration, controls),
+                due.getOrDefault(job.trigger(), job)));
       }
     }
     return views;
   }
 
-  private static Job view(StoredJob job, Control control, StoredJob first) {
+  private Job view(StoredJob job, Declaration declaration, Control control, StoredJob first) {
     Job.State state = job.state();
     String note = job.note();
     if (job.isActive()) {
@@ -227,6 +233,10 @@ record JobQueue(Desk desk) implements Jobs {
         note = "Trigger " + control.name() + " is paused";
       } else if (first.id() < job.id()) {
         note = "Job " + first.id() + " comes first";
+      } else if (!job.dryRun()
+          && declaration.has(Declaration.Option.STRICT)
+          && new DeadLetterOffice(desk).count(declaration.name(), Filter.all()) > 0) {
+        note = "Rows with a dead letter wait until it is retried or discarded";
       }
     }
     String rows = job.request().isEmpty() ? "all rows" : "rows where " + job.request();

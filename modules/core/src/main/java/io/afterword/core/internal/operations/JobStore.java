@@ -76,9 +76,22 @@ record JobStore(Dialect dialect) {
     return due;
   }
 
+  /** Has each replay go on from its row; false if none has been active since this time. */
+  boolean interruptReplays(Session session, int trigger, long since) throws SQLException {
+    return session.update(
+            "UPDATE afterword_job SET step = step + 1 WHERE trigger_id = ? AND kind = ? AND (ended_at >= ? OR %s)"
+                .formatted(ACTIVE),
+            trigger,
+            Codes.of(Job.Kind.REPLAY),
+            since)
+        > 0;
+  }
+
+  /** Whether a replay has history still to read. */
   boolean isReplaying(Session session, int trigger) throws SQLException {
     return session.number(
-            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND kind = ? AND " + ACTIVE,
+            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND kind = ? AND fed < total AND "
+                + ACTIVE,
             trigger,
             Codes.of(Job.Kind.REPLAY))
         > 0;

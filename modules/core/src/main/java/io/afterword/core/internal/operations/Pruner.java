@@ -50,11 +50,6 @@ final class Pruner {
     this.share = Math.max(1, retention.runs() / lanes.count());
   }
 
-  static long lastSeq(Session session, long lane) throws SQLException {
-    return session.number(
-        "SELECT seq FROM afterword_run WHERE lane = ? ORDER BY lane DESC, seq DESC LIMIT 1", lane);
-  }
-
   /** The time up to which a selection's range has lost runs; 0 if it has lost none. */
   static long prunedUntil(Session session, Lanes lanes, Selection selection) throws SQLException {
     long until =
@@ -163,7 +158,7 @@ final class Pruner {
     List<Long> seqs = going.stream().map(Old::seq).toList();
     stores.dialect().deleteByIds(session, "afterword_run", lane, "seq", seqs, "TRUE");
     stores.dialect().deleteByIds(session, "afterword_attempt", lane, "seq", seqs, "TRUE");
-    long before = session.number("SELECT captured_at FROM afterword_pruned WHERE lane = ?", lane);
+    long before = stores.runs().prunedUntil(session, lane);
     session.update(
         stores.dialect().upsert() + " afterword_pruned VALUES (?, ?)",
         lane,

@@ -29,7 +29,7 @@ final class ReplaySource implements Source {
   private final List<Long> lastSeqs;
   private final Map<Long, Originals> journals = new HashMap<>();
 
-  private record Chosen(Address address, long capturedAt) {}
+  private record Chosen(Address address, long capturedAt, RunStatus status) {}
 
   ReplaySource(Stores stores, Lanes lanes, Selection selection, List<Long> lastSeqs) {
     this.stores = stores;
@@ -71,7 +71,7 @@ final class ReplaySource implements Source {
         if (original == null) {
           prunedUntil = Math.max(prunedUntil, run.capturedAt());
         } else if (original.image() != null) {
-          changes.add(again(original, stamp));
+          changes.add(again(original, run.status(), stamp));
           bytes += original.weight();
         }
         reached[index] = run.address().seq();
@@ -95,11 +95,15 @@ final class ReplaySource implements Source {
   private List<Chosen> choose(Session session, int index, long after, int limit)
       throws SQLException {
     return session.query(
-        "SELECT event, seq, captured_at "
+        "SELECT event, seq, captured_at, status "
             + runs(index, after)
             + " ORDER BY lane, seq LIMIT "
             + limit,
-        row -> new Chosen(new Address(row.getLong(1), row.getLong(2)), row.getLong(3)),
+        row ->
+            new Chosen(
+                new Address(row.getLong(1), row.getLong(2)),
+                row.getLong(3),
+                Codes.read(RunStatus.class, row.getInt(4))),
         selection.onRuns().parameters());
   }
 
@@ -127,13 +131,17 @@ final class ReplaySource implements Source {
     return journals.computeIfAbsent(lane, each -> new Originals(stores.journal(), lane));
   }
 
-  private static Captured again(Captured original, Stamp stamp) {
+  /** A failed {@code when} stands, unless an operator has had the change handled all the same. */
+  private static Captured again(Captured original, RunStatus ending, Stamp stamp) {
+    boolean doubtful =
+        original.remark() == Remark.WHEN_FAILED
+            && (ending == RunStatus.DEAD || ending == RunStatus.DISCARDED);
     return new Captured(
         0,
         stamp.time(),
         original.operation(),
         Origin.REPLAY,
-        original.remark() == Remark.RECHECK ? Remark.NONE : original.remark(),
+        doubtful ? Remark.WHEN_FAILED : Remark.NONE,
         original.layout(),
         original.keyHash(),
         original.line(),
@@ -143,7 +151,7 @@ final class ReplaySource implements Source {
         0,
         stamp.job(),
         original.size(),
-        original.oldImage(),
+        original.oldRow(),
         original.newImage());
   }
 }

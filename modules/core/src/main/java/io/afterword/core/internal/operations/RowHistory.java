@@ -4,8 +4,8 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.Parked;
@@ -18,51 +18,23 @@ import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
-import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Runs and timelines. */
 record RowHistory(Desk desk) implements History {
 
-  /** Merges the lanes' latest runs. The cursor says how far each lane has been read. */
   @Override
   public Page<Run> runs(String trigger, Filter filter, @Nullable String cursor, int size) {
     Desk.checkPageSize(size);
     Declaration declaration = desk.declaration(trigger);
     Selection selection = Selection.of(desk, declaration, filter);
-    Lanes lanes = declaration.lanes();
-    long[] below = Cursors.read(cursor, lanes.count(), Long.MAX_VALUE);
-    PriorityQueue<Deque<StoredRun>> fronts =
-        new PriorityQueue<>(Comparator.comparingLong(lane -> -lane.getFirst().outboxId()));
-    for (int i = 0; i < below.length; i++) {
-      long lane = lanes.first() + i;
-      long seq = below[i];
-      List<StoredRun> latest =
-          desk.read(
-              session -> StoredRun.latest(session, desk.dialect(), selection, lane, seq, size + 1));
-      if (latest.isEmpty()) {
-        below[i] = 0;
-      } else {
-        below[i] = latest.get(0).seq() + 1;
-        fronts.add(new ArrayDeque<>(latest));
-      }
-    }
-    List<Run> runs = new ArrayList<>();
-    while (runs.size() < size && !fronts.isEmpty()) {
-      Deque<StoredRun> lane = fronts.remove();
-      StoredRun run = lane.removeFirst();
-      runs.add(run.run());
-      below[(int) (run.lane() - lanes.first())] = run.seq();
-      if (!lane.isEmpty()) {
-        fronts.add(lane);
-      }
-    }
-    return new Page<>(runs, fronts.isEmpty() ? null : Cursors.write(below));
+    long[] below = Cursors.read(cursor, declaration.lanes().count(), Long.MAX_VALUE);
+    return desk.read(
+        session ->
+            new RunSearch(desk.dialect(), declaration.lanes(), selection)
+                .page(session, below, size));
   }
 
   @Override
@@ -98,7 +70,8 @@ record RowHistory(Desk desk) implements History {
       for (StoredRun run :
           desk.read(
               session ->
-                  StoredRun.latest(session, desk.dialect(), selection, lane, Long.MAX_VALUE, 1))) {
+                  StoredRun.latest(
+                      session, desk.dialect(), selection, lane, 0, Long.MAX_VALUE, 1))) {
         desk.inLane(lane, session -> park(session, run));
         desk.signal(declaration, "revision = revision + 1");
         return;
@@ -124,10 +97,20 @@ record RowHistory(Desk desk) implements History {
     long changes = 0;
     long discarded = 0;
     for (Declaration declaration : triggers) {
-      Subject subject = Subject.find(desk, desk.definition(declaration), List.of(key));
-      Erasure erasure = new Eraser(desk, declaration, subject).erase();
-      changes += erasure.changes();
-      discarded += erasure.discarded();
+      Subject subject = Subject.find(desk, declaration, List.of(key));
+      if (subject.current() == null
+          && key.length == 1
+          && RowKey.isShortened(String.valueOf(key[0]))) {
+        throw new IllegalArgumentException(
+            "Expected the row's whole key, found the shortened form that lists show for a long one");
+      }
+      Eraser eraser = new Eraser(desk, declaration, subject);
+      List<Erasure> passes = new ArrayList<>(List.of(eraser.erase()));
+      if (eraser.interruptReplays()) {
+        passes.add(new Eraser(desk, declaration, subject).erase());
+      }
+      changes += passes.stream().mapToLong(Erasure::changes).sum();
+      discarded += passes.stream().mapToLong(Erasure::discarded).sum();
     }
     return new Erasure(triggers.stream().map(Declaration::name).toList(), changes, discarded);
   }
@@ -173,7 +156,6 @@ record RowHistory(Desk desk) implements History {
 
   private RowTrail trail(String trigger, Object... key) {
     Declaration declaration = desk.declaration(trigger);
-    return new RowTrail(
-        desk, declaration, Subject.find(desk, desk.definition(declaration), List.of(key)));
+    return new RowTrail(desk, declaration, Subject.find(desk, declaration, List.of(key)));
   }
 }

@@ -8,6 +8,7 @@ import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
@@ -107,9 +108,10 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
 
   private List<Captured> inOutbox(Session session, long lane, Scope scope) throws SQLException {
     return session.query(
-        "SELECT * FROM %s WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?"
-            .formatted(new Backlog(desk.stores()).outbox(), scope.outbox()),
-        Backlog::captured,
+        OutboxStore.SELECT
+            + "%s WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?"
+                .formatted(new Backlog(desk.stores()).outbox(), scope.outbox()),
+        OutboxStore::change,
         lane,
         LIMIT + 1);
   }
@@ -129,7 +131,7 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
     List<StoredRun> runs = new ArrayList<>();
     for (long lane : declaration.lanes().all()) {
       runs.addAll(
-          StoredRun.latest(session, desk.dialect(), selection, lane, Long.MAX_VALUE, LIMIT + 1));
+          StoredRun.latest(session, desk.dialect(), selection, lane, 0, Long.MAX_VALUE, LIMIT + 1));
     }
     runs.sort(Comparator.comparingLong(StoredRun::outboxId).reversed());
     return runs;
@@ -149,7 +151,7 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
         run.operation(),
         run.origin(),
         run.capturedAt(),
-        change.isEmpty() ? null : pictures.row(change.get(), change.get().oldImage()),
+        change.isEmpty() ? null : pictures.row(change.get(), change.get().oldRow()),
         change.isEmpty() ? null : pictures.row(change.get(), change.get().newImage()),
         StoredRun.failures(session, stored.lane(), stored.seq()),
         run,
@@ -167,7 +169,7 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
         change.operation(),
         change.origin(),
         Micros.instant(change.capturedAt()),
-        pictures.row(change, change.oldImage()),
+        pictures.row(change, change.oldRow()),
         pictures.row(change, change.newImage()),
         parked == null ? List.of() : StoredRun.failures(session, parked.lane(), parked.seq()),
         null,

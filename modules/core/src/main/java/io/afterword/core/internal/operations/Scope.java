@@ -17,13 +17,18 @@ record Scope(List<Long> lanes, String outbox, String waiting, Predicate<Captured
   static final String DEAD = "state = " + Codes.of(Parked.State.DEAD);
   static final String NOT_DEAD = "state < " + Codes.of(Parked.State.DEAD);
 
+  static Scope all(Lanes lanes) {
+    return new Scope(lanes.all(), "TRUE", NOT_DEAD, change -> true);
+  }
+
+  /** A job's changes are left out: it would not make them again. */
   static Scope capturedBetween(Lanes lanes, long from, long to) {
     String range = "captured_at >= " + from + " AND captured_at < " + to;
     return new Scope(
         lanes.all(),
-        range,
+        range + " AND job = 0",
         range + " AND " + NOT_DEAD,
-        change -> change.capturedAt() >= from && change.capturedAt() < to);
+        change -> change.job() == 0 && change.capturedAt() >= from && change.capturedAt() < to);
   }
 
   static Scope ofJob(Lanes lanes, long job) {

@@ -54,8 +54,7 @@ record Selection(
         micros(filter.to(), Micros.NEVER),
         filter.key().isEmpty()
             ? List.of()
-            : List.copyOf(
-                Subject.find(desk, desk.definition(declaration), filter.key()).spellings()),
+            : List.copyOf(Subject.find(desk, declaration, filter.key()).spellings()),
         filter.statuses().stream().sorted().toList(),
         filter.ids().stream().map(String::strip).sorted().toList(),
         filter.error(),

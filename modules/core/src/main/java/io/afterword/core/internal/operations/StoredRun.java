@@ -6,6 +6,7 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.operations.FailedAttempt;
@@ -36,18 +37,35 @@ record StoredRun(long lane, long seq, long event, long outboxId, Run run) {
             Codes.read(RunStatus.class, row.getInt("status")),
             row.getInt("attempts"),
             row.getString("summary"),
+            Result.parseExcerpt(row.getString("written")),
             Micros.instant(capturedAt),
             Micros.instant(row.getLong("ended_at"))));
   }
 
-  /** The latest of a lane's chosen runs below a sequence number, latest first. */
+  /** A column of a lane's last run below this sequence number; 0 if there is none. */
+  static long lastBelow(Session session, String column, long lane, long below) throws SQLException {
+    return session.number(
+        "SELECT "
+            + column
+            + " FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1",
+        lane,
+        below);
+  }
+
+  /** The latest of a lane's chosen runs in a range of sequence numbers, latest first. */
   static List<StoredRun> latest(
-      Session session, Dialect dialect, Selection selection, long lane, long below, int limit)
+      Session session,
+      Dialect dialect,
+      Selection selection,
+      long lane,
+      long from,
+      long below,
+      int limit)
       throws SQLException {
     Selection.Condition condition = selection.onRuns();
     return session.query(
-        "SELECT * FROM %s WHERE lane = %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
-            .formatted(selection.runs(dialect), lane, below, condition.sql(), limit),
+        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
+            .formatted(selection.runs(dialect), lane, from, below, condition.sql(), limit),
         StoredRun::read,
         condition.parameters());
   }

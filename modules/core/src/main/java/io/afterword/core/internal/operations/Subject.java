@@ -32,7 +32,8 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
   private static final Pattern PART = Pattern.compile("((?:[^,\\\\]++|\\\\.)*+),", Pattern.DOTALL);
 
   /** The key is given as {@link io.afterword.core.Operations} describes. */
-  static Subject find(Desk desk, Definition definition, List<Object> given) {
+  static Subject find(Desk desk, Declaration declaration, List<Object> given) {
+    Definition definition = desk.fittingPart(declaration);
     List<Column> columns = definition.table().key();
     RowKey wire = wire(definition, given);
     return desk.transaction(

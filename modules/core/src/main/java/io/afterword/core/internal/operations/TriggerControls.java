@@ -38,7 +38,7 @@ record TriggerControls(Desk desk) implements Triggers {
   @Override
   public TriggerDefinition definition(String trigger) {
     Declaration declaration = desk.declaration(trigger);
-    Definition definition = desk.definition(declaration);
+    Definition definition = desk.fittingPart(declaration);
     Capture capture = desk.dialect().capture();
     return new TriggerDefinition(
         declaration.name(),
@@ -103,7 +103,7 @@ record TriggerControls(Desk desk) implements Triggers {
             backlog.countInOutbox(session, scope)
                 + backlog.open(session, scope).size()
                 + session.number(
-                    "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s"
+                    "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND live AND %s"
                         .formatted(Session.list(scope.lanes()), scope.waiting())));
   }
 

@@ -18,9 +18,9 @@ public final class Authorship {
   /** Holds until the session's transaction is closed. */
   public static void declare(Session session, int trigger, @Nullable Long keyHash, int depth)
       throws SQLException {
+    // H2's SET takes one variable only.
     session.execute(
-        "SET " + TRIGGER + "=" + trigger,
-        "SET " + ROW + "=" + keyHash,
-        "SET " + DEPTH + "=" + depth);
+        "SELECT " + TRIGGER + " := " + trigger + ", " + ROW + " := " + keyHash + ", " + DEPTH
+            + " := " + depth);
   }
 }

@@ -57,6 +57,11 @@ public final class Database {
     return run(Dialect.Mode.OWN, Loan.PATIENCE, work);
   }
 
+  /** A quicker {@link #transaction} for short reads of our own tables. */
+  public <T> T read(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.READING, Loan.PATIENCE, work);
+  }
+
   /** As {@link #transaction}, for work with no result. */
   public void run(Task task) throws SQLException {
     transaction(returning(task));

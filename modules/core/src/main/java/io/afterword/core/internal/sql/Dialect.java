@@ -59,7 +59,8 @@ public interface Dialect {
       throws SQLException;
 
   /**
-   * As {@link #deleteByIds} for ascending ids. It is quicker, but fails if it meets a locked row.
+   * As {@link #deleteByIds} for two or more ascending ids. It is quicker, but fails if it meets a
+   * locked row.
    */
   default void deleteRunOfIds(
       Session session, String table, long lane, List<Long> ids, String condition)
@@ -77,7 +78,11 @@ public interface Dialect {
   enum Mode {
     /** One READ COMMITTED transaction under the engine's settings, in which no lock is awaited. */
     OWN,
-    /** The same for a handler's SQL, which keeps the pool's modes and cannot commit early. */
+    /** READ COMMITTED alone, for short reads of our own tables. */
+    READING,
+    /**
+     * As {@link #OWN} for a handler's SQL, which keeps the pool's modes and cannot commit early.
+     */
     SEALED,
     /** The engine's settings, with each statement committing and waiting briefly for locks. */
     ADMINISTRATIVE

@@ -74,24 +74,20 @@ public record Session(Connection connection) {
 
   /** Completes {@code INSERT INTO t (...)} with many rows, in statements of bounded size. */
   public void insert(String head, List<? extends List<?>> rows) throws SQLException {
-    List<@Nullable Object> values = new ArrayList<>();
-    int count = 0;
-    long bytes = 0;
-    for (int i = 0; i < rows.size(); i++) {
-      for (Object value : rows.get(i)) {
-        values.add(value);
-        bytes +=
-            value instanceof byte[] blob
-                ? blob.length
-                : value instanceof String text ? 3L * text.length() : 0;
-      }
-      if (++count == MAX_ROWS || bytes >= MAX_BYTES / 2 || i == rows.size() - 1) {
-        String marks = String.join(",", Collections.nCopies(count, marks(rows.get(i).size())));
-        update(head + " VALUES " + marks, values.toArray());
-        values.clear();
-        count = 0;
-        bytes = 0;
-      }
+    for (List<? extends List<?>> chunk : chunks(rows)) {
+      String marks =
+          String.join(",", Collections.nCopies(chunk.size(), marks(chunk.get(0).size())));
+      update(head + " VALUES " + marks, chunk.stream().flatMap(List::stream).toArray());
+    }
+  }
+
+  /**
+   * The same at half the cost, for a plain INSERT into one of our tables: by default Connector/J
+   * sends such a batch as one binary command, which the server need not parse.
+   */
+  public void insertInBulk(String head, List<? extends List<?>> rows) throws SQLException {
+    for (List<? extends List<?>> chunk : chunks(rows)) {
+      updateEach(head + " VALUES " + marks(chunk.get(0).size()), chunk);
     }
   }
 
@@ -122,6 +118,26 @@ public record Session(Connection connection) {
   /** The first column of the first row; 0 if there is none. */
   public long number(String sql, @Nullable Object... parameters) throws SQLException {
     return first(sql, row -> row.getLong(1), parameters).orElse(0L);
+  }
+
+  private static List<List<? extends List<?>>> chunks(List<? extends List<?>> rows) {
+    List<List<? extends List<?>>> chunks = new ArrayList<>();
+    int start = 0;
+    long bytes = 0;
+    for (int end = 1; end <= rows.size(); end++) {
+      for (Object value : rows.get(end - 1)) {
+        bytes +=
+            value instanceof byte[] blob
+                ? blob.length
+                : value instanceof String text ? 3L * text.length() : 0;
+      }
+      if (end - start == MAX_ROWS || bytes >= MAX_BYTES / 2 || end == rows.size()) {
+        chunks.add(rows.subList(start, end));
+        start = end;
+        bytes = 0;
+      }
+    }
+    return chunks;
   }
 
   private static void bind(PreparedStatement statement, List<?> parameters) throws SQLException {

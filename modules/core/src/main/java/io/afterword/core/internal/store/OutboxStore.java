@@ -26,6 +26,10 @@ public final class OutboxStore {
 
   private static final String COLUMNS =
       "captured_at, operation, origin, remark, layout, key_hash, line, follows, position, priority, depth, job, size";
+
+  /** The start of a query for whole changes. */
+  public static final String SELECT = "SELECT id, " + COLUMNS + ", old_image, new_image FROM ";
+
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
 
@@ -53,7 +57,7 @@ public final class OutboxStore {
 
   public static void insert(Session session, Lanes lanes, List<Captured> changes)
       throws SQLException {
-    session.insert(
+    session.insertInBulk(
         "INSERT INTO afterword_outbox (lane, " + COLUMNS + ", old_image, new_image)",
         changes.stream()
             .map(
@@ -94,6 +98,11 @@ public final class OutboxStore {
         trigger,
         newKeyHash,
         newKey);
+  }
+
+  /** Whether no lane of any trigger has a change. */
+  public boolean isEmpty(Session session) throws SQLException {
+    return session.number("SELECT lane FROM " + byLane + " WHERE lane > 0 LIMIT 1") == 0;
   }
 
   /** Some of these sorted lanes that have changes, at a cost that does not grow with a backlog. */
@@ -159,6 +168,16 @@ public final class OutboxStore {
         session, "afterword_outbox", lane, ids, "t.captured_at <= " + latestCapture);
   }
 
+  /** The highest priority in a lane; {@link Long#MIN_VALUE} if it is empty. */
+  public long highestPriority(Session session, long lane) throws SQLException {
+    return session
+        .first(
+            "SELECT MAX(priority) FROM " + byLane + " WHERE lane = ? HAVING COUNT(*) > 0",
+            row -> row.getLong(1),
+            lane)
+        .orElse(Long.MIN_VALUE);
+  }
+
   /** The lowest id that each of these lines still has in a lane. */
   public Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines)
       throws SQLException {
@@ -208,22 +227,27 @@ public final class OutboxStore {
     return session.query(sql, row -> new Entry(change(row), row.getLong(17)), lane);
   }
 
-  private static Captured change(ResultSet row) throws SQLException {
+  /** Reads a row of {@link #SELECT}. One call of the driver in a loop is quicker to compile. */
+  public static Captured change(ResultSet row) throws SQLException {
+    long[] n = new long[14];
+    for (int i = 0; i < n.length; i++) {
+      n[i] = row.getLong(i + 1);
+    }
     return new Captured(
-        row.getLong(1),
-        row.getLong(2),
-        Codes.read(Operation.class, row.getInt(3)),
-        Codes.read(Origin.class, row.getInt(4)),
-        Codes.read(Captured.Remark.class, row.getInt(5)),
-        row.getLong(6),
-        row.getLong(7),
-        row.getLong(8),
-        row.getLong(9),
-        row.getLong(10),
-        row.getInt(11),
-        row.getInt(12),
-        row.getLong(13),
-        row.getLong(14),
+        n[0],
+        n[1],
+        Codes.read(Operation.class, (int) n[2]),
+        Codes.read(Origin.class, (int) n[3]),
+        Codes.read(Captured.Remark.class, (int) n[4]),
+        n[5],
+        n[6],
+        n[7],
+        n[8],
+        n[9],
+        (int) n[10],
+        (int) n[11],
+        n[12],
+        n[13],
         row.getBytes(15),
         row.getBytes(16));
   }

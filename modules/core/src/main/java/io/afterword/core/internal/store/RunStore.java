@@ -7,22 +7,26 @@ import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs, each the proof that its change has ended, and the failed attempts beside them. */
 public final class RunStore {
+  private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
+
   private final Dialect dialect;
 
   RunStore(Dialect dialect) {
     this.dialect = dialect;
   }
 
-  /** A run to record. */
+  /** A run to record. What was written is {@link Result#excerpt}. */
   public record Entry(
       long lane,
       long seq,
@@ -32,15 +36,16 @@ public final class RunStore {
       long endedAt,
       RunStatus status,
       int attempts,
-      @Nullable String summary) {}
+      @Nullable String summary,
+      @Nullable String written) {}
 
   /** A failed attempt to record. */
   public record Failure(long lane, long seq, long failedAt, int attempt, String error) {}
 
   /** Fails on the primary key if a change has ended already. */
   public void insert(Session session, List<Entry> runs) throws SQLException {
-    session.insert(
-        "INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event, operation, origin, job, status, attempts, summary)",
+    session.insertInBulk(
+        "INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event, operation, origin, job, status, attempts, summary, written)",
         runs.stream()
             .map(
                 r ->
@@ -57,7 +62,8 @@ public final class RunStore {
                         r.change().job(),
                         Codes.of(r.status()),
                         r.attempts(),
-                        r.summary()))
+                        r.summary(),
+                        r.written()))
             .toList());
   }
 
@@ -85,6 +91,11 @@ public final class RunStore {
     return statuses;
   }
 
+  /** The latest time of capture among a lane's runs that retention has removed; 0 if none. */
+  public long prunedUntil(Session session, long lane) throws SQLException {
+    return session.number("SELECT captured_at FROM afterword_pruned WHERE lane = ?", lane);
+  }
+
   /** The sequence numbers from {@code first} to {@code last} that have a run. */
   public List<Long> seqsBetween(Session session, long lane, long first, long last)
       throws SQLException {
@@ -97,12 +108,59 @@ public final class RunStore {
    * none.
    */
   public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
+    return latest(session, "outbox_id", lane, rowKey, NOT_REPLAYED);
+  }
+
+  /** The same among the runs that are done. */
+  public long latestDoneOutboxId(Session session, long lane, String rowKey) throws SQLException {
+    return latest(
+        session,
+        "outbox_id",
+        lane,
+        rowKey,
+        NOT_REPLAYED + " AND status = " + Codes.of(RunStatus.DONE));
+  }
+
+  /** When the last change of a row ended in this lane; 0 if none has. */
+  public long latestEnding(Session session, long lane, String rowKey) throws SQLException {
+    return latest(session, "ended_at", lane, rowKey, "TRUE");
+  }
+
+  /** {@link #latestOutboxId} for many rows, leaving out those that have no run. */
+  public Map<String, Long> latestOutboxIds(Session session, long lane, Set<String> rowKeys)
+      throws SQLException {
+    List<Long> seqs =
+        session.numbers(
+            "SELECT MAX(seq) FROM %s WHERE row_key IN %s AND lane = %s GROUP BY row_key"
+                .formatted(
+                    dialect.indexed("afterword_run", "afterword_run_key"),
+                    Session.marks(rowKeys.size()),
+                    lane),
+            rowKeys.toArray());
+    Map<String, Long> latest = new HashMap<>();
+    if (seqs.isEmpty()) {
+      return latest;
+    }
+    List<String> replayed = new ArrayList<>();
+    session.query(
+        "SELECT row_key, outbox_id, origin FROM afterword_run WHERE lane = ? AND seq IN "
+            + Session.list(seqs),
+        row ->
+            row.getInt(3) == Codes.of(Origin.REPLAY)
+                ? replayed.add(row.getString(1))
+                : latest.put(row.getString(1), row.getLong(2)),
+        lane);
+    for (String rowKey : replayed) {
+      latest.put(rowKey, latestOutboxId(session, lane, rowKey));
+    }
+    return latest;
+  }
+
+  private long latest(Session session, String column, long lane, String rowKey, String condition)
+      throws SQLException {
     return session.number(
-        "SELECT outbox_id FROM "
-            + dialect.indexed("afterword_run", "afterword_run_key")
-            + " WHERE row_key = ? AND lane = ? AND origin <> "
-            + Codes.of(Origin.REPLAY)
-            + " ORDER BY seq DESC LIMIT 1",
+        "SELECT %s FROM %s WHERE row_key = ? AND lane = ? AND %s ORDER BY seq DESC LIMIT 1"
+            .formatted(column, dialect.indexed("afterword_run", "afterword_run_key"), condition),
         rowKey,
         lane);
   }

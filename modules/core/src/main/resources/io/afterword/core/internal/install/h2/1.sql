@@ -115,6 +115,7 @@ CREATE TABLE IF NOT EXISTS afterword_run (
   status TINYINT NOT NULL,
   attempts INT NOT NULL,
   summary VARCHAR(1000),
+  written VARCHAR,
   PRIMARY KEY (lane, seq)
 );
 CREATE INDEX IF NOT EXISTS afterword_run_key ON afterword_run (row_key);

@@ -109,6 +109,7 @@ CREATE TABLE IF NOT EXISTS afterword_waiting (
   KEY afterword_waiting_precedence (lane, state, precedence, due_at)
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
 
+-- Written is a JSON array of column names, each followed by the start of its value.
 CREATE TABLE IF NOT EXISTS afterword_run (
   lane BIGINT NOT NULL,
   seq BIGINT NOT NULL,
@@ -123,6 +124,7 @@ CREATE TABLE IF NOT EXISTS afterword_run (
   status TINYINT NOT NULL,
   attempts INT NOT NULL,
   summary VARCHAR(1000),
+  written TEXT,
   PRIMARY KEY (lane, seq),
   KEY afterword_run_key (row_key)
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;

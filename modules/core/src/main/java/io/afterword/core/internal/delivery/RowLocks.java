@@ -1,0 +1,99 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.core.internal.delivery.RowGuard.Standing;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.RunStore;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Locks the rows that a write-back is to change, and tells whether each result still applies. */
+final class RowLocks {
+  /** A run's time is taken before its commit, by up to about this much. */
+  private static final long COMMIT_MICROS = 1_000_000;
+
+  private final RunStore runs;
+  private final Definition definition;
+  private final RowGuard guard;
+  private final List<Column> inputs;
+  private final List<Column> inputsAndResults;
+
+  RowLocks(Definition definition, RowGuard guard, RunStore runs) {
+    this.runs = runs;
+    this.definition = definition;
+    this.guard = guard;
+    this.inputs = definition.inputs();
+    this.inputsAndResults = Stream.concat(inputs.stream(), definition.writes().stream()).toList();
+  }
+
+  /** Whether the change's effects depend on its row. A live transaction's do not. */
+  boolean concerns(Delivery delivery) {
+    return delivery.update() != null
+        || (delivery.work != null && Inspector.isOutOfOrder(definition, delivery));
+  }
+
+  /** The standing of each of these changes that is not current. */
+  Map<Delivery, Standing> take(Session session, List<Delivery> deliveries) throws SQLException {
+    List<Delivery> captured = new ArrayList<>(deliveries.size());
+    List<Delivery> scanned = new ArrayList<>();
+    for (Delivery delivery : deliveries) {
+      (delivery.change.isScanned() ? scanned : captured).add(delivery);
+    }
+    Map<Delivery, Standing> exceptions =
+        guard.check(session, captured, definition.watch(), RowLocks::seen, true);
+    exceptions.putAll(takeScanned(session, scanned));
+    return exceptions;
+  }
+
+  /**
+   * A backfill stands for the row as it was read. So all its inputs must be the same, watched or
+   * not, and a value that was put in a written column since is left there.
+   */
+  private Map<Delivery, Standing> takeScanned(Session session, List<Delivery> scanned)
+      throws SQLException {
+    Map<Delivery, Standing> exceptions =
+        guard.check(session, scanned, inputsAndResults, this::asScanned, true);
+    List<Delivery> changed =
+        exceptions.keySet().stream()
+            .filter(each -> exceptions.get(each) == Standing.STALE)
+            .toList();
+    for (Delivery delivery : changed) {
+      if (mayBeOurOwn(session, delivery)) {
+        exceptions.remove(delivery);
+      } else {
+        exceptions.put(delivery, Standing.OVERTAKEN);
+      }
+    }
+    exceptions.putAll(guard.check(session, changed, inputs, RowLocks::seen, true));
+    return exceptions;
+  }
+
+  /**
+   * Whether the written columns differ through the trigger's own doing: a dead letter's mark, an
+   * earlier change that ended after the scan, or a deployment with other writes.
+   */
+  private boolean mayBeOurOwn(Session session, Delivery delivery) throws SQLException {
+    return delivery.revived
+        || asScanned(delivery).parts().size() != inputsAndResults.size()
+        || runs.latestEnding(session, delivery.owner.lane(), delivery.key.text())
+            >= delivery.arrivedAt - COMMIT_MICROS;
+  }
+
+  private Fingerprint asScanned(Delivery delivery) {
+    return seen(delivery)
+        .and(Fingerprint.read(delivery.change.oldImage(), definition.writes().size()));
+  }
+
+  private static Fingerprint seen(Delivery delivery) {
+    Result update = delivery.update();
+    return update == null ? requireNonNull(delivery.seen) : update.seen();
+  }
+}
