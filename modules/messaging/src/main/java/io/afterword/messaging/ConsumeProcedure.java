@@ -1,5 +1,7 @@
 package io.afterword.messaging;
 
+import static java.util.stream.Collectors.joining;
+
 import io.afterword.core.internal.mariadb.MariaDbDialect;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.sql.Dialect;
@@ -10,52 +12,20 @@ import io.afterword.core.internal.sql.Dialect;
  * <p>A statement that copies or deletes a range of changes would wait for open writers and block
  * new ones. So a cursor, which takes no locks, finds the committed changes, and they are copied and
  * deleted by id. The head row's lock keeps other consumers out. The delete is one statement and
- * comes last, so an interrupted call consumes nothing. A savepoint marks the transaction, so that a
- * second call in it leaves the first one's changes in place.
+ * comes last, so an interrupted call consumes nothing.
  */
 record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
-  static final String ENTRY_PARAMETERS =
-      "stream LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin";
-
-  /** The body of {@code afterword_consume}, which finds the stream's own procedure. */
-  static final String ENTRY =
-      """
-      BEGIN
-        DECLARE aw_name VARCHAR(30) CHARACTER SET utf8mb4;
-        DECLARE aw_text TEXT CHARACTER SET utf8mb4;
-        IF NOT @@in_transaction AND @@autocommit THEN
-          SIGNAL SQLSTATE '25000' SET MESSAGE_TEXT = 'A stream is consumed inside a transaction; run BEGIN first';
-        ELSEIF @@tx_isolation = 'SERIALIZABLE' THEN
-          SIGNAL SQLSTATE '25000' SET MESSAGE_TEXT = 'A SERIALIZABLE consumer would block writers; use REPEATABLE READ or READ COMMITTED';
-        END IF;
-        SELECT MAX(name) INTO aw_name FROM afterword_streams
-          WHERE name = LOWER(stream) AND checksum <> '' FOR UPDATE;
-        IF aw_name IS NULL THEN
-          SET aw_text = CONCAT('There is no stream ', IFNULL(LEFT(stream, 60), 'NULL'), '; create it first');
-          SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = aw_text;
-        END IF;
-        SET aw_text = CONCAT('CALL `afterword_consume_', aw_name, '`()');
-        EXECUTE IMMEDIATE aw_text;
-      END""";
-
   private static final String TEMPLATE =
       """
-      consume: BEGIN
+      BEGIN
         DECLARE aw_ids TEXT CHARACTER SET ascii DEFAULT '';
         DECLARE aw_id, aw_count BIGINT;
         DECLARE aw_done BOOLEAN DEFAULT FALSE;
         DECLARE aw_committed CURSOR FOR SELECT metadata$id FROM %1$s WHERE metadata$id <> %3$s;
-        BEGIN
-          DECLARE EXIT HANDLER FOR 1305 BEGIN END;
-          RELEASE SAVEPOINT %4$s;
-          SAVEPOINT %4$s;
-          LEAVE consume;
-        END;
         DROP TEMPORARY TABLE IF EXISTS %2$s, afterword_taken;
-        SELECT COUNT(*) INTO aw_count FROM information_schema.COLUMNS
-          WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = %5$s
-            AND CONCAT(DATA_TYPE, ' ', COLUMN_NAME) IN (%6$s);
-        IF aw_count <> %7$s THEN
+        SELECT SUM(CONCAT(DATA_TYPE, ' ', COLUMN_NAME) IN (%6$s)) - SUM((COLUMN_KEY = 'PRI') <> (%4$s))
+          INTO aw_count FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = %5$s;
+        IF NOT aw_count <=> %7$s THEN
           SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'The table of stream %8$s was altered; create the stream again, which keeps its changes';
         END IF;
         CREATE TEMPORARY TABLE afterword_taken LIKE %1$s;
@@ -82,7 +52,6 @@ record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
           %12$s ORDER BY c.metadata$sign, c.metadata$id;
         SET STATEMENT sql_safe_updates = 0 FOR DELETE c FROM afterword_taken x
           STRAIGHT_JOIN %1$s c FORCE INDEX (PRIMARY) ON c.metadata$id = x.metadata$id;
-        SAVEPOINT %4$s;
         DROP TEMPORARY TABLE afterword_taken;
       END""";
 
@@ -91,7 +60,9 @@ record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
         layout.changesSql(),
         MariaDbDialect.quote(layout.name()),
         StreamLayout.SENTINEL,
-        MariaDbDialect.quote(StreamLayout.procedure(layout.name())),
+        layout.key().stream()
+            .map(column -> " OR COLUMN_NAME = " + dialect.literal(column.name()))
+            .collect(joining("", "FALSE", "")),
         dialect.literal(layout.table().name()),
         layout.list(column -> dialect.literal(dataType(column) + " " + column.name())),
         layout.columns().size(),

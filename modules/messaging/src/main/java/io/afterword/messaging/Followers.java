@@ -8,6 +8,7 @@ import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.TriggerStore;
+import io.afterword.core.operations.TriggerStatus;
 import io.afterword.core.operations.Triggers;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -45,6 +46,16 @@ record Followers(Schema schema, String table) {
         throw new AfterwordException(
             "An engine is running trigger " + name + "; stop that engine first");
       }
+    }
+  }
+
+  void checkRemovable(String trigger, boolean discardPending) {
+    checkNotRunning();
+    TriggerStatus status = controls().status(trigger);
+    if (!discardPending && status.pending() + status.dead() > 0) {
+      throw new AfterwordException(
+          "Subscriber %s has %s pending messages and dead letters; let an engine finish them, or say that they may be discarded"
+              .formatted(trigger, status.pending() + status.dead()));
     }
   }
 

@@ -82,7 +82,6 @@ record QueueStore(Schema schema) {
 
   /** The entry goes after the table, so that a repeat still finds the queue. */
   void drop(Session session, String name) throws SQLException {
-    setSubscribed(session, name, false);
     schema.alter(session, MessageQueue.table(name), "DROP TABLE IF EXISTS " + table(name));
     session.update("DELETE FROM afterword_queues WHERE name = ?", name);
     writeProcedures(session);

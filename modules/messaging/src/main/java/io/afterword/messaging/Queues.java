@@ -10,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -99,7 +100,13 @@ public final class Queues {
   public void unsubscribe(String queue, String subscriber, boolean discardPending) {
     String name = require(Names.check("queue", queue)).name();
     String trigger = MessageQueue.trigger(name, Names.check("subscriber", subscriber));
-    if (subscribers(name).names().contains(trigger)) {
+    List<String> others = new ArrayList<>(subscribers(name).names());
+    if (others.remove(trigger)) {
+      others.remove(MessageQueue.trigger(name, MessageQueue.CHECKER));
+      if (others.isEmpty()) {
+        subscribers(name).checkRemovable(trigger, discardPending);
+        close(name);
+      }
       subscribers(name).uninstall(trigger, discardPending);
     }
     noteSubscribers(name);
@@ -115,6 +122,7 @@ public final class Queues {
     if (find(name).isPresent()) {
       checkDroppable(name, discardPending);
       housekeeper.cancel("queue " + name);
+      close(name);
       Followers subscribers = subscribers(name);
       subscribers.names().forEach(trigger -> subscribers.uninstall(trigger, discardPending));
       schema.change("drop queue " + name, session -> store.drop(session, name));
@@ -166,6 +174,11 @@ public final class Queues {
         (stopped ? "stop" : "start") + " queue " + name,
         session -> store.setStopped(session, name, stopped));
     return subscribers(name);
+  }
+
+  /** Comes before the last hook goes, so that a removal that stops half way swallows no message. */
+  private void close(String name) {
+    schema.change("close queue " + name, session -> store.setSubscribed(session, name, false));
   }
 
   private void noteSubscribers(String name) {

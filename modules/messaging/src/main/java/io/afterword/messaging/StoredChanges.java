@@ -98,24 +98,31 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
     }
   }
 
-  /**
-   * Gives waiting new images their row's present value in each column that the old hooks missed.
-   */
-  void complete(List<@Nullable String> captured) throws SQLException {
-    List<Column> missed =
-        layout.columns().stream()
-            .filter(column -> !captured.contains(StreamLayout.signature(column)))
-            .toList();
-    if (layout.key().isEmpty()) {
-      return;
-    }
+  /** Refuses to go on if waiting changes cannot be told apart by the table's present key. */
+  void checkKeys(List<@Nullable String> captured) throws SQLException {
     for (Column column : layout.key()) {
-      if (missed.contains(column) && lacks(column)) {
+      if (!captured.contains(StreamLayout.signature(column)) && lacks(column)) {
         throw new AfterwordException(
             "Stream %s: its waiting changes lack key column %s; drop the stream, and create it with the existing rows"
                 .formatted(layout.name(), column.name()));
       }
     }
+  }
+
+  /**
+   * Gives waiting new images their row's present value in each column that the old hooks missed.
+   * What the new hooks capture meanwhile is complete, and newer than the statement's snapshot.
+   */
+  void complete(List<@Nullable String> captured) throws SQLException {
+    if (layout.key().isEmpty()) {
+      return;
+    }
+    checkKeys(captured);
+    List<Column> missed =
+        layout.columns().stream()
+            .filter(column -> !captured.contains(StreamLayout.signature(column)))
+            .toList();
+    long last = session.number("SELECT MAX(metadata$id) FROM " + layout.changesSql());
     String row =
         layout.key().stream()
             .map(column -> "t." + column.sql() + " = " + StreamLayout.typed("c", column))
@@ -123,9 +130,13 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
     for (Column column : missed) {
       if (!layout.key().contains(column)) {
         withoutGapLocks(
-            "UPDATE %s c SET c.%s = (SELECT %s %4$s) WHERE c.metadata$sign > 0 AND EXISTS (SELECT 1 %4$s)"
+            "UPDATE %s c SET c.%s = (SELECT %s %4$s) WHERE c.metadata$id <= %5$s AND c.metadata$sign > 0 AND EXISTS (SELECT 1 %4$s)"
                 .formatted(
-                    layout.changesSql(), column.sql(), StreamLayout.encode("t", column), row));
+                    layout.changesSql(),
+                    column.sql(),
+                    StreamLayout.encode("t", column),
+                    row,
+                    last));
       }
     }
   }

@@ -59,11 +59,18 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
   }
 
   /** Hooks go before the table they write to, and the head last, so that a repeat finds it. */
-  void drop(String name) throws SQLException {
-    store.end(session, name);
+  void drop(String name, boolean discardPending) throws SQLException {
     for (Catalog.Hook hook : hooks(name)) {
       schema.alter(session, hook.table(), schema.dialect().capture().drop(hook.name()));
     }
+    if (!discardPending
+        && store.find(session, name).filter(Head::hasBegun).isPresent()
+        && store.depth(session, name) > 0) {
+      throw refusal(
+          name,
+          "changes arrived while it was being dropped. It captures no more; consume them, and drop it again");
+    }
+    store.end(session, name);
     for (String object :
         List.of(
             "PROCEDURE IF EXISTS " + schema.quote(StreamLayout.procedure(name)),
@@ -97,12 +104,14 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
       store.noteGap(session, name, gap);
       LOG.warn("Stream {}: {}", name, gap);
     }
-    schema.procedure(
-        session, "afterword_consume", ConsumeProcedure.ENTRY_PARAMETERS, ConsumeProcedure.ENTRY);
+    schema.procedure(session, "afterword_consume", ConsumeEntry.PARAMETERS, ConsumeEntry.BODY);
     // What is made from here on keeps this mode, in which an odd value fails no statement.
     session.execute("SET sql_mode = 'NO_ENGINE_SUBSTITUTION'");
     StoredChanges changes = new StoredChanges(schema, session, layout);
     changes.makeRoom();
+    if (head.hasBegun()) {
+      changes.checkKeys(head.captured());
+    }
     for (Catalog.Hook strayed : hooks(name)) {
       if (!strayed.table().equals(head.table())) {
         schema.alter(session, strayed.table(), schema.dialect().capture().drop(strayed.name()));
@@ -111,6 +120,8 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     for (String statement : new StreamHooks(layout).statements().values()) {
       schema.alter(session, head.table(), statement);
     }
+    // Copying a table, or completing a backlog, takes as long as it takes. The loan undoes this.
+    session.connection().setNetworkTimeout(Runnable::run, 0);
     if (head.hasBegun()) {
       changes.complete(head.captured());
     } else {
@@ -210,10 +221,7 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
 
   private String checksum(StreamLayout layout) {
     String objects =
-        new StreamHooks(layout).statements()
-            + view(layout)
-            + procedure(layout)
-            + ConsumeProcedure.ENTRY;
+        new StreamHooks(layout).statements() + view(layout) + procedure(layout) + ConsumeEntry.BODY;
     return Hashes.sha256(objects.getBytes(UTF_8));
   }
 

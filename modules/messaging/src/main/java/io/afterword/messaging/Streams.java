@@ -125,7 +125,8 @@ public final class Streams {
       housekeeper.cancel("stream " + name);
       // What the task has pending only says that the stream had data.
       task(name).names().forEach(trigger -> task(name).uninstall(trigger, true));
-      schema.change("drop stream " + name, session -> installer(session).drop(name));
+      schema.change(
+          "drop stream " + name, session -> installer(session).drop(name, discardPending));
     }
   }
 
@@ -153,7 +154,10 @@ public final class Streams {
     long rows = consume(connection, name);
     Statement cleanup = connection.createStatement();
     AutoCloseable table =
-        () -> cleanup.execute("DROP TEMPORARY TABLE IF EXISTS " + schema.quote(name));
+        () -> {
+          cleanup.execute("DROP TEMPORARY TABLE IF EXISTS " + schema.quote(name));
+          cleanup.execute(ConsumeEntry.FORGET);
+        };
     try (cleanup;
         table) {
       if (rows > 0) {

@@ -22,6 +22,9 @@ abstract class MessagingCase {
   static final Duration PATIENCE = Duration.ofSeconds(60);
   static final TriggerSettings SMALL = TriggerSettings.defaults().mailboxes(2);
 
+  static final String DROPS_TRIED =
+      "SELECT VARIABLE_VALUE + 0 FROM information_schema.GLOBAL_STATUS WHERE VARIABLE_NAME = 'COM_DROP_TRIGGER'";
+
   final SteppedClock clock = new SteppedClock();
   private final List<Afterword> engines = new ArrayList<>();
   TestDatabase db;

@@ -3,6 +3,7 @@ package io.afterword.messaging;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.afterword.AsyncHandler;
 import io.afterword.BatchHandler;
@@ -10,6 +11,9 @@ import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.core.Installation;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -17,6 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class QueueDeliveryTest extends MessagingCase {
   private final List<String> got = new CopyOnWriteArrayList<>();
@@ -156,5 +161,43 @@ class QueueDeliveryTest extends MessagingCase {
     db.execute("INSERT INTO t VALUES (2)");
     assertThat(client("SHOW TABLES; SHOW TRIGGERS; SHOW PROCEDURE STATUS WHERE Db = DATABASE()"))
         .isEqualTo("t");
+  }
+
+  @Test
+  void aDropThatIsRefusedHalfWayLeavesTheQueueClosedAndItsMessageKept() throws Exception {
+    MessageQueue orders = MessageQueue.named("orders").subscriber(collecting("all", got));
+    queues.create(orders);
+    try (Connection connection = transaction().connection()) {
+      queues.send(connection, "orders", Message.of("late"));
+      long tries = db.number(DROPS_TRIED);
+      CompletableFuture<Void> drop = CompletableFuture.runAsync(() -> queues.drop("orders", false));
+      await().atMost(PATIENCE).until(() -> db.number(DROPS_TRIED) > tries);
+      connection.commit();
+      assertThatThrownBy(drop::join).hasMessageContaining("1 pending");
+    }
+
+    assertThatThrownBy(() -> send("orders", Message.of("refused")))
+        .hasMessageContaining("no subscriber");
+    start(orders).drain(PATIENCE);
+    assertThat(got).containsExactly("late");
+  }
+
+  @Test
+  void aSchemaCanComeFromAFile(@TempDir Path folder) throws Exception {
+    Path schema =
+        Files.writeString(
+            folder.resolve("n.xsd"),
+            "\uFEFF<schema xmlns='http://www.w3.org/2001/XMLSchema'>\r\n<element name='n' type='int'/></schema>");
+    Afterword engine =
+        start(
+            MessageQueue.named("q")
+                .format(MessageFormat.xmlSchema(schema))
+                .subscriber(collecting("all", got)));
+
+    send("q", Message.of("<n>1</n>"), Message.of("<n>x</n>"));
+    engine.drain(PATIENCE);
+
+    assertThat(got).containsExactly("<n>1</n>");
+    assertThat(deadLetters()).singleElement().asString().contains("line 1");
   }
 }

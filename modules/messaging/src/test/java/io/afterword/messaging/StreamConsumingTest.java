@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -180,5 +181,64 @@ class StreamConsumingTest extends StreamCase {
             (stream, error) ->
                 assertThatThrownBy(() -> streams.create(stream)).hasMessageContaining(error));
     assertThat(streams.list()).isEmpty();
+  }
+
+  @Test
+  void repeatedCallsForTwoStreamsKeepTheChangesOfBoth() {
+    streams.create(STREAM);
+    streams.create(ChangeStream.named("other", "t"));
+    db.execute("INSERT INTO t VALUES (1)");
+    String both = "CALL afterword_consume('s'); CALL afterword_consume('other');";
+
+    assertThat(client("BEGIN;" + both + both + "SELECT s.id + other.id FROM s, other; COMMIT"))
+        .isEqualTo("2");
+    assertThat(consume("id")).isEmpty();
+
+    db.execute("INSERT INTO t VALUES (2)");
+    client(
+        "BEGIN; CALL afterword_consume('other'); SAVEPOINT mine; CALL afterword_consume('s'); ROLLBACK TO mine; COMMIT");
+    assertThat(consume("id")).containsExactly("INSERT 2");
+  }
+
+  @Test
+  void savepointsAndImplicitCommitsNeitherLoseNorRepeatChanges() throws Exception {
+    streams.create(STREAM);
+    db.execute("INSERT INTO t VALUES (1)");
+    Session consumer = transaction();
+    try (Connection connection = consumer.connection()) {
+      consumer.execute("INSERT INTO copy VALUES (0)", "SAVEPOINT mine");
+      streams.consume(connection, "s");
+      consumer.execute("ROLLBACK TO SAVEPOINT mine");
+      assertThat(streams.consume(connection, "s")).as("taken afresh").isEqualTo(1);
+
+      consumer.execute("RELEASE SAVEPOINT mine");
+      assertThatThrownBy(() -> streams.consume(connection, "s"))
+          .hasMessageContaining("COMMIT or ROLLBACK");
+      assertThat(read(consumer, "id")).containsExactly("INSERT 1");
+      connection.rollback();
+
+      assertThat(streams.consume(connection, "s")).isEqualTo(1);
+      connection.setAutoCommit(true);
+      connection.setAutoCommit(false);
+      assertThat(streams.consume(connection, "s")).isZero();
+    }
+  }
+
+  @Test
+  void aChangeThatCommitsDuringADropIsKept() throws Exception {
+    streams.create(STREAM);
+    Session writer = transaction();
+    try (Connection connection = writer.connection()) {
+      writer.execute("INSERT INTO t VALUES (1)");
+      long tries = db.number(DROPS_TRIED);
+      CompletableFuture<Void> drop = CompletableFuture.runAsync(() -> streams.drop("s", false));
+      await().atMost(PATIENCE).until(() -> db.number(DROPS_TRIED) > tries);
+      connection.commit();
+      assertThatThrownBy(drop::join).hasMessageContaining("changes arrived");
+    }
+
+    assertThat(consume("id")).containsExactly("INSERT 1");
+    streams.drop("s", false);
+    assertThat(streams.exists("s")).isFalse();
   }
 }

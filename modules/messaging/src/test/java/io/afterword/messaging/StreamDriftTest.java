@@ -88,4 +88,15 @@ class StreamDriftTest extends StreamCase {
     }
     assertThat(consume("id")).containsExactly("INSERT 1");
   }
+
+  @Test
+  void aWiderKeyStopsConsumingUntilTheStreamIsFitted() {
+    db.execute("ALTER TABLE t DROP PRIMARY KEY, ADD PRIMARY KEY (id, name)");
+    db.execute("INSERT INTO t (id, name) VALUES (1, 'a'), (1, 'b')");
+
+    assertThatThrownBy(() -> streams.consume("s", connection -> {}))
+        .hasMessageContaining("create the stream again");
+    streams.create(STREAM);
+    assertThat(consume("id, name")).containsExactly("INSERT 1 a", "INSERT 1 b");
+  }
 }

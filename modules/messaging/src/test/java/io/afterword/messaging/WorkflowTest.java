@@ -2,6 +2,7 @@ package io.afterword.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.core.Trigger;
@@ -68,5 +69,21 @@ class WorkflowTest extends MessagingCase {
         .containsExactly(
             "tag: done, one tag; count: done; review: skipped, not needed",
             "The transaction failed: tag: rolled back; count: failed; review: not run; caused by java.sql.SQLDataException: unfit");
+  }
+
+  @Test
+  void anOrdinaryUpdateCanBeSignedByTheSystemUser() {
+    db.execute("CREATE TABLE docs (id INT PRIMARY KEY, tags INT, updated_by VARCHAR(9))");
+    Trigger<Row> trigger =
+        Trigger.named("tag")
+            .table("docs")
+            .writes("tags", "updated_by")
+            .handle(change -> SystemUser.of("robot").sign(Outcome.update("tags", 2)));
+    Afterword engine = start(builder -> builder.trigger(trigger));
+
+    db.execute("INSERT INTO docs (id) VALUES (1)");
+    engine.drain(PATIENCE);
+
+    assertThat(db.rows("SELECT * FROM docs")).containsExactly(List.of(1, 2, "robot"));
   }
 }

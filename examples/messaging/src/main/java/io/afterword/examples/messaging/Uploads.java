@@ -26,7 +26,8 @@ final class Uploads {
 
   private Uploads() {}
 
-  static void run(TestDatabase database) {
+  /** Creates the tables, and an engine that handles nothing until it is asked to. */
+  static Afterword start(TestDatabase database) {
     database.execute(
         """
         CREATE TABLE documents (
@@ -43,11 +44,14 @@ final class Uploads {
             .then("duplicate", Uploads::findOriginal)
             .as(SystemUser.of("system"));
 
-    try (Afterword afterword =
-        Afterword.builder(database.dataSource())
-            .trigger(Trigger.named("intake", Document.class).table("documents").handle(intake))
-            .settings(TriggerSettings.defaults().orderBy("NEW.checksum").manual(true))
-            .start()) {
+    return Afterword.builder(database.dataSource())
+        .trigger(Trigger.named("intake", Document.class).table("documents").handle(intake))
+        .settings(TriggerSettings.defaults().orderBy("NEW.checksum").manual(true))
+        .start();
+  }
+
+  static void run(TestDatabase database) {
+    try (Afterword afterword = start(database)) {
       database.execute(
           """
           INSERT INTO documents (name, mime_type, bytes, checksum, deleted) VALUES

@@ -2,11 +2,13 @@ package io.afterword.examples.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.afterword.core.Afterword;
 import io.afterword.fixtures.JavaProcess;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.ProteinCatalogue;
 import io.afterword.fixtures.TestDatabase;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -57,6 +59,24 @@ class ExamplesTest {
             "other", "invoice,review", "duplicate,other", "contract,review", "image,large");
     assertThat(db.strings("SELECT duplicate_of FROM documents ORDER BY id"))
         .containsExactly(null, null, "2", null, null);
+  }
+
+  @Test
+  void ofTwoUploadsAtOnceTheOneThatCommitsLaterIsTheDuplicate() throws Exception {
+    String upload =
+        "INSERT INTO documents (name, mime_type, bytes, checksum) VALUES ('a', 'b', 1, 'c')";
+    try (Afterword afterword = Uploads.start(db);
+        Connection slow = db.dataSource().getConnection()) {
+      slow.setAutoCommit(false);
+      slow.createStatement().execute(upload);
+      db.execute(upload);
+      assertThat(afterword.drain(Demo.PATIENCE)).isOne();
+      slow.commit();
+      assertThat(afterword.drain(Demo.PATIENCE)).isOne();
+    }
+
+    assertThat(db.strings("SELECT duplicate_of FROM documents ORDER BY id"))
+        .containsExactly("2", null);
   }
 
   @Test
