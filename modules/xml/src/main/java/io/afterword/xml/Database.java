@@ -22,6 +22,7 @@ final class Database {
   private final boolean mariaDb;
   private final String quote;
   private @Nullable Boolean strict;
+  private boolean zoneFixed;
 
   Database(Connection connection) throws SQLException {
     this.connection = connection;
@@ -55,6 +56,30 @@ final class Database {
     if (connection.getAutoCommit() && !(mariaDb && number("SELECT @@in_transaction") == 1)) {
       throw new IllegalStateException(
           "An XML load is all-or-nothing and needs a transaction; call setAutoCommit(false) first");
+    }
+  }
+
+  /**
+   * Fixes the session's zone at its present offset: NOW() keeps its value, and no local time is
+   * ambiguous, as one hour of autumn is in a zone with summer time.
+   */
+  void fixZone() throws SQLException {
+    long minutes =
+        number("SELECT LEAST(780, GREATEST(-779, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())))");
+    execute(
+        String.format(
+            Locale.ROOT,
+            "SET @afterword_xml_zone = @@time_zone, time_zone = '%s%02d:%02d'",
+            minutes < 0 ? "-" : "+",
+            Math.abs(minutes) / 60,
+            Math.abs(minutes) % 60));
+    zoneFixed = true;
+  }
+
+  void restoreZone() throws SQLException {
+    if (zoneFixed) {
+      execute("SET time_zone = @afterword_xml_zone, @afterword_xml_zone = NULL");
+      zoneFixed = false;
     }
   }
 

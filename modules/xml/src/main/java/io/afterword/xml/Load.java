@@ -75,6 +75,11 @@ final class Load implements AutoCloseable {
           new RowExtractor(level, tables.get(level.index()), extractors, row, this::add));
     }
     extractors.removeIf(extractor -> !extractor.isTop());
+    if (tables.values().stream()
+        .flatMap(table -> table.columns().stream())
+        .anyMatch(column -> column.zone() == Table.Zone.SESSION)) {
+      database.fixZone();
+    }
     PARSERS.execute(() -> parse(source, extractors, maxRecordBytes));
 
     Batch batch;
@@ -91,9 +96,10 @@ final class Load implements AutoCloseable {
 
   /** Stops the parser without an interrupt, which would close a file that a rerun needs. */
   @Override
-  public void close() {
+  public void close() throws SQLException {
     closed = true;
     batches.clear();
+    database.restoreZone();
   }
 
   private Batch take() throws SQLException, IOException {

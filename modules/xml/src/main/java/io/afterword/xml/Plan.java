@@ -48,6 +48,7 @@ final class Plan {
     compiler.setWarningHandler(warning -> {});
     compiler.declareNamespace("xs", "http://www.w3.org/2001/XMLSchema");
     namespaces.forEach(compiler::declareNamespace);
+    Namespaces.declare(namespaces.values());
     for (XmlLevel level : topLevels) {
       RecordPath path = new RecordPath(level, namespaces);
       path.predicate().ifPresent(predicate -> checkPredicate(level, predicate));

@@ -215,6 +215,10 @@ final class RecordReader {
     if (name == null) {
       if (names.size() == MAX_NAMES) {
         throw input.fault("the document has more than " + MAX_NAMES + " different names");
+      } else if (!Namespaces.admits(requireNonNullElse(namespace, ""))) {
+        throw input.fault(
+            "a namespace has more than %s characters, or this process has met %s others; declare it in the mapping"
+                .formatted(Namespaces.MAX_LENGTH, Namespaces.MAX_COUNT));
       }
       name =
           new FingerprintedQName(

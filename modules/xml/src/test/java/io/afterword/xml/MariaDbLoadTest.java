@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.Statement;
+import java.time.Instant;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -84,5 +86,47 @@ class MariaDbLoadTest {
 
   private void create(String type, String engine) {
     database.execute("CREATE TABLE `t``; x` (`a ?``` %s) ENGINE=%s".formatted(type, engine));
+  }
+
+  @Test
+  void theHourThatAutumnRepeatsKeepsBothItsInstants() throws Exception {
+    create("TIMESTAMP", "InnoDB");
+    // One hour ahead of UTC from 1,000,000 s until 2,000,000 s after 1970.
+    MariaDbServer.shared()
+        .client(
+            "mysql",
+            """
+        INSERT INTO time_zone VALUES (9001, 'N');
+        INSERT INTO time_zone_name VALUES ('Seasons', 9001);
+        INSERT INTO time_zone_transition_type VALUES (9001, 0, 0, 0, 'W'), (9001, 1, 3600, 1, 'S');
+        INSERT INTO time_zone_transition VALUES (9001, 1000000, 1), (9001, 2000000, 0);
+        """);
+    String xml =
+        "<r><v>%s</v><v>%s</v></r>"
+            .formatted(Instant.ofEpochSecond(1_998_200), Instant.ofEpochSecond(2_001_800));
+
+    Transactions.run(
+        database,
+        connection -> {
+          Statement statement = connection.createStatement();
+          statement.execute("SET time_zone = 'Seasons'");
+          MAPPING.load(connection, xml);
+          ResultSet zone = statement.executeQuery("SELECT @@time_zone");
+          assertThat(zone.next() ? zone.getString(1) : null).isEqualTo("Seasons");
+        });
+
+    assertThat(database.strings("SELECT UNIX_TIMESTAMP(`a ?```) FROM `t``; x`"))
+        .containsExactly("1998200", "2001800");
+  }
+
+  @Test
+  void anOverlongNamespaceIsRefused() {
+    create("INT", "InnoDB");
+    String xml = "<r><v><x xmlns='urn:%s'/></v></r>".formatted("n".repeat(Namespaces.MAX_LENGTH));
+
+    assertThatThrownBy(
+            () -> Transactions.run(database, connection -> MAPPING.load(connection, xml)))
+        .isInstanceOf(InvalidXmlException.class)
+        .hasMessageContaining("a namespace has more than");
   }
 }
