@@ -5,13 +5,15 @@ import io.afterword.core.Health;
 import io.afterword.core.operations.TriggerStatus;
 import io.afterword.dashboard.Reading.Watched;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Supplier;
 
 /** Answers the three health checks from what is already known, so that none can hang. */
-record Checkup(Monitor monitor, @Nullable Afterword engine, Duration stallAfter) {
+record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration stallAfter) {
   private static final String STOPPED = "the engine has stopped";
 
   /** Fails only if a restart would help. The engine outlasts a database that is down. */
@@ -50,6 +52,9 @@ record Checkup(Monitor monitor, @Nullable Afterword engine, Duration stallAfter)
       if (status.state() == TriggerStatus.State.NO_ENGINE) {
         warnings.add(subject + "no engine is running it");
       }
+      if (engine.get().isEmpty() || ready.standingBy().contains(status.name())) {
+        warningsFromElsewhere(status).forEach(warning -> warnings.add(subject + warning));
+      }
     }
     return new Health(List.copyOf(problems), List.copyOf(warnings), ready.standingBy());
   }
@@ -58,7 +63,21 @@ record Checkup(Monitor monitor, @Nullable Afterword engine, Duration stallAfter)
     return watched.stalledFor().compareTo(stallAfter) >= 0;
   }
 
+  /** What the engine that runs the trigger warns of. */
+  private static List<String> warningsFromElsewhere(TriggerStatus status) {
+    List<String> warnings = new ArrayList<>();
+    if (status.state() == TriggerStatus.State.BREAKER_OPEN) {
+      warnings.add("its service is unavailable, so its changes wait");
+    }
+    status
+        .gaps()
+        .forEach(
+            gap ->
+                warnings.add("changes were not captured from " + gap.from() + ": " + gap.reason()));
+    return warnings;
+  }
+
   private Health engineHealth() {
-    return engine == null ? new Health(List.of(), List.of(), List.of()) : engine.health();
+    return engine.get().map(Afterword::health).orElse(new Health(List.of(), List.of(), List.of()));
   }
 }

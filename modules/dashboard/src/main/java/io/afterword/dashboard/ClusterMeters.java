@@ -13,6 +13,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
@@ -39,7 +40,8 @@ record ClusterMeters(MeterRegistry registry, Monitor monitor, String trigger) {
         "The age of the oldest pending change",
         watched -> requireNonNullElse(watched.status().oldestPending(), Duration.ZERO));
     age("stalled", "How long due changes have seen no progress", Watched::stalledFor);
-    for (RunStatus status : RunStatus.values()) {
+    // Operators discard, and engines do the counting.
+    for (RunStatus status : EnumSet.complementOf(EnumSet.of(RunStatus.DISCARDED))) {
       counter(
           "runs", "Changes that ended", Tags.of("status", Words.of(status)), c -> c.ended(status));
     }

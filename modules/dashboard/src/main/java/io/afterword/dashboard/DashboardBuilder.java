@@ -16,14 +16,16 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of a {@link Dashboard}. By default it serves this machine alone. */
 public final class DashboardBuilder {
   private final DataSource dataSource;
-  private @Nullable Afterword engine;
+  private Supplier<Optional<Afterword>> engine = Optional::empty;
   private @Nullable Metrics metrics;
   private String host = Dashboard.DEFAULT_HOST;
   private int port = Dashboard.DEFAULT_PORT;
@@ -38,7 +40,12 @@ public final class DashboardBuilder {
 
   /** This process's engine, whose state the health checks then include. */
   public DashboardBuilder engine(Afterword engine) {
-    this.engine = engine;
+    return engine(() -> Optional.of(engine));
+  }
+
+  /** The same for an engine that starts later, or is replaced; empty while there is none. */
+  public DashboardBuilder engine(Supplier<Optional<Afterword>> current) {
+    this.engine = current;
     return this;
   }
 
@@ -66,7 +73,10 @@ public final class DashboardBuilder {
     return this;
   }
 
-  /** Other names that clients know this server by, such as a proxy's or a container's. */
+  /**
+   * Other names that clients know this server by, such as a proxy's or a container's. Add the port
+   * if a proxy has one of its own.
+   */
   public DashboardBuilder allowedHosts(Collection<String> names) {
     this.allowedHosts = names.stream().map(name -> name.strip().toLowerCase(Locale.ROOT)).toList();
     return this;
@@ -98,9 +108,9 @@ public final class DashboardBuilder {
       problems.add("dashboard stall time: expected more than zero, found " + stallAfter);
     }
     allowedHosts.stream()
-        .filter(name -> !Guard.isHost(name))
+        .filter(name -> !Guard.isAuthority(name))
         .map(
-            "dashboard allowed hosts: expected a name with no scheme, port or wildcard, found '%s'"
+            "dashboard allowed hosts: expected a name or name:port, with no scheme or wildcard, found '%s'"
                 ::formatted)
         .forEach(problems::add);
     try {
@@ -126,7 +136,8 @@ public final class DashboardBuilder {
     if (!problems.isEmpty()) {
       throw new StartupException(problems);
     }
-    Operations operations = engine == null ? Operations.connect(dataSource) : engine.operations();
+    Operations operations =
+        engine.get().map(Afterword::operations).orElseGet(() -> Operations.connect(dataSource));
     Listings listings = Listings.of(dataSource);
     WebServer server = listen();
     Metrics meters = metrics == null ? new Metrics(dataSource) : metrics;

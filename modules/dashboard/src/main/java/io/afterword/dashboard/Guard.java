@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * Decides who may ask. The Host check stops a foreign site that points its own name at this
  * address, and the Origin check stops one that has a visitor's browser send the request.
  *
- * @param hosts lower-case names, besides loopback's and the address that a request arrived at
+ * @param hosts lower-case names, some with a port, besides loopback's and the address that a
+ *     request arrived at
  */
 record Guard(Set<String> hosts, @Nullable String token) {
   private static final Pattern AUTHORITY =
@@ -27,6 +28,10 @@ record Guard(Set<String> hosts, @Nullable String token) {
 
   static boolean isHost(String name) {
     return name.equals(hostOf(name));
+  }
+
+  static boolean isAuthority(String name) {
+    return AUTHORITY.matcher(name).matches();
   }
 
   void checkSite(HttpExchange exchange) {
@@ -59,7 +64,7 @@ record Guard(Set<String> hosts, @Nullable String token) {
     try {
       // Brackets mark an IPv6 literal, which is parsed and never looked up.
       return LOOPBACK.contains(host)
-          || hosts.contains(host)
+          || hosts.stream().map(Guard::hostOf).anyMatch(host::equals)
           || host.equals(local.getHostAddress())
           || (host.startsWith("[") && InetAddress.getByName(host).equals(local));
     } catch (UnknownHostException e) {

@@ -14,13 +14,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ThreadLocalRandom;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Afterword's Micrometer meters. Gauges and counters describe the whole cluster, and are read from
  * the database every few seconds once this is bound. Timers describe this node, and need this to be
- * the engine's listener. No tag holds a row's key or an error's text.
+ * the engine's listener; above 200 changes a second they hold a sample. No tag holds a row's key or
+ * an error's text.
  *
  * <pre>{@code
  * Metrics metrics = new Metrics(dataSource);
@@ -30,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Metrics implements Listener, MeterBinder, AutoCloseable {
   private final List<Bound> bound = new CopyOnWriteArrayList<>();
+  private final Map<String, Allowances> allowances = new ConcurrentHashMap<>();
   private final DataSource dataSource;
   private final Monitor monitor;
 
@@ -58,29 +61,21 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
   }
 
   @Override
-  public CallObserver calling(String trigger, List<? extends Change<?>> changes) {
-    long began = System.nanoTime();
-    return new CallObserver() {
-      @Override
-      public void answered(List<Outcome> outcomes) {
-        stop();
-      }
-
-      @Override
-      public void failed(Throwable error) {
-        stop();
-      }
-
-      private void stop() {
-        long nanos = System.nanoTime() - began;
-        bound.forEach(each -> each.timers(trigger).called(nanos));
-      }
-    };
+  public @Nullable CallObserver calling(String trigger, List<? extends Change<?>> changes) {
+    return allowances(trigger).calls().take(1) == 0 ? null : new Stopwatch(trigger);
   }
 
   @Override
   public void committed(String trigger, List<Ending> endings, Instant began) {
-    bound.forEach(each -> each.timers(trigger).committed(endings, began));
+    int timed = allowances(trigger).endings().take(endings.size());
+    List<Ending> sample =
+        ThreadLocalRandom.current()
+            .ints(0, Math.max(1, endings.size()))
+            .limit(timed)
+            .mapToObj(endings::get)
+            .toList();
+    bound.forEach(
+        each -> each.timers(trigger).committed(timed == endings.size() ? endings : sample, began));
   }
 
   /** Stops reading the database. The registries stay open. */
@@ -102,6 +97,41 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
       operations = Operations.connect(dataSource);
     }
     return operations.triggers().status();
+  }
+
+  private Allowances allowances(String trigger) {
+    return allowances.computeIfAbsent(
+        trigger,
+        name ->
+            new Allowances(
+                new Allowance(Allowance.DEFAULT_PER_SECOND),
+                new Allowance(Allowance.DEFAULT_PER_SECOND)));
+  }
+
+  private record Allowances(Allowance calls, Allowance endings) {}
+
+  private final class Stopwatch implements CallObserver {
+    private final String trigger;
+    private final long began = System.nanoTime();
+
+    Stopwatch(String trigger) {
+      this.trigger = trigger;
+    }
+
+    @Override
+    public void answered(List<Outcome> outcomes) {
+      stop();
+    }
+
+    @Override
+    public void failed(Throwable error) {
+      stop();
+    }
+
+    private void stop() {
+      long nanos = System.nanoTime() - began;
+      bound.forEach(each -> each.timers(trigger).called(nanos));
+    }
   }
 
   /** One registry, which gets a trigger's meters when the trigger is first seen. */

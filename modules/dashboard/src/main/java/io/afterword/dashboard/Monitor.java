@@ -29,7 +29,7 @@ final class Monitor implements AutoCloseable {
   private static final long MIN_PAUSE_MILLIS = 2000;
   private static final long MAX_PAUSE_MILLIS = 15_000;
 
-  /** A reading that is slow, as of a large backlog, is taken less often. */
+  /** Readings that are slow twice running, as of a large backlog, are taken less often. */
   private static final int PAUSE_PER_WORK = 50;
 
   private final Supplier<List<TriggerStatus>> source;
@@ -40,6 +40,7 @@ final class Monitor implements AutoCloseable {
   private final Deque<Reading> history = new ArrayDeque<>();
   private volatile Reading latest = Reading.NONE;
   private volatile @Nullable Instant askedAt;
+  private long previousMillis;
 
   Monitor(Supplier<List<TriggerStatus>> source, Consumer<Reading> onReading) {
     this.source = source;
@@ -95,7 +96,9 @@ final class Monitor implements AutoCloseable {
     Reading reading = latest;
     long pause = 0;
     if (reading.failure() == null) {
-      pause = Duration.between(began, reading.at()).toMillis() * PAUSE_PER_WORK;
+      long millis = Duration.between(began, reading.at()).toMillis();
+      pause = Math.min(millis, previousMillis) * PAUSE_PER_WORK;
+      previousMillis = millis;
       synchronized (history) {
         history.removeIf(old -> old.at().plus(HISTORY).isBefore(began));
         history.add(reading);

@@ -56,6 +56,9 @@ record Reading(Instant at, Map<String, Watched> triggers, @Nullable String failu
   }
 
   private static boolean isIdleWithWork(TriggerStatus status) {
-    return !status.paused() && status.running() == 0 && status.due() > 0;
+    return !status.paused()
+        && status.state() != TriggerStatus.State.BREAKER_OPEN
+        && status.running() == 0
+        && status.due() > 0;
   }
 }

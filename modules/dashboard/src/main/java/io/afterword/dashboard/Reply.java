@@ -23,6 +23,8 @@ record Reply(int status, String type, byte[] body) {
     headers.set("Cross-Origin-Resource-Policy", "same-origin");
     headers.set("Referrer-Policy", "same-origin");
     headers.set("Cache-Control", "no-store");
+    // On a kept connection, the JDK's server would hold the body back for a delayed ACK: 40 ms.
+    headers.set("Connection", "close");
     if (exchange.getRequestMethod().equals("HEAD")) {
       exchange.sendResponseHeaders(status, -1);
     } else {

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Makes an OpenTelemetry trace of each attempt, with its write-back as a child span. The attempt is
- * the current span inside the handler. Spans carry the change's id, and no row key or column.
+ * the current span inside the handler. Above 200 attempts a second, a sample is traced. Spans carry
+ * the change's id, and no row key or column.
  *
  * <pre>{@code
  * Afterword.builder(dataSource).listener(new Tracing(openTelemetry))
@@ -45,6 +46,7 @@ public final class Tracing implements Listener {
   private static final int MAX_REMEMBERED = 50_000;
 
   private final Tracer tracer;
+  private final Allowance allowance;
 
   /** Sampled attempts by change id. A change may end on another node, so the oldest are dropped. */
   private final Map<String, SpanContext> attempts =
@@ -56,7 +58,19 @@ public final class Tracing implements Listener {
       };
 
   public Tracing(OpenTelemetry openTelemetry) {
+    this(openTelemetry, Allowance.DEFAULT_PER_SECOND);
+  }
+
+  /**
+   * Traces this many attempts a second, in bursts of up to ten seconds' worth; all of them with
+   * {@link Integer#MAX_VALUE}.
+   */
+  public Tracing(OpenTelemetry openTelemetry, int perSecond) {
+    if (perSecond < 1) {
+      throw new IllegalArgumentException("Expected 1 or more traces a second, found " + perSecond);
+    }
     this.tracer = openTelemetry.getTracer("io.afterword");
+    this.allowance = new Allowance(perSecond);
   }
 
   /** The W3C {@code traceparent} header of the current span; empty if there is none. */
@@ -68,8 +82,12 @@ public final class Tracing implements Listener {
   }
 
   @Override
-  @SuppressWarnings("MustBeClosedChecker") // Attempt.returned closes the scope.
   public @Nullable CallObserver calling(String trigger, List<? extends Change<?>> changes) {
+    return allowance.take(1) == 0 ? null : begin(trigger, changes);
+  }
+
+  @SuppressWarnings("MustBeClosedChecker") // Attempt.returned closes the scope.
+  private @Nullable CallObserver begin(String trigger, List<? extends Change<?>> changes) {
     Span span =
         tracer
             .spanBuilder("attempt " + trigger)
@@ -89,31 +107,37 @@ public final class Tracing implements Listener {
   @Override
   public void committed(String trigger, List<Ending> endings, Instant began) {
     Instant ended = Instant.now();
-    for (Ending ending : endings) {
-      SpanContext attempt;
-      synchronized (attempts) {
-        if (attempts.isEmpty()) {
-          return;
+    takeAttempts(endings)
+        .forEach(
+            (ending, attempt) -> {
+              Span span =
+                  tracer
+                      .spanBuilder("write-back " + trigger)
+                      .setParent(Context.root().with(Span.wrap(attempt)))
+                      .setStartTimestamp(began)
+                      .setAttribute(TRIGGER, trigger)
+                      .setAttribute(CHANGE, ending.changeId())
+                      .setAttribute(STATUS, Words.of(ending.status()))
+                      .setAttribute(BATCH, (long) endings.size())
+                      .startSpan();
+              if (ending.status() == RunStatus.DEAD) {
+                span.setStatus(StatusCode.ERROR, String.valueOf(ending.summary()));
+              }
+              span.end(ended);
+            });
+  }
+
+  private Map<Ending, SpanContext> takeAttempts(List<Ending> endings) {
+    Map<Ending, SpanContext> traced = new LinkedHashMap<>();
+    synchronized (attempts) {
+      for (int i = 0; i < endings.size() && !attempts.isEmpty(); i++) {
+        SpanContext attempt = attempts.remove(endings.get(i).changeId());
+        if (attempt != null) {
+          traced.put(endings.get(i), attempt);
         }
-        attempt = attempts.remove(ending.changeId());
-      }
-      if (attempt != null) {
-        Span span =
-            tracer
-                .spanBuilder("write-back " + trigger)
-                .setParent(Context.root().with(Span.wrap(attempt)))
-                .setStartTimestamp(began)
-                .setAttribute(TRIGGER, trigger)
-                .setAttribute(CHANGE, ending.changeId())
-                .setAttribute(STATUS, Words.of(ending.status()))
-                .setAttribute(BATCH, (long) endings.size())
-                .startSpan();
-        if (ending.status() == RunStatus.DEAD) {
-          span.setStatus(StatusCode.ERROR, String.valueOf(ending.summary()));
-        }
-        span.end(ended);
       }
     }
+    return traced;
   }
 
   private static void describe(Span span, List<? extends Change<?>> changes) {

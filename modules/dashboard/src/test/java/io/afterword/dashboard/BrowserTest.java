@@ -4,16 +4,21 @@ import static io.afterword.dashboard.Shop.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.Outcome;
+import io.afterword.core.operations.Job;
+import io.afterword.core.operations.JobRequest;
+import io.afterword.core.operations.Jobs;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.messaging.ChangeStream;
 import io.afterword.messaging.MessageQueue;
 import io.afterword.messaging.Messaging;
 import io.afterword.messaging.Subscriber;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 
 class BrowserTest {
@@ -44,7 +49,7 @@ class BrowserTest {
     BROWSER.type(Keys.ENTER);
 
     BROWSER.sees(".answer", "Handled");
-    BROWSER.sees("main", "BAD LUCK");
+    BROWSER.sees(".written", "Wrote loud", "BAD LUCK");
     assertThat(shop.loud(7)).isEqualTo("BAD LUCK");
     assertThat(BROWSER.errors()).isEmpty();
   }
@@ -132,6 +137,50 @@ class BrowserTest {
     BROWSER.sees("main", "No dead letters");
     soon().until(() -> "BAD EGG".equals(shop.loud(3)));
     assertThat(shop.loud(1)).isNull();
+  }
+
+  @Test
+  void aDriftedTriggerKeepsItsPagesAndItsRowsSayWhy() {
+    shop.db.execute("ALTER TABLE notes RENAME COLUMN note TO short_note");
+    soon().until(() -> !shop.engine.health().isHealthy());
+    shop.db.execute("INSERT INTO notes (id) VALUES (5)");
+
+    BROWSER.open(dashboard, "#/trigger?trigger=shout");
+    BROWSER.sees("main", "Drifted", "Recent runs");
+    BROWSER.type("/", "5", Keys.ENTER);
+
+    BROWSER.sees(".answer", "drift to be repaired", "short_note");
+  }
+
+  @Test
+  void thePageFollowsTheSystemsLightOrDarkTheme() {
+    BROWSER.open(dashboard, "");
+    List<Integer> reds = new ArrayList<>();
+    for (String theme : List.of("dark", "light")) {
+      BROWSER.driver.executeCdpCommand(
+          "Emulation.setEmulatedMedia",
+          Map.of("features", List.of(Map.of("name", "prefers-color-scheme", "value", theme))));
+      String background =
+          BROWSER.driver.findElement(By.tagName("body")).getCssValue("background-color");
+      reds.add(Integer.valueOf(background.split("\\D+")[1]));
+    }
+
+    assertThat(reds.get(0)).isLessThan(64);
+    assertThat(reds.get(1)).isGreaterThan(192);
+  }
+
+  @Test
+  void aJobIsCancelledFromItsPage() {
+    shop.handle(1, "one");
+    shop.engine.operations().triggers().pause("shout");
+    Jobs jobs = shop.engine.operations().jobs();
+    long job = jobs.start(JobRequest.backfill("shout")).id();
+    BROWSER.open(dashboard, "#/trigger?trigger=shout");
+
+    BROWSER.click("Cancel");
+    BROWSER.click("Cancel the job");
+
+    soon().until(() -> jobs.get(job).state() == Job.State.CANCELLED);
   }
 
   @Test

@@ -20,7 +20,7 @@ class GuardTest {
 
   @AutoClose
   private static final Dashboard OPEN =
-      SHOP.dashboard().allowedHosts(List.of("Ops.Example")).start();
+      SHOP.dashboard().allowedHosts(List.of("Ops.Example", "proxy.example:8443")).start();
 
   private final Client client = new Client(OPEN);
 
@@ -42,7 +42,14 @@ class GuardTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"http://other.example", "null", "http://127.0.0.1:1", "http://127.0.0.1"})
+  @ValueSource(
+      strings = {
+        "http://other.example",
+        "null",
+        "https://proxy.example:9",
+        "http://127.0.0.1:1",
+        "http://127.0.0.1"
+      })
   void aForeignOriginChangesNothing(String origin) {
     assertThat(client.with("Origin", origin).post("/api/pause", SHOUT).status()).isEqualTo(403);
     assertThat(isPaused()).isFalse();
@@ -50,7 +57,11 @@ class GuardTest {
 
   @Test
   void thePagesOwnOriginAndAnAllowedProxysAreAccepted() {
-    for (String origin : List.of("http://127.0.0.1:" + OPEN.port(), "https://ops.example")) {
+    for (String origin :
+        List.of(
+            "http://127.0.0.1:" + OPEN.port(),
+            "https://ops.example",
+            "https://proxy.example:8443")) {
       assertThat(client.with("Origin", origin).post("/api/resume", SHOUT).status()).isEqualTo(200);
     }
   }

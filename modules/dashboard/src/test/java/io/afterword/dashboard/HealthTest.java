@@ -4,11 +4,15 @@ import static io.afterword.dashboard.Shop.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.core.Afterword;
+import io.afterword.core.operations.TriggerStatus;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TcpProxy;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -71,6 +75,40 @@ class HealthTest {
           .contains("trigger shout", "note");
       assertThat(client.get("/api/status").ok().at("/triggers/0/state").stringValue())
           .isEqualTo("drifted");
+    }
+  }
+
+  @Test
+  void anOpenBreakerIsAWarningInAnyProcessAndNoStall() {
+    shop.db.execute("INSERT INTO notes (id, note) SELECT seq, 'unreachable' FROM seq_1_to_500");
+    soon()
+        .until(
+            () ->
+                shop.engine.operations().triggers().status("shout").state()
+                    == TriggerStatus.State.BREAKER_OPEN);
+    try (Dashboard remote =
+        Dashboard.builder(shop.db.dataSource()).port(0).stallAfter(Duration.ofMillis(1)).start()) {
+      Client client = new Client(remote);
+      soon().until(() -> client.get("/api/charts").ok().size() >= 2);
+
+      assertThat(client.get("/health").ok().at("/warnings/0").stringValue())
+          .contains("unavailable");
+    }
+  }
+
+  @Test
+  void anEngineThatComesLaterIsWatchedAndItsDriftFailsReadiness() {
+    AtomicReference<Afterword> engine = new AtomicReference<>();
+    try (Dashboard dashboard =
+        shop.dashboard().engine(() -> Optional.ofNullable(engine.get())).start()) {
+      Client client = new Client(dashboard);
+      shop.db.execute("ALTER TABLE notes DROP COLUMN note");
+      soon().until(() -> !shop.engine.health().isHealthy());
+      assertThat(client.get("/health/ready").status()).isEqualTo(200);
+
+      engine.set(shop.engine);
+
+      assertThat(client.get("/health/ready").status()).isEqualTo(503);
     }
   }
 }

@@ -63,7 +63,9 @@ final class Shop implements AutoCloseable {
 
   private Outcome shout(Change<Row> change) {
     String note = change.row().get("note", String.class);
-    if (note.startsWith("bad") && !mended) {
+    if (note.equals("unreachable")) {
+      return Outcome.unavailable("nobody answers");
+    } else if (note.startsWith("bad") && !mended) {
       throw new IllegalStateException("Cannot shout " + note);
     }
     return Outcome.update("loud", note.toUpperCase(Locale.ROOT)).withSummary("Shouted " + note);

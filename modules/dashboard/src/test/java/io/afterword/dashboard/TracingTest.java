@@ -5,9 +5,12 @@ import static io.opentelemetry.api.common.AttributeKey.stringKey;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.afterword.Change;
+import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.Afterword;
+import io.afterword.core.Listener;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.fixtures.TestDatabase;
@@ -21,6 +24,7 @@ import io.opentelemetry.sdk.trace.samplers.Sampler;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
@@ -105,6 +109,26 @@ class TracingTest {
     assertThat(trace(quiet, QUICK, Sampler.alwaysOff(), 1, 0)).isEmpty();
     assertThat(headers).singleElement().asString().matches("00-\\w{32}-\\w{16}-0[02]");
     assertThat(Tracing.headers()).isEmpty();
+  }
+
+  @Test
+  void aFloodOfAttemptsIsSampled() {
+    SdkTracerProvider provider =
+        SdkTracerProvider.builder().addSpanProcessor(SimpleSpanProcessor.create(exporter)).build();
+    Tracing tracing =
+        new Tracing(OpenTelemetrySdk.builder().setTracerProvider(provider).build(), 1);
+    List<Change<Row>> call =
+        List.of(Change.builder(Operation.INSERT, Row.of(Map.of("id", 1))).build());
+    int traced = 0;
+    for (int i = 0; i < 1000; i++) {
+      Listener.CallObserver observer = tracing.calling("sum", call);
+      if (observer != null) {
+        observer.returned();
+        traced++;
+      }
+    }
+
+    assertThat(traced).as("ten seconds' worth at once, then one a second").isBetween(10, 200);
   }
 
   private List<SpanData> trace(

@@ -1,5 +1,6 @@
 package io.afterword.server;
 
+import io.afterword.Row;
 import io.afterword.core.Operations;
 import io.afterword.core.RunStatus;
 import io.afterword.core.operations.Erasure;
@@ -94,6 +95,12 @@ final class HistoryCommands {
               .column(
                   "note", entry -> entry.run() == null ? entry.waitingFor() : entry.run().summary())
               .column("values", entry -> entry.after() == null ? entry.before() : entry.after())
+              .column(
+                  "wrote",
+                  entry ->
+                      entry.run() == null || entry.run().written().isEmpty()
+                          ? null
+                          : Row.of(entry.run().written()))
               .of(timeline.entries(), "No changes.");
       print(
           timeline,

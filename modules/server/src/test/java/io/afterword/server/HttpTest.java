@@ -60,4 +60,14 @@ class HttpTest extends ServerCase {
               call -> call.body().contains("shop-triggers") && call.body().contains("geocode"));
     }
   }
+
+  @Test
+  void callsCarryATraceparentWithNoCollectorToo() {
+    geocoder("");
+    run();
+    insert(1);
+    awaitRows("addresses", "lat = 53.8", 1);
+    assertThat(service.calls.get(0).headers().getFirst("traceparent"))
+        .matches("00-[0-9a-f]{32}-[0-9a-f]{16}-0[13]");
+  }
 }

@@ -114,7 +114,6 @@ public final class AfterwordAutoConfiguration {
       return new AfterwordDashboard(
           () ->
               new Overlay<>(Dashboard.builder(dataSource))
-                  .with(running(context).orElse(null), DashboardBuilder::engine)
                   .with(
                       context.getBeanProvider(Metrics.class).getIfUnique(),
                       DashboardBuilder::metrics)
@@ -122,6 +121,7 @@ public final class AfterwordAutoConfiguration {
                   .with(settings.port(), DashboardBuilder::port)
                   .with(settings.stallAfter(), DashboardBuilder::stallAfter)
                   .result()
+                  .engine(() -> running(context))
                   .token(settings.token())
                   .allowedHosts(settings.allowedHosts())
                   .readOnly(settings.readOnly()));

@@ -18,6 +18,9 @@ import io.micrometer.core.instrument.search.Search;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -185,6 +188,40 @@ class StarterTest {
               Health stopped = indicator.health();
               assertThat(stopped.getStatus()).isEqualTo(Status.DOWN);
               assertThat(stopped.getDetails().get("problems")).asString().contains("stopped");
+            });
+  }
+
+  @Test
+  void theDashboardsGuardsComeFromProperties() {
+    application
+        .withPropertyValues(
+            "afterword.dashboard.enabled=true",
+            "afterword.dashboard.port=0",
+            "afterword.dashboard.token=s3same",
+            "afterword.dashboard.read-only=true",
+            "afterword.dashboard.allowed-hosts=ops.example")
+        .run(
+            context -> {
+              URI pause =
+                  context
+                      .getBean(AfterwordDashboard.class)
+                      .url()
+                      .orElseThrow()
+                      .resolve("api/pause?trigger=greet_1");
+              HttpRequest.Builder request =
+                  HttpRequest.newBuilder(pause)
+                      .header("Origin", "https://ops.example")
+                      .POST(HttpRequest.BodyPublishers.noBody());
+              HttpClient client = HttpClient.newHttpClient();
+
+              assertThat(
+                      client
+                          .send(request.build(), HttpResponse.BodyHandlers.ofString())
+                          .statusCode())
+                  .isEqualTo(401);
+              request.header("Authorization", "Bearer s3same");
+              assertThat(client.send(request.build(), HttpResponse.BodyHandlers.ofString()).body())
+                  .contains("read-only");
             });
   }
 

@@ -11,6 +11,8 @@ export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? 
 /** "breaker_open" becomes "Breaker open". */
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1);
+
 export function duration(millis) {
   const [size, unit] = UNITS.find(([size]) => millis >= size) ?? UNITS.at(-1);
   return `${number(Math.max(0, millis) / size)} ${unit}`;

@@ -2,7 +2,7 @@
 import { get } from "./api.js";
 import { deadLetterButtons } from "./dead-letters.js";
 import { h } from "./dom.js";
-import { ago, between, plural, words } from "./format.js";
+import { ago, between, plural, sentence, words } from "./format.js";
 import { badge, card, empty, tone, triggerLink, value } from "./widgets.js";
 
 const ENDINGS = {
@@ -38,7 +38,7 @@ function answer({ trigger, row, waitingFor }, entries, definition, may) {
   const run = entries.find((entry) => entry.run && entry.run.status !== "coalesced")?.run;
   if (waitingFor) {
     const error = entries.findLast((entry) => !entry.run)?.failedAttempts.at(-1)?.error;
-    return say("warn", "Waiting", [words(waitingFor), error && !waitingFor.includes(error) && h("small", "Last error: ", h("code", error))]);
+    return say("warn", "Waiting", [sentence(waitingFor), error && !waitingFor.includes(error) && h("small", "Last error: ", h("code", error))]);
   }
   if (run?.status === "dead") {
     return say("bad", `Failed for good after ${plural(run.attempts, "attempt")}`, h("code", run.summary),
@@ -68,10 +68,17 @@ function change(entry, trigger, may, answered) {
       entry.failedAttempts.map((attempt) => step("bad", `Attempt ${attempt.number} failed`, attempt.failedAt, h("code", attempt.error))),
       run
         ? step(tone(run.status), ENDINGS[run.status], run.endedAt, [
+          written(run.written),
           run.summary && run.summary !== lastError && h("code", run.summary),
           h("small", `${plural(run.attempts, "attempt")}, ${between(run.capturedAt, run.endedAt)} after capture`)])
-        : step("warn", "Waiting", null, [h("p", words(entry.waitingFor ?? "its turn")), entry.dueAt && h("small", "Next try", ago(entry.dueAt))])),
+        : step("warn", "Waiting", null, [h("p", sentence(entry.waitingFor ?? "its turn")), entry.dueAt && h("small", "Next try", ago(entry.dueAt))])),
     run?.status === "dead" && may.change && !answered && h("footer", deadLetterButtons(trigger, { id: entry.id }, 1)));
+}
+
+function written(values) {
+  const columns = Object.entries(values);
+  return columns.length > 0 && h("dl.facts.close.written",
+    columns.map(([column, text]) => [h("dt", `Wrote ${column}`), h("dd", value(text))]));
 }
 
 function images({ before, after }) {

@@ -103,7 +103,7 @@ public final class Deployment implements AutoCloseable {
         .ifPresent(
             telemetry -> {
               closers.push(telemetry::close);
-              builder.listener(new Tracing(telemetry));
+              builder.listener(new Tracing(telemetry, Integer.MAX_VALUE));
             });
     Optional<DashboardBuilder> http = file.http.builder(pool);
     if (http.isPresent()) {

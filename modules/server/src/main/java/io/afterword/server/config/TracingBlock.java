@@ -7,7 +7,10 @@ import io.opentelemetry.sdk.OpenTelemetrySdk;
 import io.opentelemetry.sdk.resources.Resource;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.SdkTracerProviderBuilder;
+import io.opentelemetry.sdk.trace.SpanProcessor;
 import io.opentelemetry.sdk.trace.export.BatchSpanProcessor;
+import io.opentelemetry.sdk.trace.export.SimpleSpanProcessor;
+import io.opentelemetry.sdk.trace.export.SpanExporter;
 import io.opentelemetry.sdk.trace.samplers.Sampler;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -45,12 +48,17 @@ final class TracingBlock {
             .addResource(
                 Resource.create(
                     Attributes.of(AttributeKey.stringKey("service.name"), serviceName)));
-    endpoint
-        .map(
-            url ->
-                OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(() -> headers).build())
-        .ifPresent(
-            exporter -> tracer.addSpanProcessor(BatchSpanProcessor.builder(exporter).build()));
+    // With no processor at all the SDK makes no ids, and so there would be no header.
+    tracer.addSpanProcessor(
+        endpoint
+            .map(
+                url ->
+                    OtlpHttpSpanExporter.builder()
+                        .setEndpoint(url)
+                        .setHeaders(() -> headers)
+                        .build())
+            .<SpanProcessor>map(exporter -> BatchSpanProcessor.builder(exporter).build())
+            .orElseGet(() -> SimpleSpanProcessor.create(SpanExporter.composite())));
     return Optional.of(OpenTelemetrySdk.builder().setTracerProvider(tracer.build()).build());
   }
 }
