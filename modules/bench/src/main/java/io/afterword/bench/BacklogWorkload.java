@@ -2,9 +2,11 @@ package io.afterword.bench;
 
 import static java.lang.Double.NaN;
 
+import io.afterword.core.Afterword;
 import io.afterword.core.Operations;
 import io.afterword.core.operations.History;
 import io.afterword.core.operations.Timeline;
+import io.afterword.fixtures.TestDatabase;
 import java.util.Random;
 
 final class BacklogWorkload implements Workload {
@@ -33,12 +35,41 @@ final class BacklogWorkload implements Workload {
   }
 
   private static void measure(Lab lab, int rows) throws Exception {
-    Drain.instantly(lab, new AfterwordContender(), rows);
+    Drain.instantly(lab, new Observed(lab), rows);
     History history = Operations.connect(lab.database().dataSource()).history();
     double[] millis =
         new Random(1).longs(200, 1, rows + 1L).mapToDouble(id -> timeline(history, id)).toArray();
     lab.report("timeline p50, ms", Lab.percentile(millis, 0.5));
     lab.report(TIMELINE, Lab.percentile(millis, 0.99));
+  }
+
+  /** Asks for the status a few times, once the engine has its mailboxes full. */
+  private record Observed(Lab lab) implements Contender {
+    @Override
+    public String name() {
+      return AfterwordContender.NAME;
+    }
+
+    @Override
+    public void backlog(Sums sums, int rows) {
+      new AfterwordContender().backlog(sums, rows);
+    }
+
+    @Override
+    public AutoCloseable start(TestDatabase database, Adder adder, int concurrency) {
+      Afterword engine = new AfterwordContender().start(database, adder, concurrency);
+      Lab.await(
+          "the first run",
+          () -> database.number("SELECT EXISTS (SELECT 1 FROM afterword_run)") == 1);
+      double[] millis = new double[5];
+      for (int i = 0; i < millis.length; i++) {
+        long began = System.nanoTime();
+        engine.operations().triggers().status("sums");
+        millis[i] = Lab.secondsSince(began) * 1e3;
+      }
+      lab.report("status during the drain, ms", Lab.percentile(millis, 0.5));
+      return engine;
+    }
   }
 
   private static double timeline(History history, long id) {

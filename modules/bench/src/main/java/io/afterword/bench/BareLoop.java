@@ -17,11 +17,15 @@ final class BareLoop implements AutoCloseable {
   private volatile boolean closed;
 
   BareLoop(TestDatabase database, Arrivals arrivals) {
+    capture(database);
+    ended = CompletableFuture.runAsync(() -> poll(database.dataSource(), arrivals));
+  }
+
+  static void capture(TestDatabase database) {
     database.execute("CREATE TABLE pending (id BIGINT PRIMARY KEY, a BIGINT, b BIGINT)");
     database.execute(
         "CREATE TRIGGER note AFTER INSERT ON sums FOR EACH ROW"
             + " INSERT INTO pending VALUES (NEW.id, NEW.a, NEW.b)");
-    ended = CompletableFuture.runAsync(() -> poll(database.dataSource(), arrivals));
   }
 
   @Override

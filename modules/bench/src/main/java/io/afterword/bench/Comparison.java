@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Contenders that run in turn, round after round, under the same conditions. */
 final class Comparison {
-  private static final int LONG_RUN_SECONDS = 40;
 
   private final Rig rig;
   private final String title;
@@ -124,7 +123,7 @@ final class Comparison {
       results.add(contender, figures);
       double seconds = Lab.secondsSince(began);
       System.err.printf("%s (%.0f s): %s%n", label, seconds, Results.inOneLine(figures));
-      return rig.options().repeatLongRuns() || (!once && seconds < LONG_RUN_SECONDS);
+      return rig.options().runsGiven() || !once;
     } catch (IOException | RuntimeException e) {
       results.remove(contender);
       rig.failed(label, e);

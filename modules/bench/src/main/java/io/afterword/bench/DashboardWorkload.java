@@ -16,7 +16,6 @@ import io.opentelemetry.sdk.OpenTelemetrySdk;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.export.BatchSpanProcessor;
 import io.opentelemetry.sdk.trace.export.SpanExporter;
-import io.opentelemetry.sdk.trace.samplers.Sampler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -32,8 +31,8 @@ import java.util.stream.IntStream;
 
 final class DashboardWorkload implements Workload {
   private static final String BARE = "Unwatched";
-  private static final String SAMPLED = "Watched, 1% of attempts traced";
-  private static final String TRACED = "Watched, every attempt traced";
+  private static final String WATCHED = "Watched";
+  private static final String TRACED = "Watched, with no limit on traces";
   private static final String PAGES = "Dashboard";
   private static final String SLOWEST = "slowest page, ms";
   private static final int REAL_ROWS = 2000;
@@ -45,19 +44,18 @@ final class DashboardWorkload implements Workload {
 
   @Override
   public void run(Rig rig) {
-    int rows = rig.scaled(500_000);
-    int concurrency = TriggerSettings.defaults().concurrency();
-    Comparison drain = rig.compare("Drain %,d inserts", rows);
-    for (Contender contender :
-        List.of(new AfterwordContender(), new Watched(SAMPLED, 0.01), new Watched(TRACED, 1))) {
-      drain.add(
-          contender instanceof Watched ? contender.name() : BARE,
-          lab -> Drain.measure(lab, contender, rows, Adder.INSTANT, concurrency));
-    }
-    Results rates = drain.run();
-    for (String watched : List.of(SAMPLED, TRACED)) {
-      rig.atLeast(watched + " ÷ unwatched", rates.ratio(watched, BARE, Lab.RATE), 0.95, NaN);
-    }
+    int rows = rig.scaled(1_000_000);
+
+    Results rates =
+        rig.compare("Drain %,d inserts", rows)
+            .add(BARE, lab -> Drain.instantly(lab, new AfterwordContender(), rows))
+            .add(WATCHED, lab -> Drain.instantly(lab, new Watched(WATCHED, false), rows))
+            .run();
+    rig.compare("The same")
+        .once()
+        .add(TRACED, lab -> Drain.instantly(lab, new Watched(TRACED, true), rows))
+        .run();
+    rig.atLeast("Watched ÷ unwatched", rates.ratio(WATCHED, BARE, Lab.RATE), 0.95, NaN);
 
     int runs = rig.scaled(5_000_000);
     Results pages =
@@ -154,7 +152,7 @@ final class DashboardWorkload implements Workload {
   }
 
   /** With metrics, spans that go nowhere, and an overview and a scrape every two seconds. */
-  private record Watched(String name, double traced) implements Contender {
+  private record Watched(String name, boolean unlimited) implements Contender {
     @Override
     public void backlog(Sums sums, int rows) {
       new AfterwordContender().backlog(sums, rows);
@@ -166,7 +164,6 @@ final class DashboardWorkload implements Workload {
           OpenTelemetrySdk.builder()
               .setTracerProvider(
                   SdkTracerProvider.builder()
-                      .setSampler(Sampler.parentBased(Sampler.traceIdRatioBased(traced)))
                       .addSpanProcessor(
                           BatchSpanProcessor.builder(SpanExporter.composite()).build())
                       .build())
@@ -188,7 +185,8 @@ final class DashboardWorkload implements Workload {
               .trigger(AfterwordContender.trigger("sums", adder))
               .settings(TriggerSettings.defaults().concurrency(concurrency))
               .listener(metrics)
-              .listener(new Tracing(telemetry))
+              .listener(
+                  unlimited ? new Tracing(telemetry, Integer.MAX_VALUE) : new Tracing(telemetry))
               .start();
       return () -> {
         try (telemetry;

@@ -14,7 +14,7 @@ final class DrainWorkload implements Workload {
     Contender scheduler = new DbSchedulerContender();
     Contender debezium = new DebeziumContender();
 
-    Results small = drain(rig, rig.scaled(200_000), afterword, scheduler).run();
+    Results small = drain(rig, rig.scaled(200_000), afterword, scheduler).once().run();
     rig.atLeast(
         "Smaller backlog: Afterword ÷ db-scheduler", Drain.lead(small, scheduler.name()), 4, NaN);
 

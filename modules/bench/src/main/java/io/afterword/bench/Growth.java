@@ -6,10 +6,18 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.function.Function;
 
-/** Runs each case at one size and at ten times that, and judges how time and memory grow. */
+/**
+ * Runs each case at one size and at ten times that, and judges how time and memory grow. The small
+ * size should fill the mailboxes' windows, which take about 25,000 changes or an eighth of the
+ * heap.
+ */
 final class Growth {
   /** Samples of the live heap differ by about this much from run to run. */
   private static final double HEAP_NOISE = 1.25;
+
+  /** At least the number of runs, and cheap enough to ask often. */
+  private static final String LAST_RUNS =
+      "SELECT SUM((SELECT seq FROM afterword_run r WHERE r.lane = m.lane ORDER BY r.lane DESC, r.seq DESC LIMIT 1)) FROM afterword_mailbox m";
 
   interface Scenario extends Serializable {
     void run(Lab lab, int changes) throws Exception;
@@ -24,7 +32,8 @@ final class Growth {
   private Growth() {}
 
   static Results compare(Rig rig, String title, List<Case> cases) {
-    Comparison comparison = rig.compare("%s", title).once();
+    Comparison comparison =
+        rig.compare("%s, with a 256 MB heap", title).jvmOptions("-Xmx256m").once();
     for (Case each : cases) {
       int changes = rig.scaled(each.small());
       Scenario scenario = each.scenario();
@@ -73,6 +82,7 @@ final class Growth {
         lab.sampleHeap();
       }
       calls.await(changes);
+      Lab.await("the last runs", () -> database.number(LAST_RUNS) >= runs);
       Lab.await("a run for every change", () -> database.number(countRuns) >= runs);
       stopwatch.stop(System.nanoTime(), changes);
     }

@@ -3,6 +3,7 @@ package io.afterword.bench;
 import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,8 +41,12 @@ final class Lab {
   /** Collects garbage, and reports the most that any such call has found alive. */
   synchronized void sampleHeap() {
     System.gc();
-    double used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() / 1e6;
-    figures.merge(HEAP, used, Math::max);
+    long used =
+        ManagementFactory.getMemoryPoolMXBeans().stream()
+            .filter(pool -> pool.getType() == MemoryType.HEAP)
+            .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+            .sum();
+    figures.merge(HEAP, used / 1e6, Math::max);
   }
 
   synchronized Map<String, Double> figures() {

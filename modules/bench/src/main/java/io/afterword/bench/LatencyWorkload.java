@@ -11,11 +11,17 @@ final class LatencyWorkload implements Workload {
   private static final String LOOP = "Bare JDBC loop";
   private static final String P50 = "p50, ms";
   private static final String P99 = "p99, ms";
+  private static final String COLD = "p50 in a new JVM, ms";
   private static final double MEAN_GAP_NANOS = 1e9 / 100;
+
+  /**
+   * The JVM takes about 24,000 changes to compile their path: four minutes at the measured rate.
+   */
+  private static final int WARM_UP_FACTOR = 30;
 
   @Override
   public String about() {
-    return "Time from a row's commit to that of its total, at 100 rows/s, in a warm JVM";
+    return "Time from a row's commit to that of its total, at 100 rows/s";
   }
 
   @Override
@@ -43,18 +49,25 @@ final class LatencyWorkload implements Workload {
       Lab lab, int rows, BiFunction<TestDatabase, Arrivals, AutoCloseable> start) throws Exception {
     Sums sums = new Sums(lab.database()).create();
     Arrivals arrivals = new Arrivals();
-    int warmUp = 5 * rows;
+    int warmUp = WARM_UP_FACTOR * rows;
     AutoCloseable engine = start.apply(lab.database(), arrivals);
     try (engine) {
-      write(sums, 1, warmUp, MEAN_GAP_NANOS / 10);
-      sums.awaitTotals(1, warmUp);
-      long[] committed = write(sums, warmUp + 1, rows, MEAN_GAP_NANOS);
-      double[] millis = new double[rows];
-      Arrays.setAll(millis, i -> arrivals.millisAfter(committed[i], warmUp + 1L + i));
+      lab.report(COLD, Lab.percentile(latencies(sums, arrivals, 1, rows / 2 + 1), 0.5));
+      long first = rows / 2 + 2L;
+      write(sums, first, warmUp, MEAN_GAP_NANOS / 10);
+      sums.awaitTotals(first, first + warmUp - 1);
+      double[] millis = latencies(sums, arrivals, first + warmUp, rows);
       lab.report(P50, Lab.percentile(millis, 0.5));
       lab.report(P99, Lab.percentile(millis, 0.99));
+      sums.verify(first + warmUp + rows - 1);
     }
-    sums.verify(warmUp + (long) rows);
+  }
+
+  private static double[] latencies(Sums sums, Arrivals arrivals, long firstId, int rows) {
+    long[] committed = write(sums, firstId, rows, MEAN_GAP_NANOS);
+    double[] millis = new double[rows];
+    Arrays.setAll(millis, i -> arrivals.millisAfter(committed[i], firstId + i));
+    return millis;
   }
 
   /** Random gaps keep the writer from falling into step with anyone's polling. */

@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The command line. Unless it gives the number of runs, a long run is not repeated. */
+/** The command line. Unless it gives the number of runs, the wide surveys run once. */
 record Options(
     List<String> workloads,
     int runs,
-    boolean repeatLongRuns,
+    boolean runsGiven,
     double scale,
     List<String> only,
     boolean jfr,
@@ -24,7 +24,7 @@ record Options(
       """
       Usage: bin/bench [WORKLOAD...] [OPTION...]
         --list            name the workloads; with none given, all of them run
-        --runs N          runs of each contender; by default 3, or 1 if the first takes over 40 s
+        --runs N          runs of each contender; by default 3, or 1 in the wide surveys
         --scale F         multiply sizes and durations by F
         --only CONTENDER  run only contenders whose name contains this; can be repeated
         --jfr             record each run with Flight Recorder, in modules/bench/target/jfr

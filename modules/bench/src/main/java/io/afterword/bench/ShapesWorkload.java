@@ -15,7 +15,8 @@ import java.util.stream.IntStream;
 final class ShapesWorkload implements Workload {
   private static final int HOT_ROWS = 10;
   private static final int TRIGGERS = 50;
-  private static final int ROWS_PER_CHANGE = 100;
+  private static final int ROWS_PER_CHANGE = 34;
+  private static final int UPDATES_PER_ROW = 4;
 
   private static final String LARGE_VALUE = "ADD body MEDIUMTEXT DEFAULT (REPEAT(MD5(id), 3200))";
   private static final String UUID_KEY =
@@ -31,14 +32,15 @@ final class ShapesWorkload implements Workload {
 
   private static final List<Case> CASES =
       List.of(
-          new Case("60 columns", 5_000, (lab, rows) -> altered(lab, rows, manyColumns())),
-          new Case("100 KB values", 300, (lab, rows) -> altered(lab, rows, LARGE_VALUE)),
-          new Case("UUID key", 10_000, (lab, rows) -> altered(lab, rows, UUID_KEY)),
-          new Case("composite key", 10_000, (lab, rows) -> altered(lab, rows, COMPOSITE_KEY)),
+          new Case("60 columns", 20_000, (lab, rows) -> altered(lab, rows, manyColumns())),
+          new Case("100 KB values", 400, (lab, rows) -> altered(lab, rows, LARGE_VALUE)),
+          new Case("UUID key", 30_000, (lab, rows) -> altered(lab, rows, UUID_KEY)),
+          new Case("composite key", 30_000, (lab, rows) -> altered(lab, rows, COMPOSITE_KEY)),
           new Case("updates of 10 hot rows", 1_000, ShapesWorkload::hotRows),
-          new Case("50 busy triggers", 10_000, ShapesWorkload::manyTriggers),
-          new Case("updates of 1% of a table", 10_000, ShapesWorkload::largeTable),
-          new Case("1 ms to the database", 10_000, ShapesWorkload::distant));
+          new Case("4 updates of every row", 40_000, ShapesWorkload::repeatedUpdates),
+          new Case("50 busy triggers", 50_000, ShapesWorkload::manyTriggers),
+          new Case("updates of 3% of a table", 30_000, ShapesWorkload::largeTable),
+          new Case("1 ms to the database", 30_000, ShapesWorkload::distant));
 
   @Override
   public String about() {
@@ -95,6 +97,19 @@ final class ShapesWorkload implements Workload {
     }
     measure(lab, List.of(sums), changes);
     sums.verify(HOT_ROWS);
+  }
+
+  /** Three results in four are superseded, by changes that are still far back in the outbox. */
+  private static void repeatedUpdates(Lab lab, int changes) throws Exception {
+    int rows = Math.max(1, changes / UPDATES_PER_ROW);
+    Sums sums = new Sums(lab.database()).create();
+    sums.fill(1, rows);
+    AfterwordContender.on(List.of(sums), Adder.INSTANT).install();
+    for (int i = 0; i < UPDATES_PER_ROW; i++) {
+      lab.database().execute("UPDATE sums SET a = a + 1");
+    }
+    measure(lab, List.of(sums), rows * UPDATES_PER_ROW);
+    sums.verify(rows);
   }
 
   private static void manyTriggers(Lab lab, int changes) throws Exception {

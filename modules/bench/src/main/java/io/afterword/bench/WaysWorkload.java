@@ -23,16 +23,16 @@ final class WaysWorkload implements Workload {
   private static final String LIVE = "builder";
   private static final List<Case> CASES =
       List.of(
-          new Case(LIVE, 20_000, (lab, rows) -> drain(lab, rows, WaysWorkload::blocking)),
-          new Case("annotated entity", 20_000, WaysWorkload::annotated),
-          new Case("JPA entity", 20_000, JpaWay::drain),
-          new Case("webhook server", 10_000, WaysWorkload::server),
-          new Case("batch handler", 20_000, (lab, rows) -> drain(lab, rows, WaysWorkload::batch)),
+          new Case(LIVE, 50_000, (lab, rows) -> drain(lab, rows, WaysWorkload::blocking)),
+          new Case("annotated entity", 30_000, WaysWorkload::annotated),
+          new Case("JPA entity", 30_000, JpaWay::drain),
+          new Case("webhook server", 25_000, WaysWorkload::server),
+          new Case("batch handler", 70_000, (lab, rows) -> drain(lab, rows, WaysWorkload::batch)),
           new Case(
-              "transaction", 2_000, (lab, rows) -> drain(lab, rows, WaysWorkload::transaction)),
-          new Case("replay", 20_000, WaysWorkload::replay),
-          new Case("backfill", 20_000, WaysWorkload::backfill),
-          new Case("H2", 5_000, WaysWorkload::h2));
+              "transaction", 5_000, (lab, rows) -> drain(lab, rows, WaysWorkload::transaction)),
+          new Case("replay", 50_000, WaysWorkload::replay),
+          new Case("backfill", 50_000, WaysWorkload::backfill),
+          new Case("H2", 15_000, WaysWorkload::h2));
 
   @AsyncTrigger(
       name = "sums",
