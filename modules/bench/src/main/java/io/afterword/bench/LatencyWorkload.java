@@ -57,6 +57,7 @@ final class LatencyWorkload implements Workload {
       write(sums, first, warmUp, MEAN_GAP_NANOS / 10);
       sums.awaitTotals(first, first + warmUp - 1);
       double[] millis = latencies(sums, arrivals, first + warmUp, rows);
+
       lab.report(P50, Lab.percentile(millis, 0.5));
       lab.report(P99, Lab.percentile(millis, 0.99));
       sums.verify(first + warmUp + rows - 1);

@@ -14,11 +14,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when to prune each trigger's history: after changes have ended, when the oldest run comes
- * of age, and hourly. It attends to one trigger a turn, so an idle engine hardly asks anything.
+ * Decides when to prune each trigger's history: after a hundredth of its limit has ended, when the
+ * oldest run comes of age, and hourly. It attends to one trigger a turn, so an idle engine hardly
+ * asks anything.
  */
 final class Janitor {
   private static final Duration IDLE = Duration.ofSeconds(1);
+  private static final Duration STARTING = Duration.ofMillis(100);
   private static final Duration WORKING = Duration.ofMillis(5);
   private static final long HOUR = Micros.of(Duration.ofHours(1));
 
@@ -73,14 +75,16 @@ final class Janitor {
     boolean working =
         wards.stream()
             .anyMatch(ward -> ward.round != null && System.nanoTime() - ward.startNanos >= 0);
-    return working ? WORKING : IDLE;
+    boolean unvisited = wards.stream().anyMatch(ward -> ward.lanes.isEmpty() && isDue(ward));
+    return working ? WORKING : unvisited ? STARTING : IDLE;
   }
 
   private boolean isDue(Ward ward) {
     Set<Long> lanes = Chores.lanesHere(ward.station);
     return !lanes.isEmpty()
         && (desk.now() >= ward.dueAt
-            || ward.station.endings() != ward.endings
+            || ward.station.endings() - ward.endings
+                > ward.station.binding().settings().retention().runs() / 100
             || !ward.lanes.containsAll(lanes));
   }
 
@@ -112,7 +116,8 @@ final class Janitor {
       ward.round = round;
       return;
     }
-    long dueAt = Math.min(round.nextDue(), round.began() + HOUR);
+    long dueAt =
+        Math.min(round.nextDue(), round.began() + Math.min(HOUR, round.began() - round.cutoff()));
     if (Chores.leads(ward.station)) {
       Definition definition = ward.station.binding().definition();
       if (!ward.departures.sweep(definition)) {

@@ -117,10 +117,11 @@ final class Pruner {
                   row.getLong(5),
                   row.getLong(6)
                 })) {
-      if (lane[5] >= Math.max(1, lane[1])) {
-        nextDue = 0; // Some runs have yet to settle, and no ending will announce that they have.
-      }
       boolean hasRuns = lane[2] != 0;
+      if (hasRuns && lane[5] >= lane[1] && (lane[3] < cutoff() || lane[5] - lane[2] >= share)) {
+        nextDue =
+            0; // Runs that should go have yet to settle, and nothing will announce that they have.
+      }
       if (hasRuns ? lane[3] < cutoff() || lane[1] - lane[2] > share : lane[4] > 1) {
         worthwhile.add(lane[0]);
       } else if (hasRuns) {
