@@ -28,6 +28,14 @@ public final class ColumnSql {
     };
   }
 
+  /** Whether {@link #wire} gives a number, whatever an ALTER TABLE has made of the column. */
+  static boolean isWiredAsNumber(Column column) {
+    return switch (column.kind()) {
+      case INTEGER, DECIMAL, BOOLEAN, FLOAT, DOUBLE, TIMESTAMP -> true;
+      case TEXT, BINARY, DATE, TIME, DATETIME -> false;
+    };
+  }
+
   /** The value that wire text stands for, to assign to the column. */
   public static String fromWire(String text, Column column) {
     return switch (column.kind()) {
@@ -81,7 +89,12 @@ public final class ColumnSql {
 
   /** The row's key hash: equal for all spellings that the primary key takes as one. */
   public static String keyHash(String row, Definition definition) {
-    return hash(
+    return signed(keyHashDigits(row, definition));
+  }
+
+  /** The same as text, which is enough to store it. */
+  static String keyHashDigits(String row, Definition definition) {
+    return hashDigits(
         definition,
         definition.table().key().stream()
             .map(column -> identity(row, column))
@@ -91,13 +104,11 @@ public final class ColumnSql {
   /** The hash of the row's ordering key; NULL if that is. */
   public static String orderHash(String row, Definition definition, SqlExpression orderBy) {
     Table table = definition.table();
-    return hash(
-        definition,
-        orderBy
+    return signed(hashDigits(definition, orderBy
             .soleReference()
             .flatMap(reference -> table.column(reference.column()))
             .map(column -> identity(row, column))
-            .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))"));
+            .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))")));
   }
 
   /** A priority that fits an INT column. */
@@ -119,9 +130,12 @@ public final class ColumnSql {
         .formatted(time);
   }
 
-  private static String hash(Definition definition, String parts) {
-    return "CAST(CONV(LEFT(MD5(CONCAT('%s,', %s)), 15), 16, 10) AS SIGNED)"
-        .formatted(definition.lanes().trigger(), parts);
+  private static String hashDigits(Definition definition, String parts) {
+    return "CONV(LEFT(MD5(CONCAT('%s,', %s)), 15), 16, 10)".formatted(definition.lanes().trigger(), parts);
+  }
+
+  private static String signed(String digits) {
+    return "CAST(" + digits + " AS SIGNED)";
   }
 
   private static String exact(String row, Column column) {

@@ -18,8 +18,8 @@ import java.util.Set;
 
 /** MariaDB 10.6 and later. */
 public final class MariaDbDialect implements Dialect {
-  /** The statement's start, as microseconds; free of the session's time zone. */
-  static final String NOW = "CAST(@@timestamp * 1000000 AS SIGNED)";
+  /** The statement's start, as microseconds in a DOUBLE; free of the session's time zone. */
+  static final String MICROS = "@@timestamp * 1000000";
 
   private static final Set<Integer> LOCKED = Set.of(1020, 1180, 1205, 1213, 1614);
   private static final Set<Integer> UNREACHABLE =
@@ -77,7 +77,7 @@ public final class MariaDbDialect implements Dialect {
 
   @Override
   public String now() {
-    return NOW;
+    return "CAST(" + MICROS + " AS SIGNED)";
   }
 
   @Override

@@ -63,6 +63,17 @@ class RoutineText {
     line("  SET " + variable + " = " + value + "; END;");
   }
 
+  /** Runs the fallback if the statement fails. An error in the fallback reaches the writer. */
+  final void attempt(Runnable statement, Runnable fallback) {
+    scope(() -> {
+      line("DECLARE EXIT HANDLER FOR SQLEXCEPTION");
+      indent++;
+      scope(fallback);
+      indent--;
+      statement.run();
+    });
+  }
+
   final void when(String condition, Runnable body) {
     line("IF " + condition + " THEN");
     indent++;

@@ -1,0 +1,197 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.model.Captured.Remark;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.sql.Authorship;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes the part of a hook that puts one change in the outbox. For an update, the hook has set
+ * {@code aw_key} and {@code aw_old_key}; under a condition, {@code aw_match}.
+ */
+record OutboxEntry(RoutineText sql, Definition definition, Operation operation) {
+  static final String NEW = "NEW";
+  static final String OLD = "OLD";
+
+  private static final String DEPTH = "IFNULL(" + Authorship.DEPTH + ", 0)";
+
+  /** This many characters fit an image however they are escaped. */
+  private static final long SHORT_TEXT = 10_000;
+
+  /** With VALUES, which takes no table-wide AUTO-INC lock. Zero is each column's default. */
+  static void insert(RoutineText sql, Map<String, Object> values) {
+    values.put("captured_at", MariaDbDialect.MICROS);
+    values.values().removeIf(Integer.valueOf(0)::equals);
+    sql.line("INSERT INTO afterword_outbox (" + String.join(", ", values.keySet()) + ")");
+    sql.line(values.values().stream().map(String::valueOf).collect(joining(", ", "  VALUES (", ");")));
+  }
+
+  /** Whether the trigger's own write-back is writing the row with this key. */
+  static String ownWrite(Definition definition, String keyHash) {
+    return "%1$s <=> %2$s AND (%3$s IS NULL OR %3$s = %4$s)"
+        .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW, keyHash);
+  }
+
+  @Nullable String newRow() {
+    return operation == Operation.DELETE ? null : NEW;
+  }
+
+  @Nullable String oldRow() {
+    return operation == Operation.INSERT ? null : OLD;
+  }
+
+  void write() {
+    if (definition.orderBy() == null && definition.priority() == null) {
+      sql.attempt(this::atOnce, this::inStepsUnlessOwn);
+    } else {
+      inStepsUnlessOwn();
+    }
+  }
+
+  /**
+   * Each statement costs the writer time, so one insert tries to do it all. It fails before it has
+   * written if a value raises a warning, which the hook's strict mode makes an error. A NULL fails
+   * it on purpose: for a large image, and for a write that may be the trigger's own.
+   */
+  private void atOnce() {
+    Map<String, Object> values = new LinkedHashMap<>();
+    if (operation == Operation.UPDATE) {
+      values.put("key_hash", "aw_key");
+      values.put("depth", DEPTH);
+      values.put("follows", follows("aw_old_key", "aw_key"));
+    } else {
+      String hash = ColumnSql.keyHashDigits(row(), definition);
+      values.put("key_hash", "IF(%s IS NULL, %s, NULL)".formatted(Authorship.DEPTH, hash));
+    }
+    List<Column> columns = definition.captured();
+    String lane = lane("key_hash");
+    for (String row : rows()) {
+      String image = ColumnSql.image(row, columns);
+      if (isBulky()) {
+        values.put("size", ColumnSql.size(row, columns));
+        image = ifFits(ColumnSql.size(row, columns), image);
+      }
+      if (!columns.stream().allMatch(ColumnSql::isWiredAsNumber)) {
+        image = ColumnSql.text(image);
+        lane = ifFits("OCTET_LENGTH(" + imageColumn(row) + ")", lane);
+      }
+      values.put(imageColumn(row), image);
+    }
+    values.put("line", "key_hash");
+    values.put("lane", lane);
+    insertChange(values);
+  }
+
+  private void inStepsUnlessOwn() {
+    if (operation == Operation.UPDATE) {
+      inSteps();
+    } else {
+      sql.guarded("aw_key", ColumnSql.keyHash(row(), definition), "0");
+      sql.when("NOT (" + ownWrite(definition, "aw_key") + ")", this::inSteps);
+    }
+  }
+
+  /** Works out each value under a handler of its own. */
+  private void inSteps() {
+    Map<String, Object> values = new LinkedHashMap<>();
+    String line = line("aw_line", row(), "aw_key");
+    values.put("lane", lane(line));
+    values.put("key_hash", "aw_key");
+    values.put("line", line);
+    values.put("depth", DEPTH);
+    if (operation == Operation.UPDATE) {
+      values.put("follows", follows(line("aw_old_line", OLD, "aw_old_key"), line));
+    }
+    SqlExpression priority = definition.priority();
+    if (priority != null) {
+      String expression = priority.render(definition.table(), row(), oldRow());
+      sql.guarded("aw_priority", ColumnSql.priority(expression), "0");
+      values.put("priority", "aw_priority");
+    }
+    for (String row : rows()) {
+      values.put(imageColumn(row), image(row.equals(OLD) ? "aw_old" : "aw_new", row));
+    }
+    if (isBulky()) {
+      values.put("size", "aw_size");
+    }
+    insertChange(values);
+  }
+
+  private void insertChange(Map<String, Object> values) {
+    values.put("operation", Codes.of(operation));
+    values.put("layout", definition.layout().id());
+    if (definition.when() != null) {
+      values.put("remark", "IF(aw_match IS NULL, " + Codes.of(Remark.WHEN_FAILED) + ", 0)");
+    }
+    insert(sql, values);
+  }
+
+  private String line(String variable, String row, String keyHash) {
+    SqlExpression orderBy = definition.orderBy();
+    if (orderBy == null) {
+      return keyHash;
+    }
+    String hash = ColumnSql.orderHash(row, definition, orderBy);
+    sql.guarded(variable, "IFNULL(" + hash + ", " + keyHash + ")", keyHash);
+    return variable;
+  }
+
+  private String lane(String line) {
+    return "%s + %s MOD %s".formatted(definition.lanes().first(), line, definition.lanes().count());
+  }
+
+  /** The whole image or, if it is too large or cannot be made, the key alone. */
+  private String image(String variable, String row) {
+    String whole = ColumnSql.image(row, definition.captured());
+    if (isBulky()) {
+      sql.guarded("aw_size", ColumnSql.size(row, definition.captured()), "0");
+      whole = ifFits("aw_size", whole);
+    }
+    sql.guarded(variable, whole, "NULL");
+    sql.when(
+        "IFNULL(OCTET_LENGTH(%s) > %s, TRUE)".formatted(variable, Definition.MAX_IMAGE_BYTES),
+        () -> sql.guarded(variable, ColumnSql.image(row, definition.table().key()), "NULL"));
+    return variable;
+  }
+
+  /** Whether the row must be measured first. */
+  private boolean isBulky() {
+    return definition.captured().stream()
+            .filter(column -> column.kind().isBulky())
+            .mapToLong(column -> column.length() == 0 ? SHORT_TEXT + 1 : column.length())
+            .sum()
+        > SHORT_TEXT;
+  }
+
+  private String row() {
+    return requireNonNullElse(newRow(), OLD);
+  }
+
+  private List<String> rows() {
+    return Stream.of(oldRow(), newRow()).filter(Objects::nonNull).toList();
+  }
+
+  private static String imageColumn(String row) {
+    return row.equals(OLD) ? "old_image" : "new_image";
+  }
+
+  private static String follows(String oldLine, String line) {
+    return "IF(%1$s = %2$s, 0, %1$s)".formatted(oldLine, line);
+  }
+
+  private static String ifFits(String bytes, String value) {
+    return "IF(%s <= %s, %s, NULL)".formatted(bytes, Definition.MAX_IMAGE_BYTES, value);
+  }
+}
