@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 
 class RestartTest extends OnBothDatabases {
@@ -111,6 +112,27 @@ class RestartTest extends OnBothDatabases {
     drain();
     assertThat(totals()).containsExactly("2", "4");
     assertThat(engine.health().standingBy()).containsExactly("other");
+  }
+
+  @Test
+  void aChangeThatArrivesDuringAnUninstallIsKeptAndTheRefusalSaysThatCaptureHasStopped() {
+    builder().trigger(sums().handle(this::add)).install();
+    DataSource racing =
+        Tampering.with(
+            db.dataSource(),
+            sql -> {
+              if (sql.matches("(?s).*DROP TRIGGER.*_insert.*")) {
+                insert(1, 1, 1);
+              }
+            });
+
+    assertThatThrownBy(() -> Installation.in(racing).uninstall("sum", false))
+        .hasMessageContaining("captures no more, but 1 changes arrived");
+
+    start(builder().trigger(sums().handle(this::add)));
+    insert(2, 2, 2);
+    drain();
+    assertThat(totals()).containsExactly("2", "4");
   }
 
   @Test

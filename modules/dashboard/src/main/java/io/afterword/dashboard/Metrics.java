@@ -69,13 +69,13 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
   public void committed(String trigger, List<Ending> endings, Instant began) {
     int timed = allowances(trigger).endings().take(endings.size());
     List<Ending> sample =
-        ThreadLocalRandom.current()
-            .ints(0, Math.max(1, endings.size()))
-            .limit(timed)
-            .mapToObj(endings::get)
-            .toList();
-    bound.forEach(
-        each -> each.timers(trigger).committed(timed == endings.size() ? endings : sample, began));
+        timed == endings.size()
+            ? endings
+            : ThreadLocalRandom.current()
+                .ints(timed, 0, endings.size())
+                .mapToObj(endings::get)
+                .toList();
+    bound.forEach(each -> each.timers(trigger).committed(sample, began));
   }
 
   /** Stops reading the database. The registries stay open. */

@@ -15,7 +15,7 @@ final class ConsumeEntry {
 
   /** Clears what a call leaves in the session, besides the stream's temporary table. */
   static final String FORGET =
-      "SET @afterword_ends = NULL, @afterword_consumed = NULL,  @afterword_unread = NULL";
+      "SET @afterword_ends = NULL, @afterword_consumed = NULL, @afterword_unread = NULL";
 
   static final String BODY =
       """

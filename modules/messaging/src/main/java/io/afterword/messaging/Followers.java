@@ -1,14 +1,12 @@
 package io.afterword.messaging;
 
-import io.afterword.core.AfterwordException;
 import io.afterword.core.Installation;
 import io.afterword.core.Operations;
 import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Uninstaller;
 import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.TriggerStore;
-import io.afterword.core.operations.TriggerStatus;
 import io.afterword.core.operations.Triggers;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -37,26 +35,11 @@ record Followers(Schema schema, String table) {
 
   /** Lets a removal fail before its first step, not half way. */
   void checkNotRunning() {
-    for (String name : names()) {
-      TriggerStore.Control control =
-          schema
-              .run("read the state of " + name, schema.stores().triggers()::controls)
-              .get(Lanes.triggerId(name));
-      if (control != null && control.crew() != null) {
-        throw new AfterwordException(
-            "An engine is running trigger " + name + "; stop that engine first");
-      }
-    }
+    names().forEach(name -> checkRemovable(name, true));
   }
 
   void checkRemovable(String trigger, boolean discardPending) {
-    checkNotRunning();
-    TriggerStatus status = controls().status(trigger);
-    if (!discardPending && status.pending() + status.dead() > 0) {
-      throw new AfterwordException(
-          "Subscriber %s has %s pending messages and dead letters; let an engine finish them, or say that they may be discarded"
-              .formatted(trigger, status.pending() + status.dead()));
-    }
+    new Uninstaller(schema.stores()).checkRemovable(trigger, discardPending);
   }
 
   void uninstall(String trigger, boolean discardPending) {

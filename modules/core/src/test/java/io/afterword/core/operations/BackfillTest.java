@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Change;
+import io.afterword.Handler;
 import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
@@ -273,5 +274,24 @@ class BackfillTest extends OperationsCase {
     finish(job);
 
     assertThat(totals()).containsExactly("51");
+  }
+
+  @Test
+  void aResultTypedInJustAfterARunOfItsRowStays() throws Exception {
+    Hold hold = new Hold();
+    Handler<Row> held = hold.around(this::add);
+    start(
+        repeatable()
+            .handle(change -> change.origin() == Origin.LIVE ? add(change) : held.handle(change)));
+    insert(1, 1, 1);
+    drain();
+    Job job = operations().jobs().start(JobRequest.backfill("sum"));
+    hold.awaitCall();
+    db.execute("UPDATE sums SET total = -7");
+
+    hold.release();
+
+    assertThat(finish(job).endings()).isEqualTo(Map.of(RunStatus.SUPERSEDED, 1L));
+    assertThat(totals()).containsExactly("-7");
   }
 }

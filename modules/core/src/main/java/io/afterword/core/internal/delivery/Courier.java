@@ -42,7 +42,12 @@ public final class Courier<T> {
         new Caller<>(this, binding, facilities, dispatcher, images, binding.definition().inputs());
     this.gate = new Gate(this, binding, switches);
     RowGuard guard = new RowGuard(binding.definition(), facilities.stores());
-    this.inspector = new Inspector(this, binding.definition(), facilities);
+    this.inspector =
+        new Inspector(
+            this,
+            binding.definition(),
+            facilities,
+            new Precheck(binding.definition(), facilities.stores(), guard, images));
     this.loader = new Loader(this, binding.definition(), facilities, guard);
     this.committer =
         new Committer(
@@ -60,7 +65,7 @@ public final class Courier<T> {
   /** Takes changes that have become the first of their lines. Each comes back to its owner once. */
   public void submit(List<Delivery> deliveries) {
     long now = facilities.now();
-    List<Delivery> ready = new ArrayList<>(deliveries.size());
+    List<Delivery> passed = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       try {
         images.open(delivery);
@@ -75,13 +80,11 @@ public final class Courier<T> {
         finish(delivery, RunStatus.DONE, delivery.result.summary());
       } else if (inspector.concerns(delivery)) {
         inspector.add(delivery);
-      } else if (delivery.incomplete) {
-        loader.add(delivery);
       } else {
-        ready.add(delivery);
+        passed.add(delivery);
       }
     }
-    dispatcher.offer(gate, ready);
+    pass(passed);
   }
 
   /** A more urgent change waits behind this one, which therefore becomes as urgent. */
@@ -121,8 +124,8 @@ public final class Courier<T> {
     return decision instanceof Schedule.Run ? null : () -> apply(delivery, decision);
   }
 
-  /** The inspector has let these changes pass. */
-  void inspected(List<Delivery> deliveries) {
+  /** Sends on changes that need no check before their call, or have had it. */
+  void pass(List<Delivery> deliveries) {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       if (delivery.incomplete) {

@@ -41,11 +41,14 @@ public final class Dispatcher {
 
   /** Ends overdue calls and starts what time has made possible. Called several times a second. */
   public void sweep() {
-    List<Call> overdue;
+    List<Call> overdue = new ArrayList<>();
     long nanoTime = System.nanoTime();
     synchronized (this) {
-      overdue =
-          calls.stream().filter(call -> call.isOverdue(nanoTime) || call.isAbandoned()).toList();
+      for (Call call : calls) {
+        if (call.isOverdue(nanoTime) || call.isAbandoned()) {
+          overdue.add(call);
+        }
+      }
       signal();
     }
     overdue.forEach(call -> call.caller.timeOut(call));

@@ -30,11 +30,11 @@ final class Inspector {
   private final Precheck precheck;
   private final Batcher batcher;
 
-  Inspector(Courier<?> courier, Definition definition, Facilities facilities) {
+  Inspector(Courier<?> courier, Definition definition, Facilities facilities, Precheck precheck) {
     this.courier = courier;
     this.definition = definition;
     this.facilities = facilities;
-    this.precheck = new Precheck(definition, facilities.stores());
+    this.precheck = precheck;
     this.batcher = new Batcher(facilities.jdbc(), this::inspect);
   }
 
@@ -73,7 +73,7 @@ final class Inspector {
           delivery -> courier.blocked(delivery, "its row cannot be read: " + Texts.describe(e)));
       return;
     }
-    courier.inspected(
+    courier.pass(
         exceptions.isEmpty()
             ? batch
             : batch.stream().filter(delivery -> !exceptions.containsKey(delivery)).toList());

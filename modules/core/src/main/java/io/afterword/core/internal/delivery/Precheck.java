@@ -26,10 +26,18 @@ public final class Precheck {
   private final List<Column> inputs;
 
   public Precheck(Definition definition, Stores stores) {
+    this(
+        definition,
+        stores,
+        new RowGuard(definition, stores),
+        new Images(definition, stores.layouts()));
+  }
+
+  Precheck(Definition definition, Stores stores, RowGuard guard, Images images) {
     this.definition = definition;
     this.stores = stores;
-    this.guard = new RowGuard(definition, stores);
-    this.images = new Images(definition, stores.layouts());
+    this.guard = guard;
+    this.images = images;
     this.inputs = definition.inputs();
   }
 

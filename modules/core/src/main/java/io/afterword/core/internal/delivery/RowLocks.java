@@ -11,15 +11,13 @@ import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.RunStore;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** Locks the rows that a write-back is to change, and tells whether each result still applies. */
 final class RowLocks {
-  /** A run's time is taken before its commit, by up to about this much. */
-  private static final long COMMIT_MICROS = 1_000_000;
-
   private final RunStore runs;
   private final Definition definition;
   private final RowGuard guard;
@@ -55,7 +53,7 @@ final class RowLocks {
 
   /**
    * A backfill stands for the row as it was read. So all its inputs must be the same, watched or
-   * not, and a value that was put in a written column since is left there.
+   * not, and a value that someone else has put in a written column since is left there.
    */
   private Map<Delivery, Standing> takeScanned(Session session, List<Delivery> scanned)
       throws SQLException {
@@ -65,26 +63,26 @@ final class RowLocks {
         exceptions.keySet().stream()
             .filter(each -> exceptions.get(each) == Standing.STALE)
             .toList();
+    Map<Delivery, Fingerprint> ours = new HashMap<>();
     for (Delivery delivery : changed) {
-      if (mayBeOurOwn(session, delivery)) {
-        exceptions.remove(delivery);
-      } else {
-        exceptions.put(delivery, Standing.OVERTAKEN);
+      exceptions.remove(delivery);
+      // A dead letter's mark, or a deployment with other writes, explains any difference.
+      if (!delivery.revived && asScanned(delivery).parts().size() == inputsAndResults.size()) {
+        ours.put(delivery, asLastWritten(session, delivery));
       }
     }
+    guard
+        .check(session, changed, inputsAndResults, ours::get, true)
+        .keySet()
+        .forEach(delivery -> exceptions.put(delivery, Standing.OVERTAKEN));
     exceptions.putAll(guard.check(session, changed, inputs, RowLocks::seen, true));
     return exceptions;
   }
 
-  /**
-   * Whether the written columns differ through the trigger's own doing: a dead letter's mark, an
-   * earlier change that ended after the scan, or a deployment with other writes.
-   */
-  private boolean mayBeOurOwn(Session session, Delivery delivery) throws SQLException {
-    return delivery.revived
-        || asScanned(delivery).parts().size() != inputsAndResults.size()
-        || runs.latestEnding(session, delivery.owner.lane(), delivery.key.text())
-            >= delivery.arrivedAt - COMMIT_MICROS;
+  /** The row as the trigger itself has left it, if an earlier change ended after the scan. */
+  private Fingerprint asLastWritten(Session session, Delivery delivery) throws SQLException {
+    String excerpt = runs.latestWritten(session, delivery.owner.lane(), delivery.key.text());
+    return asScanned(delivery).with(Result.parseExcerpt(excerpt), inputsAndResults);
   }
 
   private Fingerprint asScanned(Delivery delivery) {

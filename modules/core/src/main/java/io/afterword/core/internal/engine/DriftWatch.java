@@ -136,7 +136,7 @@ final class DriftWatch {
         fault += ", and the repair failed: " + e.getMessage();
       }
     }
-    station.markFit(fitted, fault);
+    station.markFit(definition.equals(old.definition()) ? old : fitted, fault);
   }
 
   private List<String> readGaps(Session session, Station station) throws SQLException {

@@ -42,19 +42,22 @@ public final class Uninstaller {
     this.installer = new Installer(stores, PATIENCE);
   }
 
+  /** Refuses as {@link #removeTrigger} would, and changes nothing. */
+  public void checkRemovable(String name, boolean discardPending) {
+    exclusively(
+        session -> {
+          Installer.Survey survey = installer.survey(session);
+          checkRemovable(session, survey, declaration(survey, name), discardPending);
+        });
+  }
+
   public void removeTrigger(String name, boolean discardPending) {
     exclusively(
         session -> {
           Installer.Survey survey = installer.survey(session);
-          Installed installed = survey.installed().get(Lanes.triggerId(name));
-          if (installed == null) {
-            throw new AfterwordException(
-                "There is no trigger %s; the installed ones are %s"
-                    .formatted(
-                        name, declarations(survey).stream().map(Declaration::name).toList()));
-          }
-          stopCapturing(session, survey, List.of(installed.declaration()), discardPending);
-          deleteRows(session, installed.declaration().lanes());
+          Declaration declaration = declaration(survey, name);
+          stopCapturing(session, survey, List.of(declaration), discardPending);
+          deleteRows(session, declaration.lanes());
         });
   }
 
@@ -76,6 +79,16 @@ public final class Uninstaller {
         });
   }
 
+  private static Declaration declaration(Installer.Survey survey, String name) {
+    Installed installed = survey.installed().get(Lanes.triggerId(name));
+    if (installed == null) {
+      throw new AfterwordException(
+          "There is no trigger %s; the installed ones are %s"
+              .formatted(name, declarations(survey).stream().map(Declaration::name).toList()));
+    }
+    return installed.declaration();
+  }
+
   private static List<Declaration> declarations(Installer.Survey survey) {
     return survey.installed().values().stream()
         .map(Installed::declaration)
@@ -91,26 +104,38 @@ public final class Uninstaller {
       boolean discardPending)
       throws SQLException {
     for (Declaration declaration : declarations) {
-      Control control = survey.controls().get(declaration.lanes().trigger());
-      if (control != null && control.crew() != null) {
-        throw new AfterwordException(
-            "An engine is running trigger "
-                + declaration.name()
-                + ", and would install it again; stop that engine first");
-      }
-      refuseLoss(session, declaration, discardPending);
+      checkRemovable(session, survey, declaration, discardPending);
     }
     for (Declaration declaration : declarations) {
       installer.dropHooks(session, declaration.name());
-      refuseLoss(session, declaration, discardPending);
+      long late = discardPending ? 0 : pending(session, declaration);
+      if (late > 0) {
+        throw new AfterwordException(
+            "Trigger %s captures no more, but %s changes arrived while it was being removed. Say that they may be discarded, or start an engine, which finishes them and captures again"
+                .formatted(declaration.name(), late));
+      }
     }
   }
 
-  private void refuseLoss(Session session, Declaration declaration, boolean discardPending)
+  private void checkRemovable(
+      Session session, Installer.Survey survey, Declaration declaration, boolean discardPending)
       throws SQLException {
-    if (discardPending) {
-      return;
+    Control control = survey.controls().get(declaration.lanes().trigger());
+    if (control != null && control.crew() != null) {
+      throw new AfterwordException(
+          "An engine is running trigger "
+              + declaration.name()
+              + ", and would install it again; stop that engine first");
     }
+    long pending = discardPending ? 0 : pending(session, declaration);
+    if (pending > 0) {
+      throw new AfterwordException(
+          "Trigger %s has %s pending changes and dead letters; let an engine finish them, or say that they may be discarded"
+              .formatted(declaration.name(), pending));
+    }
+  }
+
+  private long pending(Session session, Declaration declaration) throws SQLException {
     Lanes lanes = declaration.lanes();
     long pending = 0;
     for (String table : List.of("afterword_outbox", "afterword_waiting")) {
@@ -123,11 +148,7 @@ public final class Uninstaller {
     for (long lane : lanes.all()) {
       pending += new OpenChanges(stores).in(session, lane, change -> true).size();
     }
-    if (pending > 0) {
-      throw new AfterwordException(
-          "Trigger %s has %s pending changes and dead letters; let an engine finish them, or say that they may be discarded"
-              .formatted(declaration.name(), pending));
-    }
+    return pending;
   }
 
   /** The declaration goes last, so that a repeat still finds the trigger. */

@@ -72,6 +72,10 @@ public final class Mailroom {
     return doorbells.values();
   }
 
+  public boolean runs(long lane) {
+    return doorbells.containsKey(lane);
+  }
+
   /** Becomes a lane's owner and returns its new epoch, unless another crew has the trigger. */
   public long activate(long lane) throws SQLException {
     Stores stores = facilities.stores();

@@ -104,11 +104,14 @@ public final class ColumnSql {
   /** The hash of the row's ordering key; NULL if that is. */
   public static String orderHash(String row, Definition definition, SqlExpression orderBy) {
     Table table = definition.table();
-    return signed(hashDigits(definition, orderBy
-            .soleReference()
-            .flatMap(reference -> table.column(reference.column()))
-            .map(column -> identity(row, column))
-            .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))")));
+    return signed(
+        hashDigits(
+            definition,
+            orderBy
+                .soleReference()
+                .flatMap(reference -> table.column(reference.column()))
+                .map(column -> identity(row, column))
+                .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))")));
   }
 
   /** A priority that fits an INT column. */
@@ -131,7 +134,8 @@ public final class ColumnSql {
   }
 
   private static String hashDigits(Definition definition, String parts) {
-    return "CONV(LEFT(MD5(CONCAT('%s,', %s)), 15), 16, 10)".formatted(definition.lanes().trigger(), parts);
+    return "CONV(LEFT(MD5(CONCAT('%s,', %s)), 15), 16, 10)"
+        .formatted(definition.lanes().trigger(), parts);
   }
 
   private static String signed(String digits) {

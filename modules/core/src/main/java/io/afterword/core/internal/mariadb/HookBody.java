@@ -2,12 +2,9 @@ package io.afterword.core.internal.mariadb;
 
 import static io.afterword.core.internal.mariadb.OutboxEntry.NEW;
 import static io.afterword.core.internal.mariadb.OutboxEntry.OLD;
-
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Captured.Remark;
-import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Column.Trait;
 import io.afterword.core.internal.model.Definition;
@@ -22,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the body of one hook. Whatever names a user's column runs inside an error handler, so that
- * no later ALTER TABLE and no value can fail the writer. An insert that fails is made again outside every handler, so that no change is lost silently.
+ * no later ALTER TABLE and no value can fail the writer. An insert that fails is made again outside
+ * every handler, so that no change is lost silently.
  */
 final class HookBody extends RoutineText {
 

@@ -35,7 +35,8 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     values.put("captured_at", MariaDbDialect.MICROS);
     values.values().removeIf(Integer.valueOf(0)::equals);
     sql.line("INSERT INTO afterword_outbox (" + String.join(", ", values.keySet()) + ")");
-    sql.line(values.values().stream().map(String::valueOf).collect(joining(", ", "  VALUES (", ");")));
+    sql.line(
+        values.values().stream().map(String::valueOf).collect(joining(", ", "  VALUES (", ");")));
   }
 
   /** Whether the trigger's own write-back is writing the row with this key. */

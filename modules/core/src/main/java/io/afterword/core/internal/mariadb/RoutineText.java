@@ -65,13 +65,14 @@ class RoutineText {
 
   /** Runs the fallback if the statement fails. An error in the fallback reaches the writer. */
   final void attempt(Runnable statement, Runnable fallback) {
-    scope(() -> {
-      line("DECLARE EXIT HANDLER FOR SQLEXCEPTION");
-      indent++;
-      scope(fallback);
-      indent--;
-      statement.run();
-    });
+    scope(
+        () -> {
+          line("DECLARE EXIT HANDLER FOR SQLEXCEPTION");
+          indent++;
+          scope(fallback);
+          indent--;
+          statement.run();
+        });
   }
 
   final void when(String condition, Runnable body) {

@@ -6,6 +6,7 @@ import io.afterword.Row;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -15,14 +16,7 @@ public record Fingerprint(List<@Nullable String> parts) {
   public static Fingerprint of(Row row, List<Column> columns) {
     List<@Nullable String> parts = new ArrayList<>(columns.size());
     for (Column column : columns) {
-      Object value = row.get(column.name());
-      if (value instanceof byte[] bytes) {
-        parts.add(Hashes.sha256(bytes));
-      } else if (value instanceof String text && column.kind() == Kind.TEXT) {
-        parts.add(Hashes.sha256(text.getBytes(UTF_8)));
-      } else {
-        parts.add(Objects.toString(value, null));
-      }
+      parts.add(part(column, row.get(column.name())));
     }
     return new Fingerprint(parts);
   }
@@ -53,5 +47,29 @@ public record Fingerprint(List<@Nullable String> parts) {
       parts.add(kind.isBulky() ? wire.get(i) : Objects.toString(kind.decode(wire.get(i)), null));
     }
     return new Fingerprint(parts);
+  }
+
+  /**
+   * This fingerprint of these columns, after a write-back. A value that is cut short is left out.
+   */
+  public Fingerprint with(Map<String, @Nullable String> excerpt, List<Column> columns) {
+    List<@Nullable String> changed = new ArrayList<>(parts);
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      String wire = excerpt.get(column.name());
+      if (wire == null ? excerpt.containsKey(column.name()) : !wire.endsWith(Texts.ELLIPSIS)) {
+        changed.set(i, part(column, column.kind().decode(wire)));
+      }
+    }
+    return new Fingerprint(changed);
+  }
+
+  private static @Nullable String part(Column column, @Nullable Object value) {
+    if (value instanceof byte[] bytes) {
+      return Hashes.sha256(bytes);
+    } else if (value instanceof String text && column.kind() == Kind.TEXT) {
+      return Hashes.sha256(text.getBytes(UTF_8));
+    }
+    return Objects.toString(value, null);
   }
 }

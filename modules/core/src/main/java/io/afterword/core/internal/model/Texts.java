@@ -6,6 +6,8 @@ import java.util.stream.Stream;
 
 /** Shapes text for storage and for messages. */
 public final class Texts {
+  static final String ELLIPSIS = "…";
+
   private static final int MAX_LINE = 1000;
 
   private Texts() {}
@@ -16,7 +18,7 @@ public final class Texts {
       return text;
     }
     int end = Character.isHighSurrogate(text.charAt(length - 2)) ? length - 2 : length - 1;
-    return text.substring(0, end) + "…";
+    return text.substring(0, end) + ELLIPSIS;
   }
 
   /** One line that fits a summary or error column. */

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.core.internal.engine.Node;
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Mailroom;
 import java.sql.SQLException;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -55,6 +56,9 @@ public final class Chores {
 
   /** Work for a whole trigger is done by the node that runs its first mailbox. */
   static boolean leads(Station station) {
-    return lanesHere(station).contains(station.binding().definition().lanes().first());
+    Mailroom mailroom = station.mailroom().orElse(null);
+    return station.isHeld()
+        && mailroom != null
+        && mailroom.runs(mailroom.definition().lanes().first());
   }
 }

@@ -1,7 +1,6 @@
 package io.afterword.core.internal.operations;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.model.Texts;
@@ -13,7 +12,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -52,11 +50,15 @@ final class JobRunner {
   }
 
   private void poll() throws SQLException {
-    Set<Station> led = stations.stream().filter(Chores::leads).collect(toSet());
     Map<Integer, StoredJob> due =
-        led.isEmpty() ? Map.of() : desk.stores().database().direct(jobs::due);
+        stations.stream().anyMatch(Chores::leads)
+            ? desk.stores().database().direct(jobs::due)
+            : Map.of();
+    if (due.isEmpty() && running.isEmpty()) {
+      return;
+    }
     for (Station station : stations) {
-      StoredJob job = led.contains(station) ? due.get(station.id()) : null;
+      StoredJob job = Chores.leads(station) ? due.get(station.id()) : null;
       Execution current = running.get(station);
       if (current != null && (job == null || !current.continues(job))) {
         current.abandon();

@@ -119,8 +119,8 @@ final class Pruner {
                 })) {
       boolean hasRuns = lane[2] != 0;
       if (hasRuns && lane[5] >= lane[1] && (lane[3] < cutoff() || lane[5] - lane[2] >= share)) {
-        nextDue =
-            0; // Runs that should go have yet to settle, and nothing will announce that they have.
+        // Runs that should go have yet to settle, and nothing will announce that they have.
+        nextDue = 0;
       }
       if (hasRuns ? lane[3] < cutoff() || lane[1] - lane[2] > share : lane[4] > 1) {
         worthwhile.add(lane[0]);

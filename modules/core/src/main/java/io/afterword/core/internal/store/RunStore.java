@@ -108,22 +108,21 @@ public final class RunStore {
    * none.
    */
   public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
-    return latest(session, "outbox_id", lane, rowKey, NOT_REPLAYED);
+    return session.number(latest("outbox_id", NOT_REPLAYED), rowKey, lane);
   }
 
   /** The same among the runs that are done. */
   public long latestDoneOutboxId(Session session, long lane, String rowKey) throws SQLException {
-    return latest(
-        session,
-        "outbox_id",
-        lane,
-        rowKey,
-        NOT_REPLAYED + " AND status = " + Codes.of(RunStatus.DONE));
+    String done = NOT_REPLAYED + " AND status = " + Codes.of(RunStatus.DONE);
+    return session.number(latest("outbox_id", done), rowKey, lane);
   }
 
-  /** When the last change of a row ended in this lane; 0 if none has. */
-  public long latestEnding(Session session, long lane, String rowKey) throws SQLException {
-    return latest(session, "ended_at", lane, rowKey, "TRUE");
+  /** The {@link Result#excerpt} of a row's last write-back in this lane; null if there is none. */
+  public @Nullable String latestWritten(Session session, long lane, String rowKey)
+      throws SQLException {
+    return session
+        .first(latest("written", "written IS NOT NULL"), row -> row.getString(1), rowKey, lane)
+        .orElse(null);
   }
 
   /** {@link #latestOutboxId} for many rows, leaving out those that have no run. */
@@ -156,12 +155,9 @@ public final class RunStore {
     return latest;
   }
 
-  private long latest(Session session, String column, long lane, String rowKey, String condition)
-      throws SQLException {
-    return session.number(
-        "SELECT %s FROM %s WHERE row_key = ? AND lane = ? AND %s ORDER BY seq DESC LIMIT 1"
-            .formatted(column, dialect.indexed("afterword_run", "afterword_run_key"), condition),
-        rowKey,
-        lane);
+  /** A query that takes a row's key and its lane. */
+  private String latest(String column, String condition) {
+    return "SELECT %s FROM %s WHERE row_key = ? AND lane = ? AND %s ORDER BY seq DESC LIMIT 1"
+        .formatted(column, dialect.indexed("afterword_run", "afterword_run_key"), condition);
   }
 }
