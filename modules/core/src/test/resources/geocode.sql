@@ -11,8 +11,8 @@ BEGIN
   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
     SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', OLD.`id` + 0)), 15), 16, 10) AS SIGNED); END;
   IF aw_key <> 0 THEN
-    INSERT INTO afterword_outbox (lane, captured_at, line, key_hash, new_image)
-      VALUES (-aw_key, CAST(@@timestamp * 1000000 AS SIGNED), 1117181939, 0, NULL);
+    INSERT INTO afterword_outbox (lane, line, key_hash, new_image, captured_at)
+      VALUES (-aw_key, 1117181939, 0, NULL, @@timestamp * 1000000);
   END IF;
 END
 $$
@@ -38,7 +38,7 @@ BEGIN
       IF aw_moved OR aw_fire THEN
         BEGIN
           DECLARE aw_key, aw_old_key, aw_stored BIGINT;
-          DECLARE aw_new, aw_old LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+          DECLARE aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
           BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
             SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED); END;
           SET aw_old_key = aw_key;
@@ -59,24 +59,32 @@ BEGIN
           IF aw_stored AND aw_old_key NOT IN (0, aw_key) THEN
             BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
               SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
-            INSERT INTO afterword_outbox (lane, captured_at, line, key_hash, new_image)
-              VALUES (-aw_old_key, CAST(@@timestamp * 1000000 AS SIGNED), 1117181939, aw_key, aw_new);
+            INSERT INTO afterword_outbox (lane, line, key_hash, new_image, captured_at)
+              VALUES (-aw_old_key, 1117181939, aw_key, aw_new, @@timestamp * 1000000);
           END IF;
           IF aw_stored AND aw_fire AND NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_old_key)) THEN
-            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
-              SET aw_old = JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
-            IF IFNULL(OCTET_LENGTH(aw_old) > 262144, TRUE) THEN
-              BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
-                SET aw_old = JSON_ARRAY(OLD.`id` + 0); END;
-            END IF;
-            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-              SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
-            IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
-              BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-                SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
-            END IF;
-            INSERT INTO afterword_outbox (lane, captured_at, operation, layout, key_hash, line, depth, follows, remark, old_image, new_image)
-              VALUES (285998576384 + aw_key MOD 3, CAST(@@timestamp * 1000000 AS SIGNED), 1, 110728091537213177, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), IF(aw_match IS NULL, 1, 0), aw_old, aw_new);
+            BEGIN
+              DECLARE EXIT HANDLER FOR SQLEXCEPTION
+                BEGIN
+                  DECLARE aw_old LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+                  BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
+                    SET aw_old = JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+                  IF IFNULL(OCTET_LENGTH(aw_old) > 262144, TRUE) THEN
+                    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
+                      SET aw_old = JSON_ARRAY(OLD.`id` + 0); END;
+                  END IF;
+                  BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+                    SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+                  IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
+                    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+                      SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+                  END IF;
+                  INSERT INTO afterword_outbox (lane, key_hash, line, depth, follows, old_image, new_image, operation, layout, remark, captured_at)
+                    VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), aw_old, aw_new, 1, 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+                END;
+              INSERT INTO afterword_outbox (key_hash, depth, follows, old_image, new_image, line, lane, operation, layout, remark, captured_at)
+                VALUES (aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), NULL), 1, 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+            END;
           END IF;
         END;
       END IF;
@@ -89,26 +97,36 @@ DELIMITER ;
 DELIMITER $$
 CREATE OR REPLACE TRIGGER `afterword_geocode_insert` AFTER INSERT ON `addresses` FOR EACH ROW
 BEGIN
-  DECLARE aw_key, aw_match BIGINT;
-  DECLARE aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
-  BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
-    SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED); END;
+  DECLARE aw_match BIGINT;
   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_match = NULL;
     SET aw_match = IF((NEW.`country` = 'GB'), 1, 0); END;
-  IF NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_key)) AND NOT (aw_match <=> 0) THEN
-    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-      SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
-    IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
-      BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-        SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
-    END IF;
-    INSERT INTO afterword_outbox (lane, captured_at, operation, layout, key_hash, line, depth, remark, new_image)
-      VALUES (285998576384 + aw_key MOD 3, CAST(@@timestamp * 1000000 AS SIGNED), 0, 110728091537213177, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_match IS NULL, 1, 0), aw_new);
+  IF NOT (aw_match <=> 0) THEN
+    BEGIN
+      DECLARE EXIT HANDLER FOR SQLEXCEPTION
+        BEGIN
+          DECLARE aw_key BIGINT;
+          DECLARE aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_key = 0;
+            SET aw_key = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED); END;
+          IF NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_key)) THEN
+            BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+              SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+            IF IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE) THEN
+              BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
+                SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+            END IF;
+            INSERT INTO afterword_outbox (lane, key_hash, line, depth, new_image, layout, remark, captured_at)
+              VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), aw_new, 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+          END IF;
+        END;
+      INSERT INTO afterword_outbox (key_hash, new_image, line, lane, layout, remark, captured_at)
+        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+    END;
   END IF;
 END
 $$
 DELIMITER ;
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d5d', 'bc1ac2446c71db9ca238df068e712fad64a7a0fc801351c5b0e0dd21b284c061');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d5d', '9e9b35f962dbd71de8546fd805fe1720bfdf8933ce39395386f2ce33b6204547');
 
 SET sql_mode = @afterword_sql_mode;

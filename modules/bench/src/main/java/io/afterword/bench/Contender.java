@@ -7,7 +7,8 @@ import java.io.Serializable;
 interface Contender extends Serializable {
   /**
    * The most workers for a peer that needs a thread for each call. On a small machine, more than a
-   * thousand cost more processor time than they gain; try others with {@code -Dbench.threads}.
+   * thousand cost more processor time than they gain; try others with {@code -Dbench.threads} in
+   * {@code JAVA_TOOL_OPTIONS}.
    */
   int MOST_THREADS = Integer.getInteger("bench.threads", 1_000);
 

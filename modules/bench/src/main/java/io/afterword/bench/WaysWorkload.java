@@ -29,10 +29,10 @@ final class WaysWorkload implements Workload {
           new Case("webhook server", 25_000, WaysWorkload::server),
           new Case("batch handler", 70_000, (lab, rows) -> drain(lab, rows, WaysWorkload::batch)),
           new Case(
-              "transaction", 5_000, (lab, rows) -> drain(lab, rows, WaysWorkload::transaction)),
+              "transaction", 25_000, (lab, rows) -> drain(lab, rows, WaysWorkload::transaction)),
           new Case("replay", 50_000, WaysWorkload::replay),
           new Case("backfill", 50_000, WaysWorkload::backfill),
-          new Case("H2", 15_000, WaysWorkload::h2));
+          new Case("H2", 30_000, WaysWorkload::h2));
 
   @AsyncTrigger(
       name = "sums",

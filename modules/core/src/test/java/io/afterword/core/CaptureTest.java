@@ -23,6 +23,8 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What MariaDB's many ways of writing turn into. */
 class CaptureTest extends EngineCase {
@@ -91,6 +93,37 @@ class CaptureTest extends EngineCase {
             db.strings(
                 "SELECT COUNT(*) FROM afterword_outbox WHERE lane > 0 GROUP BY line ORDER BY 1"))
         .containsExactly("1", "4");
+  }
+
+  @Test
+  void anOrdinaryChangeCostsTheWriterOneInsert() throws Exception {
+    Trigger<Row> all = Trigger.named("t").table("sums").on(INSERT, UPDATE, DELETE).watch("*");
+    builder().trigger(all.handle(this::note)).install();
+
+    String inserts =
+        MariaDbServer.shared()
+            .client(
+                db.name(),
+                """
+                INSERT sums (id, a, note) VALUES (1, 1, 'é'); UPDATE sums SET a = 2; DELETE FROM sums;
+                SHOW SESSION STATUS LIKE 'Com_insert'""");
+
+    assertThat(inserts.strip()).as("the writer's, and one for each change").endsWith("\t4");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"INSERT", "INSERT IGNORE", "SET STATEMENT sql_mode = '' FOR INSERT"})
+  void aValueThatCannotBeCapturedLeavesTheKeyAloneHoweverLaxTheWriter(String insert) {
+    db.execute("CREATE TABLE t (id INT PRIMARY KEY, n INT, text VARCHAR(9))");
+    builder().trigger(Trigger.named("t").table("t").columns("*").handle(this::note)).install();
+    db.execute("ALTER TABLE t MODIFY n VARCHAR(9), MODIFY text MEDIUMTEXT");
+
+    db.execute(insert + " t VALUES (1, '5', 'a'), (2, 'five', 'b'), (3, '5', REPEAT('c', 300000))");
+
+    assertThat(
+            db.strings(
+                "SELECT CAST(new_image AS CHAR) FROM afterword_outbox WHERE lane > 0 ORDER BY id"))
+        .containsExactly("[1, 5, \"a\"]", "[2]", "[3]");
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.afterword.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
 class MessagingTest extends ServerCase {
@@ -40,6 +41,27 @@ class MessagingTest extends ServerCase {
     assertThat(afterword("queues", "drop", "sales").refused(4)).contains("1 dead letter");
     afterword("queues", "drop", "sales", "--yes").ok();
     assertThat(json("queues", "list")).isEmpty();
+  }
+
+  @Test
+  void aMessageThatBreaksTheQueuesSchemaIsADeadLetter() throws Exception {
+    db.execute("CREATE TABLE archive (body TEXT)");
+    Files.writeString(
+        folder.resolve("sale.xsd"),
+        """
+        <schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="sale" type="int"/></schema>""");
+    configure(
+        """
+        queues.sales { schema = sale.xsd
+          subscribers.archive { sql = "INSERT INTO archive VALUES ({{body}})" } }""");
+    run();
+    afterword("queues", "send", "sales", "<sale>five</sale>").ok();
+    afterword("queues", "send", "sales", "<sale>5</sale>").ok();
+
+    awaitRows("archive", "body = '<sale>5</sale>'", 1);
+    eventually(
+        () -> assertThat(afterword("dead-letters", "list", "sales-archive").ok()).contains("XML"));
+    assertThat(db.number("SELECT COUNT(*) FROM archive")).isOne();
   }
 
   @Test

@@ -8,6 +8,7 @@ import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.EngineCase;
 import io.afterword.core.RunStatus;
 import io.afterword.core.Trigger;
 import io.afterword.core.operations.Difference.ColumnChange;
@@ -133,6 +134,20 @@ class ReplayTest extends OperationsCase {
     assertThat(count("sums WHERE hits > 0") + count("afterword_waiting")).isZero();
     assertThat(runs()).hasSize(5);
     assertThat(calls).extracting(Change::id).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aChangeWhoseConditionFailedIsReplayedOnlyIfAnOperatorHadItHandled() {
+    start(repeatable().when("CAST(NEW.note AS INTEGER) > 0").handle(this::add));
+    db.execute("INSERT INTO sums (id, a, b, note) VALUES (1, 1, 1, 'one'), (2, 2, 2, 'two')");
+    drain();
+    operations().deadLetters().retry("sum", ALL.key("1"));
+    drain();
+
+    Job job = finish(JobRequest.replay("sum", ALL));
+
+    assertThat(calls(Origin.REPLAY)).extracting(EngineCase::id).containsExactly(1L);
+    assertThat(job.endings()).isEqualTo(Map.of(RunStatus.DONE, 1L, RunStatus.DEAD, 1L));
   }
 
   @Test
