@@ -87,6 +87,18 @@ class DriftTest extends EngineCase {
   }
 
   @Test
+  void aKeyThatHasBecomeNullFailsNoWrite() {
+    builder().trigger(sums().handle(this::add)).install();
+    db.execute("ALTER TABLE sums DROP PRIMARY KEY, MODIFY id BIGINT NULL");
+
+    db.execute("INSERT sums (id, a, b) VALUES (NULL, 1, 1)");
+    db.execute("UPDATE sums SET a = 2");
+    db.execute("DELETE FROM sums");
+
+    assertThat(count("afterword_outbox WHERE lane > 0")).isEqualTo(2);
+  }
+
+  @Test
   void aChangedTypeIsRepairedWithNoGapUnderWritesAndOldChangesStillDecode() {
     db.execute("CREATE TABLE t (id INT PRIMARY KEY, at DATETIME, seen VARCHAR(30))");
     start(

@@ -127,7 +127,7 @@ class RestartTest extends OnBothDatabases {
             });
 
     assertThatThrownBy(() -> Installation.in(racing).uninstall("sum", false))
-        .hasMessageContaining("captures no more, but 1 changes arrived");
+        .hasMessageContaining("Capture has stopped for [sum], but 1 changes of sum arrived");
 
     start(builder().trigger(sums().handle(this::add)));
     insert(2, 2, 2);

@@ -104,7 +104,6 @@ public final class Queues {
     if (others.remove(trigger)) {
       others.remove(MessageQueue.trigger(name, MessageQueue.CHECKER));
       if (others.isEmpty()) {
-        subscribers(name).checkNotRunning();
         subscribers(name).checkRemovable(trigger, discardPending);
         close(name);
       }

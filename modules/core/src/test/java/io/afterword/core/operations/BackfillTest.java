@@ -277,6 +277,23 @@ class BackfillTest extends OperationsCase {
   }
 
   @Test
+  void aResultTypedInWhileTheBackfillsChangeIsDeadStays() {
+    insertRange(1, 1);
+    start(
+        repeatable()
+            .handle(
+                change -> calls.isEmpty() && calls.add(change) ? Outcome.fail("no") : add(change)));
+    finish(JobRequest.backfill("sum"));
+    db.execute("UPDATE sums SET total = -7");
+
+    assertThat(operations().deadLetters().retry("sum", ALL)).isOne();
+    drain();
+
+    assertThat(runs()).containsExactly(RunStatus.SUPERSEDED);
+    assertThat(totals()).containsExactly("-7");
+  }
+
+  @Test
   void aResultTypedInJustAfterARunOfItsRowStays() throws Exception {
     Hold hold = new Hold();
     Handler<Row> held = hold.around(this::add);

@@ -18,15 +18,20 @@ import java.util.stream.Stream;
 
 /** Locks the rows that a write-back is to change, and tells whether each result still applies. */
 final class RowLocks {
+  /** A run's time is taken before its commit, by up to about this much. */
+  private static final long COMMIT_MICROS = 1_000_000;
+
   private final RunStore runs;
   private final Definition definition;
+  private final boolean marksDeadLetters;
   private final RowGuard guard;
   private final List<Column> inputs;
   private final List<Column> inputsAndResults;
 
-  RowLocks(Definition definition, RowGuard guard, RunStore runs) {
+  RowLocks(Binding<?> binding, RowGuard guard, RunStore runs) {
     this.runs = runs;
-    this.definition = definition;
+    this.definition = binding.definition();
+    this.marksDeadLetters = binding.trigger().onDeadLetter().isPresent();
     this.guard = guard;
     this.inputs = definition.inputs();
     this.inputsAndResults = Stream.concat(inputs.stream(), definition.writes().stream()).toList();
@@ -67,7 +72,8 @@ final class RowLocks {
     for (Delivery delivery : changed) {
       exceptions.remove(delivery);
       // A dead letter's mark, or a deployment with other writes, explains any difference.
-      if (!delivery.revived && asScanned(delivery).parts().size() == inputsAndResults.size()) {
+      if (!(delivery.revived && marksDeadLetters)
+          && asScanned(delivery).parts().size() == inputsAndResults.size()) {
         ours.put(delivery, asLastWritten(session, delivery));
       }
     }
@@ -81,7 +87,12 @@ final class RowLocks {
 
   /** The row as the trigger itself has left it, if an earlier change ended after the scan. */
   private Fingerprint asLastWritten(Session session, Delivery delivery) throws SQLException {
-    String excerpt = runs.latestWritten(session, delivery.owner.lane(), delivery.key.text());
+    String excerpt =
+        runs.latestWritten(
+            session,
+            delivery.owner.lane(),
+            delivery.key.text(),
+            delivery.arrivedAt - COMMIT_MICROS);
     return asScanned(delivery).with(Result.parseExcerpt(excerpt), inputsAndResults);
   }
 

@@ -81,7 +81,7 @@ final class WriteBack {
     this.stores = facilities.stores();
     this.guard = guard;
     this.images = images;
-    this.locks = new RowLocks(definition, guard, stores.runs());
+    this.locks = new RowLocks(binding, guard, stores.runs());
     this.rechecks = new Rechecks(definition, stores, images);
   }
 

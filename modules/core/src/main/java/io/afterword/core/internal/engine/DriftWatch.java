@@ -136,6 +136,7 @@ final class DriftWatch {
         fault += ", and the repair failed: " + e.getMessage();
       }
     }
+    // The same instance makes the comparison at each heartbeat free.
     station.markFit(definition.equals(old.definition()) ? old : fitted, fault);
   }
 

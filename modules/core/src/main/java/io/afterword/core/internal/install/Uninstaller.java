@@ -13,6 +13,7 @@ import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
@@ -106,13 +107,15 @@ public final class Uninstaller {
     for (Declaration declaration : declarations) {
       checkRemovable(session, survey, declaration, discardPending);
     }
+    List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
       installer.dropHooks(session, declaration.name());
+      stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {
         throw new AfterwordException(
-            "Trigger %s captures no more, but %s changes arrived while it was being removed. Say that they may be discarded, or start an engine, which finishes them and captures again"
-                .formatted(declaration.name(), late));
+            "Capture has stopped for %s, but %s changes of %s arrived just before. Say that they may be discarded, or start an engine, which finishes them and captures again"
+                .formatted(stopped, late, declaration.name()));
       }
     }
   }

@@ -67,12 +67,14 @@ final class HookBody extends RoutineText {
   }
 
   private void delete() {
+    OutboxEntry.hashKey(this, definition, "aw_key", OLD);
     if (definition.notesDepartures()) {
-      guarded("aw_key", ColumnSql.keyHash(OLD, definition), "0");
       when("aw_key <> 0", () -> noteDeparture("aw_key", "0", "NULL"));
     }
     if (definition.fires(Operation.DELETE)) {
-      captureIfMatching(Operation.DELETE);
+      when(
+          "NOT (" + OutboxEntry.ownWrite(definition, "aw_key") + ")",
+          () -> captureIfMatching(Operation.DELETE));
     }
   }
 
@@ -103,9 +105,9 @@ final class HookBody extends RoutineText {
   }
 
   private void recordUpdate() {
-    guarded("aw_key", ColumnSql.keyHash(NEW, definition), "0");
+    OutboxEntry.hashKey(this, definition, "aw_key", NEW);
     set("aw_old_key", "aw_key");
-    when("aw_moved", () -> guarded("aw_old_key", ColumnSql.keyHash(OLD, definition), "0"));
+    when("aw_moved", () -> OutboxEntry.hashKey(this, definition, "aw_old_key", OLD));
     checkStored();
     if (definition.notesDepartures()) {
       when(

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the part of a hook that puts one change in the outbox. For an update, the hook has set
- * {@code aw_key} and {@code aw_old_key}; under a condition, {@code aw_match}.
+ * Writes the part of a hook that puts one change in the outbox. For an update or a delete, the hook
+ * has hashed the key and ruled out the trigger's own write. Under a condition it has set {@code
+ * aw_match}.
  */
 record OutboxEntry(RoutineText sql, Definition definition, Operation operation) {
   static final String NEW = "NEW";
@@ -30,13 +31,18 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   /** This many characters fit an image however they are escaped. */
   private static final long SHORT_TEXT = 10_000;
 
-  /** With VALUES, which takes no table-wide AUTO-INC lock. Zero is each column's default. */
+  /** With VALUES, which takes no table-wide AUTO-INC lock. */
   static void insert(RoutineText sql, Map<String, Object> values) {
     values.put("captured_at", MariaDbDialect.MICROS);
-    values.values().removeIf(Integer.valueOf(0)::equals);
+
     sql.line("INSERT INTO afterword_outbox (" + String.join(", ", values.keySet()) + ")");
     sql.line(
         values.values().stream().map(String::valueOf).collect(joining(", ", "  VALUES (", ");")));
+  }
+
+  /** Sets the variable to 0 if an ALTER TABLE has left no key to hash. */
+  static void hashKey(RoutineText sql, Definition definition, String variable, String row) {
+    sql.guarded(variable, "IFNULL(" + ColumnSql.keyHash(row, definition) + ", 0)", "0");
   }
 
   /** Whether the trigger's own write-back is writing the row with this key. */
@@ -64,17 +70,19 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   /**
    * Each statement costs the writer time, so one insert tries to do it all. It fails before it has
    * written if a value raises a warning, which the hook's strict mode makes an error. A NULL fails
-   * it on purpose: for a large image, and for a write that may be the trigger's own.
+   * it on purpose: for a large image, and for an insert that may be the trigger's own.
    */
   private void atOnce() {
     Map<String, Object> values = new LinkedHashMap<>();
-    if (operation == Operation.UPDATE) {
+    if (operation == Operation.INSERT) {
+      String hash = ColumnSql.keyHashDigits(NEW, definition);
+      values.put("key_hash", "IF(%s IS NULL, %s, NULL)".formatted(Authorship.DEPTH, hash));
+    } else {
       values.put("key_hash", "aw_key");
       values.put("depth", DEPTH);
+    }
+    if (operation == Operation.UPDATE) {
       values.put("follows", follows("aw_old_key", "aw_key"));
-    } else {
-      String hash = ColumnSql.keyHashDigits(row(), definition);
-      values.put("key_hash", "IF(%s IS NULL, %s, NULL)".formatted(Authorship.DEPTH, hash));
     }
     List<Column> columns = definition.captured();
     String lane = lane("key_hash");
@@ -96,11 +104,11 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   }
 
   private void inStepsUnlessOwn() {
-    if (operation == Operation.UPDATE) {
-      inSteps();
-    } else {
-      sql.guarded("aw_key", ColumnSql.keyHash(row(), definition), "0");
+    if (operation == Operation.INSERT) {
+      hashKey(sql, definition, "aw_key", NEW);
       sql.when("NOT (" + ownWrite(definition, "aw_key") + ")", this::inSteps);
+    } else {
+      inSteps();
     }
   }
 
@@ -131,7 +139,9 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   }
 
   private void insertChange(Map<String, Object> values) {
-    values.put("operation", Codes.of(operation));
+    if (operation != Operation.INSERT) { // which is the default
+      values.put("operation", Codes.of(operation));
+    }
     values.put("layout", definition.layout().id());
     if (definition.when() != null) {
       values.put("remark", "IF(aw_match IS NULL, " + Codes.of(Remark.WHEN_FAILED) + ", 0)");

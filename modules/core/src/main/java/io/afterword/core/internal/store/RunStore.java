@@ -117,11 +117,15 @@ public final class RunStore {
     return session.number(latest("outbox_id", done), rowKey, lane);
   }
 
-  /** The {@link Result#excerpt} of a row's last write-back in this lane; null if there is none. */
-  public @Nullable String latestWritten(Session session, long lane, String rowKey)
+  /** The {@link Result#excerpt} of a row's last write-back in this lane, if any, since a time. */
+  public @Nullable String latestWritten(Session session, long lane, String rowKey, long since)
       throws SQLException {
     return session
-        .first(latest("written", "written IS NOT NULL"), row -> row.getString(1), rowKey, lane)
+        .first(
+            latest("written", "written IS NOT NULL AND ended_at >= " + since),
+            row -> row.getString(1),
+            rowKey,
+            lane)
         .orElse(null);
   }
 
