@@ -4,7 +4,9 @@ import static java.time.Duration.ofMinutes;
 import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.afterword.Handler;
 import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.core.internal.sql.Session;
 import java.sql.Connection;
 import java.util.List;
@@ -61,6 +63,29 @@ class OrderingTest extends OnBothDatabases {
     assertThat(seen("a").indexOf(-1L))
         .as("ahead of all that had no room in memory")
         .isLessThan(2500);
+  }
+
+  @Test
+  void aKeyChangeThatIsSkippedStillHoldsBackTheRowsLaterChanges() throws Exception {
+    Hold hold = new Hold();
+    Handler<Row> held = hold.around(this::add);
+    start(
+        sums().handle(change -> id(change) == 1 ? held.handle(change) : add(change)),
+        settings().latestOnly(true));
+    insert(1, 1, 1);
+    hold.awaitCall();
+
+    begin("UPDATE sums SET id = 2", "UPDATE sums SET a = 5").commit();
+    eventually(
+        () -> assertThat(count("afterword_waiting") + count("sums WHERE total = 6")).isPositive());
+    assertThat(totals()).as("while the first call is under way").containsOnlyNulls();
+
+    hold.release();
+    eventually(
+        () -> {
+          advance(ofMinutes(1));
+          assertThat(totals()).containsExactly("6");
+        });
   }
 
   @Test

@@ -73,7 +73,9 @@ public final class Courier<T> {
         undecodable(delivery, e);
         continue;
       }
-      Runnable diversion = diversion(delivery, now);
+      // Even to end without a call it must wait for its old line, or its followers would overtake.
+      boolean mayFollow = delivery.change.follows() != 0 && delivery.result == null;
+      Runnable diversion = mayFollow ? null : diversion(delivery, now);
       if (diversion != null) {
         diversion.run();
       } else if (delivery.result != null) {
