@@ -127,7 +127,7 @@ class RestartTest extends OnBothDatabases {
             });
 
     assertThatThrownBy(() -> Installation.in(racing).uninstall("sum", false))
-        .hasMessageContaining("Capture has stopped for [sum], but 1 changes of sum arrived");
+        .hasMessageContaining("Capture has stopped for [sum], but 1 pending changes of sum");
 
     start(builder().trigger(sums().handle(this::add)));
     insert(2, 2, 2);

@@ -114,7 +114,7 @@ public final class Uninstaller {
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {
         throw new AfterwordException(
-            "Capture has stopped for %s, but %s changes of %s arrived just before. Say that they may be discarded, or start an engine, which finishes them and captures again"
+            "Capture has stopped for %s, but %s pending changes of %s arrived just before. Say that they may be discarded, or start an engine, which finishes them and captures again"
                 .formatted(stopped, late, declaration.name()));
       }
     }
