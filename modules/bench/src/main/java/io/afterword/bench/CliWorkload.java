@@ -6,10 +6,17 @@ import io.afterword.Outcome;
 import io.afterword.core.Afterword;
 import io.afterword.core.Operations;
 import io.afterword.core.Trigger;
+import io.afterword.core.operations.JobRequest;
 import io.afterword.fixtures.JavaProcess;
 import io.afterword.fixtures.Ports;
+import io.afterword.messaging.ChangeStream;
+import io.afterword.messaging.MessageQueue;
+import io.afterword.messaging.Messaging;
+import io.afterword.messaging.Subscriber;
 import io.afterword.server.Cli;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.LongFunction;
@@ -47,9 +54,21 @@ final class CliWorkload implements Workload {
           "capture gaps sums",
           "forget sums 10 --yes",
           "queues list",
+          "queues send items hello",
+          "queues stop items",
+          "queues start items",
           "streams list");
   private static final List<String> WITH_NO_ENGINE =
-      List.of("check", "plan", "install", "uninstall sums --yes");
+      List.of(
+          "jobs cancel JOB_ID",
+          "queues unsubscribe items all --yes",
+          "queues drop items --yes",
+          "streams drop changed --yes",
+          "check",
+          "plan",
+          "install",
+          "uninstall sums --yes");
+  private static final String INIT = "init sums";
 
   @Override
   public String about() {
@@ -67,7 +86,8 @@ final class CliWorkload implements Workload {
             .add(LARGE, lab -> measure(lab, 10 * rows))
             .run();
     double growth =
-        Stream.concat(BESIDE_AN_ENGINE.stream(), WITH_NO_ENGINE.stream())
+        Stream.of(BESIDE_AN_ENGINE, WITH_NO_ENGINE, List.of(INIT))
+            .flatMap(List::stream)
             .mapToDouble(command -> results.ratio(LARGE, SMALL, command))
             .max()
             .orElseThrow();
@@ -89,15 +109,33 @@ final class CliWorkload implements Workload {
         Afterword.builder(lab.database().dataSource()).trigger(trigger).start()) {
       sums.fill(1, rows);
       Lab.expect("Ended changes", rows, awaitRuns(lab, engine));
+      createQueueAndStream(lab);
       for (String command : BESIDE_AN_ENGINE) {
         lab.report(command, seconds(withIds(command, engine.operations()), file));
       }
     }
-    WITH_NO_ENGINE.forEach(command -> lab.report(command, seconds(command, file)));
+    Operations operations = Operations.connect(lab.database().dataSource());
+    operations.jobs().start(JobRequest.backfill("sums"));
+    for (String command : WITH_NO_ENGINE) {
+      lab.report(command, seconds(withIds(command, operations), file));
+    }
+    Files.delete(Path.of(file));
+    lab.report(INIT, seconds(INIT + " --url " + lab.database().url(), file));
     Lab.expect(
         "Rows that are right or were refused",
         rows,
         lab.database().number("SELECT COUNT(*) FROM sums WHERE total = a + b OR id % 100 = 1"));
+  }
+
+  private static void createQueueAndStream(Lab lab) {
+    try (Messaging messaging = Messaging.in(lab.database().dataSource())) {
+      messaging
+          .queues()
+          .create(
+              MessageQueue.named("items")
+                  .subscriber(Subscriber.named("all", change -> Outcome.done())));
+      messaging.streams().create(ChangeStream.named("changed", "sums"));
+    }
   }
 
   private static long awaitRuns(Lab lab, Afterword engine) {
