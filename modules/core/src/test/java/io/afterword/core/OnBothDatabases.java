@@ -3,11 +3,11 @@ package io.afterword.core;
 import io.afterword.fixtures.TestDatabase;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The base of tests that must hold on H2 and on MariaDB alike. */
 @ParameterizedClass
-@EnumSource(Db.class)
+@MethodSource("io.afterword.core.Db#underTest")
 public abstract class OnBothDatabases extends EngineCase {
   @Parameter protected Db kind;
 

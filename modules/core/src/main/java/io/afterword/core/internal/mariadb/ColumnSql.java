@@ -11,6 +11,9 @@ import java.util.List;
 
 /** The expressions that carry a column's values exactly. {@code row} is an alias, NEW or OLD. */
 public final class ColumnSql {
+  /** From MariaDB 11.7 on, FROM_UNIXTIME(0) is NULL. */
+  private static final String EPOCH = "FROM_UNIXTIME(1.000000) - INTERVAL 1 SECOND";
+
   private ColumnSql() {}
 
   /**
@@ -45,7 +48,7 @@ public final class ColumnSql {
       case FLOAT, DOUBLE -> "CAST(" + text + " AS DOUBLE)";
       case BINARY -> "UNHEX(" + text + ")";
       // Out of range, FROM_UNIXTIME would give a silent NULL. The zone is a fixed offset here.
-      case TIMESTAMP -> orZero("FROM_UNIXTIME(0) + INTERVAL " + seconds(text) + " SECOND");
+      case TIMESTAMP -> orZero(EPOCH + " + INTERVAL " + seconds(text) + " SECOND");
       case DECIMAL, BOOLEAN, TEXT, DATE, TIME, DATETIME -> text;
     };
   }
@@ -57,7 +60,9 @@ public final class ColumnSql {
           "CAST(" + text + (column.is(Trait.UNSIGNED) ? " AS UNSIGNED)" : " AS SIGNED)");
       case DECIMAL -> "CAST(" + text + " AS DECIMAL(65," + column.scale() + "))";
       case TEXT -> collated(text, column);
-      case TIMESTAMP -> orZero("FROM_UNIXTIME(" + seconds(text) + ")");
+      // Here the zone may have summer time.
+      case TIMESTAMP ->
+          "IFNULL(FROM_UNIXTIME(NULLIF(%s, 0)), '0000-00-00 00:00:00')".formatted(seconds(text));
       default -> fromWire(text, column);
     };
   }
@@ -129,8 +134,8 @@ public final class ColumnSql {
 
   /** Turns the first instant of 1970 into the zero timestamp, naming its argument only once. */
   private static String orZero(String time) {
-    return "REPLACE(CAST(%s AS CHAR), CAST(FROM_UNIXTIME(0.000000) AS CHAR), '0000-00-00 00:00:00')"
-        .formatted(time);
+    return "REPLACE(CAST(%s AS CHAR), CAST(%s AS CHAR), '0000-00-00 00:00:00')"
+        .formatted(time, EPOCH);
   }
 
   private static String hashDigits(Definition definition, String parts) {
