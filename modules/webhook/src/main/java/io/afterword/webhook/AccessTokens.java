@@ -79,7 +79,12 @@ final class AccessTokens implements Credentials {
   }
 
   private Token read(Reply reply, long askedAt) {
-    JsonNode json = reply.jsonOrMissing();
+    JsonNode json;
+    try {
+      json = reply.succeeded() ? reply.json() : reply.jsonOrMissing();
+    } catch (EarlyOutcome unreadable) {
+      throw noToken(String.valueOf(unreadable.getMessage()), Duration.ZERO);
+    }
     if (!reply.succeeded()) {
       String error = json.path("error").stringValue("");
       throw noToken(

@@ -83,6 +83,9 @@ final class Exchange {
       return out;
     }
     boolean reused = !lane.used.add(out.connection());
+    if (!reused) {
+      ReplyDecoder.install(out.connection());
+    }
     long sentAt = System.nanoTime();
     MultiMap headers = out.headers();
     headers.set("user-agent", "Afterword");
@@ -109,6 +112,13 @@ final class Exchange {
   private void receive(HttpClientResponse response) {
     Buffer body = Buffer.buffer();
     response.exceptionHandler(this::broken);
+    if (response.statusCode() < 200) {
+      response.request().connection().close();
+      fail(
+          new IOException(
+              request.url() + " sent HTTP " + response.statusCode() + " in place of an answer"));
+      return;
+    }
     response.handler(
         chunk -> {
           if (reply.isDone()) {
@@ -133,7 +143,12 @@ final class Exchange {
   private void succeed(HttpClientResponse response, byte @Nullable [] body) {
     lane.calls.remove(this);
     reply.complete(
-        new Reply(response.statusCode(), response.getHeader("retry-after"), body, maxReplyBytes));
+        new Reply(
+            response.statusCode(),
+            response.getHeader("retry-after"),
+            response.getHeader("content-type"),
+            body,
+            maxReplyBytes));
   }
 
   private boolean fail(Exception reason) {

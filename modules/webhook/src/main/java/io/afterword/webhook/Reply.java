@@ -1,5 +1,12 @@
 package io.afterword.webhook;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.afterword.internal.ContentType;
+import java.io.UnsupportedEncodingException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -10,7 +17,12 @@ import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.JsonNode;
 
 /** What a server answered. A body over the limit was not read, and is null. */
-record Reply(int status, @Nullable String retryAfter, byte @Nullable [] body, int limit) {
+record Reply(
+    int status,
+    @Nullable String retryAfter,
+    @Nullable String contentType,
+    byte @Nullable [] body,
+    int limit) {
   private static final Duration LONGEST_PAUSE = Duration.ofDays(1);
 
   boolean succeeded() {
@@ -24,12 +36,16 @@ record Reply(int status, @Nullable String retryAfter, byte @Nullable [] body, in
     }
     JsonNode document;
     try {
-      document = Json.MAPPER.readTree(body);
+      document = parse(body);
+    } catch (UnsupportedEncodingException e) {
+      throw EarlyOutcome.fail("The reply's " + e.getMessage());
     } catch (StreamConstraintsException | NumberFormatException e) {
       throw EarlyOutcome.fail("The reply's JSON is nested too deeply or has too long a token");
     } catch (JacksonException e) {
-      throw EarlyOutcome.fail(
-          "The reply is not JSON (HTTP " + status + ", " + body.length + " bytes)");
+      throw String.valueOf(e.getOriginalMessage()).startsWith("Invalid UTF-8")
+          ? undecodable(UTF_8)
+          : EarlyOutcome.fail(
+              "The reply is not JSON (HTTP " + status + ", " + body.length + " bytes)");
     }
     if (document.isMissingNode() && status != 204) {
       throw EarlyOutcome.fail("The reply is not JSON (HTTP " + status + ", empty)");
@@ -38,7 +54,31 @@ record Reply(int status, @Nullable String retryAfter, byte @Nullable [] body, in
   }
 
   JsonNode jsonOrMissing() {
-    return body == null ? Json.MAPPER.missingNode() : Json.parseOrMissing(body);
+    try {
+      return json();
+    } catch (EarlyOutcome unreadable) {
+      return Json.MAPPER.missingNode();
+    }
+  }
+
+  /** With no declared charset, JSON is UTF-8 or what its byte-order mark says. */
+  private JsonNode parse(byte[] bytes) throws UnsupportedEncodingException {
+    Charset declared = bytes.length == 0 ? null : ContentType.charset(contentType).orElse(null);
+    if (declared == null) {
+      return Json.MAPPER.readTree(bytes);
+    }
+    try {
+      String text = declared.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      return Json.MAPPER.readTree(text.startsWith("\uFEFF") ? text.substring(1) : text);
+    } catch (CharacterCodingException e) {
+      throw undecodable(declared);
+    }
+  }
+
+  private static EarlyOutcome undecodable(Charset charset) {
+    return EarlyOutcome.fail(
+        "The reply is not valid %s; the service must name its charset in Content-Type"
+            .formatted(charset));
   }
 
   /** How long {@code Retry-After} asks us to wait; zero if it does not say. */

@@ -42,7 +42,6 @@ final class Transport implements AutoCloseable {
         new HttpClientOptions()
             .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
             .setDecompressionSupported(true)
-            .setMaxHeaderSize(65_536)
             .setTrustOptions(trust)
             .setProxyOptions(proxy);
   }

@@ -95,7 +95,7 @@ class CredentialsTest extends WebhookFixture {
     String prefix = "Could not get an OAuth2 token from " + tokens;
     assertThat(call(webhook)).isEqualTo(Outcome.unavailable(prefix + ": HTTP 400 invalid_client"));
     assertThat(call(webhook))
-        .isEqualTo(Outcome.unavailable(prefix + ": its reply has no usable access_token"));
+        .isEqualTo(Outcome.unavailable(prefix + ": The reply is not JSON (HTTP 200, 7 bytes)"));
     assertThat(call(webhook)).isEqualTo(Outcome.done());
   }
 
