@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.model.Texts;
+import io.afterword.server.config.ShellText;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
@@ -80,6 +81,13 @@ public final class Cli extends WithHelp {
   }
 
   static int execute(Terminal terminal, String... arguments) {
+    try {
+      for (int i = 0; i < arguments.length; i++) {
+        ShellText.intact("Argument " + (i + 1), arguments[i]);
+      }
+    } catch (IllegalArgumentException e) {
+      return failed(e, terminal);
+    }
     CommandLine line =
         parser(terminal, arguments)
             .setOut(terminal.out())

@@ -2,6 +2,7 @@ package io.afterword.server;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
 import picocli.CommandLine.Option;
 
 /** Says what a command is about to do, and asks. */
@@ -21,11 +22,17 @@ final class Confirmation {
     try {
       String answer = terminal.in().readLine();
       if (answer == null || !answer.strip().matches("(?i)y|yes")) {
-        throw new Failure(
-            Failure.DECLINED, "Nothing was changed. To go ahead without the question, add --yes.");
+        throw declined();
       }
+    } catch (CharacterCodingException notYes) {
+      throw declined();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static Failure declined() {
+    return new Failure(
+        Failure.DECLINED, "Nothing was changed. To go ahead without the question, add --yes.");
   }
 }

@@ -1,10 +1,7 @@
 package io.afterword.server;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.afterword.server.config.ConfigFile;
 import java.nio.file.Path;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -17,8 +14,10 @@ final class FileOption {
   @Nullable Path given;
 
   ConfigFile file(Terminal terminal) {
-    Map<String, String> environment = terminal.environment();
-    Path usual = Path.of(environment.getOrDefault("AFTERWORD_CONFIG", "afterword.conf"));
-    return new ConfigFile(requireNonNullElse(given, usual), environment);
+    Path path =
+        given != null
+            ? given
+            : Path.of(terminal.variable("AFTERWORD_CONFIG").orElse("afterword.conf"));
+    return new ConfigFile(path, terminal.environment());
   }
 }

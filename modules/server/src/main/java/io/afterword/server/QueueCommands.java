@@ -7,6 +7,7 @@ import io.afterword.messaging.Messaging;
 import io.afterword.messaging.QueueStatus;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.nio.charset.CharacterCodingException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -103,7 +104,13 @@ final class QueueCommands extends WithHelp {
 
     private String input() throws IOException {
       StringWriter text = new StringWriter();
-      terminal().in().transferTo(text);
+      try {
+        terminal().in().transferTo(text);
+      } catch (CharacterCodingException e) {
+        throw new Failure(
+            Failure.BAD_INPUT,
+            "Standard input is not UTF-8, so nothing was sent; convert it, as with `iconv -f latin1 -t utf-8`.");
+      }
       return text.toString().replaceFirst("^\uFEFF", "");
     }
   }

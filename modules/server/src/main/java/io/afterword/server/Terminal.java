@@ -2,10 +2,12 @@ package io.afterword.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.afterword.server.config.ShellText;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -25,12 +27,16 @@ record Terminal(
 
   static Terminal system() {
     return new Terminal(
-        new BufferedReader(new InputStreamReader(System.in, UTF_8)),
+        new BufferedReader(new InputStreamReader(System.in, UTF_8.newDecoder())),
         new PrintWriter(System.out, true, UTF_8),
         new PrintWriter(System.err, true, UTF_8),
         System.getenv(),
         System.getProperty("afterword.tty") != null,
         Terminal::onSignal);
+  }
+
+  Optional<String> variable(String name) {
+    return Optional.ofNullable(environment.get(name)).map(value -> ShellText.intact(name, value));
   }
 
   /** A requested stop that went well is a success, where the JVM would exit with 143. */

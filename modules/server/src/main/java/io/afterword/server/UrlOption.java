@@ -24,7 +24,7 @@ final class UrlOption {
     }
     try {
       return Optional.ofNullable(url)
-          .map(given -> new DatabaseAccess(given, user, terminal.environment().get(PASSWORD)));
+          .map(given -> new DatabaseAccess(given, user, terminal.variable(PASSWORD).orElse(null)));
     } catch (IllegalArgumentException e) {
       throw new Failure(Failure.BAD_INPUT, "--url: " + e.getMessage());
     }

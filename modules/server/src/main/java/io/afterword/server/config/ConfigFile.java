@@ -2,19 +2,12 @@ package io.afterword.server.config;
 
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigException;
-import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigObject;
 import com.typesafe.config.ConfigOrigin;
-import com.typesafe.config.ConfigParseOptions;
 import com.typesafe.config.ConfigResolveOptions;
 import com.typesafe.config.ConfigResolver;
-import com.typesafe.config.ConfigSyntax;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
-import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +22,10 @@ public record ConfigFile(Path path, Map<String, String> environment) {
   private static final String ROOT = "afterword";
   private static final List<String> BLOCKS =
       List.of("database", "http", "cluster", "tracing", "triggers", "queues", "streams");
-  private static final long MAX_BYTES = 4 << 20;
-  private static final Pattern UNRESOLVED = Pattern.compile("substitution to a value: \\$\\{(.*)}");
+
+  /** Captures a variable's name without the blocks around an include. */
+  private static final Pattern UNRESOLVED =
+      Pattern.compile("substitution to a value: \\$\\{(?:.*\\.(?=[A-Z]))?(.*)}");
 
   /** A parser's message up to its first quotation of more than one character. */
   private static final Pattern UNQUOTED = Pattern.compile("[^'(]*(?:'.'[^'(]*)?");
@@ -47,7 +42,7 @@ public record ConfigFile(Path path, Map<String, String> environment) {
   /** As {@link Configuration#names}, in any letter case, and with no need of the secrets either. */
   public Set<String> declaredNames() {
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    Config whole = parse().resolve(options().setAllowUnresolved(true));
+    Config whole = HoconFile.parse(path).resolve(options().setAllowUnresolved(true));
     Map.of("triggers", "", "queues", "queue ", "streams", "stream ")
         .forEach(
             (block, prefix) -> {
@@ -67,7 +62,7 @@ public record ConfigFile(Path path, Map<String, String> environment) {
 
   private Section read(boolean databaseOnly) {
     try {
-      Config whole = parse();
+      Config whole = HoconFile.parse(path);
       ConfigResolveOptions options = options();
       Config resolved = whole.resolve(options.setAllowUnresolved(databaseOnly));
       for (String block : BLOCKS) {
@@ -92,31 +87,6 @@ public record ConfigFile(Path path, Map<String, String> environment) {
 
   private ConfigResolveOptions options() {
     return ConfigResolveOptions.noSystem().appendResolver(new Environment(environment));
-  }
-
-  private Config parse() {
-    try {
-      if (Files.size(path) > MAX_BYTES) {
-        throw bad(path + ": expected a configuration of at most 4 MiB, found more");
-      }
-      // The parser would replace malformed bytes silently.
-      String text = Files.readString(path);
-      if (text.indexOf('\n') < 0 && text.strip().indexOf('\r') >= 0) {
-        throw bad(path + ": expected lines that end in LF or CRLF, found CR alone; convert them");
-      }
-      return ConfigFactory.parseFile(
-          path.toFile(),
-          ConfigParseOptions.defaults().setSyntax(ConfigSyntax.CONF).setAllowMissing(false));
-    } catch (NoSuchFileException e) {
-      throw bad(
-          path + ": no such file; name one with --config FILE, or write one with `afterword init`");
-    } catch (CharacterCodingException e) {
-      throw bad(path + ": expected UTF-8 text, found another encoding; save the file as UTF-8");
-    } catch (IOException e) {
-      throw bad(path + ": cannot be read: " + e);
-    } catch (StackOverflowError e) {
-      throw bad(path + ": its blocks or includes are nested too deeply");
-    }
   }
 
   private static String explain(ConfigException e) {
@@ -145,9 +115,11 @@ public record ConfigFile(Path path, Map<String, String> environment) {
   }
 
   private record Environment(Map<String, String> variables) implements ConfigResolver {
+    /** In an included file, the parser puts the blocks around the include before the name. */
     @Override
-    public @Nullable ConfigValue lookup(String name) {
-      String value = variables.get(name);
+    public @Nullable ConfigValue lookup(String path) {
+      String value =
+          variables.getOrDefault(path, variables.get(path.substring(path.lastIndexOf('.') + 1)));
       return value == null ? null : ConfigValueFactory.fromAnyRef(value);
     }
 

@@ -30,7 +30,7 @@ final class Values {
     if (value instanceof ConfigObject || value instanceof ConfigList) {
       throw new IllegalArgumentException("expected text, found " + kind(value));
     }
-    return value.atKey(KEY).getString(KEY);
+    return ShellText.intact("its value", value.atKey(KEY).getString(KEY));
   }
 
   static long whole(ConfigValue value, long max) {
