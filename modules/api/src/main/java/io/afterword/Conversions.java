@@ -4,6 +4,7 @@ import java.lang.invoke.MethodType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a row's values into the types that fields have. Whole numbers never lose digits. */
@@ -58,6 +60,9 @@ final class Conversions {
     add(String.class, Character.class, Conversions::character);
     add(String.class, Duration.class, Conversions::duration);
     add(byte[].class, UUID.class, Conversions::uuid);
+    add(float[].class, double[].class, Conversions::doubles);
+    add(float[].class, byte[].class, Conversions::bytes);
+    add(byte[].class, float[].class, Conversions::floats);
     add(LocalTime.class, Duration.class, time -> Duration.ofNanos(time.toNanoOfDay()));
     add(Instant.class, OffsetDateTime.class, time -> time.atOffset(ZoneOffset.UTC));
     add(Instant.class, ZonedDateTime.class, time -> time.atZone(ZoneOffset.UTC));
@@ -123,6 +128,26 @@ final class Conversions {
 
   private static Duration duration(String time) {
     return Duration.parse(time.replaceFirst("^(-?)(\\d+):(\\d+):([\\d.]+)$", "$1PT$2H$3M$4S"));
+  }
+
+  private static double[] doubles(float[] vector) {
+    return IntStream.range(0, vector.length).mapToDouble(i -> vector[i]).toArray();
+  }
+
+  /** A vector as MariaDB stores it. */
+  private static byte[] bytes(float[] vector) {
+    ByteBuffer bytes = ByteBuffer.allocate(vector.length * Float.BYTES);
+    bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().put(vector);
+    return bytes.array();
+  }
+
+  private static float[] floats(byte[] bytes) {
+    if (bytes.length % Float.BYTES != 0) {
+      throw new IllegalArgumentException("not a whole number of floats");
+    }
+    float[] vector = new float[bytes.length / Float.BYTES];
+    ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(vector);
+    return vector;
   }
 
   private static UUID uuid(byte[] bytes) {

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Integers and bits are {@code Long} ({@code BigInteger} past its range), decimals {@code
  * BigDecimal}, floating point {@code Float} or {@code Double}, text {@code String}, binary and
- * geometry {@code byte[]}, and H2's booleans {@code Boolean}. DATE, TIME, DATETIME and TIMESTAMP
- * are {@code LocalDate}, {@code LocalTime}, {@code LocalDateTime} and {@code Instant}; a value that
- * those cannot hold, such as {@code 0000-00-00} or {@code -838:59:59}, is the database's {@code
- * String}.
+ * geometry {@code byte[]}, vectors {@code float[]}, and H2's booleans {@code Boolean}. DATE, TIME,
+ * DATETIME and TIMESTAMP are {@code LocalDate}, {@code LocalTime}, {@code LocalDateTime} and {@code
+ * Instant}; a value that those cannot hold, such as {@code 0000-00-00} or {@code -838:59:59}, is
+ * the database's {@code String}.
  */
 public final class Row {
   private final List<String> columns;

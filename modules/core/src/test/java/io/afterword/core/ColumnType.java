@@ -114,6 +114,7 @@ record ColumnType(String sql, boolean canBeKey, Function<Random, String> literal
               "FROM_UNIXTIME(86400)",
               "FROM_UNIXTIME(1700000000)"),
           pick("ENUM('2','1','é','','a''b')", "'2'", "'1'", "'é'", "''", "'a''b'"),
+          pick("ENUM('b','é','1') CHARACTER SET binary", "'b'", "'é'", "'1'"),
           pick("SET('x','y','3')", "''", "'x,y'", "'3'", "'x,y,3'"),
           pick(
               "UUID",

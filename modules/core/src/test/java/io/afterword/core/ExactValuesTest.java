@@ -210,7 +210,12 @@ class ExactValuesTest extends EngineCase {
       delimiter = '|',
       textBlock =
           """
-      DECIMAL(5,2)                  | 1.234
+      DECIMAL(5,2)                  | 999.995
+      INT                           | 12.5
+      INT                           | true
+      YEAR                          | 24
+      DATE                          | 04/03/24
+      DATETIME                      | 2024-02-30T10:00:00+0200
       DECIMAL(5,2)                  | 1000
       INT                           | 12abc
       INT                           | 1e999999999
@@ -229,7 +234,7 @@ class ExactValuesTest extends EngineCase {
       CHAR(3) CHARACTER SET latin1  | 漢
       UUID                          | not-a-uuid
       JSON                          | {broken
-      VARBINARY(9)                  | !not Base64
+      VARBINARY(9)                  | wikitext
       """)
   void aValueThatDoesNotFitIsADeadLetterAndNeverStoredOtherwise(String type, String value) {
     db.execute("CREATE TABLE v (id INT PRIMARY KEY, c " + type + ")");

@@ -4,6 +4,7 @@ import io.afterword.Row;
 import io.afterword.core.internal.model.Texts;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -43,6 +44,9 @@ final class Json {
   }
 
   private static String text(Object value) {
+    if (value instanceof float[] vector) {
+      return text(Arrays.toString(vector));
+    }
     String text =
         value instanceof byte[] bytes
             ? "0x" + HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, MAX_VALUE))

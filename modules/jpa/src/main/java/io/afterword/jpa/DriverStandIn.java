@@ -94,7 +94,10 @@ record DriverStandIn(Site site, WrapperOptions options) {
         return null;
       }
     } else if (type == byte[].class || type == InputStream.class || type == Blob.class) {
-      byte[] bytes = value instanceof byte[] binary ? binary : value.toString().getBytes(UTF_8);
+      byte[] bytes =
+          Row.converts(value.getClass(), byte[].class)
+              ? requireNonNull(row.get(column, byte[].class))
+              : value.toString().getBytes(UTF_8);
       if (type == Blob.class) {
         return NonContextualLobCreator.INSTANCE.createBlob(bytes);
       }

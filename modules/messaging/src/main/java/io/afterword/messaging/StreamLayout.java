@@ -28,6 +28,9 @@ record StreamLayout(String name, boolean appendOnly, Table table, List<Column> k
   /** The id of a permanent row: into an empty table InnoDB may insert in bulk, under a lock. */
   static final int SENTINEL = 1;
 
+  /** Marks text that is stored in its column's character set. No UTF-8 starts with this byte. */
+  private static final String UNCONVERTED = "X'FF'";
+
   static String changes(String stream) {
     return "afterword_changes_" + stream;
   }
@@ -60,17 +63,29 @@ record StreamLayout(String name, boolean appendOnly, Table table, List<Column> k
 
   /** A stored value can be read only while its column has the same signature. */
   static String signature(Column column) {
-    return column.kind() + " " + column.name();
+    return ("binary".equals(column.collation()) ? Kind.BINARY : column.kind())
+        + " "
+        + column.name();
   }
 
-  /** The bytes to store for a row's value. */
+  /** The bytes to store for a row's value. Text that Unicode cannot hold is kept as it is. */
   static String encode(String row, Column column) {
-    return column.kind() == Kind.BINARY ? row + "." + column.sql() : ColumnSql.wire(row, column);
+    String value = row + "." + column.sql();
+    if (ColumnSql.mayLackUnicode(column)) {
+      return "IF(%s, CONCAT(%s, CAST(%s AS BINARY)), CAST(%s AS BINARY))"
+          .formatted(
+              ColumnSql.lacksUnicode(value), UNCONVERTED, value, ColumnSql.wire(row, column));
+    }
+    return switch (column.kind()) {
+      case BINARY -> value;
+      case VECTOR -> "CAST(" + value + " AS BINARY)"; // A UNION refuses a bare one.
+      default -> ColumnSql.wire(row, column);
+    };
   }
 
   /** The stored value, to assign to a column like its own. */
   static String decode(String row, Column column) {
-    return column.kind() == Kind.BINARY
+    return column.kind().isBytes()
         ? row + "." + column.sql()
         : ColumnSql.fromWire(text(row, column), column);
   }
@@ -78,7 +93,7 @@ record StreamLayout(String name, boolean appendOnly, Table table, List<Column> k
   /** The stored value as the nearest type that a cast can give. */
   static String typed(String row, Column column) {
     return switch (column.kind()) {
-      case BINARY -> decode(row, column);
+      case BINARY, VECTOR -> decode(row, column);
       case DATE, TIME, DATETIME, TIMESTAMP ->
           "CAST(%s AS %s)"
               .formatted(decode(row, column), column.type().replace("timestamp", "datetime"));
@@ -88,6 +103,11 @@ record StreamLayout(String name, boolean appendOnly, Table table, List<Column> k
   }
 
   private static String text(String row, Column column) {
-    return "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)";
+    String bytes = row + "." + column.sql();
+    String text = "CONVERT(" + bytes + " USING utf8mb4)";
+    return ColumnSql.mayLackUnicode(column)
+        ? "IF(LEFT(%1$s, 1) = %2$s, CONVERT(SUBSTRING(%1$s, 2) USING %3$s), CONVERT(%4$s USING %3$s))"
+            .formatted(bytes, UNCONVERTED, ColumnSql.charset(column), text)
+        : text;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.afterword.fixtures.MariaDbServer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -100,9 +101,14 @@ class StreamContentTest extends StreamCase {
     values.put("TIMESTAMP NULL", "0");
     values.put("VARCHAR(9) CHARACTER SET latin1", "'é '");
     values.put("TEXT CHARACTER SET cp1251", "'ж'");
+    values.put("VARCHAR(9) CHARACTER SET cp1250", "X'C581'"); // 0x81 is no character
     values.put("CHAR(2) CHARACTER SET utf16", "'🌱'");
     values.put("ENUM('2', '1')", "'1'");
     values.put("SET('a', 'b')", "'a,b'");
+    values.put("ENUM('a', 'é') CHARACTER SET binary", "'é'");
+    if (MariaDbServer.shared().isAtLeast(11, 7)) {
+      values.put("VECTOR(2)", "VEC_FromText('[0.1,-2]')");
+    }
     values.put("JSON", "'{\"a\":  null}'");
     values.put("UUID", "'123e4567-e89b-12d3-a456-426614174000'");
     values.put("INET6", "'::1'");

@@ -78,6 +78,9 @@ final class TextTable<T> {
   }
 
   static String sql(@Nullable Object value) {
+    if (value instanceof float[] vector) {
+      return sql(Arrays.toString(vector));
+    }
     String text =
         value instanceof byte[] bytes
             ? "0x" + HexFormat.of().formatHex(bytes)

@@ -40,6 +40,8 @@ final class Json {
       out.writeNull();
     } else if (value instanceof Boolean flag) {
       out.writeBoolean(flag);
+    } else if (value instanceof float[] vector) {
+      out.writePOJO(vector);
     } else if (value instanceof BigDecimal
         || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
       out.writeNumber(text(value));
@@ -54,6 +56,8 @@ final class Json {
       return decimal.toPlainString();
     } else if (value instanceof byte[] bytes) {
       return Base64.getEncoder().encodeToString(bytes);
+    } else if (value instanceof float[] vector) {
+      return MAPPER.writeValueAsString(vector);
     } else if (value instanceof LocalTime time) {
       return DateTimeFormatter.ISO_LOCAL_TIME.format(time);
     } else if (value instanceof LocalDateTime time) {

@@ -98,8 +98,12 @@ public final class Images {
     if (image == null) {
       return null;
     }
-    Row before = layout(delivery.change).decode(Json.read(image));
-    return isWhole(before) ? before : null;
+    try {
+      Row before = layout(delivery.change).decode(Json.read(image));
+      return isWhole(before) ? before : null;
+    } catch (IllegalArgumentException invalidText) {
+      return null; // The update that corrects such text must get through.
+    }
   }
 
   boolean isWhole(Row row) {

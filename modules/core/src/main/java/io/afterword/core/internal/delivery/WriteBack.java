@@ -11,7 +11,6 @@ import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.RowGuard.Standing;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.Texts;
@@ -144,7 +143,7 @@ final class WriteBack {
           definition
               .table()
               .column(result.columns().get(i))
-              .filter(column -> column.kind() == Kind.BINARY)
+              .filter(column -> column.kind().isBytes())
               .isPresent();
       for (byte b : binary ? HexFormat.of().parseHex(wire) : wire.getBytes(UTF_8)) {
         bytes += b == 0 || b == '\'' || b == '"' || b == '\\' ? 2 : 1;

@@ -190,7 +190,7 @@ final class H2Write {
       case FLOAT -> "REAL";
       case DOUBLE -> "DOUBLE PRECISION";
       case TEXT -> "VARCHAR";
-      case BINARY -> "VARBINARY";
+      case BINARY, VECTOR -> "VARBINARY";
       case BOOLEAN, DATE -> kind.name();
       case TIME -> "TIME(9)";
       case DATETIME -> "TIMESTAMP(9)";

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.mariadb;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.model.Column;
@@ -24,8 +25,8 @@ public final class ColumnSql {
     return switch (column.kind()) {
       case INTEGER, DECIMAL, BOOLEAN -> value + " + 0";
       case FLOAT, DOUBLE -> "CAST(" + value + " AS DOUBLE)";
-      case TEXT -> text(value) + " COLLATE utf8mb4_bin";
-      case BINARY -> "HEX(" + value + ")";
+      case TEXT -> orInvalid(row, column, text(value)) + " COLLATE utf8mb4_bin";
+      case BINARY, VECTOR -> "HEX(" + value + ")";
       case DATE, TIME, DATETIME -> value;
       case TIMESTAMP -> "IF(%1$s IS NULL, NULL, IFNULL(UNIX_TIMESTAMP(%1$s), 0))".formatted(value);
     };
@@ -35,7 +36,7 @@ public final class ColumnSql {
   static boolean isWiredAsNumber(Column column) {
     return switch (column.kind()) {
       case INTEGER, DECIMAL, BOOLEAN, FLOAT, DOUBLE, TIMESTAMP -> true;
-      case TEXT, BINARY, DATE, TIME, DATETIME -> false;
+      case TEXT, BINARY, VECTOR, DATE, TIME, DATETIME -> false;
     };
   }
 
@@ -46,7 +47,7 @@ public final class ColumnSql {
       case INTEGER ->
           column.type().matches("(bit|year).*") ? "CAST(" + text + " AS DECIMAL(65))" : text;
       case FLOAT, DOUBLE -> "CAST(" + text + " AS DOUBLE)";
-      case BINARY -> "UNHEX(" + text + ")";
+      case BINARY, VECTOR -> "UNHEX(" + text + ")";
       // Out of range, FROM_UNIXTIME would give a silent NULL. The zone is a fixed offset here.
       case TIMESTAMP -> orZero(EPOCH + " + INTERVAL " + seconds(text) + " SECOND");
       case DECIMAL, BOOLEAN, TEXT, DATE, TIME, DATETIME -> text;
@@ -124,6 +125,36 @@ public final class ColumnSql {
     return "IFNULL(LEAST(1000000000, GREATEST(-1000000000, ROUND(" + expression + "))), 0)";
   }
 
+  /**
+   * Whether the column's character set has bytes that stand for no character. In swe7 the test for
+   * them cannot be spelled.
+   */
+  public static boolean mayLackUnicode(Column column) {
+    return column.collation() != null && !charset(column).matches("utf.*|ucs2|latin1|swe7|binary");
+  }
+
+  /** Finds such bytes with no warning: REGEXP, unlike a cast, silently reads them as "?". */
+  public static String lacksUnicode(String value) {
+    return "REPLACE(" + value + ", '?', '') REGEXP '[?]'";
+  }
+
+  /** The converted text or, where it would have "?" for such bytes, something that is not UTF-8. */
+  static String orInvalid(String row, Column column, String converted) {
+    return mayLackUnicode(column)
+        ? "IF(%s, _utf8mb4 X'EDA080', %s)"
+            .formatted(lacksUnicode(row + "." + column.sql()), converted)
+        : converted;
+  }
+
+  /** The character set of a column that has a collation. */
+  public static String charset(Column column) {
+    return charset(requireNonNull(column.collation()));
+  }
+
+  private static String charset(String collation) {
+    return collation.replaceFirst("_.*", "");
+  }
+
   static String text(String value) {
     return "CAST(" + value + " AS CHAR CHARACTER SET utf8mb4)";
   }
@@ -155,10 +186,9 @@ public final class ColumnSql {
 
   private static String identity(String row, Column column) {
     String value = row + "." + column.sql();
-    String collation = column.collation();
-    if (collation == null) {
+    if (column.collation() == null) {
       return wire(row, column);
-    } else if (collation.contains("_nopad_")) {
+    } else if (column.is(Trait.NO_PAD)) {
       return "HEX(WEIGHT_STRING(" + value + "))";
     }
     return "HEX(TRIM(TRAILING WEIGHT_STRING(%s) FROM WEIGHT_STRING(RTRIM(%s))))"
@@ -167,10 +197,12 @@ public final class ColumnSql {
 
   private static String collated(String text, Column column) {
     String collation = column.collation();
-    if (collation == null) {
-      return text;
-    }
-    return "CONVERT(%s USING %s) COLLATE %s"
-        .formatted(text, collation.substring(0, collation.indexOf('_')), collation);
+    return collation == null ? text : collated(text, collation);
+  }
+
+  static String collated(String text, String collation) {
+    return collation.equals("binary")
+        ? "CAST(" + text(text) + " AS BINARY)"
+        : "CONVERT(%s USING %s) COLLATE %s".formatted(text, charset(collation), collation);
   }
 }

@@ -1,12 +1,12 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.InvalidText;
 import io.afterword.core.internal.model.Json;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.RowKey;
@@ -14,10 +14,9 @@ import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableRows;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -118,7 +117,7 @@ final class MariaDbRows implements TableRows {
     List<@Nullable Object> parameters = new ArrayList<>();
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
-      boolean binary = column.kind() == Kind.BINARY;
+      boolean binary = column.kind().isBytes();
       set.add(assignment(column, binary ? "?" : ColumnSql.fromWire("?", column)));
       parameters.add(binary ? Kind.BINARY.decode(row.get(keyCount + i)) : row.get(keyCount + i));
     }
@@ -133,30 +132,22 @@ final class MariaDbRows implements TableRows {
   }
 
   private Row row(ResultSet result) throws SQLException {
-    if (result.getStatement().getWarnings() != null) {
-      throw new IllegalArgumentException(
-          "the row cannot be read exactly: " + result.getStatement().getWarnings().getMessage());
+    SQLWarning warning = result.getStatement().getWarnings();
+    if (warning != null) {
+      throw new IllegalArgumentException("the row cannot be read exactly: " + warning.getMessage());
     }
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
     for (Column column : definition.captured()) {
       byte[] bytes = result.getBytes(values.size() + 1);
-      if (bytes == null || column.kind() == Kind.BINARY) {
-        values.put(column.name(), bytes);
+      if (bytes == null || column.kind().isBytes()) {
+        values.put(column.name(), bytes == null ? null : column.kind().fromBytes(bytes));
       } else if (column.kind() == Kind.TEXT) {
-        values.put(column.name(), strictText(column, bytes));
+        values.put(column.name(), InvalidText.refuse(column.name(), InvalidText.marked(bytes)));
       } else {
         values.put(column.name(), column.kind().decode(Json.read(bytes).get(0)));
       }
     }
     return Row.of(values);
-  }
-
-  private static String strictText(Column column, byte[] bytes) {
-    try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
-      throw new IllegalArgumentException("column " + column.name() + " is not valid UTF-8", e);
-    }
   }
 
   private String join(int valueCount) {
@@ -196,7 +187,7 @@ final class MariaDbRows implements TableRows {
   /** Times come as text, which no driver reinterprets. */
   private static String digest(String row, Column column) {
     return switch (column.kind()) {
-      case TEXT, BINARY -> "SHA2(" + whole(row, column) + ", 256)";
+      case TEXT, BINARY, VECTOR -> "SHA2(" + whole(row, column) + ", 256)";
       case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire(row, column));
       default -> ColumnSql.wire(row, column);
     };
@@ -204,8 +195,10 @@ final class MariaDbRows implements TableRows {
 
   private static String whole(String row, Column column) {
     return switch (column.kind()) {
-      case BINARY -> row + "." + column.sql();
-      case TEXT -> "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)";
+      case BINARY, VECTOR -> row + "." + column.sql();
+      case TEXT ->
+          ColumnSql.orInvalid(
+              row, column, "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)");
       default -> ColumnSql.image(row, List.of(column));
     };
   }

@@ -4,16 +4,16 @@ import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 
 /** Describes a table from information_schema. */
 final class MariaDbTables {
@@ -41,12 +41,13 @@ final class MariaDbTables {
             row -> row.getString(1).toLowerCase(Locale.ROOT),
             name,
             name);
+    Set<String> noPad = collationsWithoutPadding(session, name);
     List<Column> columns =
         session.query(
             "SELECT * FROM information_schema.COLUMNS"
                 + THIS_TABLE
                 + " AND NOT GENERATION_EXPRESSION <=> 'ROW END' ORDER BY ORDINAL_POSITION",
-            row -> column(row, constrained),
+            row -> column(row, constrained, noPad),
             name);
     List<Column> key =
         session
@@ -75,7 +76,28 @@ final class MariaDbTables {
             exactName, MariaDbDialect.quote(exactName), found.get()[1], columns, key, cascades));
   }
 
-  private static Column column(ResultSet row, List<String> constrained) throws SQLException {
+  /** Asks how the table's collations compare, since their names do not always tell. */
+  private static Set<String> collationsWithoutPadding(Session session, String table)
+      throws SQLException {
+    Set<String> found = new HashSet<>();
+    for (String collation :
+        session.query(
+            "SELECT DISTINCT COLLATION_NAME FROM information_schema.COLUMNS"
+                + THIS_TABLE
+                + " AND COLLATION_NAME IS NOT NULL",
+            row -> row.getString(1),
+            table)) {
+      String same =
+          ColumnSql.collated("'a'", collation) + " = " + ColumnSql.collated("'a '", collation);
+      if (session.number("SELECT " + same) == 0) {
+        found.add(collation);
+      }
+    }
+    return found;
+  }
+
+  private static Column column(ResultSet row, List<String> constrained, Set<String> noPad)
+      throws SQLException {
     String name = row.getString("COLUMN_NAME");
     String type = row.getString("DATA_TYPE");
     String collation = row.getString("COLLATION_NAME");
@@ -85,35 +107,17 @@ final class MariaDbTables {
             Trait.UNSIGNED,
                 type.equals("bit") || row.getString("COLUMN_TYPE").contains(" unsigned"),
             Trait.GENERATED, row.getString("IS_GENERATED").equals("ALWAYS"),
+            Trait.NO_PAD, noPad.contains(collation),
             Trait.AUTO_UPDATED,
                 row.getString("EXTRA").contains("on update")
                     || "ROW START".equals(row.getString("GENERATION_EXPRESSION")),
             Trait.CONSTRAINED, constrained.contains(name.toLowerCase(Locale.ROOT)));
-    return new Column(
+    return MariaDbTypes.column(
         name,
-        MariaDbDialect.quote(name),
-        kind(type, collation),
         row.getString("COLUMN_TYPE"),
-        type.endsWith("char") ? row.getLong("CHARACTER_MAXIMUM_LENGTH") : 0,
-        row.getInt("NUMERIC_SCALE"),
-        "binary".equals(collation) ? null : collation,
+        collation,
         traits.keySet().stream()
             .filter(trait -> traits.getOrDefault(trait, false))
             .collect(toSet()));
-  }
-
-  private static Kind kind(String type, @Nullable String collation) {
-    return switch (type) {
-      case "tinyint", "smallint", "mediumint", "int", "bigint", "bit", "year" -> Kind.INTEGER;
-      case "decimal" -> Kind.DECIMAL;
-      case "float" -> Kind.FLOAT;
-      case "double" -> Kind.DOUBLE;
-      case "date" -> Kind.DATE;
-      case "time" -> Kind.TIME;
-      case "datetime" -> Kind.DATETIME;
-      case "timestamp" -> Kind.TIMESTAMP;
-      case "uuid", "inet4", "inet6" -> Kind.TEXT;
-      default -> collation == null || collation.equals("binary") ? Kind.BINARY : Kind.TEXT;
-    };
   }
 }

@@ -27,6 +27,8 @@ public record Column(
     NULLABLE,
     UNSIGNED,
     GENERATED,
+    /** Its collation takes trailing spaces into account. */
+    NO_PAD,
     /** Set by the database on every update. */
     AUTO_UPDATED,
     /** Part of a unique or foreign key, so UPDATE IGNORE can skip a row over it. */
@@ -35,5 +37,10 @@ public record Column(
 
   public boolean is(Trait trait) {
     return traits.contains(trait);
+  }
+
+  /** Whether it is a BINARY, VARBINARY or BLOB. A geometry's bytes have a form of their own. */
+  public boolean holdsAnyBytes() {
+    return kind == Kind.BINARY && type.matches("(?i).*(binary|blob).*");
   }
 }

@@ -67,6 +67,8 @@ public record Fingerprint(List<@Nullable String> parts) {
   private static @Nullable String part(Column column, @Nullable Object value) {
     if (value instanceof byte[] bytes) {
       return Hashes.sha256(bytes);
+    } else if (value instanceof float[] vector) {
+      return Hashes.sha256(Vectors.bytes(vector));
     } else if (value instanceof String text && column.kind() == Kind.TEXT) {
       return Hashes.sha256(text.getBytes(UTF_8));
     }

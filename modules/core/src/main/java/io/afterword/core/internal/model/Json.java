@@ -25,13 +25,25 @@ public final class Json {
     return text.toString();
   }
 
-  /** Reads a flat array; throws {@link IllegalArgumentException} for anything else. */
+  /**
+   * Reads a flat array; throws {@link IllegalArgumentException} for anything else. Bytes that are
+   * not UTF-8 are marked as {@link InvalidText}.
+   */
   public static List<@Nullable String> read(byte[] json) {
     try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), json)) {
       in.nextToken();
       return items(in);
     } catch (JacksonException e) {
-      throw new IllegalArgumentException("the row's image is not valid UTF-8 JSON");
+      return read(InvalidText.marked(json));
+    }
+  }
+
+  private static List<@Nullable String> read(String json) {
+    try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), json)) {
+      in.nextToken();
+      return items(in);
+    } catch (JacksonException e) {
+      throw new IllegalArgumentException("the row's image is not valid JSON");
     }
   }
 

@@ -20,6 +20,8 @@ public enum Kind {
   TEXT(String.class),
   /** Hexadecimal on the wire. */
   BINARY(byte[].class),
+  /** Its stored bytes, in hexadecimal, on the wire. */
+  VECTOR(float[].class),
   DATE(LocalDate.class),
   TIME(LocalTime.class),
   DATETIME(LocalDateTime.class),
@@ -40,7 +42,17 @@ public enum Kind {
 
   /** Whether a value can be of any length. */
   public boolean isBulky() {
-    return this == TEXT || this == BINARY;
+    return this == TEXT || isBytes();
+  }
+
+  /** Whether the database holds a value as bytes, whose hexadecimal digits are its wire text. */
+  public boolean isBytes() {
+    return this == BINARY || this == VECTOR;
+  }
+
+  /** The value that a handler sees, where {@link #isBytes}. */
+  public Object fromBytes(byte[] bytes) {
+    return this == VECTOR ? Vectors.floats(bytes) : bytes;
   }
 
   /** The value that a handler sees; {@link io.afterword.Row} lists the types. */
@@ -57,7 +69,7 @@ public enum Kind {
         case DOUBLE -> Double.valueOf(wire);
         case BOOLEAN -> wire.equals("1");
         case TEXT -> wire;
-        case BINARY -> HexFormat.of().parseHex(wire);
+        case BINARY, VECTOR -> fromBytes(HexFormat.of().parseHex(wire));
         case DATE -> LocalDate.parse(wire);
         case TIME -> LocalTime.parse(wire);
         case DATETIME -> LocalDateTime.parse(wire.replace(' ', 'T'));

@@ -43,7 +43,8 @@ public record Layout(List<String> names, List<Kind> kinds, int keyCount) {
   public Row decode(List<@Nullable String> wire) {
     List<@Nullable Object> values = new ArrayList<>(wire.size());
     for (int i = 0; i < wire.size(); i++) {
-      values.add(kinds.get(i).decode(wire.get(i)));
+      Object value = kinds.get(i).decode(wire.get(i));
+      values.add(value instanceof String text ? InvalidText.refuse(names.get(i), text) : value);
     }
     return Row.of(wire.size() == names.size() ? names : names.subList(0, wire.size()), values);
   }

@@ -24,6 +24,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -196,6 +197,8 @@ final class Rehearsal extends Execution {
   private static @Nullable String text(@Nullable Object value) {
     if (value instanceof byte[] bytes) {
       return text(HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, MAX_VALUE)));
+    } else if (value instanceof float[] vector) {
+      return text(Arrays.toString(vector));
     }
     return value == null ? null : Texts.cut(value.toString(), MAX_VALUE);
   }

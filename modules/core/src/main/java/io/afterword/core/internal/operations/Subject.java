@@ -1,6 +1,5 @@
 package io.afterword.core.internal.operations;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
@@ -132,7 +131,7 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
         value = text;
       }
     }
-    return requireNonNull(WireValues.encode(column, value));
+    return WireValues.encodeKey(column, value);
   }
 
   private static IllegalArgumentException malformed(Definition definition, String found) {

@@ -1,0 +1,52 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Column.Trait;
+import io.afterword.core.internal.model.Kind;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a type as the server spells it, such as {@code decimal(9,6) unsigned}. */
+final class MariaDbTypes {
+  private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\((\\d+)(?:,(\\d+))?\\))?");
+
+  private MariaDbTypes() {}
+
+  static Column column(String name, String type, @Nullable String collation, Set<Trait> traits) {
+    Matcher parts = TYPE.matcher(type);
+    if (!parts.lookingAt()) {
+      throw new IllegalArgumentException("Column " + name + " has the unknown type " + type);
+    }
+    String base = parts.group(1);
+    Kind kind = kind(base, collation);
+    return new Column(
+        name,
+        MariaDbDialect.quote(name),
+        kind,
+        type,
+        base.endsWith("char") ? Long.parseLong(requireNonNullElse(parts.group(2), "0")) : 0,
+        Integer.parseInt(requireNonNullElse(parts.group(3), "0")),
+        kind == Kind.TEXT ? collation : null,
+        traits);
+  }
+
+  private static Kind kind(String base, @Nullable String collation) {
+    return switch (base) {
+      case "tinyint", "smallint", "mediumint", "int", "bigint", "bit", "year" -> Kind.INTEGER;
+      case "decimal" -> Kind.DECIMAL;
+      case "float" -> Kind.FLOAT;
+      case "double" -> Kind.DOUBLE;
+      case "date" -> Kind.DATE;
+      case "time" -> Kind.TIME;
+      case "datetime" -> Kind.DATETIME;
+      case "timestamp" -> Kind.TIMESTAMP;
+      case "vector" -> Kind.VECTOR;
+      case "enum", "set", "uuid", "inet4", "inet6" -> Kind.TEXT;
+      default -> collation == null || collation.equals("binary") ? Kind.BINARY : Kind.TEXT;
+    };
+  }
+}
