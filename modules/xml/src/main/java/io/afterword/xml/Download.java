@@ -2,11 +2,14 @@ package io.afterword.xml;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.internal.ContentType;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UnsupportedEncodingException;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -23,6 +26,7 @@ final class Download implements AutoCloseable {
   private final long limit;
   private final Runnable progress;
   private final AtomicLong size = new AtomicLong();
+  private volatile @Nullable String contentType;
 
   Download(Path directory, long limit, Runnable progress) throws IOException {
     this.limit = limit;
@@ -51,8 +55,18 @@ final class Download implements AutoCloseable {
   }
 
   /** Appends a response's body, taking no more than the disk can keep up with. */
-  HttpResponse.BodySubscriber<@Nullable Void> subscriber() {
+  HttpResponse.BodySubscriber<@Nullable Void> subscriber(HttpResponse.ResponseInfo head) {
+    contentType = head.headers().firstValue("Content-Type").orElse(null);
     return new Body();
+  }
+
+  /** The charset that the server named. Some name "binary", which says nothing. */
+  @Nullable Charset charset() {
+    try {
+      return ContentType.charset(contentType).orElse(null);
+    } catch (UnsupportedEncodingException e) {
+      return null;
+    }
   }
 
   /** Reads from the start, whatever an earlier reader is still doing. */

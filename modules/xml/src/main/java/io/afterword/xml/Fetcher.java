@@ -42,7 +42,8 @@ final class Fetcher {
   }
 
   private final List<Prefix> prefixes;
-  private final HttpClient client;
+  private final HttpClient.Builder clients;
+  private volatile HttpClient client;
 
   Fetcher(List<Prefix> prefixes, @Nullable SSLContext tls) {
     this.prefixes = prefixes;
@@ -51,7 +52,8 @@ final class Fetcher {
             .version(HttpClient.Version.HTTP_1_1)
             .followRedirects(HttpClient.Redirect.NEVER)
             .connectTimeout(CONNECT_TIMEOUT);
-    client = (tls == null ? builder : builder.sslContext(tls)).build();
+    clients = tls == null ? builder : builder.sslContext(tls);
+    client = clients.build();
   }
 
   void fetch(String url, Download download) throws Refusal, IOException, InterruptedException {
@@ -106,12 +108,7 @@ final class Fetcher {
       prefix.credentials().headers(uri, Instant.now()).forEach(request::header);
     }
     try {
-      return client.send(
-          request.build(),
-          head ->
-              head.statusCode() == 200
-                  ? download.subscriber()
-                  : HttpResponse.BodySubscribers.discarding());
+      return client.send(request.build(), head -> bodyOf(head, download));
     } catch (ConnectException | HttpConnectTimeoutException e) {
       throw Refusal.temporary("could not connect to the server of " + prefix);
     } catch (IOException | IllegalArgumentException e) {
@@ -123,11 +120,21 @@ final class Fetcher {
     }
   }
 
+  private HttpResponse.BodySubscriber<@Nullable Void> bodyOf(
+      HttpResponse.ResponseInfo head, Download download) {
+    int status = head.statusCode();
+    if (status < 200 || status == 204 || status == 304) {
+      // More may follow such a reply. The client would reuse its connection, and cannot close it.
+      client = clients.build();
+    }
+    return status == 200 ? download.subscriber(head) : HttpResponse.BodySubscribers.discarding();
+  }
+
   private static void requireSuccess(int status, Prefix prefix) throws Refusal, IOException {
     String answer = "the server of %s answered with status %d".formatted(prefix, status);
     if (status == 429 || status == 503) {
       throw Refusal.temporary(answer);
-    } else if (status == 408 || status >= 500) {
+    } else if (status < 200 || status == 408 || status >= 500) {
       throw new IOException("The download failed: " + answer);
     } else if (status != 200) {
       throw Refusal.permanent(

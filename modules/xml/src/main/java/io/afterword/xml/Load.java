@@ -51,12 +51,14 @@ final class Load implements AutoCloseable {
   private final Plan plan;
   private final Map<Integer, Table> tables = new HashMap<>();
   private final BlockingQueue<Batch> batches = new ArrayBlockingQueue<>(1);
+  private final MissedValues missed;
   private Batch filling = new Batch();
   private volatile boolean closed;
 
   Load(Database database, Plan plan) {
     this.database = database;
     this.plan = plan;
+    missed = new MissedValues(plan.names);
   }
 
   Map<String, Long> run(XmlInput.Source source, Row row, long maxRecordBytes)
@@ -72,7 +74,7 @@ final class Load implements AutoCloseable {
         counts.put(table, 0L);
       }
       extractors.add(
-          new RowExtractor(level, tables.get(level.index()), extractors, row, this::add));
+          new RowExtractor(level, tables.get(level.index()), extractors, row, missed, this::add));
     }
     extractors.removeIf(extractor -> !extractor.isTop());
     if (tables.values().stream()
@@ -125,11 +127,15 @@ final class Load implements AutoCloseable {
 
   private void parse(XmlInput.Source source, List<RowExtractor> extractors, long maxRecordBytes) {
     try {
-      RecordReader records = new RecordReader(plan, source.open(), maxRecordBytes, () -> closed);
+      RecordReader records =
+          new RecordReader(plan, source.open(), missed, maxRecordBytes, () -> closed);
       for (NodeInfo record = records.next(); record != null; record = records.next()) {
         for (RowExtractor extractor : extractors) {
           extractor.extract(record, 1, record);
         }
+      }
+      for (RowExtractor extractor : extractors) {
+        extractor.end();
       }
     } catch (InvalidXmlException | IOException | XPathException | RuntimeException | Error e) {
       filling.failure = e;

@@ -3,6 +3,7 @@ package io.afterword.xml;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import net.sf.saxon.Configuration;
 import net.sf.saxon.lib.Feature;
@@ -36,11 +37,13 @@ final class Plan {
   final List<Level> levels = new ArrayList<>();
 
   final List<RecordPath> recordPaths = new ArrayList<>();
+  final MappedNames names;
   final Configuration configuration;
   private final XPathCompiler compiler;
   private volatile boolean worn;
 
-  Plan(Map<String, String> namespaces, List<XmlLevel> topLevels) {
+  Plan(Map<String, String> namespaces, Set<String> ignored, List<XmlLevel> topLevels) {
+    names = new MappedNames(ignored);
     Processor processor = new Processor(false);
     processor.setConfigurationProperty(Feature.ALLOWED_PROTOCOLS, "");
     configuration = processor.getUnderlyingConfiguration();
@@ -76,6 +79,7 @@ final class Plan {
     if (declared.table != null && declared.columns.isEmpty()) {
       throw Settings.invalid(declared.setting(), "expected at least one column, found none");
     }
+    names.add(rows.expression(), parent >= 0 && levels.get(parent).parent() < 0);
     List<Value> values =
         declared.columns.stream().map(column -> value(declared, column, parent, depth)).toList();
     int index = levels.size();
@@ -97,6 +101,7 @@ final class Plan {
         if (!ANCESTORS_ATTRIBUTE.matcher(column.from()).matches()) {
           selector.requireWithin(depth);
         }
+        names.add(selector.expression(), parent < 0);
         yield new Selected(selector);
       }
     };

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.xml.XMLConstants;
@@ -26,8 +27,15 @@ final class RecordPath {
   /** A null namespace or name matches any. */
   private record Step(boolean anyDepth, @Nullable String namespace, @Nullable String name) {
     boolean matches(NodeName element) {
-      return (name == null || name.equals(element.getLocalPart()))
-          && (namespace == null || namespace.equals(element.getNamespaceUri().toString()));
+      return (name == null || name.equals(element.getLocalPart())) && sharesNamespace(element);
+    }
+
+    boolean sharesNamespace(NodeName element) {
+      return namespace == null || namespace.equals(element.getNamespaceUri().toString());
+    }
+
+    boolean resembles(NodeName element) {
+      return element.getLocalPart().equalsIgnoreCase(name);
     }
   }
 
@@ -79,10 +87,36 @@ final class RecordPath {
     return (state & 1L << steps.size()) != 0;
   }
 
-  /** Whether only its namespace keeps this element from being one of the path's steps. */
-  boolean missesByNamespace(NodeName element) {
-    return steps.stream().anyMatch(step -> element.getLocalPart().equals(step.name()))
-        && steps.stream().noneMatch(step -> step.matches(element));
+  /** Whether the children of an element with this state are where the records must be. */
+  boolean isList(long state) {
+    int last = steps.size() - 1;
+    return (state & 1L << last) != 0 && !steps.get(last).anyDepth();
+  }
+
+  /** Whether letter case or namespace keeps the element from being a next step. */
+  boolean nearlyFits(long state, NodeName element) {
+    return anyNextStep(state, step -> step.resembles(element) && !step.matches(element));
+  }
+
+  /** Whether letter case alone does. */
+  boolean missesByCase(long state, NodeName element) {
+    return anyNextStep(
+        state,
+        step -> step.resembles(element) && step.sharesNamespace(element) && !step.matches(element));
+  }
+
+  /** Whether the element is named like a record, wherever it is. */
+  boolean endsLike(NodeName element) {
+    return steps.get(steps.size() - 1).resembles(element);
+  }
+
+  private boolean anyNextStep(long state, Predicate<Step> test) {
+    for (int i = 0; i < steps.size(); i++) {
+      if ((state & 1L << i) != 0 && test.test(steps.get(i))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   @Override

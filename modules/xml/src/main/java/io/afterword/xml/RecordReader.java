@@ -56,19 +56,29 @@ final class RecordReader {
   private final PipelineConfiguration pipeline;
   private final Map<Name, NodeName> names = new HashMap<>();
   private final Deque<Open> ancestors = new ArrayDeque<>();
+  private final long[] startStates;
+  private final MissedRecords missedRecords;
+  private final MissedValues missedValues;
   private char[] text = new char[256];
   private int textLength;
   private long recordBytes;
-  private boolean foundAny;
-  private @Nullable InvalidXmlException nearMiss;
 
-  RecordReader(Plan plan, XmlInput input, long maxRecordBytes, BooleanSupplier abandoned) {
+  RecordReader(
+      Plan plan,
+      XmlInput input,
+      MissedValues missedValues,
+      long maxRecordBytes,
+      BooleanSupplier abandoned) {
     this.plan = plan;
     this.input = input;
     this.event = input.event();
     this.maxRecordBytes = maxRecordBytes;
     this.abandoned = abandoned;
     this.pipeline = plan.configuration.makePipelineConfiguration();
+    this.missedValues = missedValues;
+    missedRecords = new MissedRecords(plan);
+    startStates = new long[plan.recordPaths.size()];
+    Arrays.fill(startStates, RecordPath.START);
   }
 
   /** The next record's element, or null at the end. */
@@ -76,43 +86,26 @@ final class RecordReader {
     while (advance() != XMLStreamConstants.END_DOCUMENT) {
       if (event.isEndElement()) {
         ancestors.removeLast();
+        missedRecords.leave();
       } else if (event.isStartElement()) {
         Open parent = ancestors.peekLast();
         Tag tag = tag(parent == null ? NamespaceMap.emptyMap() : parent.tag().namespaces());
-        long[] states = new long[plan.recordPaths.size()];
+        long[] outside = parent == null ? startStates : parent.states();
+        long[] states = new long[outside.length];
         for (int i = 0; i < states.length; i++) {
           RecordPath path = plan.recordPaths.get(i);
-          states[i] =
-              path.enter(parent == null ? RecordPath.START : parent.states()[i], tag.name());
+          states[i] = path.enter(outside[i], tag.name());
           if (path.isMatch(states[i])) {
-            foundAny = true;
+            missedRecords.matched(i);
             return record(tag);
           }
-          if (!foundAny && nearMiss == null && path.missesByNamespace(tag.name())) {
-            nearMiss = mismatch(tag);
-          }
         }
-        if (parent == null && Arrays.stream(states).allMatch(state -> state == 0)) {
-          throw mismatch(tag);
-        }
+        missedRecords.enter(tag.name(), tag.attributes(), tag.at(), outside, states);
         ancestors.addLast(new Open(tag, states));
       }
     }
-    if (!foundAny && nearMiss != null) {
-      throw nearMiss;
-    }
+    missedRecords.end();
     return null;
-  }
-
-  /** A document of another kind must not pass for an empty one. */
-  private InvalidXmlException mismatch(Tag tag) {
-    NamespaceUri namespace = tag.name().getNamespaceUri();
-    return input.fault(
-        "expected elements for the row paths %s, found <%s> in %s; check the paths and the mapping's namespaces"
-            .formatted(
-                plan.recordPaths,
-                tag.name().getLocalPart(),
-                namespace.isEmpty() ? "no namespace" : "the namespace " + namespace));
   }
 
   private NodeInfo record(Tag first) throws InvalidXmlException, IOException, XPathException {
@@ -226,6 +219,7 @@ final class RecordReader {
               NamespaceUri.of(requireNonNullElse(namespace, "")),
               local);
       plan.register(name);
+      missedValues.note(name);
       names.put(key, name);
     }
     return name;

@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import javax.xml.XMLConstants;
 import net.sf.saxon.om.Item;
 import net.sf.saxon.om.NamespaceUri;
@@ -43,13 +44,22 @@ final class RowExtractor {
   private final Selector.@Nullable Evaluator[] selectors;
   private final Cell[] cells;
   private final List<RowExtractor> nested = new ArrayList<>();
+  private final MissedValues missed;
   private int position;
+  private boolean foundAValue;
+  private @Nullable InvalidXmlException unmappedRow;
 
   /**
    * Joins its parent among the extractors of the earlier levels, and shares the cells it carries.
    */
   RowExtractor(
-      Plan.Level level, @Nullable Table table, List<RowExtractor> earlier, Row source, Sink sink) {
+      Plan.Level level,
+      @Nullable Table table,
+      List<RowExtractor> earlier,
+      Row source,
+      MissedValues missed,
+      Sink sink) {
+    this.missed = missed;
     this.level = level;
     this.table = table;
     this.sink = sink;
@@ -84,6 +94,7 @@ final class RowExtractor {
     if (!isTop()) {
       position = 0;
     }
+    missed.check(level.rows(), context);
     try {
       SequenceIterator items = rows.select(context, contextPosition);
       for (Item item = items.next(); item != null; item = items.next()) {
@@ -107,8 +118,33 @@ final class RowExtractor {
     }
   }
 
+  /** Rows with other content, and no value in the whole document, are not what was meant. */
+  void end() throws InvalidXmlException {
+    if (!foundAValue && unmappedRow != null) {
+      throw unmappedRow;
+    }
+    for (RowExtractor child : nested) {
+      child.end();
+    }
+  }
+
+  private void noteNoValue(Item row) {
+    if (foundAValue || unmappedRow != null || table == null || !(row instanceof NodeInfo node)) {
+      return;
+    }
+    Set<String> unknown = missed.unknownIn(node);
+    if (!unknown.isEmpty()) {
+      unmappedRow =
+          fault(
+              node,
+              "%s: expected a value for at least one column, found %s; correct the columns' paths, or add these names to the mapping's ignore setting"
+                  .formatted(level.declared().setting(), String.join(", ", unknown)));
+    }
+  }
+
   private void read(int column, Selector.Evaluator selector, Item row, NodeInfo around)
       throws InvalidXmlException {
+    missed.check(selector.source(), row);
     try {
       SequenceIterator items = selector.select(row, position);
       Item item = items.next();
@@ -121,6 +157,8 @@ final class RowExtractor {
       }
       cells[column].node = item instanceof NodeInfo node ? node : around;
       cells[column].value = item == null ? null : text(item);
+      foundAValue |= item != null;
+      noteNoValue(row);
     } catch (XPathException | UncheckedXPathException e) {
       throw fault(around, setting(column) + failure(e));
     }
@@ -177,7 +215,7 @@ final class RowExtractor {
     return ": the path failed with XPath error " + cause.showErrorCode();
   }
 
-  private static InvalidXmlException fault(NodeInfo node, String reason) {
+  static InvalidXmlException fault(NodeInfo node, String reason) {
     NodeInfo at = locatable(node);
     return new InvalidXmlException(at.getLineNumber(), at.getColumnNumber(), reason);
   }

@@ -43,6 +43,10 @@ final class Selector {
     return setting;
   }
 
+  Expression expression() {
+    return expression;
+  }
+
   /** Refuses a path that could leave the record, where it would wrongly find nothing. */
   void requireWithin(int depth) {
     if (climb() > depth || (expression.getDependencies() & StaticProperty.DEPENDS_ON_LAST) != 0) {
@@ -67,10 +71,11 @@ final class Selector {
     XPathContext context = compiled.createDynamicContext().getXPathContextObject();
     ManualIterator focus = new ManualIterator();
     context.setCurrentIterator(focus);
-    return new Evaluator(expression.makeElaborator().elaborateForPull(), context, focus);
+    return new Evaluator(this, expression.makeElaborator().elaborateForPull(), context, focus);
   }
 
-  record Evaluator(PullEvaluator path, XPathContext context, ManualIterator focus) {
+  record Evaluator(
+      Selector source, PullEvaluator path, XPathContext context, ManualIterator focus) {
     SequenceIterator select(Item item, int position) throws XPathException {
       focus.setContextItem(item);
       focus.setPosition(position);

@@ -98,7 +98,10 @@ public final class XmlHandler implements Handler<Row> {
     try {
       fetcher.fetch(url, download);
       complete = true;
-      return load(connection -> mapping.load(connection, download.read(), row), download, change);
+      return load(
+          connection -> mapping.load(connection, download.read(), download.charset(), row),
+          download,
+          change);
     } catch (Refusal refusal) {
       return refusal.outcome("Column " + column);
     } catch (IOException e) {

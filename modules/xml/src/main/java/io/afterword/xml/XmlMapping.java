@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.Row;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a document into rows of tables, like SQL's XMLTABLE. Immutable and safe to share.
@@ -31,6 +35,8 @@ public final class XmlMapping {
   private final long maxRecordBytes;
   private final Map<String, String> namespaces;
   private final List<XmlLevel> levels;
+  private final Set<String> ignored;
+  private final XmlParser parser;
   private final Set<String> transactionalTables = ConcurrentHashMap.newKeySet();
   private volatile Plan plan;
 
@@ -39,7 +45,9 @@ public final class XmlMapping {
     maxRecordBytes = builder.maxRecordBytes;
     namespaces = Map.copyOf(builder.namespaces);
     levels = List.copyOf(builder.levels);
-    plan = new Plan(namespaces, levels);
+    ignored = Set.copyOf(builder.ignored);
+    parser = builder.parser;
+    plan = new Plan(namespaces, ignored, levels);
   }
 
   public static Builder builder() {
@@ -69,7 +77,8 @@ public final class XmlMapping {
    * Loads a document.
    *
    * @return the number of rows inserted, by table
-   * @throws InvalidXmlException if the document is malformed, or a value does not fit its column
+   * @throws InvalidXmlException if the document is malformed or does not fit the paths, or a value
+   *     does not fit its column
    */
   public Map<String, Long> load(Connection connection, String xml)
       throws SQLException, IOException {
@@ -79,7 +88,7 @@ public final class XmlMapping {
   /** Loads a document, with the values for {@link XmlLevel#fromRow}. */
   public Map<String, Long> load(Connection connection, String xml, Row row)
       throws SQLException, IOException {
-    return load(connection, () -> XmlInput.of(xml), row);
+    return load(connection, () -> XmlInput.of(parser, xml), row);
   }
 
   /** Loads plain or gzipped bytes. The stream is read by another thread, and left open. */
@@ -91,13 +100,19 @@ public final class XmlMapping {
   /** Loads plain or gzipped bytes, with the values for {@link XmlLevel#fromRow}. */
   public Map<String, Long> load(Connection connection, InputStream xml, Row row)
       throws SQLException, IOException {
-    return load(connection, () -> XmlInput.of(xml, maxDocumentBytes), row);
+    return load(connection, xml, null, row);
+  }
+
+  /** Loads a download, whose server may have named its charset. */
+  Map<String, Long> load(Connection connection, InputStream xml, @Nullable Charset served, Row row)
+      throws SQLException, IOException {
+    return load(connection, () -> XmlInput.of(parser, xml, served, maxDocumentBytes), row);
   }
 
   private Map<String, Long> load(Connection connection, XmlInput.Source source, Row row)
       throws SQLException, IOException {
     if (plan.isWorn()) {
-      plan = new Plan(namespaces, levels);
+      plan = new Plan(namespaces, ignored, levels);
     }
     Plan current = plan;
     Database database = new Database(connection);
@@ -126,6 +141,8 @@ public final class XmlMapping {
   public static final class Builder {
     private final Map<String, String> namespaces = new HashMap<>();
     private final List<XmlLevel> levels = new ArrayList<>();
+    private final Set<String> ignored = new HashSet<>();
+    private XmlParser parser = XmlParser.PLAIN;
     private long maxDocumentBytes = XmlInput.DEFAULT_MAX_BYTES;
     private long maxRecordBytes = 64L << 20;
 
@@ -147,6 +164,21 @@ public final class XmlMapping {
     /** Adds a top level. Several are read in one pass. */
     public Builder level(XmlLevel level) {
       levels.add(requireNonNull(level, "level"));
+      return this;
+    }
+
+    /**
+     * Says that an element or attribute is not what a path meant, so that it is no fault where the
+     * path finds nothing. The name is as documents write it, such as {@code itunes:author}.
+     */
+    public Builder ignore(String name) {
+      ignored.add(Settings.text("ignore", name).strip().replaceFirst("^@", ""));
+      return this;
+    }
+
+    /** Reads a local DTD now, for the entities and default attributes of all documents. */
+    public Builder dtd(Path file) {
+      parser = new XmlParser(Dtd.read(file));
       return this;
     }
 

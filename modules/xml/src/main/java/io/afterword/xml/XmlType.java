@@ -2,13 +2,9 @@ package io.afterword.xml;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.time.Instant;
 import java.time.LocalDate;
-import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.format.DateTimeFormatter;
-import java.time.temporal.ChronoField;
-import java.time.temporal.TemporalAccessor;
 import java.util.Base64;
 import java.util.Locale;
 import java.util.regex.Pattern;
@@ -24,8 +20,8 @@ public enum XmlType {
   BOOLEAN("true, false, 1 or 0"),
   DATE("a date such as 2024-12-31"),
   TIME("a time such as 23:59:00"),
-  /** A value with an offset is converted to UTC. */
-  DATETIME("a date and time such as 2024-12-31T23:59:00Z"),
+  /** ISO 8601, or RFC 822 as in RSS. A value with an offset is converted to UTC. */
+  DATETIME("a date and time such as 2024-12-31T23:59:00Z or Tue, 31 Dec 2024 23:59:00 GMT"),
   /** Base64. */
   BINARY("Base64");
 
@@ -58,7 +54,7 @@ public enum XmlType {
       case BOOLEAN -> truth(text);
       case DATE -> LocalDate.parse(text, DateTimeFormatter.ISO_DATE);
       case TIME -> LocalTime.parse(text);
-      case DATETIME -> dateTime(text);
+      case DATETIME -> DateTimes.parse(text);
       case BINARY -> Base64.getDecoder().decode(SPACE.matcher(text).replaceAll(""));
     };
   }
@@ -90,12 +86,5 @@ public enum XmlType {
       case "false", "0" -> false;
       default -> throw new IllegalArgumentException();
     };
-  }
-
-  private static Object dateTime(String text) {
-    TemporalAccessor parsed = DateTimeFormatter.ISO_DATE_TIME.parse(text.replace(' ', 'T'));
-    return parsed.isSupported(ChronoField.OFFSET_SECONDS)
-        ? Instant.from(parsed)
-        : LocalDateTime.from(parsed);
   }
 }

@@ -51,7 +51,7 @@ public final class XmlValidator {
   /** The first fault, or nothing if the document is valid. */
   public Optional<XmlFault> check(String xml) {
     try {
-      return check(() -> XmlInput.of(xml));
+      return check(() -> XmlInput.of(XmlParser.PLAIN, xml));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -59,7 +59,7 @@ public final class XmlValidator {
 
   /** The same for plain or gzipped bytes. The stream is left open. */
   public Optional<XmlFault> check(InputStream xml) throws IOException {
-    return check(() -> XmlInput.of(xml, XmlInput.DEFAULT_MAX_BYTES));
+    return check(() -> XmlInput.of(XmlParser.PLAIN, xml, null, XmlInput.DEFAULT_MAX_BYTES));
   }
 
   private Optional<XmlFault> check(XmlInput.Source source) throws IOException {

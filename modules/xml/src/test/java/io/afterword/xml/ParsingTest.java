@@ -64,6 +64,32 @@ class ParsingTest {
     assertThat(database.strings("SELECT v FROM t")).containsExactly(text + "\n<&>", text + "\n<&>");
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "UTF-8,'',''",
+    "ISO-8859-1,'',''",
+    "UTF-8,\uFEFF,''",
+    "UTF-8,'',\uFEFF",
+    "UTF-16,'',''"
+  })
+  void blankLinesMayPrecedeTheDeclaration(String encoding, String before, String after)
+      throws Exception {
+    String start =
+        "%s\r\n \t\n%s<?xml version='1.0' encoding='%s'?>\n".formatted(before, after, encoding);
+    String xml = start + "<r>é</r>";
+    load(XmlMapping.of(LEVEL), xml.getBytes(Charset.forName(encoding)));
+    Transactions.run(database, connection -> XmlMapping.of(LEVEL).load(connection, xml));
+    assertThat(database.strings("SELECT v FROM t")).containsExactly("é", "é");
+    assertThat(XmlValidator.wellFormed().check(start + "<r></x>").orElseThrow().line())
+        .isEqualTo(4);
+  }
+
+  @Test
+  void aDeclarationAfterOtherTextIsExplained() {
+    assertThatThrownBy(() -> load("<!-- note --><?xml version='1.0'?><r/>"))
+        .hasMessageContaining("only blank space may come before");
+  }
+
   @Test
   void externalDtdIsNotReadAndExternalEntitiesAreRefused(@TempDir Path folder) throws Exception {
     URI file = Files.writeString(folder.resolve("x"), "private, and no DTD").toUri();

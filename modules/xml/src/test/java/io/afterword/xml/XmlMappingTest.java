@@ -97,7 +97,7 @@ class XmlMappingTest {
   void valuesTakeTheTypesOfTheirColumns() throws Exception {
     database.execute(
         "CREATE TABLE t (a BIGINT, b DECIMAL(30,1), c DOUBLE, d BOOLEAN, e DATE, f TIME, g %s, h VARBINARY(9), i INT, j VARCHAR(9), k VARCHAR(9), l VARCHAR(9), m INT)"
-            .formatted(database.url().contains(":h2:") ? "TIMESTAMP" : "DATETIME"));
+            .formatted(dateTimeType()));
     XmlLevel level =
         rows("/r").into("t").column("l", "a", XmlType.INTEGER).column("m", "c * 10000");
     for (String name : "a b c d e f g h i j k".split(" ")) {
@@ -119,6 +119,15 @@ class XmlMappingTest {
                 AND i IS NULL AND j = '' AND k IS NULL AND l = '7' AND m = 15000000
                 """))
         .isOne();
+  }
+
+  @Test
+  void aFeedsPubDateIsStoredInUtc() throws Exception {
+    database.execute("CREATE TABLE posts (id INT, sent %s)".formatted(dateTimeType()));
+    load(
+        XmlMapping.of(rows("//item").into("posts").column("id", "guid").column("sent", "pubDate")),
+        "<rss><item><guid>1</guid><pubDate>Mon, 04 Mar 2024 15:30:00 EST</pubDate></item></rss>");
+    assertThat(database.number("SELECT id FROM posts WHERE sent = '2024-03-04 20:30:00'")).isOne();
   }
 
   @Test
@@ -242,6 +251,10 @@ class XmlMappingTest {
 
   private void load(XmlMapping mapping, String xml) throws Exception {
     Transactions.run(database, connection -> mapping.load(connection, xml));
+  }
+
+  private String dateTimeType() {
+    return database.url().contains(":h2:") ? "TIMESTAMP" : "DATETIME";
   }
 
   private String text(String table) {

@@ -51,6 +51,8 @@ final class XmlBlock {
     XmlMapping.Builder builder = XmlMapping.builder();
     xml.section("namespaces").eachText(builder::namespace);
     xml.set("default-namespace", Section::text, builder::defaultNamespace);
+    xml.set("dtd", Section::file, builder::dtd);
+    xml.texts("ignore").forEach(name -> xml.apply("ignore", () -> builder.ignore(name)));
     xml.set("max-document-size", Section::bytes, builder::maxDocumentBytes);
     xml.set("max-record-size", Section::bytes, builder::maxRecordBytes);
     xml.require("mapping", "a block with rows, into and columns");
