@@ -13,6 +13,7 @@ import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
+import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.JsonNode;
 
@@ -45,7 +46,8 @@ record Reply(
       throw String.valueOf(e.getOriginalMessage()).startsWith("Invalid UTF-8")
           ? undecodable(UTF_8)
           : EarlyOutcome.fail(
-              "The reply is not JSON (HTTP " + status + ", " + body.length + " bytes)");
+              "The reply is not JSON (HTTP %d, %d bytes)%s"
+                  .formatted(status, body.length, place(e.getLocation())));
     }
     if (document.isMissingNode() && status != 204) {
       throw EarlyOutcome.fail("The reply is not JSON (HTTP " + status + ", empty)");
@@ -73,6 +75,11 @@ record Reply(
     } catch (CharacterCodingException e) {
       throw undecodable(declared);
     }
+  }
+
+  /** The parser's own message would quote the reply. */
+  private static String place(@Nullable TokenStreamLocation at) {
+    return at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
   }
 
   private static EarlyOutcome undecodable(Charset charset) {

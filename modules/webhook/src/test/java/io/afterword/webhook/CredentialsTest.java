@@ -95,7 +95,9 @@ class CredentialsTest extends WebhookFixture {
     String prefix = "Could not get an OAuth2 token from " + tokens;
     assertThat(call(webhook)).isEqualTo(Outcome.unavailable(prefix + ": HTTP 400 invalid_client"));
     assertThat(call(webhook))
-        .isEqualTo(Outcome.unavailable(prefix + ": The reply is not JSON (HTTP 200, 7 bytes)"));
+        .isEqualTo(
+            Outcome.unavailable(
+                prefix + ": The reply is not JSON (HTTP 200, 7 bytes) at line 1, column 1"));
     assertThat(call(webhook)).isEqualTo(Outcome.done());
   }
 

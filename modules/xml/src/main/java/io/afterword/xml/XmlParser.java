@@ -65,7 +65,7 @@ final class XmlParser {
 
   /**
    * The parser counts references, so the longer the entities are, the fewer it may expand. Entities
-   * that make a document no longer, such as {@code &uuml;}, need no limit.
+   * that make a document no longer, such as those for letters, need no limit.
    */
   void limitExpansion(XMLStreamReader2 reader) {
     Map<String, String> entities = new HashMap<>(dtd.entities());
