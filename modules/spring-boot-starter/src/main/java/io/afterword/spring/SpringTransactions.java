@@ -69,6 +69,11 @@ final class SpringTransactions implements Listener {
     }
 
     @Override
+    public @Nullable String summary() {
+      return work.summary();
+    }
+
+    @Override
     public void close() throws Exception {
       try {
         complete();

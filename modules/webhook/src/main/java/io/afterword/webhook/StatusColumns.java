@@ -129,6 +129,11 @@ public final class StatusColumns {
     }
 
     @Override
+    public @Nullable String summary() {
+      return work.summary();
+    }
+
+    @Override
     public void close() throws Exception {
       if (work instanceof AutoCloseable resource) {
         resource.close();

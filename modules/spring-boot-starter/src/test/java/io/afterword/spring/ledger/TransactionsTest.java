@@ -83,15 +83,39 @@ class TransactionsTest {
 
   static class Booking implements Handler<Deposit> {
     @Autowired Bookkeeper bookkeeper;
+    final List<String> closed = new CopyOnWriteArrayList<>();
     volatile SqlWork afterwards;
 
     @Override
     public Outcome handle(Change<Deposit> change) {
-      return Outcome.transaction(
-          connection -> {
-            bookkeeper.book(change.row().amountInCents);
-            afterwards.run(connection);
-          });
+      return Outcome.transaction(new Entry(change.row().amountInCents));
+    }
+
+    /** Like a workflow, it knows its summary only once it has run. */
+    private class Entry implements SqlWork, AutoCloseable {
+      private final int cents;
+      private String summary;
+
+      Entry(int cents) {
+        this.cents = cents;
+      }
+
+      @Override
+      public void run(Connection connection) throws Exception {
+        bookkeeper.book(cents);
+        afterwards.run(connection);
+        summary = "booked " + cents;
+      }
+
+      @Override
+      public String summary() {
+        return summary;
+      }
+
+      @Override
+      public void close() {
+        closed.add(String.valueOf(summary));
+      }
     }
   }
 
@@ -135,6 +159,7 @@ class TransactionsTest {
     hibernate.getCache().evictAll();
     accounts.save(new Account());
     witness.heard.clear();
+    booking.closed.clear();
     booking.afterwards = connection -> {};
     deposits.save(new Deposit());
   }
@@ -154,6 +179,13 @@ class TransactionsTest {
     assertBooked(5);
     assertThat(hibernate.getCache().contains(Account.class, 1L)).isTrue();
     assertThat(witness.heard).containsExactly("committed 1");
+  }
+
+  @Test
+  void theWorkKeepsItsOwnSummaryAndIsClosed() {
+    kit.drain();
+    assertThat(kit.runs("book")).extracting("summary").containsExactly("booked 5");
+    await().untilAsserted(() -> assertThat(booking.closed).containsExactly("booked 5"));
   }
 
   @Test
