@@ -9,6 +9,7 @@ import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.TriggerHandler;
 import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Expiry;
 import io.afterword.core.internal.model.Micros;
 import java.time.Clock;
 import java.time.Duration;
@@ -51,7 +52,7 @@ record Admission(MessageFormat format, Clock clock) {
       Long expires = change.row().get("expires_at", Long.class);
       long now = due == null && expires == null ? 0 : Micros.now(clock);
       if (expires != null && now >= expires) {
-        return Outcome.done().withSummary("The message expired; the subscriber was not called");
+        return Expiry.PASSED;
       } else if (due != null && now < due) {
         return Outcome.retryAfter(Duration.of(due - now, ChronoUnit.MICROS)).withSummary("delayed");
       }

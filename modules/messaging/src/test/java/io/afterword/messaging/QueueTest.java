@@ -2,9 +2,13 @@ package io.afterword.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.afterword.Outcome;
 import io.afterword.core.Afterword;
+import io.afterword.core.RunStatus;
+import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.Run;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
 import java.time.Duration;
@@ -75,6 +79,26 @@ class QueueTest extends MessagingCase {
         .singleElement()
         .asString()
         .contains("expired");
+    assertThat(engine.operations().history().runs("orders-all", Filter.all(), null, 10).items())
+        .extracting(Run::key, Run::status, Run::attempts)
+        .contains(tuple("2", RunStatus.EXPIRED, 0), tuple("3", RunStatus.DONE, 1));
+  }
+
+  @Test
+  void aDeadLetterThatIsRetriedAfterItsExpiryEndsAsExpired() throws Exception {
+    Subscriber failing = Subscriber.named("all", change -> Outcome.fail("no")).settings(SMALL);
+    Afterword engine = start(MessageQueue.named("orders").subscriber(failing));
+    send("orders", Message.of("a").expiry(Duration.ofMinutes(1)));
+    engine.awaitIdle(PATIENCE);
+
+    clock.advance(Duration.ofMinutes(2));
+    engine.operations().deadLetters().retry("orders-all", Filter.all());
+    engine.awaitIdle(PATIENCE);
+
+    assertThat(engine.operations().history().runs("orders-all", Filter.all(), null, 10).items())
+        .extracting(Run::status)
+        .containsExactly(RunStatus.EXPIRED);
+    assertThat(deadLetters()).isEmpty();
   }
 
   @Test

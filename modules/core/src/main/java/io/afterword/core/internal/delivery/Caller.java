@@ -160,6 +160,9 @@ record Caller<T>(
     } else if (outcome instanceof Outcome.RetryAfter retry) {
       courier.pause(delivery, retry);
       return;
+    } else if (Expiry.hasPassed(outcome)) {
+      courier.finish(delivery, RunStatus.EXPIRED, outcome.summary());
+      return;
     }
     delivery.attempts++;
     if (outcome instanceof Outcome.Fail fail) {
