@@ -22,16 +22,24 @@ record StreamHooks(StreamLayout layout) {
   /** The statement that creates or replaces each hook, by its name. */
   Map<String, String> statements() {
     Map<String, String> hooks = new LinkedHashMap<>();
-    for (Operation operation :
-        layout.appendOnly() ? List.of(Operation.INSERT) : List.of(Operation.values())) {
-      String name = StreamLayout.hook(layout.name(), operation);
-      hooks.put(
-          name,
-          "CREATE OR REPLACE TRIGGER %s AFTER %s ON %s FOR EACH ROW\n%s"
-              .formatted(
-                  MariaDbDialect.quote(name), operation, layout.table().sql(), body(operation)));
+    if (!layout.appendOnly() && layout.key().isEmpty() && !constrained().isEmpty()) {
+      add(hooks, StreamLayout.countingHook(layout.name()), "BEFORE UPDATE", countTwins());
+    }
+    for (Operation operation : layout.operations()) {
+      add(
+          hooks,
+          StreamLayout.hook(layout.name(), operation),
+          "AFTER " + operation,
+          body(operation));
     }
     return hooks;
+  }
+
+  private void add(Map<String, String> hooks, String name, String timing, String body) {
+    hooks.put(
+        name,
+        "CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH ROW\n%s"
+            .formatted(MariaDbDialect.quote(name), timing, layout.table().sql(), body));
   }
 
   private String body(Operation operation) {
@@ -69,10 +77,13 @@ record StreamHooks(StreamLayout layout) {
             variables, reads, layout.changesSql(), SIGN, PAIRED, layout.list(Column::sql), images);
   }
 
-  /** UPDATE IGNORE fires for a row that a key made it skip, so look whether NEW is really there. */
+  /**
+   * UPDATE IGNORE fires for a row that a key made it skip, so look whether NEW is really there.
+   * Without a key, a row that equals NEW may be the very one that was in the way, so there must be
+   * more of them than before, or none left that equals OLD.
+   */
   private String skipCheck() {
-    List<Column> constrained =
-        layout.columns().stream().filter(column -> column.is(Column.Trait.CONSTRAINED)).toList();
+    List<Column> constrained = constrained();
     if (constrained.isEmpty()) {
       return "";
     }
@@ -80,7 +91,11 @@ record StreamHooks(StreamLayout layout) {
     // Without a key the search may pass other rows, and SELECT ... INTO does not lock them.
     String check =
         key.isEmpty()
-            ? "SELECT NOT " + present("NEW", constrained, layout.columns()) + " INTO aw_skipped"
+            ? "SELECT COUNT(*) = 0 OR (COUNT(*) <= %s AND %s) INTO aw_skipped %s"
+                .formatted(
+                    twins(),
+                    present("OLD", constrained, layout.columns()),
+                    equalRows("NEW", constrained, layout.columns()))
             : "SET aw_skipped = NOT %s OR (%s AND %s)"
                 .formatted(
                     present("NEW", key, constrained),
@@ -90,8 +105,34 @@ record StreamHooks(StreamLayout layout) {
         .formatted(ColumnSql.differs("OLD", "NEW", constrained), check);
   }
 
+  private String countTwins() {
+    return """
+        BEGIN
+          DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;
+          SET %1$s = 0;
+          IF %2$s THEN SELECT COUNT(*) INTO %1$s %3$s; END IF;
+        END"""
+        .formatted(
+            twins(),
+            ColumnSql.differs("OLD", "NEW", constrained()),
+            equalRows("NEW", constrained(), layout.columns()));
+  }
+
+  /** The session's variable for how many rows equalled NEW before the update. */
+  private String twins() {
+    return "@" + MariaDbDialect.quote(StreamLayout.countingHook(layout.name()));
+  }
+
+  private List<Column> constrained() {
+    return layout.columns().stream().filter(column -> column.is(Column.Trait.CONSTRAINED)).toList();
+  }
+
   private String present(String row, List<Column> searched, List<Column> compared) {
-    return "EXISTS (SELECT 1 FROM %s t WHERE %s AND NOT (%s))"
+    return "EXISTS (SELECT 1 " + equalRows(row, searched, compared) + ")";
+  }
+
+  private String equalRows(String row, List<Column> searched, List<Column> compared) {
+    return "FROM %s t WHERE %s AND NOT (%s)"
         .formatted(
             layout.table().sql(),
             searched.stream()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Operation;
 import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.mariadb.MariaDbTables;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Catalog;
@@ -14,6 +15,7 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -91,6 +93,7 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
       return Optional.of("the definer of its database triggers no longer exists, so writes fail");
     }
     return head.checksum().equals(checksum(layout))
+            && hooks(head.name()).size() == new StreamHooks(layout).statements().size()
         ? Optional.empty()
         : Optional.of("table " + head.table() + " was altered");
   }
@@ -112,12 +115,13 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     if (head.hasBegun()) {
       changes.checkKeys(head.captured());
     }
+    Map<String, String> wanted = new StreamHooks(layout).statements();
     for (Catalog.Hook strayed : hooks(name)) {
-      if (!strayed.table().equals(head.table())) {
+      if (!wanted.containsKey(strayed.name()) || !strayed.table().equals(head.table())) {
         schema.alter(session, strayed.table(), schema.dialect().capture().drop(strayed.name()));
       }
     }
-    for (String statement : new StreamHooks(layout).statements().values()) {
+    for (String statement : wanted.values()) {
       schema.alter(session, head.table(), statement);
     }
     // Copying a table, or completing a backlog, takes as long as it takes. The loan undoes this.
@@ -155,20 +159,7 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
         .anyMatch(column -> column.matches("(?i)metadata\\$.*"))) {
       throw refusal(name, "a column of " + source + " starts with metadata$; rename it");
     }
-    // Without a primary key, the database shows a unique key of NOT NULL columns as one.
-    List<String> key =
-        session.query(
-            """
-            SELECT COLUMN_NAME FROM information_schema.COLUMNS
-            WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND COLUMN_KEY = 'PRI'
-            """,
-            row -> row.getString(1),
-            table.name());
-    return new StreamLayout(
-        name,
-        appendOnly,
-        table,
-        table.columns().stream().filter(column -> key.contains(column.name())).toList());
+    return new StreamLayout(name, appendOnly, table, MariaDbTables.uniqueKey(session, table));
   }
 
   private void check(StreamLayout layout) throws SQLException {
@@ -197,12 +188,18 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
         .filter(hook -> hook.table().equals(layout.table().name()))
         .map(Catalog.Hook::name)
         .toList()
-        .containsAll(new StreamHooks(layout).statements().keySet());
+        .containsAll(
+            layout.operations().stream()
+                .map(operation -> StreamLayout.hook(layout.name(), operation))
+                .toList());
   }
 
   private List<Catalog.Hook> hooks(String name) throws SQLException {
     List<String> names =
-        Stream.of(Operation.values()).map(operation -> StreamLayout.hook(name, operation)).toList();
+        Stream.concat(
+                Stream.of(Operation.values()).map(operation -> StreamLayout.hook(name, operation)),
+                Stream.of(StreamLayout.countingHook(name)))
+            .toList();
     return schema.dialect().catalog().hooks(session).stream()
         .filter(hook -> names.contains(hook.name()))
         .toList();

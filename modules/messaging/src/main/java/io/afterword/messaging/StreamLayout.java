@@ -48,8 +48,18 @@ record StreamLayout(String name, boolean appendOnly, Table table, List<Column> k
     return view(stream) + "_a" + Character.toLowerCase(operation.name().charAt(0));
   }
 
+  /** The hook that a table without a key needs before an update. */
+  static String countingHook(String stream) {
+    return view(stream) + "_bu";
+  }
+
   String changesSql() {
     return MariaDbDialect.quote(changes(name));
+  }
+
+  /** The operations that are captured. */
+  List<Operation> operations() {
+    return appendOnly ? List.of(Operation.INSERT) : List.of(Operation.values());
   }
 
   List<Column> columns() {

@@ -182,4 +182,31 @@ class StreamContentTest extends StreamCase {
 
     assertThat(consume("id, v")).containsExactly("DELETE update 2 2", "INSERT update 2 3");
   }
+
+  @ParameterizedTest
+  @CsvSource({"2, 1", "NULL, 1", "NULL, 2"})
+  void aSkippedRowIsNoChangeThoughAnEqualRowExists(String old, int copies) {
+    createStream("u INT UNIQUE, a CHAR(1)");
+    db.execute("INSERT INTO t VALUES (1, 'x')");
+    db.execute("INSERT INTO t SELECT " + old + ", 'x' FROM seq_1_to_" + copies);
+    consume("u");
+
+    db.execute("UPDATE IGNORE t SET u = 1 WHERE u <=> " + old);
+    assertThat(consume("u, a")).isEmpty();
+
+    db.execute("UPDATE IGNORE t SET u = 5 WHERE u <=> " + old);
+    assertThat(consume("u + 0"))
+        .containsExactly(("DELETE update " + old).replace(" NULL", ""), "INSERT update 5");
+  }
+
+  @Test
+  void anUpdateThatMakesAnEqualRowIsAChange() {
+    createStream("u INT UNIQUE, v INT UNIQUE");
+    db.execute("INSERT INTO t VALUES (NULL, NULL), (NULL, 2)");
+    consume("v");
+
+    db.execute("UPDATE IGNORE t SET v = NULL");
+
+    assertThat(consume("v")).containsExactly("DELETE update 2", "INSERT update");
+  }
 }

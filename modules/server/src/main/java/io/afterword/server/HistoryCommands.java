@@ -1,12 +1,14 @@
 package io.afterword.server;
 
 import io.afterword.Row;
+import io.afterword.core.AfterwordException;
 import io.afterword.core.Operations;
 import io.afterword.core.RunStatus;
 import io.afterword.core.operations.Erasure;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
+import io.afterword.core.operations.TriggerStatus;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -173,29 +175,38 @@ final class HistoryCommands {
     @Override
     void run(Operations operations) {
       List<Timeline> timelines =
-          operations.triggers().status().stream()
+          triggers(operations).stream()
               .filter(status -> status.table().equalsIgnoreCase(table))
               .map(status -> operations.history().timeline(status.name(), key))
               .toList();
-      if (timelines.isEmpty()) {
-        throw new Failure(
-            Failure.FAILED,
-            "No trigger is installed on table " + table + "; `afterword status` lists them");
-      }
-      confirmation.ask(
-          terminal(),
-          "This erases %s%s of the row, in %s. Any that are pending or dead letters are discarded."
+      String inTriggers =
+          "%s%s of the row, in %s, and "
               .formatted(
                   timelines.stream().anyMatch(Timeline::truncated) ? "more than " : "",
                   TextTable.count(
                       timelines.stream().mapToLong(found -> found.entries().size()).sum(),
                       "change"),
-                  TextTable.cell(timelines.stream().map(Timeline::trigger).toList())));
+                  TextTable.cell(timelines.stream().map(Timeline::trigger).toList()));
+      confirmation.ask(
+          terminal(),
+          "This erases %swhat any stream holds of the row. Changes that are pending or dead letters are discarded."
+              .formatted(timelines.isEmpty() ? "" : inTriggers));
       Erasure erasure = operations.history().forget(table, key);
       print(
           erasure,
           "Erased %s, of which %s were discarded."
               .formatted(TextTable.count(erasure.changes(), "change"), erasure.discarded()));
+    }
+
+    /**
+     * A database with streams alone lacks the engine's tables. The erasure reports other faults.
+     */
+    private static List<TriggerStatus> triggers(Operations operations) {
+      try {
+        return operations.triggers().status();
+      } catch (AfterwordException e) {
+        return List.of();
+      }
     }
   }
 }

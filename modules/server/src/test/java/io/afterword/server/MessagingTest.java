@@ -84,7 +84,9 @@ class MessagingTest extends ServerCase {
     assertThat(afterword("plan").ok()).contains("Not included: stream moves");
     afterword("install").ok();
     assertThat(afterword("run").refused(2)).contains("nothing to run");
-    insert(2);
+    insert(3);
+    assertThat(afterword("forget", "addresses", "1").refused(4)).contains("what any stream holds");
+    assertThat(json("forget", "addresses", "1", "--yes").get("changes").asInt()).isEqualTo(1);
     assertThat(afterword("streams", "drop", "moves").refused(4)).contains("2 unconsumed changes");
     afterword("streams", "drop", "moves", "--yes").ok();
     assertThat(db.strings("SHOW TRIGGERS")).isEmpty();

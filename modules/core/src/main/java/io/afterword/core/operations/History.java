@@ -33,9 +33,9 @@ public interface History {
 
   /**
    * Serves an erasure request: removes a row's key, images, written values, summaries and errors
-   * from Afterword's tables, for every trigger on its table. Its pending changes and dead letters
-   * are discarded, so {@link #await} first if they should still be handled. The table itself is not
-   * touched.
+   * from Afterword's tables, for every trigger and change stream on its table. Its pending changes
+   * and dead letters are discarded, so {@link #await} first if they should still be handled. The
+   * table itself is not touched.
    */
   Erasure forget(String table, Object... key);
 }

@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Describes a table from information_schema. */
-final class MariaDbTables {
+public final class MariaDbTables {
   private static final String THIS_TABLE = " WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?";
 
   private MariaDbTables() {}
@@ -74,6 +74,18 @@ final class MariaDbTables {
     return Optional.of(
         new Table(
             exactName, MariaDbDialect.quote(exactName), found.get()[1], columns, key, cascades));
+  }
+
+  /** The primary key, or else a unique key of NOT NULL columns, which the database shows as one. */
+  public static List<Column> uniqueKey(Session session, Table table) throws SQLException {
+    List<String> names =
+        session.query(
+            "SELECT COLUMN_NAME FROM information_schema.COLUMNS"
+                + THIS_TABLE
+                + " AND COLUMN_KEY = 'PRI'",
+            row -> row.getString(1),
+            table.name());
+    return table.columns().stream().filter(column -> names.contains(column.name())).toList();
   }
 
   /** Asks how the table's collations compare, since their names do not always tell. */

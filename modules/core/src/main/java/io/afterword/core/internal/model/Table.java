@@ -23,6 +23,10 @@ public record Table(
     return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
   }
 
+  public Table withKey(List<Column> key) {
+    return new Table(name, sql, engine, columns, key, cascades);
+  }
+
   public List<String> columnNames() {
     return columns.stream().map(Column::name).toList();
   }

@@ -72,7 +72,10 @@ final class Eraser {
     long runs = inRuns();
     desk.administer(this::inNotes);
     return new Erasure(
-        List.of(declaration.name()), Math.max(runs, discarder.count()), discarder.count());
+        List.of(declaration.name()),
+        List.of(),
+        Math.max(runs, discarder.count()),
+        discarder.count());
   }
 
   /**

@@ -83,14 +83,19 @@ record RowHistory(Desk desk) implements History {
 
   @Override
   public Erasure forget(String table, Object... key) {
-    List<Declaration> all = desk.declarations();
+    List<StreamEraser> streams = StreamEraser.of(desk, table);
+    // Streams need none of the engine's tables.
+    boolean streamsAlone =
+        !streams.isEmpty()
+            && !desk.read(session -> desk.dialect().catalog().exists(session, "afterword_capture"));
+    List<Declaration> all = streamsAlone ? List.of() : desk.declarations();
     List<Declaration> triggers = all.stream().filter(each -> each.table().equals(table)).toList();
     if (triggers.isEmpty()) {
       triggers = all.stream().filter(each -> each.table().equalsIgnoreCase(table)).toList();
     }
-    if (triggers.isEmpty()) {
+    if (triggers.isEmpty() && streams.isEmpty()) {
       throw new NotFoundException(
-          "There is no trigger on table %s; the tables with triggers are %s"
+          "There is no trigger or stream on table %s; the tables with triggers are %s"
               .formatted(
                   Texts.line(table), all.stream().map(Declaration::table).distinct().toList()));
     }
@@ -112,7 +117,12 @@ record RowHistory(Desk desk) implements History {
       changes += passes.stream().mapToLong(Erasure::changes).sum();
       discarded += passes.stream().mapToLong(Erasure::discarded).sum();
     }
-    return new Erasure(triggers.stream().map(Declaration::name).toList(), changes, discarded);
+    long waiting = streams.stream().mapToLong(stream -> stream.erase(List.of(key))).sum();
+    return new Erasure(
+        triggers.stream().map(Declaration::name).toList(),
+        streams.stream().map(StreamEraser::stream).toList(),
+        changes + waiting,
+        discarded + waiting);
   }
 
   private Parked park(Session session, StoredRun stored) throws SQLException {

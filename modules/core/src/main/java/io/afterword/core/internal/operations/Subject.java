@@ -9,6 +9,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.model.WireValues;
 import io.afterword.core.internal.sql.TableRows;
 import io.afterword.core.internal.sql.TableScan;
@@ -34,12 +35,12 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
   static Subject find(Desk desk, Declaration declaration, List<Object> given) {
     Definition definition = desk.fittingPart(declaration);
     List<Column> columns = definition.table().key();
-    RowKey wire = wire(definition, given);
+    RowKey wire = wire(definition.table(), given);
     return desk.transaction(
         session -> {
           TableScan.Identity identity = desk.scan(definition).identify(session, wire);
           if (identity.key().parts().contains(null)) {
-            throw malformed(definition, "a value that its column cannot hold");
+            throw malformed(definition.table(), "a value that its column cannot hold");
           }
           Row current = reader(desk, definition).read(session, identity.key(), null).orElse(null);
           // The table may spell the key in another letter case.
@@ -93,8 +94,8 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
         change -> change.keyHash() == hash && change.capturedAt() <= until);
   }
 
-  private static RowKey wire(Definition definition, List<Object> given) {
-    List<Column> columns = definition.table().key();
+  static RowKey wire(Table table, List<Object> given) {
+    List<Column> columns = table.key();
     List<?> values =
         columns.size() > 1 && given.size() == 1 && given.get(0) instanceof String text
             ? PART.matcher(text + ",")
@@ -103,7 +104,7 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
                 .toList()
             : given;
     if (values.size() != columns.size()) {
-      throw malformed(definition, values.size() + " values");
+      throw malformed(table, values.size() + " values");
     }
     try {
       return new RowKey(
@@ -111,7 +112,7 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
               .mapToObj(i -> wire(columns.get(i), values.get(i)))
               .toList());
     } catch (IllegalArgumentException e) {
-      throw malformed(definition, "a value of another type. " + e.getMessage());
+      throw malformed(table, "a value of another type. " + e.getMessage());
     }
   }
 
@@ -134,12 +135,12 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
     return WireValues.encodeKey(column, value);
   }
 
-  private static IllegalArgumentException malformed(Definition definition, String found) {
+  private static IllegalArgumentException malformed(Table table, String found) {
     return new IllegalArgumentException(
         "Expected a key of table %s, which is (%s); found %s"
             .formatted(
-                definition.table().name(),
-                definition.table().key().stream().map(Column::name).collect(joining(", ")),
+                table.name(),
+                table.key().stream().map(Column::name).collect(joining(", ")),
                 found));
   }
 }
