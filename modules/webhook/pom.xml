@@ -13,7 +13,7 @@
   <dependencies>
     <dependency>
       <groupId>io.afterword</groupId>
-      <artifactId>afterword-api</artifactId>
+      <artifactId>afterword-core</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -30,6 +30,11 @@
       <groupId>io.afterword</groupId>
       <artifactId>afterword-fixtures</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -99,7 +99,7 @@ class HandlersTest extends ServerCase {
         """
         triggers.echo { table = samples, watch = [%s], status-column = state, error-column = problem
           webhook { url = ${SERVICE}, write-back { %s } } }"""
-            .formatted(sources, each.apply(", ", i -> "b%1$d = /new/a%1$d".formatted(i))));
+            .formatted(sources, each.apply(", ", i -> mapping(i, types.get(i).get(0)))));
     service.answer = call -> new Reply(200, call.body());
     run();
     db.execute(
@@ -115,6 +115,26 @@ class HandlersTest extends ServerCase {
         .containsOnly("done");
     assertThat(IntStream.range(0, types.size()).filter(this::differs).mapToObj(types::get))
         .isEmpty();
+  }
+
+  private static String mapping(int pair, String type) {
+    return "b%1$d { pointer = /new/a%1$d%2$s }"
+        .formatted(pair, type.matches(".*(BINARY|BLOB).*") ? ", encoding = base64" : "");
+  }
+
+  @Test
+  void aBinaryColumnNeedsItsEncoding() {
+    db.execute("ALTER TABLE addresses ADD model VARBINARY(32)");
+    String trigger =
+        "triggers.t { table = addresses, webhook { url = ${SERVICE}, write-back.model { pointer = /m%s } } }";
+    configure(trigger.formatted(""));
+    assertThat(afterword("check").refused(2)).contains("column model", "encoding = base64");
+
+    configure(trigger.formatted(", encoding = text"));
+    service.replies(200, "{\"m\": \"wikitext\"}");
+    run();
+    insert(1);
+    awaitRows("addresses", "model = 'wikitext'", 1);
   }
 
   private boolean differs(int pair) {

@@ -1,10 +1,14 @@
 package io.afterword.webhook;
 
+import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.TableCheck;
+import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** What the webhook for one change and the webhook for batches have in common. */
-abstract class ServiceHandler implements ColumnUse, AutoCloseable {
+abstract class ServiceHandler implements ColumnUse, TableCheck, AutoCloseable {
   final Service service;
   final WriteBack writeBack;
   final boolean readsReply;
@@ -24,6 +28,11 @@ abstract class ServiceHandler implements ColumnUse, AutoCloseable {
   @Override
   public Set<String> writes() {
     return writeBack.writes();
+  }
+
+  @Override
+  public void checkTable(List<Destination> columns, Consumer<String> problems) {
+    writeBack.checkTable(columns, problems);
   }
 
   /** Whether requests have the default body, which holds every captured column. */

@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.Change;
 import io.afterword.Row;
 import io.afterword.SqlWork;
-import java.math.BigDecimal;
+import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.Destinations;
+import io.afterword.webhook.SqlAssignments.Assignment;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLDataException;
@@ -16,20 +18,27 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
-/** A statement whose placeholders are bound as parameters. {@code number} counts from 1. */
-record SqlStatement(int number, Template template) {
+/**
+ * A statement whose placeholders are bound as parameters.
+ *
+ * @param number counts from 1
+ * @param assignments what the statement stores each placeholder in, where it does
+ */
+record SqlStatement(int number, Template template, Map<Integer, Assignment> assignments) {
   static final String SETTING = "sql";
 
   private static final int SYNTAX_ERROR = 1064;
-  private static final Pattern QUOTED_OR_COMMENT =
-      Pattern.compile(
-          "(?s)'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*`"
-              + "|/\\*.*?\\*/|(?:--\\s|#)[^\\n]*");
+
+  /** "The subquery returns more than one row", on MariaDB and on H2. */
+  private static final Set<Integer> TOO_MANY_ROWS = Set.of(1242, 90053);
 
   /** Where MariaDB's messages name their subject, after any value that they quote. */
   private static final Pattern SUBJECT =
@@ -50,17 +59,18 @@ record SqlStatement(int number, Template template) {
       throw new InvalidSettingException(SETTING, "statement " + number + " is empty");
     }
     Template template = Template.withReply(SETTING, sql.strip());
-    String code = QUOTED_OR_COMMENT.matcher(template.join(i -> "\0")).replaceAll(" ");
-    if (code.chars().filter(c -> c == 0).count() != template.placeholders().size()) {
+    List<SqlTerm> terms = SqlTerm.read(template);
+    if (SqlTerm.flatten(terms).filter(SqlTerm.Gap.class::isInstance).count()
+        != template.placeholders().size()) {
       throw new InvalidSettingException(
           SETTING,
           "statement %d has a placeholder inside quotes or a comment; write it bare, as in CONCAT('No. ', {{id}})"
               .formatted(number));
-    } else if (code.contains("?")) {
+    } else if (SqlTerm.flatten(terms).anyMatch(term -> term.is("?"))) {
       throw new InvalidSettingException(
           SETTING, "statement " + number + " has a ?; name the value instead, as in {{id}}");
     }
-    return new SqlStatement(number, template);
+    return new SqlStatement(number, template, SqlAssignments.of(terms));
   }
 
   /** Reads the values now, so that a missing one fails before any transaction starts. */
@@ -68,38 +78,60 @@ record SqlStatement(int number, Template template) {
     List<@Nullable Object> values = new ArrayList<>();
     template.placeholders().forEach(placeholder -> values.add(placeholder.value(change, reply)));
     return connection -> {
+      Destinations destinations = new Destinations(connection);
+      SqlTarget.Lookup lookup = new SqlTarget.Lookup(destinations);
+      List<SqlArgument> arguments = new ArrayList<>();
+      for (Object value : values) {
+        arguments.add(argument(arguments.size(), value, lookup, destinations.bindsInstants()));
+      }
+      String sql = template.join(i -> arguments.get(i).sql());
+      boolean fixedZone = arguments.stream().anyMatch(SqlArgument::needsFixedZone);
       try {
-        run(connection, values);
+        run(connection, fixedZone ? destinations.inFixedZone(sql) : sql, arguments);
       } catch (SQLException e) {
-        throw withoutValues(e);
+        throw refusal(e, arguments).orElseGet(() -> withoutValues(e));
       }
     };
   }
 
-  private void run(Connection connection, List<@Nullable Object> values) throws SQLException {
-    // MariaDB's driver prints an Instant in the JVM's zone, and the server reads it in its own.
-    boolean epoch =
-        values.stream().anyMatch(Instant.class::isInstance)
-            && !connection.getMetaData().getDatabaseProductName().equals("H2");
-    String sql =
-        template.join(i -> epoch && values.get(i) instanceof Instant ? "FROM_UNIXTIME(?)" : "?");
+  private SqlArgument argument(
+      int index, @Nullable Object value, SqlTarget.Lookup lookup, boolean bindsInstants)
+      throws SQLException {
+    boolean fromReply = template.placeholders().get(index) instanceof Placeholder.FromReply;
+    Assignment way = assignments.get(index);
+    SqlArgument argument = SqlArgument.plain(value);
+    boolean toTimestamp = false;
+    if (way != null && value != null && (fromReply || value instanceof Instant)) {
+      Destination destination = lookup.find(way.target()).orElse(null);
+      if (destination != null && fromReply) {
+        argument = SqlArgument.converted(number, value, way, destination);
+      }
+      toTimestamp = destination != null && destination.javaType() == Instant.class;
+    }
+    return bindsInstants ? argument : argument.withInstantAsSeconds(toTimestamp);
+  }
+
+  private static void run(Connection connection, String sql, List<SqlArgument> arguments)
+      throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int i = 0; i < values.size(); i++) {
-        Object value = values.get(i);
-        statement.setObject(i + 1, epoch && value instanceof Instant time ? seconds(time) : value);
+      for (int i = 0; i < arguments.size(); i++) {
+        statement.setObject(i + 1, arguments.get(i).value());
       }
       statement.execute();
       for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
-        if (MISFITS.containsKey(w.getErrorCode())) {
+        if (MISFITS.containsKey(w.getErrorCode()) || refusal(w, arguments).isPresent()) {
           throw w;
         }
       }
     }
   }
 
-  private static BigDecimal seconds(Instant time) {
-    return BigDecimal.valueOf(time.getEpochSecond())
-        .add(BigDecimal.valueOf(time.getNano() / 1_000, 6));
+  /** Why a value does not fit, if this error means that the statement chose it. */
+  private static Optional<SQLException> refusal(SQLException e, List<SqlArgument> arguments) {
+    return arguments.stream()
+        .<SQLException>flatMap(argument -> Stream.ofNullable(argument.refusal()))
+        .filter(refusal -> TOO_MANY_ROWS.contains(e.getErrorCode()))
+        .findFirst();
   }
 
   /** Rewrites the errors that quote values. Others stay whole: the engine must know lock errors. */

@@ -28,7 +28,7 @@ public final class WebhookBuilder {
   private final Url url;
   private final Map<String, Template> headers = new LinkedHashMap<>();
   private final List<Map.Entry<String, Template>> form = new ArrayList<>();
-  private final List<WriteBack.Column> columns = new ArrayList<>();
+  private final List<ColumnMapping> columns = new ArrayList<>();
   private final List<SqlStatement> statements = new ArrayList<>();
   private final List<Signer> signers = new ArrayList<>();
   private final List<String> secrets = new ArrayList<>();
@@ -106,11 +106,23 @@ public final class WebhookBuilder {
   }
 
   public WebhookBuilder writeBack(String column, String pointer, WhenMissing whenMissing) {
+    return writeBack(column, pointer, whenMissing, null);
+  }
+
+  /**
+   * The same for a BINARY, VARBINARY or BLOB column, which start-up refuses without an encoding.
+   */
+  public WebhookBuilder writeBack(String column, String pointer, Encoding encoding) {
+    return writeBack(column, pointer, WhenMissing.FAIL, encoding);
+  }
+
+  public WebhookBuilder writeBack(
+      String column, String pointer, WhenMissing whenMissing, @Nullable Encoding encoding) {
     String setting = "write-back." + column;
     if (column.isBlank() || columns.stream().anyMatch(c -> c.name().equalsIgnoreCase(column))) {
       throw new InvalidSettingException(setting, "expected each column to be named, and only once");
     }
-    columns.add(new WriteBack.Column(column, Json.pointer(setting, pointer), whenMissing));
+    columns.add(new ColumnMapping(column, Json.pointer(setting, pointer), whenMissing, encoding));
     return this;
   }
 

@@ -1,25 +1,23 @@
 package io.afterword.webhook;
 
 import io.afterword.Change;
-import io.afterword.EncodedValue;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.SqlWork;
+import io.afterword.core.spi.Destination;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /** Turns a reply, or one item of a batch's reply, into an outcome: by columns or by statements. */
-record WriteBack(List<Column> columns, List<SqlStatement> statements) {
-  record Column(String name, JsonPointer pointer, WhenMissing whenMissing) {}
-
+record WriteBack(List<ColumnMapping> columns, List<SqlStatement> statements) {
   /** If not, any 2xx reply will do, JSON or not. */
   boolean readsReply() {
     return !columns.isEmpty() || templates().anyMatch(Template::readsReply);
@@ -35,19 +33,24 @@ record WriteBack(List<Column> columns, List<SqlStatement> statements) {
     return Collections.unmodifiableSet(names);
   }
 
+  void checkTable(List<Destination> table, Consumer<String> problems) {
+    for (ColumnMapping column : columns) {
+      table.stream()
+          .filter(found -> found.name().equalsIgnoreCase(column.name()))
+          .forEach(found -> column.check(found, problems));
+    }
+  }
+
   Outcome outcome(Change<Row> change, JsonNode reply) {
     return EarlyOutcome.or(() -> statements.isEmpty() ? update(reply) : transaction(change, reply));
   }
 
   private Outcome update(JsonNode reply) {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    for (Column column : columns) {
+    for (ColumnMapping column : columns) {
       JsonNode node = reply.at(column.pointer());
       if (!node.isMissingNode()) {
-        Object value = Json.value(node, column.pointer());
-        values.put(
-            column.name(),
-            node.isString() && value instanceof String text ? new EncodedValue(text) : value);
+        values.put(column.name(), column.value(node));
       } else if (column.whenMissing() == WhenMissing.CLEAR) {
         values.put(column.name(), null);
       } else if (column.whenMissing() == WhenMissing.FAIL) {

@@ -3,6 +3,7 @@ package io.afterword.server.config;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import io.afterword.dashboard.Tracing;
+import io.afterword.webhook.Encoding;
 import io.afterword.webhook.OAuth2;
 import io.afterword.webhook.Webhook;
 import io.afterword.webhook.WebhookBuilder;
@@ -125,7 +126,8 @@ final class WebhookBlock {
         Section mapping = columns.section(column);
         String pointer = mapping.text("pointer", POINTER);
         WhenMissing missing = mapping.choice("missing", WhenMissing.class).orElse(WhenMissing.FAIL);
-        section.apply("write-back", () -> builder.writeBack(column, pointer, missing));
+        Encoding encoding = mapping.choice("encoding", Encoding.class).orElse(null);
+        section.apply("write-back", () -> builder.writeBack(column, pointer, missing, encoding));
       } else {
         String pointer = columns.text(column, POINTER);
         section.apply("write-back", () -> builder.writeBack(column, pointer));

@@ -6,6 +6,7 @@ import io.afterword.core.RowMapper;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.model.ColumnDestination;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Declaration.Option;
 import io.afterword.core.internal.model.Definition;
@@ -16,6 +17,7 @@ import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.spi.TableCheck;
 import java.sql.SQLException;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -54,6 +56,9 @@ public record Fitter(Dialect dialect) {
     checkExpression(session, table, "when", definition.when(), problems);
     checkExpression(session, table, "orderBy", definition.orderBy(), problems);
     checkExpression(session, table, "priority", definition.priority(), problems);
+    if (trigger.handler().orElse(null) instanceof TableCheck check) {
+      check.checkTable(ColumnDestination.all(table.columns()), problems);
+    }
     Handler<T> missing = change -> Outcome.fail("The trigger has no handler");
     return Optional.of(
         new Binding<>(

@@ -16,7 +16,7 @@ final class MariaDbTransaction implements Dialect.Transaction {
   static final String SQL_MODE = "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'";
 
   /** The session's present offset: NOW() keeps its value, and no local time is ambiguous. */
-  private static final String FIXED_ZONE =
+  static final String FIXED_ZONE =
       "REPLACE(CONCAT('+', TIME_FORMAT(SEC_TO_TIME(60 * LEAST(780, GREATEST(-779,"
           + " TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())))), '%H:%i')), '+-', '-')";
 

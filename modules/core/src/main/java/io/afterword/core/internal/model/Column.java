@@ -27,6 +27,8 @@ public record Column(
     NULLABLE,
     UNSIGNED,
     GENERATED,
+    /** Left out of an INSERT that lists no columns. Only a handler's own SQL asks. */
+    INVISIBLE,
     /** Its collation takes trailing spaces into account. */
     NO_PAD,
     /** Set by the database on every update. */

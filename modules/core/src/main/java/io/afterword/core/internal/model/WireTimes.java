@@ -25,6 +25,9 @@ final class WireTimes {
   private static final DateTimeFormatter HTTP_DATE =
       DateTimeFormatter.RFC_1123_DATE_TIME.withResolverStyle(ResolverStyle.STRICT);
 
+  /** In 2106. A server older than 11.5 refuses what is past 2038 itself. */
+  private static final long LAST_TIMESTAMP = 0xFFFF_FFFFL;
+
   private WireTimes() {}
 
   static String date(Object value) {
@@ -63,6 +66,8 @@ final class WireTimes {
       instant = instant.truncatedTo(ChronoUnit.MICROS); // MariaDB would round the rest.
       if (instant.equals(Instant.EPOCH)) {
         throw new Unfit("MariaDB takes the first instant of 1970 for its zero timestamp");
+      } else if (instant.getEpochSecond() < 0 || instant.getEpochSecond() > LAST_TIMESTAMP) {
+        throw new Unfit("it is out of range");
       }
     }
     return BigDecimal.valueOf(instant.getEpochSecond())

@@ -1,0 +1,230 @@
+package io.afterword.webhook;
+
+import static io.afterword.webhook.SqlTerm.after;
+import static io.afterword.webhook.SqlTerm.before;
+import static io.afterword.webhook.SqlTerm.find;
+import static io.afterword.webhook.SqlTerm.from;
+import static io.afterword.webhook.SqlTerm.skipping;
+import static io.afterword.webhook.SqlTerm.split;
+
+import io.afterword.webhook.SqlTarget.Owner;
+import io.afterword.webhook.SqlTerm.Gap;
+import io.afterword.webhook.SqlTerm.Group;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the placeholders whose values an INSERT, REPLACE, UPDATE or CALL stores unchanged. MariaDB
+ * does not tell a parameter's type, so the statement's text has to.
+ */
+final class SqlAssignments {
+  private final Map<Integer, Assignment> found = new HashMap<>();
+
+  /**
+   * One placeholder's way to its target.
+   *
+   * @param conditional whether the statement may choose another value instead
+   * @param discarded the text that NULLIF turns into NULL
+   */
+  record Assignment(SqlTarget target, boolean conditional, @Nullable String discarded) {
+    Assignment inBranch() {
+      return new Assignment(target, true, discarded);
+    }
+  }
+
+  /** A table or procedure as it is written, and what follows its name. */
+  private record Reference(Owner owner, List<SqlTerm> rest) {
+    static Reference read(List<SqlTerm> terms, boolean procedure) {
+      boolean qualified = terms.size() > 2 && terms.get(1).is(".");
+      String name = terms.isEmpty() ? "" : terms.get(qualified ? 2 : 0).name();
+      return new Reference(
+          new Owner(qualified ? terms.get(0).name() : null, name, procedure),
+          from(terms, qualified ? 3 : 1));
+    }
+
+    boolean isCalled(String qualifier) {
+      List<SqlTerm> alias = skipping(rest, "AS");
+      boolean aliased = !alias.isEmpty() && !alias.get(0).is(AFTER_TABLE);
+      return qualifier.equalsIgnoreCase(aliased ? alias.get(0).name() : owner.name());
+    }
+  }
+
+  private static final String[] MODIFIERS = {
+    "LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY", "IGNORE", "INTO"
+  };
+  private static final String[] AFTER_TABLE = {
+    "ON",
+    "USING",
+    "INNER",
+    "CROSS",
+    "LEFT",
+    "RIGHT",
+    "NATURAL",
+    "USE",
+    "FORCE",
+    "IGNORE",
+    "PARTITION",
+    "FOR"
+  };
+
+  private SqlAssignments() {}
+
+  /** By the placeholder's number. */
+  static Map<Integer, Assignment> of(List<SqlTerm> terms) {
+    SqlAssignments assignments = new SqlAssignments();
+    split(terms, ";").forEach(assignments::statement);
+    return Map.copyOf(assignments.found);
+  }
+
+  private void statement(List<SqlTerm> terms) {
+    int verb = find(terms, "INSERT", "REPLACE", "UPDATE", "CALL");
+    List<SqlTerm> rest = skipping(from(terms, verb + 1), MODIFIERS);
+    if (rest.isEmpty()) {
+      return;
+    } else if (terms.get(verb).is("UPDATE")) {
+      set(after(rest, "SET"), tables(before(rest, "SET")));
+    } else if (rest.get(0) instanceof Group) {
+      statement(rest); // It was the function of that name.
+    } else if (terms.get(verb).is("CALL")) {
+      Reference procedure = Reference.read(rest, true);
+      rows(procedure.rest(), position -> SqlTarget.at(procedure.owner(), position));
+    } else {
+      insert(Reference.read(rest, false));
+    }
+  }
+
+  private static List<Reference> tables(List<SqlTerm> terms) {
+    List<Reference> tables = new ArrayList<>();
+    for (List<SqlTerm> part : split(terms, ",", "JOIN", "STRAIGHT_JOIN")) {
+      if (!part.isEmpty() && part.get(0) instanceof Group group) {
+        tables.addAll(isQuery(group) ? List.of() : tables(group.terms()));
+      } else if (!part.isEmpty() && !part.get(0).is("JSON_TABLE")) {
+        tables.add(Reference.read(part, false));
+      }
+    }
+    return tables;
+  }
+
+  private void insert(Reference table) {
+    List<SqlTerm> body = before(table.rest(), "RETURNING");
+    List<Reference> alone = List.of(new Reference(table.owner(), List.of()));
+    set(after(body, "UPDATE"), alone); // ON DUPLICATE KEY
+    body = before(body, "ON");
+    body = find(body, "PARTITION") == 0 ? from(body, 2) : body;
+    if (!body.isEmpty() && body.get(0) instanceof Group list && !isQuery(list)) {
+      List<List<SqlTerm>> columns = split(list.terms(), ",");
+      source(
+          from(body, 1),
+          position ->
+              SqlTarget.named(
+                  List.of(table.owner()),
+                  position < columns.size() ? lastName(columns.get(position)) : ""));
+    } else if (find(body, "SET") == 0) {
+      set(from(body, 1), alone);
+    } else {
+      source(body, position -> SqlTarget.at(table.owner(), position));
+    }
+  }
+
+  /** The VALUES or the queries that give an INSERT its rows. */
+  private void source(List<SqlTerm> terms, IntFunction<SqlTarget> targets) {
+    for (List<SqlTerm> part : split(terms, "UNION")) {
+      List<SqlTerm> query = skipping(part, "ALL", "DISTINCT");
+      if (find(query, "VALUES", "VALUE") == 0) {
+        rows(query, targets);
+      } else if (!query.isEmpty() && query.get(0) instanceof Group group) {
+        source(group.terms(), targets);
+      } else {
+        select(skipping(after(query, "SELECT"), "ALL", "DISTINCT"), targets);
+      }
+    }
+  }
+
+  private void rows(List<SqlTerm> terms, IntFunction<SqlTarget> targets) {
+    for (SqlTerm term : terms) {
+      if (term instanceof Group row) {
+        List<List<SqlTerm>> values = split(row.terms(), ",");
+        for (int i = 0; i < values.size(); i++) {
+          value(values.get(i), new Assignment(targets.apply(i), false, null));
+        }
+      }
+    }
+  }
+
+  private void select(List<SqlTerm> terms, IntFunction<SqlTarget> targets) {
+    List<List<SqlTerm>> items = split(before(terms, "FROM", "WHERE", "LIMIT"), ",");
+    for (int i = 0; i < items.size(); i++) {
+      if (lastName(items.get(i)).equals("*")) {
+        if (items.size() == 1) {
+          source(after(terms, "FROM"), targets);
+        }
+        return; // The places of later items are not known.
+      }
+      value(withoutAlias(items.get(i)), new Assignment(targets.apply(i), false, null));
+    }
+  }
+
+  private void set(List<SqlTerm> terms, List<Reference> tables) {
+    for (List<SqlTerm> item : split(before(terms, "WHERE", "ORDER", "LIMIT"), ",")) {
+      List<SqlTerm> name = before(item, "=", ":=");
+      List<Owner> owners =
+          tables.stream()
+              .filter(table -> name.size() < 3 || table.isCalled(name.get(name.size() - 3).name()))
+              .map(Reference::owner)
+              .toList();
+      List<SqlTerm> value = after(item, "=", ":=");
+      // An amount that is added to the column must suit it too.
+      boolean sum = lastName(before(value, "+", "-")).equalsIgnoreCase(lastName(name));
+      value(
+          sum ? after(value, "+", "-") : value,
+          new Assignment(SqlTarget.named(owners, lastName(name)), false, null));
+    }
+  }
+
+  /** Follows an expression through whatever only chooses among values. */
+  private void value(List<SqlTerm> terms, Assignment way) {
+    if (terms.size() == 1 && terms.get(0) instanceof Gap gap) {
+      found.put(gap.index(), way);
+    } else if (terms.size() == 1 && terms.get(0) instanceof Group group) {
+      if (find(group.terms(), "CASE") == 0) {
+        for (List<SqlTerm> branch : split(after(group.terms(), "THEN"), "THEN", "ELSE")) {
+          value(before(branch, "WHEN"), way.inBranch());
+        }
+      } else {
+        value(group.terms(), way);
+      }
+    } else if (terms.size() == 2 && terms.get(1) instanceof Group arguments) {
+      function(terms.get(0), arguments.terms(), way);
+    }
+  }
+
+  private void function(SqlTerm name, List<SqlTerm> arguments, Assignment way) {
+    if (name.is("COALESCE", "IFNULL", "NVL", "GREATEST", "LEAST")) {
+      split(arguments, ",").forEach(argument -> value(argument, way.inBranch()));
+    } else if (name.is("IF")) {
+      split(after(arguments, ","), ",").forEach(argument -> value(argument, way.inBranch()));
+    } else if (name.is("NULLIF")) {
+      value(
+          before(arguments, ","),
+          new Assignment(way.target(), way.conditional(), lastName(arguments)));
+    }
+  }
+
+  private static List<SqlTerm> withoutAlias(List<SqlTerm> item) {
+    List<SqlTerm> value = before(item, "AS");
+    boolean bareAlias = value.size() > 1 && !lastName(value).isEmpty();
+    return bareAlias ? value.subList(0, value.size() - 1) : value;
+  }
+
+  private static boolean isQuery(Group group) {
+    return find(group.terms(), "SELECT", "VALUES") < group.terms().size();
+  }
+
+  private static String lastName(List<SqlTerm> terms) {
+    return terms.isEmpty() ? "" : terms.get(terms.size() - 1).name();
+  }
+}
