@@ -18,7 +18,8 @@ class TimestampTest extends EngineCase {
 
   @BeforeEach
   void createReadings() {
-    db.execute("CREATE TABLE readings (at TIMESTAMP(6) PRIMARY KEY DEFAULT 0, copy TIMESTAMP(6) NULL)");
+    db.execute(
+        "CREATE TABLE readings (at TIMESTAMP(6) PRIMARY KEY DEFAULT 0, copy TIMESTAMP(6) NULL)");
   }
 
   @Test
@@ -53,7 +54,8 @@ class TimestampTest extends EngineCase {
   }
 
   private void insertReadings() {
-    seconds.forEach(time -> db.execute("INSERT readings (at) VALUES (FROM_UNIXTIME(" + time + "))"));
+    seconds.forEach(
+        time -> db.execute("INSERT readings (at) VALUES (FROM_UNIXTIME(" + time + "))"));
   }
 
   private List<String> copies() {

@@ -75,12 +75,15 @@ class VectorTest extends EngineCase {
 
   @Test
   void aColumnWithAVectorIndexIsWrittenAndFound() {
-    db.execute("ALTER TABLE item MODIFY found VECTOR(3) NOT NULL DEFAULT VEC_FromText('[0,0,0]'), ADD VECTOR INDEX (found)");
+    db.execute(
+        "ALTER TABLE item MODIFY found VECTOR(3) NOT NULL DEFAULT VEC_FromText('[0,0,0]'), ADD VECTOR INDEX (found)");
 
     write("[1,0,0]", "[0,1,0]", "[0,0,1]", "[5,5,5]");
 
     assertThat(deadLetters()).isEmpty();
-    assertThat(db.number("SELECT id FROM item ORDER BY VEC_DISTANCE_EUCLIDEAN(found, VEC_FromText('[0,0.9,0]')) LIMIT 1"))
+    assertThat(
+            db.number(
+                "SELECT id FROM item ORDER BY VEC_DISTANCE_EUCLIDEAN(found, VEC_FromText('[0,0.9,0]')) LIMIT 1"))
         .isOne();
   }
 

@@ -54,6 +54,8 @@ final class Json {
   static String text(@Nullable Object value) {
     if (value instanceof BigDecimal decimal) {
       return decimal.toPlainString();
+    } else if (value instanceof Number number && hasNeedlessExponent(number)) {
+      return new BigDecimal(number.toString()).stripTrailingZeros().toPlainString();
     } else if (value instanceof byte[] bytes) {
       return Base64.getEncoder().encodeToString(bytes);
     } else if (value instanceof float[] vector) {
@@ -64,6 +66,12 @@ final class Json {
       return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time);
     }
     return Objects.toString(value, "");
+  }
+
+  /** Java prints 0.0001 as 1.0E-4, which many services cannot read from a URL. */
+  private static boolean hasNeedlessExponent(Number number) {
+    double size = Math.abs(number.doubleValue());
+    return (size >= 1e-20 && size < 1e-3) || (size >= 1e7 && size < 1e21);
   }
 
   /** The value at a pointer: null, String, Boolean, Long or BigDecimal. Containers are text. */

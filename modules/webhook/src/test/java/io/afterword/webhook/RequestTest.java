@@ -193,6 +193,15 @@ class RequestTest extends WebhookFixture {
     return "whsec_" + Base64.getEncoder().encodeToString(("" + filler).repeat(32).getBytes(UTF_8));
   }
 
+  @Test
+  void anEverydayNumberHasNoExponent() {
+    String url = answering(200, "") + "/?lon={{lon}}&n={{n}}&id={{id}}";
+
+    call(Webhook.to(url), "lon", -0.0001, "n", 12_345_678f, "id", 120_000_000L);
+
+    assertThat(last().uri()).isEqualTo("/?lon=-0.0001&n=12345678&id=120000000");
+  }
+
   private static Stream<String> decoded(String text, String separators) {
     return Stream.of(text.split(separators)).map(part -> URLDecoder.decode(part, UTF_8));
   }
