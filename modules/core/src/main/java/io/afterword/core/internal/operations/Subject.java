@@ -1,5 +1,6 @@
 package io.afterword.core.internal.operations;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
@@ -127,7 +128,7 @@ record Subject(RowKey key, long hash, Set<String> spellings, @Nullable Row curre
         }
         value = HexFormat.of().parseHex(digits);
       } else if (column.kind() == Kind.TIMESTAMP && text.matches("\\d{1,12}(\\.\\d{1,9})?")) {
-        value = Kind.TIMESTAMP.decode(text);
+        value = requireNonNull(Kind.TIMESTAMP.decode(text));
       } else {
         value = text;
       }
