@@ -3,9 +3,9 @@ package io.afterword.webhook;
 import static io.afterword.webhook.SqlTerm.after;
 import static io.afterword.webhook.SqlTerm.before;
 import static io.afterword.webhook.SqlTerm.find;
-import static io.afterword.webhook.SqlTerm.from;
 import static io.afterword.webhook.SqlTerm.skipping;
 import static io.afterword.webhook.SqlTerm.split;
+import static io.afterword.webhook.SqlTerm.tail;
 
 import io.afterword.webhook.SqlTarget.Owner;
 import io.afterword.webhook.SqlTerm.Gap;
@@ -43,7 +43,7 @@ final class SqlAssignments {
       String name = terms.isEmpty() ? "" : terms.get(qualified ? 2 : 0).name();
       return new Reference(
           new Owner(qualified ? terms.get(0).name() : null, name, procedure),
-          from(terms, qualified ? 3 : 1));
+          tail(terms, qualified ? 3 : 1));
     }
 
     boolean isCalled(String qualifier) {
@@ -82,7 +82,7 @@ final class SqlAssignments {
 
   private void statement(List<SqlTerm> terms) {
     int verb = find(terms, "INSERT", "REPLACE", "UPDATE", "CALL");
-    List<SqlTerm> rest = skipping(from(terms, verb + 1), MODIFIERS);
+    List<SqlTerm> rest = skipping(tail(terms, verb + 1), MODIFIERS);
     if (rest.isEmpty()) {
       return;
     } else if (terms.get(verb).is("UPDATE")) {
@@ -114,17 +114,17 @@ final class SqlAssignments {
     List<Reference> alone = List.of(new Reference(table.owner(), List.of()));
     set(after(body, "UPDATE"), alone); // ON DUPLICATE KEY
     body = before(body, "ON");
-    body = find(body, "PARTITION") == 0 ? from(body, 2) : body;
+    body = find(body, "PARTITION") == 0 ? tail(body, 2) : body;
     if (!body.isEmpty() && body.get(0) instanceof Group list && !isQuery(list)) {
       List<List<SqlTerm>> columns = split(list.terms(), ",");
       source(
-          from(body, 1),
+          tail(body, 1),
           position ->
               SqlTarget.named(
                   List.of(table.owner()),
                   position < columns.size() ? lastName(columns.get(position)) : ""));
     } else if (find(body, "SET") == 0) {
-      set(from(body, 1), alone);
+      set(tail(body, 1), alone);
     } else {
       source(body, position -> SqlTarget.at(table.owner(), position));
     }

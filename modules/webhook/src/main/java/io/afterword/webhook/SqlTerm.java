@@ -59,10 +59,10 @@ sealed interface SqlTerm {
   }
 
   static List<SqlTerm> after(List<SqlTerm> terms, String... words) {
-    return from(terms, find(terms, words) + 1);
+    return tail(terms, find(terms, words) + 1);
   }
 
-  static List<SqlTerm> from(List<SqlTerm> terms, int start) {
+  static List<SqlTerm> tail(List<SqlTerm> terms, int start) {
     return terms.subList(Math.min(start, terms.size()), terms.size());
   }
 
