@@ -12,7 +12,8 @@ import io.afterword.core.internal.sql.Dialect;
  * <p>A statement that copies or deletes a range of changes would wait for open writers and block
  * new ones. So a cursor, which takes no locks, finds the committed changes, and they are copied and
  * deleted by id. The head row's lock keeps other consumers out. The delete is one statement and
- * comes last, so an interrupted call consumes nothing.
+ * comes last, so an interrupted call consumes nothing. From MariaDB 11.6.2 on, locking a change
+ * that another consumer took after our snapshot would by default roll the transaction back.
  */
 record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
   private static final String TEMPLATE =
@@ -38,6 +39,7 @@ record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
               SET aw_ids = CONCAT(aw_ids, ',', aw_id);
             UNTIL LENGTH(aw_ids) > 4000 END REPEAT;
           END;
+          /*M!110602 SET STATEMENT innodb_snapshot_isolation = OFF FOR */
           INSERT INTO afterword_taken SELECT c.*
             FROM JSON_TABLE(CONCAT('[', SUBSTRING(aw_ids, 2), ']'), '$[*]' COLUMNS (id BIGINT PATH '$')) x
             STRAIGHT_JOIN %1$s c FORCE INDEX (PRIMARY) ON c.metadata$id = x.id FOR UPDATE;
