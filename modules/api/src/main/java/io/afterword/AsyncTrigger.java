@@ -37,6 +37,9 @@ public @interface AsyncTrigger {
   /** Whether calling the handler again for old data is safe; replay and backfill need it. */
   boolean repeatable() default false;
 
+  /** The foreign keys whose {@code CASCADE} and {@code SET NULL} are left uncaptured. */
+  String[] acceptGaps() default {};
+
   /** The handler's class. The application supplies the instance. */
   Class<? extends TriggerHandler<?>> handler();
 

@@ -127,7 +127,7 @@ public final class AfterwordBuilder {
   /**
    * Makes the checks of start-up and changes nothing.
    *
-   * @return warnings, such as cascades that triggers cannot see
+   * @return warnings, such as the cascades that are left uncaptured
    * @throws StartupException with every problem found
    */
   public List<String> check() {

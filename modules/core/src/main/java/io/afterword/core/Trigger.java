@@ -40,6 +40,7 @@ public final class Trigger<T> {
   private List<String> writes = List.of();
   private String when = "";
   private boolean repeatable;
+  private List<String> acceptedGaps = List.of();
   private @Nullable RowMapper<T> mapper;
   private @Nullable TriggerHandler<T> handler;
   private @Nullable Function<String, Outcome.Update> onDeadLetter;
@@ -70,6 +71,7 @@ public final class Trigger<T> {
             .watch(annotation.watch())
             .writes(annotation.writes())
             .when(annotation.when())
+            .acceptGaps(annotation.acceptGaps())
             .repeatable(annotation.repeatable());
     return annotation.table().isEmpty() ? trigger : trigger.table(annotation.table());
   }
@@ -121,6 +123,11 @@ public final class Trigger<T> {
 
   public Trigger<T> repeatable(boolean repeatable) {
     return with(copy -> copy.repeatable = repeatable);
+  }
+
+  /** Names foreign keys whose {@code CASCADE} and {@code SET NULL} are left uncaptured. */
+  public Trigger<T> acceptGaps(String... foreignKeys) {
+    return with(copy -> copy.acceptedGaps = List.of(foreignKeys));
   }
 
   /** Replaces the mapping of fields to columns by name. */
@@ -210,6 +217,10 @@ public final class Trigger<T> {
     return repeatable;
   }
 
+  public List<String> acceptedGaps() {
+    return acceptedGaps;
+  }
+
   public RowMapper<T> mapper() {
     RowMapper<T> chosen = mapper == null ? new FieldMapper<>(type) : mapper;
     return (columns, problems) -> {
@@ -290,6 +301,7 @@ public final class Trigger<T> {
     copy.writes = writes;
     copy.when = when;
     copy.repeatable = repeatable;
+    copy.acceptedGaps = acceptedGaps;
     copy.mapper = mapper;
     copy.handler = handler;
     copy.onDeadLetter = onDeadLetter;

@@ -229,17 +229,8 @@ class CaptureTest extends EngineCase {
   }
 
   @Test
-  void aCascadeIsNamedAtStartUpAndAnotherEngineIsRefused() {
-    db.execute(
-        "CREATE TABLE child (id INT PRIMARY KEY, p BIGINT, CONSTRAINT child_of_sum FOREIGN KEY (p) REFERENCES sums (id) ON DELETE CASCADE)");
+  void anotherEngineIsRefused() {
     db.execute("CREATE TABLE old (id INT PRIMARY KEY) ENGINE=MyISAM");
-    assertThat(
-            start(Trigger.named("t").table("child").on(DELETE).handle(this::note))
-                .health()
-                .warnings())
-        .singleElement()
-        .asString()
-        .contains("child_of_sum", "CASCADE");
     assertThatThrownBy(() -> start(Trigger.named("u").table("old").handle(this::note)))
         .hasMessageContaining("ENGINE=InnoDB");
   }

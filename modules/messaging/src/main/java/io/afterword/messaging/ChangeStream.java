@@ -14,6 +14,7 @@ public final class ChangeStream {
   final String table;
   final boolean appendOnly;
   final boolean existingRows;
+  final List<String> acceptedGaps;
   final @Nullable SqlWork task;
   final TriggerSettings settings;
 
@@ -22,12 +23,14 @@ public final class ChangeStream {
       String table,
       boolean appendOnly,
       boolean existingRows,
+      List<String> acceptedGaps,
       @Nullable SqlWork task,
       TriggerSettings settings) {
     this.name = name;
     this.table = table;
     this.appendOnly = appendOnly;
     this.existingRows = existingRows;
+    this.acceptedGaps = acceptedGaps;
     this.task = task;
     this.settings = settings;
   }
@@ -39,6 +42,7 @@ public final class ChangeStream {
         requireNonNull(table, "table"),
         false,
         false,
+        List.of(),
         null,
         TriggerSettings.defaults());
   }
@@ -50,12 +54,18 @@ public final class ChangeStream {
 
   /** Whether to show every inserted row as it was inserted, and no update or delete. */
   public ChangeStream appendOnly(boolean appendOnly) {
-    return new ChangeStream(name, table, appendOnly, existingRows, task, settings);
+    return new ChangeStream(name, table, appendOnly, existingRows, acceptedGaps, task, settings);
   }
 
   /** Whether a new stream starts with the table's rows, as inserts. */
   public ChangeStream existingRows(boolean existingRows) {
-    return new ChangeStream(name, table, appendOnly, existingRows, task, settings);
+    return new ChangeStream(name, table, appendOnly, existingRows, acceptedGaps, task, settings);
+  }
+
+  /** Names foreign keys whose {@code CASCADE} and {@code SET NULL} are left uncaptured. */
+  public ChangeStream acceptGaps(String... foreignKeys) {
+    return new ChangeStream(
+        name, table, appendOnly, existingRows, List.of(foreignKeys), task, settings);
   }
 
   /**
@@ -63,7 +73,8 @@ public final class ChangeStream {
    * the trigger {@code STREAM-task}, so it has retries, dead letters and a run log.
    */
   public ChangeStream task(SqlWork task) {
-    return new ChangeStream(name, table, appendOnly, existingRows, requireNonNull(task), settings);
+    return new ChangeStream(
+        name, table, appendOnly, existingRows, acceptedGaps, requireNonNull(task), settings);
   }
 
   /** A task of SQL statements, run in order. */
@@ -83,6 +94,7 @@ public final class ChangeStream {
 
   /** The settings of the task's trigger. */
   public ChangeStream settings(TriggerSettings settings) {
-    return new ChangeStream(name, table, appendOnly, existingRows, task, requireNonNull(settings));
+    return new ChangeStream(
+        name, table, appendOnly, existingRows, acceptedGaps, task, requireNonNull(settings));
   }
 }

@@ -149,6 +149,7 @@ final class Schema {
           for (String name : List.of("messaging", "queues", "streams")) {
             session.execute("DROP TABLE IF EXISTS afterword_" + name);
           }
+          dialect().capture().removeUnused(session);
         });
   }
 

@@ -5,6 +5,7 @@ import static io.afterword.messaging.StreamLayout.SIGN;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
+import io.afterword.core.internal.mariadb.Cascades;
 import io.afterword.core.internal.mariadb.ColumnSql;
 import io.afterword.core.internal.mariadb.MariaDbDialect;
 import io.afterword.core.internal.model.Column;
@@ -19,9 +20,9 @@ import java.util.StringJoiner;
  * under an error handler, and the insert stays outside every handler and uses VALUES.
  */
 record StreamHooks(StreamLayout layout) {
-  /** The statement that creates or replaces each hook, by its name. */
-  Map<String, String> statements() {
-    Map<String, String> hooks = new LinkedHashMap<>();
+  /** The statements that create or replace each hook, by its name. */
+  Map<String, List<String>> statements() {
+    Map<String, List<String>> hooks = new LinkedHashMap<>(cascades().hooks());
     if (!layout.appendOnly() && layout.key().isEmpty() && !constrained().isEmpty()) {
       add(hooks, StreamLayout.countingHook(layout.name()), "BEFORE UPDATE", countTwins());
     }
@@ -35,11 +36,29 @@ record StreamHooks(StreamLayout layout) {
     return hooks;
   }
 
-  private void add(Map<String, String> hooks, String name, String timing, String body) {
+  Cascades cascades() {
+    return new Cascades(
+        new Cascades.Owner(
+            StreamLayout.owner(layout.name()),
+            layout.table().withKey(layout.key()),
+            layout.appendOnly()
+                ? Map.of()
+                : Map.of(
+                    Operation.DELETE,
+                    body(Operation.DELETE),
+                    Operation.UPDATE,
+                    body(Operation.UPDATE)),
+            layout.columns(),
+            Map.of(),
+            layout.acceptedGaps()));
+  }
+
+  private void add(Map<String, List<String>> hooks, String name, String timing, String body) {
     hooks.put(
         name,
-        "CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH ROW\n%s"
-            .formatted(MariaDbDialect.quote(name), timing, layout.table().sql(), body));
+        List.of(
+            "CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH ROW\n%s"
+                .formatted(MariaDbDialect.quote(name), timing, layout.table().sql(), body)));
   }
 
   private String body(Operation operation) {
@@ -135,9 +154,17 @@ record StreamHooks(StreamLayout layout) {
     return "FROM %s t WHERE %s AND NOT (%s)"
         .formatted(
             layout.table().sql(),
-            searched.stream()
-                .map(column -> "t.%1$s <=> %2$s.%1$s".formatted(column.sql(), row))
-                .collect(joining(" AND ")),
+            searched.stream().map(column -> equal(column, row)).collect(joining(" AND ")),
             ColumnSql.differs("t", row, compared));
+  }
+
+  /**
+   * Not with {@code <=>}: on a TIMESTAMP, MariaDB then gets the exact comparison beside it wrong.
+   */
+  private static String equal(Column column, String row) {
+    return (column.is(Column.Trait.NULLABLE)
+            ? "(t.%1$s = %2$s.%1$s OR (t.%1$s IS NULL AND %2$s.%1$s IS NULL))"
+            : "t.%1$s = %2$s.%1$s")
+        .formatted(column.sql(), row);
   }
 }

@@ -9,11 +9,13 @@ import io.afterword.core.internal.mariadb.MariaDbTables;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.messaging.StreamStore.Head;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,8 +35,9 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
 
   void install(ChangeStream stream) throws SQLException {
     String name = stream.name();
-    StreamLayout layout = layout(name, stream.table, stream.appendOnly);
+    StreamLayout layout = layout(name, stream.table, stream.appendOnly, stream.acceptedGaps);
     Head head = store.find(session, name).orElse(null);
+    checkCascades(layout);
     if (head == null) {
       check(layout);
       schema.install(session);
@@ -54,7 +57,12 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
   /** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
   Optional<String> fault(Head head) throws SQLException {
     try {
-      return fault(head, layout(head.name(), head.table(), head.appendOnly()));
+      StreamLayout layout =
+          layout(head.name(), head.table(), head.appendOnly(), head.acceptedGaps());
+      if (head.hasBegun()) {
+        checkCascades(layout);
+      }
+      return fault(head, layout);
     } catch (AfterwordException e) {
       return Optional.of(String.valueOf(e.getMessage()));
     }
@@ -86,13 +94,18 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
   private Optional<String> fault(Head head, StreamLayout layout) throws SQLException {
     if (!head.hasBegun()) {
       return Optional.of("creating or dropping it is unfinished");
-    } else if (isUncaptured(layout)) {
-      return Optional.of("its database triggers are missing from table " + head.table());
+    }
+    Optional<String> unhooked = unhooked(head, layout);
+    if (unhooked.isPresent()) {
+      return Optional.of("its database triggers are missing from table " + unhooked.get());
+    } else if (hooks(head.name()).stream().anyMatch(Catalog.Hook::disturbed)) {
+      return Optional.of("its database triggers on a parent table must be made again");
     } else if (hooks(head.name()).stream()
         .anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
       return Optional.of("the definer of its database triggers no longer exists, so writes fail");
     }
     return head.checksum().equals(checksum(layout))
+            && head.acceptedGaps().equals(layout.acceptedGaps())
             && hooks(head.name()).size() == new StreamHooks(layout).statements().size()
         ? Optional.empty()
         : Optional.of("table " + head.table() + " was altered");
@@ -100,10 +113,14 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
 
   private void fit(Head head, StreamLayout layout, boolean existingRows) throws SQLException {
     String name = layout.name();
-    if (head.hasBegun() && isUncaptured(layout)) {
+    List<String> problems = new ArrayList<>();
+    new StreamHooks(layout).cascades().checkCanInstall(session, problems::add);
+    refuseAny(name, problems);
+    Optional<String> unhooked = head.hasBegun() ? unhooked(head, layout) : Optional.empty();
+    if (unhooked.isPresent()) {
       String gap =
-          "changes before %s may be missing, since its database triggers were gone from table %s; to start afresh, drop it and create it with the existing rows"
-              .formatted(Instant.now(), head.table());
+          "changes before %s may be missing, since its database triggers were missing from table %s; to start afresh, drop it and create it with the existing rows"
+              .formatted(Instant.now(), unhooked.get());
       store.noteGap(session, name, gap);
       LOG.warn("Stream {}: {}", name, gap);
     }
@@ -115,14 +132,16 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     if (head.hasBegun()) {
       changes.checkKeys(head.captured());
     }
-    Map<String, String> wanted = new StreamHooks(layout).statements();
+    Map<String, List<String>> wanted = new StreamHooks(layout).statements();
     for (Catalog.Hook strayed : hooks(name)) {
-      if (!wanted.containsKey(strayed.name()) || !strayed.table().equals(head.table())) {
+      if (!wanted.containsKey(strayed.name()) || !strayed.isInPlace(layout.table())) {
         schema.alter(session, strayed.table(), schema.dialect().capture().drop(strayed.name()));
       }
     }
-    for (String statement : wanted.values()) {
-      schema.alter(session, head.table(), statement);
+    for (Map.Entry<String, List<String>> hook : wanted.entrySet()) {
+      for (String statement : hook.getValue()) {
+        schema.alter(session, ParentHooks.home(layout.table(), hook.getKey()), statement);
+      }
     }
     // Copying a table, or completing a backlog, takes as long as it takes. The loan undoes this.
     session.connection().setNetworkTimeout(Runnable::run, 0);
@@ -138,7 +157,9 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     LOG.info("Installed stream {} on table {}", name, head.table());
   }
 
-  private StreamLayout layout(String name, String source, boolean appendOnly) throws SQLException {
+  private StreamLayout layout(
+      String name, String source, boolean appendOnly, List<String> acceptedGaps)
+      throws SQLException {
     Table table =
         schema
             .dialect()
@@ -159,7 +180,8 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
         .anyMatch(column -> column.matches("(?i)metadata\\$.*"))) {
       throw refusal(name, "a column of " + source + " starts with metadata$; rename it");
     }
-    return new StreamLayout(name, appendOnly, table, MariaDbTables.uniqueKey(session, table));
+    return new StreamLayout(
+        name, appendOnly, table, MariaDbTables.uniqueKey(session, table), acceptedGaps);
   }
 
   private void check(StreamLayout layout) throws SQLException {
@@ -171,27 +193,36 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     }
     catalog.checkServer(session, problems::add);
     catalog.checkCanInstall(session, layout.table(), problems::add);
-    if (!problems.isEmpty()) {
-      throw refusal(layout.name(), String.join("; ", problems));
-    }
-    for (String key : layout.table().cascades()) {
-      LOG.warn(
-          "Stream {}: foreign key {} changes rows of {} without firing triggers; those changes are not captured",
-          layout.name(),
-          key,
-          layout.table().name());
-    }
+    new StreamHooks(layout).cascades().checkCanInstall(session, problems::add);
+    refuseAny(layout.name(), problems);
   }
 
-  private boolean isUncaptured(StreamLayout layout) throws SQLException {
-    return !hooks(layout.name()).stream()
-        .filter(hook -> hook.table().equals(layout.table().name()))
-        .map(Catalog.Hook::name)
-        .toList()
-        .containsAll(
-            layout.operations().stream()
-                .map(operation -> StreamLayout.hook(layout.name(), operation))
-                .toList());
+  private void checkCascades(StreamLayout layout) throws SQLException {
+    List<String> problems = new ArrayList<>();
+    new StreamHooks(layout).cascades().check(session, problems::add);
+    refuseAny(layout.name(), problems);
+  }
+
+  /** A table that lacks a hook without which changes are missed, unless that was accepted. */
+  private Optional<String> unhooked(Head head, StreamLayout layout) throws SQLException {
+    StreamLayout promised =
+        new StreamLayout(
+            layout.name(),
+            layout.appendOnly(),
+            layout.table(),
+            layout.key(),
+            Stream.concat(head.acceptedGaps().stream(), layout.acceptedGaps().stream()).toList());
+    List<String> present =
+        hooks(layout.name()).stream()
+            .filter(hook -> hook.isInPlace(layout.table()))
+            .map(Catalog.Hook::name)
+            .toList();
+    return Stream.concat(
+            layout.operations().stream().map(each -> StreamLayout.hook(layout.name(), each)),
+            new StreamHooks(promised).cascades().hooks().keySet().stream())
+        .filter(name -> !present.contains(name))
+        .findFirst()
+        .map(name -> ParentHooks.home(layout.table(), name));
   }
 
   private List<Catalog.Hook> hooks(String name) throws SQLException {
@@ -201,7 +232,10 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
                 Stream.of(StreamLayout.countingHook(name)))
             .toList();
     return schema.dialect().catalog().hooks(session).stream()
-        .filter(hook -> names.contains(hook.name()))
+        .filter(
+            hook ->
+                names.contains(hook.name())
+                    || ParentHooks.belongsTo(StreamLayout.owner(name), hook.name()))
         .toList();
   }
 
@@ -220,6 +254,12 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     String objects =
         new StreamHooks(layout).statements() + view(layout) + procedure(layout) + ConsumeEntry.BODY;
     return Hashes.sha256(objects.getBytes(UTF_8));
+  }
+
+  private static void refuseAny(String name, List<String> problems) {
+    if (!problems.isEmpty()) {
+      throw refusal(name, String.join("; ", new LinkedHashSet<>(problems)));
+    }
   }
 
   private static AfterwordException refusal(String name, String problem) {

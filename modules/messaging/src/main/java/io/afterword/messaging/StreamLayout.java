@@ -19,8 +19,10 @@ import java.util.function.Function;
  * that do not depend on a column's length or precision, so no ALTER TABLE can make one unfit.
  *
  * @param key empty if rows have no identity
+ * @param acceptedGaps the foreign keys whose cascades are left uncaptured
  */
-record StreamLayout(String name, boolean appendOnly, Table table, List<Column> key) {
+record StreamLayout(
+    String name, boolean appendOnly, Table table, List<Column> key, List<String> acceptedGaps) {
   static final String ID = "metadata$id";
   static final String SIGN = "metadata$sign";
   static final String PAIRED = "metadata$paired";
@@ -46,6 +48,11 @@ record StreamLayout(String name, boolean appendOnly, Table table, List<Column> k
   /** The endings keep these apart from the hooks of any trigger. */
   static String hook(String stream, Operation operation) {
     return view(stream) + "_a" + Character.toLowerCase(operation.name().charAt(0));
+  }
+
+  /** What stands for the stream in the names of its hooks on parent tables. */
+  static String owner(String stream) {
+    return "stream$" + stream;
   }
 
   /** The hook that a table without a key needs before an update. */

@@ -7,14 +7,19 @@ import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The head row of each stream, which a consumer locks. */
 record StreamStore(Schema schema) {
+  /** Marks an accepted gap in the column {@code captured}. No signature begins like this. */
+  private static final String GAP = "GAP ";
+
   /**
    * A head row.
    *
-   * @param captured the signatures of the columns whose stored values are complete
+   * @param captured the signatures of the columns whose stored values are complete, and the
+   *     accepted gaps
    * @param checksum of the objects that were made; empty until the stream has begun
    * @param gap when and why changes may have been missed
    */
@@ -27,6 +32,14 @@ record StreamStore(Schema schema) {
       @Nullable String gap) {
     boolean hasBegun() {
       return !checksum.isEmpty();
+    }
+
+    List<String> acceptedGaps() {
+      return captured.stream()
+          .map(String::valueOf)
+          .filter(item -> item.startsWith(GAP))
+          .map(item -> item.substring(GAP.length()))
+          .toList();
     }
   }
 
@@ -61,7 +74,11 @@ record StreamStore(Schema schema) {
   void fitted(Session session, StreamLayout layout, String checksum) throws SQLException {
     session.update(
         "UPDATE afterword_streams SET captured = ?, checksum = ? WHERE name = ?",
-        Json.write(layout.columns().stream().map(StreamLayout::signature).toList()),
+        Json.write(
+            Stream.concat(
+                    layout.columns().stream().map(StreamLayout::signature),
+                    layout.acceptedGaps().stream().map(GAP::concat))
+                .toList()),
         checksum,
         layout.name());
   }

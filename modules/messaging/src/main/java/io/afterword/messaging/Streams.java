@@ -203,6 +203,12 @@ public final class Streams {
   /** A stream that someone has dropped stays dropped. */
   private void refit(ChangeStream stream) {
     String name = stream.name();
+    schema.run(
+        "tidy up after stream " + name,
+        session -> {
+          schema.dialect().capture().tidy(session);
+          return true;
+        });
     Optional<Head> head = find(name).filter(Head::hasBegun);
     if (head.isPresent()
         && schema

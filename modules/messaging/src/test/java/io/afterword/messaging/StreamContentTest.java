@@ -86,35 +86,7 @@ class StreamContentTest extends StreamCase {
 
   @Test
   void everyTypeArrivesExactlyAndAsItself() {
-    Map<String, String> values = new LinkedHashMap<>();
-    values.put("BIGINT UNSIGNED", "18446744073709551615");
-    values.put("INT(6) ZEROFILL", "42");
-    values.put("BIT(64)", "18446744073709551615");
-    values.put("YEAR", "0");
-    values.put("DECIMAL(65,30)", "-1234567890123456789012345.123456789012345678901234567891");
-    values.put("FLOAT", "16777216");
-    values.put("DOUBLE", "1.2345678901234567e-300");
-    values.put("DATE", "'0000-00-00'");
-    values.put("TIME(6)", "'-838:59:58.000001'");
-    values.put("DATETIME(3)", "'2020-02-29 01:02:03.456'");
-    values.put("TIMESTAMP(6) NULL", "'2020-10-25 01:30:00.000001'");
-    values.put("TIMESTAMP NULL", "0");
-    values.put("VARCHAR(9) CHARACTER SET latin1", "'é '");
-    values.put("TEXT CHARACTER SET cp1251", "'ж'");
-    values.put("VARCHAR(9) CHARACTER SET cp1250", "X'C581'"); // 0x81 is no character
-    values.put("CHAR(2) CHARACTER SET utf16", "'🌱'");
-    values.put("ENUM('2', '1')", "'1'");
-    values.put("SET('a', 'b')", "'a,b'");
-    values.put("ENUM('a', 'é') CHARACTER SET binary", "'é'");
-    if (MariaDbServer.shared().isAtLeast(11, 7)) {
-      values.put("VECTOR(2)", "VEC_FromText('[0.1,-2]')");
-    }
-    values.put("JSON", "'{\"a\":  null}'");
-    values.put("UUID", "'123e4567-e89b-12d3-a456-426614174000'");
-    values.put("INET6", "'::1'");
-    values.put("POINT", "ST_GeomFromText('POINT(1 2)', 4326)");
-    values.put("BINARY(3)", "X'00FF'");
-    values.put("LONGBLOB", "REPEAT(X'FF', 9000000)");
+    Map<String, String> values = awkwardValues();
     List<String> types = List.copyOf(values.keySet());
     List<String> names =
         IntStream.range(0, types.size()).mapToObj(i -> "`c``%s " + i + "`").toList();
@@ -199,6 +171,18 @@ class StreamContentTest extends StreamCase {
         .containsExactly(("DELETE update " + old).replace(" NULL", ""), "INSERT update 5");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"PRIMARY KEY", "NULL UNIQUE"})
+  void anUpdateOfAUniqueColumnBesideAUniqueTimestampIsAChange(String key) {
+    createStream("at TIMESTAMP(6) DEFAULT 0 " + key + ", v INT UNIQUE");
+    db.execute("INSERT INTO t VALUES ('2020-10-25 01:30:00.5', 1)");
+    consume("v");
+
+    db.execute("UPDATE t SET v = 2");
+
+    assertThat(consume("v")).containsExactly("DELETE update 1", "INSERT update 2");
+  }
+
   @Test
   void anUpdateThatMakesAnEqualRowIsAChange() {
     createStream("u INT UNIQUE, v INT UNIQUE");
@@ -208,5 +192,79 @@ class StreamContentTest extends StreamCase {
     db.execute("UPDATE IGNORE t SET v = NULL");
 
     assertThat(consume("v")).containsExactly("DELETE update 2", "INSERT update");
+  }
+
+  @Test
+  void everyTypeIsCapturedFromACascadeAsFromAStatement() {
+    Map<String, String> values = awkwardValues();
+    values.put("DATE NULL", "'2021-02-31'");
+    values.put("ENUM('a')", "'none'");
+    values.put("VARCHAR(9) CHARACTER SET cp1250", "X'41FF81'");
+    values.put("TEXT COMPRESSED", "REPEAT('z', 500)");
+    IntStream.rangeClosed(1, 12).forEach(i -> values.put("CHAR(" + i + ")", "'c'"));
+    List<String> types = List.copyOf(values.keySet());
+    List<String> names =
+        IntStream.range(0, types.size()).mapToObj(i -> "`c``%s " + i + "`").toList();
+    db.execute("CREATE TABLE p (id INT PRIMARY KEY) SELECT 1 AS id");
+    createStream(
+        IntStream.range(0, types.size())
+            .mapToObj(i -> names.get(i) + " " + types.get(i))
+            .collect(
+                joining(
+                    ", ",
+                    "id TIMESTAMP(6) PRIMARY KEY, p INT REFERENCES p (id) ON DELETE CASCADE ON UPDATE CASCADE, ",
+                    "")));
+
+    client(
+        """
+        SET time_zone = '+05:30', sql_mode = 'ALLOW_INVALID_DATES';
+        INSERT INTO t VALUES ('2020-10-25 01:30:00.5', 1, %s);
+        UPDATE p SET id = 2; DELETE FROM p;
+        """
+            .formatted(String.join(", ", values.values())));
+
+    List<List<Object>> images =
+        db.rows(
+            names.stream()
+                .map(name -> "MD5(" + name + ")")
+                .collect(
+                    joining(
+                        ", ",
+                        "SELECT MD5(id), ",
+                        " FROM afterword_changes_s WHERE metadata$sign <> 0")));
+    assertThat(images).hasSize(4).containsOnly(images.get(0));
+  }
+
+  private static Map<String, String> awkwardValues() {
+    Map<String, String> values = new LinkedHashMap<>();
+    values.put("BIGINT UNSIGNED", "18446744073709551615");
+    values.put("INT(6) ZEROFILL", "42");
+    values.put("BIT(64)", "18446744073709551615");
+    values.put("YEAR", "0");
+    values.put("DECIMAL(65,30)", "-1234567890123456789012345.123456789012345678901234567891");
+    values.put("FLOAT", "16777216");
+    values.put("DOUBLE", "1.2345678901234567e-300");
+    values.put("DATE", "'0000-00-00'");
+    values.put("TIME(6)", "'-838:59:58.000001'");
+    values.put("DATETIME(3)", "'2020-02-29 01:02:03.456'");
+    values.put("TIMESTAMP(6) NULL", "'2020-10-25 01:30:00.000001'");
+    values.put("TIMESTAMP NULL", "0");
+    values.put("VARCHAR(9) CHARACTER SET latin1", "'é '");
+    values.put("TEXT CHARACTER SET cp1251", "'ж'");
+    values.put("VARCHAR(9) CHARACTER SET cp1250", "X'C581'"); // 0x81 is no character
+    values.put("CHAR(2) CHARACTER SET utf16", "'🌱'");
+    values.put("ENUM('2', '1')", "'1'");
+    values.put("SET('a', 'b')", "'a,b'");
+    values.put("ENUM('a', 'é') CHARACTER SET binary", "'é'");
+    if (MariaDbServer.shared().isAtLeast(11, 7)) {
+      values.put("VECTOR(2)", "VEC_FromText('[0.1,-2]')");
+    }
+    values.put("JSON", "'{\"a\":  null}'");
+    values.put("UUID", "'123e4567-e89b-12d3-a456-426614174000'");
+    values.put("INET6", "'::1'");
+    values.put("POINT", "ST_GeomFromText('POINT(1 2)', 4326)");
+    values.put("BINARY(3)", "X'00FF'");
+    values.put("LONGBLOB", "REPEAT(X'FF', 9000000)");
+    return values;
   }
 }

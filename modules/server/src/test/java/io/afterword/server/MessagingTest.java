@@ -79,6 +79,24 @@ class MessagingTest extends ServerCase {
   }
 
   @Test
+  void aCascadeThatCannotBeCapturedIsAcceptedInTheFile() {
+    db.execute("CREATE TABLE owners (id INT PRIMARY KEY)");
+    db.execute(
+        "CREATE TABLE tags (owner INT, CONSTRAINT tagged FOREIGN KEY (owner) REFERENCES owners (id) ON DELETE CASCADE)");
+    configure("streams.tagging { table = tags }");
+    assertThat(afterword("install").refused(1)).contains("tagged", "accept-gaps");
+
+    db.execute("ALTER TABLE tags ADD id INT PRIMARY KEY");
+    configure(
+        """
+        streams.tagging { table = tags, accept-gaps = [tagged] }
+        triggers.untag { table = tags, on = [delete], accept-gaps = [tagged], sql = "DELETE FROM owners WHERE FALSE" }""");
+    afterword("install").ok();
+    assertThat(db.strings("SHOW TRIGGERS LIKE 'tags'")).hasSize(4);
+    assertThat(db.strings("SHOW TRIGGERS LIKE 'owners'")).isEmpty();
+  }
+
+  @Test
   void aStreamWithNoTaskIsInstalledButGivesNothingToRun() {
     configure("streams.moves { table = addresses }");
     assertThat(afterword("plan").ok()).contains("Not included: stream moves");

@@ -126,6 +126,7 @@ final class MessagingBlocks {
     String table = section.text("table", "the name of a table");
     boolean appendOnly = section.flag("append-only").orElse(false);
     boolean existingRows = section.flag("existing-rows").orElse(false);
+    List<String> gaps = section.texts("accept-gaps");
     List<String> task = section.texts("task");
     if (!task.isEmpty()) {
       active.add(label("stream", name));
@@ -138,6 +139,7 @@ final class MessagingBlocks {
               ChangeStream.named(name, table)
                   .appendOnly(appendOnly)
                   .existingRows(existingRows)
+                  .acceptGaps(gaps.toArray(String[]::new))
                   .settings(settings);
           streams.put(section.has("task") ? stream.task(task) : stream, section);
         });

@@ -42,6 +42,7 @@ final class TriggerBlock {
             .watch(array(section.texts("watch").stream()))
             .columns(array(section.texts("columns").stream()))
             .when(section.text("when").orElse(""))
+            .acceptGaps(array(section.texts("accept-gaps").stream()))
             .repeatable(section.flag("repeatable").orElse(false));
     section.check(
         !section.has("on") || !section.texts("on").isEmpty(),

@@ -56,7 +56,7 @@ final class DriftWatch {
     List<Station> held = stations.stream().filter(Station::isHeld).toList();
     Set<String> tables =
         held.stream()
-            .map(station -> station.binding().definition().table().name())
+            .flatMap(station -> station.binding().definition().table().andParents())
             .collect(toSet());
     Optional<String> checksum =
         held.isEmpty()
@@ -68,6 +68,10 @@ final class DriftWatch {
           || held.stream().anyMatch(station -> station.drift().isPresent())) {
         stores.database().exclusively(session -> examine(session, held));
         examined = state;
+      }
+      if (held.stream()
+          .anyMatch(each -> !each.binding().definition().table().cascades().isEmpty())) {
+        stores.database().administer(this::tidy);
       }
       for (Station station : held) {
         // A backfill closes gaps.
@@ -86,6 +90,11 @@ final class DriftWatch {
     Duration scaled =
         Collections.min(List.of(INTERVAL_PER_TABLE.multipliedBy(tables.size()), MAX_INTERVAL));
     return drifted ? MIN_INTERVAL : Collections.max(List.of(scaled, MIN_INTERVAL));
+  }
+
+  private boolean tidy(Session session) throws SQLException {
+    stores.dialect().capture().tidy(session);
+    return true;
   }
 
   private Optional<String> checksum(Session session, Set<String> tables) throws SQLException {

@@ -68,7 +68,7 @@ final class H2Catalog implements Catalog {
   public List<Hook> hooks(Session session) throws SQLException {
     return session.query(
         "SELECT TRIGGER_NAME, EVENT_OBJECT_TABLE FROM INFORMATION_SCHEMA.TRIGGERS WHERE TRIGGER_SCHEMA = CURRENT_SCHEMA AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
-        row -> new Hook(row.getString(1), shown(row.getString(2)), Definer.PRESENT));
+        row -> new Hook(row.getString(1), shown(row.getString(2)), Definer.PRESENT, false));
   }
 
   @Override

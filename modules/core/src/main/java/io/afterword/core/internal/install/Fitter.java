@@ -93,7 +93,8 @@ public record Fitter(Dialect dialect) {
         settings.orderBy().orElse(""),
         settings.priority().orElse(""),
         settings.mailboxes(),
-        options);
+        options,
+        trigger.acceptedGaps());
   }
 
   /** Over two copies of the table, a column without NEW or OLD is ambiguous and so refused. */

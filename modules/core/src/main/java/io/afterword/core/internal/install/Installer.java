@@ -10,6 +10,7 @@ import io.afterword.core.internal.sql.Capture;
 import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Catalog.Hook;
 import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
@@ -18,6 +19,7 @@ import io.afterword.core.internal.store.TriggerStore.Installed;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,7 +41,10 @@ public final class Installer {
 
     public List<Hook> hooksOf(String trigger) {
       List<String> names = Capture.hookNames(trigger);
-      return hooks.stream().filter(hook -> names.contains(hook.name())).toList();
+      return hooks.stream()
+          .filter(
+              hook -> names.contains(hook.name()) || ParentHooks.belongsTo(trigger, hook.name()))
+          .toList();
     }
 
     boolean isCapturing(int trigger) {
@@ -74,9 +79,11 @@ public final class Installer {
       return Optional.of("its database triggers are not installed");
     } else if (isUncaptured(survey, definition)) {
       return Optional.of(
-          "its database triggers are missing from table " + definition.table().name());
+          "its database triggers are missing from table " + unhooked(survey, definition));
     } else if (hooks.stream().anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
       return Optional.of("the definer of its database triggers no longer exists, so writes fail");
+    } else if (hooks.stream().anyMatch(Hook::disturbed)) {
+      return Optional.of("its database triggers on a parent table must be made again");
     }
     boolean same =
         installed.checksum().equals(checksum(definition))
@@ -109,21 +116,24 @@ public final class Installer {
             && installed != null
             && !installed.checksum().isEmpty()
             && isUncaptured(survey, definition);
-    String reason = "the database triggers were missing from table " + definition.table().name();
+    String reason = "the database triggers were missing from table " + unhooked(survey, definition);
     if (gap && control != null) {
       stores.triggers().recordGap(session, id, control.verifiedAt(), reason);
     }
     session.execute(layoutRow(definition), captureRow(definition, ""));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
     for (Hook hook : survey.hooksOf(definition.name())) {
-      if (!wanted.containsKey(hook.name()) || !hook.table().equals(definition.table().name())) {
+      if (!wanted.containsKey(hook.name()) || !hook.isInPlace(definition.table())) {
         dialect
             .capture()
             .alter(session, hook.table(), dialect.capture().drop(hook.name()), patience);
       }
     }
-    for (String statement : wanted.values().stream().flatMap(List::stream).toList()) {
-      dialect.capture().alter(session, definition.table().name(), statement, patience);
+    for (Map.Entry<String, List<String>> hook : wanted.entrySet()) {
+      String table = ParentHooks.home(definition.table(), hook.getKey());
+      for (String statement : hook.getValue()) {
+        dialect.capture().alter(session, table, statement, patience);
+      }
     }
     if (gap && control != null) {
       LOG.warn(
@@ -141,7 +151,7 @@ public final class Installer {
   /** Drops a trigger's hooks, wherever they are. */
   public void dropHooks(Session session, String trigger) throws SQLException {
     List<Hook> hooks = dialect.catalog().hooks(session);
-    for (String name : Capture.hookNames(trigger)) {
+    for (String name : hookNames(trigger, hooks)) {
       for (Hook hook : hooks.stream().filter(each -> each.name().equals(name)).toList()) {
         dialect.capture().alter(session, hook.table(), dialect.capture().drop(name), patience);
       }
@@ -160,12 +170,10 @@ public final class Installer {
     List<String> statements =
         new ArrayList<>(List.of(layoutRow(definition), captureRow(definition, "")));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
-    for (String name : Capture.hookNames(definition.name())) {
+    for (String name : hookNames(definition.name(), survey.hooks())) {
       boolean strayed =
           survey.hooks().stream()
-              .anyMatch(
-                  hook ->
-                      hook.name().equals(name) && !hook.table().equals(definition.table().name()));
+              .anyMatch(hook -> hook.name().equals(name) && !hook.isInPlace(definition.table()));
       if (strayed || !wanted.containsKey(name)) {
         statements.add(dialect.capture().drop(name));
       }
@@ -178,15 +186,39 @@ public final class Installer {
   /** Under a changed definition, a hook that is new is not one that went missing. */
   private boolean isUncaptured(Survey survey, Definition definition) {
     Installed installed = survey.installed().get(definition.lanes().trigger());
-    Set<String> present =
-        survey.hooksOf(definition.name()).stream()
-            .filter(hook -> hook.table().equals(definition.table().name()))
-            .map(Hook::name)
-            .collect(toSet());
+    Set<String> present = inPlace(survey, definition);
     boolean unchanged =
         installed != null && installed.declaration().equals(definition.declaration());
-    return present.isEmpty()
+    return present.stream().allMatch(ParentHooks::includes)
         || (unchanged && !present.containsAll(dialect.capture().create(definition).keySet()));
+  }
+
+  /** The first table that lacks a hook, for a message. */
+  private String unhooked(Survey survey, Definition definition) {
+    Set<String> present = inPlace(survey, definition);
+    return dialect.capture().create(definition).keySet().stream()
+        .filter(name -> !present.contains(name))
+        .min(Comparator.comparing(ParentHooks::includes))
+        .map(name -> ParentHooks.home(definition.table(), name))
+        .orElse(definition.table().name());
+  }
+
+  private static Set<String> inPlace(Survey survey, Definition definition) {
+    return survey.hooksOf(definition.name()).stream()
+        .filter(hook -> hook.isInPlace(definition.table()))
+        .map(Hook::name)
+        .collect(toSet());
+  }
+
+  /** Every name on the trigger's own table, and the present ones on its parents. */
+  private static List<String> hookNames(String trigger, List<Hook> present) {
+    List<String> names = new ArrayList<>(Capture.hookNames(trigger));
+    present.stream()
+        .map(Hook::name)
+        .filter(name -> ParentHooks.belongsTo(trigger, name))
+        .sorted()
+        .forEach(names::add);
+    return names;
   }
 
   private String checksum(Definition definition) {

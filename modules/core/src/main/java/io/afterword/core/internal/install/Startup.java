@@ -7,8 +7,10 @@ import io.afterword.core.internal.engine.EngineSettings;
 import io.afterword.core.internal.install.Installer.Survey;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.ForeignKey;
 import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
@@ -112,6 +114,7 @@ public final class Startup {
     }
     List<String> obstacles = new ArrayList<>();
     dialect.catalog().checkCanInstall(session, definition.table(), obstacles::add);
+    dialect.catalog().checkCanInstallOnParents(session, definition, obstacles::add);
     return obstacles.isEmpty();
   }
 
@@ -137,18 +140,13 @@ public final class Startup {
         if (toRun && !definition.table().key().isEmpty()) {
           checkHooks(session, survey, definition, own);
         }
-        definition
-            .table()
-            .cascades()
-            .forEach(
-                key ->
-                    warnings.add(
-                        subject
-                            + "foreign key "
-                            + key
-                            + " changes rows of "
-                            + definition.table().name()
-                            + " without firing triggers; those changes are not captured"));
+        for (ForeignKey key : definition.table().cascades()) {
+          if (key.isAmong(definition.declaration().acceptedGaps())) {
+            warnings.add(
+                "%swhat foreign key %s does to rows of %s is not captured, as acceptGaps allows"
+                    .formatted(subject, key.name(), definition.table().name()));
+          }
+        }
       }
     }
     if (!problems.isEmpty()) {
@@ -177,6 +175,7 @@ public final class Startup {
     Optional<String> fault = installer.fault(survey, definition);
     if (fault.isPresent() && settings.runDdl()) {
       dialect.catalog().checkCanInstall(session, definition.table(), problems);
+      dialect.catalog().checkCanInstallOnParents(session, definition, problems);
     } else {
       fault.ifPresent(reason -> problems.accept(reason + ", and DDL is switched off" + APPLY_PLAN));
     }
@@ -192,7 +191,8 @@ public final class Startup {
     Declaration before = installed.declaration();
     String table = definition.table().name();
     boolean renamed =
-        survey.hooksOf(definition.name()).stream().anyMatch(hook -> hook.table().equals(table));
+        survey.hooksOf(definition.name()).stream()
+            .anyMatch(hook -> hook.table().equals(table) && !ParentHooks.includes(hook.name()));
     if (!before.name().equalsIgnoreCase(definition.name())) {
       problems.accept("its id collides with that of trigger " + before.name() + "; rename it");
     } else if (before.mailboxes() != definition.lanes().count()) {

@@ -72,6 +72,7 @@ public final class Uninstaller {
                 .capture()
                 .alter(session, hook.table(), dialect.capture().drop(hook.name()), PATIENCE);
           }
+          dialect.capture().removeUnused(session);
           // With the first gone, a start would make the tables again and a repeat has nothing to
           // check.
           for (String table : new Migrations(dialect).tables()) {

@@ -21,7 +21,7 @@ public final class MariaDbCapture implements Capture {
 
   @Override
   public Map<String, List<String>> create(Definition definition) {
-    Map<String, List<String>> hooks = new LinkedHashMap<>();
+    Map<String, List<String>> hooks = new LinkedHashMap<>(TriggerCascades.of(definition).hooks());
     for (Operation operation : definition.hooks()) {
       add(
           hooks,
@@ -39,6 +39,16 @@ public final class MariaDbCapture implements Capture {
   @Override
   public String drop(String hook) {
     return "DROP TRIGGER IF EXISTS " + MariaDbDialect.quote(hook);
+  }
+
+  @Override
+  public void tidy(Session session) throws SQLException {
+    CascadeStash.sweep(session);
+  }
+
+  @Override
+  public void removeUnused(Session session) throws SQLException {
+    CascadeStash.dropIfUnused(session);
   }
 
   /**

@@ -4,8 +4,10 @@ import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
@@ -36,13 +38,23 @@ final class MariaDbCatalog implements Catalog {
   @Override
   public List<Hook> hooks(Session session) throws SQLException {
     Optional<List<String>> accounts = accounts(session);
-    return session.query(
-        "SELECT LOWER(TRIGGER_NAME), EVENT_OBJECT_TABLE, DEFINER, CURRENT_USER() FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
-        row ->
-            new Hook(
-                row.getString(1),
-                row.getString(2),
-                definer(row.getString(3), row.getString(4), accounts)));
+    List<Hook> hooks =
+        session.query(
+            "SELECT LOWER(TRIGGER_NAME), EVENT_OBJECT_TABLE, DEFINER, CURRENT_USER() FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
+            row ->
+                new Hook(
+                    row.getString(1),
+                    row.getString(2),
+                    definer(row.getString(3), row.getString(4), accounts),
+                    false));
+    List<Hook> checked = new ArrayList<>();
+    for (Hook hook : hooks) {
+      checked.add(
+          ParentHooks.includes(hook.name()) && isDisturbed(session, hook)
+              ? new Hook(hook.name(), hook.table(), hook.definer(), true)
+              : hook);
+    }
+    return checked;
   }
 
   @Override
@@ -56,11 +68,13 @@ final class MariaDbCatalog implements Catalog {
            FROM information_schema.COLUMNS %1$s),
           (SELECT SUM(CRC32(CONCAT_WS(',', TABLE_NAME, CONSTRAINT_NAME, COLUMN_NAME)))
            FROM information_schema.KEY_COLUMN_USAGE %1$s),
+          (SELECT SUM(CRC32(CONCAT_WS(',', CONSTRAINT_NAME, REFERENCED_TABLE_NAME, DELETE_RULE, UPDATE_RULE)))
+           FROM information_schema.REFERENTIAL_CONSTRAINTS %2$s),
           (SELECT SUM(CRC32(CONCAT_WS(',', TABLE_NAME, ENGINE))) FROM information_schema.TABLES %1$s))
         """
-            .formatted(chosen);
+            .formatted(chosen, chosen.replace("TABLE_SCHEMA", "CONSTRAINT_SCHEMA"));
     Object[] parameters =
-        Collections.nCopies(3, tables).stream().flatMap(Collection::stream).toArray();
+        Collections.nCopies(4, tables).stream().flatMap(Collection::stream).toArray();
     return Optional.of(
         session.query(sql, row -> row.getString(1), parameters) + " " + hooks(session));
   }
@@ -107,6 +121,13 @@ final class MariaDbCatalog implements Catalog {
           table.sql(),
           problems);
     }
+    TriggerCascades.of(definition).check(session, problems);
+  }
+
+  @Override
+  public void checkCanInstallOnParents(
+      Session session, Definition definition, Consumer<String> problems) throws SQLException {
+    TriggerCascades.of(definition).checkCanInstall(session, problems);
   }
 
   @Override
@@ -136,7 +157,7 @@ final class MariaDbCatalog implements Catalog {
   }
 
   /** Preparing a statement checks its rights without running it. */
-  private static void needs(
+  static void needs(
       Session session, String statement, String right, String object, Consumer<String> problems)
       throws SQLException {
     try {
@@ -150,6 +171,23 @@ final class MariaDbCatalog implements Catalog {
     } finally {
       session.execute("SET @afterword_probe = NULL");
     }
+  }
+
+  private static boolean isDisturbed(Session session, Hook hook) throws SQLException {
+    return !CascadeStash.exists(session)
+        || session.number(
+                """
+                SELECT COUNT(*) FROM information_schema.TRIGGERS ours JOIN information_schema.TRIGGERS theirs
+                  USING (EVENT_MANIPULATION, ACTION_TIMING)
+                WHERE ours.EVENT_OBJECT_SCHEMA = DATABASE() AND ours.EVENT_OBJECT_TABLE = ? AND ours.TRIGGER_NAME = ?
+                  AND theirs.EVENT_OBJECT_SCHEMA = DATABASE() AND theirs.EVENT_OBJECT_TABLE = ?
+                  AND LEFT(theirs.TRIGGER_NAME, 10) <> 'afterword_'
+                  AND (theirs.ACTION_ORDER > ours.ACTION_ORDER) = (ACTION_TIMING = 'BEFORE')
+                """,
+                hook.table(),
+                hook.name(),
+                hook.table())
+            > 0;
   }
 
   private static String grant(Session session, String right, String object) throws SQLException {

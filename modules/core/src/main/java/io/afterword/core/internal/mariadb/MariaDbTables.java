@@ -60,20 +60,15 @@ public final class MariaDbTables {
             .stream()
             .flatMap(part -> columns.stream().filter(column -> column.name().equals(part)))
             .toList();
-    List<String> cascades =
-        session.query(
-            """
-            SELECT CONCAT(CONSTRAINT_NAME, ' (ON DELETE ', DELETE_RULE, ', ON UPDATE ', UPDATE_RULE, ')')
-            FROM information_schema.REFERENTIAL_CONSTRAINTS
-            WHERE CONSTRAINT_SCHEMA = DATABASE() AND TABLE_NAME = ?
-              AND (DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))
-            """,
-            row -> row.getString(1),
-            name);
     String exactName = found.get()[0];
     return Optional.of(
         new Table(
-            exactName, MariaDbDialect.quote(exactName), found.get()[1], columns, key, cascades));
+            exactName,
+            MariaDbDialect.quote(exactName),
+            found.get()[1],
+            columns,
+            key,
+            new ForeignKeys(session).above(exactName)));
   }
 
   /** The primary key, or else a unique key of NOT NULL columns, which the database shows as one. */

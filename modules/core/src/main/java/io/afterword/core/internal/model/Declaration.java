@@ -21,7 +21,8 @@ public record Declaration(
     String orderBy,
     String priority,
     int mailboxes,
-    Set<Option> options) {
+    Set<Option> options,
+    List<String> acceptedGaps) {
 
   /** In a list of columns: all of them. */
   public static final String ALL = "*";
@@ -47,18 +48,22 @@ public record Declaration(
         head.get(3),
         head.get(4),
         Integer.parseInt(head.get(5)),
-        parts.get(5).stream().map(Option::valueOf).collect(toSet()));
+        parts.get(5).stream().map(Option::valueOf).collect(toSet()),
+        parts.size() > 6 ? parts.get(6) : List.of());
   }
 
   public String toJson() {
-    return Json.write(
+    List<List<?>> parts =
         List.of(
             List.of(name, table, when, orderBy, priority, mailboxes),
             on.stream().sorted().toList(),
             columns,
             watch,
             writes,
-            options.stream().sorted().toList()));
+            options.stream().sorted().toList(),
+            acceptedGaps);
+    // Without the last part it is the text that release 0.1 stored.
+    return Json.write(acceptedGaps.isEmpty() ? parts.subList(0, 6) : parts);
   }
 
   public boolean has(Option option) {

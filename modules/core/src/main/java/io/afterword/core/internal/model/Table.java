@@ -2,6 +2,7 @@ package io.afterword.core.internal.model;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,7 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sql the quoted name
  * @param engine null for a view
- * @param cascades the foreign keys that change this table's rows without firing its triggers
+ * @param cascades the foreign keys that can change this table's rows without firing its triggers,
+ *     also through other tables
  */
 public record Table(
     String name,
@@ -17,7 +19,7 @@ public record Table(
     @Nullable String engine,
     List<Column> columns,
     List<Column> key,
-    List<String> cascades) {
+    List<ForeignKey> cascades) {
 
   public Optional<Column> column(String name) {
     return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
@@ -25,6 +27,11 @@ public record Table(
 
   public Table withKey(List<Column> key) {
     return new Table(name, sql, engine, columns, key, cascades);
+  }
+
+  /** Its name, and those of the tables whose changes can cascade to it. */
+  public Stream<String> andParents() {
+    return Stream.concat(Stream.of(name), cascades.stream().map(ForeignKey::parent));
   }
 
   public List<String> columnNames() {

@@ -117,6 +117,11 @@ record RowHistory(Desk desk) implements History {
       changes += passes.stream().mapToLong(Erasure::changes).sum();
       discarded += passes.stream().mapToLong(Erasure::discarded).sum();
     }
+    desk.administer(
+        session -> {
+          desk.dialect().capture().tidy(session);
+          return true;
+        });
     long waiting = streams.stream().mapToLong(stream -> stream.erase(List.of(key))).sum();
     return new Erasure(
         triggers.stream().map(Declaration::name).toList(),

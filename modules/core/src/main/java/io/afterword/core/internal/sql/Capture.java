@@ -17,7 +17,10 @@ public interface Capture {
     return ("afterword_" + trigger + "_" + kind).toLowerCase(Locale.ROOT);
   }
 
-  /** Every name that a trigger's hooks can have, in the order in which to drop them. */
+  /**
+   * Every name that a trigger's hooks on its own table can have, in the order in which to drop
+   * them.
+   */
   static List<String> hookNames(String trigger) {
     return Stream.of(CLEAR, "insert", "update", "delete")
         .map(kind -> hookName(trigger, kind))
@@ -28,6 +31,12 @@ public interface Capture {
   Map<String, List<String>> create(Definition definition);
 
   String drop(String hook);
+
+  /** Removes the values that hooks on parent tables have left behind. */
+  default void tidy(Session session) throws SQLException {}
+
+  /** Drops the table that hooks on parent tables share, if none is left. */
+  default void removeUnused(Session session) throws SQLException {}
 
   /** Runs DDL on a table that may be busy, without making its writers queue. */
   void alter(Session session, String table, String statement, Duration patience)

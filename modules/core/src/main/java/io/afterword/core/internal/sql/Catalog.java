@@ -34,12 +34,23 @@ public interface Catalog {
   /** Reports what keeps the account from creating triggers on the table. */
   void checkCanInstall(Session session, Table table, Consumer<String> problems) throws SQLException;
 
+  /** Reports the same for the parent tables whose cascades the trigger must capture. */
+  default void checkCanInstallOnParents(
+      Session session, Definition definition, Consumer<String> problems) throws SQLException {}
+
   /**
    * A database trigger of ours.
    *
    * @param name in lower case
+   * @param disturbed whether a hook on a parent table must be made again, because a user's trigger
+   *     runs between it and its partner, or the table that they share is gone
    */
-  record Hook(String name, String table, Definer definer) {}
+  record Hook(String name, String table, Definer definer, boolean disturbed) {
+    /** Whether it is on the table where it must be to capture this table's changes. */
+    public boolean isInPlace(Table captured) {
+      return table.equals(ParentHooks.home(captured, name));
+    }
+  }
 
   /** The account whose rights a hook runs with. Writers fail if it is gone. */
   enum Definer {

@@ -1,0 +1,138 @@
+package io.afterword.core.internal.mariadb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.model.Column;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Writes the hook after a parent's change. It compares each stashed row with the table, and gives
+ * the difference to the ordinary hook bodies. Row variables hide the parent's OLD and NEW from
+ * them.
+ */
+final class AfterCascade extends CascadeText {
+  private final Map<Operation, String> bodies;
+
+  /** The places in the key of the columns that can follow the parent to a new value. */
+  private final List<Integer> movable;
+
+  AfterCascade(Cascades.Owner owner, Cascade cascade, String head) {
+    super(owner, cascade, head);
+    this.bodies = owner.bodies();
+    this.movable =
+        IntStream.range(0, table.key().size()).filter(i -> !sources(i).isEmpty()).boxed().toList();
+  }
+
+  String body() {
+    scope(() -> when(head + " IS NOT NULL", () -> scope(this::report)));
+    return text();
+  }
+
+  private void report() {
+    line("DECLARE aw_mode TEXT CHARACTER SET ascii DEFAULT @@sql_mode;");
+    line("DECLARE aw_found BIGINT;");
+    declareValues();
+    line("SET aw_entry = %1$s, %1$s = NULL;".formatted(head));
+    line(LENIENT);
+    if (movable.isEmpty()) {
+      reportAll();
+    } else {
+      List<String> sources = movable.stream().map(i -> sources(i).get(0)).distinct().toList();
+      withParent("aw_parent", "NEW", sources, this::reportAll);
+    }
+  }
+
+  /** If a column is gone, so that the rows cannot be declared, its last known type stands in. */
+  private void reportAll() {
+    List<Column> columns = parts.stream().flatMap(List::stream).toList();
+    Runnable loop = () -> eachEntry("OLD", this::reportRow);
+    scope(
+        () -> {
+          line("DECLARE EXIT HANDLER FOR " + NO_COLUMN + " BEGIN END;");
+          withRows("OLD, NEW", table.name(), names(columns), loop);
+        });
+    when(
+        "aw_entry IS NOT NULL",
+        () ->
+            scope(
+                () -> {
+                  line(
+                      columns.stream()
+                          .map(column -> column.sql() + " " + lastKnownType(column))
+                          .collect(joining(", ", "DECLARE OLD, NEW ROW (", ");")));
+                  loop.run();
+                }));
+  }
+
+  private static String lastKnownType(Column column) {
+    String collation = column.collation();
+    if (column.kind().isBytes() || "binary".equals(collation)) {
+      return "LONGBLOB";
+    }
+    return collation == null
+        ? column.type()
+        : "LONGTEXT CHARACTER SET %s COLLATE %s".formatted(ColumnSql.charset(column), collation);
+  }
+
+  private void reportRow() {
+    assign("NEW", table.key());
+    for (int i = 1; i < parts.size(); i++) {
+      List<Column> part = parts.get(i);
+      line(
+          "SELECT %s INTO %s %s FOR UPDATE;"
+              .formatted(stashColumns(part), variables(part), inStash(i)));
+      assign("OLD", part);
+    }
+    for (int i = 0; i < parts.size(); i++) {
+      line("DELETE " + inStash(i) + ";");
+    }
+    find();
+    if (cascade.operation() == Operation.DELETE && bodies.containsKey(Operation.DELETE)) {
+      when("NOT aw_found", () -> run(Operation.DELETE));
+    }
+    if (!changed.isEmpty()) {
+      when("aw_found", this::reportUpdate);
+    }
+  }
+
+  /** Looks under the old key first: the row is still there if UPDATE IGNORE skipped the parent. */
+  private void find() {
+    String count = "SELECT COUNT(*) INTO aw_found " + inTable("NEW") + ";";
+    line(count);
+    if (!movable.isEmpty()) {
+      when(
+          "NOT aw_found",
+          () -> {
+            for (int i : movable) {
+              String move =
+                  "SET NEW.%s = aw_parent.%s;"
+                      .formatted(table.key().get(i).sql(), MariaDbDialect.quote(sources(i).get(0)));
+              when("aw_moves & " + (1L << i), () -> line(move));
+            }
+            line(count);
+          });
+    }
+  }
+
+  private void reportUpdate() {
+    for (List<Column> part : parts) {
+      read(part, "NEW");
+      assign("NEW", part);
+    }
+    guarded("aw_differs", ColumnSql.differs("OLD", "NEW", changed), "1");
+    when("aw_differs", () -> run(Operation.UPDATE));
+  }
+
+  private void run(Operation operation) {
+    line("SET sql_mode = aw_mode;");
+    line(bodies.get(operation) + ";");
+    line(LENIENT);
+  }
+
+  private List<String> sources(int keyPart) {
+    return cascade.sources(Cascades.name(table.key().get(keyPart)));
+  }
+}

@@ -1,0 +1,200 @@
+package io.afterword.core.internal.mariadb;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.mariadb.Cascade.Effect;
+import io.afterword.core.internal.mariadb.Cascade.Step;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.ForeignKey;
+import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.sql.ParentHooks;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Captures what foreign keys do to a table, for which MariaDB fires none of its triggers.
+ *
+ * <p>Every table from which a cascade can start gets two hooks. The one before the parent's change
+ * locks the rows that it may reach, and puts their values in the {@link CascadeStash}. The one
+ * after it looks what became of each, and runs the table's ordinary hook body with variables named
+ * OLD and NEW. So a row that was skipped, or reached twice, gives no false change.
+ */
+public final class Cascades {
+  private final Owner owner;
+  private final List<Cascade> cascades = new ArrayList<>();
+  private final Set<String> gaps = new LinkedHashSet<>();
+
+  /**
+   * A trigger or a stream.
+   *
+   * @param name for {@link ParentHooks}
+   * @param bodies of its ordinary hooks after a delete and an update, if it has them
+   * @param noticed the columns whose change can matter to it
+   * @param uncapturable columns that a cascade must not change, each with the reason
+   * @param acceptedGaps the foreign keys to leave uncaptured
+   */
+  public record Owner(
+      String name,
+      Table table,
+      Map<Operation, String> bodies,
+      Collection<Column> noticed,
+      Map<Column, String> uncapturable,
+      List<String> acceptedGaps) {}
+
+  public Cascades(Owner owner) {
+    this.owner = owner;
+    List<ForeignKey> keys =
+        owner.table.cascades().stream().filter(key -> !key.isAmong(owner.acceptedGaps)).toList();
+    if (owner.bodies.isEmpty()) {
+      return;
+    }
+    for (Map.Entry<String, Boolean> parent :
+        keys.stream().map(key -> Map.entry(key.parent(), key.local())).distinct().toList()) {
+      for (Operation operation : List.of(Operation.DELETE, Operation.UPDATE)) {
+        CascadeSearch search = new CascadeSearch(keys, owner.table.name(), this::matters);
+        List<Step> steps = search.from(parent.getKey(), parent.getValue(), operation);
+        Cascade cascade = new Cascade(parent.getKey(), operation, steps);
+        if (search.isExhausted()) {
+          gap(
+              search.cyclic().isEmpty() ? names(steps) : search.cyclic(),
+              "there are too many paths from table " + cascade.parent());
+        } else if (!steps.isEmpty() && isCapturable(cascade)) {
+          cascades.add(cascade);
+        }
+      }
+    }
+  }
+
+  /** The statements that create or replace each hook, by its name, in the order to run them. */
+  public Map<String, List<String>> hooks() {
+    Map<String, List<String>> hooks = new LinkedHashMap<>();
+    for (Cascade cascade : cascades) {
+      Operation operation = cascade.operation();
+      String after = ParentHooks.name(owner.name, cascade.parent(), false, operation);
+      String before = ParentHooks.name(owner.name, cascade.parent(), true, operation);
+      String head = "@" + MariaDbDialect.quote(before);
+      // No trigger of the user's may run between the two. A new trigger comes last.
+      String first = cascade.steps().get(0).key().firstTriggers().get(operation);
+      String place = first == null ? "" : "PRECEDES " + MariaDbDialect.quote(first) + "\n";
+      String report = place + new AfterCascade(owner, cascade, head).body();
+      List<String> statements =
+          new ArrayList<>(hooks.isEmpty() ? List.of(CascadeStash.CREATE) : List.of());
+      statements.add(create(after, "AFTER", cascade, report));
+      hooks.put(after, statements);
+      hooks.put(
+          before,
+          List.of(
+              create(before, "BEFORE", cascade, new BeforeCascade(owner, cascade, head).body())));
+    }
+    return hooks;
+  }
+
+  /** Reports the cascades that cannot be captured. */
+  public void check(Session session, Consumer<String> problems) throws SQLException {
+    gaps.forEach(problems);
+    for (Cascade cascade : cascades) {
+      Consumer<String> refusal = refusal(cascade, problems);
+      String parent = MariaDbDialect.quote(cascade.parent());
+      MariaDbCatalog.needs(session, "SELECT * FROM " + parent, "SELECT", parent, refusal);
+      if (!new MariaDbCatalog().exists(session, cascade.parent())) {
+        refusal.accept("the table is missing, or the account has no rights on it");
+      }
+    }
+  }
+
+  /** Reports what keeps the account from creating the hooks. */
+  public void checkCanInstall(Session session, Consumer<String> problems) throws SQLException {
+    Catalog catalog = new MariaDbCatalog();
+    for (Cascade cascade : cascades) {
+      Consumer<String> refusal = refusal(cascade, problems);
+      catalog.checkCanMigrate(session, refusal);
+      Table parent = catalog.table(session, cascade.parent()).orElse(null);
+      if (parent != null) {
+        catalog.checkCanInstall(session, parent, refusal);
+      }
+    }
+  }
+
+  /** As foreign keys and effects spell it. */
+  static String name(Column column) {
+    return column.name().toLowerCase(Locale.ROOT);
+  }
+
+  private boolean matters(Effect effect) {
+    return owner.bodies.containsKey(effect.operation())
+        && (effect.operation() == Operation.DELETE
+            || owner.noticed.stream().anyMatch(column -> mayChange(effect, column)));
+  }
+
+  private static boolean mayChange(Effect effect, Column column) {
+    return effect.changed().contains(name(column))
+        || (effect.operation() == Operation.UPDATE && column.is(Column.Trait.GENERATED));
+  }
+
+  private boolean isCapturable(Cascade cascade) {
+    List<Step> captured = cascade.capturedSteps();
+    if (!cascade.steps().get(0).key().local()) {
+      gap(names(cascade.steps()), "table " + cascade.parent() + " is in another database");
+      return false;
+    } else if (owner.table.key().isEmpty()) {
+      gap(names(captured), "without a primary key its rows cannot be told apart");
+      return false;
+    } else if (owner.table.key().stream()
+        .anyMatch(part -> cascade.sources(name(part)).size() > 1)) {
+      gap(
+          names(captured),
+          "a column of the primary key follows two columns of " + cascade.parent());
+      return false;
+    }
+    for (Column column : owner.table.columns()) {
+      String reason = owner.uncapturable.get(column);
+      List<Step> changing =
+          captured.stream().filter(step -> mayChange(step.effect(), column)).toList();
+      if (reason != null && !changing.isEmpty()) {
+        gap(names(changing), reason);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void gap(Collection<String> keys, String reason) {
+    gaps.add(refusal(keys, reason));
+  }
+
+  private Consumer<String> refusal(Cascade cascade, Consumer<String> problems) {
+    return problem ->
+        problems.accept(
+            refusal(
+                names(cascade.steps()),
+                "it takes triggers on table " + cascade.parent() + ": " + problem));
+  }
+
+  private String refusal(Collection<String> keys, String reason) {
+    return "what foreign key %s does to rows of %s cannot be captured, since %s. To go on without those changes, name the key in acceptGaps (accept-gaps in a file)"
+        .formatted(String.join(" or ", keys), owner.table.name(), reason);
+  }
+
+  private static List<String> names(List<Step> steps) {
+    return steps.stream().map(step -> step.key().name()).distinct().toList();
+  }
+
+  private static String create(String hook, String timing, Cascade cascade, String body) {
+    return "CREATE OR REPLACE TRIGGER %s %s %s ON %s FOR EACH ROW\n%s"
+        .formatted(
+            MariaDbDialect.quote(hook),
+            timing,
+            cascade.operation(),
+            MariaDbDialect.quote(cascade.parent()),
+            body);
+  }
+}

@@ -1,0 +1,113 @@
+package io.afterword.core.internal.mariadb;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.model.ForeignKey;
+import io.afterword.core.internal.model.ForeignKey.Action;
+import io.afterword.core.internal.sql.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Finds the foreign keys that can change a table's rows, directly or through other tables. */
+record ForeignKeys(Session session) {
+  List<ForeignKey> above(String table) throws SQLException {
+    List<ForeignKey> keys = new ArrayList<>();
+    List<String> tables = new ArrayList<>(List.of(table));
+    for (int i = 0; i < tables.size(); i++) {
+      for (ForeignKey key : of(tables.get(i))) {
+        keys.add(key);
+        if (key.local() && !tables.contains(key.parent())) {
+          tables.add(key.parent());
+        }
+      }
+    }
+    return List.copyOf(keys);
+  }
+
+  private List<ForeignKey> of(String child) throws SQLException {
+    return session.query(
+        """
+        SELECT CONSTRAINT_NAME, REFERENCED_TABLE_NAME, DELETE_RULE, UPDATE_RULE,
+          UNIQUE_CONSTRAINT_SCHEMA = BINARY CONSTRAINT_SCHEMA AS is_local
+        FROM information_schema.REFERENTIAL_CONSTRAINTS
+        WHERE CONSTRAINT_SCHEMA = DATABASE() AND TABLE_NAME = ?
+          AND (DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))
+        ORDER BY CONSTRAINT_NAME
+        """,
+        row -> key(child, row),
+        child);
+  }
+
+  private ForeignKey key(String child, ResultSet row) throws SQLException {
+    String name = row.getString("CONSTRAINT_NAME");
+    String parent = row.getString("REFERENCED_TABLE_NAME");
+    boolean local = row.getBoolean("is_local");
+    Map<Operation, Action> actions = new EnumMap<>(Operation.class);
+    for (Operation operation : List.of(Operation.DELETE, Operation.UPDATE)) {
+      String rule = row.getString(operation + "_RULE");
+      if (rule.equals("CASCADE") || rule.equals("SET NULL")) {
+        actions.put(operation, rule.equals("CASCADE") ? Action.CASCADE : Action.SET_NULL);
+      }
+    }
+    List<List<String>> pairs =
+        session.query(
+            """
+            SELECT LOWER(COLUMN_NAME), LOWER(REFERENCED_COLUMN_NAME) FROM information_schema.KEY_COLUMN_USAGE
+            WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND CONSTRAINT_NAME = ?
+              AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY ORDINAL_POSITION
+            """,
+            pair -> List.of(pair.getString(1), pair.getString(2)),
+            child,
+            name);
+    List<String> columns = pairs.stream().map(pair -> pair.get(0)).toList();
+    return new ForeignKey(
+        name,
+        child,
+        columns,
+        index(child, columns),
+        parent,
+        pairs.stream().map(pair -> pair.get(1)).toList(),
+        local,
+        actions,
+        local ? firstTriggers(parent) : Map.of());
+  }
+
+  private String index(String table, List<String> columns) throws SQLException {
+    Map<String, List<String>> indexes = new LinkedHashMap<>();
+    for (List<String> part :
+        session.query(
+            """
+            SELECT INDEX_NAME, LOWER(COLUMN_NAME) FROM information_schema.STATISTICS
+            WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND INDEX_TYPE = 'BTREE' AND SEQ_IN_INDEX <= ?
+            ORDER BY INDEX_NAME, SEQ_IN_INDEX
+            """,
+            row -> List.of(row.getString(1), row.getString(2)),
+            table,
+            columns.size())) {
+      indexes.computeIfAbsent(part.get(0), name -> new ArrayList<>()).add(part.get(1));
+    }
+    return indexes.keySet().stream()
+        .filter(name -> columns.equals(indexes.get(name)))
+        .findFirst()
+        .orElse("");
+  }
+
+  private Map<Operation, String> firstTriggers(String table) throws SQLException {
+    Map<Operation, String> first = new EnumMap<>(Operation.class);
+    session
+        .query(
+            """
+            SELECT EVENT_MANIPULATION, TRIGGER_NAME FROM information_schema.TRIGGERS
+            WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ? AND ACTION_TIMING = 'AFTER'
+              AND LEFT(TRIGGER_NAME, 10) <> 'afterword_' ORDER BY ACTION_ORDER
+            """,
+            row -> Map.entry(Operation.valueOf(row.getString(1)), row.getString(2)),
+            table)
+        .forEach(trigger -> first.putIfAbsent(trigger.getKey(), trigger.getValue()));
+    return first;
+  }
+}
