@@ -184,6 +184,19 @@ class StreamContentTest extends StreamCase {
   }
 
   @Test
+  void aStreamThatLacksItsCountingHookGetsItWithNoGap() {
+    createStream("u INT UNIQUE");
+    db.execute("DROP TRIGGER afterword_stream_s_bu"); // as release 0.1 made it
+    db.execute("INSERT INTO t VALUES (1), (2)");
+
+    streams.create(STREAM);
+    db.execute("UPDATE IGNORE t SET u = 1");
+
+    assertThat(streams.status("s").problem()).isNull();
+    assertThat(consume("u")).containsExactlyInAnyOrder("INSERT 1", "INSERT 2");
+  }
+
+  @Test
   void anUpdateThatMakesAnEqualRowIsAChange() {
     createStream("u INT UNIQUE, v INT UNIQUE");
     db.execute("INSERT INTO t VALUES (NULL, NULL), (NULL, 2)");
