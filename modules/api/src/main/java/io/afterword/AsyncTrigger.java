@@ -31,6 +31,9 @@ public @interface AsyncTrigger {
   /** The columns that {@link Outcome#update} may set. */
   String[] writes() default {};
 
+  /** Those of {@link #writes} that are written even if someone else has edited them meanwhile. */
+  String[] overwrites() default {};
+
   /** A SQL condition on {@code NEW} and {@code OLD}. The absent side reads as NULL. */
   String when() default "";
 

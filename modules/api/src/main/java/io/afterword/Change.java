@@ -25,11 +25,11 @@ public interface Change<T> {
   /**
    * The row as the writer left it; on delete, the deleted row.
    *
-   * @throws IllegalStateException for an entity whose row was deleted and {@link #incomplete()}
+   * @throws IllegalStateException for an entity of whose deleted row only the key was captured
    */
   T row();
 
-  /** The row before an update. Null for other operations, and when {@link #incomplete()}. */
+  /** The row before an update. Null for other operations, and where it was not captured. */
   @Nullable T before();
 
   /** The captured columns that an update changed; all of them where that is not known. */
@@ -43,9 +43,9 @@ public interface Change<T> {
   Origin origin();
 
   /**
-   * Whether values were left out at capture, because the row was too large or its table had been
-   * altered. They were read when the change's turn came, so they may be newer than the change. Of a
-   * deleted row only the captured part remains.
+   * Whether the change lacks a value, which then reads as NULL: it was captured before the trigger
+   * named that column, or while the table had none of that name. Also true for a large row that
+   * release 0.1 captured by its key, whose values are read at its turn.
    */
   boolean incomplete();
 

@@ -23,13 +23,14 @@ public sealed interface Outcome {
 
   /**
    * Sets a column of the changed row, provided that its watched columns still hold what the handler
-   * saw. The column must be one of the trigger's {@code writes}. Null is a value.
+   * saw, and nobody else has edited the column since. The column must be one of the trigger's
+   * {@code writes}. Null is a value.
    */
   static Update update(String column, @Nullable Object value) {
     return new Update(Collections.singletonMap(column, value), null);
   }
 
-  /** Runs any SQL, exactly once. A live change's transaction is never superseded. */
+  /** Runs any SQL, exactly once, whatever has become of the row during the call. */
   static Outcome transaction(SqlWork work) {
     return new Transaction(work, null);
   }
@@ -81,15 +82,26 @@ public sealed interface Outcome {
     }
   }
 
-  /** See {@link Outcome#transaction}. */
-  record Transaction(SqlWork work, @Nullable String summary) implements Outcome {
+  /**
+   * See {@link Outcome#transaction}.
+   *
+   * @param values columns to set in the same commit, before the work, as {@link Outcome#update}
+   *     would
+   */
+  record Transaction(SqlWork work, Map<String, @Nullable Object> values, @Nullable String summary)
+      implements Outcome {
     public Transaction {
       requireNonNull(work, "work");
+      values = Collections.unmodifiableMap(new LinkedHashMap<>(values));
+    }
+
+    public Transaction(SqlWork work, @Nullable String summary) {
+      this(work, Map.of(), summary);
     }
 
     @Override
     public Outcome withSummary(String summary) {
-      return new Transaction(work, summary);
+      return new Transaction(work, values, summary);
     }
   }
 

@@ -38,6 +38,7 @@ public final class Trigger<T> {
   private List<String> columns = List.of();
   private List<String> watch = List.of();
   private List<String> writes = List.of();
+  private List<String> overwrites = List.of();
   private String when = "";
   private boolean repeatable;
   private List<String> acceptedGaps = List.of();
@@ -70,6 +71,7 @@ public final class Trigger<T> {
             .on(annotation.on())
             .watch(annotation.watch())
             .writes(annotation.writes())
+            .overwrites(annotation.overwrites())
             .when(annotation.when())
             .acceptGaps(annotation.acceptGaps())
             .repeatable(annotation.repeatable());
@@ -107,6 +109,11 @@ public final class Trigger<T> {
 
   public Trigger<T> writes(String... columns) {
     return with(copy -> copy.writes = List.of(columns));
+  }
+
+  /** Those of the written columns that are written even if someone else has edited them. */
+  public Trigger<T> overwrites(String... columns) {
+    return with(copy -> copy.overwrites = List.of(columns));
   }
 
   /**
@@ -208,6 +215,10 @@ public final class Trigger<T> {
     return writes;
   }
 
+  public List<String> overwrittenColumns() {
+    return overwrites;
+  }
+
   /** Empty if there is none. */
   public String condition() {
     return when;
@@ -299,6 +310,7 @@ public final class Trigger<T> {
     copy.columns = columns;
     copy.watch = watch;
     copy.writes = writes;
+    copy.overwrites = overwrites;
     copy.when = when;
     copy.repeatable = repeatable;
     copy.acceptedGaps = acceptedGaps;

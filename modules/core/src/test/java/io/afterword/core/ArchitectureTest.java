@@ -59,6 +59,7 @@ class ArchitectureTest {
             "..model..",
             "..sql..",
             "..store..",
+            "..guard..",
             "..delivery..",
             "..mailbox..",
             "..engine..",
@@ -74,6 +75,7 @@ class ArchitectureTest {
             "..model..",
             "..sql..",
             "..store..",
+            "..guard..",
             "..delivery..",
             "..mailbox..",
             "..engine..",
@@ -87,7 +89,8 @@ class ArchitectureTest {
 
   @Test
   void layersPointOneWay() {
-    List<String> upward = List.of("model", "sql", "store", "delivery", "mailbox", "akka", "engine");
+    List<String> upward =
+        List.of("model", "sql", "store", "guard", "delivery", "mailbox", "akka", "engine");
     for (int i = 0; i < upward.size() - 1; i++) {
       String[] above =
           upward.subList(i + 1, upward.size()).stream()

@@ -280,10 +280,10 @@ class CaptureTest extends EngineCase {
     db.execute("DELETE FROM doc");
     drain();
     assertThat(runs()).containsExactly(RunStatus.DONE, RunStatus.DONE, RunStatus.DONE);
-    assertThat(calls).allMatch(Change::incomplete);
+    assertThat(calls).noneMatch(Change::incomplete);
     assertThat(Arrays.equals((byte[]) calls.get(1).row().get("body"), body)).isTrue();
     assertThat(calls.get(1).row().get("text", String.class).length()).isEqualTo(3_000_000);
-    assertThatThrownBy(() -> calls.get(2).row().get("title")).hasMessageContaining("not captured");
+    assertThat(calls.get(2).row().get("title")).isEqualTo("new");
   }
 
   @Test
@@ -325,7 +325,7 @@ class CaptureTest extends EngineCase {
 
   @Test
   void aColumnThatIsNotCapturedReachesNoHookAndNoTableOfOurs() {
-    start(sums().handle(change -> Outcome.fail("no")));
+    start(sums().writes("total").handle(change -> Outcome.fail("no")));
     db.execute("INSERT sums (id, a, b, note) VALUES (1, 1, 1, 'MARKER')");
     drain();
     assertThat(count("afterword_waiting WHERE captured LIKE '%[1, 1, 1]%'")).isOne();

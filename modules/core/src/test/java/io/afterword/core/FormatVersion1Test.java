@@ -4,13 +4,17 @@ import static io.afterword.core.RunStatus.DEAD;
 import static io.afterword.core.RunStatus.DONE;
 import static io.afterword.core.RunStatus.SUPERSEDED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.operations.Filter;
 import io.afterword.fixtures.MariaDbServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,11 +37,47 @@ class FormatVersion1Test extends EngineCase {
     return sums().repeatable(true);
   }
 
-  @Test
-  void aStoredDatabaseOpensWholeAndItsWorkFinishes() throws IOException {
+  private void loadSample() throws IOException {
     db.execute("DROP TABLE sums");
     MariaDbServer.shared()
         .client(db.name(), Files.readString(Path.of("src/test/resources/format-1.sql")));
+  }
+
+  @Test
+  void itIsNotMigratedUnderARunningEngineOfItsRelease() throws IOException {
+    loadSample();
+    db.execute("UPDATE afterword_node SET seen_at = (UNIX_TIMESTAMP() + 600) * 1000000");
+
+    assertThatThrownBy(() -> start(trigger().handle(this::add), SETTINGS))
+        .hasMessageContaining("stop it first");
+    assertThat(db.number("SELECT MAX(version) FROM afterword_migration")).isEqualTo(3);
+  }
+
+  @Test
+  void aKeptResultAndALargeRowOfItsReleaseAreHandled() throws IOException {
+    loadSample();
+    db.execute("UPDATE afterword_node SET seen_at = 0");
+    db.execute(
+        "UPDATE afterword_waiting SET result = ? WHERE row_key = '2'",
+        "[[\"total\"],[\"77\"],[\"2\",\"1\"],[null]]");
+    db.execute(
+        "UPDATE afterword_outbox SET new_image = '[7]' WHERE lane > 0 AND new_image LIKE '[7,%'");
+
+    start(trigger().handle(this::add), SETTINGS);
+    engine.operations().deadLetters().retry("sum", Filter.all().key(2));
+    drain();
+
+    assertThat(db.strings("SELECT total FROM sums WHERE id IN (2, 7) ORDER BY id"))
+        .containsExactly("77", "8");
+    assertThat(calls)
+        .filteredOn(Change::incomplete)
+        .extracting(call -> id(call))
+        .containsExactly(7L);
+  }
+
+  @Test
+  void aStoredDatabaseOpensWholeAndItsWorkFinishes() throws IOException {
+    loadSample();
     // The sample's times say nothing about this machine's clock.
     clock.advance(
         Duration.between(
@@ -65,6 +105,8 @@ class FormatVersion1Test extends EngineCase {
                     Operation.values(),
                     Origin.values(),
                     Captured.Remark.values(),
+                    Note.Fact.values(),
+                    Parked.Revival.values(),
                     Parked.State.values(),
                     RunStatus.values())
                 .map(Arrays::toString))
@@ -73,6 +115,8 @@ class FormatVersion1Test extends EngineCase {
                 "[INSERT, UPDATE, DELETE",
                 "[LIVE, REPLAY, BACKFILL",
                 "[NONE, WHEN_FAILED, RECHECK",
+                "[LEFT",
+                "[NONE, IN_ORDER",
                 "[BEHIND, FIRST, DEAD",
                 "[DONE, SUPERSEDED, DEAD, COALESCED, EXPIRED, DISCARDED"),
             (now, stored) -> assertThat(now).startsWith(stored));

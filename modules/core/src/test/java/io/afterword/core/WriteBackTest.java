@@ -93,14 +93,7 @@ class WriteBackTest extends OnBothDatabases {
   }
 
   @Test
-  void aSupersededChangeWithNoSuccessorRunsAgainOnTheCurrentRow() throws Exception {
-    duringTheCall(sums().when("OLD.a IS NULL"), "UPDATE sums SET a = 10");
-    assertThat(runs()).containsExactly(SUPERSEDED, DONE);
-    assertThat(totals()).containsExactly("11");
-  }
-
-  @Test
-  void butNotIfTheRowNoLongerMatches() throws Exception {
+  void aRowThatNoLongerMatchesIsNotHandledAgain() throws Exception {
     duringTheCall(sums().when("NEW.a < 5"), "UPDATE sums SET a = 10");
     assertThat(runs()).containsExactly(SUPERSEDED);
     assertThat(calls).hasSize(1);

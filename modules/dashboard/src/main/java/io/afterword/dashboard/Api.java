@@ -64,6 +64,11 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
             choice),
         new Route(
             CHANGE,
+            "dead-letters/retry-late",
+            request -> act(request, operations.deadLetters()::retryLate),
+            choice),
+        new Route(
+            CHANGE,
             "dead-letters/discard",
             request -> act(request, operations.deadLetters()::discard),
             choice),

@@ -128,6 +128,7 @@ class GuardTest {
         "pause",
         "resume",
         "dead-letters/retry",
+        "dead-letters/retry-late",
         "dead-letters/discard",
         "job/estimate",
         "job/start",

@@ -48,6 +48,7 @@ final class EntityTrigger<T> {
             .table(model.table())
             .watch(watch.toArray(String[]::new))
             .writes(writes.toArray(String[]::new))
+            .overwrites(columns(declared.overwrittenColumns(), problems).toArray(String[]::new))
             .when(condition())
             .mapper(this::bind)
             .mapOutcome((change, outcome) -> translated(outcome));

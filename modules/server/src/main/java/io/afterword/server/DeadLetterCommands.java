@@ -138,12 +138,17 @@ final class DeadLetterCommands extends WithHelp {
         }
       }
       long count = letters.count(trigger, filter);
+      long chosen = count;
       if (count > 0) {
         confirmation.ask(
             terminal(),
             question.formatted(TextTable.count(count, "dead letter") + " of " + trigger));
         count = action.applyAsLong(filter);
       }
+      report(done, count, chosen - count);
+    }
+
+    void report(String done, long count, long left) {
       print(
           Map.of(done.toLowerCase(Locale.ROOT), count),
           done + " " + TextTable.count(count, "dead letter") + ".");
@@ -163,8 +168,19 @@ final class DeadLetterCommands extends WithHelp {
         description = "Call the service even for those that kept their result.")
     boolean callAgain;
 
+    @Option(
+        names = "--late",
+        description =
+            "Also run effects, such as SQL, that later changes of their rows have passed.")
+    boolean late;
+
     @Override
     void run(Operations operations) {
+      if (late && callAgain) {
+        throw new Failure(
+            Failure.BAD_INPUT,
+            "Give --late or --call-again; a letter that needs --late has kept no result");
+      }
       DeadLetters letters = operations.deadLetters();
       act(
           letters,
@@ -172,7 +188,23 @@ final class DeadLetterCommands extends WithHelp {
               + (callAgain ? "." : " that has not kept its result."),
           "Retried",
           filter ->
-              callAgain ? letters.retryWithCall(trigger, filter) : letters.retry(trigger, filter));
+              late
+                  ? letters.retryLate(trigger, filter)
+                  : callAgain
+                      ? letters.retryWithCall(trigger, filter)
+                      : letters.retry(trigger, filter));
+    }
+
+    @Override
+    void report(String done, long count, long left) {
+      if (late || left <= 0) {
+        super.report(done, count, left);
+      } else {
+        print(
+            Map.of("retried", count, "kept", left),
+            "Retried %s. Kept %s, whose effect would run after later changes of its row; add --late to run it."
+                .formatted(TextTable.count(count, "dead letter"), left));
+      }
     }
   }
 

@@ -85,6 +85,14 @@ final class HistoryCommands {
           new TextTable<Timeline>()
               .column("row", found -> found.row() == null ? "does not exist" : found.row())
               .column("waiting for", Timeline::waitingFor)
+              .column(
+                  "erased",
+                  found ->
+                      found.erased().isEmpty()
+                          ? null
+                          : "a writer set the result in "
+                              + String.join(", ", found.erased())
+                              + " back to NULL")
               .of(timeline);
       String entries =
           new TextTable<Timeline.Entry>()

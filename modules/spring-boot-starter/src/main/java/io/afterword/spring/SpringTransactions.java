@@ -30,7 +30,8 @@ final class SpringTransactions implements Listener {
     return trigger.mapOutcome(
         (change, outcome) ->
             outcome instanceof Outcome.Transaction given
-                ? new Outcome.Transaction(new Work(change.id(), given.work()), given.summary())
+                ? new Outcome.Transaction(
+                    new Work(change.id(), given.work()), given.values(), given.summary())
                 : outcome);
   }
 

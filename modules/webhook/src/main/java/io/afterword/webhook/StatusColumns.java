@@ -4,13 +4,10 @@ import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.SqlWork;
-import java.sql.Connection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -80,64 +77,17 @@ public final class StatusColumns {
     } else if (outcome instanceof Outcome.Done) {
       return new Outcome.Update(onSuccess, outcome.summary());
     } else if (outcome instanceof Outcome.Update update) {
-      Map<String, @Nullable Object> values = new LinkedHashMap<>(update.values());
-      values.putAll(onSuccess);
-      return new Outcome.Update(values, outcome.summary());
+      return new Outcome.Update(withMarks(update.values()), outcome.summary());
     } else if (outcome instanceof Outcome.Transaction transaction) {
-      return new Outcome.Transaction(new Both(transaction.work(), mark(change)), outcome.summary());
+      return new Outcome.Transaction(
+          transaction.work(), withMarks(transaction.values()), outcome.summary());
     }
     return outcome;
   }
 
-  private SqlWork mark(Change<Row> change) {
-    Map<String, @Nullable Object> parameters = new LinkedHashMap<>();
-    String sql =
-        "UPDATE %s SET %s WHERE %s"
-            .formatted(
-                quoted(change.table()),
-                pairs(onSuccess, ", ", parameters),
-                pairs(change.key().toMap(), " AND ", parameters));
-    return SqlStatement.parse(0, sql)
-        .bind(
-            Change.builder(Operation.INSERT, Row.of(parameters)).build(),
-            Json.MAPPER.missingNode());
-  }
-
-  private static String pairs(
-      Map<String, @Nullable Object> values,
-      String separator,
-      Map<String, @Nullable Object> parameters) {
-    StringJoiner pairs = new StringJoiner(separator);
-    values.forEach(
-        (column, value) -> {
-          String name = "p" + parameters.size();
-          parameters.put(name, value);
-          pairs.add(quoted(column) + " = {{" + name + "}}");
-        });
-    return pairs.toString();
-  }
-
-  private static String quoted(String name) {
-    return "`" + name.replace("`", "``").replace("{{", "{{{{") + "`";
-  }
-
-  private record Both(SqlWork work, SqlWork mark) implements SqlWork, AutoCloseable {
-    @Override
-    public void run(Connection connection) throws Exception {
-      work.run(connection);
-      mark.run(connection);
-    }
-
-    @Override
-    public @Nullable String summary() {
-      return work.summary();
-    }
-
-    @Override
-    public void close() throws Exception {
-      if (work instanceof AutoCloseable resource) {
-        resource.close();
-      }
-    }
+  private Map<String, @Nullable Object> withMarks(Map<String, @Nullable Object> given) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>(given);
+    values.putAll(onSuccess);
+    return values;
   }
 }

@@ -25,12 +25,16 @@ public interface DeadLetters {
 
   /**
    * Makes dead letters pending again, with the same idempotency key and all their attempts. One
-   * that has kept its result is written back without a call.
+   * that has kept its result is written back without a call. One whose effect, such as a
+   * transaction, would run after later changes of its row is kept, and its error then says so.
    */
   long retry(String trigger, Filter filter);
 
   /** As {@link #retry}, but drops kept results, so that the handler is called for each. */
   long retryWithCall(String trigger, Filter filter);
+
+  /** As {@link #retry}, but also runs the effects that later changes of their rows have passed. */
+  long retryLate(String trigger, Filter filter);
 
   /** Throws dead letters away. Their runs stay, as discarded. */
   long discard(String trigger, Filter filter);

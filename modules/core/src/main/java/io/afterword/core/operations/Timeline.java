@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param entries its changes, oldest first
  * @param truncated whether it has more changes than are shown
  * @param waitingFor why its oldest pending change has not ended; null if none is pending
+ * @param erased the columns whose result a writer has set back to NULL, with no run since
  */
 public record Timeline(
     String trigger,
@@ -21,7 +22,8 @@ public record Timeline(
     @Nullable Row row,
     List<Entry> entries,
     boolean truncated,
-    @Nullable String waitingFor) {
+    @Nullable String waitingFor,
+    List<String> erased) {
 
   /** At most this many of the latest runs are shown, and as many of the oldest pending changes. */
   public static final int MAX_ENTRIES = 100;

@@ -17,11 +17,13 @@ import io.afterword.core.internal.mailbox.Doorbell;
 import io.afterword.core.internal.mailbox.Exchange;
 import io.afterword.core.internal.mailbox.MailboxLoop;
 import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.MailboxEvent;
 import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.StoredFormat;
+import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -29,6 +31,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
@@ -39,6 +42,9 @@ import javax.sql.DataSource;
  * whatever could happen next is a step in a list, and a seeded schedule picks among them.
  */
 final class SimulatedNode implements Gate.Switches {
+  /** Later than any real time of capture, in microseconds. */
+  private static final long CAPTURE_EPOCH = 1L << 52;
+
   final List<Runnable> steps = new ArrayList<>();
 
   private final Stores stores;
@@ -53,7 +59,7 @@ final class SimulatedNode implements Gate.Switches {
       Trigger<Row> trigger,
       TriggerSettings settings,
       Clock clock,
-      long windowBytes)
+      Random random)
       throws SQLException {
     this.clock = clock;
     stores = Stores.of(Databases.open(dataSource, 1));
@@ -65,6 +71,8 @@ final class SimulatedNode implements Gate.Switches {
             steps::add,
             steps::add,
             (micros, task) -> steps.add(task),
+            () -> Micros.now(clock) * 1000,
+            random::nextDouble,
             new Listeners(List.of()));
     Binding<Row> binding =
         stores
@@ -82,7 +90,7 @@ final class SimulatedNode implements Gate.Switches {
             facilities,
             new Courier<>(binding, facilities, dispatcher, this),
             new Mailroom.Identity("node", "crew"),
-            windowBytes,
+            random.nextBoolean() ? 3000 : 1_000_000,
             new Mailroom.Tally(new LongAdder(), new LongAdder()));
     for (long lane : binding.definition().lanes().all()) {
       mailboxes.add(new SimulatedMailbox(lane));
@@ -117,6 +125,47 @@ final class SimulatedNode implements Gate.Switches {
       mailbox.doorbell.wakeIfHungry();
       mailbox.tell(() -> mailbox.persist(mailbox.loop.takeSettled().stream().toList()));
     }
+  }
+
+  /** What a heartbeat does after an operator has acted. */
+  void look() {
+    mailboxes.forEach(mailbox -> mailbox.doorbell.ring(new Doorbell.Look()));
+  }
+
+  /** Each change is taken to be a microsecond older than the next, and the last to be new. */
+  private Exchange.Reply withoutRealTime(Exchange.Reply reply) {
+    List<Captured> changes =
+        reply.intake().changes().stream()
+            .map(
+                c ->
+                    new Captured(
+                        c.outboxId(),
+                        CAPTURE_EPOCH + c.outboxId(),
+                        c.operation(),
+                        c.origin(),
+                        c.remark(),
+                        c.layout(),
+                        c.keyHash(),
+                        c.line(),
+                        c.follows(),
+                        c.position(),
+                        c.priority(),
+                        c.depth(),
+                        c.job(),
+                        c.size(),
+                        c.oldImage(),
+                        c.newImage()))
+            .toList();
+    long skew =
+        changes.isEmpty() ? 0 : Micros.now(clock) - changes.get(changes.size() - 1).capturedAt();
+    return new Exchange.Reply(
+        reply.request(),
+        new OutboxStore.Batch(changes, reply.intake().more()),
+        skew,
+        reply.storedLines(),
+        reply.reusedKeys(),
+        reply.scouted(),
+        reply.due());
   }
 
   /** Does what the actor does, with the journal's table in the place of the plugin. */
@@ -166,7 +215,10 @@ final class SimulatedNode implements Gate.Switches {
             if (!stopped) {
               loop.nextExchange()
                   .ifPresent(
-                      request -> pipe(() -> mailroom.exchange().perform(request), this::exchanged));
+                      request ->
+                          pipe(
+                              () -> withoutRealTime(mailroom.exchange().perform(request)),
+                              this::exchanged));
             }
           });
     }

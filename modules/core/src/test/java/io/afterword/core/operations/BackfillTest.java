@@ -289,7 +289,7 @@ class BackfillTest extends OperationsCase {
     assertThat(operations().deadLetters().retry("sum", ALL)).isOne();
     drain();
 
-    assertThat(runs()).containsExactly(RunStatus.SUPERSEDED);
+    assertThat(runs()).containsExactly(RunStatus.DONE);
     assertThat(totals()).containsExactly("-7");
   }
 
@@ -308,7 +308,7 @@ class BackfillTest extends OperationsCase {
 
     hold.release();
 
-    assertThat(finish(job).endings()).isEqualTo(Map.of(RunStatus.SUPERSEDED, 1L));
+    assertThat(finish(job).endings()).isEqualTo(Map.of(RunStatus.DONE, 1L));
     assertThat(totals()).containsExactly("-7");
   }
 }

@@ -25,13 +25,13 @@ export async function deadLetters({ trigger: chosen, error, cursor }, { triggers
       [[name, h("span.badge", number(dead))], address("dead", { trigger: name }), name === trigger])),
     groups.length === 0 ? none(`No dead letters of ${trigger}`) : [
       card(groups.length < GROUPS ? "By error" : `The ${GROUPS} commonest errors`,
-        may.change && deadLetterButtons(trigger, { all: true }, total, " all"),
+        may.change && deadLetterButtons(trigger, { all: true }, total, null, " all"),
         table(groups, (group) => group.error, [
           ["Error", (group) => h("a", { href: address("dead", { trigger, error: group.error }) }, h("code", group.error)), "wide"],
           ["Count", (group) => h("strong", number(group.count)), "number"],
           ["First", (group) => ago(group.first), "number"],
           ["Last", (group) => ago(group.last), "number"],
-          may.change && ["", (group) => deadLetterButtons(trigger, { error: group.error }, group.count)],
+          may.change && ["", (group) => deadLetterButtons(trigger, { error: group.error }, group.count, group.error)],
         ])),
       card(error == null ? "Latest" : ["Latest with ", h("code", error)],
         error != null && h("a", { href: address("dead", { trigger }) }, "Show every error"),
@@ -47,20 +47,22 @@ const letters = (trigger, items, may) => table(items, (letter) => letter.id, [
   ["Last error", (letter) => h("code", letter.error), "wide"],
   ["Attempts", (letter) => letter.attempts, "number"],
   ["Failed", (letter) => ago(letter.failedAt), "number"],
-  may.change && ["", (letter) => deadLetterButtons(trigger, { id: letter.id, key: letter.key }, 1)],
+  may.change && ["", (letter) => deadLetterButtons(trigger, { id: letter.id, key: letter.key }, 1, letter.error)],
 ]);
 
 /** Retry and Discard for the dead letters that the choice covers. Its key is only shown. */
-export function deadLetterButtons(trigger, choice, count, suffix = "") {
+export function deadLetterButtons(trigger, choice, count, error, suffix = "") {
   const button = (verb, done, danger, text) => h(danger ? "button.bad" : "button", {
     onclick: () => confirm({
       title: `${verb} ${plural(count, "dead letter")} of ${trigger}?`, text, verb, danger,
       fields: [choice.error != null && h("code", choice.error), choice.key != null && h("p", "Row ", h("code", choice.key))],
-      act: () => post(`dead-letters/${verb.toLowerCase()}`, { trigger, ...choice, key: undefined })
-        .then((answer) => `${done} ${plural(answer.count, "dead letter")}`),
+      act: () => post(`dead-letters/${verb.toLowerCase().replace(" ", "-")}`, { trigger, ...choice, key: undefined })
+        .then((answer) => `${done} ${plural(answer.count, "dead letter")}${
+          verb === "Retry" && answer.count < count ? "; the errors of the rest say why they were kept" : ""}`),
     }),
   }, verb + suffix);
   return h("div.actions",
     button("Retry", "Retrying", false, "Each becomes pending again, with the same idempotency key and fresh attempts."),
+    error?.includes("retryLate") && button("Retry late", "Retrying", false, "Each effect runs now, after the later changes of its row."),
     button("Discard", "Discarded", true, "Each is thrown away unhandled. This cannot be undone."));
 }

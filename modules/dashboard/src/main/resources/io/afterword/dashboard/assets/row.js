@@ -32,7 +32,7 @@ export async function row({ trigger, key }, { may }) {
   ];
 }
 
-function answer({ trigger, row, waitingFor }, entries, definition, may) {
+function answer({ trigger, row, waitingFor, erased }, entries, definition, may) {
   const say = (kind, title, text, buttons) => h(`section.notice.answer.row.spread.${kind}`, { "aria-live": "polite" },
     h("div", h("h2.toned", title), h("p", text)), buttons);
   const run = entries.find((entry) => entry.run && entry.run.status !== "coalesced")?.run;
@@ -42,7 +42,10 @@ function answer({ trigger, row, waitingFor }, entries, definition, may) {
   }
   if (run?.status === "dead") {
     return say("bad", `Failed for good after ${plural(run.attempts, "attempt")}`, h("code", run.summary),
-      may.change && deadLetterButtons(trigger, { id: run.id }, 1));
+      may.change && deadLetterButtons(trigger, { id: run.id }, 1, run.summary));
+  }
+  if (erased.length > 0) {
+    return say("warn", "Result erased", `A writer has set ${erased.join(", ")} back to NULL.`);
   }
   if (run?.status === "done") {
     return say("good", "Handled", "The latest change is done, and nothing is pending.");
@@ -72,7 +75,7 @@ function change(entry, trigger, may, answered) {
           run.summary && run.summary !== lastError && h("code", run.summary),
           h("small", `${plural(run.attempts, "attempt")}, ${between(run.capturedAt, run.endedAt)} after capture`)])
         : step("warn", "Waiting", null, [h("p", sentence(entry.waitingFor ?? "its turn")), entry.dueAt && h("small", "Next try", ago(entry.dueAt))])),
-    run?.status === "dead" && may.change && !answered && h("footer", deadLetterButtons(trigger, { id: entry.id }, 1)));
+    run?.status === "dead" && may.change && !answered && h("footer", deadLetterButtons(trigger, { id: entry.id }, 1, run.summary)));
 }
 
 function written(values) {

@@ -39,7 +39,7 @@ export async function trigger(parameters, { triggers, may }) {
   ];
 }
 
-function controls({ name, paused }, { repeatable }, may) {
+function controls({ name, paused, gaps }, { repeatable }, may) {
   const [verb, done, text] = paused
     ? ["Resume", "Resumed", "The handler is called again, beginning with the changes that have waited."]
     : ["Pause", "Paused", "Calls stop on every node. Changes are still captured, and wait until you resume."];
@@ -49,7 +49,7 @@ function controls({ name, paused }, { repeatable }, may) {
   });
   const title = !repeatable && "Only a trigger that is declared repeatable may run again on old data";
   return h("div.row", h("button", { onclick: flip }, verb), ["replay", "backfill"].map((kind) =>
-    h("button", { disabled: !repeatable, title, onclick: () => askForJob(name, kind, may) }, words(kind))));
+    h("button", { disabled: !repeatable && !(kind === "backfill" && gaps.length > 0), title, onclick: () => askForJob(name, kind, may) }, words(kind))));
 }
 
 const explanations = ({ state, gaps }) => [

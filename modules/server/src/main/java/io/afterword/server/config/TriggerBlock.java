@@ -43,6 +43,7 @@ final class TriggerBlock {
             .columns(array(section.texts("columns").stream()))
             .when(section.text("when").orElse(""))
             .acceptGaps(array(section.texts("accept-gaps").stream()))
+            .overwrites(array(section.texts("overwrites").stream()))
             .repeatable(section.flag("repeatable").orElse(false));
     section.check(
         !section.has("on") || !section.texts("on").isEmpty(),

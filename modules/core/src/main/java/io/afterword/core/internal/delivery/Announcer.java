@@ -30,10 +30,7 @@ record Announcer(Definition definition, Facilities facilities, Images images) {
     }
     if (!listeners.all().isEmpty() && !ended.isEmpty()) {
       List<Listener.Ending> endings =
-          ended.stream()
-              .filter(delivery -> !Rechecks.isNeedless(delivery))
-              .map(this::ending)
-              .toList();
+          ended.stream().filter(Delivery::leavesRun).map(this::ending).toList();
       listeners.each(listener -> listener.committed(definition.name(), endings, began));
     }
   }

@@ -3,12 +3,8 @@ package io.afterword.core.internal.delivery;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.Change;
-import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Texts;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -33,8 +29,7 @@ record Caller<T>(
     Binding<T> binding,
     Facilities facilities,
     Dispatcher dispatcher,
-    Images images,
-    List<Column> inputs) {
+    Images images) {
   private static final Logger LOG = LoggerFactory.getLogger(Caller.class);
 
   Call newCall(List<Delivery> deliveries) {
@@ -82,20 +77,12 @@ record Caller<T>(
     for (Delivery delivery : call.deliveries) {
       try {
         HandledChange<T> change = new HandledChange<>(binding, images, delivery, call::keepAlive);
-        delivery.seen = Fingerprint.of(change.image(), guardedColumns(delivery.change));
+        images.fingerprint(delivery, change.image());
         changes.add(change);
       } catch (RuntimeException e) {
         undecodable.put(delivery, e);
       }
     }
-  }
-
-  /** The columns that must be as the handler saw them, for its result to land. */
-  private List<Column> guardedColumns(Captured change) {
-    if (change.operation() == Operation.DELETE) {
-      return List.of();
-    }
-    return change.isScanned() ? inputs : binding.definition().watch();
   }
 
   private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {
@@ -174,7 +161,9 @@ record Caller<T>(
       if (transaction.work() instanceof AutoCloseable resource) {
         delivery.onRelease(() -> close(resource));
       }
-    } else if (outcome instanceof Outcome.Update update && !update.values().isEmpty()) {
+    }
+    Outcome.Update update = columnsOf(outcome);
+    if (!update.values().isEmpty()) {
       try {
         delivery.result = binding.result(update, requireNonNull(delivery.seen));
       } catch (RuntimeException e) {
@@ -183,6 +172,14 @@ record Caller<T>(
       }
     }
     courier.finish(delivery, RunStatus.DONE, outcome.summary());
+  }
+
+  private static Outcome.Update columnsOf(Outcome outcome) {
+    return outcome instanceof Outcome.Update update
+        ? update
+        : new Outcome.Update(
+            outcome instanceof Outcome.Transaction transaction ? transaction.values() : Map.of(),
+            null);
   }
 
   private static boolean isRefusedConnection(Throwable error) {

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.WriteBack.Verdict;
+import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
@@ -17,10 +18,11 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -93,16 +95,21 @@ final class Committer {
       Verdict verdict = verdicts.get(delivery);
       if (verdict instanceof WriteBack.Ended ending) {
         delivery.status = ending.status();
+        delivery.summary = ending.summary();
         delivery.fate = ending.status() == RunStatus.DEAD ? Fate.DEAD : Fate.ENDED;
         ended.add(delivery);
       } else if (verdict instanceof WriteBack.Blocked blocked) {
         blocked(delivery, blocked.reason());
+      } else if (verdict instanceof WriteBack.TooLate) {
+        courier.finish(delivery, RunStatus.DEAD, RetryOrder.REASON);
       } else {
-        add(delivery);
+        delivery.release();
       }
     }
     announcer.announce(ended, began);
-    ended.stream().collect(groupingBy(delivery -> delivery.owner)).forEach(Owner::report);
+    ended.stream()
+        .collect(groupingBy(delivery -> delivery.owner, LinkedHashMap::new, Collectors.toList()))
+        .forEach(Owner::report);
   }
 
   /** Halves a batch until the change that fails is alone. */
@@ -159,10 +166,7 @@ final class Committer {
   }
 
   private void blocked(Delivery delivery, String reason) {
-    boolean parkable =
-        delivery.status == RunStatus.DONE
-            && delivery.result != null
-            && Images.canPark(delivery.result);
+    boolean parkable = delivery.status == RunStatus.DONE && Images.canPark(delivery);
     if (parkable && (delivery.stored || delivery.commitTries >= TRIES_IN_MEMORY)) {
       courier.blocked(delivery, reason);
     } else {
@@ -172,7 +176,8 @@ final class Committer {
 
   private void later(Delivery delivery) {
     long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(delivery.commitTries++, 10));
-    facilities.after(ThreadLocalRandom.current().nextLong(pause / 2, pause), () -> add(delivery));
+    facilities.after(
+        (long) ((double) pause * (1 + facilities.jitter().getAsDouble()) / 2), () -> add(delivery));
   }
 
   /** The server would answer such a statement by closing the connection, as if it were down. */

@@ -3,15 +3,16 @@ package io.afterword.core.internal.delivery;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.Schedule.Decision;
+import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,7 +28,9 @@ public final class Courier<T> {
   private final Images images;
   private final Caller<T> caller;
   private final Gate gate;
-  private final Inspector inspector;
+  private final ResultGuard guard;
+  private final KeyOrder keyOrder;
+  private final Screening screening;
   private final Loader loader;
   private final Committer committer;
 
@@ -37,17 +40,18 @@ public final class Courier<T> {
     this.facilities = facilities;
     this.dispatcher = dispatcher;
     this.schedule = new Schedule(binding.settings());
-    this.images = new Images(binding.definition(), facilities.stores().layouts());
-    this.caller =
-        new Caller<>(this, binding, facilities, dispatcher, images, binding.definition().inputs());
-    this.gate = new Gate(this, binding, switches);
-    RowGuard guard = new RowGuard(binding.definition(), facilities.stores());
-    this.inspector =
-        new Inspector(
-            this,
+    this.images =
+        new Images(
             binding.definition(),
-            facilities,
-            new Precheck(binding.definition(), facilities.stores(), guard, images));
+            facilities.stores().layouts(),
+            binding.trigger().type() != Row.class);
+    this.caller = new Caller<>(this, binding, facilities, dispatcher, images);
+    this.gate = new Gate(this, binding, switches);
+    this.guard =
+        new ResultGuard(
+            binding.definition(), binding.trigger().overwrittenColumns(), facilities.stores());
+    this.keyOrder = new KeyOrder(this, binding.definition(), facilities);
+    this.screening = new Screening(this, binding.definition(), facilities, guard);
     this.loader = new Loader(this, binding.definition(), facilities, guard);
     this.committer =
         new Committer(
@@ -62,10 +66,13 @@ public final class Courier<T> {
     return images;
   }
 
+  public ResultGuard guard() {
+    return guard;
+  }
+
   /** Takes changes that have become the first of their lines. Each comes back to its owner once. */
   public void submit(List<Delivery> deliveries) {
-    long now = facilities.now();
-    List<Delivery> passed = new ArrayList<>(deliveries.size());
+    List<Delivery> inTurn = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       try {
         images.open(delivery);
@@ -73,20 +80,14 @@ public final class Courier<T> {
         undecodable(delivery, e);
         continue;
       }
-      // Even to end without a call it must wait for its old line, or its followers would overtake.
-      boolean mayFollow = delivery.change.follows() != 0 && delivery.result == null;
-      Runnable diversion = mayFollow ? null : diversion(delivery, now);
-      if (diversion != null) {
-        diversion.run();
-      } else if (delivery.result != null) {
-        finish(delivery, RunStatus.DONE, delivery.result.summary());
-      } else if (inspector.concerns(delivery)) {
-        inspector.add(delivery);
+      // Even to end without a call it must wait for its turn, or its followers would overtake.
+      if (keyOrder.concerns(delivery) && !delivery.owner.isRehearsing()) {
+        keyOrder.add(delivery);
       } else {
-        passed.add(delivery);
+        inTurn.add(delivery);
       }
     }
-    pass(passed);
+    proceed(inTurn);
   }
 
   /** A more urgent change waits behind this one, which therefore becomes as urgent. */
@@ -126,11 +127,34 @@ public final class Courier<T> {
     return decision instanceof Schedule.Run ? null : () -> apply(delivery, decision);
   }
 
-  /** Sends on changes that need no check before their call, or have had it. */
-  void pass(List<Delivery> deliveries) {
+  /** Sends on changes whose turn has come. */
+  void proceed(List<Delivery> deliveries) {
+    long now = facilities.now();
+    List<Delivery> passed = new ArrayList<>(deliveries.size());
+    for (Delivery delivery : deliveries) {
+      if (delivery.result != null && delivery.result.seen() == null) {
+        images.fingerprint(delivery);
+        delivery.result = delivery.seen == null ? null : delivery.result;
+      }
+      Runnable diversion = diversion(delivery, now);
+      if (diversion != null) {
+        diversion.run();
+      } else if (delivery.result != null) {
+        finish(delivery, RunStatus.DONE, delivery.result.summary());
+      } else if (screening.concerns(delivery)) {
+        screening.add(delivery);
+      } else {
+        passed.add(delivery);
+      }
+    }
+    loadOrOffer(passed);
+  }
+
+  /** Sends on changes that need no screening, or have had it. */
+  void loadOrOffer(List<Delivery> deliveries) {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
-      if (delivery.incomplete) {
+      if (delivery.needsLoading && !delivery.isLoaded) {
         loader.add(delivery);
       } else {
         ready.add(delivery);
@@ -139,20 +163,29 @@ public final class Courier<T> {
     dispatcher.offer(gate, ready);
   }
 
-  void ready(Delivery delivery) {
-    dispatcher.offer(gate, List.of(delivery));
+  /** Its values are known now, and may spare its call after all. */
+  void loaded(Delivery delivery) {
+    delivery.isLoaded = true;
+    if (screening.isJudged(delivery)) {
+      screening.add(delivery);
+    } else {
+      dispatcher.offer(gate, List.of(delivery));
+    }
   }
 
   /** An attempt, already counted, has failed. */
   void failed(Delivery delivery, String error) {
     noteFailure(delivery, error);
-    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
+    unlessDated(
+        delivery,
+        error,
+        () -> apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter())));
   }
 
   /** An attempt, already counted, has failed in a way that another would too. */
   void failedForGood(Delivery delivery, String error) {
     noteFailure(delivery, error);
-    finish(delivery, RunStatus.DEAD, error);
+    unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
   }
 
   void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
@@ -172,11 +205,9 @@ public final class Courier<T> {
   }
 
   void undecodable(Delivery delivery, RuntimeException cause) {
-    finish(
-        delivery,
-        RunStatus.DEAD,
-        "The change cannot be decoded: "
-            + requireNonNullElse(cause.getMessage(), cause.toString()));
+    String error =
+        "The change cannot be decoded: " + requireNonNullElse(cause.getMessage(), cause.toString());
+    unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
   }
 
   void finish(Delivery delivery, RunStatus status, @Nullable String summary) {
@@ -209,6 +240,14 @@ public final class Courier<T> {
     }
   }
 
+  private void unlessDated(Delivery delivery, String error, Runnable failure) {
+    if (screening.isDated(delivery) && !delivery.owner.isGone()) {
+      screening.afterFailure(delivery, error, failure);
+    } else {
+      failure.run();
+    }
+  }
+
   private void noteFailure(Delivery delivery, String error) {
     delivery.failedAt = facilities.now();
     if (!delivery.owner.isGone() && !delivery.owner.isRehearsing()) {
@@ -223,7 +262,7 @@ public final class Courier<T> {
 
   /** The update that shows on the row itself that its change has failed for good. */
   private @Nullable Result mark(Delivery delivery) {
-    Fingerprint seen = delivery.result == null ? delivery.seen : delivery.result.seen();
+    Fingerprint seen = delivery.seen();
     try {
       return seen == null
           ? null
@@ -241,7 +280,7 @@ public final class Courier<T> {
     }
   }
 
-  private static double jitter() {
-    return ThreadLocalRandom.current().nextDouble();
+  private double jitter() {
+    return facilities.jitter().getAsDouble();
   }
 }

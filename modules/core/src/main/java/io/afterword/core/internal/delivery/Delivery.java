@@ -1,14 +1,18 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.guard.Candidate;
+import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.RunStore;
 import java.util.List;
 import java.util.Optional;
@@ -18,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * A change in memory. It belongs to one stage at a time (mailbox, gate, call, committer), and the
  * queues between them publish its fields. Times are by the engine's clock.
  */
-public final class Delivery {
+public final class Delivery implements Candidate {
   /** What the objects around an image take, roughly. */
   public static final int OVERHEAD_BYTES = 400;
 
@@ -39,7 +43,7 @@ public final class Delivery {
 
   // Kept in the waiting table.
   final boolean stored;
-  boolean revived;
+  Revival revival = Revival.NONE;
   long burstAt;
   long dueAt;
   int priority;
@@ -50,10 +54,20 @@ public final class Delivery {
 
   // Set on the way to the handler.
   volatile boolean hasSuccessor;
+  private volatile long nextInsert;
+  private long editsAfter;
   RowKey key = RowKey.UNKNOWN;
-  boolean incomplete;
-  @Nullable Target target;
+  boolean hasFreshKey;
+  boolean needsLoading;
+  boolean isLoaded;
+  boolean lacksValues;
+  boolean needsAllInputs;
+  boolean wasPassed;
+  boolean hasLaterValues;
+
+  @Nullable Ruling ruling;
   @Nullable Row loaded;
+  @Nullable Row loadedBefore;
   @Nullable Fingerprint seen;
   long queuedAt;
 
@@ -64,14 +78,11 @@ public final class Delivery {
   @Nullable SqlWork work;
   @Nullable Result mark;
   boolean hadWork;
-  boolean needsRecheck;
+
   boolean mayHaveRun;
   int commitTries;
   int lostConnections;
   private @Nullable Runnable cleanup;
-
-  /** Where the change's row is: its key at a position in the outbox's history. */
-  record Target(RowKey key, long keyHash, long position) {}
 
   public Delivery(Owner owner, Open open) {
     this(
@@ -85,7 +96,7 @@ public final class Delivery {
 
   public Delivery(Owner owner, Parked parked) {
     this(owner, parked.seq(), parked.event(), parked.change(), parked.arrivedAt(), true);
-    revived = parked.revived();
+    revival = parked.revival();
     burstAt = parked.burstAt();
     dueAt = parked.dueAt();
     priority = parked.priority();
@@ -107,6 +118,7 @@ public final class Delivery {
     this.burstAt = arrivedAt;
     this.dueAt = arrivedAt;
     this.priority = change.priority();
+    this.editsAfter = change.origin() == Origin.REPLAY ? change.outboxId() : change.place();
   }
 
   public long seq() {
@@ -117,8 +129,57 @@ public final class Delivery {
     return event;
   }
 
+  @Override
   public Captured change() {
     return change;
+  }
+
+  @Override
+  public RowKey key() {
+    return key;
+  }
+
+  @Override
+  public @Nullable Fingerprint seen() {
+    Result kept = result;
+    return kept == null || kept.seen() == null ? seen : kept.seen();
+  }
+
+  @Override
+  public boolean needsAllInputs() {
+    return needsAllInputs;
+  }
+
+  @Override
+  public boolean isRetried() {
+    return revival != Revival.NONE;
+  }
+
+  @Override
+  public long editsAfter() {
+    return editsAfter;
+  }
+
+  @Override
+  public long nextInsert() {
+    return nextInsert;
+  }
+
+  /** For a dry run, whose changes have no place in the outbox. */
+  public void countEditsAfter(long outboxId) {
+    editsAfter = outboxId;
+  }
+
+  /** Notes that no other row has had its key, as far as any pending change is concerned. */
+  public void noteFreshKey() {
+    hasFreshKey = true;
+  }
+
+  /** Notes a later change of its line, which may show that its row was replaced. */
+  public void noteInsert(Captured insert) {
+    if (nextInsert == 0 && insert.keyHash() == change.keyHash()) {
+      nextInsert = insert.outboxId();
+    }
   }
 
   public long line() {
@@ -181,9 +242,9 @@ public final class Delivery {
             new RunStore.Failure(owner.lane(), seq, failedAt, attempts, String.valueOf(summary)));
   }
 
-  Target target() {
-    Target known = target;
-    return known != null ? known : new Target(key, change.keyHash(), change.place());
+  /** A change for the current row that led to no call was never a change, and leaves no run. */
+  boolean leavesRun() {
+    return !change.isForCurrentRow() || attempts > 0 || status == RunStatus.DEAD || isRetried();
   }
 
   /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
@@ -193,7 +254,7 @@ public final class Delivery {
 
   /** How many write-backs in a row will have led to whatever this one fires. */
   int depthOfEffects() {
-    return revived ? 1 : change.depth() + 1;
+    return isRetried() ? 1 : change.depth() + 1;
   }
 
   /** Adds something to do once the change leaves the delivery stages. */
@@ -212,6 +273,7 @@ public final class Delivery {
     Runnable action = cleanup;
     cleanup = null;
     loaded = null;
+    loadedBefore = null;
     work = null;
     if (action != null) {
       action.run();

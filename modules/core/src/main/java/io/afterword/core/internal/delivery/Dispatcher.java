@@ -4,7 +4,7 @@ import io.afterword.Outcome;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.model.Micros;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ public final class Dispatcher {
   private final boolean breakerOn;
   private final Breaker breaker = new Breaker();
   private final List<Gate> gates = new ArrayList<>();
-  private final Set<Call> calls = new HashSet<>();
+  private final Set<Call> calls = new LinkedHashSet<>();
   private Limits limits;
   private int turn;
   private long wakeAt = Micros.NEVER;

@@ -5,6 +5,8 @@ import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.store.Stores;
 import java.time.Clock;
 import java.util.concurrent.Executor;
+import java.util.function.DoubleSupplier;
+import java.util.function.LongSupplier;
 
 /**
  * What every trigger of one engine shares.
@@ -12,6 +14,8 @@ import java.util.concurrent.Executor;
  * @param jdbc runs the engine's own statements
  * @param transactions runs handlers' SQL, on fewer threads than there are connections
  * @param handlers has a thread for every task; virtual where the JVM has them
+ * @param nanoTime as {@link System#nanoTime}, for pacing
+ * @param jitter gives numbers from 0 to 1, which spread retries
  */
 public record Facilities(
     Stores stores,
@@ -20,6 +24,8 @@ public record Facilities(
     Executor transactions,
     Executor handlers,
     Timer timer,
+    LongSupplier nanoTime,
+    DoubleSupplier jitter,
     Listeners listeners) {
 
   /** Runs short tasks after a real pause. */

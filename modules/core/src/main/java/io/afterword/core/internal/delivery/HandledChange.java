@@ -32,9 +32,12 @@ final class HandledChange<T> implements Change<T> {
     this.image = images.row(delivery);
     this.imageBefore = images.before(delivery);
     this.keepAlive = keepAlive;
-    boolean whole = images.isWhole(image);
+    boolean whole = images.hasValues(delivery);
     this.incomplete =
-        !whole || delivery.loaded != null || (change.imageBefore() != null && imageBefore == null);
+        !whole
+            || delivery.lacksValues
+            || delivery.hasLaterValues
+            || (change.imageBefore() != null && imageBefore == null);
     this.row =
         whole || binding.trigger().type() == Row.class ? binding.mapping().apply(image) : null;
   }

@@ -2,15 +2,19 @@ package io.afterword.core.internal.delivery;
 
 import io.afterword.Operation;
 import io.afterword.Row;
+import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Captured.Remark;
+import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Json;
 import io.afterword.core.internal.model.Layout;
-import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.LayoutStore;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.ValueStore;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -21,8 +25,18 @@ public final class Images {
   private final LayoutStore layouts;
   private final Layout current;
   private final long currentId;
+  private final List<Column> inputs;
+  private final List<Column> named;
+  private final boolean typed;
 
-  public Images(Definition definition, LayoutStore layouts) {
+  /** A typed handler's primitive fields need a number where an untyped one gets NULL. */
+  Images(Definition definition, LayoutStore layouts, boolean typed) {
+    this.inputs = definition.inputs();
+    this.named =
+        definition.captured().stream()
+            .filter(column -> definition.declaration().captures(column.name()))
+            .toList();
+    this.typed = typed;
     this.definition = definition;
     this.layouts = layouts;
     this.current = definition.layout();
@@ -31,7 +45,6 @@ public final class Images {
 
   /** The change as a row of the waiting table. A result too large to store is computed again. */
   public Parked parked(Delivery delivery, Parked.State state) {
-    Result result = delivery.result;
     return new Parked(
         delivery.owner.lane(),
         delivery.seq,
@@ -44,70 +57,141 @@ public final class Images {
         delivery.burstAt,
         delivery.attempts,
         delivery.deferrals,
-        delivery.revived,
+        delivery.revival,
         delivery.summary,
-        result != null && canPark(result) ? result : null,
+        canPark(delivery) ? delivery.result : null,
         delivery.change);
   }
 
-  static boolean canPark(Result result) {
-    return result.weight() <= Definition.MAX_IMAGE_BYTES;
-  }
-
-  long currentLayout() {
-    return currentId;
+  /** The columns that go with a transaction are never written without it. */
+  static boolean canPark(Delivery delivery) {
+    return delivery.result != null
+        && !delivery.hadWork
+        && delivery.result.weight() <= Definition.MAX_IMAGE_BYTES;
   }
 
   /**
-   * Sets the delivery's key, and whether values must be read from the table.
+   * Sets the delivery's key, and whether its values are elsewhere or missing.
    *
    * @throws IllegalArgumentException if the image cannot be decoded
    */
   void open(Delivery delivery) {
-    Layout layout = layout(delivery.change);
-    List<String> wire = wire(delivery.change);
+    Captured change = delivery.change;
+    Layout layout = layout(change);
+    List<String> wire = wire(change);
     delivery.key = new RowKey(List.copyOf(wire.subList(0, layout.keyCount())));
-    boolean whole =
-        wire.size() == layout.names().size()
-            && (delivery.change.layout() == currentId
-                || layout.names().containsAll(current.names()));
-    delivery.incomplete =
-        delivery.change.operation() != Operation.DELETE
-            && (!whole || delivery.change.remark() == Remark.RECHECK);
+    delivery.needsLoading =
+        change.isForCurrentRow()
+            || wire.size() < layout.names().size()
+            || isCut(change.imageBefore(), layout);
+    delivery.lacksValues =
+        change.layout() != currentId
+            && !change.isForCurrentRow()
+            && named.stream()
+                .anyMatch(
+                    column -> layout.names().stream().noneMatch(column.name()::equalsIgnoreCase));
+  }
+
+  /**
+   * Reads the values that the hook kept apart. False if the row has none there, nor in its image.
+   *
+   * @throws IllegalArgumentException if they cannot be decoded
+   */
+  boolean load(Session session, ValueStore values, Delivery delivery) throws SQLException {
+    Captured change = delivery.change;
+    Layout layout = layout(change);
+    int trigger = definition.lanes().trigger();
+    if (isCut(change.imageBefore(), layout)) {
+      try {
+        delivery.loadedBefore = values.read(session, trigger, change, true, layout).orElse(null);
+      } catch (IllegalArgumentException invalidText) {
+        delivery.loadedBefore = null; // The update that corrects such text must get through.
+      }
+    }
+    if (change.isForCurrentRow() || change.isScanned()) {
+      return false;
+    } else if (!isCut(change.image(), layout)) {
+      return true;
+    }
+    delivery.loaded =
+        values
+            .read(session, trigger, change, change.operation() == Operation.DELETE, layout)
+            .orElse(null);
+    return delivery.loaded != null;
+  }
+
+  /** Sets what the handler is to see, unless that has yet to be loaded or cannot be decoded. */
+  void fingerprint(Delivery delivery) {
+    try {
+      if (delivery.loaded != null || !isCut(delivery.change.image(), layout(delivery.change))) {
+        fingerprint(delivery, row(delivery));
+      }
+    } catch (RuntimeException undecodable) {
+      delivery.seen = null; // Its call will report it.
+    }
+  }
+
+  void fingerprint(Delivery delivery, Row row) {
+    delivery.seen = Fingerprint.of(row, inputs);
   }
 
   Row key(Delivery delivery) {
-    return current.decode(delivery.target().key().parts());
+    Ruling ruling = delivery.ruling;
+    return current.decode((ruling == null ? delivery.key : ruling.key()).parts());
   }
 
-  /** The row for the handler: what was captured, and what had to be read. */
+  /** The row for the handler, with the values that the change had. */
   Row row(Delivery delivery) {
-    Row captured = layout(delivery.change).decode(wire(delivery.change));
     Row loaded = delivery.loaded;
-    if (loaded == null) {
-      return captured;
+    Row row = loaded == null ? layout(delivery.change).decode(wire(delivery.change)) : loaded;
+    if (loaded == null && delivery.change.layout() == currentId && !delivery.needsLoading) {
+      return row;
     }
-    Map<String, @Nullable Object> values = loaded.toMap();
-    values.replaceAll((column, value) -> captured.has(column) ? captured.get(column) : value);
-    return Row.of(values);
+    delivery.lacksValues = named.stream().anyMatch(column -> !row.has(column.name()));
+    return hasValues(delivery) ? padded(row) : row;
   }
 
-  /** The row before an update, if all of it was captured. */
+  /** False for a row that release 0.1 captured by its key alone, and that cannot be read. */
+  boolean hasValues(Delivery delivery) {
+    return !delivery.needsLoading
+        || delivery.loaded != null
+        || !isCut(delivery.change.image(), layout(delivery.change));
+  }
+
+  /** The row before an update, if it was captured. */
   @Nullable Row before(Delivery delivery) {
     byte[] image = delivery.change.imageBefore();
+    Layout layout = layout(delivery.change);
     if (image == null) {
       return null;
+    } else if (delivery.needsLoading && isCut(image, layout)) {
+      return delivery.loadedBefore == null ? null : padded(delivery.loadedBefore);
     }
     try {
-      Row before = layout(delivery.change).decode(Json.read(image));
-      return isWhole(before) ? before : null;
+      Row before = layout.decode(Json.read(image));
+      return delivery.change.layout() == currentId ? before : padded(before);
     } catch (IllegalArgumentException invalidText) {
       return null; // The update that corrects such text must get through.
     }
   }
 
-  boolean isWhole(Row row) {
-    return row.columns().equals(current.names()) || current.names().stream().allMatch(row::has);
+  /** A column that the trigger names, and that was not captured, reads as NULL. */
+  private Row padded(Row row) {
+    Map<String, @Nullable Object> values = row.toMap();
+    for (Column column : named) {
+      if (!row.has(column.name())) {
+        boolean primitive = typed && !column.is(Column.Trait.NULLABLE) && column.kind().isNumber();
+        values.put(column.name(), primitive ? column.kind().decode("0") : null);
+      }
+    }
+    return Row.of(values);
+  }
+
+  /** Whether the image holds the key in the place of the row. */
+  private static boolean isCut(byte @Nullable [] image, Layout layout) {
+    return image != null
+        && layout.keyCount() < layout.names().size()
+        && Json.hasAtMost(image, layout.keyCount());
   }
 
   private RowKey keyOrUnknown(Delivery delivery) {

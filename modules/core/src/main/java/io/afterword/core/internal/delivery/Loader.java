@@ -1,19 +1,23 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.delivery.RowGuard.Standing;
-import io.afterword.core.internal.model.Captured.Remark;
+import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Optional;
 import java.util.Queue;
 
 /**
- * Reads the rows of changes that were captured by key alone, as many at a time as memory allows.
+ * Reads the values of changes whose image holds the key alone, as many at a time as memory allows.
  */
 final class Loader {
   /** A loaded value is copied a few times on its way through a handler and back. */
@@ -22,11 +26,13 @@ final class Loader {
   private final Courier<?> courier;
   private final Definition definition;
   private final Facilities facilities;
-  private final RowGuard guard;
+  private final ResultGuard guard;
+  private final TableRows rows;
   private final Queue<Delivery> queue = new ArrayDeque<>();
   private long usedBytes;
 
-  Loader(Courier<?> courier, Definition definition, Facilities facilities, RowGuard guard) {
+  Loader(Courier<?> courier, Definition definition, Facilities facilities, ResultGuard guard) {
+    this.rows = facilities.stores().dialect().rows(definition);
     this.courier = courier;
     this.definition = definition;
     this.facilities = facilities;
@@ -40,7 +46,7 @@ final class Loader {
 
   private void admit() {
     for (Delivery next = queue.peek(); next != null; next = queue.peek()) {
-      long bytes = next.change.size() + next.weight();
+      long bytes = next.change.size() * (next.change.imageBefore() == null ? 1 : 2) + next.weight();
       if (usedBytes > 0 && usedBytes + bytes > BUDGET_BYTES) {
         return;
       }
@@ -72,19 +78,33 @@ final class Loader {
   }
 
   private Runnable read(Session session, Delivery delivery) throws SQLException {
-    boolean recheck = delivery.change.remark() == Remark.RECHECK;
-
-    Optional<Row> row;
-    Standing standing;
-    do {
-      row = guard.rows().read(session, delivery.target().key(), recheck ? definition.when() : null);
-      standing = guard.follow(session, delivery);
-    } while (standing == Standing.MOVED);
-    if (row.isEmpty() || standing == Standing.GONE) {
-      return () ->
-          courier.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
+    Captured change = delivery.change;
+    if (courier.images().load(session, facilities.stores().values(), delivery)
+        || change.operation() == Operation.DELETE
+        || readCurrentRow(session, delivery)) {
+      return () -> courier.loaded(delivery);
     }
-    delivery.loaded = row.get();
-    return () -> courier.ready(delivery);
+    return () ->
+        courier.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
+  }
+
+  /** For a change that stands for the row as it is, or that release 0.1 captured by its key. */
+  private boolean readCurrentRow(Session session, Delivery delivery) throws SQLException {
+    Captured change = delivery.change;
+    RowKey key = delivery.key;
+    while (true) {
+      Optional<Row> row =
+          rows.read(session, key, change.isForCurrentRow() ? definition.when() : null);
+      Ruling place = guard.locate(session, delivery);
+      if (place.standing() == Ruling.Standing.GONE) {
+        return false;
+      } else if (place.key().equals(key)) {
+        delivery.ruling = place;
+        delivery.loaded = row.orElse(null);
+        delivery.hasLaterValues = !change.isForCurrentRow() && !change.isScanned();
+        return row.isPresent();
+      }
+      key = place.key();
+    }
   }
 }

@@ -48,7 +48,7 @@ final class Schedule {
   Decision beforeCall(Delivery delivery, long now) {
     Captured change = delivery.change;
     boolean called = delivery.result != null;
-    if (!delivery.revived && !called) {
+    if (!delivery.isRetried() && !called) {
       if (change.remark() == Remark.WHEN_FAILED) {
         return new Finish(
             RunStatus.DEAD,
@@ -58,7 +58,7 @@ final class Schedule {
             RunStatus.DEAD,
             "More than "
                 + settings.maxDepth()
-                + " write-backs in a row led to this change; look for triggers that feed each other, or raise maxDepth");
+                + " write-backs in a row led to this change; look for triggers that feed each other or a database trigger that keeps changing a watched column, or raise maxDepth");
       } else if (delivery.hasSuccessor && settings.latestOnly() && change.isLive()) {
         return new Finish(RunStatus.COALESCED, null);
       } else if (now - delivery.arrivedAt >= expiry && change.isLive()) {
@@ -115,7 +115,7 @@ final class Schedule {
 
   /** No pause outlasts the expiry, so that a change ends when its time is up. */
   private Park park(Delivery delivery, long now, long pause, String reason) {
-    boolean expires = expiry != Micros.NEVER && delivery.change.isLive() && !delivery.revived;
+    boolean expires = expiry != Micros.NEVER && delivery.change.isLive() && !delivery.isRetried();
     return new Park(
         Math.min(now + pause, expires ? delivery.arrivedAt + expiry : Micros.NEVER), reason);
   }

@@ -1,15 +1,19 @@
 package io.afterword.core.internal.delivery;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.delivery.RowGuard.Standing;
+import io.afterword.core.internal.guard.FreshChanges;
+import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.guard.RetryOrder;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
@@ -18,6 +22,7 @@ import io.afterword.core.internal.sql.Authorship;
 import io.afterword.core.internal.sql.ConnectionView;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
@@ -46,14 +51,19 @@ final class WriteBack {
   /** What a transaction did with one change. */
   sealed interface Verdict {}
 
-  record Ended(RunStatus status) implements Verdict {}
+  record Ended(RunStatus status, @Nullable String summary) implements Verdict {}
 
   /** Its row, or the whole table, is not to be had just now. */
   record Blocked(String reason) implements Verdict {}
 
-  record Moved() implements Verdict {}
+  /** A change that ends, with the columns that it sets and where; null if it sets none. */
+  private record Ending(
+      Delivery delivery, Ended verdict, @Nullable Result update, @Nullable Ruling ruling) {}
 
   record Fenced() implements Verdict {}
+
+  /** Its transaction would run after later changes of its row. */
+  record TooLate() implements Verdict {}
 
   /** Carries what a handler's own SQL threw out of the transaction. */
   static final class WorkFailed extends RuntimeException {
@@ -68,20 +78,20 @@ final class WriteBack {
   private final Definition definition;
   private final Facilities facilities;
   private final Stores stores;
-  private final RowGuard guard;
+  private final ResultGuard guard;
   private final Images images;
-  private final RowLocks locks;
-  private final Rechecks rechecks;
+  private final TableRows rows;
+  private final FreshChanges freshChanges;
 
-  WriteBack(Binding<?> binding, Facilities facilities, RowGuard guard, Images images) {
+  WriteBack(Binding<?> binding, Facilities facilities, ResultGuard guard, Images images) {
     this.binding = binding;
     this.definition = binding.definition();
     this.facilities = facilities;
     this.stores = facilities.stores();
     this.guard = guard;
     this.images = images;
-    this.locks = new RowLocks(binding, guard, stores.runs());
-    this.rechecks = new Rechecks(definition, stores, images);
+    this.rows = stores.dialect().rows(definition);
+    this.freshChanges = new FreshChanges(definition, stores);
   }
 
   /** Returns a verdict for every change. A change with SQL of its own must come alone. */
@@ -89,43 +99,40 @@ final class WriteBack {
     Map<Delivery, Verdict> verdicts = new HashMap<>(2 * batch.size());
     fence(session, batch, verdicts);
     skipEnded(session, batch, verdicts);
-    List<Delivery> open =
-        batch.stream().filter(delivery -> !verdicts.containsKey(delivery)).toList();
-    Map<Delivery, Standing> standings = lockRows(session, open, verdicts);
+    Delivery alone = batch.get(0);
+    if (verdicts.isEmpty()
+        && alone.work != null
+        && alone.revival == Parked.Revival.IN_ORDER
+        && new RetryOrder(definition, stores).of(session, batch).get(0) != RetryOrder.Passed.NO) {
+      return Map.of(alone, new TooLate());
+    }
+    Map<Delivery, Ruling> rulings = judge(session, batch, verdicts);
 
-    List<Delivery> ending = new ArrayList<>(open.size());
-    List<Delivery> effective = new ArrayList<>(open.size());
-    List<Delivery> stale = new ArrayList<>();
-    for (Delivery delivery : open) {
-      Standing standing = standings.getOrDefault(delivery, Standing.CURRENT);
-      if (standing == Standing.LOCKED) {
-        verdicts.putIfAbsent(delivery, new Blocked("its row is locked"));
-      } else if (standing == Standing.MOVED) {
-        verdicts.put(delivery, new Moved());
-      } else {
-        boolean lands =
-            standing == Standing.CURRENT
-                && (delivery.update() == null || delivery.change.operation() != Operation.DELETE);
-        verdicts.put(
-            delivery,
-            new Ended(
-                lands || delivery.status == RunStatus.DEAD
-                    ? delivery.status
-                    : RunStatus.SUPERSEDED));
-        ending.add(delivery);
-        if (lands) {
-          effective.add(delivery);
-        }
-        if (delivery.needsRecheck
-            || (standing == Standing.STALE && delivery.status != RunStatus.DEAD)) {
-          stale.add(delivery);
+    List<Ending> endings = new ArrayList<>(batch.size());
+    List<FreshChanges.Cause> stale = new ArrayList<>();
+    for (Delivery delivery : batch) {
+      Ruling ruling = rulings.getOrDefault(delivery, delivery.ruling);
+      if (ruling != null && ruling.standing() == Standing.LOCKED) {
+        verdicts.put(delivery, new Blocked("its row is locked"));
+      } else if (!verdicts.containsKey(delivery)) {
+        Ending ending = ending(delivery, ruling);
+        endings.add(ending);
+        verdicts.put(delivery, ending.verdict());
+        if (ruling != null
+            && ruling.standing() == Standing.CHANGED
+            && !delivery.hasSuccessor
+            && ending.verdict().status() == RunStatus.SUPERSEDED) {
+          stale.add(new FreshChanges.Cause(delivery, ruling, delivery.depthOfEffects()));
         }
       }
     }
-    record(session, ending, verdicts);
-    rechecks.queue(session, stale);
-    updateColumns(session, effective);
-    runWork(session, effective);
+    record(session, endings);
+    freshChanges.queue(session, stale);
+    updateColumns(session, endings);
+    SqlWork work = alone.work;
+    if (work != null && !endings.isEmpty()) {
+      verdicts.put(alone, runWork(session, endings.get(0), work));
+    }
     return verdicts;
   }
 
@@ -175,7 +182,7 @@ final class WriteBack {
       for (Delivery delivery : lane.getValue()) {
         RunStatus status = statuses.get(delivery.seq);
         if (status != null) {
-          verdicts.put(delivery, new Ended(status));
+          verdicts.put(delivery, new Ended(status, delivery.summary));
           if (status != RunStatus.DEAD && delivery.stored) {
             leftOver.add(delivery.seq);
           }
@@ -187,29 +194,74 @@ final class WriteBack {
     }
   }
 
-  /** The standing of each change that is not current. */
-  private Map<Delivery, Standing> lockRows(
-      Session session, List<Delivery> open, Map<Delivery, Verdict> verdicts) throws SQLException {
-    List<Delivery> guarded = open.stream().filter(locks::concerns).toList();
+  /** Locks the rows that are to be written, and rules on each. */
+  private Map<Delivery, Ruling> judge(
+      Session session, List<Delivery> batch, Map<Delivery, Verdict> verdicts) throws SQLException {
+    List<Delivery> judged =
+        batch.stream()
+            .filter(each -> !verdicts.containsKey(each) && each.update() != null)
+            .toList();
+    Map<Delivery, Ruling> byDelivery = new HashMap<>(2 * judged.size());
     try {
-      return locks.take(session, guarded);
+      List<Ruling> rulings = guard.judge(session, judged, true);
+      for (int i = 0; i < judged.size(); i++) {
+        byDelivery.put(judged.get(i), rulings.get(i));
+      }
     } catch (SQLException e) {
       Fault fault = stores.dialect().classify(e);
-      if (guarded.size() < open.size() || (fault != Fault.LOCKED && fault != Fault.SCHEMA)) {
+      if (judged.size() + verdicts.size() < batch.size()
+          || (fault != Fault.LOCKED && fault != Fault.SCHEMA)) {
         throw e;
       }
-      guarded.forEach(
+      judged.forEach(
           each -> verdicts.put(each, new Blocked("its table cannot be read: " + e.getMessage())));
-      return guarded.stream().collect(toMap(each -> each, each -> Standing.LOCKED));
     }
+    return byDelivery;
   }
 
-  private void record(Session session, List<Delivery> ending, Map<Delivery, Verdict> verdicts)
-      throws SQLException {
+  /** A transaction and a dead letter end as they are, whatever becomes of their columns. */
+  private Ending ending(Delivery delivery, @Nullable Ruling ruling) {
+    Result update = delivery.update();
+    if (update == null || ruling == null) {
+      return new Ending(delivery, new Ended(delivery.status, delivery.summary), null, ruling);
+    } else if (ruling.standing() != Standing.CURRENT
+        || delivery.change.operation() == Operation.DELETE) {
+      boolean superseded = delivery.status == RunStatus.DONE && delivery.work == null;
+      return new Ending(
+          delivery,
+          new Ended(superseded ? RunStatus.SUPERSEDED : delivery.status, delivery.summary),
+          null,
+          ruling);
+    }
+    List<String> left = ruling.left(update);
+    String summary =
+        delivery.status == RunStatus.DONE ? summary(left, delivery.summary) : delivery.summary;
+    if (!left.isEmpty()) {
+      // The counter is raised only together with a column.
+      boolean any =
+          update.columns().stream()
+              .anyMatch(column -> !left.contains(column) && !binding.isCounter(column));
+      update = update.only(column -> any && !left.contains(column));
+    }
+    return new Ending(delivery, new Ended(delivery.status, summary), update, ruling);
+  }
+
+  private static @Nullable String summary(List<String> left, @Nullable String own) {
+    return left.isEmpty()
+        ? own
+        : Texts.line(
+            "Kept the edit of " + String.join(", ", left) + (own == null ? "" : "; " + own));
+  }
+
+  private void record(Session session, List<Ending> endings) throws SQLException {
     long now = facilities.now();
-    List<RunStore.Entry> runs = new ArrayList<>(ending.size());
-    for (Delivery delivery : ending) {
-      if (verdicts.get(delivery) instanceof Ended ended && !Rechecks.isNeedless(delivery)) {
+    List<RunStore.Entry> runs = new ArrayList<>(endings.size());
+    for (Ending ending : endings) {
+      Delivery delivery = ending.delivery();
+      Ended ended = ending.verdict();
+      Result written =
+          ended.status() == RunStatus.DONE && delivery.work == null ? ending.update() : null;
+      if (delivery.leavesRun()) {
         runs.add(
             new RunStore.Entry(
                 delivery.owner.lane(),
@@ -220,20 +272,19 @@ final class WriteBack {
                 now,
                 ended.status(),
                 delivery.attempts,
-                delivery.summary,
-                ended.status() == RunStatus.DONE && delivery.result != null
-                    ? delivery.result.excerpt()
-                    : null));
+                ended.summary(),
+                written == null ? null : written.excerpt()));
       }
     }
     stores.runs().insert(session, runs);
+    List<Delivery> ended = endings.stream().map(Ending::delivery).toList();
     for (Map.Entry<Long, List<Delivery>> lane :
-        byLane(ending, delivery -> delivery.stored && delivery.status != RunStatus.DEAD)
+        byLane(ended, delivery -> delivery.stored && delivery.status != RunStatus.DEAD)
             .entrySet()) {
       stores.waiting().delete(session, lane.getKey(), seqs(lane.getValue()));
     }
     List<Delivery> dead =
-        ending.stream().filter(delivery -> delivery.status == RunStatus.DEAD).toList();
+        ended.stream().filter(delivery -> delivery.status == RunStatus.DEAD).toList();
     stores.waiting().insert(session, deadLetters(dead, false));
     stores.waiting().update(session, deadLetters(dead, true));
     stores
@@ -249,54 +300,55 @@ final class WriteBack {
         .toList();
   }
 
-  private void updateColumns(Session session, List<Delivery> effective) throws SQLException {
+  private void updateColumns(Session session, List<Ending> endings) throws SQLException {
     record Shape(List<String> columns, int depth) {}
     record Rows(List<RowKey> keys, List<List<@Nullable String>> values) {}
     Map<Shape, Rows> statements = new LinkedHashMap<>();
-    for (Delivery delivery : effective) {
-      Result update = delivery.update();
-      if (update != null) {
-        Rows rows =
+    for (Ending ending : endings) {
+      Result update = ending.update();
+      if (update != null && !update.columns().isEmpty()) {
+        Rows same =
             statements.computeIfAbsent(
-                new Shape(update.columns(), delivery.depthOfEffects()),
+                new Shape(update.columns(), ending.delivery().depthOfEffects()),
                 shape -> new Rows(new ArrayList<>(), new ArrayList<>()));
-        rows.keys().add(delivery.target().key());
-        rows.values().add(update.values());
+        same.keys().add(requireNonNull(ending.ruling()).key());
+        same.values().add(update.values());
       }
     }
     for (Map.Entry<Shape, Rows> statement : statements.entrySet()) {
       Authorship.declare(session, definition.lanes().trigger(), null, statement.getKey().depth());
-      guard
-          .rows()
-          .update(
-              session,
-              statement.getKey().columns().stream().map(binding::writable).toList(),
-              statement.getValue().keys(),
-              statement.getValue().values());
+      rows.update(
+          session,
+          statement.getKey().columns().stream().map(binding::writable).toList(),
+          statement.getValue().keys(),
+          statement.getValue().values());
     }
   }
 
-  private void runWork(Session session, List<Delivery> effective) throws SQLException {
-    for (Delivery delivery : effective) {
-      SqlWork work = delivery.work;
-      if (work != null) {
-        Authorship.declare(
-            session,
-            definition.lanes().trigger(),
-            delivery.target().keyHash(),
-            delivery.depthOfEffects());
-        try {
-          work.run(ConnectionView.of(session.connection(), WriteBack::forHandlers));
-        } catch (Throwable e) {
-          throw new WorkFailed(e);
-        }
-        String summary = work.summary();
-        if (summary != null) {
-          delivery.summary = Texts.line(summary);
-          stores.runs().summarize(session, delivery.owner.lane(), delivery.seq, delivery.summary);
-        }
-      }
+  private Ended runWork(Session session, Ending ending, SqlWork work) throws SQLException {
+    Delivery delivery = ending.delivery();
+    Ruling ruling = ending.ruling();
+    Authorship.declare(
+        session,
+        definition.lanes().trigger(),
+        ruling == null ? delivery.change.keyHash() : ruling.keyHash(),
+        delivery.depthOfEffects());
+    try {
+      work.run(ConnectionView.of(session.connection(), WriteBack::forHandlers));
+    } catch (Throwable e) {
+      throw new WorkFailed(e);
     }
+    String own = work.summary();
+    if (own == null) {
+      return ending.verdict();
+    }
+    List<String> left =
+        ruling == null || delivery.result == null || ending.update() == null
+            ? List.of()
+            : ruling.left(delivery.result);
+    String summary = requireNonNull(summary(left, Texts.line(own)));
+    stores.runs().summarize(session, delivery.owner.lane(), delivery.seq, summary);
+    return new Ended(RunStatus.DONE, summary);
   }
 
   private static ConnectionView.@Nullable Replacement forHandlers(Method method) {

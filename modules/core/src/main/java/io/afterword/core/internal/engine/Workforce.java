@@ -14,6 +14,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
@@ -51,6 +52,8 @@ public final class Workforce implements AutoCloseable {
         quiet(transactions),
         quiet(handlers),
         (micros, task) -> quiet(each -> later(micros, each)).execute(task),
+        System::nanoTime,
+        () -> ThreadLocalRandom.current().nextDouble(),
         new Listeners(settings.listeners()));
   }
 

@@ -22,7 +22,8 @@ import org.h2.jdbc.JdbcConnection;
 
 /** Embedded H2, for demos and tests. */
 public final class H2Dialect implements Dialect {
-  static final String NOW = "CAST(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP(6)) * 1000000 AS BIGINT)";
+  private static final String NOW =
+      "CAST(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP(6)) * 1000000 AS BIGINT)";
 
   private static final Object SCHEMA_LOCK = new Object();
   private static final Set<Integer> LOCKED =

@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.Row;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Json;
 import io.afterword.core.internal.model.RowKey;
@@ -75,8 +74,7 @@ public final class H2Scan extends TableScan {
         hash(keyImage),
         hash(requireNonNullElse(row.getString(1), keyImage)),
         whole.length,
-        whole.length > maxSize ? keyImage.getBytes(UTF_8) : whole,
-        Fingerprint.of(H2Rows.row(row, definition.writes()), definition.writes()));
+        whole.length > maxSize ? keyImage.getBytes(UTF_8) : whole);
   }
 
   private long hash(String text) {

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.h2;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Operation;
@@ -8,20 +9,26 @@ import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Captured.Remark;
+import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.ColumnBytes;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Json;
 import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Note;
+import io.afterword.core.internal.model.Note.Fact;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.WireValues;
 import io.afterword.core.internal.sql.Authorship;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.OutboxStore;
+import io.afterword.core.internal.store.ValueStore;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -54,46 +61,117 @@ final class H2Write {
   }
 
   void clearResults() throws SQLException {
-    if (changed(definition.watch()) && !author().isOwn()) {
+    Author author = author();
+    if (watchedChanged(author) && !author.isOwn()) {
       for (Column column : definition.writes()) {
         row.updateNull(column.name());
       }
     }
   }
 
+  /** The order is that which {@link Fact} states. */
   void capture() throws SQLException {
-    boolean moved = changed(key);
-    if (definition.notesDepartures() && oldRow != null && (newRow == null || moved)) {
-      OutboxStore.noteDeparture(
-          session,
-          H2Dialect.NOW,
-          definition.lanes().trigger(),
-          keyHash(oldRow),
-          moved ? keyHash(row) : 0,
-          moved ? image(row, key) : null);
-    }
-    if (!definition.fires(operation)) {
-      return;
-    }
     Author author = author();
+    boolean moved = changed(key);
+    Match match = definition.fires(operation) ? firing(author, moved) : Match.NO;
+    boolean erased =
+        operation == Operation.UPDATE && definition.tracksRows() && !author.isOwn() && noteEdits();
+    if (moved && definition.notesMoves()) {
+      note(Fact.ARRIVED, row, keyHash(requireNonNull(oldRow)), null);
+    } else if (operation == Operation.INSERT && match == Match.NO && definition.tracksRows()) {
+      note(Fact.ARRIVED, row, 0, null);
+    }
+    if (match == Match.NO && changed(definition.orderedBy())) {
+      note(Fact.REGROUPED, row, 0, null);
+    }
+    if (match != Match.NO) {
+      if (operation == Operation.UPDATE && definition.tracksRows() && definition.isAboutEvents()) {
+        note(Fact.FIRED, requireNonNull(oldRow), 0, null);
+      }
+      enter(
+          author,
+          operation,
+          match == Match.ERROR ? Remark.WHEN_FAILED : Remark.NONE,
+          bounded(oldRow),
+          bounded(newRow));
+      keepValues(oldRow, true);
+      keepValues(newRow, false);
+    } else if (erased && definition.isRepeatable()) {
+      enter(author, definition.operationOnCurrentRow(), Remark.ERASED, null, image(row, key));
+    }
+    if (moved && definition.notesMoves()) {
+      note(Fact.LEFT, requireNonNull(oldRow), keyHash(row), image(row, key));
+    } else if (operation == Operation.DELETE && definition.notesDeletes()) {
+      note(Fact.LEFT, row, 0, null);
+    }
+  }
+
+  private Match firing(Author author, boolean moved) throws SQLException {
+    boolean alteredByUser =
+        author.updatesColumns()
+            && changed(definition.watchedInOwnWrites())
+            && changed(definition.writes());
+    if (author.isOwn() && !alteredByUser) {
+      return Match.NO;
+    }
     Match match = match(newRow, oldRow);
     boolean relevant =
         operation != Operation.UPDATE
             || moved
-            || changed(definition.watch())
+            || watchedChanged(author)
             || match != match(oldRow, oldRow);
-    if (author.isOwn() || match == Match.NO || !relevant) {
-      return;
+    return relevant ? match : Match.NO;
+  }
+
+  private boolean watchedChanged(Author author) throws SQLException {
+    return changed(
+        author.updatesColumns() && !author.isOwn()
+            ? definition.watchedByName()
+            : definition.watch());
+  }
+
+  /** Tells whether any column was set to NULL. */
+  private boolean noteEdits() throws SQLException {
+    boolean erased = false;
+    for (Column column : definition.writes()) {
+      if (changed(List.of(column))) {
+        boolean isNull = row.getObject(row.findColumn(column.name())) == null;
+        note(
+            isNull ? Fact.ERASED : Fact.EDITED,
+            requireNonNull(oldRow),
+            0,
+            column.name().getBytes(UTF_8));
+        erased |= isNull;
+      }
     }
+    return erased;
+  }
+
+  private void note(Fact fact, ResultSet of, long otherKeyHash, byte @Nullable [] detail)
+      throws SQLException {
+    NoteStore.insert(
+        session,
+        Micros.of(Instant.now()),
+        definition.lanes().trigger(),
+        new Note(keyHash(of), 0, fact, otherKeyHash, detail));
+  }
+
+  private void enter(
+      Author author,
+      Operation as,
+      Remark remark,
+      byte @Nullable [] oldImage,
+      byte @Nullable [] newImage)
+      throws SQLException {
     long line = line(row);
-    long oldLine = oldRow == null ? line : line(oldRow);
+    long oldLine = oldRow == null || oldImage == null ? line : line(oldRow);
     Captured change =
         new Captured(
             0,
-            ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()),
-            operation,
+            Micros.of(Instant.now()),
+            as,
             Origin.LIVE,
-            match == Match.ERROR ? Remark.WHEN_FAILED : Remark.NONE,
+            remark,
             definition.layout().id(),
             keyHash(row),
             line,
@@ -103,9 +181,35 @@ final class H2Write {
             author.depth(),
             0,
             image(row, definition.captured()).length,
-            bounded(oldRow),
-            bounded(newRow));
+            oldImage,
+            newImage);
     OutboxStore.insert(session, definition.lanes(), List.of(change));
+  }
+
+  /** The writer holds the row, so the change that it has just entered is the key's latest. */
+  private void keepValues(@Nullable ResultSet side, boolean old) throws SQLException {
+    List<Column> columns = definition.captured();
+    if (side == null || image(side, columns).length <= Definition.MAX_IMAGE_BYTES) {
+      return;
+    }
+    long id =
+        session.number(
+            "SELECT MAX(id) FROM afterword_outbox WHERE lane = ? AND key_hash = ?",
+            definition.lanes().of(line(row)),
+            keyHash(row));
+    Row values = H2Rows.row(side, columns);
+    for (int i = 0; i < columns.size(); i++) {
+      Column column = columns.get(i);
+      session.update(
+          "MERGE INTO " + ValueStore.COLUMNS + " VALUES " + Session.marks(7),
+          definition.lanes().trigger(),
+          id,
+          old,
+          i,
+          keyHash(side),
+          Codes.of(ValueStore.State.KEPT),
+          ColumnBytes.encode(column.kind(), wire(column, values.get(column.name()))));
+    }
   }
 
   private Author author() throws SQLException {
@@ -117,6 +221,7 @@ final class H2Write {
                 new Author(
                     variables.getInt(1) == definition.lanes().trigger()
                         && (variables.getObject(2) == null || variables.getLong(2) == keyHash),
+                    variables.getObject(1) != null && variables.getObject(2) == null,
                     variables.getInt(3)))
         .get(0);
   }
@@ -235,5 +340,6 @@ final class H2Write {
     ERROR
   }
 
-  private record Author(boolean isOwn, int depth) {}
+  /** Who writes: whether it is this trigger, and whether it is any trigger's column update. */
+  private record Author(boolean isOwn, boolean updatesColumns, int depth) {}
 }

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,13 @@ public record Fitter(Dialect dialect) {
     RowMapper.Mapping<T> mapping = trigger.mapper().bind(types, problems);
     Definition definition =
         Resolver.resolve(declare(trigger, settings, table, mapping.columns()), table, problems);
+    trigger.overwrittenColumns().stream()
+        .filter(column -> trigger.writtenColumns().stream().noneMatch(column::equalsIgnoreCase))
+        .forEach(
+            column ->
+                problems.accept(
+                    "overwrites names column %s, which is not among its writes %s; add it there, or leave it out"
+                        .formatted(column, trigger.writtenColumns())));
     dialect.catalog().checkTable(session, definition, problems);
     checkExpression(session, table, "when", definition.when(), problems);
     checkExpression(session, table, "orderBy", definition.orderBy(), problems);
@@ -77,10 +85,15 @@ public record Fitter(Dialect dialect) {
     if (settings.strict()) {
       options.add(Option.STRICT);
     }
+    if (marksOnly(trigger)) {
+      options.add(Option.MARKS_ONLY);
+    }
     // For an untyped trigger, "*" in watch means the whole table, not just the extra columns.
     List<String> extra =
         mapped.isEmpty() && trigger.watchedColumns().contains(Declaration.ALL)
-            ? List.of(Declaration.ALL)
+            ? Stream.concat(Stream.of(Declaration.ALL), trigger.extraColumns().stream())
+                .distinct()
+                .toList()
             : trigger.extraColumns();
     return new Declaration(
         trigger.name(),
@@ -89,12 +102,24 @@ public record Fitter(Dialect dialect) {
         Stream.concat(mapped.stream(), extra.stream()).toList(),
         trigger.watchedColumns(),
         trigger.writtenColumns(),
+        trigger.counter().orElse(""),
         trigger.condition(),
         settings.orderBy().orElse(""),
         settings.priority().orElse(""),
         settings.mailboxes(),
         options,
         trigger.acceptedGaps());
+  }
+
+  /** Whether every written column is one that marks a dead letter's row. */
+  private static boolean marksOnly(Trigger<?> trigger) {
+    Set<String> marks = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    try {
+      trigger.onDeadLetter().ifPresent(mark -> marks.addAll(mark.apply("error").values().keySet()));
+    } catch (RuntimeException reportedWhenUsed) {
+      return false;
+    }
+    return !marks.isEmpty() && marks.containsAll(trigger.writtenColumns());
   }
 
   /** Over two copies of the table, a column without NEW or OLD is ambiguous and so refused. */

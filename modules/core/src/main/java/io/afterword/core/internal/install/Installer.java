@@ -12,6 +12,7 @@ import io.afterword.core.internal.sql.Catalog.Hook;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
@@ -143,6 +144,9 @@ public final class Installer {
               definition.name(),
               stores.triggers().recordGap(session, id, control.verifiedAt(), reason)));
     }
+    for (String statement : reordering(survey, definition)) {
+      session.execute(statement);
+    }
     session.execute(captureRow(definition, checksum(definition)));
     stores.triggers().verified(session, List.of((long) id), Duration.ZERO);
     LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
@@ -179,8 +183,27 @@ public final class Installer {
       }
     }
     wanted.values().forEach(statements::addAll);
+    statements.addAll(reordering(survey, definition));
     statements.add(captureRow(definition, checksum(definition)));
     return statements;
+  }
+
+  /**
+   * Tells engines that pending changes may be in other lines. An unfinished installation may hide
+   * that.
+   */
+  private static List<String> reordering(Survey survey, Definition definition) {
+    int id = definition.lanes().trigger();
+    Installed installed = survey.installed().get(id);
+    boolean same =
+        installed == null
+            || (!installed.checksum().isEmpty()
+                && installed.declaration().orderBy().equals(definition.declaration().orderBy()));
+    return same
+        ? List.of()
+        : List.of(
+            NoteStore.reordering(id),
+            "UPDATE afterword_trigger SET generation = generation + 1 WHERE id = " + id);
   }
 
   /** Under a changed definition, a hook that is new is not one that went missing. */

@@ -12,14 +12,17 @@ import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.slf4j.Logger;
@@ -163,10 +166,26 @@ public final class Startup {
               .formatted(version, migrations.latest()));
     } else if (version < migrations.latest() && settings.runDdl()) {
       dialect.catalog().checkCanMigrate(session, problems);
+      if (version > 0 && isEarlierReleaseRunning(session)) {
+        problems.accept(
+            "an engine of an earlier release is running on this database, and would misread what this one stores; stop it first, which loses no change");
+      }
     } else if (version < migrations.latest()) {
       problems.accept(
           "Afterword's tables are missing or old, and DDL is switched off" + APPLY_PLAN);
     }
+  }
+
+  /** One that was killed is given the time for its lease to run out. */
+  private boolean isEarlierReleaseRunning(Session session) throws SQLException {
+    long deadline = System.nanoTime() + NodeStore.LEASE.plusSeconds(1).toNanos();
+    while (stores.nodes().anyAlive(session) && migrations.current(session) < migrations.latest()) {
+      if (System.nanoTime() - deadline > 0) {
+        return true;
+      }
+      LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+    }
+    return false;
   }
 
   private void checkHooks(

@@ -166,6 +166,7 @@ public final class Uninstaller {
       deleteAll(session, table + " WHERE lane BETWEEN ? AND ?", lanes.first(), lanes.last());
     }
     deleteAll(session, "afterword_outbox WHERE lane < 0 AND line = ?", lanes.trigger());
+    deleteAll(session, "afterword_value WHERE trigger_id = ?", lanes.trigger());
     deleteAll(
         session,
         "afterword_difference WHERE job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",

@@ -8,6 +8,7 @@ import io.afterword.core.internal.store.OutboxStore;
 import java.time.Duration;
 import java.util.IntSummaryStatistics;
 import java.util.OptionalLong;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when a mailbox reads, from where, and how much. */
@@ -30,11 +31,11 @@ final class Appetite {
   private long averageBytes = 1024;
   private long sortingSince = Micros.NEVER;
 
-  Appetite(Window window, Capacity capacity, Definition definition) {
+  Appetite(Window window, Capacity capacity, Definition definition, LongSupplier nanoTime) {
     this.window = window;
     this.refill = capacity.scaled(REFILL_SHARE);
     this.byPriority = definition.priority() != null;
-    this.triage = new Triage(definition.lanes().count());
+    this.triage = new Triage(definition.lanes().count(), nanoTime);
   }
 
   /** Whether new changes go to the waiting table, to come back in order of priority. */

@@ -11,6 +11,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
@@ -73,12 +74,14 @@ public final class Exchange {
    * What was read.
    *
    * @param storedLines the lines of the intake that have changes in the waiting table
+   * @param reusedKeys the keys of the intake that notes link to other lines
    */
   public record Reply(
       Request request,
       OutboxStore.Batch intake,
       long skew,
       Set<Long> storedLines,
+      Set<Long> reusedKeys,
       Triage.@Nullable Report scouted,
       DueReader.@Nullable Found due) {}
 
@@ -94,6 +97,7 @@ public final class Exchange {
     }
   }
 
+  private final Definition definition;
   private final Facilities facilities;
   private final Stores stores;
   private final Images images;
@@ -101,6 +105,7 @@ public final class Exchange {
   private final DueReader dueReader;
 
   Exchange(Definition definition, Facilities facilities, Images images) {
+    this.definition = definition;
     this.facilities = facilities;
     this.stores = facilities.stores();
     this.images = images;
@@ -161,13 +166,19 @@ public final class Exchange {
     Triage.Report scouted =
         request.scout() && (room.isEmpty() || intake.more()) ? scout(session, lane) : null;
     return new Reply(
-        request, intake, skew, storedLines(session, lane, intake.changes()), scouted, due);
+        request,
+        intake,
+        skew,
+        storedLines(session, lane, intake.changes()),
+        reusedKeys(session, intake.changes()),
+        scouted,
+        due);
   }
 
   private Triage.Report scout(Session session, long lane) throws SQLException {
-    long began = System.nanoTime();
+    long began = facilities.nanoTime().getAsLong();
     return new Triage.Report(
-        stores.outbox().highestPriority(session, lane), System.nanoTime() - began);
+        stores.outbox().highestPriority(session, lane), facilities.nanoTime().getAsLong() - began);
   }
 
   /** Reads the open batches back from the journal, one at a time, and finishes what a crash cut. */
@@ -283,6 +294,26 @@ public final class Exchange {
         .waiting()
         .fronts(session, lane, changes.stream().map(Captured::line).collect(toSet()), 1, strict)
         .keySet();
+  }
+
+  private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {
+    return stores
+        .notes()
+        .movements(
+            session,
+            changes.stream()
+                .filter(definition::mayFollowOthers)
+                .map(Captured::keyHash)
+                .collect(toSet()))
+        .values()
+        .stream()
+        .flatMap(List::stream)
+        .filter(
+            note ->
+                note.otherKeyHash() != 0
+                    || (definition.orderBy() != null && note.fact() != Note.Fact.ARRIVED))
+        .map(Note::keyHash)
+        .collect(toSet());
   }
 
   /** Later stages decode without a connection. */

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,13 +60,14 @@ public final class MailboxLoop {
             definition.declaration().has(Declaration.Option.STRICT),
             definition.orderBy() == null,
             mailroom.courier()::raise);
-    this.appetite = new Appetite(window, mailroom.capacity(), definition);
+    this.appetite =
+        new Appetite(window, mailroom.capacity(), definition, mailroom.facilities().nanoTime());
   }
 
   public void recovered(MailboxState state, Exchange.Recovered recovered) {
     busy = false;
     state.open().keySet().forEach(event -> unsettled.put(event, 1));
-    admit(recovered.changes(), recovered.storedLines());
+    admit(recovered.changes(), recovered.storedLines(), key -> false);
     state.open().keySet().forEach(this::settleOne);
   }
 
@@ -163,7 +165,8 @@ public final class MailboxLoop {
           IntStream.range(0, changes.size())
               .mapToObj(i -> new Open(event, firstSeq + i, reply.skew(), changes.get(i)))
               .toList(),
-          reply.storedLines());
+          reply.storedLines(),
+          key -> !reply.reusedKeys().contains(key));
     }
   }
 
@@ -198,13 +201,14 @@ public final class MailboxLoop {
     return owner.isRetiring() && !busy && handedOut == 0;
   }
 
-  private void admit(List<Open> changes, Set<Long> storedLines) {
+  private void admit(List<Open> changes, Set<Long> storedLines, LongPredicate isFreshKey) {
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
-      window.admit(
-          new Delivery(owner, change),
-          storedLines.contains(change.change().line()),
-          !appetite.isSorting());
+      Delivery delivery = new Delivery(owner, change);
+      if (isFreshKey.test(change.change().keyHash())) {
+        delivery.noteFreshKey();
+      }
+      window.admit(delivery, storedLines.contains(change.change().line()), !appetite.isSorting());
     }
     handOut();
   }

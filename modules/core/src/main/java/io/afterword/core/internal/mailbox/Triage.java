@@ -1,6 +1,7 @@
 package io.afterword.core.internal.mailbox;
 
 import java.time.Duration;
+import java.util.function.LongSupplier;
 
 /**
  * Decides when a trigger with priorities sorts its changes in the waiting table. That costs two
@@ -20,13 +21,16 @@ final class Triage {
   record Report(long highest, long nanos) {}
 
   private final int mailboxes;
+  private final LongSupplier nanoTime;
   private boolean sorting;
   private long highest = Long.MIN_VALUE;
-  private long nextScout = System.nanoTime();
+  private long nextScout;
   private boolean waitsForRoom;
   private long waitingSince;
 
-  Triage(int mailboxes) {
+  Triage(int mailboxes, LongSupplier nanoTime) {
+    this.nanoTime = nanoTime;
+    this.nextScout = nanoTime.getAsLong();
     this.mailboxes = mailboxes;
   }
 
@@ -36,13 +40,13 @@ final class Triage {
 
   /** Whether it is time to look at the priorities of the whole backlog. */
   boolean wantsScout() {
-    return !sorting && System.nanoTime() - nextScout >= 0;
+    return !sorting && nanoTime.getAsLong() - nextScout >= 0;
   }
 
   void scouted(Report report) {
     highest = report.highest();
     nextScout =
-        System.nanoTime()
+        nanoTime.getAsLong()
             + Math.max(SCOUT_INTERVAL.toNanos(), report.nanos() * PAUSE_PER_SCOUT * mailboxes);
   }
 
@@ -54,10 +58,10 @@ final class Triage {
   /** Notes whether the window could take the outbox's next changes. */
   void room(boolean enough) {
     if (!enough && !waitsForRoom) {
-      waitingSince = System.nanoTime();
+      waitingSince = nanoTime.getAsLong();
     }
     waitsForRoom = !enough;
-    sorting |= waitsForRoom && System.nanoTime() - waitingSince > MAX_WAIT_FOR_ROOM;
+    sorting |= waitsForRoom && nanoTime.getAsLong() - waitingSince > MAX_WAIT_FOR_ROOM;
   }
 
   /** The waiting table has due changes that the window has no room for; new ones must join them. */

@@ -90,9 +90,7 @@ final class Window {
       }
       return;
     }
-    if (delivery.change().isLive()) {
-      noteSuccessor(line);
-    }
+    noteFollower(line, delivery);
     if (behindStore || line.continuesInStore || followerRoom().isEmpty()) {
       line.continuesInStore = true;
       raise(line, delivery.priority());
@@ -106,8 +104,8 @@ final class Window {
   void load(List<Delivery> front, boolean liveChangeFollows) {
     for (Delivery delivery : front) {
       Line line = lines.get(delivery.line());
-      if (line != null && delivery.change().isLive()) {
-        noteSuccessor(line);
+      if (line != null) {
+        noteFollower(line, delivery);
       }
       append(delivery).continuesInStore = true;
     }
@@ -229,6 +227,15 @@ final class Window {
     Delivery first = line.changes.element();
     if (priority > first.priority()) {
       raise.accept(first, priority);
+    }
+  }
+
+  private void noteFollower(Line line, Delivery follower) {
+    if (follower.change().isLive()) {
+      noteSuccessor(line);
+    }
+    if (follower.change().isInsert()) {
+      line.changes.forEach(earlier -> earlier.noteInsert(follower.change()));
     }
   }
 

@@ -74,6 +74,16 @@ public final class ColumnSql {
         .collect(joining(", ", "JSON_ARRAY(", ")"));
   }
 
+  /** The value as {@link ColumnBytes}. */
+  static String bytes(String row, Column column) {
+    return switch (column.kind()) {
+      case BINARY, VECTOR -> row + "." + column.sql();
+      case TEXT ->
+          orInvalid(row, column, "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)");
+      default -> image(row, List.of(column));
+    };
+  }
+
   /** The bytes in the row's text and binary columns. */
   public static String size(String row, List<Column> columns) {
     List<String> lengths =

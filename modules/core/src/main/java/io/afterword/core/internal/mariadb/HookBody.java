@@ -8,13 +8,12 @@ import io.afterword.Operation;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Column.Trait;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.model.Note.Fact;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Authorship;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,12 +25,12 @@ final class HookBody extends RoutineText {
 
   private final Definition definition;
   private final Table table;
-  private final Lanes lanes;
+  private final NoteEntries notes;
 
   private HookBody(Definition definition) {
     this.definition = definition;
     this.table = definition.table();
-    this.lanes = definition.lanes();
+    this.notes = new NoteEntries(this, definition);
   }
 
   static String after(Operation operation, Definition definition) {
@@ -58,44 +57,99 @@ final class HookBody extends RoutineText {
         "NOT (%s) AND %s"
             .formatted(
                 OutboxEntry.ownWrite(definition, ColumnSql.keyHash(OLD, definition)),
-                ColumnSql.differs(OLD, NEW, definition.watch())),
+                watchedDiffer()),
         () -> definition.writes().forEach(column -> line("SET NEW." + column.sql() + " = NULL;")));
   }
 
+  /** TRUNCATE fires nothing, so only the next row to get a key can show that its last is gone. */
   private void insert() {
-    captureIfMatching(Operation.INSERT);
+    if (definition.fires(Operation.INSERT)) {
+      captureIfMatching(Operation.INSERT);
+    }
+    if (definition.tracksRows() && !definition.fires(Operation.INSERT)) {
+      noteArrival();
+    } else if (definition.tracksRows() && definition.when() != null) {
+      when("aw_match <=> 0", () -> scope(this::noteArrival));
+    }
+  }
+
+  private void noteArrival() {
+    OutboxEntry.hashKey(this, definition, "aw_key", NEW);
+    notes.write(Fact.ARRIVED, "aw_key", "0", "NULL");
   }
 
   private void delete() {
     OutboxEntry.hashKey(this, definition, "aw_key", OLD);
-    if (definition.notesDepartures()) {
-      when("aw_key <> 0", () -> noteDeparture("aw_key", "0", "NULL"));
-    }
     if (definition.fires(Operation.DELETE)) {
       when(
           "NOT (" + OutboxEntry.ownWrite(definition, "aw_key") + ")",
           () -> captureIfMatching(Operation.DELETE));
     }
+    if (definition.notesDeletes()) {
+      notes.write(Fact.LEFT, "aw_key", "0", "NULL");
+    }
   }
 
+  /** Our own column update counts only if a trigger of the user's has made more of it. */
   private void update() {
-    when(
+    String others =
         "NOT (%s <=> %s AND %s IS NULL)"
-            .formatted(Authorship.TRIGGER, lanes.trigger(), Authorship.ROW),
-        () -> scope(this::examineUpdate));
+            .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW);
+    List<Column> watched = definition.watchedInOwnWrites();
+    if (watched.isEmpty()) {
+      when(others, () -> scope(this::examineUpdate));
+      return;
+    }
+    guarded(
+        "aw_news",
+        "%s OR (%s AND %s)"
+            .formatted(
+                others,
+                ColumnSql.differs(OLD, NEW, watched),
+                ColumnSql.differs(OLD, NEW, definition.writes())),
+        others);
+    when("aw_news", () -> scope(this::examineUpdate));
   }
 
   private void examineUpdate() {
+    List<String> reasons = new ArrayList<>(List.of("aw_moved"));
     guarded("aw_moved", ColumnSql.differs(OLD, NEW, table.key()), "0");
-    boolean fires = definition.fires(Operation.UPDATE);
-    if (fires) {
+    if (definition.fires(Operation.UPDATE)) {
       decideWhetherUpdateFires();
+      reasons.add("aw_fire");
     }
-    when(fires ? "aw_moved OR aw_fire" : "aw_moved", () -> scope(this::recordUpdate));
+    if (notesEdits()) {
+      guarded("aw_edited", ColumnSql.differs(OLD, NEW, definition.writes()), "1");
+      reasons.add("aw_edited");
+    }
+    if (!definition.orderedBy().isEmpty()) {
+      guarded("aw_regrouped", ColumnSql.differs(OLD, NEW, definition.orderedBy()), "0");
+      reasons.add("aw_regrouped");
+    }
+    when(String.join(" OR ", reasons), () -> scope(this::recordUpdate));
+  }
+
+  /** In a column that only "*" watches, a column update by another trigger is no change. */
+  private String watchedDiffer() {
+    String any = ColumnSql.differs(OLD, NEW, definition.watch());
+    List<Column> named = definition.watchedByName();
+    return named.size() == definition.watch().size()
+        ? any
+        : "IF(%s <> %s AND %s IS NULL, %s, %s)"
+            .formatted(
+                Authorship.TRIGGER,
+                definition.lanes().trigger(),
+                Authorship.ROW,
+                ColumnSql.differs(OLD, NEW, named),
+                any);
+  }
+
+  private boolean notesEdits() {
+    return definition.tracksRows() && !definition.writes().isEmpty();
   }
 
   private void decideWhetherUpdateFires() {
-    guarded("aw_fire", "aw_moved OR " + ColumnSql.differs(OLD, NEW, definition.watch()), "1");
+    guarded("aw_fire", "aw_moved OR " + watchedDiffer(), "1");
     SqlExpression condition = definition.when();
     if (condition != null) {
       match("aw_match", condition, NEW, OLD);
@@ -104,24 +158,53 @@ final class HookBody extends RoutineText {
     }
   }
 
+  /** The order is that which {@link Fact} states. */
   private void recordUpdate() {
     OutboxEntry.hashKey(this, definition, "aw_key", NEW);
     set("aw_old_key", "aw_key");
     when("aw_moved", () -> OutboxEntry.hashKey(this, definition, "aw_old_key", OLD));
     checkStored();
-    if (definition.notesDepartures()) {
+    String moved = "aw_stored AND aw_old_key NOT IN (0, aw_key)";
+    String edited =
+        "aw_stored AND aw_edited AND NOT (" + OutboxEntry.ownWrite(definition, "aw_old_key") + ")";
+    boolean fires = definition.fires(Operation.UPDATE);
+    if (notesEdits()) {
+      when(edited, notes::edits);
+    }
+    if (definition.notesMoves()) {
+      when(moved, () -> notes.write(Fact.ARRIVED, "aw_key", "aw_old_key", "NULL"));
+    }
+    if (!definition.orderedBy().isEmpty()) {
       when(
-          "aw_stored AND aw_old_key NOT IN (0, aw_key)",
+          "aw_stored AND aw_regrouped AND NOT aw_fire",
+          () -> notes.write(Fact.REGROUPED, "aw_key", "0", "NULL"));
+    }
+    if (fires) {
+      when(
+          "aw_stored AND aw_fire AND NOT (%s <=> %s AND %s <=> aw_old_key)"
+              .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW),
+          this::fire);
+    }
+    if (notesEdits() && definition.isRepeatable()) {
+      when(
+          fires ? "aw_erased AND NOT aw_fire" : "aw_erased",
+          new OutboxEntry(this, definition, definition.operationOnCurrentRow())::writeErased);
+    }
+    if (definition.notesMoves()) {
+      when(
+          moved,
           () -> {
             guarded("aw_new", ColumnSql.image(NEW, table.key()), "NULL");
-            noteDeparture("aw_old_key", "aw_key", "aw_new");
+            notes.write(Fact.LEFT, "aw_old_key", "aw_key", "aw_new");
           });
     }
-    if (definition.fires(Operation.UPDATE)) {
-      when(
-          "aw_stored AND aw_fire AND NOT (" + OutboxEntry.ownWrite(definition, "aw_old_key") + ")",
-          new OutboxEntry(this, definition, Operation.UPDATE)::write);
+  }
+
+  private void fire() {
+    if (definition.tracksRows() && definition.isAboutEvents()) {
+      notes.write(Fact.FIRED, "aw_old_key", "0", "NULL");
     }
+    new OutboxEntry(this, definition, Operation.UPDATE).write();
   }
 
   /** UPDATE IGNORE fires for a row that a key made it skip, so look whether NEW is really there. */
@@ -153,15 +236,6 @@ final class HookBody extends RoutineText {
       match("aw_match", condition, entry.newRow(), entry.oldRow());
       when("NOT (aw_match <=> 0)", entry::write);
     }
-  }
-
-  private void noteDeparture(String keyHash, String newKeyHash, String newKey) {
-    Map<String, Object> values = new LinkedHashMap<>();
-    values.put("lane", "-" + keyHash);
-    values.put("line", lanes.trigger());
-    values.put("key_hash", newKeyHash);
-    values.put("new_image", newKey);
-    OutboxEntry.insert(this, values);
   }
 
   /** Sets the variable to 1 or 0, or to NULL if the condition raises an error. */

@@ -103,6 +103,10 @@ public final class MariaDbDialect implements Dialect {
   /** Plain if that is safe under any script runner's idea of quotes, otherwise hexadecimal. */
   @Override
   public String literal(String text) {
+    return textLiteral(text);
+  }
+
+  static String textLiteral(String text) {
     return text.matches("[\\w\\[\\]\",.*<>= -]*")
         ? "'" + text + "'"
         : "_utf8mb4 X'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "'";

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
 import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.ColumnBytes;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.InvalidText;
 import io.afterword.core.internal.model.Json;
 import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.RowKey;
@@ -73,7 +73,7 @@ final class MariaDbRows implements TableRows {
         "SELECT %s FROM %s t WHERE %s AND %s"
             .formatted(
                 definition.captured().stream()
-                    .map(column -> whole("t", column))
+                    .map(column -> ColumnSql.bytes("t", column))
                     .collect(joining(", ")),
                 table.sql(),
                 byKey,
@@ -139,13 +139,7 @@ final class MariaDbRows implements TableRows {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
     for (Column column : definition.captured()) {
       byte[] bytes = result.getBytes(values.size() + 1);
-      if (bytes == null || column.kind().isBytes()) {
-        values.put(column.name(), bytes == null ? null : column.kind().fromBytes(bytes));
-      } else if (column.kind() == Kind.TEXT) {
-        values.put(column.name(), InvalidText.refuse(column.name(), InvalidText.marked(bytes)));
-      } else {
-        values.put(column.name(), column.kind().decode(Json.read(bytes).get(0)));
-      }
+      values.put(column.name(), ColumnBytes.decode(column.name(), column.kind(), bytes));
     }
     return Row.of(values);
   }
@@ -171,11 +165,11 @@ final class MariaDbRows implements TableRows {
   }
 
   /** The end of a select list, which {@link #fingerprint} reads. */
-  static String digests(String row, List<Column> columns) {
+  private static String digests(String row, List<Column> columns) {
     return columns.stream().map(column -> ", " + digest(row, column)).collect(joining());
   }
 
-  static Fingerprint fingerprint(ResultSet row, int first, List<Column> columns)
+  private static Fingerprint fingerprint(ResultSet row, int first, List<Column> columns)
       throws SQLException {
     List<@Nullable String> wire = new ArrayList<>(columns.size());
     for (int i = 0; i < columns.size(); i++) {
@@ -187,19 +181,9 @@ final class MariaDbRows implements TableRows {
   /** Times come as text, which no driver reinterprets. */
   private static String digest(String row, Column column) {
     return switch (column.kind()) {
-      case TEXT, BINARY, VECTOR -> "SHA2(" + whole(row, column) + ", 256)";
+      case TEXT, BINARY, VECTOR -> "SHA2(" + ColumnSql.bytes(row, column) + ", 256)";
       case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire(row, column));
       default -> ColumnSql.wire(row, column);
-    };
-  }
-
-  private static String whole(String row, Column column) {
-    return switch (column.kind()) {
-      case BINARY, VECTOR -> row + "." + column.sql();
-      case TEXT ->
-          ColumnSql.orInvalid(
-              row, column, "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)");
-      default -> ColumnSql.image(row, List.of(column));
     };
   }
 

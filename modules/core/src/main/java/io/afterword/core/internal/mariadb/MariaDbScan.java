@@ -63,7 +63,7 @@ public final class MariaDbScan extends TableScan {
   protected String captures(long maxSize) {
     SqlExpression orderBy = definition.orderBy();
     String size = ColumnSql.size(ROW, definition.captured());
-    return "%s, %s, %s, IF(%s > %s, %s, %s)%s"
+    return "%s, %s, %s, IF(%s > %s, %s, %s)"
         .formatted(
             ColumnSql.keyHash(ROW, definition),
             orderBy == null ? "NULL" : ColumnSql.orderHash(ROW, definition, orderBy),
@@ -71,19 +71,13 @@ public final class MariaDbScan extends TableScan {
             size,
             maxSize,
             ColumnSql.image(ROW, key),
-            ColumnSql.image(ROW, definition.captured()),
-            MariaDbRows.digests(ROW, definition.writes()));
+            ColumnSql.image(ROW, definition.captured()));
   }
 
   @Override
   protected Found found(ResultSet row, long maxSize) throws SQLException {
     long line = row.getLong(row.getObject(2) == null ? 1 : 2);
-    return new Found(
-        row.getLong(1),
-        line,
-        row.getLong(3),
-        row.getBytes(4),
-        MariaDbRows.fingerprint(row, 5, definition.writes()));
+    return new Found(row.getLong(1), line, row.getLong(3), row.getBytes(4));
   }
 
   /** These sort by their members' numbers, but compare with text by their names. */

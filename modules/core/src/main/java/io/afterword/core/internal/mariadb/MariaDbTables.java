@@ -8,16 +8,24 @@ import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Describes a table from information_schema. */
 public final class MariaDbTables {
   private static final String THIS_TABLE = " WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?";
+
+  /** What a virtual column may use beside its row, as the server spells it back. */
+  private static final Pattern VOLATILE =
+      Pattern.compile(
+          "@|\\b(?:current_\\w+|cur(?:date|time)|sysdate|utc_\\w+|rand|random_bytes|uuid\\w*|sys_guid|connection_id|\\w*user|database|from_unixtime)\\(|\\bunix_timestamp\\(\\)");
 
   private MariaDbTables() {}
 
@@ -42,13 +50,13 @@ public final class MariaDbTables {
             name,
             name);
     Set<String> noPad = collationsWithoutPadding(session, name);
-    List<Column> columns =
-        session.query(
-            "SELECT * FROM information_schema.COLUMNS"
-                + THIS_TABLE
-                + " AND NOT GENERATION_EXPRESSION <=> 'ROW END' ORDER BY ORDINAL_POSITION",
-            row -> column(row, constrained, noPad),
-            name);
+    List<Column> columns = new ArrayList<>();
+    session.query(
+        "SELECT * FROM information_schema.COLUMNS"
+            + THIS_TABLE
+            + " AND NOT GENERATION_EXPRESSION <=> 'ROW END' ORDER BY ORDINAL_POSITION",
+        row -> columns.add(column(row, constrained, noPad, columns)),
+        name);
     List<Column> key =
         session
             .query(
@@ -103,22 +111,29 @@ public final class MariaDbTables {
     return found;
   }
 
-  private static Column column(ResultSet row, List<String> constrained, Set<String> noPad)
+  private static Column column(
+      ResultSet row, List<String> constrained, Set<String> noPad, List<Column> earlier)
       throws SQLException {
     String name = row.getString("COLUMN_NAME");
     String type = row.getString("DATA_TYPE");
     String collation = row.getString("COLLATION_NAME");
     Map<Trait, Boolean> traits =
         Map.of(
-            Trait.NULLABLE, row.getString("IS_NULLABLE").equals("YES"),
+            Trait.NULLABLE,
+            row.getString("IS_NULLABLE").equals("YES"),
             Trait.UNSIGNED,
-                type.equals("bit") || row.getString("COLUMN_TYPE").contains(" unsigned"),
-            Trait.GENERATED, row.getString("IS_GENERATED").equals("ALWAYS"),
-            Trait.NO_PAD, noPad.contains(collation),
+            type.equals("bit") || row.getString("COLUMN_TYPE").contains(" unsigned"),
+            Trait.GENERATED,
+            row.getString("IS_GENERATED").equals("ALWAYS"),
+            Trait.NO_PAD,
+            noPad.contains(collation),
+            Trait.VOLATILE,
+            isVolatile(row.getString("GENERATION_EXPRESSION"), earlier),
             Trait.AUTO_UPDATED,
-                row.getString("EXTRA").contains("on update")
-                    || "ROW START".equals(row.getString("GENERATION_EXPRESSION")),
-            Trait.CONSTRAINED, constrained.contains(name.toLowerCase(Locale.ROOT)));
+            row.getString("EXTRA").contains("on update")
+                || "ROW START".equals(row.getString("GENERATION_EXPRESSION")),
+            Trait.CONSTRAINED,
+            constrained.contains(name.toLowerCase(Locale.ROOT)));
     return MariaDbTypes.column(
         name,
         row.getString("COLUMN_TYPE"),
@@ -126,5 +141,14 @@ public final class MariaDbTables {
         traits.keySet().stream()
             .filter(trait -> traits.getOrDefault(trait, false))
             .collect(toSet()));
+  }
+
+  /** A generated column can name only earlier ones. */
+  private static boolean isVolatile(@Nullable String expression, List<Column> earlier) {
+    return expression != null
+        && (VOLATILE.matcher(expression.replaceAll("'(?:[^'\\\\]|\\\\.)*+'|`[^`]*+`", "")).find()
+            || earlier.stream()
+                .anyMatch(
+                    column -> column.is(Trait.VOLATILE) && expression.contains(column.sql())));
   }
 }

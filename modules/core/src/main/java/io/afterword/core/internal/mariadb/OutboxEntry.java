@@ -10,6 +10,8 @@ import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.sql.Authorship;
+import io.afterword.core.internal.store.ValueStore;
+import io.afterword.core.internal.store.ValueStore.State;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +32,8 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
 
   /** This many characters fit an image however they are escaped. */
   private static final long SHORT_TEXT = 10_000;
+
+  private static final int UNKNOWN_COLUMN = 1054;
 
   /** With VALUES, which takes no table-wide AUTO-INC lock. */
   static void insert(RoutineText sql, Map<String, Object> values) {
@@ -65,6 +69,19 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     } else {
       inStepsUnlessOwn();
     }
+  }
+
+  /** A change that asks for the row to be handled again, as it is then. */
+  void writeErased() {
+    Map<String, Object> values = place();
+    sql.guarded("aw_new", ColumnSql.image(NEW, definition.table().key()), "NULL");
+    sql.guarded("aw_size", ColumnSql.size(NEW, definition.captured()), "0");
+    values.put("new_image", "aw_new");
+    values.put("size", "aw_size");
+    values.put("operation", Codes.of(operation));
+    values.put("layout", definition.layout().id());
+    values.put("remark", Codes.of(Remark.ERASED));
+    insert(sql, values);
   }
 
   /**
@@ -114,12 +131,8 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
 
   /** Works out each value under a handler of its own. */
   private void inSteps() {
-    Map<String, Object> values = new LinkedHashMap<>();
-    String line = line("aw_line", row(), "aw_key");
-    values.put("lane", lane(line));
-    values.put("key_hash", "aw_key");
-    values.put("line", line);
-    values.put("depth", DEPTH);
+    Map<String, Object> values = place();
+    String line = String.valueOf(values.get("line"));
     if (operation == Operation.UPDATE) {
       values.put("follows", follows(line("aw_old_line", OLD, "aw_old_key"), line));
     }
@@ -136,6 +149,49 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       values.put("size", "aw_size");
     }
     insertChange(values);
+    if (hasValues()) {
+      rows().forEach(row -> sql.when(isCut(row), () -> sql.scope(() -> keepValues(row))));
+    }
+  }
+
+  private Map<String, Object> place() {
+    Map<String, Object> values = new LinkedHashMap<>();
+    String line = line("aw_line", row(), "aw_key");
+    values.put("lane", lane(line));
+    values.put("key_hash", "aw_key");
+    values.put("line", line);
+    values.put("depth", DEPTH);
+    return values;
+  }
+
+  /** Stores each column by itself, under the id that the change has just been given. */
+  private void keepValues(String row) {
+    String keyHash = operation == Operation.UPDATE && row.equals(OLD) ? "aw_old_key" : "aw_key";
+    List<Column> columns = definition.captured();
+    sql.declare("aw_value");
+    for (int i = 0; i < columns.size(); i++) {
+      sql.set("aw_state", String.valueOf(Codes.of(State.KEPT)));
+      sql.line(
+          "BEGIN DECLARE EXIT HANDLER FOR %s SET aw_state = %s;"
+              .formatted(UNKNOWN_COLUMN, Codes.of(State.ABSENT)));
+      sql.line(
+          "  DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = %s;"
+              .formatted(Codes.of(State.UNREADABLE)));
+      sql.line("  SET aw_value = " + ColumnSql.bytes(row, columns.get(i)) + "; END;");
+      sql.line("REPLACE INTO " + ValueStore.COLUMNS);
+      sql.line(
+          "  VALUES (%s, LAST_INSERT_ID(), %s, %s, %s, aw_state, aw_value);"
+              .formatted(definition.lanes().trigger(), row.equals(OLD), i, keyHash));
+    }
+  }
+
+  private boolean hasValues() {
+    return definition.captured().size() > definition.table().key().size();
+  }
+
+  /** The variable that tells whether the row's image holds the key alone. */
+  private static String isCut(String row) {
+    return row.equals(OLD) ? "aw_old_cut" : "aw_new_cut";
   }
 
   private void insertChange(Map<String, Object> values) {
@@ -171,8 +227,11 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       whole = ifFits("aw_size", whole);
     }
     sql.guarded(variable, whole, "NULL");
+    sql.set(
+        isCut(row),
+        "IFNULL(OCTET_LENGTH(%s) > %s, TRUE)".formatted(variable, Definition.MAX_IMAGE_BYTES));
     sql.when(
-        "IFNULL(OCTET_LENGTH(%s) > %s, TRUE)".formatted(variable, Definition.MAX_IMAGE_BYTES),
+        isCut(row),
         () -> sql.guarded(variable, ColumnSql.image(row, definition.table().key()), "NULL"));
     return variable;
   }

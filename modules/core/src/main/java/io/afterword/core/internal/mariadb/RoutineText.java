@@ -6,12 +6,17 @@ import static java.util.stream.Collectors.joining;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
 /** Lays out a stored routine. Each variable costs time, so it is declared only where it is used. */
 class RoutineText {
-  private static final Set<String> IMAGES = Set.of("aw_old", "aw_new");
+  private static final String IMAGE = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin";
+
+  /** Every other variable is a number. */
+  private static final Map<String, String> TYPES =
+      Map.of("aw_old", IMAGE, "aw_new", IMAGE, "aw_value", "LONGBLOB");
 
   private final StringBuilder sql = new StringBuilder();
   private final Deque<Set<String>> scopes = new ArrayDeque<>();
@@ -34,12 +39,7 @@ class RoutineText {
     scopes.pop().stream()
         .collect(
             groupingBy(
-                variable ->
-                    IMAGES.contains(variable)
-                        ? "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin"
-                        : "BIGINT",
-                TreeMap::new,
-                joining(", ")))
+                variable -> TYPES.getOrDefault(variable, "BIGINT"), TreeMap::new, joining(", ")))
         .forEach((type, variables) -> line("DECLARE " + variables + " " + type + ";"));
     sql.append(rest);
     indent--;
@@ -87,7 +87,7 @@ class RoutineText {
     sql.append("  ".repeat(indent)).append(text).append('\n');
   }
 
-  private void declare(String variable) {
+  final void declare(String variable) {
     if (scopes.stream().noneMatch(scope -> scope.contains(variable))) {
       scopes.element().add(variable);
     }

@@ -44,6 +44,7 @@ final class TriggerCascades {
     List<Column> columns = new ArrayList<>(definition.table().key());
     columns.addAll(definition.watch());
     columns.addAll(definition.writes());
+    columns.addAll(definition.orderedBy());
     SqlExpression condition = definition.when();
     if (condition != null && definition.fires(Operation.UPDATE)) {
       condition

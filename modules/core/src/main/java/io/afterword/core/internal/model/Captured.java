@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * One outbox row. Times are microseconds since 1970 by the database's clock.
  *
- * @param position the outbox id that departures are compared with: for a replay, the original's
+ * @param position for a replay or a recheck, the outbox id of its original; for a backfill, that of
+ *     its row's latest note when the row was read
  * @param follows a line whose earlier changes must end first, because the row came from it; or 0
  * @param depth how many write-backs in a row led to this change
  * @param job the job that made a replay or backfill, or 0
  * @param size the bytes of the row's text and binary values, captured or not
- * @param oldImage for a backfill, the {@link Fingerprint#stored} of the written columns
  */
 public record Captured(
     long outboxId,
@@ -41,7 +41,9 @@ public record Captured(
     /** The trigger's {@code when} raised an error for this row. */
     WHEN_FAILED,
     /** Asks for a run on the current row, if the superseded change at position had no successor. */
-    RECHECK
+    RECHECK,
+    /** Asks for a run on the current row, in which a writer has set a result back to NULL. */
+    ERASED
   }
 
   /** The idempotency key. Outbox ids can start again, so the time is part of it. */
@@ -69,18 +71,28 @@ public record Captured(
     return operation == Operation.UPDATE ? oldRow() : null;
   }
 
-  /** Where the change, or its original, stands in the outbox's history. */
+  /** The outbox id after which notes tell what has become of the change's row. */
   public long place() {
-    return position == 0 ? outboxId : position;
+    return position == 0 || remark == Remark.RECHECK ? outboxId : position;
+  }
+
+  /** Whether it has no values of its own, and stands for the row as it is at its turn. */
+  public boolean isForCurrentRow() {
+    return remark == Remark.RECHECK || remark == Remark.ERASED;
+  }
+
+  /** Whether a writer brought a new row to its key. */
+  public boolean isInsert() {
+    return isLive() && operation == Operation.INSERT;
   }
 
   /** Whether a backfill read it from the table. */
   public boolean isScanned() {
-    return origin == Origin.BACKFILL && remark != Remark.RECHECK;
+    return origin == Origin.BACKFILL && !isForCurrentRow();
   }
 
   public boolean isLive() {
-    return origin == Origin.LIVE && remark != Remark.RECHECK;
+    return origin == Origin.LIVE && !isForCurrentRow();
   }
 
   /** The most bytes that the stored form takes. */

@@ -33,6 +33,8 @@ public record Column(
     NO_PAD,
     /** Set by the database on every update. */
     AUTO_UPDATED,
+    /** Generated anew at each reading, from the clock or the like. */
+    VOLATILE,
     /** Part of a unique or foreign key, so UPDATE IGNORE can skip a row over it. */
     CONSTRAINED
   }

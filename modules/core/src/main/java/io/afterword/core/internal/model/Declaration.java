@@ -8,7 +8,8 @@ import java.util.Set;
 
 /**
  * What a trigger captures, by name, before it is checked against the schema. It is stored, so that
- * any process can operate the trigger without its handler. Absent expressions are empty.
+ * any process can operate the trigger without its handler. An absent expression or counter is
+ * empty.
  */
 public record Declaration(
     String name,
@@ -17,6 +18,7 @@ public record Declaration(
     List<String> columns,
     List<String> watch,
     List<String> writes,
+    String counter,
     String when,
     String orderBy,
     String priority,
@@ -31,7 +33,9 @@ public record Declaration(
   public enum Option {
     REPEATABLE,
     CLEAR_ON_CHANGE,
-    STRICT
+    STRICT,
+    /** Its writes only show how a change ended; what its handler does is an effect. */
+    MARKS_ONLY
   }
 
   public static Declaration parse(String json) {
@@ -44,6 +48,7 @@ public record Declaration(
         parts.get(2),
         parts.get(3),
         parts.get(4),
+        head.size() > 6 ? head.get(6) : "",
         head.get(2),
         head.get(3),
         head.get(4),
@@ -55,19 +60,38 @@ public record Declaration(
   public String toJson() {
     List<List<?>> parts =
         List.of(
-            List.of(name, table, when, orderBy, priority, mailboxes),
+            List.of(name, table, when, orderBy, priority, mailboxes, counter),
             on.stream().sorted().toList(),
             columns,
             watch,
             writes,
             options.stream().sorted().toList(),
             acceptedGaps);
-    // Without the last part it is the text that release 0.1 stored.
-    return Json.write(acceptedGaps.isEmpty() ? parts.subList(0, 6) : parts);
+    return Json.write(parts);
   }
 
   public boolean has(Option option) {
     return options.contains(option);
+  }
+
+  /** Whether its handler can answer with values for columns. */
+  public boolean hasResults() {
+    return !writes.isEmpty() && !has(Option.MARKS_ONLY);
+  }
+
+  /** Whether the column is captured by its name, and not only through {@link #ALL}. */
+  public boolean captures(String column) {
+    return watches(column) || columns.stream().anyMatch(column::equalsIgnoreCase);
+  }
+
+  /** Whether the column is watched by its name. */
+  public boolean watches(String column) {
+    return watch.stream().anyMatch(column::equalsIgnoreCase);
+  }
+
+  /** Whether its write-backs set the column. */
+  public boolean sets(String column) {
+    return counter.equalsIgnoreCase(column) || writes.stream().anyMatch(column::equalsIgnoreCase);
   }
 
   public Lanes lanes() {

@@ -47,6 +47,18 @@ public final class Json {
     }
   }
 
+  /** Whether a flat array ends within this many items. It reads no further. */
+  public static boolean hasAtMost(byte[] json, int items) {
+    try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), json)) {
+      for (int i = 0; i <= items; i++) {
+        in.nextToken();
+      }
+      return in.nextToken() == JsonToken.END_ARRAY;
+    } catch (JacksonException e) {
+      return false;
+    }
+  }
+
   /** Reads an array of flat arrays. */
   public static List<List<@Nullable String>> readNested(String json) {
     try (JsonParser in = FACTORY.createParser(ObjectReadContext.empty(), json)) {

@@ -40,6 +40,11 @@ public enum Kind {
     return javaType;
   }
 
+  /** Whether a field of a primitive type can hold a value. */
+  public boolean isNumber() {
+    return this == BOOLEAN || Number.class.isAssignableFrom(javaType);
+  }
+
   /** Whether a value can be of any length. */
   public boolean isBulky() {
     return this == TEXT || isBytes();

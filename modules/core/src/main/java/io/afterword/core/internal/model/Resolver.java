@@ -33,12 +33,11 @@ public final class Resolver {
     List<Column> writes = columns("writes", declaration.writes(), List.of());
     writes.forEach(this::checkWritable);
     List<Column> columns = columns("columns", declaration.columns(), table.columns());
-    List<Column> watchable =
-        (columns.isEmpty() ? table.columns() : columns)
-            .stream()
-                .filter(column -> !writes.contains(column) && !column.is(Trait.AUTO_UPDATED))
-                .toList();
-    List<Column> watch = columns("watch", declaration.watch(), watchable);
+    List<Column> watch =
+        columns(
+            "watch",
+            declaration.watch(),
+            watchable(columns.isEmpty() ? table.columns() : columns, writes));
     boolean onUpdate = declaration.on().contains(Operation.UPDATE);
     if (onUpdate && declaration.watch().isEmpty()) {
       problems.accept(
@@ -61,6 +60,21 @@ public final class Resolver {
         expression("when", declaration.when()),
         expression("orderBy", declaration.orderBy()),
         expression("priority", declaration.priority()));
+  }
+
+  /** What "*" watches. A generated column is no news if all that it can come from is captured. */
+  private List<Column> watchable(List<Column> captured, List<Column> writes) {
+    boolean wholeTable =
+        table.columns().stream()
+            .allMatch(column -> column.is(Trait.GENERATED) || captured.contains(column));
+    return captured.stream()
+        .filter(
+            column ->
+                !writes.contains(column)
+                    && !column.is(Trait.AUTO_UPDATED)
+                    && !column.is(Trait.VOLATILE))
+        .filter(column -> !(wholeTable && column.is(Trait.GENERATED)))
+        .toList();
   }
 
   private void checkTable() {

@@ -7,17 +7,19 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A column update, in a form that can wait in the database and be applied without another call.
  *
- * @param seen the watched columns as the handler saw them; for a backfill, all its inputs
+ * @param seen the trigger's inputs as the handler saw them; null in a result stored in format 1
  */
 public record Result(
     List<String> columns,
     List<@Nullable String> values,
-    Fingerprint seen,
+    @Nullable Fingerprint seen,
     @Nullable String summary) {
 
   private static final int EXCERPT_COLUMNS = 50;
@@ -36,11 +38,32 @@ public record Result(
   public static Result parse(String json) {
     List<List<String>> parts = Json.readNested(json);
     return new Result(
-        parts.get(0), parts.get(1), new Fingerprint(parts.get(2)), parts.get(3).get(0));
+        parts.get(0),
+        parts.get(1),
+        parts.size() > 4 ? new Fingerprint(parts.get(4), parts.get(2)) : null,
+        parts.get(3).get(0));
   }
 
   public String toJson() {
-    return Json.write(List.of(columns, values, seen.parts(), Collections.singletonList(summary)));
+    List<@Nullable String> line = Collections.singletonList(summary);
+    return Json.write(
+        seen == null
+            ? List.of(columns, values, List.of(), line)
+            : List.of(columns, values, seen.parts(), line, seen.names()));
+  }
+
+  /** The same, for only those columns that pass the filter. */
+  public Result only(Predicate<String> filter) {
+    List<Integer> kept =
+        IntStream.range(0, columns.size())
+            .filter(i -> filter.test(columns.get(i)))
+            .boxed()
+            .toList();
+    return new Result(
+        kept.stream().map(columns::get).toList(),
+        kept.stream().map(values::get).toList(),
+        seen,
+        summary);
   }
 
   /** What the run keeps: the first columns, each followed by the start of its value. */

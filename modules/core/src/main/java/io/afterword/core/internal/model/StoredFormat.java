@@ -45,6 +45,16 @@ public final class StoredFormat {
     return finish(out);
   }
 
+  /** SQL for the eight bytes of the key hash in a column that holds a stored change. */
+  public static String keyHashIn(String column) {
+    return "SUBSTRING(" + column + " FROM 29 FOR 8)";
+  }
+
+  /** SQL for whether the operation of a stored change is INSERT. */
+  public static String isInsertIn(String column) {
+    return "SUBSTRING(%s FROM 18 FOR 1) = X'%02x'".formatted(column, Codes.of(Operation.INSERT));
+  }
+
   public static MailboxEvent readEvent(byte[] bytes) {
     ByteBuffer in = open(bytes);
     return in.get() == ACCEPTED

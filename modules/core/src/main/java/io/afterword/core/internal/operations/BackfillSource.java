@@ -1,24 +1,36 @@
 package io.afterword.core.internal.operations;
 
-import io.afterword.Operation;
+import static java.util.stream.Collectors.toSet;
+
 import io.afterword.Origin;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Json;
+import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableScan;
 import io.afterword.core.internal.sql.TableScan.Found;
+import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Set;
 
-/** Reads a table's matching rows in key order, without locking them. */
+/**
+ * Reads a table's matching rows in key order, without locking them. For a trigger that is not
+ * repeatable, it leaves out the rows that have had a run.
+ */
 final class BackfillSource implements Source {
   private static final int MAX_ROWS = 20_000;
 
+  /** The id of the outbox's first row, which is no note. */
+  private static final long BEFORE_ALL_NOTES = 1;
+
+  private final Stores stores;
   private final TableScan scan;
   private final Definition definition;
   private final String condition;
@@ -29,8 +41,9 @@ final class BackfillSource implements Source {
   /** How many rows to read for each one wanted, going by the last slice. */
   private int stride = 1;
 
-  BackfillSource(TableScan scan, Definition definition, String where, List<String> end) {
-    this.scan = scan;
+  BackfillSource(Desk desk, Definition definition, String where, List<String> end) {
+    this.stores = desk.stores();
+    this.scan = desk.scan(definition);
     this.definition = definition;
     this.condition = condition(definition, where);
     this.end = end;
@@ -38,7 +51,15 @@ final class BackfillSource implements Source {
   }
 
   long count(Session session) throws SQLException {
-    return scan.count(session, condition);
+    if (definition.isRepeatable()) {
+      return scan.count(session, condition);
+    }
+    long count = 0;
+    for (Slice slice = new Slice(List.of(), List.of(), false, 0); !slice.last(); ) {
+      slice = next(session, slice.place(), MAX_ROWS / 4, new Stamp(0, 0));
+      count += slice.changes().size();
+    }
+    return count;
   }
 
   /** A slice is cut to fit its largest row, so that no row fills the heap unannounced. */
@@ -53,6 +74,12 @@ final class BackfillSource implements Source {
     long maxSize = Math.min(Definition.MAX_IMAGE_BYTES, SLICE_BYTES / rows);
     List<String> last = scan.ahead(session, place, end, rows);
     List<Found> found = scan.between(session, place, last, condition, maxSize);
+    Map<Long, List<Note>> notes =
+        stores.notes().after(session, found.stream().map(Found::keyHash).toList(), 0);
+    if (!notes.isEmpty()) {
+      // Only the notes that were there before a row was read tell of its past.
+      found = scan.between(session, place, last, condition, maxSize);
+    }
     largest =
         found.stream()
             .mapToLong(Found::size)
@@ -65,30 +92,62 @@ final class BackfillSource implements Source {
     }
     stride = found.size() < wanted / 2 ? Math.min(MAX_ROWS, 2 * stride) : stride;
     return new Slice(
-        found.stream().map(row -> change(row, stamp)).toList(), last, last.equals(end), 0);
+        wanted(session, found, notes).stream()
+            .map(row -> change(row, notes.getOrDefault(row.keyHash(), List.of()), stamp))
+            .toList(),
+        last,
+        last.equals(end),
+        0);
   }
 
-  private Captured change(Found row, Stamp stamp) {
+  /** A row that has moved has its runs under another key, so it is taken to have had one. */
+  private List<Found> wanted(Session session, List<Found> found, Map<Long, List<Note>> notes)
+      throws SQLException {
+    if (definition.isRepeatable()) {
+      return found;
+    }
+    Set<String> handled =
+        stores
+            .runs()
+            .everHandled(
+                session,
+                definition.lanes(),
+                found.stream().map(row -> key(row).text()).collect(toSet()));
+    return found.stream()
+        .filter(row -> !handled.contains(key(row).text()))
+        .filter(
+            row ->
+                notes.getOrDefault(row.keyHash(), List.of()).stream()
+                    .noneMatch(
+                        note -> note.fact() == Note.Fact.ARRIVED && note.otherKeyHash() != 0))
+        .toList();
+  }
+
+  private RowKey key(Found row) {
+    return new RowKey(Json.read(row.image()).subList(0, definition.table().key().size()));
+  }
+
+  private Captured change(Found row, List<Note> notes, Stamp stamp) {
     byte[] image = row.image();
     if (image.length > Definition.MAX_IMAGE_BYTES) {
-      image = new RowKey(Json.read(image).subList(0, definition.table().key().size())).image();
+      image = key(row).image();
     }
     return new Captured(
         0,
         stamp.time(),
-        definition.fires(Operation.INSERT) ? Operation.INSERT : Operation.UPDATE,
+        definition.operationOnCurrentRow(),
         Origin.BACKFILL,
         Captured.Remark.NONE,
         layout,
         row.keyHash(),
         row.line(),
         0,
-        0,
+        notes.isEmpty() ? BEFORE_ALL_NOTES : notes.get(notes.size() - 1).id(),
         PRIORITY,
         0,
         stamp.job(),
         row.size(),
-        row.results().stored(),
+        null,
         image);
   }
 

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.operations;
 
-import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.Micros;
@@ -65,7 +64,7 @@ final class Census {
         "PRIMARY");
     for (Open open : new Backlog(stores).open(session, Scope.all(lanes))) {
       // Most rechecks end without a run, so they would look open until their batch has settled.
-      if (open.change().remark() != Captured.Remark.RECHECK) {
+      if (!open.change().isForCurrentRow()) {
         census.add(new Tally(1, 1, 0, open.change().capturedAt(), 0, 1), 1);
       }
     }

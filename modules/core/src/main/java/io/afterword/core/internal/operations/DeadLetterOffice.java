@@ -2,13 +2,15 @@ package io.afterword.core.internal.operations;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.afterword.core.internal.guard.RetryOrder;
+import io.afterword.core.internal.guard.StoredCandidate;
 import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.operations.Selection.Condition;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.operations.DeadLetter;
 import io.afterword.core.operations.DeadLetters;
 import io.afterword.core.operations.Filter;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Lists, retries and discards dead letters. */
 record DeadLetterOffice(Desk desk) implements DeadLetters {
   private static final int CHUNK = 500;
-  private static final int DISCARD_CHUNK = 50;
+  private static final int LOAD_CHUNK = 50;
 
   /** A dead letter's place in the order of lists. */
   private record Place(long dueAt, long lane, long seq) {
@@ -37,7 +39,8 @@ record DeadLetterOffice(Desk desk) implements DeadLetters {
   /** What to do to some of a lane's dead letters, while the lane is held. */
   @FunctionalInterface
   private interface Action {
-    void apply(Session session, long lane, List<Long> seqs) throws SQLException;
+    /** Returns how many it acted on. */
+    int apply(Session session, long lane, List<Long> seqs) throws SQLException;
   }
 
   @Override
@@ -112,12 +115,17 @@ record DeadLetterOffice(Desk desk) implements DeadLetters {
 
   @Override
   public long retry(String trigger, Filter filter) {
-    return revive(trigger, filter, "result");
+    return revive(trigger, filter, Revival.IN_ORDER, true);
   }
 
   @Override
   public long retryWithCall(String trigger, Filter filter) {
-    return revive(trigger, filter, "NULL");
+    return revive(trigger, filter, Revival.IN_ORDER, false);
+  }
+
+  @Override
+  public long retryLate(String trigger, Filter filter) {
+    return revive(trigger, filter, Revival.LATE, true);
   }
 
   @Override
@@ -128,29 +136,68 @@ record DeadLetterOffice(Desk desk) implements DeadLetters {
         declaration,
         filter,
         (session, lane, seqs) -> {
-          for (int i = 0; i < seqs.size(); i += DISCARD_CHUNK) {
-            List<Long> some = seqs.subList(i, Math.min(seqs.size(), i + DISCARD_CHUNK));
+          for (int i = 0; i < seqs.size(); i += LOAD_CHUNK) {
+            List<Long> some = seqs.subList(i, Math.min(seqs.size(), i + LOAD_CHUNK));
             discarder.end(session, lane, desk.stores().waiting().load(session, lane, some));
           }
+          return seqs.size();
         });
   }
 
-  private long revive(String trigger, Filter filter, String result) {
+  private long revive(String trigger, Filter filter, Revival revival, boolean keepResults) {
+    Declaration declaration = desk.declaration(trigger);
+    RetryOrder order =
+        revival == Revival.LATE
+            ? null
+            : new RetryOrder(desk.fittingPart(declaration), desk.stores());
     return act(
-        desk.declaration(trigger),
+        declaration,
         filter,
         (session, lane, seqs) -> {
-          desk.dialect().deleteByIds(session, "afterword_run", lane, "seq", seqs, "TRUE");
-          session.update(
-              """
-              UPDATE afterword_waiting SET state = ?, due_at = 0, attempts = 0, deferrals = 0, revived = TRUE,
-                reason = NULL, result = %s
-              WHERE lane = ? AND seq IN %s
-              """
-                  .formatted(result, Session.list(seqs)),
-              Codes.of(Parked.State.FIRST),
-              lane);
+          List<Long> chosen = new ArrayList<>(seqs);
+          for (int i = 0; order != null && i < seqs.size(); i += LOAD_CHUNK) {
+            chosen.removeAll(
+                keepLate(
+                    session, order, lane, seqs.subList(i, Math.min(seqs.size(), i + LOAD_CHUNK))));
+          }
+          if (!chosen.isEmpty()) {
+            desk.dialect().deleteByIds(session, "afterword_run", lane, "seq", chosen, "TRUE");
+            desk.stores().waiting().revive(session, lane, chosen, revival, keepResults);
+          }
+          return chosen.size();
         });
+  }
+
+  /**
+   * Returns the letters whose effect would run out of order, and adds the reason to their error.
+   */
+  private List<Long> keepLate(Session session, RetryOrder order, long lane, List<Long> seqs)
+      throws SQLException {
+    List<Parked> letters =
+        desk.stores().waiting().load(session, lane, seqs).stream()
+            .filter(letter -> letter.result() == null)
+            .toList();
+    Pictures pictures = new Pictures(desk.stores().layouts(), session);
+    List<StoredCandidate> candidates = new ArrayList<>();
+    for (Parked letter : letters) {
+      candidates.add(
+          new StoredCandidate(
+              letter.change(), pictures.key(letter.change(), letter.change().image())));
+    }
+    List<RetryOrder.Passed> passed = order.of(session, candidates);
+    List<Long> kept = new ArrayList<>();
+    for (int i = 0; i < letters.size(); i++) {
+      Parked letter = letters.get(i);
+      String error = requireNonNullElse(letter.reason(), "");
+      if (error.endsWith(RetryOrder.REASON)) {
+        kept.add(letter.seq());
+      } else if (passed.get(i) == RetryOrder.Passed.YES) {
+        kept.add(letter.seq());
+        desk.stores().waiting().explain(session, lane, letter.seq(), RetryOrder.withReason(error));
+        desk.stores().runs().summarize(session, lane, letter.seq(), RetryOrder.withReason(error));
+      }
+    }
+    return kept;
   }
 
   /** Walks each lane once, oldest first, so that a row's letters are retried in their order. */
@@ -185,10 +232,7 @@ record DeadLetterOffice(Desk desk) implements DeadLetters {
         lane,
         session -> {
           List<Long> seqs = session.numbers(query, condition.parameters());
-          if (!seqs.isEmpty()) {
-            action.apply(session, lane, seqs);
-          }
-          return seqs.size();
+          return seqs.isEmpty() ? 0 : action.apply(session, lane, seqs);
         });
   }
 

@@ -39,6 +39,7 @@ final class Eraser {
   private final Subject subject;
   private final Set<String> spellings;
   private final long until;
+  private final long lastLargeChange;
   private final Map<Long, Long> firstOpenEvents = new HashMap<>();
 
   /** Whether a mailbox may have in memory what this pass has removed. */
@@ -51,6 +52,8 @@ final class Eraser {
     this.subject = subject;
     this.spellings = new HashSet<>(subject.spellings());
     this.until = desk.read(desk::databaseNow);
+    this.lastLargeChange =
+        desk.read(session -> stores.values().last(session, declaration.lanes().trigger()));
   }
 
   Erasure erase() {
@@ -253,16 +256,11 @@ final class Eraser {
     return total;
   }
 
-  /** Departure notes say which key a row moved to, and dry runs show its values. */
+  /** Notes say which key a row moved to; dry runs and large changes hold its values. */
   private boolean inNotes(Session session) throws SQLException {
     int trigger = declaration.lanes().trigger();
-    session.updateEach(
-        "UPDATE afterword_outbox SET new_image = NULL WHERE lane = ? AND id = ?",
-        session.query(
-            "SELECT lane, id FROM afterword_outbox WHERE lane < 0 AND line = ? AND key_hash = ?",
-            row -> List.of(row.getLong(1), row.getLong(2)),
-            trigger,
-            subject.hash()));
+    stores.notes().forget(session, trigger, subject.hash());
+    stores.values().forget(session, trigger, subject.hash(), lastLargeChange);
     for (String key : spellings) {
       session.updateEach(
           "DELETE FROM afterword_difference WHERE job = ? AND seq = ?",

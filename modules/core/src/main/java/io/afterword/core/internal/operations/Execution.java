@@ -2,7 +2,6 @@ package io.afterword.core.internal.operations;
 
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.operations.Job;
@@ -117,10 +116,9 @@ abstract class Execution {
 
   /** A backfill of every row does, unless {@code when} asks what the rows were before. */
   private boolean makesUpForGaps() {
-    SqlExpression when = definition.when();
     return job.kind() == Job.Kind.BACKFILL
         && job.request().isEmpty()
         && !job.dryRun()
-        && (when == null || when.references().stream().noneMatch(SqlExpression.Reference::old));
+        && !definition.isAboutEvents();
   }
 }

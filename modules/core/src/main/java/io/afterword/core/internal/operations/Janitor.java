@@ -39,23 +39,23 @@ final class Janitor {
   /** One trigger's schedule. Times are by the engine's clock, and nanos by the real one. */
   private static final class Ward {
     final Station station;
-    final DepartureSweep departures;
+    final NoteSweep notes;
     long dueAt;
     long endings;
     Set<Long> lanes = Set.of();
     @Nullable Pruner round;
     long startNanos;
 
-    Ward(Station station, DepartureSweep departures) {
+    Ward(Station station, NoteSweep notes) {
       this.station = station;
-      this.departures = departures;
+      this.notes = notes;
     }
   }
 
   Janitor(Desk desk, List<Station> stations) {
     this.desk = desk;
     this.jobs = new JobStore(desk.dialect());
-    stations.forEach(station -> wards.add(new Ward(station, new DepartureSweep(desk.stores()))));
+    stations.forEach(station -> wards.add(new Ward(station, new NoteSweep(desk.stores()))));
   }
 
   Duration turn() throws SQLException {
@@ -88,12 +88,18 @@ final class Janitor {
             || !ward.lanes.containsAll(lanes));
   }
 
-  /** Nothing is pruned from under a replay. */
+  /** A replay reads runs, and so does the backfill of a trigger that is not repeatable. */
+  private boolean needsRuns(Session session, Station station) throws SQLException {
+    return station.binding().definition().isRepeatable()
+        ? jobs.isReplaying(session, station.id())
+        : jobs.isReading(session, station.id());
+  }
+
   private void announce(Ward ward) throws SQLException {
     Station station = ward.station;
     long endings = station.endings();
     long now = desk.now();
-    if (!desk.stores().database().direct(session -> jobs.isReplaying(session, station.id()))) {
+    if (!desk.stores().database().direct(session -> needsRuns(session, station))) {
       ward.endings = endings;
       ward.lanes = Chores.lanesHere(station);
       ward.dueAt = 0;
@@ -110,7 +116,7 @@ final class Janitor {
 
   private void prune(Ward ward, Pruner round) throws SQLException {
     Database database = desk.stores().database();
-    if (database.direct(session -> jobs.isReplaying(session, ward.station.id()))) {
+    if (database.direct(session -> needsRuns(session, ward.station))) {
       return;
     } else if (round.step()) {
       ward.round = round;
@@ -120,7 +126,9 @@ final class Janitor {
         Math.min(round.nextDue(), round.began() + Math.min(HOUR, round.began() - round.cutoff()));
     if (Chores.leads(ward.station)) {
       Definition definition = ward.station.binding().definition();
-      if (!ward.departures.sweep(definition)) {
+      // A job counts on the notes from when it read a slice, which no table shows yet.
+      if (database.direct(session -> jobs.isReading(session, ward.station.id()))
+          || !ward.notes.sweep(definition)) {
         dueAt = 0;
       }
       database.direct(session -> tidy(session, ward.station.id(), round.cutoff()));

@@ -2,9 +2,10 @@ package io.afterword.core.internal.operations;
 
 import io.afterword.Operation;
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.delivery.Precheck;
+import io.afterword.core.internal.delivery.CallCounter;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.operations.JobStore.Plan;
 import io.afterword.core.internal.sql.Fault;
@@ -43,7 +44,7 @@ record JobQueue(Desk desk) implements Jobs {
     Source source =
         new ReplaySource(
             desk.stores(), definition.lanes(), Selection.parse(plan.request()), plan.lastSeqs());
-    Precheck precheck = new Precheck(definition, desk.stores());
+    CallCounter counter = new CallCounter(definition, desk.stores());
     return desk.administer(
         session -> {
           long changes = 0;
@@ -53,7 +54,7 @@ record JobQueue(Desk desk) implements Jobs {
           while (!slice.last()) {
             slice = source.next(session, slice.place(), ESTIMATE_SLICE, new Source.Stamp(0, 0));
             changes += slice.changes().size();
-            calls += precheck.countCalls(session, slice.changes());
+            calls += counter.count(session, slice.changes());
             prunedUntil = Math.max(prunedUntil, slice.prunedUntil());
           }
           return new Estimate(changes, calls, time(prunedUntil));
@@ -142,17 +143,31 @@ record JobQueue(Desk desk) implements Jobs {
     return desk.read(session -> store().verdicts(session, id));
   }
 
-  static void checkRepeatable(Declaration declaration) {
-    if (!declaration.has(Declaration.Option.REPEATABLE)) {
+  /** After a gap in capture, any trigger may be given the rows that have never had a run. */
+  void checkAllowed(Declaration declaration, Job.Kind kind, boolean dryRun, String condition) {
+    if (declaration.has(Declaration.Option.REPEATABLE)) {
+      return;
+    }
+    Lanes lanes = declaration.lanes();
+    if (kind != Job.Kind.BACKFILL
+        || dryRun
+        || desk.read(session -> desk.stores().triggers().gaps(session, lanes.trigger()))
+            .isEmpty()) {
       throw new AfterwordException(
-          "Trigger %s is not repeatable, so it refuses replays, backfills and dry runs; set repeatable if its handler is safe to call again for old data"
+          "Trigger %s is not repeatable, so it refuses replays and dry runs, and backfills except after a gap in capture; set repeatable if its handler is safe to call again for old data"
               .formatted(declaration.name()));
+    }
+    long pruned = desk.read(session -> desk.stores().runs().prunedUntil(session, lanes));
+    if (pruned != 0 && condition.isBlank()) {
+      throw new AfterwordException(
+          "Trigger %s is not repeatable, and its runs up to %s have been pruned, so they cannot show which rows were handled; give the backfill a condition that leaves those rows out"
+              .formatted(declaration.name(), Micros.instant(pruned)));
     }
   }
 
   private Definition definition(JobRequest request) {
     Declaration declaration = desk.declaration(request.trigger());
-    checkRepeatable(declaration);
+    checkAllowed(declaration, request.kind(), request.dryRun(), request.where());
     if (request.kind() == Job.Kind.BACKFILL && declaration.on().equals(Set.of(Operation.DELETE))) {
       throw new AfterwordException(
           "Trigger %s fires only on DELETE, so existing rows give it nothing to backfill"
@@ -190,7 +205,7 @@ record JobQueue(Desk desk) implements Jobs {
     TableScan scan = desk.scan(definition);
     List<String> end = scan.end(session);
     try {
-      long total = new BackfillSource(scan, definition, where, end).count(session);
+      long total = new BackfillSource(desk, definition, where, end).count(session);
       return new Plan(where.strip(), lastSeqs, end, total, 0);
     } catch (SQLException e) {
       Fault fault = desk.dialect().classify(e);

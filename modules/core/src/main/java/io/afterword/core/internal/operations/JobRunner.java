@@ -72,7 +72,12 @@ final class JobRunner {
 
   private void begin(Station station, StoredJob job) throws SQLException {
     try {
-      JobQueue.checkRepeatable(station.binding().definition().declaration());
+      new JobQueue(desk)
+          .checkAllowed(
+              station.binding().definition().declaration(),
+              job.kind(),
+              job.dryRun(),
+              job.request());
       running.put(
           station, job.dryRun() ? new Rehearsal(desk, station, job) : new Feed(desk, station, job));
     } catch (RuntimeException e) {

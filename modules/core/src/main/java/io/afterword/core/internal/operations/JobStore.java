@@ -97,6 +97,13 @@ record JobStore(Dialect dialect) {
         > 0;
   }
 
+  /** Whether any job of the trigger is under way. */
+  boolean isReading(Session session, int trigger) throws SQLException {
+    return session.number(
+            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND " + ACTIVE, trigger)
+        > 0;
+  }
+
   /** False if the job has been cancelled, or another runner has taken this step. */
   boolean advance(Session session, long id, long step, List<String> place, long fed, long finished)
       throws SQLException {

@@ -8,11 +8,12 @@ import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.engine.Station;
+import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Result;
-import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableRows;
@@ -117,16 +118,20 @@ final class Rehearsal extends Execution {
         database()
             .transaction(
                 session -> {
-                  long position = session.number("SELECT MAX(id) FROM afterword_outbox");
+                  long position = desk.stores().outbox().end(session);
                   Round made = new Round(read(session, Math.min(2000, 4 * capacity())), courier);
                   long seq = fed();
                   for (Captured change : made.slice.changes()) {
                     desk.stores().layouts().load(session, change.layout());
-                    Captured numbered = numbered(change, FIRST_ID + ++seq, position);
+                    Captured numbered = numbered(change, FIRST_ID + ++seq);
                     Open open = new Open(0, seq, desk.now() - change.capturedAt(), numbered);
+                    Delivery delivery = new Delivery(made.owner, open);
+                    if (!change.isScanned()) {
+                      delivery.countEditsAfter(position);
+                    }
                     made.lines
                         .computeIfAbsent(change.line(), line -> new ArrayDeque<>())
-                        .add(new Delivery(made.owner, open));
+                        .add(delivery);
                   }
                   return made;
                 });
@@ -147,7 +152,8 @@ final class Rehearsal extends Execution {
         .run(
             session -> {
               for (Delivery delivery : back) {
-                current.found.put(delivery.seq(), judge(session, delivery));
+                current.found.put(
+                    delivery.seq(), judge(session, current.courier.guard(), delivery));
               }
             });
     current.courier.submit(
@@ -158,9 +164,9 @@ final class Rehearsal extends Execution {
     return true;
   }
 
-  private Difference judge(Session session, Delivery delivery) throws SQLException {
-    Captured change = delivery.change();
-    RowKey key = new Pictures(desk.stores().layouts(), session).key(change, change.image());
+  /** By the rule that a write-back goes by. */
+  private Difference judge(Session session, ResultGuard guard, Delivery delivery)
+      throws SQLException {
     Result result = delivery.result();
     List<ColumnChange> columns = List.of();
     Verdict verdict;
@@ -168,17 +174,28 @@ final class Rehearsal extends Execution {
       verdict = Verdict.FAILED;
     } else if (delivery.status() != RunStatus.DONE) {
       verdict = Verdict.SUPERSEDED;
+    } else if (delivery.hadWork()) {
+      verdict = Verdict.TRANSACTION;
     } else if (result == null) {
-      verdict = delivery.hadWork() ? Verdict.TRANSACTION : Verdict.UNCHANGED;
+      verdict = Verdict.UNCHANGED;
     } else {
-      Optional<Row> row = rows.read(session, key, null);
-      columns = row.map(current -> compare(current, result)).orElse(List.of());
+      Ruling ruling = guard.judge(session, List.of(delivery), false).get(0);
+      Optional<Row> row =
+          ruling.standing() == Ruling.Standing.CURRENT
+              ? rows.read(session, ruling.key(), null)
+              : Optional.empty();
+      Result written =
+          result.only(
+              column ->
+                  !ruling.edited().contains(column)
+                      && !column.equalsIgnoreCase(definition.declaration().counter()));
+      columns = row.map(current -> compare(current, written)).orElse(List.of());
       verdict =
           row.isEmpty()
               ? Verdict.SUPERSEDED
               : columns.isEmpty() ? Verdict.UNCHANGED : Verdict.CHANGED;
     }
-    return new Difference(key.text(), verdict, columns, delivery.summary());
+    return new Difference(delivery.key().text(), verdict, columns, delivery.summary());
   }
 
   private List<ColumnChange> compare(Row row, Result result) {
@@ -203,8 +220,7 @@ final class Rehearsal extends Execution {
     return value == null ? null : Texts.cut(value.toString(), MAX_VALUE);
   }
 
-  /** A backfilled row stands where the outbox ended when it was read. */
-  private static Captured numbered(Captured c, long id, long position) {
+  private static Captured numbered(Captured c, long id) {
     return new Captured(
         id,
         c.capturedAt(),
@@ -215,7 +231,7 @@ final class Rehearsal extends Execution {
         c.keyHash(),
         c.line(),
         0,
-        c.position() == 0 ? position : c.position(),
+        c.position(),
         c.priority(),
         0,
         c.job(),

@@ -161,7 +161,7 @@ record RowHistory(Desk desk) implements History {
             arrived,
             run.attempts() - 1,
             0,
-            false,
+            Parked.Revival.NONE,
             null,
             null,
             change);

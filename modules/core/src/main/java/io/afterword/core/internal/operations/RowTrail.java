@@ -2,10 +2,12 @@ package io.afterword.core.internal.operations;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.OutboxStore;
@@ -103,7 +105,33 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
         subject.current(),
         List.copyOf(entries.values()),
         truncated,
-        waitingFor);
+        waitingFor,
+        erased(session, runs));
+  }
+
+  /** The written columns that a writer has set to NULL since the row's last change that is done. */
+  private List<String> erased(Session session, List<StoredRun> runs) throws SQLException {
+    Row row = subject.current();
+    long latest =
+        runs.stream()
+            .filter(run -> run.run().status() == RunStatus.DONE)
+            .mapToLong(StoredRun::outboxId)
+            .max()
+            .orElse(0);
+    if (row == null || latest == 0) {
+      return List.of();
+    }
+    return desk
+        .stores()
+        .notes()
+        .after(session, List.of(subject.hash()), latest)
+        .getOrDefault(subject.hash(), List.of())
+        .stream()
+        .filter(note -> note.fact() == Note.Fact.ERASED)
+        .map(Note::column)
+        .filter(column -> row.has(column) && row.get(column) == null)
+        .distinct()
+        .toList();
   }
 
   private List<Captured> inOutbox(Session session, long lane, Scope scope) throws SQLException {

@@ -3,6 +3,7 @@ package io.afterword.core.internal.operations;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Declaration;
@@ -140,8 +141,8 @@ record Selection(
       sql.add(ids.stream().map(Selection::identified).collect(joining(" OR ", "(", ")")));
     }
     if (error != null) {
-      sql.add("COALESCE(" + errorColumn + ", '') = ?");
-      values.add(error);
+      sql.add("COALESCE(" + errorColumn + ", '') IN (?, ?)");
+      values.addAll(List.of(error, RetryOrder.withReason(error)));
     }
     if (errorPart != null) {
       sql.add("LOCATE(LOWER(?), LOWER(" + errorColumn + ")) > 0");

@@ -86,6 +86,6 @@ record StoredJob(
   Source source(Desk desk, Definition definition) {
     return kind == Job.Kind.REPLAY
         ? new ReplaySource(desk.stores(), definition.lanes(), selection(), lastSeqs)
-        : new BackfillSource(desk.scan(definition), definition, request, end);
+        : new BackfillSource(desk, definition, request, end);
   }
 }

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.RowKey;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,12 +22,8 @@ public abstract class TableScan {
   protected final List<Column> key;
   private final String from;
 
-  /**
-   * A row as it would be captured. The image holds the key alone if the size is over the limit.
-   *
-   * @param results the columns that the trigger writes
-   */
-  public record Found(long keyHash, long line, long size, byte[] image, Fingerprint results) {}
+  /** A row as it would be captured. The image holds the key alone if the size is over the limit. */
+  public record Found(long keyHash, long line, long size, byte[] image) {}
 
   /** A key as the hooks would write it, whether or not its row exists. */
   public record Identity(RowKey key, long hash) {}

@@ -45,6 +45,10 @@ public final class NodeStore {
     }
   }
 
+  public boolean anyAlive(Session session) throws SQLException {
+    return session.number("SELECT COUNT(*) FROM afterword_node n WHERE " + alive(dialect, "n")) > 0;
+  }
+
   public void leave(Session session, String node) throws SQLException {
     session.update("DELETE FROM afterword_node WHERE id = ?", node);
   }

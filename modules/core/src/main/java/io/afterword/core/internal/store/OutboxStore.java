@@ -7,6 +7,7 @@ import io.afterword.core.internal.model.Codes;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.PendingChanges.Pending;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -16,8 +17,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.StringJoiner;
-import org.jspecify.annotations.Nullable;
 
 /** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
 public final class OutboxStore {
@@ -33,6 +34,14 @@ public final class OutboxStore {
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
 
+  private static final int NEWEST = 200;
+
+  /** See {@link Captured#isInsert}. */
+  private static final String INSERTS =
+      "operation = %s AND origin = %s AND remark < %s"
+          .formatted(
+              Codes.of(Operation.INSERT), Codes.of(Origin.LIVE), Codes.of(Captured.Remark.RECHECK));
+
   private final Dialect dialect;
   private final String byLane;
 
@@ -47,13 +56,6 @@ public final class OutboxStore {
    * @param more whether a limit cut it short
    */
   public record Batch(List<Captured> changes, boolean more) {}
-
-  /**
-   * A row left its key.
-   *
-   * @param newKey the image of the key that it moved to; null if it was deleted
-   */
-  public record Departure(long keyHash, long id, long newKeyHash, byte @Nullable [] newKey) {}
 
   public static void insert(Session session, Lanes lanes, List<Captured> changes)
       throws SQLException {
@@ -80,24 +82,6 @@ public final class OutboxStore {
                         c.oldImage(),
                         c.newImage()))
             .toList());
-  }
-
-  public static void noteDeparture(
-      Session session,
-      String now,
-      int trigger,
-      long keyHash,
-      long newKeyHash,
-      byte @Nullable [] newKey)
-      throws SQLException {
-    session.update(
-        "INSERT INTO afterword_outbox (lane, captured_at, line, key_hash, new_image) VALUES (?, "
-            + now
-            + ", ?, ?, ?)",
-        -keyHash,
-        trigger,
-        newKeyHash,
-        newKey);
   }
 
   /** Whether no lane of any trigger has a change. */
@@ -179,8 +163,7 @@ public final class OutboxStore {
   }
 
   /** The lowest id that each of these lines still has in a lane. */
-  public Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines)
-      throws SQLException {
+  Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines) throws SQLException {
     Map<Long, Long> oldest = new HashMap<>();
     session.query(
         "SELECT line, MIN(id) FROM "
@@ -193,18 +176,51 @@ public final class OutboxStore {
     return oldest;
   }
 
-  /** The departures from these keys after a position, oldest first for each key. */
-  public List<Departure> departures(Session session, Collection<Long> keyHashes, long after)
+  /** The oldest change below an id, of each of these keys in each line. */
+  List<Pending> oldestOfKeys(Session session, Lanes lanes, Set<Long> keyHashes, long below)
       throws SQLException {
-    if (keyHashes.size() > 10
-        && session.number("SELECT lane FROM " + byLane + " WHERE lane < 0 LIMIT 1") == 0) {
-      return List.of();
-    }
     return session.query(
-        "SELECT lane, id, key_hash, new_image FROM %s WHERE lane IN %s AND id > ? ORDER BY lane, id"
-            .formatted(byLane, Session.list(keyHashes.stream().map(hash -> -hash).toList())),
-        row -> new Departure(-row.getLong(1), row.getLong(2), row.getLong(3), row.getBytes(4)),
-        after);
+        "SELECT MIN(id), key_hash, line FROM %s WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line"
+            .formatted(byLane, Session.list(lanes.all()), Session.list(keyHashes)),
+        OutboxStore::pending,
+        below);
+  }
+
+  /** The live inserts at these keys above an id. It reads all of the lanes above that id. */
+  List<Pending> inserts(Session session, Lanes lanes, Set<Long> keyHashes, long above)
+      throws SQLException {
+    return session.query(
+        "SELECT id, key_hash, line FROM %s WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s"
+            .formatted(byLane, Session.list(lanes.all()), INSERTS, Session.list(keyHashes)),
+        OutboxStore::pending,
+        above);
+  }
+
+  /** The live inserts of any trigger among the outbox's newest rows above an id. */
+  public List<Pending> newestInserts(Session session, long above) throws SQLException {
+    return session.query(
+        "SELECT id, key_hash, line FROM (SELECT id, key_hash, line, lane, operation, origin, remark FROM afterword_outbox WHERE id > ? ORDER BY id DESC LIMIT ?) o WHERE lane > 0 AND "
+            + INSERTS,
+        OutboxStore::pending,
+        above,
+        NEWEST);
+  }
+
+  boolean anyBelow(Session session, Lanes lanes, long id) throws SQLException {
+    return session.number(
+            "SELECT 1 FROM %s WHERE lane IN %s AND id < ? LIMIT 1"
+                .formatted(byLane, Session.list(lanes.all())),
+            id)
+        == 1;
+  }
+
+  /** The highest id that a change or a note has now. */
+  public long end(Session session) throws SQLException {
+    return session.number("SELECT MAX(id) FROM afterword_outbox");
+  }
+
+  private static Pending pending(ResultSet row) throws SQLException {
+    return new Pending(row.getLong(1), row.getLong(2), row.getLong(3));
   }
 
   public boolean hasSentinel(Session session) throws SQLException {

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param event the journal event that accepted the change
  * @param burstAt when the first of the changes that this one coalesced arrived
  * @param deferrals how often it was put off without using an attempt
- * @param revived whether it was a dead letter that an operator has retried
  * @param result an update that is ready to be applied
  */
 public record Parked(
@@ -25,7 +24,7 @@ public record Parked(
     long burstAt,
     int attempts,
     int deferrals,
-    boolean revived,
+    Revival revival,
     @Nullable String reason,
     @Nullable Result result,
     Captured change) {
@@ -37,5 +36,13 @@ public record Parked(
     /** First in its line, and runs at its due time. */
     FIRST,
     DEAD
+  }
+
+  /** Whether it was a dead letter that an operator has retried, and how. */
+  public enum Revival {
+    NONE,
+    /** Its effect must not run after later changes of its row. */
+    IN_ORDER,
+    LATE
   }
 }

@@ -1,9 +1,11 @@
 package io.afterword.core.internal.store;
 
+import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
@@ -96,6 +98,14 @@ public final class RunStore {
     return session.number("SELECT captured_at FROM afterword_pruned WHERE lane = ?", lane);
   }
 
+  /** The same over all of a trigger's lanes. */
+  public long prunedUntil(Session session, Lanes lanes) throws SQLException {
+    return session.number(
+        "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?",
+        lanes.first(),
+        lanes.last());
+  }
+
   /** The sequence numbers from {@code first} to {@code last} that have a run. */
   public List<Long> seqsBetween(Session session, long lane, long first, long last)
       throws SQLException {
@@ -108,60 +118,100 @@ public final class RunStore {
    * none.
    */
   public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
-    return session.number(latest("outbox_id", NOT_REPLAYED), rowKey, lane);
-  }
-
-  /** The same among the runs that are done. */
-  public long latestDoneOutboxId(Session session, long lane, String rowKey) throws SQLException {
-    String done = NOT_REPLAYED + " AND status = " + Codes.of(RunStatus.DONE);
-    return session.number(latest("outbox_id", done), rowKey, lane);
-  }
-
-  /** The {@link Result#excerpt} of a row's last write-back in this lane, if any, since a time. */
-  public @Nullable String latestWritten(Session session, long lane, String rowKey, long since)
-      throws SQLException {
-    return session
-        .first(
-            latest("written", "written IS NOT NULL AND ended_at >= " + since),
-            row -> row.getString(1),
-            rowKey,
-            lane)
-        .orElse(null);
-  }
-
-  /** {@link #latestOutboxId} for many rows, leaving out those that have no run. */
-  public Map<String, Long> latestOutboxIds(Session session, long lane, Set<String> rowKeys)
-      throws SQLException {
-    List<Long> seqs =
-        session.numbers(
-            "SELECT MAX(seq) FROM %s WHERE row_key IN %s AND lane = %s GROUP BY row_key"
-                .formatted(
-                    dialect.indexed("afterword_run", "afterword_run_key"),
-                    Session.marks(rowKeys.size()),
-                    lane),
-            rowKeys.toArray());
-    Map<String, Long> latest = new HashMap<>();
-    if (seqs.isEmpty()) {
-      return latest;
-    }
-    List<String> replayed = new ArrayList<>();
-    session.query(
-        "SELECT row_key, outbox_id, origin FROM afterword_run WHERE lane = ? AND seq IN "
-            + Session.list(seqs),
-        row ->
-            row.getInt(3) == Codes.of(Origin.REPLAY)
-                ? replayed.add(row.getString(1))
-                : latest.put(row.getString(1), row.getLong(2)),
+    return session.number(
+        "SELECT outbox_id FROM %s WHERE row_key = ? AND lane = ? AND %s ORDER BY seq DESC LIMIT 1"
+            .formatted(dialect.indexed("afterword_run", "afterword_run_key"), NOT_REPLAYED),
+        rowKey,
         lane);
-    for (String rowKey : replayed) {
-      latest.put(rowKey, latestOutboxId(session, lane, rowKey));
+  }
+
+  /**
+   * The outbox ids of a row's latest runs that are done, replays aside; 0 where there is none.
+   *
+   * @param effect of those that did something other than update columns
+   */
+  public record Done(long any, long effect) {}
+
+  /** For each of these rows that has such a run, in whichever lane. */
+  public Map<String, Done> latestDone(Session session, Lanes lanes, Set<String> rowKeys)
+      throws SQLException {
+    Map<String, Done> latest = new HashMap<>();
+    if (!rowKeys.isEmpty()) {
+      session.query(
+          "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
+              .formatted(ofRows(lanes, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
+          row -> latest.put(row.getString(1), new Done(row.getLong(2), row.getLong(3))),
+          rowKeys.toArray());
     }
     return latest;
   }
 
-  /** A query that takes a row's key and its lane. */
-  private String latest(String column, String condition) {
-    return "SELECT %s FROM %s WHERE row_key = ? AND lane = ? AND %s ORDER BY seq DESC LIMIT 1"
-        .formatted(column, dialect.indexed("afterword_run", "afterword_run_key"), condition);
+  /** The outbox ids of these rows' live inserts that have ended, above an id. */
+  public Map<String, List<Long>> inserts(
+      Session session, Lanes lanes, Set<String> rowKeys, long above) throws SQLException {
+    Map<String, List<Long>> inserts = new HashMap<>();
+    session.query(
+        "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s"
+            .formatted(
+                ofRows(lanes, rowKeys), above, Codes.of(Operation.INSERT), Codes.of(Origin.LIVE)),
+        row ->
+            inserts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getLong(2)),
+        rowKeys.toArray());
+    return inserts;
+  }
+
+  /** Those of these rows that have a run, but for backfills that ended before any call. */
+  public Set<String> everHandled(Session session, Lanes lanes, Set<String> rowKeys)
+      throws SQLException {
+    return rowKeys.isEmpty()
+        ? Set.of()
+        : Set.copyOf(
+            session.query(
+                "SELECT DISTINCT row_key %s AND (origin <> %s OR attempts > 0 OR status = %s)"
+                    .formatted(
+                        ofRows(lanes, rowKeys),
+                        Codes.of(Origin.BACKFILL),
+                        Codes.of(RunStatus.DEAD)),
+                row -> row.getString(1),
+                rowKeys.toArray()));
+  }
+
+  /** The highest {@link #latestOutboxId} over all lanes, for each of these rows that has a run. */
+  public Map<String, Long> latestOutboxIds(Session session, Lanes lanes, Set<String> rowKeys)
+      throws SQLException {
+    Map<Long, List<Long>> seqsByLane = new HashMap<>();
+    session.query(
+        "SELECT lane, MAX(seq) " + ofRows(lanes, rowKeys) + " GROUP BY row_key, lane",
+        row ->
+            seqsByLane
+                .computeIfAbsent(row.getLong(1), lane -> new ArrayList<>())
+                .add(row.getLong(2)),
+        rowKeys.toArray());
+    Map<String, Long> latest = new HashMap<>();
+    for (Map.Entry<Long, List<Long>> lane : seqsByLane.entrySet()) {
+      List<String> replayed = new ArrayList<>();
+      session.query(
+          "SELECT row_key, outbox_id, origin FROM afterword_run WHERE lane = ? AND seq IN "
+              + Session.list(lane.getValue()),
+          row ->
+              row.getInt(3) == Codes.of(Origin.REPLAY)
+                  ? replayed.add(row.getString(1))
+                  : latest.merge(row.getString(1), row.getLong(2), Math::max),
+          lane.getKey());
+      for (String rowKey : replayed) {
+        latest.merge(rowKey, latestOutboxId(session, lane.getKey(), rowKey), Math::max);
+      }
+    }
+    return latest;
+  }
+
+  /** FROM and WHERE, with a placeholder for each key. */
+  private String ofRows(Lanes lanes, Set<String> rowKeys) {
+    return "FROM %s WHERE row_key IN %s AND lane BETWEEN %s AND %s"
+        .formatted(
+            dialect.indexed("afterword_run", "afterword_run_key"),
+            Session.marks(rowKeys.size()),
+            lanes.first(),
+            lanes.last());
   }
 }

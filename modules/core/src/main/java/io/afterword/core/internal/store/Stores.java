@@ -7,6 +7,8 @@ import io.afterword.core.internal.sql.Dialect;
 public record Stores(
     Database database,
     OutboxStore outbox,
+    NoteStore notes,
+    ValueStore values,
     JournalStore journal,
     WaitingStore waiting,
     RunStore runs,
@@ -20,6 +22,8 @@ public record Stores(
     return new Stores(
         database,
         new OutboxStore(dialect),
+        new NoteStore(dialect),
+        new ValueStore(),
         new JournalStore(),
         new WaitingStore(dialect),
         new RunStore(dialect),

@@ -4,8 +4,7 @@ CREATE TABLE IF NOT EXISTS afterword_migration (
   version INT NOT NULL PRIMARY KEY
 ) ENGINE=InnoDB;
 
--- Lanes above 0 hold changes. Below 0 are departures: lane is minus the key hash of a row that was
--- deleted or moved, line is the trigger's id, and key_hash and new_image say where it went.
+-- Lanes above 0 hold changes. Below 0 are notes, which NoteStore describes.
 CREATE TABLE IF NOT EXISTS afterword_outbox (
   lane BIGINT NOT NULL,
   id BIGINT NOT NULL AUTO_INCREMENT,

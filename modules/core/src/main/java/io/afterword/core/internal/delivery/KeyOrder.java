@@ -1,0 +1,195 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Note;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.PendingChanges;
+import io.afterword.core.internal.store.PendingChanges.Pending;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Holds back a change whose line does not vouch for its order, because its row or its key has an
+ * earlier change in another line: the row has moved, the key was another row's, or the trigger's
+ * ordering key was another. A change waits only for lower outbox ids.
+ */
+final class KeyOrder {
+  private static final long UNKNOWN = -1;
+
+  private final Courier<?> courier;
+  private final Definition definition;
+  private final Facilities facilities;
+  private final PendingChanges pending;
+  private final boolean strict;
+  private final Batcher batcher;
+
+  /** Pending changes below this outbox id may be in the lines of another ordering; 0 if none is. */
+  private volatile long reorderedAt = UNKNOWN;
+
+  /** The changes of a key below an outbox id. */
+  private record Earlier(long keyHash, long below) {}
+
+  KeyOrder(Courier<?> courier, Definition definition, Facilities facilities) {
+    this.courier = courier;
+    this.definition = definition;
+    this.facilities = facilities;
+    this.pending = new PendingChanges(facilities.stores(), definition.lanes());
+    this.strict = definition.declaration().has(Declaration.Option.STRICT);
+    this.batcher = new Batcher(facilities.jdbc(), this::check);
+  }
+
+  /** A change that has been called has had its turn. */
+  boolean concerns(Delivery delivery) {
+    return delivery.result == null
+        && delivery.attempts == 0
+        && (reorderedAt != 0
+            || delivery.change.follows() != 0
+            || mayFollowOthers(delivery)
+            || mayPassItsRow(delivery));
+  }
+
+  void add(Delivery delivery) {
+    batcher.add(delivery);
+  }
+
+  private void check(List<Delivery> batch) {
+    Set<Delivery> waiting;
+    try {
+      waiting = facilities.database().transaction(session -> waiting(session, batch));
+    } catch (SQLException | RuntimeException e) {
+      batch.forEach(
+          delivery -> courier.blocked(delivery, "its turn cannot be told: " + Texts.describe(e)));
+      return;
+    }
+    courier.proceed(batch.stream().filter(delivery -> !waiting.contains(delivery)).toList());
+    batch.stream()
+        .filter(waiting::contains)
+        .forEach(delivery -> courier.blocked(delivery, "an earlier change of its row or its key"));
+  }
+
+  private Set<Delivery> waiting(Session session, List<Delivery> batch) throws SQLException {
+    boolean reordered = isReordered(session);
+    boolean keysAreLines = !reordered && definition.orderBy() == null;
+    Map<Long, List<Note>> movements =
+        facilities
+            .stores()
+            .notes()
+            .movements(session, batch.stream().map(each -> each.change.keyHash()).collect(toSet()));
+    Map<Delivery, List<Earlier>> earlier = new HashMap<>();
+    Set<Long> lines = new HashSet<>();
+    Set<Long> keys = new HashSet<>();
+    for (Delivery delivery : batch) {
+      List<Note> notes = movements.getOrDefault(delivery.change.keyHash(), List.of());
+      List<Earlier> own = earlier(delivery, notes, reordered);
+      own.addAll(formerKeys(session, delivery.change, notes));
+      earlier.put(delivery, own);
+      own.forEach(each -> (keysAreLines ? lines : keys).add(each.keyHash()));
+      lines.add(delivery.change.follows());
+    }
+    lines.remove(0L);
+    Map<Long, Long> oldest = pending.oldestOfLines(session, lines, strict);
+    long highest = batch.stream().mapToLong(each -> each.change.outboxId()).max().orElse(0);
+    Map<Long, List<Pending>> byKey =
+        (keysAreLines || keys.isEmpty()
+                ? oldest.entrySet().stream()
+                    .map(line -> new Pending(line.getValue(), line.getKey(), line.getKey()))
+                : pending.oldestOfKeys(session, keys, highest, strict).stream())
+            .collect(groupingBy(Pending::keyHash));
+    Set<Delivery> waiting = new HashSet<>();
+    earlier.forEach(
+        (delivery, awaited) -> {
+          Captured change = delivery.change;
+          if (oldest.getOrDefault(change.follows(), Long.MAX_VALUE) < change.outboxId()
+              || awaited.stream()
+                  .anyMatch(
+                      each ->
+                          byKey.getOrDefault(each.keyHash(), List.of()).stream()
+                              .anyMatch(
+                                  other ->
+                                      other.outboxId() < each.below()
+                                          && other.line() != change.line()))) {
+            waiting.add(delivery);
+          }
+        });
+    return waiting;
+  }
+
+  /** The key's own changes, the row's under its old key, and the moves away from the key. */
+  private List<Earlier> earlier(Delivery delivery, List<Note> movements, boolean reordered) {
+    Captured change = delivery.change;
+    List<Earlier> earlier = new ArrayList<>();
+    boolean reused = false;
+    for (Note note : movements) {
+      reused |= note.id() < change.outboxId();
+      if (note.id() < change.outboxId() && note.otherKeyHash() != 0) {
+        earlier.add(new Earlier(note.otherKeyHash(), note.id()));
+      }
+    }
+    if (reordered || (reused && definition.orderBy() != null) || mayPassItsRow(delivery)) {
+      earlier.add(new Earlier(change.keyHash(), change.outboxId()));
+    }
+    return earlier;
+  }
+
+  /** Where a move may fire nothing, no change links the keys that the row had before its last. */
+  private List<Earlier> formerKeys(Session session, Captured change, List<Note> movements)
+      throws SQLException {
+    List<Earlier> keys = new ArrayList<>();
+    boolean movesFire = definition.when() == null && definition.fires(Operation.UPDATE);
+    Optional<Note> arrival =
+        movesFire || change.isInsert() ? Optional.empty() : arrival(movements, change.outboxId());
+    while (arrival.isPresent()) {
+      Earlier former = new Earlier(arrival.get().otherKeyHash(), arrival.get().id());
+      keys.add(former);
+      arrival =
+          arrival(
+              facilities
+                  .stores()
+                  .notes()
+                  .movements(session, List.of(former.keyHash()))
+                  .getOrDefault(former.keyHash(), List.of()),
+              former.below());
+    }
+    return keys;
+  }
+
+  /** The move by which the key's row at an outbox id had come to it. */
+  private static Optional<Note> arrival(List<Note> movements, long id) {
+    return movements.stream()
+        .filter(note -> note.id() < id && note.fact() != Note.Fact.REGROUPED)
+        .reduce((earlier, later) -> later)
+        .filter(note -> note.fact() == Note.Fact.ARRIVED && note.otherKeyHash() != 0);
+  }
+
+  private boolean isReordered(Session session) throws SQLException {
+    long at =
+        reorderedAt == UNKNOWN
+            ? facilities.stores().notes().latestReordering(session, definition.lanes().trigger())
+            : reorderedAt;
+    boolean reordered = at != 0 && pending.anyBelow(session, at, strict);
+    reorderedAt = reordered ? at : 0;
+    return reordered;
+  }
+
+  private boolean mayFollowOthers(Delivery delivery) {
+    return !delivery.hasFreshKey && definition.mayFollowOthers(delivery.change);
+  }
+
+  /** Under an ordering key, the row's earlier changes can be in any line. */
+  private boolean mayPassItsRow(Delivery delivery) {
+    return delivery.change.isForCurrentRow() && definition.orderBy() != null;
+  }
+}

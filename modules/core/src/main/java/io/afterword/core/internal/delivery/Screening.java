@@ -1,0 +1,202 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.Operation;
+import io.afterword.Origin;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.guard.FreshChanges;
+import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.guard.RetryOrder;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.guard.Ruling.Standing;
+import io.afterword.core.internal.model.Captured.Remark;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Parked;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds, before their call, the changes that are not to have one. A plain live change always is.
+ */
+final class Screening {
+  private final Courier<?> courier;
+  private final Definition definition;
+  private final Facilities facilities;
+  private final ResultGuard guard;
+  private final RetryOrder retries;
+  private final FreshChanges freshChanges;
+  private final Batcher batcher;
+
+  Screening(Courier<?> courier, Definition definition, Facilities facilities, ResultGuard guard) {
+    this.courier = courier;
+    this.definition = definition;
+    this.facilities = facilities;
+    this.guard = guard;
+    this.retries = new RetryOrder(definition, facilities.stores());
+    this.freshChanges = new FreshChanges(definition, facilities.stores());
+    this.batcher = new Batcher(facilities.jdbc(), this::screen);
+  }
+
+  boolean concerns(Delivery delivery) {
+    return isUncalledForCurrentRow(delivery)
+        || isRetryInOrder(delivery)
+        || isFirstRun(delivery)
+        || isJudged(delivery);
+  }
+
+  /** Whether a ruling can spare its call: its effect has run before, or can be had again. */
+  boolean isJudged(Delivery delivery) {
+    return !delivery.change.isForCurrentRow()
+        && (delivery.change.origin() != Origin.LIVE
+            || (definition.isRepeatable() && isDated(delivery)));
+  }
+
+  /**
+   * Whether it lacks values, or is a letter that later results have passed. It is called, since it
+   * may have an effect. But if that fails and its row has moved on, it is not tried again.
+   */
+  boolean isDated(Delivery delivery) {
+    return (delivery.wasPassed || (delivery.lacksValues && !definition.isAboutEvents()))
+        && definition.declaration().hasResults()
+        && delivery.change.operation() != Operation.DELETE
+        && !delivery.hadWork;
+  }
+
+  /** Ends a dated change as superseded, or else lets its failure take its course. */
+  void afterFailure(Delivery delivery, String error, Runnable course) {
+    facilities
+        .jdbc()
+        .execute(
+            () -> {
+              Map<Delivery, Runnable> endings = new HashMap<>();
+              try {
+                facilities
+                    .database()
+                    .run(session -> judge(session, List.of(delivery), error, endings));
+              } catch (SQLException | RuntimeException e) {
+                endings.clear();
+              }
+              endings.getOrDefault(delivery, course).run();
+            });
+  }
+
+  void add(Delivery delivery) {
+    batcher.add(delivery);
+  }
+
+  private void screen(List<Delivery> batch) {
+    Map<Delivery, Runnable> endings = new HashMap<>();
+    try {
+      facilities
+          .database()
+          .run(
+              session -> {
+                dropNeedless(session, select(batch, Screening::isUncalledForCurrentRow), endings);
+                keepLate(session, select(batch, Screening::isRetryInOrder), endings);
+                dropHandled(session, select(batch, this::isFirstRun), endings);
+                judge(
+                    session,
+                    select(batch, each -> isJudged(each) && !endings.containsKey(each)),
+                    null,
+                    endings);
+              });
+    } catch (SQLException | RuntimeException e) {
+      batch.forEach(
+          delivery -> courier.blocked(delivery, "its row cannot be read: " + Texts.describe(e)));
+      return;
+    }
+    courier.loadOrOffer(select(batch, delivery -> !endings.containsKey(delivery)));
+    select(batch, endings::containsKey)
+        .forEach(delivery -> requireNonNull(endings.get(delivery)).run());
+  }
+
+  private void dropNeedless(Session session, List<Delivery> asking, Map<Delivery, Runnable> endings)
+      throws SQLException {
+    List<Delivery> rechecks = select(asking, each -> each.change.remark() == Remark.RECHECK);
+    for (List<Delivery> needless :
+        List.of(
+            select(asking, each -> each.hasSuccessor), freshChanges.needless(session, rechecks))) {
+      needless.forEach(
+          each -> endings.put(each, () -> courier.finish(each, RunStatus.COALESCED, null)));
+    }
+  }
+
+  /** The operator's retry looked too, but a later change may have been in its call just then. */
+  private void keepLate(Session session, List<Delivery> letters, Map<Delivery, Runnable> endings)
+      throws SQLException {
+    List<RetryOrder.Passed> passed = retries.of(session, letters);
+    for (int i = 0; i < letters.size(); i++) {
+      Delivery letter = letters.get(i);
+      letter.wasPassed = passed.get(i) != RetryOrder.Passed.NO;
+
+      if (passed.get(i) == RetryOrder.Passed.YES) {
+        endings.put(letter, () -> courier.finish(letter, RunStatus.DEAD, RetryOrder.REASON));
+      }
+    }
+  }
+
+  private void dropHandled(
+      Session session, List<Delivery> firstRuns, Map<Delivery, Runnable> endings)
+      throws SQLException {
+    Set<String> handled =
+        facilities
+            .stores()
+            .runs()
+            .everHandled(
+                session,
+                definition.lanes(),
+                firstRuns.stream().map(each -> each.key.text()).collect(toSet()));
+    select(firstRuns, each -> handled.contains(each.key.text()))
+        .forEach(
+            each ->
+                endings.put(
+                    each,
+                    () -> courier.finish(each, RunStatus.SUPERSEDED, "The row has been handled")));
+  }
+
+  private void judge(
+      Session session,
+      List<Delivery> judged,
+      @Nullable String summary,
+      Map<Delivery, Runnable> endings)
+      throws SQLException {
+    for (Delivery delivery : judged) {
+      courier.images().fingerprint(delivery);
+      delivery.needsAllInputs = delivery.lacksValues;
+    }
+    List<Ruling> rulings = guard.judge(session, judged, false);
+    for (int i = 0; i < judged.size(); i++) {
+      Delivery delivery = judged.get(i);
+      delivery.ruling = rulings.get(i);
+      if (rulings.get(i).standing() != Standing.CURRENT) {
+        endings.put(delivery, () -> courier.finish(delivery, RunStatus.SUPERSEDED, summary));
+      }
+    }
+  }
+
+  private static boolean isUncalledForCurrentRow(Delivery delivery) {
+    return delivery.change.isForCurrentRow() && !delivery.isRetried() && delivery.attempts == 0;
+  }
+
+  private static boolean isRetryInOrder(Delivery delivery) {
+    return delivery.revival == Parked.Revival.IN_ORDER;
+  }
+
+  /** The backfill of a trigger that is not repeatable is for rows that have never had a run. */
+  private boolean isFirstRun(Delivery delivery) {
+    return delivery.change.isScanned() && !definition.isRepeatable() && !delivery.isRetried();
+  }
+
+  private static List<Delivery> select(List<Delivery> deliveries, Predicate<Delivery> filter) {
+    return deliveries.stream().filter(filter).toList();
+  }
+}

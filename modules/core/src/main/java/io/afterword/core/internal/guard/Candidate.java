@@ -1,0 +1,29 @@
+package io.afterword.core.internal.guard;
+
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.RowKey;
+import org.jspecify.annotations.Nullable;
+
+/** A change whose result the rule is to judge. */
+public interface Candidate {
+  Captured change();
+
+  /** The key that its row had at capture. */
+  RowKey key();
+
+  /** The trigger's inputs as the handler gets them; null while they are not known. */
+  @Nullable Fingerprint seen();
+
+  /** Whether every input counts as watched: the change lacks one, and is better made afresh. */
+  boolean needsAllInputs();
+
+  /** Whether it was a dead letter, which later changes of its row may have passed. */
+  boolean isRetried();
+
+  /** The outbox id after which someone else's edit of a written column counts. */
+  long editsAfter();
+
+  /** The outbox id of the next insert at its key, if its mailbox has read one; otherwise 0. */
+  long nextInsert();
+}

@@ -1,0 +1,87 @@
+package io.afterword.core.internal.guard;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.guard.RowCourse.Stop;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.PendingChanges;
+import io.afterword.core.internal.store.PendingChanges.Pending;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Finds rows that were replaced with no delete, as after TRUNCATE. The only trace is a later insert
+ * at the key. To note each would double the cost of capture, so it is looked for among the changes:
+ * in all of them if the row differs from the change, and otherwise in those that are cheap to
+ * reach.
+ */
+final class Replacements {
+  private final Stores stores;
+  private final Lanes lanes;
+  private final Map<Long, List<Long>> insertsByKey = new HashMap<>();
+
+  Replacements(Definition definition, Stores stores) {
+    this.stores = stores;
+    this.lanes = definition.lanes();
+  }
+
+  /** The outbox id after which an insert at the key is of another row. */
+  static long after(Candidate candidate) {
+    Captured change = candidate.change();
+    return change.isScanned() ? change.outboxId() : change.place();
+  }
+
+  /** Looks at the end of the outbox, which holds what no mailbox has read yet. */
+  void searchNewest(Session session, long after) throws SQLException {
+    stores.outbox().newestInserts(session, after).forEach(this::add);
+  }
+
+  /** Looks everywhere for inserts at these keys, at the cost of reading the whole backlog. */
+  void search(Session session, List<Stop> keys, long after) throws SQLException {
+    if (!keys.isEmpty()) {
+      new PendingChanges(stores, lanes)
+          .inserts(session, keys.stream().map(Stop::keyHash).collect(toSet()), after)
+          .forEach(this::add);
+      Map<String, List<Long>> ended =
+          stores
+              .runs()
+              .inserts(
+                  session,
+                  lanes,
+                  keys.stream().map(stop -> stop.key().text()).collect(toSet()),
+                  after);
+      for (Stop stop : keys) {
+        ended
+            .getOrDefault(stop.key().text(), List.of())
+            .forEach(id -> add(new Pending(id, stop.keyHash(), 0)));
+      }
+    }
+  }
+
+  /** Whether a row was inserted at a key while the change's row should have been there. */
+  boolean includes(Candidate candidate, RowCourse course) {
+    long after = after(candidate);
+    if (candidate.nextInsert() > after && course.isLater(0, candidate.nextInsert())) {
+      return true;
+    }
+    for (int i = 0; i < course.stops().size(); i++) {
+      for (long id : insertsByKey.getOrDefault(course.stops().get(i).keyHash(), List.of())) {
+        if (id > after && course.isLater(i, id)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private void add(Pending insert) {
+    insertsByKey.computeIfAbsent(insert.keyHash(), key -> new ArrayList<>()).add(insert.outboxId());
+  }
+}

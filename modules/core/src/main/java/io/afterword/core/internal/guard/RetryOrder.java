@@ -1,0 +1,93 @@
+package io.afterword.core.internal.guard;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.Origin;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Tells whether the retry of a dead letter would run its effect after later changes of its row. */
+public final class RetryOrder {
+  /** Why such a letter is kept. */
+  public static final String REASON =
+      "Kept, since its effect would run after later changes of its row; run it with retryLate or --late";
+
+  /** With the reason, this much of an error fits a run's summary. */
+  private static final int MAX_ERROR = 800;
+
+  private final Definition definition;
+  private final Stores stores;
+  private final RowTracker tracker;
+
+  /** What has happened behind a letter. */
+  public enum Passed {
+    NO,
+    /** Later changes have updated columns, or retention has removed the runs that would tell. */
+    IF_AN_EFFECT,
+    /** Later changes have had effects, so the letter's own is taken to be one. */
+    YES
+  }
+
+  public RetryOrder(Definition definition, Stores stores) {
+    this.definition = definition;
+    this.stores = stores;
+    this.tracker = new RowTracker(definition, stores);
+  }
+
+  /** The error of a letter that is kept. */
+  public static String withReason(String error) {
+    return Texts.cut(error, MAX_ERROR) + " | " + REASON;
+  }
+
+  /** For each letter, in the order of the list. */
+  public List<Passed> of(Session session, List<? extends Candidate> letters) throws SQLException {
+    if (letters.isEmpty()) {
+      return List.of();
+    }
+    List<Set<String>> keys =
+        tracker.courses(session, letters).stream()
+            .map(course -> course.stops().stream().map(stop -> stop.key().text()).collect(toSet()))
+            .toList();
+    Map<String, RunStore.Done> done =
+        stores
+            .runs()
+            .latestDone(
+                session, definition.lanes(), keys.stream().flatMap(Set::stream).collect(toSet()));
+    Declaration declaration = definition.declaration();
+    long prunedUntil =
+        declaration.has(Declaration.Option.STRICT)
+            ? 0
+            : stores.runs().prunedUntil(session, definition.lanes());
+    List<Passed> answers = new ArrayList<>();
+    for (int i = 0; i < letters.size(); i++) {
+      Captured change = letters.get(i).change();
+      List<RunStore.Done> later =
+          keys.get(i).stream()
+              .map(done::get)
+              .filter(Objects::nonNull)
+              .filter(run -> run.any() > change.outboxId())
+              .toList();
+      if (change.origin() != Origin.LIVE
+          || (later.isEmpty() && prunedUntil < change.capturedAt())) {
+        answers.add(Passed.NO);
+      } else {
+        boolean effects =
+            !declaration.hasResults()
+                || later.stream().anyMatch(run -> run.effect() > change.outboxId());
+        answers.add(effects ? Passed.YES : Passed.IF_AN_EFFECT);
+      }
+    }
+    return answers;
+  }
+}

@@ -1,0 +1,90 @@
+package io.afterword.core.internal.guard;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Json;
+import io.afterword.core.internal.model.Note;
+import io.afterword.core.internal.model.RowKey;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.LongFunction;
+
+/**
+ * What the notes say has become of a change's row. It is a pure function of them.
+ *
+ * @param stops the keys that the row has had, from the change's own on
+ * @param arrivals for each, the outbox id just before the first change that the row can have had
+ *     there
+ * @param gone whether it was deleted, or another row came to its key without its having left
+ * @param fired whether a later update of it fired a trigger that is about events
+ * @param edited the written columns that someone else has changed
+ */
+record RowCourse(
+    List<Stop> stops, List<Long> arrivals, boolean gone, boolean fired, Set<String> edited) {
+
+  /** A key, whose notes after an outbox id are about the row. */
+  record Stop(RowKey key, long keyHash, long since) {}
+
+  /** The function gives a key's notes, oldest first. */
+  static RowCourse of(Stop start, long editsAfter, LongFunction<List<Note>> notes) {
+    if (notes.apply(start.keyHash()).isEmpty()) {
+      return new RowCourse(List.of(start), List.of(start.since()), false, false, Set.of());
+    }
+    List<Stop> stops = new ArrayList<>(List.of(start));
+    List<Long> arrivals = new ArrayList<>(List.of(start.since()));
+    Set<String> edited = new HashSet<>();
+    boolean gone = false;
+    boolean fired = false;
+    for (int i = 0; i < stops.size(); i++) {
+      for (Note note : notes.apply(stops.get(i).keyHash())) {
+        if (gone || stops.size() > i + 1) {
+          break;
+        } else if (note.id() <= stops.get(i).since()) {
+          if (i > 0 && note.fact() == Note.Fact.ARRIVED) {
+            arrivals.set(i, note.id());
+          }
+        } else {
+          switch (note.fact()) {
+            case EDITED, ERASED -> {
+              if (note.id() > editsAfter) {
+                edited.add(note.column().toLowerCase(Locale.ROOT));
+              }
+            }
+            case FIRED -> fired = true;
+            case ARRIVED -> gone = true;
+            case LEFT -> {
+              byte[] key = note.detail();
+              gone = key == null;
+              if (key != null) {
+                stops.add(new Stop(new RowKey(Json.read(key)), note.otherKeyHash(), note.id()));
+                arrivals.add(note.id());
+              }
+            }
+            case REGROUPED, REORDERED -> {}
+          }
+        }
+      }
+    }
+    return new RowCourse(stops, arrivals, gone, fired, edited);
+  }
+
+  /** Whether a change with this outbox id, at the key of this stop, is a later one of the row. */
+  boolean isLater(int stop, long outboxId) {
+    return outboxId > arrivals.get(stop)
+        && (stop + 1 == stops.size() || outboxId < stops.get(stop + 1).since());
+  }
+
+  Stop last() {
+    return stops.get(stops.size() - 1);
+  }
+
+  boolean moved() {
+    return stops.size() > 1;
+  }
+
+  boolean isEdited(Column column) {
+    return edited.contains(column.name().toLowerCase(Locale.ROOT));
+  }
+}

@@ -1,0 +1,135 @@
+package io.afterword.core.internal.guard;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.guard.RowCourse.Stop;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Note;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.store.NoteStore;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Follows changes' rows through the notes, and reads them where they are now. */
+final class RowTracker {
+  private final NoteStore notes;
+  private final TableRows rows;
+
+  /**
+   * One row as it was found.
+   *
+   * @param values null if there is no such row, or it is locked
+   */
+  record Sighting(RowCourse course, @Nullable Fingerprint values, boolean locked) {}
+
+  RowTracker(Definition definition, Stores stores) {
+    this.notes = stores.notes();
+    this.rows = stores.dialect().rows(definition);
+  }
+
+  /** The course of each change's row, in the order of the list. */
+  List<RowCourse> courses(Session session, List<? extends Candidate> candidates)
+      throws SQLException {
+    List<Stop> starts = candidates.stream().map(RowTracker::start).toList();
+    long earliest = starts.stream().mapToLong(Stop::since).min().orElse(0);
+    Map<Long, List<Note>> known = new HashMap<>();
+    Set<Long> asked = new HashSet<>();
+    Set<Long> wanted = starts.stream().map(Stop::keyHash).collect(toSet());
+    while (true) {
+      known.putAll(notes.after(session, wanted, earliest));
+      asked.addAll(wanted);
+      List<RowCourse> courses = new ArrayList<>(starts.size());
+      wanted = new HashSet<>();
+      for (int i = 0; i < starts.size(); i++) {
+        RowCourse course =
+            RowCourse.of(
+                starts.get(i),
+                candidates.get(i).editsAfter(),
+                hash -> known.getOrDefault(hash, List.of()));
+        courses.add(course);
+        if (course.moved() && !asked.contains(course.last().keyHash())) {
+          wanted.add(course.last().keyHash());
+        }
+      }
+      if (wanted.isEmpty()) {
+        return courses;
+      }
+    }
+  }
+
+  /**
+   * Reads these columns of each change's row. The notes are read after the row, so that they tell
+   * of all that was committed by then. With {@code lock}, nothing more happens to it until commit.
+   */
+  List<Sighting> find(
+      Session session, List<? extends Candidate> candidates, List<Column> columns, boolean lock)
+      throws SQLException {
+    return find(
+        session, candidates, candidates.stream().map(RowTracker::start).toList(), columns, lock);
+  }
+
+  private List<Sighting> find(
+      Session session,
+      List<? extends Candidate> candidates,
+      List<Stop> places,
+      List<Column> columns,
+      boolean lock)
+      throws SQLException {
+    List<RowKey> keys = places.stream().map(Stop::key).toList();
+    Map<Integer, Fingerprint> values = rows.fingerprints(session, keys, columns, lock);
+    Set<Integer> locked =
+        lock && values.size() < keys.size() ? present(session, keys, values.keySet()) : Set.of();
+    List<RowCourse> courses = courses(session, candidates);
+    List<Sighting> found = new ArrayList<>(keys.size());
+    List<Integer> elsewhere = new ArrayList<>();
+    for (int i = 0; i < keys.size(); i++) {
+      RowCourse course = courses.get(i);
+      found.add(new Sighting(course, values.get(i), locked.contains(i)));
+      if (!course.gone() && course.last().since() != places.get(i).since()) {
+        elsewhere.add(i);
+      }
+    }
+    if (!elsewhere.isEmpty()) {
+      List<Sighting> again =
+          find(
+              session,
+              elsewhere.stream().map(candidates::get).toList(),
+              elsewhere.stream().map(i -> courses.get(i).last()).toList(),
+              columns,
+              lock);
+      for (int i = 0; i < again.size(); i++) {
+        found.set(elsewhere.get(i), again.get(i));
+      }
+    }
+    return found;
+  }
+
+  /** Of the rows that could not be locked, those that exist. */
+  private Set<Integer> present(Session session, List<RowKey> keys, Set<Integer> held)
+      throws SQLException {
+    List<Integer> missing =
+        IntStream.range(0, keys.size()).filter(i -> !held.contains(i)).boxed().toList();
+    return rows
+        .fingerprints(session, missing.stream().map(keys::get).toList(), List.of(), false)
+        .keySet()
+        .stream()
+        .map(missing::get)
+        .collect(toSet());
+  }
+
+  private static Stop start(Candidate candidate) {
+    return new Stop(candidate.key(), candidate.change().keyHash(), candidate.change().place());
+  }
+}

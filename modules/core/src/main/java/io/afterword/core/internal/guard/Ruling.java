@@ -1,0 +1,33 @@
+package io.afterword.core.internal.guard;
+
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.RowKey;
+import java.util.List;
+
+/**
+ * What the rule says of one result.
+ *
+ * @param key where the row is now, or was last
+ * @param edited the written columns to leave as they are
+ */
+public record Ruling(Standing standing, RowKey key, long keyHash, List<String> edited) {
+
+  /** How the row stands to the change. */
+  public enum Standing {
+    /** The result is written, but for the edited columns. */
+    CURRENT,
+    /** The row has other values. */
+    CHANGED,
+    /** A later change of the row has been handled. */
+    OVERTAKEN,
+    /** The row was deleted, truncated away or replaced. */
+    GONE,
+    /** Someone holds the row; ask again. */
+    LOCKED
+  }
+
+  /** The columns of a result that are left as they are. */
+  public List<String> left(Result result) {
+    return edited.isEmpty() ? edited : result.columns().stream().filter(edited::contains).toList();
+  }
+}

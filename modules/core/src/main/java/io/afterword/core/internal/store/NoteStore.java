@@ -1,0 +1,141 @@
+package io.afterword.core.internal.store;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.Note;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The notes. They lie in the outbox, to share its ids: lane is minus the key hash, line the
+ * trigger's id, operation the fact, key_hash the other key's hash, and new_image the detail.
+ */
+public final class NoteStore {
+  /** For more keys than this, it pays to ask first whether there is any note at all. */
+  private static final int FEW_KEYS = 10;
+
+  private static final String SELECT = "SELECT lane, id, operation, key_hash, new_image FROM ";
+
+  private final String byLane;
+
+  NoteStore(Dialect dialect) {
+    this.byLane = dialect.indexed("afterword_outbox", "PRIMARY");
+  }
+
+  /** The note's own id is not used. */
+  public static void insert(Session session, long now, int trigger, Note note) throws SQLException {
+    session.update(
+        "INSERT INTO afterword_outbox (lane, captured_at, line, operation, key_hash, new_image) VALUES (?, ?, ?, ?, ?, ?)",
+        -note.keyHash(),
+        now,
+        trigger,
+        Codes.of(note.fact()),
+        note.otherKeyHash(),
+        note.detail());
+  }
+
+  /** The statement that notes a change of ordering. */
+  public static String reordering(int trigger) {
+    return "INSERT INTO afterword_outbox (lane, line, operation) VALUES (-%1$s, %1$s, %2$s)"
+        .formatted(trigger, Codes.of(Note.Fact.REORDERED));
+  }
+
+  /** The id of the latest such note; 0 if there is none. */
+  public long latestReordering(Session session, int trigger) throws SQLException {
+    return session.number("SELECT MAX(id) FROM " + byLane + " WHERE lane = ?", -trigger);
+  }
+
+  /** The notes of each of these keys that has any after an id, oldest first. */
+  public Map<Long, List<Note>> after(Session session, Collection<Long> keyHashes, long id)
+      throws SQLException {
+    return of(session, keyHashes, "id > " + id);
+  }
+
+  /** The same for all the notes of rows that came to these keys, left them or were regrouped. */
+  public Map<Long, List<Note>> movements(Session session, Collection<Long> keyHashes)
+      throws SQLException {
+    return of(
+        session,
+        keyHashes,
+        "operation IN (%s, %s, %s)"
+            .formatted(
+                Codes.of(Note.Fact.LEFT),
+                Codes.of(Note.Fact.ARRIVED),
+                Codes.of(Note.Fact.REGROUPED)));
+  }
+
+  /** A page of a trigger's notes, in the order of the table, after one of them. */
+  public List<Note> page(Session session, int trigger, @Nullable Note after, int limit)
+      throws SQLException {
+    long lane = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
+    return session.query(
+        SELECT
+            + byLane
+            + " WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?",
+        NoteStore::note,
+        lane,
+        lane,
+        after == null ? 0 : after.id(),
+        trigger,
+        limit);
+  }
+
+  public void delete(Session session, List<Note> notes) throws SQLException {
+    session.updateEach("DELETE FROM afterword_outbox WHERE lane = ? AND id = ?", addresses(notes));
+  }
+
+  /** Removes a key's image from the notes of the rows that moved to it. */
+  public void forget(Session session, int trigger, long keyHash) throws SQLException {
+    session.updateEach(
+        "UPDATE afterword_outbox SET new_image = NULL WHERE lane = ? AND id = ?",
+        addresses(
+            session.query(
+                SELECT + byLane + " WHERE lane < 0 AND line = ? AND key_hash = ?",
+                NoteStore::note,
+                trigger,
+                keyHash)));
+  }
+
+  private Map<Long, List<Note>> of(Session session, Collection<Long> keyHashes, String condition)
+      throws SQLException {
+    if (keyHashes.isEmpty()
+        || (keyHashes.size() > FEW_KEYS
+            && session.number("SELECT lane FROM " + byLane + " WHERE lane < 0 LIMIT 1") == 0)) {
+      return Map.of();
+    }
+    // Lane 0, which a key that could not be hashed would name, is no note.
+    String lanes = Session.list(keyHashes.stream().map(hash -> -hash).toList());
+    return session
+        .query(
+            SELECT
+                + byLane
+                + " WHERE lane IN "
+                + lanes
+                + " AND lane < 0 AND "
+                + condition
+                + " ORDER BY lane, id",
+            NoteStore::note)
+        .stream()
+        .collect(groupingBy(Note::keyHash));
+  }
+
+  private static List<List<Long>> addresses(List<Note> notes) {
+    return notes.stream().map(note -> List.of(-note.keyHash(), note.id())).toList();
+  }
+
+  private static Note note(ResultSet row) throws SQLException {
+    return new Note(
+        -row.getLong(1),
+        row.getLong(2),
+        Codes.read(Note.Fact.class, row.getInt(3)),
+        row.getLong(4),
+        row.getBytes(5));
+  }
+}

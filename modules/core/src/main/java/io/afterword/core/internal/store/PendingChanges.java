@@ -1,0 +1,96 @@
+package io.afterword.core.internal.store;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/**
+ * Finds changes that have not ended. It looks in the outbox, then in the journal, then in the
+ * waiting table: that is the way they move, so none is missed.
+ */
+public record PendingChanges(Stores stores, Lanes lanes) {
+
+  /** A pending change. */
+  public record Pending(long outboxId, long keyHash, long line) {
+    static Pending of(Captured change) {
+      return new Pending(change.outboxId(), change.keyHash(), change.line());
+    }
+  }
+
+  /** The lowest outbox id in each of these lines that has a pending change. */
+  public Map<Long, Long> oldestOfLines(Session session, Set<Long> lines, boolean withDead)
+      throws SQLException {
+    Map<Long, Long> oldest = new HashMap<>();
+    for (Map.Entry<Long, Set<Long>> lane :
+        lines.stream().collect(groupingBy(lanes::of, toSet())).entrySet()) {
+      Set<Long> here = lane.getValue();
+      oldest.putAll(stores.outbox().oldest(session, lane.getKey(), here));
+      open(session, List.of(lane.getKey()), change -> here.contains(change.line()))
+          .forEach(open -> oldest.merge(open.line(), open.outboxId(), Math::min));
+      stores
+          .waiting()
+          .oldest(session, lane.getKey(), here, withDead)
+          .forEach((line, id) -> oldest.merge(line, id, Math::min));
+    }
+    return oldest;
+  }
+
+  /** Pending changes of these keys below an outbox id; at least the oldest in each line. */
+  public List<Pending> oldestOfKeys(
+      Session session, Set<Long> keyHashes, long below, boolean withDead) throws SQLException {
+    List<Pending> found =
+        new ArrayList<>(stores.outbox().oldestOfKeys(session, lanes, keyHashes, below));
+    found.addAll(
+        open(
+            session,
+            lanes.all(),
+            change -> change.outboxId() < below && keyHashes.contains(change.keyHash())));
+    found.addAll(stores.waiting().oldestOfKeys(session, lanes, keyHashes, below, withDead));
+    return found;
+  }
+
+  /** The live inserts at these keys above an outbox id, dead letters included. */
+  public List<Pending> inserts(Session session, Set<Long> keyHashes, long above)
+      throws SQLException {
+    List<Pending> found =
+        new ArrayList<>(stores.outbox().inserts(session, lanes, keyHashes, above));
+    found.addAll(
+        open(
+            session,
+            lanes.all(),
+            change ->
+                change.isInsert()
+                    && change.outboxId() > above
+                    && keyHashes.contains(change.keyHash())));
+    found.addAll(stores.waiting().inserts(session, lanes, keyHashes, above));
+    return found;
+  }
+
+  /** Whether any change below an outbox id is pending. */
+  public boolean anyBelow(Session session, long id, boolean withDead) throws SQLException {
+    return stores.outbox().anyBelow(session, lanes, id)
+        || !open(session, lanes.all(), change -> change.outboxId() < id).isEmpty()
+        || stores.waiting().anyBelow(session, lanes, id, withDead);
+  }
+
+  private List<Pending> open(Session session, List<Long> among, Predicate<Captured> filter)
+      throws SQLException {
+    List<Pending> found = new ArrayList<>();
+    for (long lane : among) {
+      new OpenChanges(stores)
+          .in(session, lane, filter)
+          .forEach(open -> found.add(Pending.of(open.change())));
+    }
+    return found;
+  }
+}

@@ -1,0 +1,100 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.Operation;
+import io.afterword.Row;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.model.ColumnBytes;
+import io.afterword.core.internal.model.Layout;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The values of changes whose image holds the key alone, one row for each column. */
+public final class ValueStore {
+  /** The table and its columns, for a hook's insert. */
+  public static final String COLUMNS =
+      "afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)";
+
+  ValueStore() {}
+
+  /** What a hook found of one column. */
+  public enum State {
+    KEPT,
+    /** The table had no such column. */
+    ABSENT,
+    /** Reading it raised an error. */
+    UNREADABLE
+  }
+
+  /**
+   * The row before or after a change, without the columns that were absent; empty if none was kept.
+   *
+   * @throws IllegalArgumentException if a value cannot be decoded
+   */
+  public Optional<Row> read(
+      Session session, int trigger, Captured change, boolean old, Layout layout)
+      throws SQLException {
+    // An update's old side is under the hash of its old key.
+    boolean anyKey = old && change.operation() == Operation.UPDATE;
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    session.query(
+        "SELECT position, state, content FROM afterword_value WHERE trigger_id = ? AND outbox_id = ? AND is_old = ? AND (? OR key_hash = ?) ORDER BY position",
+        row -> {
+          String column = layout.names().get(row.getInt(1));
+          State state = Codes.read(State.class, row.getInt(2));
+          if (state == State.UNREADABLE) {
+            throw new IllegalArgumentException(
+                "the value of column " + column + " could not be captured");
+          } else if (state == State.KEPT) {
+            values.put(
+                column,
+                ColumnBytes.decode(column, layout.kinds().get(row.getInt(1)), row.getBytes(3)));
+          }
+          return state;
+        },
+        trigger,
+        change.place(),
+        old,
+        anyKey,
+        change.keyHash());
+    return values.isEmpty() ? Optional.empty() : Optional.of(Row.of(values));
+  }
+
+  /** The first changes after an outbox id that have values here. */
+  public List<Long> changes(Session session, int trigger, long after, int limit)
+      throws SQLException {
+    return session.numbers(
+        "SELECT DISTINCT outbox_id FROM afterword_value WHERE trigger_id = ? AND outbox_id > ? ORDER BY outbox_id LIMIT ?",
+        trigger,
+        after,
+        limit);
+  }
+
+  /** The highest outbox id that has values here; 0 if none has. */
+  public long last(Session session, int trigger) throws SQLException {
+    return session.number(
+        "SELECT MAX(outbox_id) FROM afterword_value WHERE trigger_id = ?", trigger);
+  }
+
+  public void delete(Session session, int trigger, long outboxId) throws SQLException {
+    session.update(
+        "DELETE FROM afterword_value WHERE trigger_id = ? AND outbox_id = ?", trigger, outboxId);
+  }
+
+  /** Removes a key's values, of the changes up to an outbox id. */
+  public void forget(Session session, int trigger, long keyHash, long until) throws SQLException {
+    session.updateEach(
+        "DELETE FROM afterword_value WHERE trigger_id = ? AND outbox_id = ? AND is_old = ? AND position = ? AND key_hash = ?",
+        session.query(
+            "SELECT outbox_id, is_old, position FROM afterword_value WHERE trigger_id = ? AND outbox_id <= ? AND key_hash = ?",
+            row -> List.of(trigger, row.getLong(1), row.getBoolean(2), row.getInt(3), keyHash),
+            trigger,
+            until,
+            keyHash));
+  }
+}

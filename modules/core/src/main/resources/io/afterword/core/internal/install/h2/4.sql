@@ -1,0 +1,17 @@
+-- MariaDB's migration 4 explains this table.
+CREATE TABLE IF NOT EXISTS afterword_value (
+  trigger_id INT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  is_old BOOLEAN NOT NULL,
+  position INT NOT NULL,
+  key_hash BIGINT NOT NULL,
+  state TINYINT NOT NULL,
+  content VARBINARY,
+  PRIMARY KEY (trigger_id, outbox_id, is_old, position, key_hash)
+);
+
+-- It has a third value now, which MariaDB's BOOLEAN holds as it is.
+ALTER TABLE afterword_waiting ALTER COLUMN revived SET DATA TYPE TINYINT;
+
+-- As on MariaDB, id 1 is no note's.
+INSERT INTO afterword_outbox (lane) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM afterword_outbox WHERE lane = 0);

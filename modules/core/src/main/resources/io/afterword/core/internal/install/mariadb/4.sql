@@ -1,0 +1,15 @@
+-- The values of changes whose image is too large, or could not be made. Position is the column's
+-- place in the change's layout. The key hash is that of the row before or after the change.
+CREATE TABLE IF NOT EXISTS afterword_value (
+  trigger_id INT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  is_old BOOLEAN NOT NULL,
+  position INT NOT NULL,
+  key_hash BIGINT NOT NULL,
+  state TINYINT NOT NULL,
+  content LONGBLOB,
+  PRIMARY KEY (trigger_id, outbox_id, is_old, position, key_hash)
+) ENGINE=InnoDB;
+
+-- A permanent row, for the same reason as the outbox's.
+INSERT IGNORE INTO afterword_value VALUES (0, 0, FALSE, 0, 0, 0, NULL);
