@@ -119,10 +119,6 @@ public record Binding<T>(
         columns, values, seen, update.summary() == null ? null : Texts.line(update.summary()));
   }
 
-  boolean isCounter(String column) {
-    return definition.declaration().counter().equalsIgnoreCase(column);
-  }
-
   /** A column of a result: one of the trigger's writes, or its counter. */
   Column writable(String name) {
     return trigger

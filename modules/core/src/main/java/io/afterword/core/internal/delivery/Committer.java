@@ -41,10 +41,17 @@ final class Committer {
   private final Courier<?> courier;
   private final Facilities facilities;
   private final WriteBack writeBack;
+  private final Effects effects;
   private final Announcer announcer;
   private final Batcher batcher;
 
-  Committer(Courier<?> courier, Facilities facilities, WriteBack writeBack, Announcer announcer) {
+  Committer(
+      Courier<?> courier,
+      Facilities facilities,
+      WriteBack writeBack,
+      Effects effects,
+      Announcer announcer) {
+    this.effects = effects;
     this.courier = courier;
     this.facilities = facilities;
     this.writeBack = writeBack;
@@ -80,7 +87,7 @@ final class Committer {
           batch.get(0).work == null
               ? database.transaction(work)
               : database.sealedTransaction(writeBack.longestStatement(), work);
-    } catch (WriteBack.WorkFailed e) {
+    } catch (Effects.WorkFailed e) {
       workFailed(batch.get(0), requireNonNull(e.getCause()));
       return;
     } catch (SQLException e) {
@@ -183,6 +190,6 @@ final class Committer {
   /** The server would answer such a statement by closing the connection, as if it were down. */
   private boolean isTooLarge(Result result) {
     long limit = facilities.database().dialect().maxStatementBytes();
-    return 3 * result.weight() > limit && writeBack.statementBytes(result) > limit;
+    return 3 * result.weight() > limit && effects.statementBytes(result) > limit;
   }
 }

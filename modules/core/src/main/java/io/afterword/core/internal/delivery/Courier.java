@@ -53,11 +53,14 @@ public final class Courier<T> {
     this.keyOrder = new KeyOrder(this, binding.definition(), facilities);
     this.screening = new Screening(this, binding.definition(), facilities, guard);
     this.loader = new Loader(this, binding.definition(), facilities, guard);
+    Effects effects =
+        new Effects(binding, facilities.stores().dialect().rows(binding.definition()));
     this.committer =
         new Committer(
             this,
             facilities,
-            new WriteBack(binding, facilities, guard, images),
+            new WriteBack(binding, facilities, guard, images, effects),
+            effects,
             new Announcer(binding.definition(), facilities, images));
     dispatcher.attach(gate);
   }

@@ -1,12 +1,9 @@
 package io.afterword.core.internal.delivery;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
-import io.afterword.Operation;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.guard.FreshChanges;
@@ -15,24 +12,15 @@ import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Result;
-import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Authorship;
-import io.afterword.core.internal.sql.ConnectionView;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableRows;
 import io.afterword.core.internal.store.Parked;
-import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
-import java.lang.reflect.Method;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HexFormat;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -44,9 +32,6 @@ import org.jspecify.annotations.Nullable;
  * they are, so that a transaction that fails can be repeated.
  */
 final class WriteBack {
-  private static final int STATEMENT_OVERHEAD = 64 * 1024;
-  private static final Set<String> ENDS_TRANSACTION =
-      Set.of("commit", "rollback", "setAutoCommit", "setTransactionIsolation");
 
   /** What a transaction did with one change. */
   sealed interface Verdict {}
@@ -56,23 +41,10 @@ final class WriteBack {
   /** Its row, or the whole table, is not to be had just now. */
   record Blocked(String reason) implements Verdict {}
 
-  /** A change that ends, with the columns that it sets and where; null if it sets none. */
-  private record Ending(
-      Delivery delivery, Ended verdict, @Nullable Result update, @Nullable Ruling ruling) {}
-
   record Fenced() implements Verdict {}
 
   /** Its transaction would run after later changes of its row. */
   record TooLate() implements Verdict {}
-
-  /** Carries what a handler's own SQL threw out of the transaction. */
-  static final class WorkFailed extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    WorkFailed(Throwable cause) {
-      super(cause);
-    }
-  }
 
   private final Binding<?> binding;
   private final Definition definition;
@@ -80,17 +52,22 @@ final class WriteBack {
   private final Stores stores;
   private final ResultGuard guard;
   private final Images images;
-  private final TableRows rows;
+  private final Effects effects;
   private final FreshChanges freshChanges;
 
-  WriteBack(Binding<?> binding, Facilities facilities, ResultGuard guard, Images images) {
+  WriteBack(
+      Binding<?> binding,
+      Facilities facilities,
+      ResultGuard guard,
+      Images images,
+      Effects effects) {
     this.binding = binding;
     this.definition = binding.definition();
     this.facilities = facilities;
     this.stores = facilities.stores();
     this.guard = guard;
     this.images = images;
-    this.rows = stores.dialect().rows(definition);
+    this.effects = effects;
     this.freshChanges = new FreshChanges(definition, stores);
   }
 
@@ -115,23 +92,26 @@ final class WriteBack {
       if (ruling != null && ruling.standing() == Standing.LOCKED) {
         verdicts.put(delivery, new Blocked("its row is locked"));
       } else if (!verdicts.containsKey(delivery)) {
-        Ending ending = ending(delivery, ruling);
+        Ending ending = Ending.of(delivery, ruling, definition.declaration().counter());
         endings.add(ending);
-        verdicts.put(delivery, ending.verdict());
-        if (ruling != null
-            && ruling.standing() == Standing.CHANGED
-            && !delivery.hasSuccessor
-            && ending.verdict().status() == RunStatus.SUPERSEDED) {
+        verdicts.put(delivery, new Ended(ending.status(), ending.summary(delivery.summary)));
+        if (ruling != null && ending.mayLeaveRowUnhandled()) {
           stale.add(new FreshChanges.Cause(delivery, ruling, delivery.depthOfEffects()));
         }
       }
     }
     record(session, endings);
     freshChanges.queue(session, stale);
-    updateColumns(session, endings);
+    effects.updateColumns(session, endings);
     SqlWork work = alone.work;
     if (work != null && !endings.isEmpty()) {
-      verdicts.put(alone, runWork(session, endings.get(0), work));
+      effects.runWork(session, endings.get(0), work);
+      String own = work.summary();
+      if (own != null) {
+        String summary = requireNonNull(endings.get(0).summary(Texts.line(own)));
+        stores.runs().summarize(session, alone.owner.lane(), alone.seq, summary);
+        verdicts.put(alone, new Ended(RunStatus.DONE, summary));
+      }
     }
     return verdicts;
   }
@@ -139,24 +119,6 @@ final class WriteBack {
   /** How long one statement of a handler's SQL may take. */
   Duration longestStatement() {
     return binding.settings().timeout();
-  }
-
-  /** The size of the statement that writes a result alone, with the driver's escapes. */
-  long statementBytes(Result result) {
-    long bytes = STATEMENT_OVERHEAD;
-    for (int i = 0; i < result.columns().size(); i++) {
-      String wire = requireNonNullElse(result.values().get(i), "");
-      boolean binary =
-          definition
-              .table()
-              .column(result.columns().get(i))
-              .filter(column -> column.kind().isBytes())
-              .isPresent();
-      for (byte b : binary ? HexFormat.of().parseHex(wire) : wire.getBytes(UTF_8)) {
-        bytes += b == 0 || b == '\'' || b == '"' || b == '\\' ? 2 : 1;
-      }
-    }
-    return bytes;
   }
 
   private void fence(Session session, List<Delivery> batch, Map<Delivery, Verdict> verdicts)
@@ -219,64 +181,16 @@ final class WriteBack {
     return byDelivery;
   }
 
-  /** A transaction and a dead letter end as they are, whatever becomes of their columns. */
-  private Ending ending(Delivery delivery, @Nullable Ruling ruling) {
-    Result update = delivery.update();
-    if (update == null || ruling == null) {
-      return new Ending(delivery, new Ended(delivery.status, delivery.summary), null, ruling);
-    } else if (ruling.standing() != Standing.CURRENT
-        || delivery.change.operation() == Operation.DELETE) {
-      boolean superseded = delivery.status == RunStatus.DONE && delivery.work == null;
-      return new Ending(
-          delivery,
-          new Ended(superseded ? RunStatus.SUPERSEDED : delivery.status, delivery.summary),
-          null,
-          ruling);
-    }
-    List<String> left = ruling.left(update);
-    String summary =
-        delivery.status == RunStatus.DONE ? summary(left, delivery.summary) : delivery.summary;
-    if (!left.isEmpty()) {
-      // The counter is raised only together with a column.
-      boolean any =
-          update.columns().stream()
-              .anyMatch(column -> !left.contains(column) && !binding.isCounter(column));
-      update = update.only(column -> any && !left.contains(column));
-    }
-    return new Ending(delivery, new Ended(delivery.status, summary), update, ruling);
-  }
-
-  private static @Nullable String summary(List<String> left, @Nullable String own) {
-    return left.isEmpty()
-        ? own
-        : Texts.line(
-            "Kept the edit of " + String.join(", ", left) + (own == null ? "" : "; " + own));
-  }
-
   private void record(Session session, List<Ending> endings) throws SQLException {
     long now = facilities.now();
-    List<RunStore.Entry> runs = new ArrayList<>(endings.size());
-    for (Ending ending : endings) {
-      Delivery delivery = ending.delivery();
-      Ended ended = ending.verdict();
-      Result written =
-          ended.status() == RunStatus.DONE && delivery.work == null ? ending.update() : null;
-      if (delivery.leavesRun()) {
-        runs.add(
-            new RunStore.Entry(
-                delivery.owner.lane(),
-                delivery.seq,
-                delivery.event,
-                delivery.key.text(),
-                delivery.change,
-                now,
-                ended.status(),
-                delivery.attempts,
-                ended.summary(),
-                written == null ? null : written.excerpt()));
-      }
-    }
-    stores.runs().insert(session, runs);
+    stores
+        .runs()
+        .insert(
+            session,
+            endings.stream()
+                .filter(ending -> ending.delivery().leavesRun())
+                .map(ending -> ending.run(now))
+                .toList());
     List<Delivery> ended = endings.stream().map(Ending::delivery).toList();
     for (Map.Entry<Long, List<Delivery>> lane :
         byLane(ended, delivery -> delivery.stored && delivery.status != RunStatus.DEAD)
@@ -298,71 +212,6 @@ final class WriteBack {
         .filter(delivery -> delivery.stored == stored)
         .map(delivery -> images.parked(delivery, Parked.State.DEAD))
         .toList();
-  }
-
-  private void updateColumns(Session session, List<Ending> endings) throws SQLException {
-    record Shape(List<String> columns, int depth) {}
-    record Rows(List<RowKey> keys, List<List<@Nullable String>> values) {}
-    Map<Shape, Rows> statements = new LinkedHashMap<>();
-    for (Ending ending : endings) {
-      Result update = ending.update();
-      if (update != null && !update.columns().isEmpty()) {
-        Rows same =
-            statements.computeIfAbsent(
-                new Shape(update.columns(), ending.delivery().depthOfEffects()),
-                shape -> new Rows(new ArrayList<>(), new ArrayList<>()));
-        same.keys().add(requireNonNull(ending.ruling()).key());
-        same.values().add(update.values());
-      }
-    }
-    for (Map.Entry<Shape, Rows> statement : statements.entrySet()) {
-      Authorship.declare(session, definition.lanes().trigger(), null, statement.getKey().depth());
-      rows.update(
-          session,
-          statement.getKey().columns().stream().map(binding::writable).toList(),
-          statement.getValue().keys(),
-          statement.getValue().values());
-    }
-  }
-
-  private Ended runWork(Session session, Ending ending, SqlWork work) throws SQLException {
-    Delivery delivery = ending.delivery();
-    Ruling ruling = ending.ruling();
-    Authorship.declare(
-        session,
-        definition.lanes().trigger(),
-        ruling == null ? delivery.change.keyHash() : ruling.keyHash(),
-        delivery.depthOfEffects());
-    try {
-      work.run(ConnectionView.of(session.connection(), WriteBack::forHandlers));
-    } catch (Throwable e) {
-      throw new WorkFailed(e);
-    }
-    String own = work.summary();
-    if (own == null) {
-      return ending.verdict();
-    }
-    List<String> left =
-        ruling == null || delivery.result == null || ending.update() == null
-            ? List.of()
-            : ruling.left(delivery.result);
-    String summary = requireNonNull(summary(left, Texts.line(own)));
-    stores.runs().summarize(session, delivery.owner.lane(), delivery.seq, summary);
-    return new Ended(RunStatus.DONE, summary);
-  }
-
-  private static ConnectionView.@Nullable Replacement forHandlers(Method method) {
-    boolean toSavepoint = method.getName().equals("rollback") && method.getParameterCount() == 1;
-    if (ENDS_TRANSACTION.contains(method.getName()) && !toSavepoint) {
-      return () -> {
-        throw new SQLException(
-            "Outcome.transaction commits together with its run; remove the call of "
-                + method.getName(),
-            "25000",
-            1);
-      };
-    }
-    return method.getName().equals("close") ? () -> {} : null;
   }
 
   private static Map<Long, List<Delivery>> byLane(

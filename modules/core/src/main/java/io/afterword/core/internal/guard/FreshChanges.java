@@ -10,6 +10,7 @@ import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OutboxStore;
+import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -57,11 +58,9 @@ public record FreshChanges(Definition definition, Stores stores) {
     // The waiting table comes first: a dead letter that is retried has no run until it ends again.
     Map<String, Long> latest =
         new HashMap<>(
-            stores
-                .waiting()
-                .latestLive(
+            new PendingChanges(stores, definition.lanes())
+                .latestParked(
                     session,
-                    definition.lanes(),
                     keys,
                     definition.orderBy() == null
                         ? rechecks.stream().map(each -> each.change().line()).collect(toSet())

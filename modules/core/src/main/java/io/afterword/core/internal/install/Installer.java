@@ -3,6 +3,7 @@ package io.afterword.core.internal.install;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.Operation;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Micros;
@@ -21,6 +22,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -212,8 +214,12 @@ public final class Installer {
     Set<String> present = inPlace(survey, definition);
     boolean unchanged =
         installed != null && installed.declaration().equals(definition.declaration());
+    Set<String> wanted = new HashSet<>(dialect.capture().create(definition).keySet());
+    if (!definition.fires(Operation.INSERT)) {
+      wanted.remove(Capture.hookName(definition.name(), "insert")); // It captures no change.
+    }
     return present.stream().allMatch(ParentHooks::includes)
-        || (unchanged && !present.containsAll(dialect.capture().create(definition).keySet()));
+        || (unchanged && !present.containsAll(wanted));
   }
 
   /** The first table that lacks a hook, for a message. */

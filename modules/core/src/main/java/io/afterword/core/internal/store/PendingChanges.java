@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds changes that have not ended. It looks in the outbox, then in the journal, then in the
@@ -37,8 +38,7 @@ public record PendingChanges(Stores stores, Lanes lanes) {
       oldest.putAll(stores.outbox().oldest(session, lane.getKey(), here));
       open(session, List.of(lane.getKey()), change -> here.contains(change.line()))
           .forEach(open -> oldest.merge(open.line(), open.outboxId(), Math::min));
-      stores
-          .waiting()
+      waiting()
           .oldest(session, lane.getKey(), here, withDead)
           .forEach((line, id) -> oldest.merge(line, id, Math::min));
     }
@@ -55,7 +55,7 @@ public record PendingChanges(Stores stores, Lanes lanes) {
             session,
             lanes.all(),
             change -> change.outboxId() < below && keyHashes.contains(change.keyHash())));
-    found.addAll(stores.waiting().oldestOfKeys(session, lanes, keyHashes, below, withDead));
+    found.addAll(waiting().oldestOfKeys(session, lanes, keyHashes, below, withDead));
     return found;
   }
 
@@ -72,7 +72,7 @@ public record PendingChanges(Stores stores, Lanes lanes) {
                 change.isInsert()
                     && change.outboxId() > above
                     && keyHashes.contains(change.keyHash())));
-    found.addAll(stores.waiting().inserts(session, lanes, keyHashes, above));
+    found.addAll(waiting().inserts(session, lanes, keyHashes, above));
     return found;
   }
 
@@ -80,7 +80,20 @@ public record PendingChanges(Stores stores, Lanes lanes) {
   public boolean anyBelow(Session session, long id, boolean withDead) throws SQLException {
     return stores.outbox().anyBelow(session, lanes, id)
         || !open(session, lanes.all(), change -> change.outboxId() < id).isEmpty()
-        || stores.waiting().anyBelow(session, lanes, id, withDead);
+        || waiting().anyBelow(session, lanes, id, withDead);
+  }
+
+  /**
+   * The highest outbox id of each row's live changes that are parked or dead, in these lines or
+   * any.
+   */
+  public Map<String, Long> latestParked(
+      Session session, Set<String> rowKeys, @Nullable Set<Long> lines) throws SQLException {
+    return waiting().latestLive(session, lanes, rowKeys, lines);
+  }
+
+  private WaitingSearch waiting() {
+    return new WaitingSearch(stores.dialect());
   }
 
   private List<Pending> open(Session session, List<Long> among, Predicate<Captured> filter)

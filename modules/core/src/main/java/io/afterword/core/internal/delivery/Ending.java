@@ -1,0 +1,79 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.Operation;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.guard.Ruling.Standing;
+import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.store.RunStore;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a change ends, once the rule has been applied to its outcome.
+ *
+ * @param update the columns to set; null if there are none
+ * @param left the columns of its outcome that keep someone's edit
+ * @param ruling null if its row was never asked about
+ */
+record Ending(
+    Delivery delivery,
+    RunStatus status,
+    @Nullable Result update,
+    List<String> left,
+    @Nullable Ruling ruling) {
+
+  /** A transaction and a dead letter end as they are, whatever becomes of their columns. */
+  static Ending of(Delivery delivery, @Nullable Ruling ruling, String counter) {
+    Result update = delivery.update();
+    if (update == null || ruling == null) {
+      return new Ending(delivery, delivery.status, null, List.of(), ruling);
+    } else if (ruling.standing() != Standing.CURRENT
+        || delivery.change.operation() == Operation.DELETE) {
+      boolean superseded = delivery.status == RunStatus.DONE && delivery.work == null;
+      return new Ending(
+          delivery, superseded ? RunStatus.SUPERSEDED : delivery.status, null, List.of(), ruling);
+    }
+    List<String> left = ruling.left(update);
+    if (!left.isEmpty()) {
+      // The counter is raised only together with a column.
+      boolean any =
+          update.columns().stream()
+              .anyMatch(column -> !left.contains(column) && !column.equalsIgnoreCase(counter));
+      update = update.only(column -> any && !left.contains(column));
+    }
+    return new Ending(delivery, delivery.status, update, left, ruling);
+  }
+
+  /** The run's line, given the handler's. A dead letter's is its error alone. */
+  @Nullable String summary(@Nullable String own) {
+    return left.isEmpty() || status != RunStatus.DONE
+        ? own
+        : Texts.line(
+            "Kept the edit of " + String.join(", ", left) + (own == null ? "" : "; " + own));
+  }
+
+  /** Whether the row has new values that may have no change of their own. */
+  boolean mayLeaveRowUnhandled() {
+    return status == RunStatus.SUPERSEDED
+        && ruling != null
+        && ruling.standing() == Standing.CHANGED
+        && !delivery.hasSuccessor;
+  }
+
+  RunStore.Entry run(long now) {
+    Result written = status == RunStatus.DONE && delivery.work == null ? update : null;
+    return new RunStore.Entry(
+        delivery.owner.lane(),
+        delivery.seq,
+        delivery.event,
+        delivery.key.text(),
+        delivery.change,
+        now,
+        status,
+        delivery.attempts,
+        summary(delivery.summary),
+        written == null ? null : written.excerpt());
+  }
+}
