@@ -2,10 +2,12 @@ package io.afterword.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.operations.Filter;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -115,6 +117,48 @@ class KeyOrderTest extends OnBothDatabases {
     settle();
 
     assertThat(seen("a")).containsExactly(0L, 1L, 2L, 3L, 4L, 5L, 99L);
+  }
+
+  @Test
+  void aDeleteWaitsForItsRowsInsertThoughUpdatesFireNothing() throws Exception {
+    Hold hold = new Hold();
+    start(
+        sums()
+            .watch()
+            .writes()
+            .on(Operation.INSERT, Operation.DELETE)
+            .columns("a", "b")
+            .handle(hold.around(this::add)));
+    insert(1, 1, 1);
+    hold.awaitCall();
+    db.execute("UPDATE sums SET id = 2");
+    db.execute("DELETE FROM sums");
+    eventually(() -> assertThat(count("afterword_waiting") + calls.size()).isPositive());
+    hold.release();
+    settle();
+
+    assertThat(calls)
+        .extracting(Change::operation)
+        .containsExactly(Operation.INSERT, Operation.DELETE);
+  }
+
+  @Test
+  void aLateCommitBetweenTwoGroupsStopsNeither() throws Exception {
+    Hold hold = new Hold();
+    insert(2, 0, 2);
+    start(sums().handle(hold.around(this::add)), settings().orderBy("NEW.b"));
+    insert(1, 0, 1);
+    hold.awaitCall();
+    Connection late = begin("INSERT INTO sums (id, a, b) VALUES (3, 0, 2)");
+    db.execute("UPDATE sums SET b = 1 WHERE id = 2");
+    db.execute("UPDATE sums SET b = 2 WHERE id = 2");
+    eventually(() -> assertThat(count("afterword_waiting")).isPositive());
+    late.commit();
+    eventually(() -> assertThat(count("afterword_waiting")).isEqualTo(2));
+    hold.release();
+    settle();
+
+    assertThat(calls).hasSize(4);
   }
 
   @Test

@@ -7,6 +7,7 @@ import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.operations.Filter;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -144,15 +145,60 @@ class OwnValuesTest extends OnBothDatabases {
     assertThat(totals()).containsExactly("6");
   }
 
-  @Test
-  void aRepeatableTriggerIsNotCalledWithoutIt() {
-    builder().trigger(sums().watch("a").handle(this::add)).install();
+  private void deployWithAnUnwatchedColumnMore(boolean repeatable) {
+    Trigger<Row> trigger =
+        sums()
+            .watch("a")
+            .repeatable(repeatable)
+            .handle(change -> change.incomplete() ? Outcome.update("total", 0) : add(change));
+    builder().trigger(trigger).install();
     insert(1, 1, 1);
-    start(sums().repeatable(true).handle(this::add));
+    db.execute("UPDATE sums SET note = 'mine'");
+    start(
+        trigger
+            .columns("b")
+            .mapOutcome((change, outcome) -> ((Outcome.Update) outcome).and("note", "ours")));
+    drain();
+  }
+
+  @Test
+  void aRepeatableTriggerCatchesUpThoughTheColumnIsNotWatchedAndKeepsAnEdit() {
+    deployWithAnUnwatchedColumnMore(true);
+
+    assertThat(db.strings("SELECT CONCAT(total, note) FROM sums")).containsExactly("2mine");
+  }
+
+  @Test
+  void anyOtherWithholdsTheResultUntilItIsRetried() {
+    deployWithAnUnwatchedColumnMore(false);
+    assertThat(totals()).containsOnlyNulls();
+    assertThat(deadLetters()).singleElement().asString().contains("without b");
+
+    engine.operations().deadLetters().retry("sum", Filter.all());
     drain();
 
-    assertThat(seen("b")).containsExactly(1L);
-    assertThat(totals()).containsExactly("2");
+    assertThat(totals()).containsExactly("0");
+  }
+
+  @Test
+  void aTriggerThatIsKnownToHaveEffectsDropsNoneThatFails() {
+    start(sums().watch("a").handle(this::hit));
+    insert(1, 1, 1);
+    drain();
+    engine.close();
+    db.execute("UPDATE sums SET a = 2");
+    start(
+        sums()
+            .handle(
+                change -> {
+                  if (change.attempt() == 1) {
+                    throw new IOException("not now");
+                  }
+                  return hit(change);
+                }));
+    advance(Duration.ofMinutes(1));
+
+    assertThat(runs()).containsExactly(RunStatus.DONE, RunStatus.DONE);
   }
 
   @Test

@@ -166,6 +166,56 @@ class RuleTest extends OnBothDatabases {
   }
 
   @Test
+  void anErasureUnderADeadLetterIsLeftToItsRetry() {
+    AtomicBoolean fixed = new AtomicBoolean();
+    start(
+        sums()
+            .repeatable(true)
+            .onDeadLetter(error -> Outcome.update("note", "failed").and("total", -1))
+            .handle(change -> fixed.get() ? approve(change) : Outcome.fail("no")));
+    insert(1, 1, 1);
+    drain();
+    fixed.set(true);
+    db.execute("UPDATE sums SET total = NULL");
+    drain();
+    assertThat(calls).isEmpty();
+
+    engine.operations().deadLetters().retry("sum", Filter.all());
+    drain();
+
+    assertThat(rows()).containsExactly("1 2 approved");
+  }
+
+  @Test
+  void aResultIsWithheldFromARowThatMayHaveBeenReplacedInAGap() throws Exception {
+    start(sums().when(PAID).handle(hold.around(this::approve)));
+    insert(1, 1, 1);
+    hold.awaitCall();
+    engine.operations().triggers().stopCapture("sum");
+    db.execute("DELETE FROM sums");
+    insert(1, 0, 0);
+    engine.operations().triggers().startCapture("sum");
+    hold.release();
+    drain();
+
+    assertThat(rows()).containsExactly("1");
+    assertThat(deadLetters()).singleElement().asString().contains("gap");
+  }
+
+  @Test
+  void andIfAnEditedColumnHasBeenRenamed() {
+    builder().trigger(sums().handle(this::add)).install();
+    insert(1, 1, 1);
+    db.execute("UPDATE sums SET note = 'mine'");
+    db.execute("ALTER TABLE sums RENAME COLUMN note TO remark");
+    start(sums().writes("remark").handle(change -> Outcome.update("remark", "ours")));
+    drain();
+
+    assertThat(db.strings("SELECT remark FROM sums")).containsExactly("mine");
+    assertThat(deadLetters()).singleElement().asString().contains("column note");
+  }
+
+  @Test
   void anyOtherTriggerShowsTheErasureOnTheTimeline() throws Exception {
     duringTheCall(sums());
 
@@ -247,6 +297,30 @@ class RuleTest extends OnBothDatabases {
 
     assertThat(calls).hasSize(4000);
     assertThat(count("sums WHERE total IS NOT NULL")).isZero();
+  }
+
+  @Test
+  void norAfterAnEarlierSearchHasFoundNoTruncation() throws Exception {
+    Trigger<Row> trigger =
+        onInsert()
+            .handle(
+                change ->
+                    number(change, "b") == 9
+                        ? Outcome.done()
+                        : id(change) == 2 ? hold.around(this::add).handle(change) : add(change));
+    TriggerSettings ordered = settings().orderBy("NEW.id + NEW.b * 10");
+    builder().settings(ordered).trigger(trigger).install();
+    insertRange(1, 2);
+    db.execute("UPDATE sums SET b = 5");
+    start(trigger, ordered);
+    eventually(() -> assertThat(runs()).hasSize(1));
+    db.execute("TRUNCATE TABLE sums");
+    insert(2, 2, 9);
+    eventually(() -> assertThat(count("afterword_run") + count("afterword_waiting")).isEqualTo(2));
+    hold.release();
+    advance(Duration.ofSeconds(5));
+
+    assertThat(rows()).containsExactly("2");
   }
 
   @Test

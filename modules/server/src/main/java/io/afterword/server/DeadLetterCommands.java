@@ -185,7 +185,8 @@ final class DeadLetterCommands extends WithHelp {
       act(
           letters,
           "This retries %s, with a real call for each"
-              + (callAgain ? "." : " that has not kept its result."),
+              + (callAgain ? "." : " that has not kept its result.")
+              + (late ? "" : " It keeps those whose effect would run out of order."),
           "Retried",
           filter ->
               late

@@ -60,7 +60,8 @@ class ModelTest {
     assertThat(trace)
         .as("the schedule had substance")
         .anyMatch(step -> step.startsWith("DONE"))
-        .hasSizeGreaterThan(200);
+        .filteredOn(step -> step.startsWith("call"))
+        .hasSizeGreaterThan(5);
   }
 
   @ParameterizedTest

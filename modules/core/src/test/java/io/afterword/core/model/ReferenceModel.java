@@ -13,6 +13,7 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.TriggerSettings;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +59,7 @@ final class ReferenceModel {
     final Set<String> edited = new HashSet<>();
     RunStatus status;
     boolean needed = true;
+    final Map<String, Boolean> erased = new HashMap<>();
     boolean called;
     boolean retried;
     boolean late;
@@ -86,7 +88,10 @@ final class ReferenceModel {
         before.isEmpty() ? Operation.INSERT : after.isEmpty() ? Operation.DELETE : Operation.UPDATE;
     List<String> edited =
         operation == Operation.UPDATE ? differing(WRITES, before, after) : List.of();
-    of(row).forEach(earlier -> earlier.edited.addAll(edited));
+    for (Entry earlier : of(row).toList()) {
+      earlier.edited.addAll(edited);
+      edited.forEach(column -> earlier.erased.put(column, !after.containsKey(column)));
+    }
 
     Entry change = new Entry();
     change.row = row;
@@ -100,7 +105,8 @@ final class ReferenceModel {
     } else if (version.mix() == Mix.REPEATABLE_WITH_OVERWRITES
         && !after.keySet().containsAll(edited)) {
       change.kind = Kind.AFTER_ERASURE;
-      row.owed = true;
+      // A dead letter stands in for that run, and an operator may discard it.
+      row.owed = of(row).allMatch(earlier -> earlier.status != null && earlier.status != DEAD);
       return Optional.of(change);
     }
     return Optional.empty();
@@ -123,6 +129,7 @@ final class ReferenceModel {
     change.kind = Kind.FRESH;
     change.row = changes.get(cause).row;
     change.version = version;
+    change.edited.addAll(changes.get(cause).edited);
     change.needed = later(changes.get(cause)).noneMatch(other -> other.kind == Kind.LIVE);
     changes.put(id, change);
   }
@@ -224,7 +231,10 @@ final class ReferenceModel {
     boolean any = false;
     for (String column : result.keySet()) {
       boolean edited =
-          change.edited.contains(column)
+          (change.edited.contains(column)
+                  && !(change.retried
+                      && version.mix() == Mix.REPEATABLE_WITH_OVERWRITES
+                      && change.erased.getOrDefault(column, false)))
               || (change.kind == Kind.AFTER_ERASURE && values.containsKey(column));
       if (!edited || version.overwrites().contains(column)) {
         values.put(column, result.get(column));

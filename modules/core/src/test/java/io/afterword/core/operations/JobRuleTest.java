@@ -120,6 +120,43 @@ class JobRuleTest extends OperationsCase {
   }
 
   @Test
+  void suchABackfillCallsNoRowTwiceThoughAnInputIsEdited() throws Exception {
+    start(
+        Trigger.named("sum")
+            .table("sums")
+            .columns("a", "b")
+            .writes("total")
+            .handle(hold.around(this::add)));
+    operations().triggers().stopCapture("sum");
+    insert(1, 1, 1);
+    operations().triggers().startCapture("sum");
+
+    during(JobRequest.backfill("sum", ""), "UPDATE sums SET a = 5");
+    drain();
+
+    assertThat(calls).hasSize(1);
+    assertThat(totals()).containsExactly("2");
+  }
+
+  @Test
+  void itHandlesANewRowAtAnOldKeyAndNeedsAConditionAfterAForget() {
+    start(sums().handle(this::add));
+    insertRange(1, 2);
+    drain();
+    db.execute("DELETE FROM sums WHERE id = 2");
+    operations().history().forget("sums", 1);
+    operations().triggers().stopCapture("sum");
+    insert(2, 7, 1);
+    operations().triggers().startCapture("sum");
+
+    assertThatThrownBy(() -> operations().jobs().start(JobRequest.backfill("sum", "")))
+        .hasMessageContaining("forgotten");
+    finish(JobRequest.backfill("sum", "total IS NULL"));
+
+    assertThat(totals()).containsExactly("2", "8");
+  }
+
+  @Test
   void butNotWithoutAConditionOnceRunsHaveBeenPruned() {
     start(sums().handle(this::add));
     insert(1, 1, 1);

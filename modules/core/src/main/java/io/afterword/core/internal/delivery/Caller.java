@@ -65,7 +65,7 @@ record Caller<T>(
       dispatcher.ended(call, List.of());
       for (Delivery delivery : call.deliveries) {
         delivery.attempts++;
-        courier.failed(
+        courier.timedOut(
             delivery,
             "The call timed out after " + binding.settings().timeout().toMillis() + " ms");
       }

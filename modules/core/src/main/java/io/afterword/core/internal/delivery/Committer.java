@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.WriteBack.Verdict;
-import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
@@ -107,8 +106,8 @@ final class Committer {
         ended.add(delivery);
       } else if (verdict instanceof WriteBack.Blocked blocked) {
         blocked(delivery, blocked.reason());
-      } else if (verdict instanceof WriteBack.TooLate) {
-        courier.finish(delivery, RunStatus.DEAD, RetryOrder.REASON);
+      } else if (verdict instanceof WriteBack.Withheld withheld) {
+        courier.finish(delivery, RunStatus.DEAD, withheld.reason());
       } else {
         delivery.release();
       }

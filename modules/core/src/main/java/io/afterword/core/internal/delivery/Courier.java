@@ -185,6 +185,12 @@ public final class Courier<T> {
         () -> apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter())));
   }
 
+  /** The same for a call that may yet have done its work. */
+  void timedOut(Delivery delivery, String error) {
+    noteFailure(delivery, error);
+    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
+  }
+
   /** An attempt, already counted, has failed in a way that another would too. */
   void failedForGood(Delivery delivery, String error) {
     noteFailure(delivery, error);

@@ -60,8 +60,7 @@ public final class Delivery implements Candidate {
   boolean hasFreshKey;
   boolean needsLoading;
   boolean isLoaded;
-  boolean lacksValues;
-  boolean needsAllInputs;
+  List<String> lacking = List.of();
   boolean wasPassed;
   boolean hasLaterValues;
 
@@ -78,7 +77,6 @@ public final class Delivery implements Candidate {
   @Nullable SqlWork work;
   @Nullable Result mark;
   boolean hadWork;
-
   boolean mayHaveRun;
   int commitTries;
   int lostConnections;
@@ -146,8 +144,8 @@ public final class Delivery implements Candidate {
   }
 
   @Override
-  public boolean needsAllInputs() {
-    return needsAllInputs;
+  public List<String> lacking() {
+    return lacking;
   }
 
   @Override

@@ -58,7 +58,7 @@ record Ending(
   boolean mayLeaveRowUnhandled() {
     return status == RunStatus.SUPERSEDED
         && ruling != null
-        && ruling.standing() == Standing.CHANGED
+        && (ruling.standing() == Standing.CHANGED || ruling.doubt() != null)
         && !delivery.hasSuccessor;
   }
 

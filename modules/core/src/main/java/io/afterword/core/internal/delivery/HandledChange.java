@@ -35,7 +35,7 @@ final class HandledChange<T> implements Change<T> {
     boolean whole = images.hasValues(delivery);
     this.incomplete =
         !whole
-            || delivery.lacksValues
+            || !delivery.lacking.isEmpty()
             || delivery.hasLaterValues
             || (change.imageBefore() != null && imageBefore == null);
     this.row =

@@ -17,6 +17,7 @@ import io.afterword.core.internal.store.ValueStore;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes a trigger's images, under whichever layout they were captured with. */
@@ -84,12 +85,10 @@ public final class Images {
         change.isForCurrentRow()
             || wire.size() < layout.names().size()
             || isCut(change.imageBefore(), layout);
-    delivery.lacksValues =
-        change.layout() != currentId
-            && !change.isForCurrentRow()
-            && named.stream()
-                .anyMatch(
-                    column -> layout.names().stream().noneMatch(column.name()::equalsIgnoreCase));
+    delivery.lacking =
+        change.layout() == currentId || change.isForCurrentRow()
+            ? List.of()
+            : lacking(column -> layout.names().stream().anyMatch(column::equalsIgnoreCase));
   }
 
   /**
@@ -147,7 +146,7 @@ public final class Images {
     if (loaded == null && delivery.change.layout() == currentId && !delivery.needsLoading) {
       return row;
     }
-    delivery.lacksValues = named.stream().anyMatch(column -> !row.has(column.name()));
+    delivery.lacking = lacking(row::has);
     return hasValues(delivery) ? padded(row) : row;
   }
 
@@ -173,6 +172,10 @@ public final class Images {
     } catch (IllegalArgumentException invalidText) {
       return null; // The update that corrects such text must get through.
     }
+  }
+
+  private List<String> lacking(Predicate<String> isCaptured) {
+    return named.stream().map(Column::name).filter(isCaptured.negate()).toList();
   }
 
   /** A column that the trigger names, and that was not captured, reads as NULL. */

@@ -24,7 +24,8 @@ import java.util.Set;
 /**
  * Holds back a change whose line does not vouch for its order, because its row or its key has an
  * earlier change in another line: the row has moved, the key was another row's, or the trigger's
- * ordering key was another. A change waits only for lower outbox ids.
+ * ordering key was another. A change waits only for those that its row's or its key's lock has put
+ * before it, so there is no cycle.
  */
 final class KeyOrder {
   private static final long UNKNOWN = -1;
@@ -39,8 +40,8 @@ final class KeyOrder {
   /** Pending changes below this outbox id may be in the lines of another ordering; 0 if none is. */
   private volatile long reorderedAt = UNKNOWN;
 
-  /** The changes of a key below an outbox id. */
-  private record Earlier(long keyHash, long below) {}
+  /** The changes of a key below an outbox id, and the line that holds them; 0 if any may. */
+  private record Earlier(long keyHash, long below, long line) {}
 
   KeyOrder(Courier<?> courier, Definition definition, Facilities facilities) {
     this.courier = courier;
@@ -82,64 +83,74 @@ final class KeyOrder {
 
   private Set<Delivery> waiting(Session session, List<Delivery> batch) throws SQLException {
     boolean reordered = isReordered(session);
-    boolean keysAreLines = !reordered && definition.orderBy() == null;
     Map<Long, List<Note>> movements =
-        facilities
-            .stores()
-            .notes()
-            .movements(session, batch.stream().map(each -> each.change.keyHash()).collect(toSet()));
-    Map<Delivery, List<Earlier>> earlier = new HashMap<>();
-    Set<Long> lines = new HashSet<>();
-    Set<Long> keys = new HashSet<>();
+        movements(session, batch.stream().map(each -> each.change.keyHash()).collect(toSet()));
+    Map<Delivery, List<Earlier>> awaited = new HashMap<>();
     for (Delivery delivery : batch) {
-      List<Note> notes = movements.getOrDefault(delivery.change.keyHash(), List.of());
-      List<Earlier> own = earlier(delivery, notes, reordered);
-      own.addAll(formerKeys(session, delivery.change, notes));
-      earlier.put(delivery, own);
-      own.forEach(each -> (keysAreLines ? lines : keys).add(each.keyHash()));
-      lines.add(delivery.change.follows());
+      awaited.put(
+          delivery,
+          earlier(
+              session,
+              delivery,
+              movements.getOrDefault(delivery.change.keyHash(), List.of()),
+              reordered));
     }
-    lines.remove(0L);
-    Map<Long, Long> oldest = pending.oldestOfLines(session, lines, strict);
-    long highest = batch.stream().mapToLong(each -> each.change.outboxId()).max().orElse(0);
-    Map<Long, List<Pending>> byKey =
-        (keysAreLines || keys.isEmpty()
-                ? oldest.entrySet().stream()
-                    .map(line -> new Pending(line.getValue(), line.getKey(), line.getKey()))
-                : pending.oldestOfKeys(session, keys, highest, strict).stream())
+    List<Earlier> all = awaited.values().stream().flatMap(List::stream).toList();
+    Set<Long> lines = all.stream().map(Earlier::line).collect(toSet());
+    Map<Long, List<Pending>> found =
+        pending
+            .oldestOfKeys(
+                session,
+                all.stream().map(Earlier::keyHash).collect(toSet()),
+                reordered || lines.contains(0L) ? null : lines,
+                all.stream().mapToLong(Earlier::below).max().orElse(0),
+                strict)
+            .stream()
             .collect(groupingBy(Pending::keyHash));
     Set<Delivery> waiting = new HashSet<>();
-    earlier.forEach(
-        (delivery, awaited) -> {
-          Captured change = delivery.change;
-          if (oldest.getOrDefault(change.follows(), Long.MAX_VALUE) < change.outboxId()
-              || awaited.stream()
-                  .anyMatch(
-                      each ->
-                          byKey.getOrDefault(each.keyHash(), List.of()).stream()
-                              .anyMatch(
-                                  other ->
-                                      other.outboxId() < each.below()
-                                          && other.line() != change.line()))) {
-            waiting.add(delivery);
+    awaited.forEach(
+        (delivery, earlier) -> {
+          for (Earlier each : earlier) {
+            if (found.getOrDefault(each.keyHash(), List.of()).stream()
+                .anyMatch(
+                    other -> other.outboxId() < each.below() && other.line() != delivery.line())) {
+              waiting.add(delivery);
+            }
           }
         });
     return waiting;
   }
 
-  /** The key's own changes, the row's under its old key, and the moves away from the key. */
-  private List<Earlier> earlier(Delivery delivery, List<Note> movements, boolean reordered) {
+  private Map<Long, List<Note>> movements(Session session, Set<Long> keyHashes)
+      throws SQLException {
+    return facilities.stores().notes().movements(session, keyHashes, definition.orderBy() != null);
+  }
+
+  private Earlier atKey(long keyHash, long below) {
+    return new Earlier(keyHash, below, definition.orderBy() == null ? keyHash : 0);
+  }
+
+  /** The key's own changes, the row's under its old keys, and the moves away from the key. */
+  private List<Earlier> earlier(
+      Session session, Delivery delivery, List<Note> movements, boolean reordered)
+      throws SQLException {
     Captured change = delivery.change;
-    List<Earlier> earlier = new ArrayList<>();
-    boolean reused = false;
-    for (Note note : movements) {
-      reused |= note.id() < change.outboxId();
-      if (note.id() < change.outboxId() && note.otherKeyHash() != 0) {
-        earlier.add(new Earlier(note.otherKeyHash(), note.id()));
-      }
+    List<Note> before = movements.stream().filter(note -> note.id() < change.outboxId()).toList();
+    List<Earlier> earlier = formerKeys(session, change, before);
+    before.stream()
+        .filter(note -> note.otherKeyHash() != 0)
+        .forEach(note -> earlier.add(atKey(note.otherKeyHash(), note.id())));
+    if (reordered
+        || (!before.isEmpty() && definition.orderBy() != null)
+        || mayPassItsRow(delivery)) {
+      earlier.add(atKey(change.keyHash(), change.outboxId()));
     }
-    if (reordered || (reused && definition.orderBy() != null) || mayPassItsRow(delivery)) {
-      earlier.add(new Earlier(change.keyHash(), change.outboxId()));
+    if (change.follows() != 0) {
+      earlier.add(
+          new Earlier(
+              definition.orderBy() == null ? change.follows() : change.keyHash(),
+              change.outboxId(),
+              change.follows()));
     }
     return earlier;
   }
@@ -152,14 +163,11 @@ final class KeyOrder {
     Optional<Note> arrival =
         movesFire || change.isInsert() ? Optional.empty() : arrival(movements, change.outboxId());
     while (arrival.isPresent()) {
-      Earlier former = new Earlier(arrival.get().otherKeyHash(), arrival.get().id());
+      Earlier former = atKey(arrival.get().otherKeyHash(), arrival.get().id());
       keys.add(former);
       arrival =
           arrival(
-              facilities
-                  .stores()
-                  .notes()
-                  .movements(session, List.of(former.keyHash()))
+              movements(session, Set.of(former.keyHash()))
                   .getOrDefault(former.keyHash(), List.of()),
               former.below());
     }

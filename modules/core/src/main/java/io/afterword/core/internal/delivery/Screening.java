@@ -1,17 +1,17 @@
 package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.guard.FirstRuns;
 import io.afterword.core.internal.guard.FreshChanges;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Captured.Remark;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
@@ -57,7 +57,7 @@ final class Screening {
   boolean isJudged(Delivery delivery) {
     return !delivery.change.isForCurrentRow()
         && (delivery.change.origin() != Origin.LIVE
-            || (definition.isRepeatable() && isDated(delivery)));
+            || (definition.isRepeatable() && delivery.wasPassed && isDated(delivery)));
   }
 
   /**
@@ -65,7 +65,7 @@ final class Screening {
    * may have an effect. But if that fails and its row has moved on, it is not tried again.
    */
   boolean isDated(Delivery delivery) {
-    return (delivery.wasPassed || (delivery.lacksValues && !definition.isAboutEvents()))
+    return (delivery.wasPassed || (!delivery.lacking.isEmpty() && !definition.isAboutEvents()))
         && definition.declaration().hasResults()
         && delivery.change.operation() != Operation.DELETE
         && !delivery.hadWork;
@@ -121,10 +121,10 @@ final class Screening {
 
   private void dropNeedless(Session session, List<Delivery> asking, Map<Delivery, Runnable> endings)
       throws SQLException {
-    List<Delivery> rechecks = select(asking, each -> each.change.remark() == Remark.RECHECK);
+
     for (List<Delivery> needless :
         List.of(
-            select(asking, each -> each.hasSuccessor), freshChanges.needless(session, rechecks))) {
+            select(asking, each -> each.hasSuccessor), freshChanges.needless(session, asking))) {
       needless.forEach(
           each -> endings.put(each, () -> courier.finish(each, RunStatus.COALESCED, null)));
     }
@@ -148,13 +148,15 @@ final class Screening {
       Session session, List<Delivery> firstRuns, Map<Delivery, Runnable> endings)
       throws SQLException {
     Set<String> handled =
-        facilities
-            .stores()
-            .runs()
-            .everHandled(
+        new FirstRuns(definition, facilities.stores())
+            .handled(
                 session,
-                definition.lanes(),
-                firstRuns.stream().map(each -> each.key.text()).collect(toSet()));
+                firstRuns.stream()
+                    .collect(
+                        toMap(
+                            each -> each.key.text(),
+                            each -> each.change.keyHash(),
+                            (one, same) -> one)));
     select(firstRuns, each -> handled.contains(each.key.text()))
         .forEach(
             each ->
@@ -163,21 +165,26 @@ final class Screening {
                     () -> courier.finish(each, RunStatus.SUPERSEDED, "The row has been handled")));
   }
 
+  /** A live change is never given up if the trigger is known to have effects. */
   private void judge(
       Session session,
       List<Delivery> judged,
       @Nullable String summary,
       Map<Delivery, Runnable> endings)
       throws SQLException {
-    for (Delivery delivery : judged) {
-      courier.images().fingerprint(delivery);
-      delivery.needsAllInputs = delivery.lacksValues;
+    if (judged.stream().anyMatch(Screening::isLive)
+        && facilities.stores().runs().showEffects(session, definition.lanes())) {
+      judge(session, select(judged, each -> !isLive(each)), summary, endings);
+      return;
     }
+    judged.forEach(courier.images()::fingerprint);
     List<Ruling> rulings = guard.judge(session, judged, false);
     for (int i = 0; i < judged.size(); i++) {
       Delivery delivery = judged.get(i);
       delivery.ruling = rulings.get(i);
-      if (rulings.get(i).standing() != Standing.CURRENT) {
+      boolean lackedAValue =
+          summary != null && !delivery.lacking.isEmpty() && rulings.get(i).doubt() != null;
+      if (rulings.get(i).standing() != Standing.CURRENT || lackedAValue) {
         endings.put(delivery, () -> courier.finish(delivery, RunStatus.SUPERSEDED, summary));
       }
     }
@@ -185,6 +192,10 @@ final class Screening {
 
   private static boolean isUncalledForCurrentRow(Delivery delivery) {
     return delivery.change.isForCurrentRow() && !delivery.isRetried() && delivery.attempts == 0;
+  }
+
+  private static boolean isLive(Delivery delivery) {
+    return delivery.change.origin() == Origin.LIVE;
   }
 
   private static boolean isRetryInOrder(Delivery delivery) {

@@ -43,8 +43,8 @@ final class WriteBack {
 
   record Fenced() implements Verdict {}
 
-  /** Its transaction would run after later changes of its row. */
-  record TooLate() implements Verdict {}
+  /** Its outcome is for an operator to decide about, as a dead letter. */
+  record Withheld(String reason) implements Verdict {}
 
   private final Binding<?> binding;
   private final Definition definition;
@@ -81,7 +81,7 @@ final class WriteBack {
         && alone.work != null
         && alone.revival == Parked.Revival.IN_ORDER
         && new RetryOrder(definition, stores).of(session, batch).get(0) != RetryOrder.Passed.NO) {
-      return Map.of(alone, new TooLate());
+      return Map.of(alone, new Withheld(RetryOrder.REASON));
     }
     Map<Delivery, Ruling> rulings = judge(session, batch, verdicts);
 
@@ -91,6 +91,13 @@ final class WriteBack {
       Ruling ruling = rulings.getOrDefault(delivery, delivery.ruling);
       if (ruling != null && ruling.standing() == Standing.LOCKED) {
         verdicts.put(delivery, new Blocked("its row is locked"));
+      } else if (ruling != null && ruling.doubt() != null && isPlainResult(delivery)) {
+        verdicts.put(
+            delivery,
+            new Withheld(
+                "The result was not written, since "
+                    + ruling.doubt()
+                    + "; retry to write it all the same"));
       } else if (!verdicts.containsKey(delivery)) {
         Ending ending = Ending.of(delivery, ruling, definition.declaration().counter());
         endings.add(ending);
@@ -179,6 +186,13 @@ final class WriteBack {
           each -> verdicts.put(each, new Blocked("its table cannot be read: " + e.getMessage())));
     }
     return byDelivery;
+  }
+
+  private boolean isPlainResult(Delivery delivery) {
+    return delivery.status == RunStatus.DONE
+        && delivery.work == null
+        && delivery.result != null
+        && definition.declaration().hasResults();
   }
 
   private void record(Session session, List<Ending> endings) throws SQLException {

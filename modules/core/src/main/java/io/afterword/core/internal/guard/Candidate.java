@@ -3,6 +3,7 @@ package io.afterword.core.internal.guard;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.RowKey;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A change whose result the rule is to judge. */
@@ -15,8 +16,8 @@ public interface Candidate {
   /** The trigger's inputs as the handler gets them; null while they are not known. */
   @Nullable Fingerprint seen();
 
-  /** Whether every input counts as watched: the change lacks one, and is better made afresh. */
-  boolean needsAllInputs();
+  /** The columns that the trigger names, and that were not captured with the change. */
+  List<String> lacking();
 
   /** Whether it was a dead letter, which later changes of its row may have passed. */
   boolean isRetried();

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.guard;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
@@ -8,17 +9,16 @@ import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Captured.Remark;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Json;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /**
  * Makes a change for a row's new values where none was captured. It is queued as a recheck behind
@@ -46,8 +46,9 @@ public record FreshChanges(Definition definition, Stores stores) {
   }
 
   /**
-   * Those of these rechecks whose row has had a later change than the one that they follow, or has
-   * been replaced.
+   * Those of these changes for the current row that are not to be called. For a recheck, the row
+   * has had a later change or has been replaced. After an erasure, the row's last change is a dead
+   * letter or has yet to end.
    */
   public <C extends Candidate> List<C> needless(Session session, List<C> rechecks)
       throws SQLException {
@@ -56,23 +57,26 @@ public record FreshChanges(Definition definition, Stores stores) {
     }
     Set<String> keys = rechecks.stream().map(each -> each.key().text()).collect(toSet());
     // The waiting table comes first: a dead letter that is retried has no run until it ends again.
-    Map<String, Long> latest =
-        new HashMap<>(
-            new PendingChanges(stores, definition.lanes())
-                .latestParked(
-                    session,
-                    keys,
-                    definition.orderBy() == null
-                        ? rechecks.stream().map(each -> each.change().line()).collect(toSet())
-                        : null));
-    stores
-        .runs()
-        .latestOutboxIds(session, definition.lanes(), keys)
-        .forEach((key, id) -> latest.merge(key, id, Math::max));
-    Predicate<C> followed =
-        each -> latest.getOrDefault(each.key().text(), 0L) > each.change().position();
-    List<C> others = rechecks.stream().filter(followed.negate()).toList();
-    List<C> needless = new ArrayList<>(rechecks.stream().filter(followed).toList());
+    Map<String, Long> parked =
+        new PendingChanges(stores, definition.lanes())
+            .latestParked(
+                session,
+                keys,
+                definition.orderBy() == null
+                    ? rechecks.stream().map(each -> each.change().line()).collect(toSet())
+                    : null);
+    Map<String, Long> ended = stores.runs().latestOutboxIds(session, definition.lanes(), keys);
+    List<C> needless = new ArrayList<>();
+    List<C> others = new ArrayList<>();
+    for (C each : rechecks) {
+      long waiting = parked.getOrDefault(each.key().text(), 0L);
+      long last = ended.getOrDefault(each.key().text(), 0L);
+      if (each.change().remark() == Remark.RECHECK) {
+        (Math.max(waiting, last) > each.change().position() ? needless : others).add(each);
+      } else if (waiting != 0 && waiting >= last) {
+        needless.add(each);
+      }
+    }
     List<RowCourse> courses = new RowTracker(definition, stores).courses(session, others);
     Replacements replacements = new Replacements(definition, stores);
     replacements.search(
@@ -116,7 +120,9 @@ public record FreshChanges(Definition definition, Stores stores) {
         cause.depth(),
         old.job(),
         old.size(),
-        null,
+        cause.ruling().edited().isEmpty()
+            ? null
+            : Json.write(cause.ruling().edited()).getBytes(UTF_8),
         cause.ruling().key().image());
   }
 }

@@ -5,11 +5,9 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.Operation;
 import io.afterword.core.internal.guard.RowTracker.Sighting;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
@@ -18,7 +16,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -30,17 +27,20 @@ public final class ResultGuard {
   private final Definition definition;
   private final Stores stores;
   private final RowTracker tracker;
-
   private final List<Column> inputs;
   private final List<Column> inputsAndResults;
   private final List<Column> editable;
+
+  /** Outbox ids between which the table is known not to have been truncated. */
+  private volatile Span untruncated = new Span(0, 0);
+
+  private record Span(long from, long to) {}
 
   /** Edits of the overwritten columns do not count. */
   public ResultGuard(Definition definition, List<String> overwritten, Stores stores) {
     this.definition = definition;
     this.stores = stores;
     this.tracker = new RowTracker(definition, stores);
-
     this.inputs = definition.inputs();
     this.inputsAndResults =
         Stream.concat(inputs.stream(), definition.writes().stream()).distinct().toList();
@@ -60,19 +60,19 @@ public final class ResultGuard {
     if (candidates.isEmpty()) {
       return List.of();
     }
-    boolean anyErased = candidates.stream().anyMatch(ResultGuard::isErasure);
+    boolean anyErased = candidates.stream().anyMatch(Comparison::isErasure);
     List<Sighting> rows =
         tracker.find(session, candidates, anyErased ? inputsAndResults : inputs, lock);
-    List<Case> cases = new ArrayList<>(rows.size());
+    List<Comparison> cases = new ArrayList<>(rows.size());
     for (int i = 0; i < rows.size(); i++) {
-      cases.add(
-          new Case(candidates.get(i), rows.get(i), changedInputs(candidates.get(i), rows.get(i))));
+      cases.add(new Comparison(definition, inputs, candidates.get(i), rows.get(i)));
     }
     excuseOtherTriggers(session, cases);
-    cases.forEach(each -> each.standing = standing(each));
+    cases.forEach(each -> each.standing = each.standingByValues());
     findOvertaken(session, current(cases));
     findReplaced(session, current(cases));
-    return cases.stream().map(this::ruling).toList();
+    findDoubts(session, current(cases));
+    return cases.stream().map(each -> each.ruling(editable)).toList();
   }
 
   /** Where a change's row is now, whatever its values; the standing is CURRENT or GONE. */
@@ -82,53 +82,44 @@ public final class ResultGuard {
         course.gone() ? Standing.GONE : Standing.CURRENT,
         course.last().key(),
         course.last().keyHash(),
-        List.of());
+        List.of(),
+        null);
   }
 
-  private Standing standing(Case of) {
-    Captured change = of.candidate.change();
-    RowCourse course = of.row.course();
-    boolean present = of.row.locked() || of.row.values() != null;
-    if (change.operation() == Operation.DELETE) {
-      return present ? Standing.OVERTAKEN : Standing.CURRENT;
-    } else if (course.gone() || !present) {
-      return Standing.GONE;
-    } else if (of.row.locked()) {
-      return Standing.LOCKED;
+  /** Where the facts do not settle it, an operator does: by a retry, which writes the result. */
+  private void findDoubts(Session session, List<Comparison> cases) throws SQLException {
+    List<Comparison> live =
+        cases.stream()
+            .filter(each -> each.candidate.change().isLive() && !each.candidate.isRetried())
+            .toList();
+    List<TriggerStore.Gap> gaps =
+        live.stream().anyMatch(Comparison::differs)
+            ? stores.triggers().gaps(session, definition.lanes().trigger())
+            : List.of();
+    for (Comparison each : live) {
+      if (!each.lacked().isEmpty()) {
+        each.doubt =
+            "it was computed without "
+                + String.join(", ", each.lacked())
+                + ", which was not captured";
+      } else if (!each.changed.isEmpty()
+          && gaps.stream().anyMatch(gap -> gap.endedAt() >= each.candidate.change().capturedAt())) {
+        each.doubt =
+            "capture has had a gap since the change, and the row with its key may be another";
+      }
+      for (String column : each.row.course().edited()) {
+        if (definition.table().column(column).isEmpty()) {
+          each.doubt = "someone edited column " + column + ", which may have another name now";
+        }
+      }
     }
-    // A backfill stands for the whole row.
-    boolean allCount = change.isScanned() || of.candidate.needsAllInputs();
-    boolean changed =
-        allCount
-            ? !of.changed.isEmpty()
-            : of.changed.stream().anyMatch(definition.watch()::contains);
-    if (!definition.isAboutEvents()) {
-      return changed ? Standing.CHANGED : Standing.CURRENT;
-    }
-    return course.fired() && (changed || !change.isLive() || of.candidate.isRetried())
-        ? Standing.OVERTAKEN
-        : Standing.CURRENT;
-  }
-
-  /** A column that the change lacks counts as NULL, unless only "*" has brought it in since. */
-  private List<Column> changedInputs(Candidate candidate, Sighting row) {
-    Fingerprint then = candidate.seen();
-    Fingerprint now = row.values();
-    if (then == null || now == null || then.equals(now)) {
-      return List.of();
-    }
-    return inputs.stream()
-        .filter(
-            column -> then.has(column.name()) || definition.declaration().captures(column.name()))
-        .filter(column -> !Objects.equals(then.part(column.name()), now.part(column.name())))
-        .toList();
   }
 
   /** What other triggers write is an input only where it is watched by name. */
-  private void excuseOtherTriggers(Session session, List<Case> cases) throws SQLException {
+  private void excuseOtherTriggers(Session session, List<Comparison> cases) throws SQLException {
     Declaration own = definition.declaration();
     Predicate<Column> unnamed = column -> !own.watches(column.name());
-    List<Case> concerned =
+    List<Comparison> concerned =
         cases.stream()
             .filter(
                 each ->
@@ -149,8 +140,8 @@ public final class ResultGuard {
   }
 
   /** A later change's result stands. A replay may put its own in its place, if all inputs agree. */
-  private void findOvertaken(Session session, List<Case> cases) throws SQLException {
-    List<Case> late =
+  private void findOvertaken(Session session, List<Comparison> cases) throws SQLException {
+    List<Comparison> late =
         cases.stream()
             .filter(
                 each ->
@@ -170,7 +161,7 @@ public final class ResultGuard {
                     .flatMap(each -> each.row.course().stops().stream())
                     .map(stop -> stop.key().text())
                     .collect(toSet()));
-    for (Case each : late) {
+    for (Comparison each : late) {
       RowCourse course = each.row.course();
       for (int i = 0; i < course.stops().size(); i++) {
         RunStore.Done latest = done.get(course.stops().get(i).key().text());
@@ -181,73 +172,49 @@ public final class ResultGuard {
     }
   }
 
-  private void findReplaced(Session session, List<Case> cases) throws SQLException {
+  /**
+   * TRUNCATE takes every row. So a row that a search finds in place shows that none was replaced
+   * since its change, and later searches need look only at what the outbox has gained.
+   */
+  private void findReplaced(Session session, List<Comparison> cases) throws SQLException {
     if (cases.isEmpty() || !definition.fires(Operation.INSERT)) {
       return;
     }
-    long after =
-        cases.stream().mapToLong(each -> Replacements.after(each.candidate)).min().orElseThrow();
     Replacements replacements = new Replacements(definition, stores);
-    replacements.searchNewest(session, after);
+    replacements.searchNewest(session, earliest(cases));
+    List<Comparison> differing = cases.stream().filter(Comparison::differs).toList();
+    Span known = untruncated;
+    long after = earliest(differing);
+    boolean covered = known.from() <= after && after <= known.to();
+    long end = differing.isEmpty() ? 0 : stores.outbox().end(session);
     replacements.search(
         session,
-        cases.stream()
-            .filter(Case::differs)
-            .flatMap(each -> each.row.course().stops().stream())
-            .toList(),
-        after);
-    for (Case each : cases) {
+        differing.stream().flatMap(each -> each.row.course().stops().stream()).toList(),
+        covered ? known.to() : after);
+    for (Comparison each : cases) {
       if (replacements.includes(each.candidate, each.row.course())) {
         each.standing = Standing.GONE;
       }
     }
+    long from = earliest(current(differing));
+    if (from != Long.MAX_VALUE && !definition.table().partitioned()) {
+      untruncated = new Span(covered && from <= known.to() ? known.from() : from, end);
+    }
   }
 
-  /** The run after an erasure fills what is NULL, and takes every other value for an edit. */
-  private Ruling ruling(Case of) {
-    RowCourse course = of.row.course();
-    Fingerprint values = isErasure(of.candidate) ? of.row.values() : null;
-    List<String> edited =
-        course.edited().isEmpty() && values == null
-            ? List.of()
-            : editable.stream()
-                .filter(
-                    column ->
-                        course.isEdited(column)
-                            || (values != null && values.part(column.name()) != null))
-                .map(Column::name)
-                .toList();
-    return new Ruling(of.standing, course.last().key(), course.last().keyHash(), edited);
+  private static long earliest(List<Comparison> cases) {
+    return cases.stream()
+        .mapToLong(each -> Replacements.after(each.candidate))
+        .min()
+        .orElse(Long.MAX_VALUE);
   }
 
-  private static boolean isErasure(Candidate candidate) {
-    return candidate.change().remark() == Captured.Remark.ERASED;
-  }
-
-  private static List<Case> current(List<Case> cases) {
+  private static List<Comparison> current(List<Comparison> cases) {
     return cases.stream()
         .filter(
             each ->
                 each.standing == Standing.CURRENT
                     && each.candidate.change().operation() != Operation.DELETE)
         .toList();
-  }
-
-  /** One change while it is being judged. */
-  private static final class Case {
-    final Candidate candidate;
-    final Sighting row;
-    List<Column> changed;
-    Standing standing = Standing.CURRENT;
-
-    Case(Candidate candidate, Sighting row, List<Column> changed) {
-      this.candidate = candidate;
-      this.row = row;
-      this.changed = changed;
-    }
-
-    boolean differs() {
-      return !changed.isEmpty() || row.course().moved();
-    }
   }
 }

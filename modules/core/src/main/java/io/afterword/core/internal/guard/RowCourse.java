@@ -20,9 +20,15 @@ import java.util.function.LongFunction;
  * @param gone whether it was deleted, or another row came to its key without its having left
  * @param fired whether a later update of it fired a trigger that is about events
  * @param edited the written columns that someone else has changed
+ * @param erased those of them whose latest edit was to NULL
  */
 record RowCourse(
-    List<Stop> stops, List<Long> arrivals, boolean gone, boolean fired, Set<String> edited) {
+    List<Stop> stops,
+    List<Long> arrivals,
+    boolean gone,
+    boolean fired,
+    Set<String> edited,
+    Set<String> erased) {
 
   /** A key, whose notes after an outbox id are about the row. */
   record Stop(RowKey key, long keyHash, long since) {}
@@ -30,13 +36,15 @@ record RowCourse(
   /** The function gives a key's notes, oldest first. */
   static RowCourse of(Stop start, long editsAfter, LongFunction<List<Note>> notes) {
     if (notes.apply(start.keyHash()).isEmpty()) {
-      return new RowCourse(List.of(start), List.of(start.since()), false, false, Set.of());
+      return new RowCourse(
+          List.of(start), List.of(start.since()), false, false, Set.of(), Set.of());
     }
     List<Stop> stops = new ArrayList<>(List.of(start));
     List<Long> arrivals = new ArrayList<>(List.of(start.since()));
     Set<String> edited = new HashSet<>();
     boolean gone = false;
     boolean fired = false;
+    Set<String> erased = new HashSet<>();
     for (int i = 0; i < stops.size(); i++) {
       for (Note note : notes.apply(stops.get(i).keyHash())) {
         if (gone || stops.size() > i + 1) {
@@ -49,7 +57,12 @@ record RowCourse(
           switch (note.fact()) {
             case EDITED, ERASED -> {
               if (note.id() > editsAfter) {
-                edited.add(note.column().toLowerCase(Locale.ROOT));
+                String column = note.column().toLowerCase(Locale.ROOT);
+                edited.add(column);
+                erased.remove(column);
+                if (note.fact() == Note.Fact.ERASED) {
+                  erased.add(column);
+                }
               }
             }
             case FIRED -> fired = true;
@@ -67,7 +80,7 @@ record RowCourse(
         }
       }
     }
-    return new RowCourse(stops, arrivals, gone, fired, edited);
+    return new RowCourse(stops, arrivals, gone, fired, edited, erased);
   }
 
   /** Whether a change with this outbox id, at the key of this stop, is a later one of the row. */
@@ -86,5 +99,9 @@ record RowCourse(
 
   boolean isEdited(Column column) {
     return edited.contains(column.name().toLowerCase(Locale.ROOT));
+  }
+
+  boolean isErased(Column column) {
+    return erased.contains(column.name().toLowerCase(Locale.ROOT));
   }
 }

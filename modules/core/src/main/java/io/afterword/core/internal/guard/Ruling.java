@@ -3,14 +3,17 @@ package io.afterword.core.internal.guard;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the rule says of one result.
  *
  * @param key where the row is now, or was last
  * @param edited the written columns to leave as they are
+ * @param doubt why a result for a current row is not written until an operator says so
  */
-public record Ruling(Standing standing, RowKey key, long keyHash, List<String> edited) {
+public record Ruling(
+    Standing standing, RowKey key, long keyHash, List<String> edited, @Nullable String doubt) {
 
   /** How the row stands to the change. */
   public enum Standing {
@@ -18,6 +21,7 @@ public record Ruling(Standing standing, RowKey key, long keyHash, List<String> e
     CURRENT,
     /** The row has other values. */
     CHANGED,
+
     /** A later change of the row has been handled. */
     OVERTAKEN,
     /** The row was deleted, truncated away or replaced. */

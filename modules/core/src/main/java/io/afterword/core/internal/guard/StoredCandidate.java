@@ -3,6 +3,7 @@ package io.afterword.core.internal.guard;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.RowKey;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A change that is judged as it is stored, outside any mailbox. */
@@ -13,8 +14,8 @@ public record StoredCandidate(Captured change, RowKey key) implements Candidate 
   }
 
   @Override
-  public boolean needsAllInputs() {
-    return false;
+  public List<String> lacking() {
+    return List.of();
   }
 
   @Override

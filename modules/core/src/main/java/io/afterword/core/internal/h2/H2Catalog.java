@@ -56,7 +56,14 @@ final class H2Catalog implements Catalog {
             .flatMap(part -> columns.stream().filter(column -> column.sql().equals(part)))
             .toList();
     return Optional.of(
-        new Table(shown(stored), H2Dialect.quote(stored), found.get()[1], columns, key, List.of()));
+        new Table(
+            shown(stored),
+            H2Dialect.quote(stored),
+            found.get()[1],
+            false,
+            columns,
+            key,
+            List.of()));
   }
 
   @Override

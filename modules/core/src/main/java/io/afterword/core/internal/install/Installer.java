@@ -218,6 +218,9 @@ public final class Installer {
     if (!definition.fires(Operation.INSERT)) {
       wanted.remove(Capture.hookName(definition.name(), "insert")); // It captures no change.
     }
+    if (!definition.fires(Operation.UPDATE) && !definition.tracksRows()) {
+      wanted.remove(Capture.hookName(definition.name(), "update"));
+    }
     return present.stream().allMatch(ParentHooks::includes)
         || (unchanged && !present.containsAll(wanted));
   }

@@ -11,7 +11,6 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.model.MailboxState.Progress;
-import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
@@ -297,23 +296,12 @@ public final class Exchange {
   }
 
   private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {
-    return stores
-        .notes()
-        .movements(
-            session,
-            changes.stream()
-                .filter(definition::mayFollowOthers)
-                .map(Captured::keyHash)
-                .collect(toSet()))
-        .values()
-        .stream()
-        .flatMap(List::stream)
-        .filter(
-            note ->
-                note.otherKeyHash() != 0
-                    || (definition.orderBy() != null && note.fact() != Note.Fact.ARRIVED))
-        .map(Note::keyHash)
-        .collect(toSet());
+    Set<Long> keys =
+        changes.stream()
+            .filter(definition::mayFollowOthers)
+            .map(Captured::keyHash)
+            .collect(toSet());
+    return stores.notes().movements(session, keys, definition.orderBy() != null).keySet();
   }
 
   /** Later stages decode without a connection. */

@@ -176,7 +176,7 @@ final class HookBody extends RoutineText {
     }
     if (!definition.orderedBy().isEmpty()) {
       when(
-          "aw_stored AND aw_regrouped AND NOT aw_fire",
+          "aw_stored AND aw_regrouped" + (fires ? " AND NOT aw_fire" : ""),
           () -> notes.write(Fact.REGROUPED, "aw_key", "0", "NULL"));
     }
     if (fires) {

@@ -32,8 +32,8 @@ public final class MariaDbTables {
   static Optional<Table> describe(Session session, String name) throws SQLException {
     Optional<String[]> found =
         session.first(
-            "SELECT TABLE_NAME, ENGINE FROM information_schema.TABLES" + THIS_TABLE,
-            row -> new String[] {row.getString(1), row.getString(2)},
+            "SELECT TABLE_NAME, ENGINE, CREATE_OPTIONS FROM information_schema.TABLES" + THIS_TABLE,
+            row -> new String[] {row.getString(1), row.getString(2), row.getString(3)},
             name);
     if (found.isEmpty()) {
       return Optional.empty();
@@ -74,6 +74,7 @@ public final class MariaDbTables {
             exactName,
             MariaDbDialect.quote(exactName),
             found.get()[1],
+            String.valueOf(found.get()[2]).contains("partitioned"),
             columns,
             key,
             new ForeignKeys(session).above(exactName)));

@@ -2,6 +2,7 @@ package io.afterword.core.internal.model;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
+import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param depth how many write-backs in a row led to this change
  * @param job the job that made a replay or backfill, or 0
  * @param size the bytes of the row's text and binary values, captured or not
+ * @param oldImage for a recheck, the names of its {@link #inheritedEdits}
  */
 public record Captured(
     long outboxId,
@@ -63,7 +65,12 @@ public record Captured(
 
   /** The image of the row before an update or a delete. */
   public byte @Nullable [] oldRow() {
-    return origin == Origin.BACKFILL ? null : oldImage;
+    return origin == Origin.BACKFILL || remark == Remark.RECHECK ? null : oldImage;
+  }
+
+  /** The written columns that had been edited by the time that a recheck was made. */
+  public List<String> inheritedEdits() {
+    return remark == Remark.RECHECK && oldImage != null ? Json.read(oldImage) : List.of();
   }
 
   /** The image of the row before an update. */

@@ -96,7 +96,7 @@ public record Definition(
 
   /** Whether key changes are noted: to follow the row, or to keep the order of its old key. */
   public boolean notesMoves() {
-    return tracksRows() || fires(Operation.UPDATE);
+    return tracksRows() || firesAfterOthers();
   }
 
   /**
@@ -108,7 +108,7 @@ public record Definition(
 
   /** The columns in which a change can put the row's next change in another line. */
   public List<Column> orderedBy() {
-    return orderBy == null || !fires(Operation.UPDATE)
+    return orderBy == null || !firesAfterOthers()
         ? List.of()
         : orderBy.references().stream()
             .flatMap(reference -> table.column(reference.column()).stream())
@@ -130,7 +130,16 @@ public record Definition(
   /** The operations that need a database trigger, with INSERT last, so no row is half captured. */
   public List<Operation> hooks() {
     return Stream.of(Operation.DELETE, Operation.UPDATE, Operation.INSERT)
-        .filter(operation -> fires(operation) || tracksRows())
+        .filter(
+            operation ->
+                fires(operation)
+                    || tracksRows()
+                    || (operation == Operation.UPDATE && firesAfterOthers()))
         .toList();
+  }
+
+  /** Whether one row can have several changes. */
+  private boolean firesAfterOthers() {
+    return fires(Operation.UPDATE) || declaration.on().size() > 1;
   }
 }

@@ -17,6 +17,7 @@ public record Table(
     String name,
     String sql,
     @Nullable String engine,
+    boolean partitioned,
     List<Column> columns,
     List<Column> key,
     List<ForeignKey> cascades) {
@@ -26,7 +27,7 @@ public record Table(
   }
 
   public Table withKey(List<Column> key) {
-    return new Table(name, sql, engine, columns, key, cascades);
+    return new Table(name, sql, engine, partitioned, columns, key, cascades);
   }
 
   /** Its name, and those of the tables whose changes can cascade to it. */

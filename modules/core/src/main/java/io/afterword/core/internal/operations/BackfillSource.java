@@ -1,8 +1,9 @@
 package io.afterword.core.internal.operations;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
 import io.afterword.Origin;
+import io.afterword.core.internal.guard.FirstRuns;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Json;
@@ -92,7 +93,7 @@ final class BackfillSource implements Source {
     }
     stride = found.size() < wanted / 2 ? Math.min(MAX_ROWS, 2 * stride) : stride;
     return new Slice(
-        wanted(session, found, notes).stream()
+        wanted(session, found).stream()
             .map(row -> change(row, notes.getOrDefault(row.keyHash(), List.of()), stamp))
             .toList(),
         last,
@@ -100,27 +101,15 @@ final class BackfillSource implements Source {
         0);
   }
 
-  /** A row that has moved has its runs under another key, so it is taken to have had one. */
-  private List<Found> wanted(Session session, List<Found> found, Map<Long, List<Note>> notes)
-      throws SQLException {
+  private List<Found> wanted(Session session, List<Found> found) throws SQLException {
     if (definition.isRepeatable()) {
       return found;
     }
     Set<String> handled =
-        stores
-            .runs()
-            .everHandled(
-                session,
-                definition.lanes(),
-                found.stream().map(row -> key(row).text()).collect(toSet()));
-    return found.stream()
-        .filter(row -> !handled.contains(key(row).text()))
-        .filter(
-            row ->
-                notes.getOrDefault(row.keyHash(), List.of()).stream()
-                    .noneMatch(
-                        note -> note.fact() == Note.Fact.ARRIVED && note.otherKeyHash() != 0))
-        .toList();
+        new FirstRuns(definition, stores)
+            .handled(
+                session, found.stream().collect(toMap(row -> key(row).text(), Found::keyHash)));
+    return found.stream().filter(row -> !handled.contains(key(row).text())).toList();
   }
 
   private RowKey key(Found row) {

@@ -126,9 +126,7 @@ final class Janitor {
         Math.min(round.nextDue(), round.began() + Math.min(HOUR, round.began() - round.cutoff()));
     if (Chores.leads(ward.station)) {
       Definition definition = ward.station.binding().definition();
-      // A job counts on the notes from when it read a slice, which no table shows yet.
-      if (database.direct(session -> jobs.isReading(session, ward.station.id()))
-          || !ward.notes.sweep(definition)) {
+      if (!ward.notes.sweep(definition)) {
         dueAt = 0;
       }
       database.direct(session -> tidy(session, ward.station.id(), round.cutoff()));

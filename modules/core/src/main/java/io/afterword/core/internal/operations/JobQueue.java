@@ -11,6 +11,7 @@ import io.afterword.core.internal.operations.JobStore.Plan;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableScan;
+import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.operations.Difference;
 import io.afterword.core.operations.Filter;
@@ -157,11 +158,14 @@ record JobQueue(Desk desk) implements Jobs {
           "Trigger %s is not repeatable, so it refuses replays and dry runs, and backfills except after a gap in capture; set repeatable if its handler is safe to call again for old data"
               .formatted(declaration.name()));
     }
-    long pruned = desk.read(session -> desk.stores().runs().prunedUntil(session, lanes));
-    if (pruned != 0 && condition.isBlank()) {
+    RunStore runs = desk.stores().runs();
+    if (condition.isBlank()
+        && desk.read(
+            session ->
+                runs.prunedUntil(session, lanes) != 0 || runs.anyWithoutKey(session, lanes))) {
       throw new AfterwordException(
-          "Trigger %s is not repeatable, and its runs up to %s have been pruned, so they cannot show which rows were handled; give the backfill a condition that leaves those rows out"
-              .formatted(declaration.name(), Micros.instant(pruned)));
+          "Trigger %s is not repeatable, and some of its runs have been pruned or forgotten, so they cannot show which rows were handled; give the backfill a condition that leaves those rows out"
+              .formatted(declaration.name()));
     }
   }
 

@@ -12,6 +12,7 @@ import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -82,8 +83,20 @@ final class NoteSweep {
                 .filter(hash -> hash != 0)
                 .collect(toSet());
         Needs needs = database.administer(session -> needs(session, lanes, Set.of(), keys));
-        List<Note> needless =
-            page.stream().filter(note -> !isNeeded(note, needs, definition)).toList();
+        List<Note> needless = new ArrayList<>();
+        for (int i = 0; i < page.size(); i++) {
+          Note note = page.get(i);
+          boolean repeated =
+              i + 1 < page.size()
+                  && page.get(i + 1).keyHash() == note.keyHash()
+                  && endsARow(note)
+                  && endsARow(page.get(i + 1))
+                  && page.get(i + 1).fact() == Note.Fact.LEFT;
+          if (!isNeededByPending(note, needs)
+              && (repeated || !isNeededLater(note, needs, definition))) {
+            needless.add(note);
+          }
+        }
         for (int i = 0; i < needless.size(); i += CHUNK) {
           List<Note> chunk = needless.subList(i, Math.min(needless.size(), i + CHUNK));
           delete(session -> stores.notes().delete(session, chunk));
@@ -115,13 +128,20 @@ final class NoteSweep {
     } while (page.size() == PAGE);
   }
 
-  /** A timeline shows erasures, and a trigger may become repeatable while its runs are kept. */
-  private static boolean isNeeded(Note note, Needs needs, Definition definition) {
-    if (note.id() >= needs.moving()
+  /** Of two such notes in a row, the later tells a replay all that it needs. */
+  private static boolean endsARow(Note note) {
+    return note.otherKeyHash() == 0
+        && (note.fact() == Note.Fact.LEFT || note.fact() == Note.Fact.ARRIVED);
+  }
+
+  private static boolean isNeededByPending(Note note, Needs needs) {
+    return note.id() >= needs.moving()
         || needs.keys().contains(note.keyHash())
-        || needs.keys().contains(note.otherKeyHash())) {
-      return true;
-    }
+        || needs.keys().contains(note.otherKeyHash());
+  }
+
+  /** A timeline shows erasures, and a trigger may become repeatable while its runs are kept. */
+  private static boolean isNeededLater(Note note, Needs needs, Definition definition) {
     return switch (note.fact()) {
       case LEFT, ERASED -> note.id() >= needs.oldestRun();
       case ARRIVED, FIRED ->
@@ -133,6 +153,7 @@ final class NoteSweep {
 
   private Needs needs(Session session, Lanes lanes, Set<Long> askedIds, Set<Long> askedKeys)
       throws SQLException {
+    boolean hasJob = new JobStore(stores.dialect()).isReading(session, lanes.trigger());
     long moving =
         lowest(
             session,
@@ -140,6 +161,8 @@ final class NoteSweep {
                 + backlog.outbox()
                 + " WHERE lane BETWEEN ? AND ?",
             lanes);
+    // A job counts on the notes from when it read a slice, which no table shows yet.
+    moving = hasJob ? 0 : moving;
     for (Open open : backlog.open(session, Scope.all(lanes))) {
       moving = Math.min(moving, open.change().place());
     }
@@ -180,7 +203,7 @@ final class NoteSweep {
     Set<Long> next = keys;
     while (!next.isEmpty()) {
       next =
-          stores.notes().movements(session, next).values().stream()
+          stores.notes().movements(session, next, false).values().stream()
               .flatMap(List::stream)
               .filter(note -> note.fact() == Note.Fact.LEFT)
               .map(Note::otherKeyHash)

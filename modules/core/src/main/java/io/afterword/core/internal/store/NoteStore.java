@@ -58,17 +58,20 @@ public final class NoteStore {
     return of(session, keyHashes, "id > " + id);
   }
 
-  /** The same for all the notes of rows that came to these keys, left them or were regrouped. */
-  public Map<Long, List<Note>> movements(Session session, Collection<Long> keyHashes)
-      throws SQLException {
+  /**
+   * The same for all the notes of rows that moved to these keys or away from them.
+   *
+   * @param regrouping whether to add the deletes and regroupings, which an ordering key must heed
+   */
+  public Map<Long, List<Note>> movements(
+      Session session, Collection<Long> keyHashes, boolean regrouping) throws SQLException {
     return of(
         session,
         keyHashes,
-        "operation IN (%s, %s, %s)"
-            .formatted(
-                Codes.of(Note.Fact.LEFT),
-                Codes.of(Note.Fact.ARRIVED),
-                Codes.of(Note.Fact.REGROUPED)));
+        regrouping
+            ? "(key_hash <> 0 OR operation IN (%s, %s))"
+                .formatted(Codes.of(Note.Fact.LEFT), Codes.of(Note.Fact.REGROUPED))
+            : "key_hash <> 0");
   }
 
   /** A page of a trigger's notes, in the order of the table, after one of them. */

@@ -12,7 +12,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -162,26 +161,12 @@ public final class OutboxStore {
         .orElse(Long.MIN_VALUE);
   }
 
-  /** The lowest id that each of these lines still has in a lane. */
-  Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines) throws SQLException {
-    Map<Long, Long> oldest = new HashMap<>();
-    session.query(
-        "SELECT line, MIN(id) FROM "
-            + byLane
-            + " WHERE lane = ? AND line IN "
-            + Session.list(lines)
-            + " GROUP BY line",
-        row -> oldest.put(row.getLong(1), row.getLong(2)),
-        lane);
-    return oldest;
-  }
-
   /** The oldest change below an id, of each of these keys in each line. */
-  List<Pending> oldestOfKeys(Session session, Lanes lanes, Set<Long> keyHashes, long below)
+  List<Pending> oldestOfKeys(Session session, List<Long> lanes, Set<Long> keyHashes, long below)
       throws SQLException {
     return session.query(
         "SELECT MIN(id), key_hash, line FROM %s WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line"
-            .formatted(byLane, Session.list(lanes.all()), Session.list(keyHashes)),
+            .formatted(byLane, Session.list(lanes), Session.list(keyHashes)),
         OutboxStore::pending,
         below);
   }

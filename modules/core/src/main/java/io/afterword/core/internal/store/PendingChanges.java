@@ -1,14 +1,10 @@
 package io.afterword.core.internal.store;
 
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
-
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -28,34 +24,27 @@ public record PendingChanges(Stores stores, Lanes lanes) {
     }
   }
 
-  /** The lowest outbox id in each of these lines that has a pending change. */
-  public Map<Long, Long> oldestOfLines(Session session, Set<Long> lines, boolean withDead)
-      throws SQLException {
-    Map<Long, Long> oldest = new HashMap<>();
-    for (Map.Entry<Long, Set<Long>> lane :
-        lines.stream().collect(groupingBy(lanes::of, toSet())).entrySet()) {
-      Set<Long> here = lane.getValue();
-      oldest.putAll(stores.outbox().oldest(session, lane.getKey(), here));
-      open(session, List.of(lane.getKey()), change -> here.contains(change.line()))
-          .forEach(open -> oldest.merge(open.line(), open.outboxId(), Math::min));
-      waiting()
-          .oldest(session, lane.getKey(), here, withDead)
-          .forEach((line, id) -> oldest.merge(line, id, Math::min));
-    }
-    return oldest;
-  }
-
-  /** Pending changes of these keys below an outbox id; at least the oldest in each line. */
+  /**
+   * Pending changes of these keys below an outbox id; at least the oldest in each line.
+   *
+   * @param lines the only lines to look in; null for all, which reads the whole waiting table
+   */
   public List<Pending> oldestOfKeys(
-      Session session, Set<Long> keyHashes, long below, boolean withDead) throws SQLException {
+      Session session, Set<Long> keyHashes, @Nullable Set<Long> lines, long below, boolean withDead)
+      throws SQLException {
+    if (keyHashes.isEmpty()) {
+      return List.of();
+    }
+    List<Long> among =
+        lines == null ? lanes.all() : lines.stream().map(lanes::of).distinct().sorted().toList();
     List<Pending> found =
-        new ArrayList<>(stores.outbox().oldestOfKeys(session, lanes, keyHashes, below));
+        new ArrayList<>(stores.outbox().oldestOfKeys(session, among, keyHashes, below));
     found.addAll(
         open(
             session,
-            lanes.all(),
+            among,
             change -> change.outboxId() < below && keyHashes.contains(change.keyHash())));
-    found.addAll(waiting().oldestOfKeys(session, lanes, keyHashes, below, withDead));
+    found.addAll(waiting().oldestOfKeys(session, lanes, lines, keyHashes, below, withDead));
     return found;
   }
 

@@ -146,6 +146,17 @@ public final class RunStore {
     return latest;
   }
 
+  /** Whether any of a trigger's latest runs was done by something other than a column update. */
+  public boolean showEffects(Session session, Lanes lanes) throws SQLException {
+    return session.number(
+            "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL",
+            lanes.first(),
+            lanes.last(),
+            Codes.of(RunStatus.DONE),
+            Codes.of(Operation.DELETE))
+        > 0;
+  }
+
   /** The outbox ids of these rows' live inserts that have ended, above an id. */
   public Map<String, List<Long>> inserts(
       Session session, Lanes lanes, Set<String> rowKeys, long above) throws SQLException {
@@ -160,20 +171,26 @@ public final class RunStore {
     return inserts;
   }
 
-  /** Those of these rows that have a run, but for backfills that ended before any call. */
-  public Set<String> everHandled(Session session, Lanes lanes, Set<String> rowKeys)
+  /**
+   * The outbox id of each of these rows' latest run, but for backfills that ended before any call.
+   */
+  public Map<String, Long> latestHandled(Session session, Lanes lanes, Set<String> rowKeys)
       throws SQLException {
-    return rowKeys.isEmpty()
-        ? Set.of()
-        : Set.copyOf(
-            session.query(
-                "SELECT DISTINCT row_key %s AND (origin <> %s OR attempts > 0 OR status = %s)"
-                    .formatted(
-                        ofRows(lanes, rowKeys),
-                        Codes.of(Origin.BACKFILL),
-                        Codes.of(RunStatus.DEAD)),
-                row -> row.getString(1),
-                rowKeys.toArray()));
+    Map<String, Long> latest = new HashMap<>();
+    if (!rowKeys.isEmpty()) {
+      session.query(
+          "SELECT row_key, MAX(outbox_id) %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
+              .formatted(
+                  ofRows(lanes, rowKeys), Codes.of(Origin.BACKFILL), Codes.of(RunStatus.DEAD)),
+          row -> latest.put(row.getString(1), row.getLong(2)),
+          rowKeys.toArray());
+    }
+    return latest;
+  }
+
+  /** Whether any run has lost its key, as that of a forgotten row has. */
+  public boolean anyWithoutKey(Session session, Lanes lanes) throws SQLException {
+    return session.number("SELECT 1 " + ofRows(lanes, Set.of("")) + " LIMIT 1", "") == 1;
   }
 
   /** The highest {@link #latestOutboxId} over all lanes, for each of these rows that has a run. */

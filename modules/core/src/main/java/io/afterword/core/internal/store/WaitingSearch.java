@@ -11,7 +11,6 @@ import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.PendingChanges.Pending;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,26 +28,18 @@ final class WaitingSearch {
     this.byLine = dialect.indexed("afterword_waiting", "afterword_waiting_line");
   }
 
-  /** The lowest outbox id among each of these lines' parked changes. */
-  Map<Long, Long> oldest(Session session, long lane, Collection<Long> lines, boolean withDead)
-      throws SQLException {
-    Map<Long, Long> oldest = new HashMap<>();
-    session.query(
-        "SELECT line, MIN(outbox_id) FROM %s WHERE lane = ? AND line IN %s AND state <= ? GROUP BY line"
-            .formatted(byLine, Session.list(lines)),
-        row -> oldest.put(row.getLong(1), row.getLong(2)),
-        lane,
-        withDead ? DEAD : FIRST);
-    return oldest;
-  }
-
   /** The oldest parked change below an outbox id, of each of these keys in each line. */
   List<Pending> oldestOfKeys(
-      Session session, Lanes lanes, Set<Long> keyHashes, long below, boolean withDead)
+      Session session,
+      Lanes lanes,
+      @Nullable Set<Long> lines,
+      Set<Long> keyHashes,
+      long below,
+      boolean withDead)
       throws SQLException {
     return ofKeys(
         session,
-        lanes,
+        from(lanes, lines),
         keyHashes,
         "MIN(outbox_id)",
         "outbox_id < %s AND state <= %s GROUP BY line, %s"
@@ -60,7 +51,7 @@ final class WaitingSearch {
       throws SQLException {
     return ofKeys(
         session,
-        lanes,
+        from(lanes, null),
         keyHashes,
         "outbox_id",
         "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured"));
@@ -76,13 +67,8 @@ final class WaitingSearch {
       throws SQLException {
     Map<String, Long> latest = new HashMap<>();
     session.query(
-        "SELECT row_key, MAX(outbox_id) FROM %s WHERE lane IN %s AND %s AND live AND row_key IN %s GROUP BY row_key"
-            .formatted(
-                lines == null ? "afterword_waiting" : byLine,
-                Session.list(
-                    lines == null ? lanes.all() : lines.stream().map(lanes::of).collect(toSet())),
-                lines == null ? "TRUE" : "line IN " + Session.list(lines),
-                Session.marks(rowKeys.size())),
+        "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key"
+            .formatted(from(lanes, lines), Session.marks(rowKeys.size())),
         row -> latest.put(row.getString(1), row.getLong(2)),
         rowKeys.toArray());
     return latest;
@@ -99,20 +85,32 @@ final class WaitingSearch {
         == 1;
   }
 
-  /** No index serves, so it reads all of the lanes' rows. */
   private List<Pending> ofKeys(
-      Session session, Lanes lanes, Set<Long> keyHashes, String id, String rest)
+      Session session, String from, Set<Long> keyHashes, String id, String rest)
       throws SQLException {
     return session.query(
-        "SELECT %1$s, %2$s, line FROM afterword_waiting WHERE lane IN %3$s AND %2$s IN %4$s AND %5$s"
+        "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s"
             .formatted(
                 id,
                 StoredFormat.keyHashIn("captured"),
-                Session.list(lanes.all()),
+                from,
                 keyHashes.stream().map("X'%016x'"::formatted).collect(joining(",", "(", ")")),
                 rest),
         row ->
             new Pending(
                 row.getLong(1), ByteBuffer.wrap(row.getBytes(2)).getLong(), row.getLong(3)));
+  }
+
+  /**
+   * FROM and WHERE for the rows of these lines or, if they are null, for every row of the lanes.
+   */
+  private String from(Lanes lanes, @Nullable Set<Long> lines) {
+    return lines == null
+        ? "FROM afterword_waiting WHERE lane IN " + Session.list(lanes.all())
+        : "FROM %s WHERE lane IN %s AND line IN %s"
+            .formatted(
+                byLine,
+                Session.list(lines.stream().map(lanes::of).collect(toSet())),
+                Session.list(lines));
   }
 }

@@ -1,0 +1,116 @@
+package io.afterword.core.internal.guard;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.guard.RowTracker.Sighting;
+import io.afterword.core.internal.guard.Ruling.Standing;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One change beside its row, while {@link ResultGuard} judges it. It asks the database nothing. */
+final class Comparison {
+  final Candidate candidate;
+  final Sighting row;
+  private final Definition definition;
+
+  /** The inputs in which the row differs from the change. */
+  List<Column> changed;
+
+  Standing standing = Standing.CURRENT;
+  @Nullable String doubt;
+
+  Comparison(Definition definition, List<Column> inputs, Candidate candidate, Sighting row) {
+    this.definition = definition;
+    this.candidate = candidate;
+    this.row = row;
+    this.changed = changedInputs(inputs);
+  }
+
+  static boolean isErasure(Candidate candidate) {
+    return candidate.change().remark() == Captured.Remark.ERASED;
+  }
+
+  boolean differs() {
+    return !changed.isEmpty() || row.course().moved();
+  }
+
+  Standing standingByValues() {
+    Captured change = candidate.change();
+    RowCourse course = row.course();
+    boolean present = row.locked() || row.values() != null;
+    if (change.operation() == Operation.DELETE) {
+      return present ? Standing.OVERTAKEN : Standing.CURRENT;
+    } else if (course.gone() || !present) {
+      return Standing.GONE;
+    } else if (row.locked()) {
+      return Standing.LOCKED;
+    }
+    // A backfill stands for the whole row, if the row may be handled once more.
+    boolean outdated =
+        (change.isScanned() && definition.isRepeatable())
+            ? !changed.isEmpty()
+            : changed.stream().anyMatch(definition.watch()::contains);
+    if (definition.isAboutEvents()) {
+      if (course.fired() && (outdated || !change.isLive() || candidate.isRetried())) {
+        return Standing.OVERTAKEN;
+      }
+    } else if (outdated) {
+      return Standing.CHANGED;
+    }
+    return definition.isRepeatable() && !definition.isAboutEvents() && !lacked().isEmpty()
+        ? Standing.CHANGED
+        : Standing.CURRENT;
+  }
+
+  /** The columns that the row has a value in, and that the change was captured without. */
+  List<String> lacked() {
+    return changed.isEmpty()
+        ? List.of()
+        : changed.stream().map(Column::name).filter(candidate.lacking()::contains).toList();
+  }
+
+  /** Only edits of the editable columns count. */
+  Ruling ruling(List<Column> editable) {
+    RowCourse course = row.course();
+    boolean untouched = course.edited().isEmpty() && !candidate.change().isForCurrentRow();
+    List<String> edited =
+        untouched
+            ? List.of()
+            : editable.stream().filter(column -> isEdited(column)).map(Column::name).toList();
+    return new Ruling(standing, course.last().key(), course.last().keyHash(), edited, doubt);
+  }
+
+  private boolean isEdited(Column column) {
+    Fingerprint values = row.values();
+    if (isErasure(candidate)
+        && standing == Standing.CURRENT
+        && values != null
+        && values.part(column.name()) != null) {
+      return true; // The run after an erasure fills what is NULL, and no more.
+    } else if (candidate.isRetried()
+        && definition.isRepeatable()
+        && row.course().isErased(column)) {
+      return false; // That run is left to the row's dead letter.
+    }
+    return row.course().isEdited(column)
+        || candidate.change().inheritedEdits().contains(column.name());
+  }
+
+  /** A column that the change lacks counts as NULL, unless only "*" has brought it in since. */
+  private List<Column> changedInputs(List<Column> inputs) {
+    Fingerprint then = candidate.seen();
+    Fingerprint now = row.values();
+    if (then == null || now == null || then.equals(now)) {
+      return List.of();
+    }
+    return inputs.stream()
+        .filter(
+            column -> then.has(column.name()) || definition.declaration().captures(column.name()))
+        .filter(column -> !Objects.equals(then.part(column.name()), now.part(column.name())))
+        .toList();
+  }
+}
