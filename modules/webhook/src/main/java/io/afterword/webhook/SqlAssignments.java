@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -71,6 +72,13 @@ final class SqlAssignments {
     "FOR"
   };
 
+  private static final String[] SELECT_OPTIONS = {
+    "ALL", "DISTINCT", "DISTINCTROW", "STRAIGHT_JOIN"
+  };
+  private static final String[] AFTER_SELECT_LIST = {
+    "FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "EXCEPT", "INTERSECT"
+  };
+
   private SqlAssignments() {}
 
   /** By the placeholder's number. */
@@ -78,6 +86,41 @@ final class SqlAssignments {
     SqlAssignments assignments = new SqlAssignments();
     split(terms, ";").forEach(assignments::statement);
     return Map.copyOf(assignments.found);
+  }
+
+  /** The numbers of the placeholders whose values a subquery, at any depth, returns unchanged. */
+  static Set<Integer> returnedBySubqueries(List<SqlTerm> terms) {
+    SqlAssignments assignments = new SqlAssignments();
+    assignments.subqueries(terms, new Assignment(SqlTarget.named(List.of(), ""), false, null));
+    return Set.copyOf(assignments.found.keySet());
+  }
+
+  private void subqueries(List<SqlTerm> terms, Assignment nowhere) {
+    for (SqlTerm term : terms) {
+      if (term instanceof Group group) {
+        results(group).forEach(result -> value(result, nowhere));
+        subqueries(group.terms(), nowhere);
+      }
+    }
+  }
+
+  /** The items of a subquery's select lists or rows; none if the group is something else. */
+  private static List<List<SqlTerm>> results(Group group) {
+    List<List<SqlTerm>> results = new ArrayList<>();
+    if (find(group.terms(), "CASE") == 0) {
+      return results;
+    }
+    for (List<SqlTerm> query : split(after(group.terms(), "SELECT"), "SELECT")) {
+      split(before(skipping(query, SELECT_OPTIONS), AFTER_SELECT_LIST), ",")
+          .forEach(item -> results.add(withoutAlias(item)));
+    }
+    if (find(group.terms(), "VALUES") == 0) {
+      tail(group.terms(), 1).stream()
+          .takeWhile(term -> term instanceof Group || term.is(","))
+          .filter(Group.class::isInstance)
+          .forEach(row -> results.addAll(split(((Group) row).terms(), ",")));
+    }
+    return results;
   }
 
   private void statement(List<SqlTerm> terms) {
@@ -194,6 +237,8 @@ final class SqlAssignments {
         for (List<SqlTerm> branch : split(after(group.terms(), "THEN"), "THEN", "ELSE")) {
           value(before(branch, "WHEN"), way.inBranch());
         }
+      } else if (find(group.terms(), "SELECT") < group.terms().size()) {
+        results(group).forEach(result -> value(result, way.inBranch()));
       } else {
         value(group.terms(), way);
       }

@@ -70,7 +70,19 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
       throw new InvalidSettingException(
           SETTING, "statement " + number + " has a ?; name the value instead, as in {{id}}");
     }
-    return new SqlStatement(number, template, SqlAssignments.of(terms));
+    Map<Integer, Assignment> assignments = SqlAssignments.of(terms);
+    for (int index : SqlAssignments.returnedBySubqueries(terms)) {
+      if (template.placeholders().get(index) instanceof Placeholder.FromReply
+          && !assignments.containsKey(index)) {
+        throw new InvalidSettingException(
+            SETTING,
+            ("statement %d selects a reply's value in a subquery, where it cannot be converted for a column;"
+                    + " put the placeholder where it is stored, as in INSERT INTO t (n) SELECT {{reply:/n}} FROM ...,"
+                    + " or say how to read it, as in CAST({{reply:/n}} AS CHAR), ROUND or STR_TO_DATE")
+                .formatted(number));
+      }
+    }
+    return new SqlStatement(number, template, assignments);
   }
 
   /** Reads the values now, so that a missing one fails before any transaction starts. */

@@ -38,6 +38,8 @@ class SqlConversionTest extends WebhookFixture {
         "UPDATE t SET v = IF({{reply:}} = '', NULL, {{reply:}})",
         "UPDATE t SET v = CASE WHEN id = 2 THEN v WHEN id = 1 THEN {{reply:}} END",
         "BEGIN NOT ATOMIC DO 1; IF TRUE THEN UPDATE t SET v = {{reply:}}; END IF; END",
+        "INSERT t VALUES (2, (SELECT {{reply:}}))",
+        "UPDATE t SET v = (SELECT COALESCE({{reply:}}, NOW()) AS at FROM other LIMIT 1)",
         "CALL store(1, {{reply:}})",
         "CALL DB.store_alike({{reply:}})"
       })
@@ -108,6 +110,7 @@ class SqlConversionTest extends WebhookFixture {
       strings = {
         "NULLIF({{reply:}}, 'n/a')",
         "IF({{reply:}} = 'n/a', NULL, {{reply:}})",
+        "(SELECT {{reply:}} FROM DUAL WHERE {{reply:}} <> 'n/a')",
         "CASE {{reply:}} WHEN 'n/a' THEN NULL ELSE {{reply:}} END"
       })
   void aValueThatTheStatementSetsAsideNeedNotFit(String expression) throws Exception {
@@ -126,6 +129,43 @@ class SqlConversionTest extends WebhookFixture {
     run("UPDATE t SET v = v + ROUND({{reply:}} * 2)", "12.5");
 
     assertThat(values()).containsExactly("26");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "INSERT INTO o(i,d) SELECT x.i,x.d FROM (SELECT {{reply:/i}} i, {{reply:/d}} d) x",
+        "INSERT o (i) WITH x AS (SELECT 1 i UNION SELECT DISTINCT {{reply:/i}}) SELECT i FROM x",
+        "INSERT o (i) WITH x (i) AS (VALUES (1), ({{reply:/i}})) SELECT i FROM x",
+        "UPDATE o JOIN (SELECT p.*, IFNULL({{reply?:/i}}, 0) AS n FROM p) x SET o.i = x.n",
+        "UPDATE o SET i = (SELECT n FROM (SELECT {{reply:/i}} n) x)"
+      })
+  void aValueThatASubqueryPassesOnIsRefusedAtStartUp(String sql) {
+    assertThatThrownBy(() -> Webhook.to("http://localhost/").sql(sql).build())
+        .isInstanceOf(InvalidSettingException.class)
+        .hasMessageContainingAll("statement 1", "subquery", "CAST(");
+  }
+
+  @Test
+  void aSubqueryCanSayHowToReadAValue() throws Exception {
+    database.execute("CREATE TABLE t (v DATE)");
+
+    run(
+        "INSERT t SELECT d FROM (SELECT STR_TO_DATE({{reply:}}, '%d/%m/%y') d, {{change.id}} c) x",
+        "\"04/03/24\"");
+
+    assertThat(values()).containsExactly("2024-03-04");
+  }
+
+  @Test
+  void aJsonColumnTakesAStringAsJsonTextUnlessItIsExtracted() throws Exception {
+    database.execute("CREATE TABLE t (v JSON)");
+
+    run("INSERT t VALUES ({{reply:/x}}), (JSON_EXTRACT({{reply:}}, '$.x'))", "{\"x\":\"123\"}");
+
+    assertThat(values()).containsExactly("123", "\"123\"");
+    assertThatThrownBy(() -> run("INSERT t VALUES ({{reply:}})", "\"hello\""))
+        .hasMessageContaining("constraint refuses");
   }
 
   @Test
