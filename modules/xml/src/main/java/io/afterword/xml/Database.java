@@ -14,10 +14,14 @@ import java.sql.Types;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The caller's connection, and what differs between MariaDB and H2. */
 final class Database {
+  /** What a driver may call an ENUM or a SET. */
+  private static final Set<String> MAYBE_LABELLED = Set.of("CHAR", "BINARY", "ENUM", "SET");
+
   private final Connection connection;
   private final boolean mariaDb;
   private final String quote;
@@ -115,18 +119,25 @@ final class Database {
         ResultSet none = select.executeQuery()) {
       List<Table.Column> found = new ArrayList<>();
       for (String column : columns) {
-        found.add(column(none.getMetaData(), name, column));
+        found.add(column(none.getMetaData(), name, quoted, column));
       }
       return new Table(name, quoted, found);
     }
   }
 
-  private Table.Column column(ResultSetMetaData table, String tableName, String name)
+  private Table.Column column(ResultSetMetaData table, String tableName, String quoted, String name)
       throws SQLException {
     for (int i = 1; i <= table.getColumnCount(); i++) {
       if (table.getColumnLabel(i).equalsIgnoreCase(name)) {
         String typeName = table.getColumnTypeName(i);
-        XmlType type = type(table.getColumnType(i), typeName);
+        String declared =
+            mariaDb && MAYBE_LABELLED.contains(typeName)
+                ? declaredType(quoted, table.getColumnName(i))
+                : typeName;
+        XmlType type =
+            ColumnValues.hasLabels(declared)
+                ? XmlType.TEXT
+                : type(table.getColumnType(i), typeName);
         boolean exact =
             type == XmlType.INTEGER || (type == XmlType.DECIMAL && !typeName.equals("DECFLOAT"));
         Table.Zone zone = Table.Zone.NONE;
@@ -139,12 +150,26 @@ final class Database {
             name,
             quote(table.getColumnLabel(i)),
             type,
+            declared,
             exact ? table.getScale(i) : Integer.MAX_VALUE,
             zone);
       }
     }
     throw new SQLSyntaxErrorException(
         "Table %s has no column %s".formatted(tableName, name), "42S22");
+  }
+
+  /** Unlike information_schema, SHOW also knows temporary tables. */
+  private String declaredType(String quotedTable, String column) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet columns = statement.executeQuery("SHOW COLUMNS FROM " + quotedTable)) {
+      while (columns.next()) {
+        if (columns.getString("Field").equalsIgnoreCase(column)) {
+          return columns.getString("Type");
+        }
+      }
+      return "";
+    }
   }
 
   private static XmlType type(int jdbcType, String name) {

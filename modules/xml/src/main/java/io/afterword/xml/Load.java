@@ -134,6 +134,7 @@ final class Load implements AutoCloseable {
           extractor.extract(record, 1, record);
         }
       }
+      missed.end();
       for (RowExtractor extractor : extractors) {
         extractor.end();
       }

@@ -15,6 +15,7 @@ import net.sf.saxon.type.Type;
 final class MappedNames {
   private final Set<String> ignored;
   private final Set<XmlName> used = new HashSet<>();
+  private final Set<XmlName> usedAgain = new HashSet<>();
   private final Set<XmlName> readFromRecords = new HashSet<>();
 
   MappedNames(Set<String> ignored) {
@@ -40,7 +41,9 @@ final class MappedNames {
       return add(pair.getActionExpression(), startsAtRecord && !moved) || moved;
     }
     Optional<XmlName> name = askedBy(path);
-    name.ifPresent(used::add);
+    if (name.isPresent() && !used.add(name.get())) {
+      usedAgain.add(name.get());
+    }
     if (startsAtRecord) {
       name.ifPresent(readFromRecords::add);
     }
@@ -62,7 +65,13 @@ final class MappedNames {
 
   /** Whether this is an unknown name that resembles one in a path. */
   boolean isNamesake(XmlName name) {
-    return isUnknown(name) && used.stream().anyMatch(name::resembles);
+    return isUnknown(name)
+        && used.stream().anyMatch(other -> name.resembles(other) || name.isOtherKindOf(other));
+  }
+
+  /** Whether more than one step asks for this name. */
+  boolean isUsedAgain(XmlName name) {
+    return usedAgain.contains(name);
   }
 
   /** Whether the mapping would read such a child or attribute of a record. */

@@ -16,8 +16,8 @@ import net.sf.saxon.om.NodeName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Watches one document's elements outside records, to tell a list that the row paths miss from an
- * empty one. An empty list may still have a header, as a feed has its title and links.
+ * Watches one document's elements outside records, for records that the row paths miss. An empty
+ * list may still have a header, as a feed has its title and links.
  */
 final class MissedRecords {
   /** The elements of one name in one parent. */
@@ -34,8 +34,20 @@ final class MissedRecords {
     }
   }
 
-  /** An element that has not ended. A list is one whose children the row paths name. */
-  private record Open(Siblings kind, boolean isList, Map<XmlName, Siblings> children) {}
+  /**
+   * An element that has not ended.
+   *
+   * @param isList whether the row paths name its children
+   * @param within the paths whose records could be expected in it, at any depth
+   * @param isStray whether it is in such a place and named like a record
+   */
+  private record Open(
+      Siblings kind,
+      Loc at,
+      boolean isList,
+      BitSet within,
+      boolean isStray,
+      Map<XmlName, Siblings> children) {}
 
   private final List<RecordPath> paths;
   private final MappedNames names;
@@ -63,10 +75,22 @@ final class MissedRecords {
     XmlName name = XmlName.ofElement(element);
     boolean fitsAPath = false;
     boolean isList = false;
+    boolean isAStep = false;
+    boolean isStray = false;
+    Open parent = open.peekLast();
+    BitSet within = parent == null ? new BitSet() : (BitSet) parent.within().clone();
     for (int i = 0; i < paths.size(); i++) {
       RecordPath path = paths.get(i);
       fitsAPath |= inside[i] != 0;
       isList |= path.isList(inside[i]);
+      isAStep |= path.fits(outside[i], element);
+      if (path.nearlyFits(outside[i], element) && names.isUnknown(name)) {
+        within.set(i);
+      }
+      isStray |= within.get(i) && path.endsLike(element);
+      if (path.isList(inside[i])) {
+        within.set(i);
+      }
       if (path.missesByCase(outside[i], element) && names.isUnknown(name)) {
         throw fault(name, at);
       } else if (path.nearlyFits(outside[i], element) && names.isUnknown(name)) {
@@ -81,11 +105,14 @@ final class MissedRecords {
     if (open.isEmpty() && !fitsAPath) {
       throw fault(name, at);
     }
-    Siblings kind = join(name, at);
-    for (AttributeInfo attribute : attributes) {
-      notePart(kind, XmlName.ofAttribute(attribute.getNodeName()));
+    if (parent != null) {
+      notePart(name);
     }
-    open.addLast(new Open(kind, isList, new LinkedHashMap<>()));
+    isStray &= !isAStep && !names.isIgnored(name);
+    open.addLast(new Open(join(name, at), at, isList, within, isStray, new LinkedHashMap<>()));
+    for (AttributeInfo attribute : attributes) {
+      notePart(XmlName.ofAttribute(attribute.getNodeName()));
+    }
   }
 
   void leave() {
@@ -119,13 +146,19 @@ final class MissedRecords {
     if (parent == null) {
       return new Siblings(name, at);
     }
-    notePart(parent.kind(), name);
     Siblings kind = parent.children().computeIfAbsent(name, first -> new Siblings(name, at));
     kind.count++;
     return kind;
   }
 
-  private void notePart(Siblings kind, XmlName part) {
+  /** Takes an attribute or child of the innermost open element. */
+  private void notePart(XmlName part) throws InvalidXmlException {
+    Open owner = open.getLast();
+    Siblings kind = owner.kind();
+    if (owner.isStray() && names.isPartOfRecord(part)) {
+      open.removeLast();
+      throw fault(kind.name, owner.at());
+    }
     kind.hasParts = true;
     kind.hasPartOfRecord |= isUndecided() && names.isPartOfRecord(part);
   }

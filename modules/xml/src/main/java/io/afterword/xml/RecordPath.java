@@ -93,6 +93,10 @@ final class RecordPath {
     return (state & 1L << last) != 0 && !steps.get(last).anyDepth();
   }
 
+  boolean fits(long state, NodeName element) {
+    return anyNextStep(state, step -> step.matches(element));
+  }
+
   /** Whether letter case or namespace keeps the element from being a next step. */
   boolean nearlyFits(long state, NodeName element) {
     return anyNextStep(state, step -> step.resembles(element) && !step.matches(element));

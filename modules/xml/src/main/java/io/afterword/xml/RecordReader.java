@@ -41,7 +41,8 @@ final class RecordReader {
   private static final int BYTES_PER_NODE = 24;
   private static final int NONE = ReceiverOption.NONE;
 
-  private record Name(@Nullable String prefix, @Nullable String namespace, String local) {}
+  private record Name(
+      boolean attribute, @Nullable String prefix, @Nullable String namespace, String local) {}
 
   private record Tag(NodeName name, AttributeMap attributes, NamespaceMap namespaces, Loc at) {}
 
@@ -169,13 +170,14 @@ final class RecordReader {
     NamespaceMap namespaces = inherited;
     for (int i = 0; i < event.getNamespaceCount(); i++) {
       // A declaration counts as a name, since Saxon remembers namespaces too.
-      NodeName declared = name(event.getNamespacePrefix(i), event.getNamespaceURI(i), "xmlns");
+      NodeName declared =
+          name(true, event.getNamespacePrefix(i), event.getNamespaceURI(i), "xmlns");
       namespaces = namespaces.bind(declared.getPrefix(), declared.getNamespaceUri());
     }
     Location at = event.getLocation();
     recordBytes += BYTES_PER_NODE;
     return new Tag(
-        name(event.getPrefix(), event.getNamespaceURI(), event.getLocalName()),
+        name(false, event.getPrefix(), event.getNamespaceURI(), event.getLocalName()),
         attributes(),
         namespaces,
         new Loc(null, at.getLineNumber(), at.getColumnNumber()));
@@ -190,6 +192,7 @@ final class RecordReader {
     for (int i = 0; i < count; i++) {
       NodeName name =
           name(
+              true,
               event.getAttributePrefix(i),
               event.getAttributeNamespace(i),
               event.getAttributeLocalName(i));
@@ -201,9 +204,10 @@ final class RecordReader {
     return new SmallAttributeMap(attributes);
   }
 
-  private NodeName name(@Nullable String prefix, @Nullable String namespace, String local)
+  private NodeName name(
+      boolean attribute, @Nullable String prefix, @Nullable String namespace, String local)
       throws InvalidXmlException {
-    Name key = new Name(prefix, namespace, local);
+    Name key = new Name(attribute, prefix, namespace, local);
     NodeName name = names.get(key);
     if (name == null) {
       if (names.size() == MAX_NAMES) {
@@ -219,7 +223,7 @@ final class RecordReader {
               NamespaceUri.of(requireNonNullElse(namespace, "")),
               local);
       plan.register(name);
-      missedValues.note(name);
+      missedValues.note(new XmlName(attribute, name.getStructuredQName()));
       names.put(key, name);
     }
     return name;

@@ -91,10 +91,12 @@ final class RowExtractor {
 
   /** A top level goes on counting positions from one record to the next. */
   void extract(Item context, int contextPosition, NodeInfo around) throws InvalidXmlException {
-    if (!isTop()) {
+    if (isTop()) {
+      missed.check(level.rows(), context);
+    } else {
       position = 0;
+      missed.checkNested(level.rows(), context);
     }
-    missed.check(level.rows(), context);
     try {
       SequenceIterator items = rows.select(context, contextPosition);
       for (Item item = items.next(); item != null; item = items.next()) {
@@ -170,21 +172,17 @@ final class RowExtractor {
       Cell cell = cells[i];
       Table.Column column = table.columns().get(i);
       XmlType type = cell.type == null ? column.type() : cell.type;
-      Object value;
       try {
-        value = !cell.given && cell.value instanceof String text ? type.parse(text) : cell.value;
+        Object value =
+            !cell.given && cell.value instanceof String text ? type.parse(text) : cell.value;
+        values[i] = ColumnValues.fit(column, value);
       } catch (IllegalArgumentException | DateTimeException e) {
         throw fault(
             requireNonNullElse(cell.node, node),
             setting(i) + ": expected " + type.expected() + ", found other text");
+      } catch (ColumnValues.Unfit e) {
+        throw fault(requireNonNullElse(cell.node, node), setting(i) + ": " + e.getMessage());
       }
-      if (column.wouldRound(value)) {
-        throw fault(
-            requireNonNullElse(cell.node, node),
-            "%s: expected at most %d decimal places, found more; widen the column, or use round() in the path"
-                .formatted(setting(i), column.scale()));
-      }
-      values[i] = value;
     }
     NodeInfo at = locatable(node);
     return new ExtractedRow(values, at.getLineNumber(), at.getColumnNumber());

@@ -1,6 +1,5 @@
 package io.afterword.xml;
 
-import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Types;
@@ -27,15 +26,17 @@ record Table(String name, String quoted, List<Table.Column> columns) {
     STORED
   }
 
-  record Column(String name, String quoted, XmlType type, int scale, Zone zone) {
+  /**
+   * One column.
+   *
+   * @param declared the database's name for the type, with the labels of an ENUM or SET
+   */
+  record Column(String name, String quoted, XmlType type, String declared, int scale, Zone zone) {
+    /** CONVERT_TZ would leave a time that is out of range as it is, and so let another one in. */
     String placeholder() {
-      return zone == Zone.SESSION ? "CONVERT_TZ(?, '+00:00', @@time_zone)" : "?";
-    }
-
-    boolean wouldRound(@Nullable Object value) {
-      return value instanceof BigDecimal number
-          && number.scale() > scale
-          && number.stripTrailingZeros().scale() > scale;
+      return zone == Zone.SESSION
+          ? "TIMESTAMPADD(MINUTE, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW()), ?)"
+          : "?";
     }
 
     /** Times go as UTC, so that the result depends on neither the JVM's zone nor the session's. */

@@ -28,6 +28,12 @@ record XmlName(boolean attribute, StructuredQName name) {
         && name.getLocalPart().equalsIgnoreCase(other.name.getLocalPart());
   }
 
+  /** Whether one is an attribute and the other an element, of much the same name. */
+  boolean isOtherKindOf(XmlName other) {
+    return attribute != other.attribute
+        && name.getLocalPart().equalsIgnoreCase(other.name.getLocalPart());
+  }
+
   /** Attributes such as {@code xml:lang} and {@code xsi:type} can be on any element. */
   boolean isStandard() {
     return namespace().equals(XMLConstants.XML_NS_URI)

@@ -12,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A document that does not fit its mapping is a fault; an empty one is not. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -146,6 +147,78 @@ class MismatchTest {
             .namespace("y", "urn:x")
             .level(level("/list/item", "(name, y:name)[1]"));
     assertThat(load(both.ignore("Item").build(), xml)).isEqualTo("[[1, null], [1, a]]");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '~',
+      textBlock =
+          """
+          <item id='10'/><item xmlns='urn:x' id='11'/>           | <item> in the namespace urn:x | item
+          <item id='2'/><group><item id='3'/></group>            | at /list/group/item           | item
+          <group><item><name>secret</name></item></group><item/> | at /list/group/item           | item
+          <item><id>5</id><name>secret</name></item>             | found <id>                    | id
+          <item id='1'><name/></item><item id='2' name='secret'/> | found @name                  | name
+          <item id='4'><info><name>secret</name></info></item>   | found it inside <info>        | info
+          <item id='4'><meta><tags><tag/></tags></meta></item>   | found it inside <meta>        | meta
+          <item id='9'><tag>secret</tag></item>                  | found <tag> directly          | tag
+          """)
+  void contentInAnotherPlaceIsShownUnlessIgnored(String content, String found, String name)
+      throws Exception {
+    String xml = "<list>" + content + "</list>";
+
+    assertFault(tagged().build(), xml, found, "add \"" + name + "\"");
+    assertThat(load(tagged().ignore(name).build(), xml)).isNotEqualTo("[]");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "<item id='1'/><menu><item>Open</item></menu>",
+        "<item id='1' name='short'><id>x</id><name>a</name></item>",
+        "<item id='1' xmlns:x='urn:x' x:name='a'><x:id/></item>",
+        "<item id='1'><maker><name>b</name></maker></item><item id='2'><name>a</name></item>",
+        "<item id='1'><maker id='7'><name>b</name></maker></item>",
+        "<item id='1'><makers><maker><name>b</name></maker></makers></item>",
+        "<item id='1'><tags><name>b</name></tags></item>",
+        "<item><name>a</name><maker id='7'/></item>",
+        "<item id='1'><tag>git</tag></item><item id='2'><tags><tag>a</tag></tags></item>"
+      })
+  void ordinaryNamesakesAreNoFault(String content) throws Exception {
+    assertThat(load(tagged().build(), "<list>" + content + "</list>")).isNotEqualTo("[]");
+  }
+
+  @Test
+  void anotherListAndWhatAnotherPathReadsAreNoFault() throws Exception {
+    load(
+        XmlMapping.of(level("/db/new/item", "maker/name")),
+        "<db><new><item id='1'><name>a</name></item></new><old><item id='2'/></old></db>");
+    load(
+        XmlMapping.of(level("/list/item", "name").nested(level("aliases/name", "."))),
+        "<list><item id='3'><name>c</name></item></list>");
+    assertThat(
+            load(
+                XmlMapping.builder()
+                    .level(level("/r/a", "name"))
+                    .level(level("/r/b", "name"))
+                    .level(level("/r/old/a/part", "name"))
+                    .build(),
+                "<r b='0'><a id='4'/><old><a id='0'><part id='5'/></a></old></r>"))
+        .isEqualTo("[[1, null], [3, c], [4, null], [5, null]]");
+  }
+
+  @Test
+  void aSecondListInAnotherNamespaceIsShown() {
+    assertFault(
+        XmlMapping.of(level("/a/list/item", "name")),
+        "<a><list><item id='1'/></list><list xmlns='urn:x'><item id='2'/></list></a>",
+        "found <item> in the namespace urn:x");
+  }
+
+  private static XmlMapping.Builder tagged() {
+    return XmlMapping.builder()
+        .level(level("/list/item", "name").nested(rows("tags/tag").into("t").column("name", ".")));
   }
 
   private static XmlLevel level(String path, String name) {
