@@ -24,6 +24,12 @@
       <groupId>com.typesafe.akka</groupId>
       <artifactId>akka-persistence-typed_2.13</artifactId>
     </dependency>
+    <!-- Akka's own 2.13.8 has CVE-2022-36944. Named here, this one also wins in users' builds. -->
+    <dependency>
+      <groupId>org.scala-lang</groupId>
+      <artifactId>scala-library</artifactId>
+      <version>2.13.18</version>
+    </dependency>
     <dependency>
       <groupId>com.typesafe.akka</groupId>
       <artifactId>akka-persistence-query_2.13</artifactId>
