@@ -16,6 +16,7 @@ final class Breaker {
   private int refusals;
   private long pause = FIRST_PAUSE;
   private long nextProbe;
+  private long probes;
 
   boolean isOpen() {
     return refusals >= THRESHOLD;
@@ -26,8 +27,16 @@ final class Breaker {
     return isOpen() ? Math.max(0, nextProbe - now) : 0;
   }
 
+  /**
+   * Every other probe is the newest change, since the oldest may all be refused for their own sake.
+   */
+  boolean probesWithNewest() {
+    return isOpen() && probes % 2 == 0;
+  }
+
   void started(long now) {
     if (isOpen()) {
+      probes++;
       pause = Math.min(MAX_PAUSE, pause * 2);
       nextProbe = now + pause;
     }
@@ -35,16 +44,15 @@ final class Breaker {
 
   void answered() {
     refusals = 0;
+    probes = 0;
     pause = FIRST_PAUSE;
     nextProbe = 0;
   }
 
-  void refused(boolean firstTime, long askedPause, long now) {
+  /** A pause that the service asks for holds for the refused change alone. */
+  void refused(boolean firstTime, long now) {
     if (firstTime && !isOpen() && ++refusals == THRESHOLD) {
       nextProbe = now + pause;
-    }
-    if (isOpen()) {
-      nextProbe = Math.max(nextProbe, now + askedPause);
     }
   }
 }

@@ -145,10 +145,8 @@ public final class Dispatcher {
   }
 
   private void tellBreaker(Call call, List<Outcome> outcomes) {
-    if (outcomes.get(0) instanceof Outcome.Unavailable refusal
-        && outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
-      breaker.refused(
-          call.deliveries.get(0).deferrals == 0, Micros.of(refusal.pause()), facilities.now());
+    if (outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
+      breaker.refused(call.deliveries.get(0).deferrals == 0, facilities.now());
     } else {
       breaker.answered();
     }
@@ -185,10 +183,11 @@ public final class Dispatcher {
     if (gate == null) {
       return null;
     }
+    List<Delivery> changes = breaker.probesWithNewest() ? gate.takeNewest(now) : gate.take(now);
     limits.take();
     breaker.started(now);
     turn++;
-    Call call = gate.courier().caller().newCall(gate.take(now));
+    Call call = gate.courier().caller().newCall(changes);
     calls.add(call);
     signal();
     return call;

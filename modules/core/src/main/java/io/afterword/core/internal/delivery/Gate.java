@@ -122,6 +122,16 @@ public final class Gate {
     return null;
   }
 
+  /** The latest change that has never been put off, alone; without one, as {@link #take}. */
+  List<Delivery> takeNewest(long now) {
+    Delivery newest =
+        ready.stream()
+            .filter(delivery -> delivery.deferrals == 0 && courier.diversion(delivery, now) == null)
+            .max(Comparator.comparingLong(delivery -> delivery.change.outboxId()))
+            .orElse(null);
+    return newest != null && ready.remove(newest) ? List.of(newest) : take(now);
+  }
+
   private static int standing(Delivery delivery) {
     return (delivery.change.origin() == Origin.LIVE ? 0 : 2)
         + (delivery.deferrals + delivery.attempts == 0 ? 0 : 1);

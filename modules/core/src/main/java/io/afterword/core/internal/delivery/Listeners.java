@@ -86,7 +86,7 @@ public record Listeners(List<Listener> all) {
     for (L listener : listeners) {
       try {
         event.accept(listener);
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
         LOG.error("A listener failed", e);
       }
     }

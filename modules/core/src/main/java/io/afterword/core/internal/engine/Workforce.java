@@ -98,7 +98,7 @@ public final class Workforce implements AutoCloseable {
       try {
         pause = turn.run();
         failing = false;
-      } catch (SQLException | RuntimeException e) {
+      } catch (Throwable e) {
         if (!failing && !closed) {
           LOG.warn("The {} is retrying: {}", duty, Texts.describe(e));
           LOG.debug("The {} failed", duty, e);
@@ -131,7 +131,7 @@ public final class Workforce implements AutoCloseable {
       if (!closed) {
         task.run();
       }
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       LOG.error("An engine task failed", e);
     }
   }

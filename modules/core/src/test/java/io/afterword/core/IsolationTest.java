@@ -1,0 +1,87 @@
+package io.afterword.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.afterword.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** One bad thing does not stop the rest. */
+class IsolationTest extends EngineCase {
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 3600})
+  void rowsThatAreAlwaysRefusedHoldUpNoOthers(int askedSeconds) {
+    start(
+        sums()
+            .handle(
+                change ->
+                    id(change) <= 200
+                        ? Outcome.unavailable("HTTP 401", Duration.ofSeconds(askedSeconds))
+                        : add(change)),
+        settings().concurrency(10));
+    insertRange(1, 200);
+    drain();
+    insertRange(201, 205);
+    for (int second = 0; second < 30; second++) {
+      advance(Duration.ofSeconds(1));
+    }
+
+    assertThat(count("sums WHERE total = a + b")).isEqualTo(5);
+  }
+
+  @Test
+  void aChangeWaitsAsLongAsItsServiceAsked() {
+    start(
+        sums()
+            .handle(
+                change ->
+                    Outcome.unavailable("HTTP 429 " + add(change).summary(), Duration.ofHours(1))));
+    insertRange(1, 10);
+    advance(Duration.ofMinutes(59));
+
+    assertThat(calls).hasSize(10);
+  }
+
+  @Test
+  void anErrorFromAListenerStopsNothing() {
+    Listener broken =
+        new Listener() {
+          @Override
+          public void committed(String trigger, List<Ending> endings, Instant began) {
+            throw new NoClassDefFoundError("metrics");
+          }
+        };
+    start(builder().listener(broken).trigger(sums().handle(this::add)));
+    insert(1, 1, 1);
+    eventually(() -> assertThat(totals()).containsExactly("2"));
+    db.execute("UPDATE sums SET a = 5");
+
+    eventually(() -> assertThat(totals()).containsExactly("6"));
+  }
+
+  @Test
+  void anErrorInThePollStopsNothing() {
+    AtomicBoolean armed = new AtomicBoolean(true);
+    start(
+        Afterword.builder(
+                Tampering.with(
+                    db.dataSource(),
+                    sql -> {
+                      if (Thread.currentThread().getName().equals("afterword-poll")
+                          && armed.getAndSet(false)) {
+                        throw new OutOfMemoryError("for a moment");
+                      }
+                    }))
+            .trigger(sums().handle(this::add)));
+    eventually(() -> assertThat(armed).isFalse());
+    insert(1, 1, 1);
+
+    eventually(() -> assertThat(totals()).containsExactly("2"));
+  }
+}
