@@ -10,6 +10,8 @@ import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.internal.mariadb.MariaDbDialect;
+import io.afterword.core.internal.sql.Session;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
@@ -91,12 +93,23 @@ class ParentHooksTest extends EngineCase {
   }
 
   @Test
+  void theWritersLimitOnJoinsDoesNotApplyToTheHooks() {
+    db.execute("INSERT INTO sums (id, a) SELECT seq, 1 FROM seq_10_to_208");
+    start(deletes);
+
+    client("SET max_join_size = 1; DELETE FROM parents WHERE id = 1");
+
+    assertThat(deleted()).hasSize(200);
+  }
+
+  @Test
   void theWritersSessionIsLeftAsItWas() {
     start(deletes);
-    String state = "SELECT @@sql_mode, @@time_zone, LAST_INSERT_ID();";
+    String state = "SELECT @@sql_mode, @@time_zone, @@sql_big_selects, LAST_INSERT_ID();";
+    String limit = "SET max_join_size = 1000;";
 
-    assertThat(client("DELETE FROM parents WHERE id < 3; SELECT ROW_COUNT();" + state))
-        .isEqualTo("2\n" + client(state));
+    assertThat(client(limit + "DELETE FROM parents WHERE id < 3; SELECT ROW_COUNT();" + state))
+        .isEqualTo("2\n" + client(limit + state));
   }
 
   @ParameterizedTest
@@ -188,6 +201,92 @@ class ParentHooksTest extends EngineCase {
     client("DELETE FROM parents LIMIT 1; %s; DELETE FROM parents".formatted(alteration));
 
     assertThat(count("parents")).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ALTER TABLE parents RENAME COLUMN id TO pid; DELETE FROM parents WHERE pid = 1",
+        "ALTER TABLE sums DROP FOREIGN KEY sum_of_parent; ALTER TABLE sums ADD CONSTRAINT sum_of_parent FOREIGN KEY (a) REFERENCES parents (id) ON DELETE SET NULL; DELETE FROM parents",
+        "SET foreign_key_checks = 0; ALTER TABLE sums ADD FOREIGN KEY (b) REFERENCES parents (id) ON DELETE CASCADE",
+        "ALTER TABLE sums RENAME COLUMN a TO c; DELETE FROM parents; ALTER TABLE sums RENAME COLUMN c TO a",
+        "RENAME TABLE sums TO others; DELETE FROM parents; RENAME TABLE others TO sums",
+        "CREATE TEMPORARY TABLE sums (other INT); DELETE FROM parents"
+      })
+  void aCascadeThatTheHooksCouldNotFollowIsAGap(String script) {
+    Trigger<Row> trigger =
+        Trigger.named("gone").table("sums").on(UPDATE, DELETE).watch("a").handle(this::note);
+    builder().trigger(trigger).install();
+
+    assertThat(client(script + "; SHOW WARNINGS")).isEmpty();
+    start(trigger);
+
+    eventually(() -> assertThat(engine.health().warnings().toString()).contains("backfill gone"));
+    assertThat(engine.operations().triggers().gaps("gone")).isNotEmpty();
+    eventually(() -> assertThat(count("afterword_cascade")).isZero());
+  }
+
+  @Test
+  void aRunningEngineReportsAMissedCascade() {
+    start(deletes);
+
+    client("CREATE TEMPORARY TABLE sums (other INT); DELETE FROM parents");
+
+    eventually(() -> assertThat(engine.health().warnings().toString()).contains("backfill gone"));
+  }
+
+  @Test
+  void anAlterationThatHidesNoCascadeIsNoGap() {
+    db.execute("UPDATE sums SET b = a");
+    db.execute(LINK.replace("sum_of_parent", "third").replace("(a)", "(b)"));
+    builder().trigger(deletes).install();
+
+    client("ALTER TABLE sums DROP FOREIGN KEY third; ALTER TABLE sums ADD more INT");
+    start(deletes);
+
+    assertThat(engine.operations().triggers().gaps("gone")).isEmpty();
+  }
+
+  @Test
+  void aCascadedChangeWithoutADroppedColumnIsIncomplete() {
+    db.execute("ALTER TABLE sums ADD hidden INT INVISIBLE DEFAULT 5");
+    Trigger<Row> gone =
+        Trigger.named("gone").table("sums").on(DELETE).columns("b", "hidden").handle(this::note);
+    builder().trigger(gone).install();
+
+    client(
+        "ALTER TABLE sums DROP b; DELETE FROM parents WHERE id = 1; DELETE FROM sums WHERE id = 2; ALTER TABLE sums ADD b INT");
+    start(gone);
+
+    assertThat(deleted()).containsExactlyInAnyOrder(1L, 2L);
+    assertThat(seen("hidden")).containsExactly(5L, 5L);
+    assertThat(calls).allMatch(Change::incomplete);
+  }
+
+  @Test
+  void aKeyBetweenEnumsInDifferentOrdersIsRefused() {
+    db.execute("CREATE TABLE kinds (kind ENUM('x', 'y') PRIMARY KEY)");
+    db.execute(
+        "ALTER TABLE sums ADD kind ENUM('y', 'x'), ADD CONSTRAINT of_kind FOREIGN KEY (kind) REFERENCES kinds (kind) ON DELETE CASCADE");
+    assertThatThrownBy(() -> start(deletes)).hasMessageContainingAll("key of_kind", "labels");
+
+    db.execute("ALTER TABLE sums DROP FOREIGN KEY of_kind, DROP kind");
+    db.execute(
+        "ALTER TABLE sums ADD kind ENUM('x', 'y', 'z'), ADD FOREIGN KEY (kind) REFERENCES kinds (kind) ON DELETE CASCADE");
+    start(deletes);
+    client("INSERT INTO kinds VALUES ('y'); UPDATE sums SET kind = 'y' WHERE id = 1");
+    db.execute("DELETE FROM kinds");
+    assertThat(deleted()).containsExactly(1L);
+  }
+
+  @Test
+  void listingTheHooksTakesNoMoreQueriesForMoreOfThem() throws Exception {
+    builder().trigger(deletes).install();
+    long few = queriesToListHooks();
+
+    builder().trigger(Trigger.named("more").table("sums").on(DELETE).handle(this::note)).install();
+
+    assertThat(queriesToListHooks()).isEqualTo(few);
   }
 
   @Test
@@ -311,6 +410,17 @@ class ParentHooksTest extends EngineCase {
     Operations.connect(db.dataSource()).triggers().stopCapture("gone");
     Operations.connect(db.dataSource()).triggers().startCapture("gone");
     assertThat(parentHooks()).isEmpty();
+  }
+
+  private long queriesToListHooks() throws SQLException {
+    String selects =
+        "SELECT VARIABLE_VALUE + 0 FROM information_schema.SESSION_STATUS WHERE VARIABLE_NAME = 'COM_SELECT'";
+    try (Connection connection = db.dataSource().getConnection()) {
+      Session session = new Session(connection);
+      long before = session.number(selects);
+      new MariaDbDialect(session).catalog().hooks(session);
+      return session.number(selects) - before;
+    }
   }
 
   private int errorOfDeletingAfter(String edit, int parent) {

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Operation;
 import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.mariadb.CascadeStash;
+import io.afterword.core.internal.mariadb.Cascades;
 import io.afterword.core.internal.mariadb.MariaDbTables;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Table;
@@ -52,6 +54,7 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     if (fault(head, layout).isPresent()) {
       fit(head, layout, stream.existingRows);
     }
+    reportMisses(name);
   }
 
   /** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
@@ -81,6 +84,7 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
           "changes arrived while it was being dropped. It captures no more; consume them, and drop it again");
     }
     store.end(session, name);
+    CascadeStash.takeMisses(session, StreamLayout.owner(name), since -> {});
     for (String object :
         List.of(
             "PROCEDURE IF EXISTS " + schema.quote(StreamLayout.procedure(name)),
@@ -95,18 +99,18 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     if (!head.hasBegun()) {
       return Optional.of("creating or dropping it is unfinished");
     }
-    Optional<String> unhooked = unhooked(head, layout);
+    List<Catalog.Hook> hooks = hooksNear(layout);
+    Optional<String> unhooked = unhooked(head, layout, hooks);
     if (unhooked.isPresent()) {
       return Optional.of("its database triggers are missing from table " + unhooked.get());
-    } else if (hooks(head.name()).stream().anyMatch(Catalog.Hook::disturbed)) {
+    } else if (hooks.stream().anyMatch(Catalog.Hook::disturbed)) {
       return Optional.of("its database triggers on a parent table must be made again");
-    } else if (hooks(head.name()).stream()
-        .anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
+    } else if (hooks.stream().anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
       return Optional.of("the definer of its database triggers no longer exists, so writes fail");
     }
     return head.checksum().equals(checksum(layout))
             && head.acceptedGaps().equals(layout.acceptedGaps())
-            && hooks(head.name()).size() == new StreamHooks(layout).statements().size()
+            && hooks.size() == new StreamHooks(layout).statements().size()
         ? Optional.empty()
         : Optional.of("table " + head.table() + " was altered");
   }
@@ -116,13 +120,8 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     List<String> problems = new ArrayList<>();
     new StreamHooks(layout).cascades().checkCanInstall(session, problems::add);
     refuseAny(name, problems);
-    Optional<String> unhooked = head.hasBegun() ? unhooked(head, layout) : Optional.empty();
-    if (unhooked.isPresent()) {
-      String gap =
-          "changes before %s may be missing, since its database triggers were missing from table %s; to start afresh, drop it and create it with the existing rows"
-              .formatted(Instant.now(), unhooked.get());
-      store.noteGap(session, name, gap);
-      LOG.warn("Stream {}: {}", name, gap);
+    if (head.hasBegun()) {
+      reportGapOfHooks(head, layout);
     }
     schema.procedure(session, "afterword_consume", ConsumeEntry.PARAMETERS, ConsumeEntry.BODY);
     // What is made from here on keeps this mode, in which an odd value fails no statement.
@@ -203,35 +202,88 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
     refuseAny(layout.name(), problems);
   }
 
+  /** Records a gap if the hooks on parent tables missed a cascade. */
+  void reportMisses(String name) throws SQLException {
+    CascadeStash.takeMisses(
+        session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED));
+  }
+
+  /** The latest gap, even if it is not recorded yet. */
+  Optional<String> gap(Head head) throws SQLException {
+    return CascadeStash.hasMisses(session, StreamLayout.owner(head.name()))
+        ? Optional.of(describeGap(ParentHooks.MISSED))
+        : Optional.ofNullable(head.gap());
+  }
+
+  private void reportGapOfHooks(Head head, StreamLayout layout) throws SQLException {
+    Optional<String> reason =
+        unhooked(head, layout, hooksNear(layout))
+            .map(table -> "its database triggers were missing from table " + table);
+    if (reason.isEmpty()) {
+      reason = promised(head, layout).outgrown(session).map(ParentHooks::outgrown);
+    }
+    if (reason.isPresent()) {
+      reportGap(head.name(), reason.get());
+    }
+  }
+
+  private void reportGap(String name, String reason) throws SQLException {
+    String gap = describeGap(reason);
+    store.noteGap(session, name, gap);
+    LOG.warn("Stream {}: {}", name, gap);
+  }
+
+  private static String describeGap(String reason) {
+    return "changes before %s may be missing, since %s; to start afresh, drop it and create it with the existing rows"
+        .formatted(Instant.now(), reason);
+  }
+
+  /** The cascades whose loss is not accepted, and was not before. */
+  private static Cascades promised(Head head, StreamLayout layout) {
+    return new StreamHooks(
+            new StreamLayout(
+                layout.name(),
+                layout.appendOnly(),
+                layout.table(),
+                layout.key(),
+                Stream.concat(head.acceptedGaps().stream(), layout.acceptedGaps().stream())
+                    .toList()))
+        .cascades();
+  }
+
   /** A table that lacks a hook without which changes are missed, unless that was accepted. */
-  private Optional<String> unhooked(Head head, StreamLayout layout) throws SQLException {
-    StreamLayout promised =
-        new StreamLayout(
-            layout.name(),
-            layout.appendOnly(),
-            layout.table(),
-            layout.key(),
-            Stream.concat(head.acceptedGaps().stream(), layout.acceptedGaps().stream()).toList());
+  private static Optional<String> unhooked(
+      Head head, StreamLayout layout, List<Catalog.Hook> hooks) {
     List<String> present =
-        hooks(layout.name()).stream()
+        hooks.stream()
             .filter(hook -> hook.isInPlace(layout.table()))
             .map(Catalog.Hook::name)
             .toList();
     return Stream.concat(
             layout.operations().stream().map(each -> StreamLayout.hook(layout.name(), each)),
-            new StreamHooks(promised).cascades().hooks().keySet().stream())
+            promised(head, layout).hooks().keySet().stream())
         .filter(name -> !present.contains(name))
         .findFirst()
         .map(name -> ParentHooks.home(layout.table(), name));
   }
 
   private List<Catalog.Hook> hooks(String name) throws SQLException {
+    return own(name, schema.dialect().catalog().hooks(session));
+  }
+
+  /** Those on its table and the parents, so that a check does not grow with the database. */
+  private List<Catalog.Hook> hooksNear(StreamLayout layout) throws SQLException {
+    List<String> tables = layout.table().andParents().distinct().toList();
+    return own(layout.name(), schema.dialect().catalog().hooksOn(session, tables));
+  }
+
+  private static List<Catalog.Hook> own(String name, List<Catalog.Hook> hooks) {
     List<String> names =
         Stream.concat(
                 Stream.of(Operation.values()).map(operation -> StreamLayout.hook(name, operation)),
                 Stream.of(StreamLayout.countingHook(name)))
             .toList();
-    return schema.dialect().catalog().hooks(session).stream()
+    return hooks.stream()
         .filter(
             hook ->
                 names.contains(hook.name())

@@ -207,6 +207,7 @@ public final class Streams {
         "tidy up after stream " + name,
         session -> {
           schema.dialect().capture().tidy(session);
+          installer(session).reportMisses(name);
           return true;
         });
     Optional<Head> head = find(name).filter(Head::hasBegun);
@@ -239,7 +240,13 @@ public final class Streams {
                     .map(Declaration::name)
                     .findFirst()
                     .orElse(null),
-                installer(session).fault(head).orElse(head.gap())));
+                problem(installer(session), head).orElse(null)));
+  }
+
+  private static Optional<String> problem(StreamInstaller installer, Head head)
+      throws SQLException {
+    Optional<String> fault = installer.fault(head);
+    return fault.isPresent() ? fault : installer.gap(head);
   }
 
   private StreamInstaller installer(Session session) {

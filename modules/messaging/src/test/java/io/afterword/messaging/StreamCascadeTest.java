@@ -138,6 +138,28 @@ class StreamCascadeTest extends StreamCase {
     assertThat(db.strings("SHOW TABLES")).containsExactly("p", "t");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ALTER TABLE p RENAME COLUMN id TO pid; DELETE FROM p",
+        "ALTER TABLE t DROP FOREIGN KEY f; ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (a) REFERENCES p (id) ON DELETE SET NULL; DELETE FROM p",
+        "ALTER TABLE t RENAME COLUMN a TO b; DELETE FROM p; ALTER TABLE t RENAME COLUMN b TO a",
+        "RENAME TABLE t TO u; DELETE FROM p; RENAME TABLE u TO t"
+      })
+  void aCascadeThatTheHooksCouldNotFollowIsAGap(String script) {
+    db.execute("CREATE TABLE p (id INT PRIMARY KEY) SELECT 1 AS id");
+    createStream(
+        "id INT PRIMARY KEY, a INT, CONSTRAINT f FOREIGN KEY (a) REFERENCES p (id) ON DELETE CASCADE");
+    db.execute("INSERT INTO t VALUES (1, 1)");
+
+    List.of(script.split(";")).forEach(db::execute);
+    assertThat(streams.status("s").problem()).isNotNull();
+
+    streams.create(STREAM);
+    assertThat(streams.status("s").problem()).contains("may be missing");
+    assertThat(db.number("SELECT COUNT(*) FROM afterword_cascade")).isZero();
+  }
+
   /** REPLACE has no IGNORE, so a foreign key may refuse it. */
   private void attempt(String write, Random random) {
     try {

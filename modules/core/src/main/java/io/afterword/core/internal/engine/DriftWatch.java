@@ -71,7 +71,7 @@ final class DriftWatch {
       }
       if (held.stream()
           .anyMatch(each -> !each.binding().definition().table().cascades().isEmpty())) {
-        stores.database().administer(this::tidy);
+        stores.database().administer(session -> tidy(session, held));
       }
       for (Station station : held) {
         // A backfill closes gaps.
@@ -92,8 +92,17 @@ final class DriftWatch {
     return drifted ? MIN_INTERVAL : Collections.max(List.of(scaled, MIN_INTERVAL));
   }
 
-  private boolean tidy(Session session) throws SQLException {
+  private boolean tidy(Session session, List<Station> held) throws SQLException {
     stores.dialect().capture().tidy(session);
+    for (Station station : held) {
+      Definition definition = station.binding().definition();
+      // While a drift lasts, its misses add up to one gap.
+      if (station.drift().isEmpty()
+          && !definition.table().cascades().isEmpty()
+          && installer.reportMisses(session, definition)) {
+        readGaps(session, station);
+      }
+    }
     return true;
   }
 
@@ -116,6 +125,9 @@ final class DriftWatch {
         LOG.warn("Trigger {}: {}", station.name(), after.orElse("its drift is over"));
       }
       stores.triggers().recordDrift(session, station.id(), after.map(Texts::line).orElse(null));
+      if (after.isEmpty()) {
+        installer.reportMisses(session, station.binding().definition());
+      }
       readGaps(session, station);
     }
   }

@@ -113,14 +113,8 @@ public final class Installer {
   public void install(Session session, Survey survey, Definition definition) throws SQLException {
     int id = definition.lanes().trigger();
     Control control = survey.controls().get(id);
-    Installed installed = survey.installed().get(id);
-    boolean gap =
-        control != null
-            && installed != null
-            && !installed.checksum().isEmpty()
-            && isUncaptured(survey, definition);
-    String reason = "the database triggers were missing from table " + unhooked(survey, definition);
-    if (gap && control != null) {
+    String reason = gapReason(session, survey, definition).orElse(null);
+    if (reason != null && control != null) {
       stores.triggers().recordGap(session, id, control.verifiedAt(), reason);
     }
     session.execute(layoutRow(definition), captureRow(definition, ""));
@@ -138,13 +132,8 @@ public final class Installer {
         dialect.capture().alter(session, table, statement, patience);
       }
     }
-    if (gap && control != null) {
-      LOG.warn(
-          "Trigger {}: {}",
-          definition.name(),
-          describe(
-              definition.name(),
-              stores.triggers().recordGap(session, id, control.verifiedAt(), reason)));
+    if (reason != null && control != null) {
+      reportGap(session, definition, control.verifiedAt(), reason);
     }
     for (String statement : reordering(survey, definition)) {
       session.execute(statement);
@@ -152,6 +141,43 @@ public final class Installer {
     session.execute(captureRow(definition, checksum(definition)));
     stores.triggers().verified(session, List.of((long) id), Duration.ZERO);
     LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
+  }
+
+  /** Records a gap if the hooks on parent tables missed a cascade, and says whether they did. */
+  public boolean reportMisses(Session session, Definition definition) throws SQLException {
+    List<Long> gaps = new ArrayList<>();
+    dialect
+        .capture()
+        .takeMisses(
+            session,
+            definition.name(),
+            since -> {
+              reportGap(session, definition, since, ParentHooks.MISSED);
+              gaps.add(since);
+            });
+    return !gaps.isEmpty();
+  }
+
+  private void reportGap(Session session, Definition definition, long since, String reason)
+      throws SQLException {
+    TriggerStore.Gap gap =
+        stores.triggers().recordGap(session, definition.lanes().trigger(), since, reason);
+    LOG.warn("Trigger {}: {}", definition.name(), describe(definition.name(), gap));
+  }
+
+  /** Why the installed hooks may have let changes pass. */
+  private Optional<String> gapReason(Session session, Survey survey, Definition definition)
+      throws SQLException {
+    Installed installed = survey.installed().get(definition.lanes().trigger());
+    if (installed == null || installed.checksum().isEmpty()) {
+      return Optional.empty();
+    } else if (isUncaptured(survey, definition)) {
+      return Optional.of(
+          "the database triggers were missing from table " + unhooked(survey, definition));
+    }
+    return installed.declaration().equals(definition.declaration())
+        ? dialect.capture().outgrown(session, definition).map(ParentHooks::outgrown)
+        : Optional.empty();
   }
 
   /** Drops a trigger's hooks, wherever they are. */

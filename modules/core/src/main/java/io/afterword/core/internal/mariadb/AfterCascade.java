@@ -1,5 +1,6 @@
 package io.afterword.core.internal.mariadb;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
@@ -14,6 +15,9 @@ import java.util.stream.IntStream;
  * them.
  */
 final class AfterCascade extends CascadeText {
+  /** An invisible column has become visible. */
+  private static final int COLUMN_TWICE = 1060;
+
   private final Map<Operation, String> bodies;
 
   /** The places in the key of the columns that can follow the parent to a new value. */
@@ -45,36 +49,28 @@ final class AfterCascade extends CascadeText {
     }
   }
 
-  /** If a column is gone, so that the rows cannot be declared, its last known type stands in. */
+  /**
+   * If a column is gone, the rows get those that the table has now. The bodies then miss it as they
+   * do in an ordinary hook.
+   */
   private void reportAll() {
     List<Column> columns = parts.stream().flatMap(List::stream).toList();
-    Runnable loop = () -> eachEntry("OLD", this::reportRow);
-    scope(
-        () -> {
-          line("DECLARE EXIT HANDLER FOR " + NO_COLUMN + " BEGIN END;");
-          withRows("OLD, NEW", table.name(), names(columns), loop);
-        });
-    when(
-        "aw_entry IS NOT NULL",
-        () ->
-            scope(
-                () -> {
-                  line(
-                      columns.stream()
-                          .map(column -> column.sql() + " " + lastKnownType(column))
-                          .collect(joining(", ", "DECLARE OLD, NEW ROW (", ");")));
-                  loop.run();
-                }));
+    String present =
+        columns.stream()
+            .filter(column -> column.is(Column.Trait.INVISIBLE))
+            .map(column -> ", c." + column.sql())
+            .collect(joining("", "SELECT c.*", " FROM " + table.sql() + " c"));
+    reportAs(select(table.name(), names(columns)));
+    when("aw_entry IS NOT NULL", () -> reportAs(present));
+    when("aw_entry IS NOT NULL", () -> scope(this::noteMiss));
   }
 
-  private static String lastKnownType(Column column) {
-    String collation = column.collation();
-    if (column.kind().isBytes() || "binary".equals(collation)) {
-      return "LONGBLOB";
-    }
-    return collation == null
-        ? column.type()
-        : "LONGTEXT CHARACTER SET %s COLLATE %s".formatted(ColumnSql.charset(column), collation);
+  private void reportAs(String shape) {
+    scope(
+        () -> {
+          line("DECLARE EXIT HANDLER FOR %s, %s BEGIN END;".formatted(NO_COLUMN, COLUMN_TWICE));
+          withRows("OLD, NEW", shape, () -> eachEntry("OLD", this::reportRow));
+        });
   }
 
   private void reportRow() {
@@ -128,7 +124,11 @@ final class AfterCascade extends CascadeText {
 
   private void run(Operation operation) {
     line("SET sql_mode = aw_mode;");
-    line(bodies.get(operation) + ";");
+    // For a column that is gone, a row variable raises another error than OLD and NEW do.
+    line(
+        requireNonNull(bodies.get(operation))
+                .replace("HANDLER FOR 1054 ", "HANDLER FOR " + NO_COLUMN + " ")
+            + ";");
     line(LENIENT);
   }
 

@@ -31,7 +31,13 @@ final class BeforeCascade extends CascadeText {
   String body() {
     scope(
         () -> {
-          line("DECLARE EXIT HANDLER FOR " + DRIFT + " BEGIN END;");
+          line("DECLARE EXIT HANDLER FOR " + DRIFT);
+          scope(
+              () -> {
+                // In the handler, this costs a writer nothing.
+                line(CascadeRoutes.declaration(cascade));
+                noteMiss();
+              });
           line("SET " + head + " = NULL;");
           when("@@foreign_key_checks AND " + changes(cascade.steps()), () -> scope(this::stash));
         });

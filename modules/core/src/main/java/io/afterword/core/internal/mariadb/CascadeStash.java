@@ -2,6 +2,7 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
+import io.afterword.core.internal.sql.Capture;
 import io.afterword.core.internal.sql.ParentHooks;
 import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
@@ -15,6 +16,9 @@ import java.util.stream.IntStream;
  * <p>An entry stands for one row: part 0 has its key, and further parts the other values. Each
  * entry names the previous one and a session variable the last, so the hooks reach them all by
  * primary key and lock no gap. The second hook deletes them within the writer's statement.
+ *
+ * <p>Part -1 is a miss: a hook could not follow a cascade. It has the time in {@code moved} and the
+ * hook's owner in {@code v0}, and stays until it is recorded as a gap.
  */
 public final class CascadeStash {
   /** The values in a part, and the most columns that a key can have. */
@@ -37,6 +41,8 @@ public final class CascadeStash {
 
   private static final int CHUNK = 1000;
 
+  private record Miss(String entry, long time) {}
+
   private CascadeStash() {}
 
   /**
@@ -51,10 +57,45 @@ public final class CascadeStash {
     do {
       left =
           session.query(
-              "SELECT entry, part FROM afterword_cascade LIMIT " + CHUNK,
+              "SELECT entry, part FROM afterword_cascade WHERE part >= 0 LIMIT " + CHUNK,
               row -> List.of(row.getBytes(1), row.getInt(2)));
       session.updateEach("DELETE FROM afterword_cascade WHERE entry = ? AND part = ?", left);
     } while (left.size() == CHUNK);
+  }
+
+  /** One row for each of a writer's statements, so that no two writers share a lock. */
+  static String miss(String owner) {
+    return "INSERT INTO afterword_cascade (entry, part, moved, v0) VALUES (UNHEX(MD5(CONCAT_WS(',', '%1$s', CONNECTION_ID(), @@timestamp))), -1, %2$s, '%1$s') ON DUPLICATE KEY UPDATE part = part;"
+        .formatted(owner, MariaDbDialect.MICROS);
+  }
+
+  public static boolean hasMisses(Session session, String owner) throws SQLException {
+    return !misses(session, owner, 1).isEmpty();
+  }
+
+  /** Removes the owner's misses, if there are any, once the gap has been recorded. */
+  public static void takeMisses(Session session, String owner, Capture.GapRecorder gap)
+      throws SQLException {
+    List<Miss> misses = misses(session, owner, CHUNK);
+    long since = misses.isEmpty() ? 0 : misses.get(0).time();
+    while (!misses.isEmpty()) {
+      since = Math.min(since, misses.get(0).time());
+      gap.record(since);
+      session.updateEach(
+          "DELETE FROM afterword_cascade WHERE entry = UNHEX(?) AND part = -1",
+          misses.stream().map(miss -> List.of(miss.entry())).toList());
+      misses = misses.size() < CHUNK ? List.of() : misses(session, owner, CHUNK);
+    }
+  }
+
+  private static List<Miss> misses(Session session, String owner, int limit) throws SQLException {
+    return exists(session)
+        ? session.query(
+            "SELECT HEX(entry), moved FROM afterword_cascade WHERE part = -1 AND v0 = ? ORDER BY moved LIMIT "
+                + limit,
+            row -> new Miss(row.getString(1), row.getLong(2)),
+            owner)
+        : List.of();
   }
 
   public static void dropIfUnused(Session session) throws SQLException {

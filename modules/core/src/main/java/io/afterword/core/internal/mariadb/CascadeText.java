@@ -18,14 +18,18 @@ import java.util.stream.IntStream;
  * changed. None is declared in a handler, where MariaDB would open another in its place.
  */
 abstract class CascadeText extends RoutineText {
-  /** In this mode every stored value can be copied. MariaDB restores its own when the hook ends. */
-  static final String LENIENT = "SET sql_mode = 'ALLOW_INVALID_DATES';";
+  /**
+   * In this mode every stored value can be copied, and the writer's max_join_size does not apply.
+   * MariaDB restores both settings when the hook ends.
+   */
+  static final String LENIENT = "SET sql_mode = 'ALLOW_INVALID_DATES', sql_big_selects = 1;";
 
   /** The errors of a column that is gone, from a table and from a row variable. */
   static final String NO_COLUMN = "1054, 4082";
 
   private static final String IN_UTC = "SET STATEMENT time_zone = '+00:00' FOR ";
 
+  private final String owner;
   final Table table;
   final Cascade cascade;
 
@@ -39,6 +43,7 @@ abstract class CascadeText extends RoutineText {
   final List<List<Column>> parts = new ArrayList<>();
 
   CascadeText(Cascades.Owner owner, Cascade cascade, String head) {
+    this.owner = owner.name();
     this.table = owner.table();
     this.cascade = cascade;
     this.head = head;
@@ -88,6 +93,12 @@ abstract class CascadeText extends RoutineText {
         .collect(joining(", ", "SELECT ", " FROM " + MariaDbDialect.quote(from) + " c"));
   }
 
+  /** Notes that the cascade could not be followed. This must be the first thing in its block. */
+  final void noteMiss() {
+    line("DECLARE EXIT HANDLER FOR 1146 BEGIN END;");
+    line(CascadeStash.miss(owner));
+  }
+
   final void declareValues() {
     int count = parts.stream().mapToInt(List::size).max().orElseThrow();
     line("DECLARE " + numbered(count, i -> "aw_v" + i) + " LONGBLOB;");
@@ -101,9 +112,13 @@ abstract class CascadeText extends RoutineText {
    * looked up before any handler applies, so it would fail writers once that table is gone.
    */
   final void withRows(String rows, String of, List<String> columns, Runnable body) {
+    withRows(rows, select(of, columns), body);
+  }
+
+  final void withRows(String rows, String select, Runnable body) {
     scope(
         () -> {
-          line("DECLARE aw_shape CURSOR FOR %s WHERE FALSE;".formatted(select(of, columns)));
+          line("DECLARE aw_shape CURSOR FOR %s WHERE FALSE;".formatted(select));
           scope(
               () -> {
                 line("DECLARE " + rows + " ROW TYPE OF aw_shape;");

@@ -17,6 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -98,6 +99,17 @@ public final class Cascades {
     return hooks;
   }
 
+  /** A parent whose installed hooks do not follow all that its foreign keys do now. */
+  public Optional<String> outgrown(Session session) throws SQLException {
+    for (Cascade cascade : cascades) {
+      String hook = ParentHooks.name(owner.name, cascade.parent(), true, cascade.operation());
+      if (CascadeRoutes.lacksAny(session, hook, cascade)) {
+        return Optional.of(cascade.parent());
+      }
+    }
+    return Optional.empty();
+  }
+
   /** Reports the cascades that cannot be captured. */
   public void check(Session session, Consumer<String> problems) throws SQLException {
     gaps.forEach(problems);
@@ -142,7 +154,17 @@ public final class Cascades {
 
   private boolean isCapturable(Cascade cascade) {
     List<Step> captured = cascade.capturedSteps();
-    if (!cascade.steps().get(0).key().local()) {
+    List<Step> mislabelled =
+        cascade.steps().stream()
+            .flatMap(Step::andBelow)
+            .filter(step -> step.key().mislabelled())
+            .toList();
+    if (!mislabelled.isEmpty()) {
+      gap(
+          names(mislabelled),
+          "its ENUM or SET columns have other labels, or another order, than the parent's");
+      return false;
+    } else if (!cascade.steps().get(0).key().local()) {
       gap(names(cascade.steps()), "table " + cascade.parent() + " is in another database");
       return false;
     } else if (owner.table.key().isEmpty()) {

@@ -11,9 +11,12 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Finds the foreign keys that can change a table's rows, directly or through other tables. */
 record ForeignKeys(Session session) {
+  private static final Pattern LABELLED = Pattern.compile("enum|set");
+
   List<ForeignKey> above(String table) throws SQLException {
     List<ForeignKey> keys = new ArrayList<>();
     List<String> tables = new ArrayList<>(List.of(table));
@@ -72,8 +75,35 @@ record ForeignKeys(Session session) {
         parent,
         pairs.stream().map(pair -> pair.get(1)).toList(),
         local,
+        local && isMislabelled(child, parent, pairs),
         actions,
         local ? firstTriggers(parent) : Map.of());
+  }
+
+  /** InnoDB compares numbers, and SQL labels. Further labels at the end of a list do no harm. */
+  private boolean isMislabelled(String child, String parent, List<List<String>> pairs)
+      throws SQLException {
+    for (List<String> pair : pairs) {
+      String ours = type(child, pair.get(0));
+      String theirs = type(parent, pair.get(1));
+      if ((LABELLED.matcher(ours).lookingAt() || LABELLED.matcher(theirs).lookingAt())
+          && !ours.startsWith(theirs)
+          && !theirs.startsWith(ours)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** With a comma for its closing bracket; empty if the account cannot see the column. */
+  private String type(String table, String column) throws SQLException {
+    return session
+        .first(
+            "SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND COLUMN_NAME = ?",
+            row -> row.getString(1).replaceFirst("\\)$", ","),
+            table,
+            column)
+        .orElse("");
   }
 
   private String index(String table, List<String> columns) throws SQLException {

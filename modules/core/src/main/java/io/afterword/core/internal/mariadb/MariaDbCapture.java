@@ -47,6 +47,16 @@ public final class MariaDbCapture implements Capture {
   }
 
   @Override
+  public Optional<String> outgrown(Session session, Definition definition) throws SQLException {
+    return TriggerCascades.of(definition).outgrown(session);
+  }
+
+  @Override
+  public void takeMisses(Session session, String trigger, GapRecorder gap) throws SQLException {
+    CascadeStash.takeMisses(session, trigger, gap);
+  }
+
+  @Override
   public void removeUnused(Session session) throws SQLException {
     CascadeStash.dropIfUnused(session);
   }

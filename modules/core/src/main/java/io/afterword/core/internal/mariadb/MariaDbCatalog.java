@@ -1,5 +1,7 @@
 package io.afterword.core.internal.mariadb;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Table;
@@ -11,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -21,6 +25,16 @@ final class MariaDbCatalog implements Catalog {
   private static final long MIN_PACKET = 4 << 20;
   private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
   private static final int NEEDS_SUPER = 1419;
+
+  private record Event(String table, String operation, boolean before) {}
+
+  /** A database trigger, ours or the user's. */
+  private record Listed(
+      String name, Event event, int order, @Nullable String definer, String currentUser) {
+    boolean isOurs() {
+      return name.startsWith("afterword_");
+    }
+  }
 
   @Override
   public Optional<Table> table(Session session, String name) throws SQLException {
@@ -37,24 +51,16 @@ final class MariaDbCatalog implements Catalog {
 
   @Override
   public List<Hook> hooks(Session session) throws SQLException {
-    Optional<List<String>> accounts = accounts(session);
-    List<Hook> hooks =
-        session.query(
-            "SELECT LOWER(TRIGGER_NAME), EVENT_OBJECT_TABLE, DEFINER, CURRENT_USER() FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
-            row ->
-                new Hook(
-                    row.getString(1),
-                    row.getString(2),
-                    definer(row.getString(3), row.getString(4), accounts),
-                    false));
-    List<Hook> checked = new ArrayList<>();
-    for (Hook hook : hooks) {
-      checked.add(
-          ParentHooks.includes(hook.name()) && isDisturbed(session, hook)
-              ? new Hook(hook.name(), hook.table(), hook.definer(), true)
-              : hook);
+    return hooks(session, triggers(session, ""));
+  }
+
+  @Override
+  public List<Hook> hooksOn(Session session, Collection<String> tables) throws SQLException {
+    List<Listed> triggers = new ArrayList<>();
+    for (String table : tables) {
+      triggers.addAll(triggers(session, " AND EVENT_OBJECT_TABLE = ?", table));
     }
-    return checked;
+    return hooks(session, triggers);
   }
 
   @Override
@@ -173,21 +179,44 @@ final class MariaDbCatalog implements Catalog {
     }
   }
 
-  private static boolean isDisturbed(Session session, Hook hook) throws SQLException {
-    return !CascadeStash.exists(session)
-        || session.number(
-                """
-                SELECT COUNT(*) FROM information_schema.TRIGGERS ours JOIN information_schema.TRIGGERS theirs
-                  USING (EVENT_MANIPULATION, ACTION_TIMING)
-                WHERE ours.EVENT_OBJECT_SCHEMA = DATABASE() AND ours.EVENT_OBJECT_TABLE = ? AND ours.TRIGGER_NAME = ?
-                  AND theirs.EVENT_OBJECT_SCHEMA = DATABASE() AND theirs.EVENT_OBJECT_TABLE = ?
-                  AND LEFT(theirs.TRIGGER_NAME, 10) <> 'afterword_'
-                  AND (theirs.ACTION_ORDER > ours.ACTION_ORDER) = (ACTION_TIMING = 'BEFORE')
-                """,
-                hook.table(),
-                hook.name(),
-                hook.table())
-            > 0;
+  /** The server opens every table for this, unless the condition names one. */
+  private static List<Listed> triggers(Session session, String condition, Object... parameters)
+      throws SQLException {
+    return session.query(
+        """
+        SELECT TRIGGER_NAME, EVENT_OBJECT_TABLE, EVENT_MANIPULATION, ACTION_TIMING = 'BEFORE', ACTION_ORDER, DEFINER, CURRENT_USER()
+        FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE()"""
+            + condition,
+        row ->
+            new Listed(
+                row.getString(1).toLowerCase(Locale.ROOT),
+                new Event(row.getString(2), row.getString(3), row.getBoolean(4)),
+                row.getInt(5),
+                row.getString(6),
+                row.getString(7)),
+        parameters);
+  }
+
+  private static List<Hook> hooks(Session session, List<Listed> triggers) throws SQLException {
+    Optional<List<String>> accounts = accounts(session);
+    boolean stashGone =
+        triggers.stream().anyMatch(each -> ParentHooks.includes(each.name))
+            && !CascadeStash.exists(session);
+    Map<Event, List<Listed>> theirs =
+        triggers.stream().filter(each -> !each.isOurs()).collect(groupingBy(Listed::event));
+    List<Hook> hooks = new ArrayList<>();
+    for (Listed ours : triggers.stream().filter(Listed::isOurs).toList()) {
+      boolean parted =
+          theirs.getOrDefault(ours.event, List.of()).stream()
+              .anyMatch(other -> (other.order > ours.order) == ours.event.before);
+      hooks.add(
+          new Hook(
+              ours.name,
+              ours.event.table,
+              definer(ours.definer, ours.currentUser, accounts),
+              ParentHooks.includes(ours.name) && (stashGone || parted)));
+    }
+    return hooks;
   }
 
   private static String grant(Session session, String right, String object) throws SQLException {

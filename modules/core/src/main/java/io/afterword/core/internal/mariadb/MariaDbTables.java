@@ -126,6 +126,8 @@ public final class MariaDbTables {
             type.equals("bit") || row.getString("COLUMN_TYPE").contains(" unsigned"),
             Trait.GENERATED,
             row.getString("IS_GENERATED").equals("ALWAYS"),
+            Trait.INVISIBLE,
+            row.getString("EXTRA").contains("INVISIBLE"),
             Trait.NO_PAD,
             noPad.contains(collation),
             Trait.VOLATILE,

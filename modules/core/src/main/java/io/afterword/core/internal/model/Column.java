@@ -27,7 +27,7 @@ public record Column(
     NULLABLE,
     UNSIGNED,
     GENERATED,
-    /** Left out of an INSERT that lists no columns. Only a handler's own SQL asks. */
+    /** Left out of SELECT *, and of an INSERT that lists no columns. */
     INVISIBLE,
     /** Its collation takes trailing spaces into account. */
     NO_PAD,

@@ -9,6 +9,7 @@ import java.util.Map;
  *
  * @param index the child's index that serves it; empty if the account cannot see one
  * @param local whether the parent is in the same database
+ * @param mislabelled whether it joins ENUM or SET values that have one number but different labels
  * @param actions what follows a delete and an update of the parent; absent if nothing does
  * @param firstTriggers for each operation, the user's first trigger after it on the parent
  */
@@ -20,6 +21,7 @@ public record ForeignKey(
     String parent,
     List<String> parentColumns,
     boolean local,
+    boolean mislabelled,
     Map<Operation, Action> actions,
     Map<Operation, String> firstTriggers) {
 

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Makes the hooks: the database triggers that fill the outbox. */
@@ -34,6 +35,19 @@ public interface Capture {
 
   /** Removes the values that hooks on parent tables have left behind. */
   default void tidy(Session session) throws SQLException {}
+
+  /** A parent table whose installed hooks do not follow all that its foreign keys do now. */
+  default Optional<String> outgrown(Session session, Definition definition) throws SQLException {
+    return Optional.empty();
+  }
+
+  /** Has a gap recorded if the trigger's hooks on parent tables could not follow a cascade. */
+  default void takeMisses(Session session, String trigger, GapRecorder gap) throws SQLException {}
+
+  /** Records a gap from a time, in microseconds, until now. */
+  interface GapRecorder {
+    void record(long since) throws SQLException;
+  }
 
   /** Drops the table that hooks on parent tables share, if none is left. */
   default void removeUnused(Session session) throws SQLException {}

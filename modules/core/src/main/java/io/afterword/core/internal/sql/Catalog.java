@@ -18,6 +18,11 @@ public interface Catalog {
   /** The database triggers whose names start with {@code afterword_}. */
   List<Hook> hooks(Session session) throws SQLException;
 
+  /** Those of them that are on these tables, which can be much cheaper to find. */
+  default List<Hook> hooksOn(Session session, Collection<String> tables) throws SQLException {
+    return hooks(session).stream().filter(hook -> tables.contains(hook.table())).toList();
+  }
+
   /** A value that changes when these tables or our hooks do; empty if drift is not watched. */
   Optional<String> checksum(Session session, Collection<String> tables) throws SQLException;
 

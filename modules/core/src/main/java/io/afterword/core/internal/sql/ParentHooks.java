@@ -14,6 +14,10 @@ import java.util.Locale;
  * delete or update. No name of a trigger or a stream has a dollar sign.
  */
 public final class ParentHooks {
+  /** The reason for a gap that a hook has noted itself. */
+  public static final String MISSED =
+      "a cascade could not be followed while a table or column was renamed, dropped or hidden";
+
   private static final String ENDING = "\\$[0-9a-f]{8}_[ab][du]$";
 
   private ParentHooks() {}
@@ -22,6 +26,11 @@ public final class ParentHooks {
     return "afterword_%s%s%s%s"
         .formatted(owner, mark(parent), before ? 'b' : 'a', operation.name().charAt(0))
         .toLowerCase(Locale.ROOT);
+  }
+
+  /** The reason for a gap that lasted until this parent's hooks were replaced. */
+  public static String outgrown(String parent) {
+    return "a foreign key that cascades from table " + parent + " was added or altered";
   }
 
   public static boolean includes(String hook) {
