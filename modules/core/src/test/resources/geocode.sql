@@ -102,13 +102,13 @@ BEGIN
                       DECLARE aw_state BIGINT;
                       DECLARE aw_value LONGBLOB;
                       SET aw_state = 0;
-                      BEGIN DECLARE EXIT HANDLER FOR 1054 SET aw_state = 1;
+                      BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                         DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
                         SET aw_value = JSON_ARRAY(OLD.`id` + 0); END;
                       REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
                         VALUES (1117181939, LAST_INSERT_ID(), true, 0, aw_old_key, aw_state, aw_value);
                       SET aw_state = 0;
-                      BEGIN DECLARE EXIT HANDLER FOR 1054 SET aw_state = 1;
+                      BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                         DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
                         SET aw_value = CONVERT(OLD.`street` USING utf8mb4); END;
                       REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
@@ -120,13 +120,13 @@ BEGIN
                       DECLARE aw_state BIGINT;
                       DECLARE aw_value LONGBLOB;
                       SET aw_state = 0;
-                      BEGIN DECLARE EXIT HANDLER FOR 1054 SET aw_state = 1;
+                      BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                         DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
                         SET aw_value = JSON_ARRAY(NEW.`id` + 0); END;
                       REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
                         VALUES (1117181939, LAST_INSERT_ID(), false, 0, aw_key, aw_state, aw_value);
                       SET aw_state = 0;
-                      BEGIN DECLARE EXIT HANDLER FOR 1054 SET aw_state = 1;
+                      BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                         DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
                         SET aw_value = CONVERT(NEW.`street` USING utf8mb4); END;
                       REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
@@ -183,13 +183,13 @@ BEGIN
                 DECLARE aw_state BIGINT;
                 DECLARE aw_value LONGBLOB;
                 SET aw_state = 0;
-                BEGIN DECLARE EXIT HANDLER FOR 1054 SET aw_state = 1;
+                BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                   DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
                   SET aw_value = JSON_ARRAY(NEW.`id` + 0); END;
                 REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
                   VALUES (1117181939, LAST_INSERT_ID(), false, 0, aw_key, aw_state, aw_value);
                 SET aw_state = 0;
-                BEGIN DECLARE EXIT HANDLER FOR 1054 SET aw_state = 1;
+                BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                   DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
                   SET aw_value = CONVERT(NEW.`street` USING utf8mb4); END;
                 REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
@@ -217,6 +217,6 @@ END
 $$
 DELIMITER ;
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d5d', '42cc2e0355c15605b2f1408fb26e74a7b8cb201ab101b3a6ed5622c24fa9eff8');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d5d', 'bb37ee9926d0e1e84789026829c6feffdc2b297e2a4eac97680fc64c69176da6');
 
 SET sql_mode = @afterword_sql_mode;

@@ -75,7 +75,7 @@ class IsolationTest extends EngineCase {
                     sql -> {
                       if (Thread.currentThread().getName().equals("afterword-poll")
                           && armed.getAndSet(false)) {
-                        throw new OutOfMemoryError("for a moment");
+                        throw new LinkageError("for a moment");
                       }
                     }))
             .trigger(sums().handle(this::add)));

@@ -124,11 +124,7 @@ final class AfterCascade extends CascadeText {
 
   private void run(Operation operation) {
     line("SET sql_mode = aw_mode;");
-    // For a column that is gone, a row variable raises another error than OLD and NEW do.
-    line(
-        requireNonNull(bodies.get(operation))
-                .replace("HANDLER FOR 1054 ", "HANDLER FOR " + NO_COLUMN + " ")
-            + ";");
+    line(requireNonNull(bodies.get(operation)) + ";");
     line(LENIENT);
   }
 

@@ -24,9 +24,6 @@ abstract class CascadeText extends RoutineText {
    */
   static final String LENIENT = "SET sql_mode = 'ALLOW_INVALID_DATES', sql_big_selects = 1;";
 
-  /** The errors of a column that is gone, from a table and from a row variable. */
-  static final String NO_COLUMN = "1054, 4082";
-
   private static final String IN_UTC = "SET STATEMENT time_zone = '+00:00' FOR ";
 
   private final String owner;

@@ -33,8 +33,6 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   /** This many characters fit an image however they are escaped. */
   private static final long SHORT_TEXT = 10_000;
 
-  private static final int UNKNOWN_COLUMN = 1054;
-
   /** With VALUES, which takes no table-wide AUTO-INC lock. */
   static void insert(RoutineText sql, Map<String, Object> values) {
     values.put("captured_at", MariaDbDialect.MICROS);
@@ -173,7 +171,7 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       sql.set("aw_state", String.valueOf(Codes.of(State.KEPT)));
       sql.line(
           "BEGIN DECLARE EXIT HANDLER FOR %s SET aw_state = %s;"
-              .formatted(UNKNOWN_COLUMN, Codes.of(State.ABSENT)));
+              .formatted(RoutineText.NO_COLUMN, Codes.of(State.ABSENT)));
       sql.line(
           "  DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = %s;"
               .formatted(Codes.of(State.UNREADABLE)));

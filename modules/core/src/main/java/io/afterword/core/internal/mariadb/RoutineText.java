@@ -12,6 +12,9 @@ import java.util.TreeMap;
 
 /** Lays out a stored routine. Each variable costs time, so it is declared only where it is used. */
 class RoutineText {
+  /** The errors of a column that is gone, from a table and from a row variable. */
+  static final String NO_COLUMN = "1054, 4082";
+
   private static final String IMAGE = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin";
 
   /** Every other variable is a number. */
