@@ -51,9 +51,9 @@ final class Comparison {
     }
     // A backfill stands for the whole row, if the row may be handled once more.
     boolean outdated =
-        (change.isScanned() && definition.isRepeatable())
-            ? !changed.isEmpty()
-            : changed.stream().anyMatch(definition.watch()::contains);
+        !changed.isEmpty()
+            && ((change.isScanned() && definition.isRepeatable())
+                || changed.stream().anyMatch(definition.watch()::contains));
     if (definition.isAboutEvents()) {
       if (course.fired() && (outdated || !change.isLive() || candidate.isRetried())) {
         return Standing.OVERTAKEN;

@@ -97,7 +97,9 @@ public final class ResultGuard {
             ? stores.triggers().gaps(session, definition.lanes().trigger())
             : List.of();
     for (Comparison each : live) {
-      if (!each.lacked().isEmpty()) {
+      if (each.changed.isEmpty() && each.row.course().edited().isEmpty()) {
+        continue;
+      } else if (!each.lacked().isEmpty()) {
         each.doubt =
             "it was computed without "
                 + String.join(", ", each.lacked())
@@ -123,7 +125,9 @@ public final class ResultGuard {
         cases.stream()
             .filter(
                 each ->
-                    !each.candidate.change().isScanned() && each.changed.stream().anyMatch(unnamed))
+                    !each.candidate.change().isScanned()
+                        && !each.changed.isEmpty()
+                        && each.changed.stream().anyMatch(unnamed))
             .toList();
     if (!concerned.isEmpty()) {
       List<Declaration> others =

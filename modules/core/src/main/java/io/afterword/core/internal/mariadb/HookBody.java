@@ -92,23 +92,27 @@ final class HookBody extends RoutineText {
 
   /** Our own column update counts only if a trigger of the user's has made more of it. */
   private void update() {
-    String others =
-        "NOT (%s <=> %s AND %s IS NULL)"
+    String own =
+        "%s <=> %s AND %s IS NULL"
             .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW);
     List<Column> watched = definition.watchedInOwnWrites();
     if (watched.isEmpty()) {
-      when(others, () -> scope(this::examineUpdate));
+      when("NOT (" + own + ")", () -> scope(this::examineUpdate));
       return;
     }
-    guarded(
-        "aw_news",
-        "%s OR (%s AND %s)"
-            .formatted(
-                others,
-                ColumnSql.differs(OLD, NEW, watched),
-                ColumnSql.differs(OLD, NEW, definition.writes())),
-        others);
-    when("aw_news", () -> scope(this::examineUpdate));
+    line("aw_update: BEGIN");
+    when(
+        own,
+        () -> {
+          line("BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
+          line(
+              "  IF NOT (%s AND %s) THEN LEAVE aw_update; END IF; END;"
+                  .formatted(
+                      ColumnSql.differs(OLD, NEW, watched),
+                      ColumnSql.differs(OLD, NEW, definition.writes())));
+        });
+    scope(this::examineUpdate);
+    line("END aw_update;");
   }
 
   private void examineUpdate() {
