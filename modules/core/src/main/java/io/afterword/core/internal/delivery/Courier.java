@@ -179,16 +179,13 @@ public final class Courier<T> {
   /** An attempt, already counted, has failed. */
   void failed(Delivery delivery, String error) {
     noteFailure(delivery, error);
-    unlessDated(
-        delivery,
-        error,
-        () -> apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter())));
+    unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error));
   }
 
   /** The same for a call that may yet have done its work. */
   void timedOut(Delivery delivery, String error) {
     noteFailure(delivery, error);
-    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
+    retryOrGiveUp(delivery, error);
   }
 
   /** An attempt, already counted, has failed in a way that another would too. */
@@ -247,6 +244,10 @@ public final class Courier<T> {
     } else if (decision instanceof Schedule.Finish finish) {
       finish(delivery, finish.status(), finish.summary());
     }
+  }
+
+  private void retryOrGiveUp(Delivery delivery, String error) {
+    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
   }
 
   private void unlessDated(Delivery delivery, String error, Runnable failure) {

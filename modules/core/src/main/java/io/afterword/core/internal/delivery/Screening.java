@@ -21,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -121,13 +122,12 @@ final class Screening {
 
   private void dropNeedless(Session session, List<Delivery> asking, Map<Delivery, Runnable> endings)
       throws SQLException {
-
-    for (List<Delivery> needless :
-        List.of(
-            select(asking, each -> each.hasSuccessor), freshChanges.needless(session, asking))) {
-      needless.forEach(
-          each -> endings.put(each, () -> courier.finish(each, RunStatus.COALESCED, null)));
-    }
+    Consumer<Delivery> drop =
+        each -> endings.put(each, () -> courier.finish(each, RunStatus.COALESCED, null));
+    select(asking, each -> each.hasSuccessor).forEach(drop);
+    freshChanges
+        .needless(session, select(asking, each -> !endings.containsKey(each)))
+        .forEach(drop);
   }
 
   /** The operator's retry looked too, but a later change may have been in its call just then. */

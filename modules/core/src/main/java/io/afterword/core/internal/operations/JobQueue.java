@@ -199,7 +199,7 @@ record JobQueue(Desk desk) implements Jobs {
               lastSeqs,
               List.of(),
               total,
-              Pruner.prunedUntil(session, definition.lanes(), selection));
+              selection.prunedUntil(desk.stores().runs().prunedUntil(session, definition.lanes())));
         });
   }
 

@@ -50,16 +50,6 @@ final class Pruner {
     this.share = Math.max(1, retention.runs() / lanes.count());
   }
 
-  /** The time up to which a selection's range has lost runs; 0 if it has lost none. */
-  static long prunedUntil(Session session, Lanes lanes, Selection selection) throws SQLException {
-    long until =
-        session.number(
-            "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?",
-            lanes.first(),
-            lanes.last());
-    return until >= selection.from() ? Math.min(until, selection.to()) : 0;
-  }
-
   long began() {
     return began;
   }

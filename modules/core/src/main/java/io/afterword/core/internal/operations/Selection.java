@@ -87,6 +87,13 @@ record Selection(
     return Json.write(List.of(Arrays.asList(from, to, error, errorPart), keys, statuses, ids));
   }
 
+  /**
+   * The time up to which its range has lost runs, given that of all pruning; 0 if it has lost none.
+   */
+  long prunedUntil(long until) {
+    return until >= from ? Math.min(until, to) : 0;
+  }
+
   /** For the run table. */
   Condition onRuns() {
     return condition("summary", statuses.isEmpty() ? "TRUE" : "status IN " + codes(statuses));
