@@ -32,7 +32,7 @@ public final class AfterwordBuilder {
   private Duration installTimeout = Duration.ofSeconds(30);
   private Duration shutdownGrace = Duration.ofSeconds(30);
   private boolean shutdownHook = true;
-  private int handlerSlots = Integer.MAX_VALUE;
+  private @Nullable Integer handlerSlots;
   private @Nullable ClusterSettings cluster;
 
   AfterwordBuilder(DataSource dataSource) {
@@ -86,8 +86,8 @@ public final class AfterwordBuilder {
   }
 
   /**
-   * The most calls in flight on this node, over all its triggers; no limit by default. A trigger's
-   * own concurrency holds as well.
+   * The most calls in flight on this node, over all its triggers; by default, 2,000 more than the
+   * highest concurrency. A call that has timed out counts until its handler returns.
    */
   public AfterwordBuilder handlerSlots(int handlerSlots) {
     this.handlerSlots = handlerSlots;

@@ -1,5 +1,6 @@
 package io.afterword.core;
 
+import java.util.OptionalLong;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -49,6 +50,7 @@ public final class TriggerSettings {
   private int maxDepth = 32;
   private int mailboxes = 12;
   private Retention retention = new Retention(Duration.ofDays(7), 10_000_000);
+  private OptionalLong retentionBytes = OptionalLong.empty();
 
   private TriggerSettings() {}
 
@@ -249,6 +251,18 @@ public final class TriggerSettings {
     return retention;
   }
 
+  /**
+   * The most bytes of captured values that history keeps. By default 4 GiB for a repeatable
+   * trigger, and 32 MiB for any other, which needs them only for timelines.
+   */
+  public TriggerSettings retentionBytes(long bytes) {
+    return with(copy -> copy.retentionBytes = OptionalLong.of(bytes));
+  }
+
+  public OptionalLong retentionBytes() {
+    return retentionBytes;
+  }
+
   private TriggerSettings with(Consumer<TriggerSettings> change) {
     TriggerSettings copy = new TriggerSettings();
     copy.concurrency = concurrency;
@@ -272,6 +286,7 @@ public final class TriggerSettings {
     copy.maxDepth = maxDepth;
     copy.mailboxes = mailboxes;
     copy.retention = retention;
+    copy.retentionBytes = retentionBytes;
     change.accept(copy);
     return copy;
   }

@@ -20,7 +20,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param packages Packages to search for annotated types, besides the application's and its
  *     entities.
  * @param connections Most connections that intake and write-backs use at once.
- * @param handlerSlots Most calls in flight on this node, over all triggers. No limit by default.
+ * @param handlerSlots Most calls in flight on this node, over all triggers. By default, 2,000 more than the highest concurrency.
  * @param runDdl Whether to create Afterword's tables and database triggers.
  * @param installTimeout How long to keep trying to install a trigger on a table that is in use.
  * @param shutdownGrace How long stopping waits for calls in progress.

@@ -1,5 +1,6 @@
 package io.afterword.spring;
 
+import org.springframework.util.unit.DataSize;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.StartupException;
@@ -104,12 +105,14 @@ public record TriggerProperties(
   /**
    * @param age How long history is kept.
    * @param runs About how many runs are kept at most.
+   * @param bytes The most captured values that history keeps. By default 4 GiB for a repeatable trigger, and 32 MiB for any other.
    */
-  public record Retention(@Nullable Duration age, @Nullable Long runs) {
+  public record Retention(@Nullable Duration age, @Nullable Long runs, @Nullable DataSize bytes) {
     TriggerSettings over(TriggerSettings base) {
       TriggerSettings.Retention old = base.retention();
-      return base.retention(
+      TriggerSettings settings = base.retention(
           requireNonNullElse(age, old.age()), requireNonNullElse(runs, old.runs()));
+      return bytes == null ? settings : settings.retentionBytes(bytes.toBytes());
     }
   }
 

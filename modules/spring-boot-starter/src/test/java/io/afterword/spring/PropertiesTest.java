@@ -100,6 +100,7 @@ class PropertiesTest {
             triggers.t.max-depth=20
             triggers.t.mailboxes=21
             triggers.t.retention.runs=22
+            triggers.t.retention.bytes=23MB
             """));
     Map<String, Object> properties = new HashMap<>();
     text.forEach((key, value) -> properties.put("afterword." + key, value));
@@ -125,7 +126,7 @@ class PropertiesTest {
             .manual(true)
             .maxDepth(20)
             .mailboxes(21)
-            .retention(Duration.ofDays(7), 22);
+            .retention(Duration.ofDays(7), 22).retentionBytes(23 << 20);
 
     assertThat(builder(properties))
         .usingRecursiveComparison()

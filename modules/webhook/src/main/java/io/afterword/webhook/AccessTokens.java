@@ -1,5 +1,6 @@
 package io.afterword.webhook;
 
+import io.afterword.internal.ReplyMemory;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -32,7 +33,7 @@ final class AccessTokens implements Credentials {
 
   @Override
   public CompletableFuture<Answer> send(
-      Transport transport, Request request, CompletableFuture<?> caller) {
+      Transport transport, Request request, Caller caller) {
     Function<Token, CompletableFuture<Answer>> sendWith =
         token -> token.credentials().send(transport, request, caller);
     CompletableFuture<Token> token = token(transport, null);
@@ -67,7 +68,7 @@ final class AccessTokens implements Credentials {
         new CompletableFuture<Boolean>()
             .completeOnTimeout(false, FETCH_TIMEOUT_SECONDS, TimeUnit.SECONDS);
     return transport
-        .send(tokenRequest, deadline)
+        .send(tokenRequest, new Caller(deadline, ReplyMemory.UNLIMITED))
         .handle(
             (reply, failure) -> {
               boolean inTime = deadline.complete(true);

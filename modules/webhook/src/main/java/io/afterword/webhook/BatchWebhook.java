@@ -1,5 +1,6 @@
 package io.afterword.webhook;
 
+import io.afterword.internal.ReplyMemory;
 import io.afterword.BatchHandler;
 import io.afterword.Change;
 import io.afterword.Outcome;
@@ -59,6 +60,7 @@ public final class BatchWebhook extends ServiceHandler implements BatchHandler<R
     }
     return service.call(
         service.template().render(sent),
+ReplyMemory.of(sent.get(0)),
         reply -> merge(outcomes(sent, reply), unsent),
         outcome -> merge(Collections.nCopies(sent.size(), outcome), unsent));
   }

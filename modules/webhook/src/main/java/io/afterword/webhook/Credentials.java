@@ -13,7 +13,7 @@ interface Credentials {
   /** A reply, and the request as it was sent. */
   record Answer(Request request, Reply reply) {}
 
-  CompletableFuture<Answer> send(Transport transport, Request request, CompletableFuture<?> caller);
+  CompletableFuture<Answer> send(Transport transport, Request request, Caller caller);
 
   static Credentials none() {
     return (transport, request, caller) ->

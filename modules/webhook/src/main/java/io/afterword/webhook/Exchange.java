@@ -26,18 +26,21 @@ final class Exchange {
   private final Transport.Lane lane;
   private final Request request;
   private final int maxReplyBytes;
+  private final Caller caller;
+  private final ReplyBuffer body = new ReplyBuffer();
   private final CompletableFuture<Reply> reply = new CompletableFuture<>();
   private volatile @Nullable HttpClientRequest open;
 
-  Exchange(Transport.Lane lane, Request request, int maxReplyBytes) {
+  Exchange(Transport.Lane lane, Request request, Caller caller, int maxReplyBytes) {
+    this.caller = caller;
     this.lane = lane;
     this.request = request;
     this.maxReplyBytes = maxReplyBytes;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // the callback only passes a cancellation on
-  CompletableFuture<Reply> start(CompletableFuture<?> caller) {
-    caller.whenComplete(
+  CompletableFuture<Reply> start() {
+    caller.result().whenComplete(
         (result, failure) -> {
           if (!reply.isDone()) {
             abort(new CancellationException());
@@ -110,7 +113,6 @@ final class Exchange {
   }
 
   private void receive(HttpClientResponse response) {
-    Buffer body = Buffer.buffer();
     response.exceptionHandler(this::broken);
     if (response.statusCode() < 200) {
       response.request().connection().close();
@@ -124,36 +126,66 @@ final class Exchange {
           if (reply.isDone()) {
             return;
           }
-          if (chunk.length() <= maxReplyBytes - body.length()) {
-            body.appendBuffer(chunk);
-          } else {
+          if (chunk.length() > maxReplyBytes - body.size()) {
             succeed(response, null);
             hangUp();
+            return;
+          }
+          try {
+            body.append(chunk.getBytes());
+          } catch (IOException e) {
+            noRoom(e);
           }
         });
     response.endHandler(
         end -> {
           open = null;
-          if (!reply.isDone()) {
-            succeed(response, body.getBytes());
+          // The connection may close, or serve another call, while this reply waits for room.
+          response.exceptionHandler(afterTheReply -> {});
+          if (body.size() <= ReplyBuffer.FREE_BYTES || reply.isDone()) {
+            deliver(response);
+          } else {
+            caller
+                .memory()
+                .whenRoom(
+                    body.size(),
+                    task -> lane.context.runOnContext(now -> task.run()),
+                    () -> deliver(response));
           }
         });
   }
 
-  private void succeed(HttpClientResponse response, byte @Nullable [] body) {
+  private void deliver(HttpClientResponse response) {
+    try {
+      if (!reply.isDone()) {
+        succeed(response, body.bytes());
+      }
+    } catch (IOException e) {
+      noRoom(e);
+    }
+  }
+
+  private void noRoom(IOException cause) {
+    abort(new IOException("The reply fits neither into memory nor into java.io.tmpdir", cause));
+  }
+
+  private void succeed(HttpClientResponse response, byte @Nullable [] bytes) {
     lane.calls.remove(this);
+    body.close();
     reply.complete(
         new Reply(
             response.statusCode(),
             response.getHeader("retry-after"),
             response.getHeader("content-type"),
-            body,
+            bytes,
             maxReplyBytes));
   }
 
   private boolean fail(Exception reason) {
     lane.calls.remove(this);
-    return reply.completeExceptionally(reason);
+    boolean first = reply.completeExceptionally(reason);
+    body.close();
+    return first;
   }
 
   private void hangUp() {

@@ -1,5 +1,6 @@
 package io.afterword.webhook;
 
+import io.afterword.internal.ReplyMemory;
 import io.afterword.Outcome;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
@@ -22,10 +23,10 @@ record Service(
    */
   @SuppressWarnings("FutureReturnValueIgnored") // the callback completes the result on every path
   <T> CompletableFuture<T> call(
-      Request request, Function<Reply, T> onSuccess, Function<Outcome, T> onEarly) {
+      Request request, ReplyMemory memory, Function<Reply, T> onSuccess, Function<Outcome, T> onEarly) {
     CompletableFuture<T> result = new CompletableFuture<>();
     credentials
-        .send(transport, request, result)
+        .send(transport, request, new Caller(result, memory))
         .thenApply(answer -> onSuccess.apply(accepted(answer)))
         .whenComplete(
             (value, failure) -> {

@@ -50,8 +50,7 @@ final class Transport implements AutoCloseable {
     return options.getProxyOptions() != null;
   }
 
-  /** Sends a request, and aborts it if {@code caller} completes before the reply does. */
-  CompletableFuture<Reply> send(Request request, CompletableFuture<?> caller) {
+  CompletableFuture<Reply> send(Request request, Caller caller) {
     Lane lane;
     Exchange exchange;
     synchronized (this) {
@@ -59,10 +58,10 @@ final class Transport implements AutoCloseable {
         return CompletableFuture.failedFuture(closing());
       }
       lane = laneWithRoom();
-      exchange = new Exchange(lane, request, maxReplyBytes);
+      exchange = new Exchange(lane, request, caller, maxReplyBytes);
       lane.calls.add(exchange);
     }
-    return exchange.start(caller);
+    return exchange.start();
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.afterword.webhook;
 
+import io.afterword.internal.ReplyMemory;
 import io.afterword.AsyncHandler;
 import io.afterword.Change;
 import io.afterword.Outcome;
@@ -35,6 +36,7 @@ public final class Webhook extends ServiceHandler implements AsyncHandler<Row> {
     try {
       return service.call(
           service.template().render(List.of(change)),
+ReplyMemory.of(change),
           reply -> writeBack.outcome(change, readsReply ? reply.json() : Json.MAPPER.missingNode()),
           outcome -> outcome);
     } catch (EarlyOutcome early) {

@@ -8,7 +8,7 @@ import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
-import io.afterword.core.internal.delivery.HandlerSlots;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Listeners;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.install.Databases;
@@ -33,7 +33,6 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 
@@ -82,16 +81,17 @@ final class SimulatedNode implements Gate.Switches {
                     new Fitter(stores.dialect())
                         .fit(session, trigger, settings, problem -> {})
                         .orElseThrow());
+    Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
     dispatcher =
-        new Dispatcher("service", settings, facilities, new HandlerSlots(Integer.MAX_VALUE));
+        new Dispatcher("service", settings, facilities, budgets.slots());
     mailroom =
         new Mailroom(
             binding,
             facilities,
-            new Courier<>(binding, facilities, dispatcher, this),
+            new Courier<>(binding, facilities, dispatcher, this, budgets.memory()),
             new Mailroom.Identity("node", "crew"),
             random.nextBoolean() ? 3000 : 1_000_000,
-            new Mailroom.Tally(new LongAdder(), new LongAdder()));
+            new Mailroom.Tally());
     for (long lane : binding.definition().lanes().all()) {
       mailboxes.add(new SimulatedMailbox(lane));
     }

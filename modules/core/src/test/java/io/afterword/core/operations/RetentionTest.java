@@ -1,5 +1,10 @@
 package io.afterword.core.operations;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import io.afterword.core.Db;
+import io.afterword.Origin;
+import io.afterword.Change;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.Handler;
@@ -126,5 +131,82 @@ class RetentionTest extends OperationsCase {
 
     assertThat(runs()).containsExactly(RunStatus.SUPERSEDED);
     assertThat(calls).hasSize(1);
+  }
+
+  @Test
+  void aTriggerThatCannotReplayKeepsItsRunsButOnlyItsLatestImages() {
+    db.execute("CREATE TABLE docs (id VARCHAR(9) PRIMARY KEY, body MEDIUMTEXT)");
+    start(docs(), TriggerSettings.defaults());
+    editDocument(300, 100_000);
+
+    eventually(() -> assertThat(journalBytes()).isLessThan(7 << 20));
+    assertThat(runs()).hasSize(300);
+    assertThat(operations().history().timeline("docs", "Abe").entries())
+        .as("the latest change still shows its values")
+        .anySatisfy(
+            entry -> {
+              assertThat(entry.after()).isNotNull();
+              assertThat(entry.after().get("body", String.class)).startsWith("300x");
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100_000, 300_000})
+  void beyondItsBytesARepeatableTriggerLosesItsOldestRunsAndReplaysTheRest(int length) {
+    db.execute("CREATE TABLE docs (id VARCHAR(9) PRIMARY KEY, body MEDIUMTEXT)");
+    start(docs().repeatable(true), settings().mailboxes(1).retentionBytes(4 << 20));
+    editDocument(30, length);
+
+    eventually(
+        () ->
+            assertThat(
+                    journalBytes()
+                        + db.number("SELECT SUM(OCTET_LENGTH(content)) FROM afterword_value"))
+                .isLessThan(3 << 20));
+    assertThat(operations().jobs().estimate(JobRequest.replay("docs", ALL)).prunedUntil())
+        .isNotNull();
+    finish(JobRequest.replay("docs", ALL));
+    assertThat(calls(Origin.REPLAY)).isNotEmpty().noneMatch(Change::incomplete);
+  }
+
+  @Test
+  void aRowWhoseImagesAreGoneIsForgottenUnderAnySpellingOfItsKey() {
+    String type = kind == Db.H2 ? "VARCHAR_IGNORECASE" : "VARCHAR";
+    db.execute("CREATE TABLE docs (id " + type + "(9) PRIMARY KEY, body MEDIUMTEXT)");
+    start(docs(), settings().mailboxes(1).retentionBytes(1));
+    db.execute("INSERT INTO docs VALUES ('Abe', ''), ('Ab e', '')");
+    db.execute("DELETE FROM docs");
+    drain();
+    eventually(() -> assertThat(count("afterword_journal")).isOne());
+
+    operations().history().forget("docs", "abe");
+
+    assertThat(db.strings("SELECT row_key FROM afterword_run"))
+        .containsExactlyInAnyOrder("", "Ab e");
+  }
+
+  private Trigger<Row> docs() {
+    return Trigger.named("docs")
+        .table("docs")
+        .watch("body")
+        .handle(
+            change -> {
+              if (change.origin() == Origin.REPLAY) {
+                calls.add(change);
+              }
+              return Outcome.done();
+            });
+  }
+
+  private void editDocument(int versions, int length) {
+    db.execute("INSERT INTO docs VALUES ('Abe', REPEAT('x', ?))", length);
+    for (int i = 2; i <= versions; i++) {
+      db.execute("UPDATE docs SET body = CONCAT(?, REPEAT('x', ?))", "" + i, length);
+    }
+    drain();
+  }
+
+  private long journalBytes() {
+    return db.number("SELECT SUM(OCTET_LENGTH(event_payload)) FROM afterword_journal");
   }
 }

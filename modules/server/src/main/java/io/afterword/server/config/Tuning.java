@@ -72,6 +72,7 @@ final class Tuning {
         settings.retention(
             retention.duration("age").orElse(settings.retention().age()),
             retention.whole("runs").orElse(settings.retention().runs()));
+    set(retention.bytes("bytes"), TriggerSettings::retentionBytes);
   }
 
   private <T> void set(Optional<T> value, BiFunction<TriggerSettings, T, TriggerSettings> setter) {

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import java.util.concurrent.Executor;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.model.Micros;
@@ -15,14 +16,20 @@ import org.jspecify.annotations.Nullable;
 final class Call {
   final Caller<?> caller;
   final List<Delivery> deliveries;
+  final Budget.Claim slot;
+
+  /** Whether its thread is free again. The dispatcher's monitor guards it. */
+  boolean returned;
 
   private final long timeout;
   private final AtomicBoolean ended = new AtomicBoolean();
+  private final ReplyClaim reply = new ReplyClaim();
   private volatile long deadline;
   private @Nullable Thread thread;
   private @Nullable CompletionStage<?> stage;
 
-  Call(Caller<?> caller, List<Delivery> deliveries, Duration timeout) {
+  Call(Caller<?> caller, List<Delivery> deliveries, Budget.Claim slot, Duration timeout) {
+    this.slot = slot;
     this.caller = caller;
     this.deliveries = deliveries;
     this.timeout = Micros.of(timeout) * 1000;
@@ -31,11 +38,17 @@ final class Call {
 
   /** Time-outs follow real time, so that a test may move the clock during a call. */
   void keepAlive() {
-    deadline = System.nanoTime() + timeout;
+    long now = System.nanoTime();
+    deadline = now - reply.waitedNanos(now) + timeout;
+  }
+
+  /** See {@link io.afterword.internal.ReplyMemory}. */
+  void whenRoom(long bytes, Executor executor, Runnable task) {
+    reply.whenGranted(caller.memory().replies(bytes), bytes, executor, task);
   }
 
   boolean isOverdue(long nanoTime) {
-    return nanoTime - deadline > 0;
+    return nanoTime - reply.waitedNanos(nanoTime) - deadline > 0;
   }
 
   boolean isAbandoned() {
@@ -44,7 +57,11 @@ final class Call {
 
   /** True for the one caller that may act on the deliveries. */
   boolean end() {
-    return ended.compareAndSet(false, true);
+    boolean first = ended.compareAndSet(false, true);
+    if (first) {
+      reply.passTo(deliveries);
+    }
+    return first;
   }
 
   /** Runs the handler on this thread, which {@link #interrupt} reaches only meanwhile. */

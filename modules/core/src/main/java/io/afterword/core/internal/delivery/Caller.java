@@ -29,11 +29,12 @@ record Caller<T>(
     Binding<T> binding,
     Facilities facilities,
     Dispatcher dispatcher,
-    Images images) {
+    Images images,
+    Budgets.Memory memory) {
   private static final Logger LOG = LoggerFactory.getLogger(Caller.class);
 
-  Call newCall(List<Delivery> deliveries) {
-    return new Call(this, deliveries, binding.settings().timeout());
+  Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
+    return new Call(this, deliveries, slot, binding.settings().timeout());
   }
 
   /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
@@ -76,7 +77,7 @@ record Caller<T>(
       Call call, List<Change<T>> changes, Map<Delivery, RuntimeException> undecodable) {
     for (Delivery delivery : call.deliveries) {
       try {
-        HandledChange<T> change = new HandledChange<>(binding, images, delivery, call::keepAlive);
+        HandledChange<T> change = new HandledChange<>(binding, images, delivery, call);
         images.fingerprint(delivery, change.image());
         changes.add(change);
       } catch (RuntimeException e) {

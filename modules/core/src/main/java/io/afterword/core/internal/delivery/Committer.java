@@ -34,6 +34,9 @@ final class Committer {
   /** Most locks pass in moments; a result is parked only after this many tries. */
   private static final int TRIES_IN_MEMORY = 6;
 
+  /** A mailbox that is stopping waits this many tries, about 2 s, for what cannot be parked. */
+  private static final int TRIES_WHILE_RETIRING = 12;
+
   /** A handler's SQL that loses its connection this often is taken to be the cause. */
   private static final int MAX_LOST_CONNECTIONS = 3;
 
@@ -74,7 +77,8 @@ final class Committer {
   }
 
   private void commit(List<Delivery> batch) {
-    if (batch.isEmpty()) {
+    if (batch.stream().allMatch(delivery -> delivery.owner.isGone())) {
+      batch.forEach(Delivery::release);
       return;
     }
     Database database = facilities.database();
@@ -86,6 +90,9 @@ final class Committer {
           batch.get(0).work == null
               ? database.transaction(work)
               : database.sealedTransaction(writeBack.longestStatement(), work);
+    } catch (WriteBack.FencedOut e) {
+      batch.forEach(Delivery::release);
+      return;
     } catch (Effects.WorkFailed e) {
       workFailed(batch.get(0), requireNonNull(e.getCause()));
       return;
@@ -126,7 +133,7 @@ final class Committer {
     if (fault == Fault.UNREACHABLE) {
       LOG.debug("A write-back waits for the database", error);
       facilities.after(MAX_PAUSE, () -> batch.forEach(this::add));
-    } else if (batch.size() > 1 && fault != Fault.SCHEMA) {
+    } else if (batch.size() > 1) {
       commit(batch.subList(0, batch.size() / 2));
       commit(batch.subList(batch.size() / 2, batch.size()));
     } else if (fault != Fault.REFUSED) {
@@ -181,6 +188,11 @@ final class Committer {
   }
 
   private void later(Delivery delivery) {
+    if (delivery.owner.isRetiring() && delivery.commitTries >= TRIES_WHILE_RETIRING) {
+      // The trigger's other rows wait for this mailbox to stop. Its successor calls again.
+      delivery.report(Fate.RETURNED);
+      return;
+    }
     long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(delivery.commitTries++, 10));
     facilities.after(
         (long) ((double) pause * (1 + facilities.jitter().getAsDouble()) / 2), () -> add(delivery));

@@ -35,7 +35,7 @@ public final class Courier<T> {
   private final Committer committer;
 
   public Courier(
-      Binding<T> binding, Facilities facilities, Dispatcher dispatcher, Gate.Switches switches) {
+      Binding<T> binding, Facilities facilities, Dispatcher dispatcher, Gate.Switches switches, Budgets.Memory memory) {
     this.binding = binding;
     this.facilities = facilities;
     this.dispatcher = dispatcher;
@@ -45,14 +45,14 @@ public final class Courier<T> {
             binding.definition(),
             facilities.stores().layouts(),
             binding.trigger().type() != Row.class);
-    this.caller = new Caller<>(this, binding, facilities, dispatcher, images);
+    this.caller = new Caller<>(this, binding, facilities, dispatcher, images, memory);
     this.gate = new Gate(this, binding, switches);
     this.guard =
         new ResultGuard(
             binding.definition(), binding.trigger().overwrittenColumns(), facilities.stores());
     this.keyOrder = new KeyOrder(this, binding.definition(), facilities);
     this.screening = new Screening(this, binding.definition(), facilities, guard);
-    this.loader = new Loader(this, binding.definition(), facilities, guard);
+    this.loader = new Loader(this, binding.definition(), facilities, guard, memory.values(), switches);
     Effects effects =
         new Effects(binding, facilities.stores().dialect().rows(binding.definition()));
     this.committer =
@@ -121,8 +121,25 @@ public final class Courier<T> {
     return caller;
   }
 
-  /** What to do with a change instead of calling its handler now; null if nothing. */
+  boolean hasLoadedValues() {
+    return loader.holdsAny();
+  }
+
+  /** What to do with a change at the gate instead of calling its handler now; null if nothing. */
   @Nullable Runnable diversion(Delivery delivery, long now) {
+    Runnable diversion = postponementOrEnd(delivery, now);
+    return diversion == null && delivery.needsLoading && !delivery.isLoaded
+        ? () -> loader.add(delivery)
+        : diversion;
+  }
+
+  /** Has a change wait at the gate without its values. */
+  void unloaded(Delivery delivery) {
+    delivery.unload();
+    dispatcher.offer(gate, List.of(delivery));
+  }
+
+  private @Nullable Runnable postponementOrEnd(Delivery delivery, long now) {
     if (delivery.owner.isRetiring()) {
       return () -> delivery.report(Fate.RETURNED);
     }
@@ -139,7 +156,7 @@ public final class Courier<T> {
         images.fingerprint(delivery);
         delivery.result = delivery.seen == null ? null : delivery.result;
       }
-      Runnable diversion = diversion(delivery, now);
+      Runnable diversion = postponementOrEnd(delivery, now);
       if (diversion != null) {
         diversion.run();
       } else if (delivery.result != null) {

@@ -219,6 +219,15 @@ public final class Delivery implements Candidate {
     return change.weight() + OVERHEAD_BYTES;
   }
 
+  /** Roughly what its images take in the database, with the large values that are kept apart. */
+  public long storedBytes() {
+    return change.weight() + (needsLoading ? largeValueBytes() : 0);
+  }
+
+  long largeValueBytes() {
+    return change.size() * (change.imageBefore() == null ? 1 : 2);
+  }
+
   /** Notes that a later live change of the row exists; returns whether that is news. */
   public boolean noteSuccessor() {
     boolean news = !hasSuccessor;
@@ -276,6 +285,12 @@ public final class Delivery implements Candidate {
     if (action != null) {
       action.run();
     }
+  }
+
+  /** Lets go of loaded values before the call. They are loaded again at its turn. */
+  void unload() {
+    isLoaded = false;
+    release();
   }
 
   /** Hands the change back to its mailbox. */

@@ -14,14 +14,21 @@ import org.jspecify.annotations.Nullable;
  * monitor guards the gates, the limits and the breaker.
  */
 public final class Dispatcher {
+  /** So many calls may hang before they take the place of others, as one bad row's attempts do. */
+  private static final int HUNG_BESIDE_CONCURRENCY = 100;
+
   private final String service;
   private final Facilities facilities;
   private final TriggerSettings settings;
-  private final HandlerSlots slots;
+  private final Budget.Account slots;
   private final boolean breakerOn;
   private final Breaker breaker = new Breaker();
   private final List<Gate> gates = new ArrayList<>();
   private final Set<Call> calls = new LinkedHashSet<>();
+
+  /** Calls that were given up, but whose handler has not returned. They keep their slots. */
+  private final Set<Call> hung = new LinkedHashSet<>();
+
   private Limits limits;
   private int turn;
   private long wakeAt = Micros.NEVER;
@@ -30,7 +37,7 @@ public final class Dispatcher {
   private int freeWorkers;
 
   public Dispatcher(
-      String service, TriggerSettings settings, Facilities facilities, HandlerSlots slots) {
+      String service, TriggerSettings settings, Facilities facilities, Budget.Account slots) {
     this.slots = slots;
     this.service = service;
     this.settings = settings;
@@ -49,6 +56,7 @@ public final class Dispatcher {
           overdue.add(call);
         }
       }
+      gates.forEach(Gate::unloadIfShut);
       signal();
     }
     overdue.forEach(call -> call.caller.timeOut(call));
@@ -60,7 +68,7 @@ public final class Dispatcher {
 
   /** From now on, calls start only within what these shares are granted. */
   public synchronized List<Share> shareLimits() {
-    SharedLimits shared = new SharedLimits(service, settings, this, slots.count());
+    SharedLimits shared = new SharedLimits(service, settings, this, (int) slots.capacity());
     limits = shared;
     return shared.shares();
   }
@@ -130,7 +138,11 @@ public final class Dispatcher {
     boolean isOpen;
     synchronized (this) {
       if (calls.remove(call)) {
-        slots.release();
+        if (call.returned) {
+          call.slot.release();
+        } else {
+          hung.add(call);
+        }
       }
       wasOpen = breaker.isOpen();
       if (breakerOn && !outcomes.isEmpty()) {
@@ -156,27 +168,36 @@ public final class Dispatcher {
   void signal() {
     if (freeWorkers == 0 && gateWithWork(facilities.now()) != null) {
       freeWorkers++;
-      facilities.handlers().execute(this::work);
+      awaitSlot();
     }
   }
 
-  private void work() {
-    while (slots.acquire()) {
-      Call call = next();
+  private void awaitSlot() {
+    slots.claim(1, slot -> facilities.handlers().execute(() -> work(slot)));
+  }
+
+  private void work(Budget.Claim first) {
+    for (Budget.Claim slot = first; slot != null; slot = slots.tryClaim(1)) {
+      Call call = next(slot);
       if (call == null) {
-        slots.release();
+        slot.release();
         return;
       }
-      call.caller.call(call, this::returned);
+      call.caller.call(call, () -> returned(call));
     }
+    awaitSlot();
   }
 
-  private synchronized void returned() {
+  private synchronized void returned(Call call) {
     freeWorkers++;
+    call.returned = true;
+    if (hung.remove(call)) {
+      call.slot.release();
+    }
   }
 
   /** The next call, for a free worker. Either way that worker is free no longer. */
-  private synchronized @Nullable Call next() {
+  private synchronized @Nullable Call next(Budget.Claim slot) {
     freeWorkers--;
     long now = facilities.now();
     Gate gate = gateWithWork(now);
@@ -187,14 +208,14 @@ public final class Dispatcher {
     limits.take();
     breaker.started(now);
     turn++;
-    Call call = gate.courier().caller().newCall(changes);
+    Call call = gate.courier().caller().newCall(changes, slot);
     calls.add(call);
     signal();
     return call;
   }
 
   private @Nullable Gate gateWithWork(long now) {
-    if (!limits.hasSlot(calls.size())) {
+    if (!limits.hasSlot(calls.size() + Math.max(0, hung.size() - HUNG_BESIDE_CONCURRENCY))) {
       return null;
     }
     long soonest = Micros.NEVER;

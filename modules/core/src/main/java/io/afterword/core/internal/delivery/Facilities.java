@@ -42,6 +42,11 @@ public record Facilities(
     return stores.database();
   }
 
+  Facilities withThreads(Executor jdbc, Executor transactions) {
+    return new Facilities(
+        stores, clock, jdbc, transactions, handlers, timer, nanoTime, jitter, listeners);
+  }
+
   void after(long micros, Runnable task) {
     timer.after(micros, task);
   }

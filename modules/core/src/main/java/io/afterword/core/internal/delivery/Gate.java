@@ -73,6 +73,13 @@ public final class Gate {
     }
   }
 
+  /** Changes that cannot be called give up their loaded values, which other triggers may need. */
+  void unloadIfShut() {
+    if (!switches.isOpen() && courier.hasLoadedValues()) {
+      ready.forEach(Delivery::unload);
+    }
+  }
+
   /** Hands back the changes of mailboxes that are stopping. */
   void recall() {
     List<Delivery> recalled =

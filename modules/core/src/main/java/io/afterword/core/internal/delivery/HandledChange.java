@@ -1,5 +1,7 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.internal.ReplyMemory;
+import java.util.concurrent.Executor;
 import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
@@ -13,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A change as its handler sees it. It holds nothing that changes after the call has begun. */
-final class HandledChange<T> implements Change<T> {
+final class HandledChange<T> implements Change<T>, ReplyMemory {
   private final Binding<T> binding;
   private final Captured change;
   private final int attempt;
@@ -22,16 +24,16 @@ final class HandledChange<T> implements Change<T> {
   private final @Nullable Row imageBefore;
   private final boolean incomplete;
   private final @Nullable T row;
-  private final Runnable keepAlive;
+  private final Call call;
 
-  HandledChange(Binding<T> binding, Images images, Delivery delivery, Runnable keepAlive) {
+  HandledChange(Binding<T> binding, Images images, Delivery delivery, Call call) {
     this.binding = binding;
     this.change = delivery.change;
     this.attempt = delivery.attempts + 1;
     this.key = images.key(delivery);
     this.image = images.row(delivery);
     this.imageBefore = images.before(delivery);
-    this.keepAlive = keepAlive;
+    this.call = call;
     boolean whole = images.hasValues(delivery);
     this.incomplete =
         !whole
@@ -119,7 +121,12 @@ final class HandledChange<T> implements Change<T> {
 
   @Override
   public void keepAlive() {
-    keepAlive.run();
+    call.keepAlive();
+  }
+
+  @Override
+  public void whenRoom(long bytes, Executor executor, Runnable task) {
+    call.whenRoom(bytes, executor, task);
   }
 
   @Override

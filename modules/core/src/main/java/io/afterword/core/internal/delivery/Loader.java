@@ -12,62 +12,49 @@ import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableRows;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
 import java.util.Optional;
-import java.util.Queue;
 
 /**
  * Reads the values of changes whose image holds the key alone, as many at a time as memory allows.
  */
 final class Loader {
-  /** A loaded value is copied a few times on its way through a handler and back. */
-  private static final long BUDGET_BYTES = Runtime.getRuntime().maxMemory() / 32;
-
   private final Courier<?> courier;
   private final Definition definition;
   private final Facilities facilities;
   private final ResultGuard guard;
   private final TableRows rows;
-  private final Queue<Delivery> queue = new ArrayDeque<>();
-  private long usedBytes;
+  private final Budget.Account memory;
+  private final Gate.Switches switches;
 
-  Loader(Courier<?> courier, Definition definition, Facilities facilities, ResultGuard guard) {
+  Loader(Courier<?> courier, Definition definition, Facilities facilities, ResultGuard guard, Budget.Account memory, Gate.Switches switches) {
     this.rows = facilities.stores().dialect().rows(definition);
     this.courier = courier;
     this.definition = definition;
     this.facilities = facilities;
     this.guard = guard;
+    this.memory = memory;
+    this.switches = switches;
   }
 
-  synchronized void add(Delivery delivery) {
-    queue.add(delivery);
-    admit();
+  void add(Delivery delivery) {
+    memory.claim(
+        delivery.largeValueBytes() + delivery.weight(),
+        claim -> {
+          delivery.onRelease(claim::release);
+          facilities.jdbc().execute(() -> load(delivery));
+        });
   }
 
-  private void admit() {
-    for (Delivery next = queue.peek(); next != null; next = queue.peek()) {
-      long bytes = next.change.size() * (next.change.imageBefore() == null ? 1 : 2) + next.weight();
-      if (usedBytes > 0 && usedBytes + bytes > BUDGET_BYTES) {
-        return;
-      }
-      Delivery delivery = queue.remove();
-      usedBytes += bytes;
-      delivery.onRelease(() -> free(bytes));
-      facilities.jdbc().execute(() -> load(delivery));
-    }
-  }
-
-  private synchronized void free(long bytes) {
-    usedBytes -= bytes;
-    admit();
+  boolean holdsAny() {
+    return !memory.isIdle();
   }
 
   private void load(Delivery delivery) {
     Runnable next;
     try {
       next =
-          delivery.owner.isRetiring()
-              ? () -> delivery.report(Delivery.Fate.RETURNED)
+          delivery.owner.isRetiring() || !switches.isOpen()
+              ? () -> courier.unloaded(delivery)
               : facilities.database().transaction(session -> read(session, delivery));
     } catch (SQLException e) {
       next = () -> courier.blocked(delivery, "its row cannot be read: " + Texts.describe(e));

@@ -43,6 +43,11 @@ final class WriteBack {
 
   record Fenced() implements Verdict {}
 
+  /** Rolls back a handler's SQL whose mailbox has got a newer owner. */
+  static final class FencedOut extends RuntimeException {
+    private static final long serialVersionUID = 1;
+  }
+
   /** Its outcome is for an operator to decide about, as a dead letter. */
   record Withheld(String reason) implements Verdict {}
 
@@ -74,7 +79,22 @@ final class WriteBack {
   /** Returns a verdict for every change. A change with SQL of its own must come alone. */
   Map<Delivery, Verdict> apply(Session session, List<Delivery> batch) throws SQLException {
     Map<Delivery, Verdict> verdicts = new HashMap<>(2 * batch.size());
+    if (batch.get(0).work == null) {
+      fence(session, batch, verdicts);
+      return end(session, batch, verdicts);
+    }
+    // A handler's SQL may take long. An operator who queued for the mailbox's lock meanwhile would
+    // hold up every other write-back, so the fence comes last.
+    Map<Delivery, Verdict> ended = end(session, batch, new HashMap<>());
     fence(session, batch, verdicts);
+    if (!verdicts.isEmpty()) {
+      throw new FencedOut();
+    }
+    return ended;
+  }
+
+  private Map<Delivery, Verdict> end(
+      Session session, List<Delivery> batch, Map<Delivery, Verdict> verdicts) throws SQLException {
     skipEnded(session, batch, verdicts);
     Delivery alone = batch.get(0);
     if (verdicts.isEmpty()

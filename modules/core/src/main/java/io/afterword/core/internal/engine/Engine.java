@@ -10,7 +10,7 @@ import io.afterword.core.internal.cluster.Rollout;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
-import io.afterword.core.internal.delivery.HandlerSlots;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
@@ -66,14 +66,14 @@ public final class Engine {
     long mailboxes =
         checked.bindings().stream().mapToLong(binding -> binding.settings().mailboxes()).sum();
     long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
-    HandlerSlots slots = new HandlerSlots(settings.handlerSlots());
+    Budgets budgets = new Budgets(settings.connections(), settings.handlerSlots(checked.bindings()), Runtime.getRuntime().maxMemory());
     List<Station> all = new ArrayList<>();
     for (Binding<?> binding : checked.bindings()) {
       Dispatcher dispatcher =
           dispatchers.computeIfAbsent(
               binding.settings().service().orElse(binding.definition().name()),
-              service -> new Dispatcher(service, binding.settings(), facilities, slots));
-      all.add(new Station(binding, facilities, dispatcher, lease, mailboxBytes));
+              service -> new Dispatcher(service, binding.settings(), facilities, budgets.slots()));
+      all.add(new Station(binding, budgets.share(facilities), dispatcher, lease, mailboxBytes, budgets.memory()));
     }
     stations = List.copyOf(all);
     ClusterSettings address = settings.cluster();

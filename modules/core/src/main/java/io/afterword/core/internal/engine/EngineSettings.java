@@ -1,5 +1,6 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Listener;
 import io.afterword.core.internal.cluster.ClusterCheck;
@@ -20,14 +21,24 @@ public record EngineSettings(
     Duration shutdownGrace,
     boolean shutdownHook,
     List<Listener> listeners,
-    int handlerSlots,
+    @Nullable Integer handlerSlots,
     @Nullable ClusterSettings cluster) {
+
+  private static final int SPARE_SLOTS = 2000;
+
+  /** Unless it is set, the number lets any one trigger reach its concurrency beside others. */
+  int handlerSlots(List<Binding<?>> bindings) {
+    return handlerSlots != null
+        ? handlerSlots
+        : SPARE_SLOTS
+            + bindings.stream().mapToInt(each -> each.settings().concurrency()).max().orElse(0);
+  }
 
   public void check(Consumer<String> problems) {
     if (cluster != null) {
       ClusterCheck.check(cluster, problems);
     }
-    if (handlerSlots < 1) {
+    if (handlerSlots != null && handlerSlots < 1) {
       problems.accept("handlerSlots must be at least 1, found " + handlerSlots);
     }
     if (connections < 2) {

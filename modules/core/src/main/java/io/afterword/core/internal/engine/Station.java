@@ -1,5 +1,6 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Courier;
@@ -12,7 +13,6 @@ import io.afterword.core.internal.store.TriggerStore.Control;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,8 +25,9 @@ public final class Station implements Gate.Switches {
   private final Dispatcher dispatcher;
   private final Lease lease;
   private final long mailboxBytes;
+  private final Budgets.Memory memory;
   private final AtomicInteger drains = new AtomicInteger();
-  private final Mailroom.Tally tally = new Mailroom.Tally(new LongAdder(), new LongAdder());
+  private final Mailroom.Tally tally = new Mailroom.Tally();
   private volatile Binding<?> binding;
   private volatile @Nullable String drift;
   private volatile boolean unfit;
@@ -42,12 +43,14 @@ public final class Station implements Gate.Switches {
       Facilities facilities,
       Dispatcher dispatcher,
       Lease lease,
-      long mailboxBytes) {
+      long mailboxBytes,
+ Budgets.Memory memory) {
     this.binding = binding;
     this.facilities = facilities;
     this.dispatcher = dispatcher;
     this.lease = lease;
     this.mailboxBytes = mailboxBytes;
+    this.memory = memory;
   }
 
   public String name() {
@@ -81,6 +84,11 @@ public final class Station implements Gate.Switches {
 
   public long endings() {
     return tally.endings().sum();
+  }
+
+  /** Roughly what the changes that have ended left in the journal and among the large values. */
+  public long endedBytes() {
+    return tally.endedBytes().sum();
   }
 
   public Optional<String> drift() {
@@ -148,7 +156,7 @@ public final class Station implements Gate.Switches {
           new Mailroom(
               binding,
               facilities,
-              new Courier<>(binding, facilities, dispatcher, this),
+              new Courier<>(binding, facilities, dispatcher, this, memory),
               lease.identity(),
               mailboxBytes,
               tally);

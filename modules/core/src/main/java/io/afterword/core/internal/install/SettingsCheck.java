@@ -53,6 +53,7 @@ final class SettingsCheck {
     between("mailboxes", settings.mailboxes(), Lanes.MAX_COUNT);
     between("maxDepth", settings.maxDepth(), 1_000_000);
     between("retention runs", settings.retention().runs(), Long.MAX_VALUE);
+    settings.retentionBytes().ifPresent(bytes -> between("retention bytes", bytes, Long.MAX_VALUE));
     positive("retention age", settings.retention().age());
     positive("timeout", settings.timeout());
     positive("minBackoff", settings.minBackoff());

@@ -89,6 +89,7 @@ public final class MailboxLoop {
   /** Takes back changes that were handed out. */
   public void reported(List<Delivery> deliveries) {
     int ended = 0;
+    long endedBytes = 0;
     for (Delivery delivery : deliveries) {
       handedOut--;
       if (delivery.fate() != Delivery.Fate.RETURNED) {
@@ -96,10 +97,11 @@ public final class MailboxLoop {
       }
       if (delivery.fate() == Delivery.Fate.ENDED || delivery.fate() == Delivery.Fate.DEAD) {
         ended++;
+        endedBytes += delivery.storedBytes();
         settle(delivery);
       }
     }
-    mailroom.count(deliveries.size(), ended);
+    mailroom.count(deliveries.size(), ended, endedBytes);
     handOut();
   }
 

@@ -31,7 +31,11 @@ public final class Mailroom {
   public record Identity(String node, String crew) {}
 
   /** Counts the changes that came back to a mailbox for any reason, and those that had ended. */
-  public record Tally(LongAdder reports, LongAdder endings) {}
+  public record Tally(LongAdder reports, LongAdder endings, LongAdder endedBytes) {
+    public Tally() {
+      this(new LongAdder(), new LongAdder(), new LongAdder());
+    }
+  }
 
   /** The byte budget is each mailbox's. */
   public Mailroom(
@@ -119,7 +123,8 @@ public final class Mailroom {
     return capacity;
   }
 
-  void count(int reported, int ended) {
+  void count(int reported, int ended, long endedBytes) {
+    tally.endedBytes().add(endedBytes);
     tally.endings().add(ended);
     tally.reports().add(reported);
   }

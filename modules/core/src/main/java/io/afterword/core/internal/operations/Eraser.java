@@ -61,6 +61,7 @@ final class Eraser {
     Discarder discarder = new Discarder(desk, declaration);
     Scope scope = subject.scope(declaration, until, true);
     learnSpellings(scope);
+    spellings.addAll(new KeySpellings(desk, declaration).of(subject));
     do {
       disturbed = discarder.pass(scope);
       for (long lane : declaration.lanes().all()) {

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.operations;
 
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
@@ -14,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when to prune each trigger's history: after a hundredth of its limit has ended, when the
+ * Decides when to prune each trigger's history: after a hundredth of its count or a tenth of its bytes has ended, when the
  * oldest run comes of age, and hourly. It attends to one trigger a turn, so an idle engine hardly
  * asks anything.
  */
@@ -40,22 +41,25 @@ final class Janitor {
   private static final class Ward {
     final Station station;
     final NoteSweep notes;
+    final ImageLimit images;
     long dueAt;
     long endings;
+    long endedBytes;
     Set<Long> lanes = Set.of();
     @Nullable Pruner round;
     long startNanos;
 
-    Ward(Station station, NoteSweep notes) {
+    Ward(Station station, Stores stores) {
       this.station = station;
-      this.notes = notes;
+      this.notes = new NoteSweep(stores);
+      this.images = new ImageLimit(stores, station.binding());
     }
   }
 
   Janitor(Desk desk, List<Station> stations) {
     this.desk = desk;
     this.jobs = new JobStore(desk.dialect());
-    stations.forEach(station -> wards.add(new Ward(station, new NoteSweep(desk.stores()))));
+    stations.forEach(station -> wards.add(new Ward(station, desk.stores())));
   }
 
   Duration turn() throws SQLException {
@@ -85,6 +89,7 @@ final class Janitor {
         && (desk.now() >= ward.dueAt
             || ward.station.endings() - ward.endings
                 > ward.station.binding().settings().retention().runs() / 100
+            || ward.station.endedBytes() - ward.endedBytes > ward.images.bytes() / 10
             || !ward.lanes.containsAll(lanes));
   }
 
@@ -98,10 +103,16 @@ final class Janitor {
   private void announce(Ward ward) throws SQLException {
     Station station = ward.station;
     long endings = station.endings();
+    long endedBytes = station.endedBytes();
     long now = desk.now();
     if (!desk.stores().database().direct(session -> needsRuns(session, station))) {
+      Set<Long> lanes = Chores.lanesHere(station);
+      if (endings != ward.endings || !lanes.equals(ward.lanes)) {
+        ward.images.refresh(lanes);
+      }
       ward.endings = endings;
-      ward.lanes = Chores.lanesHere(station);
+      ward.endedBytes = endedBytes;
+      ward.lanes = lanes;
       ward.dueAt = 0;
       ward.startNanos = System.nanoTime() + SETTLING_NANOS;
       ward.round =
@@ -110,6 +121,7 @@ final class Janitor {
               station.binding().definition().lanes(),
               ward.lanes,
               station.binding().settings().retention(),
+              ward.images,
               now);
     }
   }

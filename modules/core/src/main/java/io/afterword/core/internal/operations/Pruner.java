@@ -34,14 +34,16 @@ final class Pruner {
   private final long began;
   private final long age;
   private final long share;
+  private final ImageLimit images;
   private final Map<Long, Long> reached = new HashMap<>();
   private boolean surveyed;
   private long nextDue = Micros.NEVER;
 
-  private record Old(long seq, long capturedAt, long endedAt) {}
+  private record Old(long seq, long event, long outboxId, long capturedAt, long endedAt) {}
 
   Pruner(
-      Stores stores, Lanes lanes, Set<Long> here, TriggerSettings.Retention retention, long began) {
+      Stores stores, Lanes lanes, Set<Long> here, TriggerSettings.Retention retention, ImageLimit images, long began) {
+    this.images = images;
     this.stores = stores;
     this.lanes = lanes;
     this.remaining = new ArrayDeque<>(here);
@@ -65,7 +67,9 @@ final class Pruner {
 
   /** Does a little, and tells whether there is more to do. */
   boolean step() throws SQLException {
-    if (!surveyed) {
+    if (!images.isMeasured()) {
+      stores.database().direct(images::measure);
+    } else if (!surveyed) {
       surveyed = true;
       remaining.retainAll(stores.database().direct(this::survey));
     } else {
@@ -85,10 +89,11 @@ final class Pruner {
         """
         (SELECT m.lane, p.first_open_seq, r.seq, r.ended_at,
            (SELECT COUNT(*) FROM (SELECT 1 one FROM afterword_journal WHERE persistence_id = '%2$s' LIMIT 2) j),
-           (SELECT seq FROM afterword_run WHERE lane = %1$s ORDER BY lane DESC, seq DESC LIMIT 1)
+           (SELECT seq FROM afterword_run WHERE lane = %1$s ORDER BY lane DESC, seq DESC LIMIT 1),
+          (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = '%2$s'), r.event, r.outbox_id
          FROM afterword_mailbox m LEFT JOIN afterword_progress p ON p.lane = m.lane LEFT JOIN (
-           SELECT MIN(seq) seq, MIN(ended_at) ended_at FROM (
-             SELECT seq, ended_at FROM afterword_run WHERE lane = %1$s AND %3$s ORDER BY lane, seq LIMIT %4$s) f
+           SELECT MIN(seq) seq, MIN(ended_at) ended_at, MIN(event) event, MIN(outbox_id) outbox_id FROM (
+             SELECT seq, ended_at, event, outbox_id FROM afterword_run WHERE lane = %1$s AND %3$s ORDER BY lane, seq LIMIT %4$s) f
          ) r ON TRUE WHERE m.lane = %1$s)
         """;
     List<Long> worthwhile = new ArrayList<>();
@@ -105,14 +110,17 @@ final class Pruner {
                   row.getLong(3),
                   row.getLong(4),
                   row.getLong(5),
-                  row.getLong(6)
+                  row.getLong(6), row.getLong(7), row.getLong(8), row.getLong(9)
                 })) {
       boolean hasRuns = lane[2] != 0;
       if (hasRuns && lane[5] >= lane[1] && (lane[3] < cutoff() || lane[5] - lane[2] >= share)) {
         // Runs that should go have yet to settle, and nothing will announce that they have.
         nextDue = 0;
       }
-      if (hasRuns ? lane[3] < cutoff() || lane[1] - lane[2] > share : lane[4] > 1) {
+      boolean tooLarge =
+          lane[6] < images.firstKeptEvent(lane[0])
+              || (hasRuns && images.removesRun(lane[0], lane[7], lane[8]));
+      if (tooLarge || (hasRuns ? lane[3] < cutoff() || lane[1] - lane[2] > share : lane[4] > 1)) {
         worthwhile.add(lane[0]);
       } else if (hasRuns) {
         nextDue = Math.min(nextDue, lane[3] + age + 1);
@@ -126,18 +134,20 @@ final class Pruner {
     List<Old> oldest =
         session.query(
             """
-            SELECT seq, captured_at, ended_at FROM afterword_run
+            SELECT seq, event, outbox_id, captured_at, ended_at FROM afterword_run
             WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?
             """
                 .formatted(NOT_DEAD),
-            row -> new Old(row.getLong(1), row.getLong(2), row.getLong(3)),
+            row -> new Old(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5)),
             lane,
             reached.getOrDefault(lane, 0L),
             firstOpen,
             RUNS_AT_ONCE);
     List<Old> going = new ArrayList<>();
     for (Old run : oldest) {
-      if (run.endedAt() < cutoff() || (run.seq() < firstOpen - share && run.endedAt() <= began)) {
+      boolean surplus =
+          run.seq() < firstOpen - share || images.removesRun(lane, run.event(), run.outboxId());
+      if (run.endedAt() < cutoff() || (surplus && run.endedAt() <= began)) {
         going.add(run);
       } else {
         nextDue = Math.min(nextDue, run.endedAt() + age + 1);
@@ -159,13 +169,14 @@ final class Pruner {
   }
 
   /**
-   * Events stay while a run or a young parked change refers to them. The snapshot's own event stays
+   * Events stay while a run or a young parked change refers to them, within the limit in bytes. The snapshot's own event stays
    * too, since the journal takes its next number from the highest.
    */
   private boolean pruneJournal(Session session, long lane) throws SQLException {
     Progress progress = stores.mailboxes().progress(session, lane);
-    long keepFrom =
+    long recoveryFrom =
         Math.min(progress.firstOpenEvent(), stores.journal().latestSnapshot(session, lane));
+    long keepFrom = recoveryFrom;
     for (String rows :
         List.of(
             "afterword_waiting WHERE lane = ? AND seq >= %s AND arrived_at >= %s"
@@ -175,6 +186,10 @@ final class Pruner {
           session.numbers("SELECT event FROM " + rows + " ORDER BY lane, seq LIMIT 1", lane)) {
         keepFrom = Math.min(keepFrom, event);
       }
+    }
+    keepFrom = Math.max(keepFrom, Math.min(recoveryFrom, images.firstKeptEvent(lane)));
+    if (recoveryFrom < images.firstKeptEvent(lane)) {
+      nextDue = 0; // Events that should go have yet to settle.
     }
     String id = Lanes.persistenceId(lane);
     List<Long> numbers =

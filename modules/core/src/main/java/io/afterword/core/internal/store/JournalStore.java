@@ -12,6 +12,7 @@ import java.util.Optional;
 /** Reads the tables that Akka Persistence JDBC writes, so that no actor system is needed. */
 public final class JournalStore {
   private static final int PAGE = 8;
+  private static final int ROW_OVERHEAD_BYTES = 150;
 
   JournalStore() {}
 
@@ -49,6 +50,20 @@ public final class JournalStore {
         next = entry.getKey() + 1;
       }
     } while (page.size() == PAGE);
+  }
+
+  /** The sizes of a mailbox's events, from this number on. */
+  public List<StoredSize> sizes(Session session, long lane, long from, int limit)
+      throws SQLException {
+    return session.query(
+        """
+        SELECT sequence_number, OCTET_LENGTH(event_payload) FROM afterword_journal
+        WHERE persistence_id = ? AND sequence_number >= ? ORDER BY persistence_id, sequence_number LIMIT ?
+        """,
+        row -> new StoredSize(row.getLong(1), row.getLong(2) + ROW_OVERHEAD_BYTES),
+        Lanes.persistenceId(lane),
+        from,
+        limit);
   }
 
   /** The number of the event that the latest snapshot includes; 0 if there is none. */

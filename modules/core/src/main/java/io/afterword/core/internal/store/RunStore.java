@@ -1,5 +1,7 @@
 package io.afterword.core.internal.store;
 
+import java.util.TreeMap;
+import java.util.NavigableMap;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
@@ -91,6 +93,24 @@ public final class RunStore {
         row -> statuses.put(row.getLong(1), Codes.read(RunStatus.class, row.getInt(2))),
         lane);
     return statuses;
+  }
+
+  /** By number, the keys of a lane's runs whose events the journal no longer has. */
+  public NavigableMap<Long, String> keysWithoutEvent(
+      Session session, long lane, long after, int limit) throws SQLException {
+    NavigableMap<Long, String> keys = new TreeMap<>();
+    session.query(
+        """
+        SELECT seq, row_key FROM afterword_run WHERE lane = ? AND seq > ? AND row_key <> ''
+          AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
+        ORDER BY lane, seq LIMIT ?
+        """,
+        row -> keys.put(row.getLong(1), row.getString(2)),
+        lane,
+        after,
+        Lanes.persistenceId(lane),
+        limit);
+    return keys;
   }
 
   /** The latest time of capture among a lane's runs that retention has removed; 0 if none. */

@@ -75,6 +75,21 @@ public final class ValueStore {
         limit);
   }
 
+  /** The size of each change's values, from this outbox id on. */
+  public List<StoredSize> sizes(Session session, int trigger, long from, int limit)
+      throws SQLException {
+    return session.query(
+        """
+        SELECT outbox_id, SUM(OCTET_LENGTH(content)) FROM afterword_value
+        WHERE trigger_id = ? AND outbox_id >= ?
+        GROUP BY trigger_id, outbox_id ORDER BY trigger_id, outbox_id LIMIT ?
+        """,
+        row -> new StoredSize(row.getLong(1), row.getLong(2)),
+        trigger,
+        from,
+        limit);
+  }
+
   /** The highest outbox id that has values here; 0 if none has. */
   public long last(Session session, int trigger) throws SQLException {
     return session.number(

@@ -1,0 +1,72 @@
+package io.afterword.core.internal.delivery;
+
+import java.time.Duration;
+import java.util.concurrent.Executor;
+
+/** What the triggers of one engine compete for. Each method opens accounts for one of them. */
+public final class Budgets {
+  /** Loaded values and replies are each copied a few times on their way to the database. */
+  private static final int HEAP_PER_BUDGET = 32;
+
+  private static final int STARTERS_PER_BUDGET = 4;
+  private static final long SMALL_REPLY_BYTES = 128 * 1024;
+  private static final long QUICK_NANOS = Duration.ofMillis(250).toNanos();
+
+  private final Budget statements;
+  private final Budget transactions;
+  private final Budget calls;
+  private final Budget values;
+  private final Budget smallReplies;
+  private final Budget largeReplies;
+
+  /** One trigger's accounts of bytes. Small replies never queue behind large ones. */
+  public record Memory(
+      Budget.Account values, Budget.Account smallReplies, Budget.Account largeReplies) {
+    Budget.Account replies(long bytes) {
+      return bytes <= SMALL_REPLY_BYTES ? smallReplies : largeReplies;
+    }
+  }
+
+  /** Handlers' SQL leaves one connection for the engine's own statements. */
+  public Budgets(int connections, int handlerSlots, long heapBytes) {
+    long bytes = heapBytes / HEAP_PER_BUDGET;
+    statements = new Budget(connections, 1);
+    transactions = new Budget(connections - 1, 1);
+    calls = new Budget(handlerSlots, 1);
+    values = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
+    smallReplies = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
+    largeReplies = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
+  }
+
+  /** The same facilities, with one trigger's share of the threads that hold connections. */
+  public Facilities share(Facilities all) {
+    return all.withThreads(
+        within(statements.open(), all.jdbc()), within(transactions.open(), all.transactions()));
+  }
+
+  public Memory memory() {
+    return new Memory(values.open(), smallReplies.open(), largeReplies.open());
+  }
+
+  /** For one service's calls in flight. */
+  public Budget.Account slots() {
+    return calls.open();
+  }
+
+  private static Executor within(Budget.Account account, Executor threads) {
+    return task ->
+        account.claim(
+            1,
+            claim ->
+                threads.execute(
+                    () -> {
+                      long began = System.nanoTime();
+                      try {
+                        task.run();
+                      } finally {
+                        account.setQuick(System.nanoTime() - began < QUICK_NANOS);
+                        claim.release();
+                      }
+                    }));
+  }
+}

@@ -1,0 +1,82 @@
+package io.afterword.core.internal.delivery;
+
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory that one call holds for its reply. A call that waits for memory holds none, even if
+ * its handler makes several requests, so calls cannot wait for each other in a circle.
+ */
+final class ReplyClaim {
+  private Budget.@Nullable Claim held;
+  private int waiting;
+  private long waitingSince;
+  private long waitedNanos;
+  private boolean ended;
+
+  void whenGranted(Budget.Account account, long bytes, Executor executor, Runnable task) {
+    Budget.Claim earlier;
+    synchronized (this) {
+      waitingSince = waiting++ == 0 ? System.nanoTime() : waitingSince;
+      earlier = held;
+      held = null;
+    }
+    if (earlier != null) {
+      earlier.release();
+    }
+    account.claim(bytes, claim -> run(executor, task, keep(claim) ? () -> {} : claim::release));
+  }
+
+  /** How long the call has waited for memory so far. */
+  synchronized long waitedNanos(long nanoTime) {
+    return waitedNanos + (waiting == 0 ? 0 : nanoTime - waitingSince);
+  }
+
+  /** The call has ended. Its memory is free once all of these have left the delivery stages. */
+  void passTo(List<Delivery> deliveries) {
+    Budget.Claim claim;
+    synchronized (this) {
+      ended = true;
+      claim = held;
+      held = null;
+    }
+    if (claim != null) {
+      AtomicInteger left = new AtomicInteger(deliveries.size());
+      for (Delivery delivery : deliveries) {
+        delivery.onRelease(
+            () -> {
+              if (left.decrementAndGet() == 0) {
+                claim.release();
+              }
+            });
+      }
+    }
+  }
+
+  private synchronized boolean keep(Budget.Claim claim) {
+    if (--waiting > 0) {
+      return false;
+    }
+    waitedNanos += System.nanoTime() - waitingSince;
+    held = ended ? null : claim;
+    return !ended;
+  }
+
+  private static void run(Executor executor, Runnable task, Runnable afterwards) {
+    try {
+      executor.execute(
+          () -> {
+            try {
+              task.run();
+            } finally {
+              afterwards.run();
+            }
+          });
+    } catch (RejectedExecutionException handlerClosed) {
+      afterwards.run();
+    }
+  }
+}
