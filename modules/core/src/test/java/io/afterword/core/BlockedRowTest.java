@@ -57,7 +57,7 @@ class BlockedRowTest extends EngineCase {
       db.execute("UPDATE sums SET a = 2 WHERE id = 2");
       operations.history().forget("sums", 2);
     } else {
-      Job job = operations.jobs().start(JobRequest.backfill("sum").where("id = 2"));
+      Job job = operations.jobs().start(JobRequest.backfill("sum", "id = 2"));
       eventually(() -> assertThat(count("afterword_waiting")).isOne());
       operations.jobs().cancel(job.id());
     }
