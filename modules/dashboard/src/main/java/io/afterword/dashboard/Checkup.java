@@ -2,14 +2,16 @@ package io.afterword.dashboard;
 
 import io.afterword.core.Afterword;
 import io.afterword.core.Health;
+import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.TriggerStatus;
 import io.afterword.dashboard.Reading.Watched;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Answers the three health checks from what is already known, so that none can hang. */
@@ -19,7 +21,14 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
   /** Fails only if a restart would help. The engine outlasts a database that is down. */
   Health live() {
     return new Health(
-        engineHealth().problems().stream().filter(STOPPED::equals).toList(), List.of(), List.of());
+        engineHealth().problems().stream()
+            .filter(
+                problem ->
+                    problem.equals(STOPPED)
+                        || problem.startsWith(Holdup.Kind.THREAD_DIED.meaning()))
+            .toList(),
+        List.of(),
+        List.of());
   }
 
   /** Whether this node can do its work. */
@@ -49,6 +58,19 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
             "%sstalled; changes are due, and none has been handled for %s s"
                 .formatted(subject, watched.stalledFor().toSeconds()));
       }
+      for (Holdup holdup : status.holdups()) {
+        // This process's engine knows its own holdups sooner than the database does.
+        Predicate<String> same =
+            text ->
+                text.startsWith(subject + holdup.kind().meaning())
+                    || text.startsWith(holdup.kind().meaning());
+        Set<String> list =
+            holdup.kind().isProblem() || stopsAllWork(holdup, status) ? problems : warnings;
+        if (list.stream().noneMatch(same)) {
+          warnings.removeIf(same);
+          list.add(subject + holdup.message());
+        }
+      }
       if (status.state() == TriggerStatus.State.NO_ENGINE) {
         warnings.add(subject + "no engine is running it");
       }
@@ -63,18 +85,23 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
     return watched.stalledFor().compareTo(stallAfter) >= 0;
   }
 
+  /** A warning is worth an alert once changes are pending and none has ended for a while. */
+  private boolean stopsAllWork(Holdup holdup, TriggerStatus status) {
+    Instant limit = monitor.latest().at().minus(stallAfter);
+    Instant lastEnded = status.lastEnded();
+    return holdup.kind() != Holdup.Kind.UPKEEP
+        && holdup.kind() != Holdup.Kind.DEAD_LETTERS
+        && !status.paused()
+        && status.pending() > 0
+        && holdup.since().isBefore(limit)
+        && (lastEnded == null || lastEnded.isBefore(limit));
+  }
+
   /** What the engine that runs the trigger warns of. */
   private static List<String> warningsFromElsewhere(TriggerStatus status) {
-    List<String> warnings = new ArrayList<>();
-    if (status.state() == TriggerStatus.State.BREAKER_OPEN) {
-      warnings.add("its service is unavailable, so its changes wait");
-    }
-    status
-        .gaps()
-        .forEach(
-            gap ->
-                warnings.add("changes were not captured from " + gap.from() + ": " + gap.reason()));
-    return warnings;
+    return status.gaps().stream()
+        .map(gap -> "changes were not captured from " + gap.from() + ": " + gap.reason())
+        .toList();
   }
 
   private Health engineHealth() {

@@ -128,6 +128,7 @@ class BrowserTest {
     shop.handle(3, "bad egg");
     shop.mended = true;
     BROWSER.open(dashboard, "#/dead");
+    BROWSER.sees("main", "Stack trace");
 
     confirm("Discard");
     BROWSER.sees("#toast", "Discarded 2 dead letters");

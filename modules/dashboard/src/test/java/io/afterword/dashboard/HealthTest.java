@@ -79,20 +79,27 @@ class HealthTest {
   }
 
   @Test
-  void anOpenBreakerIsAWarningInAnyProcessAndNoStall() {
+  void anOpenBreakerIsAWarningInAnyProcessAndAnAlertOnceNothingHasEndedForLong() {
     shop.db.execute("INSERT INTO notes (id, note) SELECT seq, 'unreachable' FROM seq_1_to_500");
     soon()
         .until(
             () ->
                 shop.engine.operations().triggers().status("shout").state()
                     == TriggerStatus.State.BREAKER_OPEN);
-    try (Dashboard remote =
-        Dashboard.builder(shop.db.dataSource()).port(0).stallAfter(Duration.ofMillis(1)).start()) {
-      Client client = new Client(remote);
-      soon().until(() -> client.get("/api/charts").ok().size() >= 2);
-
-      assertThat(client.get("/health").ok().at("/warnings/0").stringValue())
-          .contains("unavailable");
+    try (Dashboard remote = Dashboard.builder(shop.db.dataSource()).port(0).start();
+        Dashboard impatient = shop.dashboard().stallAfter(Duration.ofMillis(1)).start()) {
+      soon()
+          .untilAsserted(
+              () ->
+                  assertThat(new Client(remote).get("/health").ok().at("/warnings").toString())
+                      .contains("breaker is open: nobody answers"));
+      Client client = new Client(impatient);
+      soon()
+          .untilAsserted(
+              () ->
+                  assertThat(client.get("/health").json().at("/problems").toString())
+                      .contains("breaker is open: nobody answers"));
+      assertThat(client.get("/health/ready").status()).isEqualTo(200);
     }
   }
 

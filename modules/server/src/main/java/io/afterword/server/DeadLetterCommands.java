@@ -1,5 +1,8 @@
 package io.afterword.server;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
 import io.afterword.core.Operations;
 import io.afterword.core.operations.DeadLetter;
 import io.afterword.core.operations.DeadLetters;
@@ -114,7 +117,12 @@ final class DeadLetterCommands extends WithHelp {
               .column("failed", FailedAttempt::failedAt)
               .column("error", FailedAttempt::error)
               .of(letter.failedAttempts(), "");
-      print(letter, (head + "\n\n" + attempts).strip());
+      String trace =
+          requireNonNullElse(letter.stackTrace(), "")
+              .lines()
+              .map(line -> (line.startsWith("\t") ? "    " : "") + TextTable.cell(line.strip()))
+              .collect(joining("\n"));
+      print(letter, (head + "\n\n" + attempts + "\n\n" + trace).strip());
     }
   }
 

@@ -64,6 +64,7 @@ final class StatusCommands {
         warnings.add("some changes may not have been captured; see `afterword capture gaps`");
       }
       Optional.ofNullable(status.drift()).ifPresent(warnings::add);
+      status.holdups().forEach(holdup -> warnings.add(holdup.message()));
       return warnings.stream()
           .map(text -> "Warning: " + status.name() + ": " + TextTable.cell(text));
     }

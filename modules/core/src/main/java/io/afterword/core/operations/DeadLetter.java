@@ -29,4 +29,12 @@ public record DeadLetter(
     int attempts,
     String error,
     List<FailedAttempt> failedAttempts,
-    boolean hasResult) {}
+    boolean hasResult) {
+
+  /** Of the exception that ended its last attempt; null if none did. */
+  public @Nullable String stackTrace() {
+    return failedAttempts.isEmpty()
+        ? null
+        : failedAttempts.get(failedAttempts.size() - 1).stackTrace();
+  }
+}

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param estimated whether a backlog was too large to count, so that it was sampled
  * @param oldestPending the age of the oldest pending change; null if there is none
  * @param lastEnded about when a change last ended; null if none has
+ * @param holdups what keeps its work from being done, as the engines last published; the gravest
+ *     first
  */
 public record TriggerStatus(
     String name,
@@ -34,7 +36,8 @@ public record TriggerStatus(
     @Nullable Duration oldestPending,
     @Nullable Instant lastEnded,
     Counters counters,
-    List<Gap> gaps) {
+    List<Gap> gaps,
+    List<Holdup> holdups) {
 
   /** The first of these that applies. */
   public enum State {

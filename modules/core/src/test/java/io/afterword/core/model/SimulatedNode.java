@@ -11,6 +11,7 @@ import io.afterword.core.internal.delivery.Gate;
 import io.afterword.core.internal.delivery.HandlerSlots;
 import io.afterword.core.internal.delivery.Listeners;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.install.Fitter;
 import io.afterword.core.internal.mailbox.Doorbell;
@@ -73,7 +74,8 @@ final class SimulatedNode implements Gate.Switches {
             (micros, task) -> steps.add(task),
             () -> Micros.now(clock) * 1000,
             random::nextDouble,
-            new Listeners(List.of()));
+            new Listeners(List.of()),
+            new Holdups());
     Binding<Row> binding =
         stores
             .database()

@@ -42,7 +42,8 @@ function update(old, next) {
   // A list that moves fast stands still while someone is pointing at it or tabbing through it.
   if (old.dataset.fast && old.dataset.fast === next.dataset.fast && old.querySelector("tbody:hover, tbody:focus-within")) return;
   for (const name of old.getAttributeNames()) {
-    if (!next.hasAttribute(name)) old.removeAttribute(name);
+    // What the reader has unfolded stays so.
+    if (!next.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
   for (const { name, value } of next.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);

@@ -3,7 +3,7 @@ import { get } from "./api.js";
 import { deadLetterButtons } from "./dead-letters.js";
 import { h } from "./dom.js";
 import { ago, between, plural, sentence, words } from "./format.js";
-import { badge, card, empty, tone, triggerLink, value } from "./widgets.js";
+import { badge, card, empty, stackTrace, tone, triggerLink, value } from "./widgets.js";
 
 const ENDINGS = {
   done: "Done",
@@ -68,7 +68,7 @@ function change(entry, trigger, may, answered) {
       h("code.soft", { title: "Idempotency key" }, entry.id)),
     h("ol.padded.timeline",
       step("plain", "Captured", entry.capturedAt, images(entry)),
-      entry.failedAttempts.map((attempt) => step("bad", `Attempt ${attempt.number} failed`, attempt.failedAt, h("code", attempt.error))),
+      entry.failedAttempts.map((attempt) => step("bad", `Attempt ${attempt.number} failed`, attempt.failedAt, [h("code", attempt.error), stackTrace(attempt)])),
       run
         ? step(tone(run.status), ENDINGS[run.status], run.endedAt, [
           written(run.written),

@@ -52,10 +52,12 @@ function controls({ name, paused, gaps }, { repeatable }, may) {
     h("button", { disabled: !repeatable && !(kind === "backfill" && gaps.length > 0), title, onclick: () => askForJob(name, kind, may) }, words(kind))));
 }
 
-const explanations = ({ state, gaps }) => [
+const explanations = ({ state, gaps, holdups }) => [
   state === "paused" && notice("warn", "Paused.", "Changes are captured, and wait until the trigger is resumed."),
   state === "no_engine" && notice("bad", "No engine.", "Changes are captured, and wait for an engine that has this trigger's handler."),
   state === "breaker_open" && notice("warn", "The service is unavailable.", "Changes wait without using attempts, and go on when a probe succeeds."),
+  holdups.filter(({ kind }) => kind !== "paused").map(({ kind, cause, since }) =>
+    notice("warn", `${words(kind)}:`, h("code", cause), " First met ", ago(since), ".")),
   gaps.map((gap) => notice("warn", "Changes were not captured", "from ", ago(gap.from), " until ", gap.to ? ago(gap.to) : "now",
     `: ${gap.reason}. A backfill covers the gap.`)),
 ];

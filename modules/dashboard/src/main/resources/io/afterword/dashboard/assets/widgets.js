@@ -54,3 +54,7 @@ export const tabs = (label, links) =>
 
 /** A column's value, with NULL and the empty text told apart. */
 export const value = (text) => (text ? h("code", text) : h("em.soft", text === "" ? "empty" : "NULL"));
+
+/** A failed attempt's stack trace, folded away. */
+export const stackTrace = (attempt) =>
+  Boolean(attempt?.stackTrace) && h("details", h("summary", "Stack trace"), h("pre", { tabindex: 0 }, attempt.stackTrace));

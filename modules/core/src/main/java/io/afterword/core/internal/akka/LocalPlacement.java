@@ -11,6 +11,7 @@ import java.util.List;
 /** Runs every mailbox in this JVM, with no port open. */
 public final class LocalPlacement implements Placement {
   private final ActorSystem<SpawnProtocol.Command> system;
+  private volatile boolean closed;
 
   public LocalPlacement(Database database) {
     this.system =
@@ -39,7 +40,13 @@ public final class LocalPlacement implements Placement {
   }
 
   @Override
+  public boolean hasDied() {
+    return !closed && system.whenTerminated().isCompleted();
+  }
+
+  @Override
   public void close() {
+    closed = true;
     ActorSystems.stop(system);
   }
 }

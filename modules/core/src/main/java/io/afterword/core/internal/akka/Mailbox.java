@@ -22,16 +22,13 @@ import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.MailboxEvent;
 import io.afterword.core.internal.model.MailboxState;
-import io.afterword.core.internal.model.Texts;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The persistent actor. It persists events and pipes results; {@link MailboxLoop} decides. */
 final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, MailboxState> {
-  private static final Logger LOG = LoggerFactory.getLogger(Mailbox.class);
+
   private static final Duration CHECKPOINT_AFTER = Duration.ofSeconds(2);
   private static final Duration RETRY_AFTER = Duration.ofMillis(200);
 
@@ -77,7 +74,6 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   private final ActorRef<Command> self;
   private final TimerScheduler<Command> timers;
   private long checkpointed;
-  private boolean failing;
 
   private Mailbox(
       Mailroom mailroom,
@@ -140,11 +136,12 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   private Effect<MailboxEvent, MailboxState> handle(MailboxState state, Command command) {
     if (command instanceof Exchanged exchanged) {
-      failing = false;
+
       List<MailboxEvent> events = loop.exchanged(exchanged.reply(), state);
       return (events.isEmpty() ? Effect().none() : Effect().persist(events))
           .thenRun(
               (MailboxState after) -> {
+                mailroom.working(owner.lane());
                 loop.persisted(exchanged.reply(), after);
                 proceed(after);
               });
@@ -195,13 +192,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   }
 
   private Effect<MailboxEvent, MailboxState> retryLater(Failed failed) {
-    if (!failing) {
-      LOG.warn(
-          "A mailbox of {} is retrying: {}",
-          mailroom.definition().name(),
-          Texts.describe(failed.error()));
-    }
-    failing = true;
+    mailroom.failing(owner.lane(), failed.error());
     timers.startSingleTimer(Retry.class, new Retry(failed.work()), RETRY_AFTER);
     return Effect().none();
   }

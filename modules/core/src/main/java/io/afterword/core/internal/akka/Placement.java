@@ -10,6 +10,11 @@ public interface Placement extends AutoCloseable {
   /** Whether every mailbox of the trigger that belongs on this node is running. */
   boolean isComplete(Mailroom mailroom);
 
+  /** Whether its actors have ended for good. */
+  default boolean hasDied() {
+    return false;
+  }
+
   /** Stops every actor at once. */
   @Override
   void close();

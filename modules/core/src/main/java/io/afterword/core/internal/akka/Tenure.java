@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import akka.actor.typed.ActorRef;
 import akka.actor.typed.Behavior;
+import akka.actor.typed.ChildFailed;
 import akka.actor.typed.PostStop;
 import akka.actor.typed.Terminated;
 import akka.actor.typed.javadsl.AbstractBehavior;
@@ -13,20 +14,18 @@ import akka.actor.typed.javadsl.Receive;
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.mailbox.Doorbell;
+import io.afterword.core.internal.mailbox.Exchange;
 import io.afterword.core.internal.mailbox.Mailroom;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One activation of a mailbox: it raises the epoch, runs the mailbox as its child, and ends with
  * it. Any failure ends the tenure, and the {@link Placement} starts a new one.
  */
 final class Tenure extends AbstractBehavior<Tenure.Command> {
-  private static final Logger LOG = LoggerFactory.getLogger(Tenure.class);
 
   sealed interface Command {}
 
@@ -70,6 +69,7 @@ final class Tenure extends AbstractBehavior<Tenure.Command> {
         .onMessage(Rung.class, rung -> forward(rung.ring()))
         .onMessage(Reported.class, this::forward)
         .onMessage(Deposed.class, deposed -> Behaviors.stopped())
+        .onSignal(ChildFailed.class, this::failed)
         .onSignal(Terminated.class, terminated -> Behaviors.stopped())
         .onSignal(PostStop.class, stopped -> cleanUp())
         .build();
@@ -78,8 +78,11 @@ final class Tenure extends AbstractBehavior<Tenure.Command> {
   private static Command activate(Mailroom mailroom, long lane) {
     try {
       return new Activated(mailroom.activate(lane));
+    } catch (Exchange.Fenced e) {
+      mailroom.working(lane);
+      return new Deposed();
     } catch (SQLException | RuntimeException e) {
-      LOG.debug("Mailbox {} cannot start yet", lane, e);
+      mailroom.failing(lane, e);
       return new Deposed();
     }
   }
@@ -110,6 +113,11 @@ final class Tenure extends AbstractBehavior<Tenure.Command> {
   private Behavior<Command> forward(Reported reported) {
     requireNonNull(mailbox).tell(new Mailbox.Reported(reported.deliveries()));
     return this;
+  }
+
+  private Behavior<Command> failed(ChildFailed failure) {
+    mailroom.failing(doorbell.lane(), failure.getCause());
+    return Behaviors.stopped();
   }
 
   private Behavior<Command> cleanUp() {

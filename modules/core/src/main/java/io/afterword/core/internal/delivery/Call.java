@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +71,16 @@ final class Call {
       interrupt();
     }
     return started;
+  }
+
+  /** An error with the stack of the handler's thread; null if the handler has returned. */
+  synchronized @Nullable TimeoutException whereItHangs() {
+    if (thread == null) {
+      return null;
+    }
+    TimeoutException hung = new TimeoutException("The handler had not returned");
+    hung.setStackTrace(thread.getStackTrace());
+    return hung;
   }
 
   void interrupt() {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -51,19 +52,27 @@ record Caller<T>(
     returned.run();
     stage.whenComplete(
         (answer, error) -> {
-          if (call.end()) {
-            answered(call, answer, error, undecodable);
-          } else {
-            discard(answer);
+          try {
+            if (call.end()) {
+              answered(call, answer, error, undecodable);
+            } else {
+              discard(answer);
+            }
+          } catch (Throwable e) {
+            facilities.holdups().died("handling of an answer", e);
           }
         });
   }
 
   void timeOut(Call call) {
     if (call.end()) {
+      TimeoutException hung = call.whereItHangs();
       call.interrupt();
       dispatcher.ended(call, List.of());
       for (Delivery delivery : call.deliveries) {
+        if (hung != null && !delivery.owner.isGone()) {
+          courier.threw(delivery, hung);
+        }
         delivery.attempts++;
         courier.timedOut(
             delivery,
@@ -131,7 +140,7 @@ record Caller<T>(
     undecodable.forEach(courier::undecodable);
     for (int i = 0; i < called.size(); i++) {
       if (outcomes.isEmpty() && failure != null) {
-        LOG.debug("A call of {} failed", binding.definition().name(), failure);
+        courier.threw(called.get(i), failure);
         called.get(i).attempts++;
         courier.failed(called.get(i), Texts.describe(failure));
       } else {

@@ -12,6 +12,7 @@ import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -22,12 +23,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Gets write-backs committed, many at a time, and finds out who is to blame when one fails. */
 final class Committer {
-  private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+
   private static final long FIRST_PAUSE = Micros.of(Duration.ofMillis(2));
   private static final long MAX_PAUSE = Micros.of(Duration.ofMillis(500));
 
@@ -81,6 +80,13 @@ final class Committer {
     Database.Work<Map<Delivery, Verdict>> work = session -> writeBack.apply(session, batch);
     Instant began = Instant.now();
     Map<Delivery, Verdict> verdicts;
+    facilities
+        .holdups()
+        .report(
+            work,
+            courier.topic(Kind.WRITE_BACK),
+            "its transaction has outlasted the time-out",
+            writeBack.longestStatement());
     try {
       verdicts =
           batch.get(0).work == null
@@ -95,6 +101,8 @@ final class Committer {
     } catch (RuntimeException e) {
       failed(batch, Fault.REFUSED, e);
       return;
+    } finally {
+      facilities.holdups().withdraw(work);
     }
     List<Delivery> ended = new ArrayList<>(batch.size());
     for (Delivery delivery : batch) {
@@ -114,6 +122,9 @@ final class Committer {
     }
     announcer.announce(ended, began);
     ended.stream()
+        .filter(delivery -> delivery.status == RunStatus.DEAD)
+        .forEach(dead -> courier.heldUp(Kind.DEAD_LETTERS, String.valueOf(dead.summary)));
+    ended.stream()
         .collect(groupingBy(delivery -> delivery.owner, LinkedHashMap::new, Collectors.toList()))
         .forEach(Owner::report);
   }
@@ -124,7 +135,7 @@ final class Committer {
     boolean runRuledOut = first.mayHaveRun;
     batch.forEach(delivery -> delivery.mayHaveRun = true);
     if (fault == Fault.UNREACHABLE) {
-      LOG.debug("A write-back waits for the database", error);
+      batch.forEach(delivery -> repeating(delivery, Texts.describe(error)));
       facilities.after(MAX_PAUSE, () -> batch.forEach(this::add));
     } else if (batch.size() > 1 && fault != Fault.SCHEMA) {
       commit(batch.subList(0, batch.size() / 2));
@@ -138,13 +149,13 @@ final class Committer {
     } else if (first.status == RunStatus.DONE && first.result != null) {
       courier.failedForGood(first, "The result cannot be stored: " + error.getMessage());
     } else {
-      LOG.warn(
-          "Recording the end of change {} failed; trying again{}",
-          first.change.id(),
-          first.mark == null ? "" : " without marking its row",
-          error);
+      String what =
+          first.mark == null
+              ? "the end of a change cannot be recorded"
+              : "a dead letter's row cannot be marked";
+      facilities.holdups().traces().log(courier.topic(Kind.WRITE_BACK).label(what), error);
       first.mark = null;
-      later(first);
+      later(first, Texts.describe(error));
     }
   }
 
@@ -163,8 +174,11 @@ final class Committer {
     if (faults.contains(Fault.LOCKED)
         || (faults.contains(Fault.UNREACHABLE)
             && ++delivery.lostConnections < MAX_LOST_CONNECTIONS)) {
-      later(delivery);
-    } else if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
+      later(delivery, Texts.describe(error));
+      return;
+    }
+    courier.threw(delivery, error);
+    if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
       courier.failedForGood(delivery, "The transaction failed: " + Texts.describe(error));
     } else {
       courier.failed(delivery, "The transaction failed: " + Texts.describe(error));
@@ -176,11 +190,21 @@ final class Committer {
     if (parkable && (delivery.stored || delivery.commitTries >= TRIES_IN_MEMORY)) {
       courier.blocked(delivery, reason);
     } else {
-      later(delivery);
+      later(delivery, reason);
     }
   }
 
-  private void later(Delivery delivery) {
+  /** Reports a write-back that is tried again from memory, until its change has left. */
+  private void repeating(Delivery delivery, String reason) {
+    facilities.holdups().report(delivery, courier.topic(Kind.WRITE_BACK), reason);
+    if (!delivery.isReported) {
+      delivery.isReported = true;
+      delivery.onRelease(() -> facilities.holdups().withdraw(delivery));
+    }
+  }
+
+  private void later(Delivery delivery, String reason) {
+    repeating(delivery, reason);
     long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(delivery.commitTries++, 10));
     facilities.after(
         (long) ((double) pause * (1 + facilities.jitter().getAsDouble()) / 2), () -> add(delivery));

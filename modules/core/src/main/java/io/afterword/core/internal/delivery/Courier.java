@@ -8,18 +8,19 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.Schedule.Decision;
 import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.holdup.Holdups.Topic;
+import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.operations.Holdup.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Routes one trigger's changes between its mailboxes, its handler and its committer. */
 public final class Courier<T> {
-  private static final Logger LOG = LoggerFactory.getLogger(Courier.class);
 
   private final Binding<T> binding;
   private final Facilities facilities;
@@ -117,6 +118,23 @@ public final class Courier<T> {
     dispatcher.detach(gate);
   }
 
+  /** Reports why changes are in the waiting table. It stands until that table has none of them. */
+  public void heldUp(Kind kind, String cause) {
+    boolean holdsFollowers =
+        kind == Kind.DEAD_LETTERS
+            && binding.definition().declaration().has(Declaration.Option.STRICT);
+    facilities
+        .holdups()
+        .report(
+            topic(kind),
+            topic(kind),
+            cause + (holdsFollowers ? "; later changes of their rows wait behind them" : ""));
+  }
+
+  public Topic topic(Kind kind) {
+    return new Topic(binding.definition().name(), kind);
+  }
+
   Caller<T> caller() {
     return caller;
   }
@@ -176,6 +194,12 @@ public final class Courier<T> {
     }
   }
 
+  /** An attempt, already counted, has ended in an exception, which is about to be reported. */
+  void threw(Delivery delivery, Throwable error) {
+    delivery.thrown = error;
+    facilities.holdups().traces().log(topic(Kind.FAILING).label("an attempt failed"), error);
+  }
+
   /** An attempt, already counted, has failed. */
   void failed(Delivery delivery, String error) {
     noteFailure(delivery, error);
@@ -195,6 +219,7 @@ public final class Courier<T> {
   }
 
   void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
+    heldUp(delivery, Kind.UNAVAILABLE, outcome.summary());
     delivery.deferrals++;
     apply(delivery, schedule.whileUnavailable(delivery, outcome, facilities.now(), jitter()));
   }
@@ -203,8 +228,14 @@ public final class Courier<T> {
     apply(delivery, schedule.onRequest(delivery, outcome, facilities.now()));
   }
 
-  /** Parks a change briefly, using no attempt. */
+  /** Puts off a change whose row is locked, or cannot be read. */
   void blocked(Delivery delivery, String reason) {
+    heldUp(delivery, Kind.BLOCKED, reason);
+    putOff(delivery, WaitingCauses.BLOCKED + reason);
+  }
+
+  /** Parks a change briefly, using no attempt. */
+  void putOff(Delivery delivery, String reason) {
     Decision decision = schedule.whileBlocked(delivery, reason, facilities.now());
     delivery.deferrals++;
     apply(delivery, decision);
@@ -247,7 +278,17 @@ public final class Courier<T> {
   }
 
   private void retryOrGiveUp(Delivery delivery, String error) {
-    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
+    Decision decision = schedule.afterFailure(delivery, error, delivery.failedAt, jitter());
+    if (decision instanceof Schedule.Park) {
+      heldUp(delivery, Kind.FAILING, error);
+    }
+    apply(delivery, decision);
+  }
+
+  private void heldUp(Delivery delivery, Kind kind, String cause) {
+    if (!delivery.owner.isGone() && !delivery.owner.isRehearsing()) {
+      heldUp(kind, cause);
+    }
   }
 
   private void unlessDated(Delivery delivery, String error, Runnable failure) {
@@ -281,11 +322,11 @@ public final class Courier<T> {
               .onDeadLetter()
               .map(marker -> binding.result(marker.apply(String.valueOf(delivery.summary)), seen))
               .orElse(null);
-    } catch (RuntimeException e) {
-      LOG.warn(
-          "Trigger {} cannot mark a dead letter's row: {}",
-          binding.definition().name(),
-          e.getMessage());
+    } catch (RuntimeException | Error e) {
+      facilities
+          .holdups()
+          .traces()
+          .log(topic(Kind.DEAD_LETTERS).label("a dead letter's row cannot be marked"), e);
       return null;
     }
   }

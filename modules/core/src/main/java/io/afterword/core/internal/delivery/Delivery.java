@@ -10,6 +10,7 @@ import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
@@ -74,11 +75,13 @@ public final class Delivery implements Candidate {
   Fate fate = Fate.RETURNED;
   RunStatus status = RunStatus.DONE;
   long failedAt;
+  @Nullable Throwable thrown;
   @Nullable SqlWork work;
   @Nullable Result mark;
   boolean hadWork;
   boolean mayHaveRun;
   int commitTries;
+  boolean isReported;
   int lostConnections;
   private @Nullable Runnable cleanup;
 
@@ -234,10 +237,17 @@ public final class Delivery implements Candidate {
   }
 
   public Optional<RunStore.Failure> failure() {
+    Throwable error = status == RunStatus.DEAD ? thrown : null;
     return failedAt == 0
         ? Optional.empty()
         : Optional.of(
-            new RunStore.Failure(owner.lane(), seq, failedAt, attempts, String.valueOf(summary)));
+            new RunStore.Failure(
+                owner.lane(),
+                seq,
+                failedAt,
+                attempts,
+                String.valueOf(summary),
+                error == null ? null : Texts.stackTrace(error)));
   }
 
   /** A change for the current row that led to no call was never a change, and leaves no run. */

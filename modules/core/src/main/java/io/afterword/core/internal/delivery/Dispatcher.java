@@ -24,6 +24,7 @@ public final class Dispatcher {
   private final Set<Call> calls = new LinkedHashSet<>();
   private Limits limits;
   private int turn;
+  private String refusal = "";
   private long wakeAt = Micros.NEVER;
 
   /** Workers that are not inside a handler. A new one starts only when there is none. */
@@ -56,6 +57,11 @@ public final class Dispatcher {
 
   public synchronized boolean isBreakerOpen() {
     return breaker.isOpen();
+  }
+
+  /** The service's latest refusal while the breaker is open; otherwise null. */
+  public synchronized @Nullable String breakerCause() {
+    return breaker.isOpen() ? refusal : null;
   }
 
   /** From now on, calls start only within what these shares are granted. */
@@ -146,6 +152,7 @@ public final class Dispatcher {
 
   private void tellBreaker(Call call, List<Outcome> outcomes) {
     if (outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
+      refusal = String.valueOf(outcomes.get(0).summary());
       breaker.refused(call.deliveries.get(0).deferrals == 0, facilities.now());
     } else {
       breaker.answered();

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.store.Stores;
@@ -26,7 +27,8 @@ public record Facilities(
     Timer timer,
     LongSupplier nanoTime,
     DoubleSupplier jitter,
-    Listeners listeners) {
+    Listeners listeners,
+    Holdups holdups) {
 
   /** Runs short tasks after a real pause. */
   @FunctionalInterface

@@ -78,7 +78,7 @@ final class KeyOrder {
     courier.proceed(batch.stream().filter(delivery -> !waiting.contains(delivery)).toList());
     batch.stream()
         .filter(waiting::contains)
-        .forEach(delivery -> courier.blocked(delivery, "an earlier change of its row or its key"));
+        .forEach(delivery -> courier.putOff(delivery, "an earlier change of its row or its key"));
   }
 
   private Set<Delivery> waiting(Session session, List<Delivery> batch) throws SQLException {

@@ -7,6 +7,7 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.core.Listener;
 import io.afterword.core.Listener.CallObserver;
+import io.afterword.core.internal.holdup.TraceLog;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -16,21 +17,16 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/**
- * Tells the log and the application's listeners what happened. A listener's error harms nothing.
- */
-public record Listeners(List<Listener> all) {
-  private static final Logger LOG = LoggerFactory.getLogger(Listeners.class);
+/** Tells the application's listeners what happened. A listener's error harms nothing. */
+public record Listeners(List<Listener> all, TraceLog traces) {
+
+  public Listeners(List<Listener> all) {
+    this(all, new TraceLog());
+  }
 
   void breakerChanged(String service, boolean open) {
-    if (open) {
-      LOG.warn("Service {} is unavailable; its changes wait, and probes go out", service);
-    } else {
-      LOG.info("Service {} is back", service);
-    }
+
     each(listener -> listener.breakerChanged(service, open));
   }
 
@@ -82,12 +78,12 @@ public record Listeners(List<Listener> all) {
     tell(all, event);
   }
 
-  private static <L> void tell(List<L> listeners, Consumer<L> event) {
+  private <L> void tell(List<L> listeners, Consumer<L> event) {
     for (L listener : listeners) {
       try {
         event.accept(listener);
       } catch (Throwable e) {
-        LOG.error("A listener failed", e);
+        traces.log("A listener failed", e);
       }
     }
   }

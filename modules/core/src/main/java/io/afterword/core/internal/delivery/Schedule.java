@@ -8,6 +8,7 @@ import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Captured.Remark;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.store.WaitingCauses;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -95,7 +96,7 @@ final class Schedule {
         delivery,
         now,
         Math.max(pause, Micros.of(outcome.pause())),
-        "unavailable: " + outcome.summary());
+        WaitingCauses.UNAVAILABLE + outcome.summary());
   }
 
   Decision onRequest(Delivery delivery, Outcome.RetryAfter outcome, long now) {

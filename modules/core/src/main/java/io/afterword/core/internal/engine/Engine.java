@@ -16,6 +16,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.operations.Chores;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
@@ -51,6 +52,7 @@ public final class Engine {
   private final Placement placement;
   private final Heartbeat heartbeat;
   private final DriftWatch driftWatch;
+  private final StateWatch stateWatch;
   private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
   private volatile boolean stopping;
   private volatile boolean stopped;
@@ -81,6 +83,7 @@ public final class Engine {
         address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat = new Heartbeat(stores, lease, stations, placement);
+    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
   }
 
@@ -121,9 +124,7 @@ public final class Engine {
     List<String> problems = new ArrayList<>();
     if (stopped || stopping) {
       problems.add(stopped ? "the engine has stopped" : "the engine is stopping");
-    } else if (!lease.isFresh()) {
-      problems.add("the database cannot be written: " + lease.failure());
-    } else if (cluster != null) {
+    } else if (cluster != null && lease.isFresh()) {
       cluster.problem().ifPresent(problems::add);
     }
     stations.forEach(
@@ -133,12 +134,15 @@ public final class Engine {
                 .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
-    dispatchers.forEach(
-        (service, dispatcher) -> {
-          if (dispatcher.isBreakerOpen()) {
-            all.add("service " + service + " is unavailable, so its changes wait");
-          }
-        });
+    if (!stopped && !stopping) {
+      stateWatch.look();
+      facilities
+          .holdups()
+          .current()
+          .forEach(
+              (topic, holdup) ->
+                  (topic.kind().isProblem() ? problems : all).add(topic.label(holdup.message())));
+    }
     return new Health(
         problems,
         all,
@@ -190,6 +194,7 @@ public final class Engine {
     }
     stopped = true;
     workforce.close();
+    facilities.holdups().log();
     placement.close();
     dispatchers.values().forEach(Dispatcher::sweep);
     workforce.awaitQuiet();
@@ -232,11 +237,13 @@ public final class Engine {
       workforce.loop("rollout", () -> rollout.reclaim(soundDefinitions()));
     }
     workforce.loop("heartbeat", heartbeat::beat);
-    workforce.loop("poll", new Poller(facilities, stations)::poll);
+    workforce.loop("poll", Kind.ENGINE, new Poller(facilities, stations)::poll);
     workforce.loop("drift-watch", driftWatch::check);
     workforce.loop(
         "sweep",
+        Kind.ENGINE,
         () -> {
+          stateWatch.look();
           dispatchers.values().forEach(Dispatcher::sweep);
           return SWEEP_INTERVAL;
         });

@@ -32,6 +32,8 @@ public final class Station implements Gate.Switches {
   private volatile boolean unfit;
   private volatile boolean paused;
   private volatile boolean held;
+  private volatile boolean pausedByOperator;
+  private volatile long signals;
   private volatile @Nullable Mailroom mailroom;
   private @Nullable Control applied;
   private @Nullable CompletableFuture<Boolean> closing;
@@ -77,6 +79,15 @@ public final class Station implements Gate.Switches {
 
   long reports() {
     return tally.reports().sum();
+  }
+
+  /** Changes whenever a change comes back to its mailbox, or an operator acts on the trigger. */
+  public long activity() {
+    return reports() + signals;
+  }
+
+  boolean isPaused() {
+    return pausedByOperator;
   }
 
   public long endings() {
@@ -128,6 +139,8 @@ public final class Station implements Gate.Switches {
           name());
     }
     applied = control;
+    pausedByOperator = control.paused();
+    signals = control.revision() + control.generation();
     held = ours;
     Mailroom current = mailroom;
     if (current != null

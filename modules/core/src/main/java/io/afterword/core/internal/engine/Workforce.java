@@ -2,9 +2,11 @@ package io.afterword.core.internal.engine;
 
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Listeners;
-import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.model.Threads;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -30,6 +32,7 @@ public final class Workforce implements AutoCloseable {
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("timer"));
   private final List<Thread> loops = new CopyOnWriteArrayList<>();
+  private final Holdups holdups = new Holdups();
   private volatile boolean closed;
 
   /** One turn of a loop. */
@@ -54,12 +57,20 @@ public final class Workforce implements AutoCloseable {
         (micros, task) -> quiet(each -> later(micros, each)).execute(task),
         System::nanoTime,
         () -> ThreadLocalRandom.current().nextDouble(),
-        new Listeners(settings.listeners()));
+        new Listeners(settings.listeners()),
+        holdups);
   }
 
   /** Repeats a turn on a thread of its own, which keeps the JVM alive until the engine stops. */
   public void loop(String duty, Turn turn) {
-    Thread thread = new Thread(() -> repeat(duty, turn), "afterword-" + duty);
+    loop(duty, Kind.UPKEEP, turn);
+  }
+
+  /** The same, with the kind of holdup that it is when the turn keeps failing. */
+  void loop(String duty, Kind failure, Turn turn) {
+    Topic topic = new Topic(Holdups.NODE, failure);
+    Thread thread = new Thread(() -> repeat(duty, topic, turn), "afterword-" + duty);
+    thread.setUncaughtExceptionHandler((same, error) -> holdups.died(duty + " thread", error));
     thread.setDaemon(false);
     loops.add(thread);
     thread.start();
@@ -91,21 +102,19 @@ public final class Workforce implements AutoCloseable {
     }
   }
 
-  private void repeat(String duty, Turn turn) {
-    boolean failing = false;
+  private void repeat(String duty, Topic topic, Turn turn) {
     while (!closed) {
       Duration pause = Duration.ofMillis(500);
       try {
         pause = turn.run();
-        failing = false;
+        holdups.withdraw(turn);
       } catch (Throwable e) {
-        if (!failing && !closed) {
-          LOG.warn("The {} is retrying: {}", duty, Texts.describe(e));
-          LOG.debug("The {} failed", duty, e);
+        if (!closed) {
+          holdups.failed(turn, topic, "the " + duty + " failed", e);
         }
-        failing = true;
       }
       if (!closed) {
+        Thread.interrupted(); // Left set, it would end every pause at once.
         LockSupport.parkNanos(pause.toNanos());
       }
     }
@@ -132,7 +141,7 @@ public final class Workforce implements AutoCloseable {
         task.run();
       }
     } catch (Throwable e) {
-      LOG.error("An engine task failed", e);
+      holdups.died("task", e);
     }
   }
 }

@@ -31,7 +31,12 @@ public final class Uninstaller {
           "afterword_pruned",
           "afterword_mailbox");
   private static final List<String> BY_TRIGGER =
-      List.of("afterword_job", "afterword_counter", "afterword_gauge", "afterword_gap");
+      List.of(
+          "afterword_job",
+          "afterword_counter",
+          "afterword_gauge",
+          "afterword_holdup",
+          "afterword_gap");
 
   private final Stores stores;
   private final Dialect dialect;

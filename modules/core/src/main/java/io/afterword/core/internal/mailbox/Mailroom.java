@@ -5,6 +5,7 @@ import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Map;
@@ -113,6 +114,15 @@ public final class Mailroom {
       courier.close();
     }
     return closed;
+  }
+
+  /** Reports what keeps a mailbox from its work, until {@link #working}. */
+  public void failing(long lane, Throwable error) {
+    facilities.holdups().failed(lane, courier.topic(Kind.ENGINE), "a mailbox failed", error);
+  }
+
+  public void working(long lane) {
+    facilities.holdups().withdraw(lane);
   }
 
   Capacity capacity() {

@@ -1,5 +1,8 @@
 package io.afterword.core.internal.model;
 
+import static java.util.stream.Collectors.joining;
+
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -9,6 +12,7 @@ public final class Texts {
   static final String ELLIPSIS = "…";
 
   private static final int MAX_LINE = 1000;
+  private static final int MAX_TRACE = 8000;
 
   private Texts() {}
 
@@ -35,6 +39,23 @@ public final class Texts {
         text.contains(String.valueOf(root.getMessage())) || causes.size() == 1
             ? text
             : text + "; caused by " + root);
+  }
+
+  /**
+   * A stack trace that fits a TEXT column. Each cause gets an equal share, so the root is in it.
+   */
+  public static String stackTrace(Throwable error) {
+    List<Throwable> causes = causes(error);
+    return causes.stream()
+        .map(
+            cause ->
+                cut(
+                    Stream.concat(
+                            Stream.of(line(cause.toString())),
+                            Arrays.stream(cause.getStackTrace()).map(frame -> "\tat " + frame))
+                        .collect(joining("\n")),
+                    MAX_TRACE / causes.size()))
+        .collect(joining("\nCaused by: "));
   }
 
   /** The error and its causes, outermost first. */

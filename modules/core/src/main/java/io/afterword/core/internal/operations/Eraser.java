@@ -9,6 +9,7 @@ import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.StoredFormat;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
@@ -256,9 +257,10 @@ final class Eraser {
     return total;
   }
 
-  /** Notes say which key a row moved to; dry runs and large changes hold its values. */
+  /** Notes say which key a row moved to; dry runs, large changes and errors hold its values. */
   private boolean inNotes(Session session) throws SQLException {
     int trigger = declaration.lanes().trigger();
+    new HoldupStore(desk.dialect()).dropOfGoneNodes(session, trigger);
     stores.notes().forget(session, trigger, subject.hash());
     stores.values().forget(session, trigger, subject.hash(), lastLargeChange);
     for (String key : spellings) {

@@ -5,6 +5,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -142,6 +143,7 @@ final class Janitor {
       }
     }
     return CaptureSwitch.closeGaps(session, trigger, cutoff)
-        + new FigureStore(desk.dialect()).dropGoneNodes(session, trigger);
+        + new FigureStore(desk.dialect()).dropGoneNodes(session, trigger)
+        + new HoldupStore(desk.dialect()).dropOfGoneNodes(session, trigger);
   }
 }

@@ -4,10 +4,13 @@ import io.afterword.core.internal.engine.Node;
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.operations.FigureStore.Gauge;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
+import io.afterword.core.operations.Holdup;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -15,10 +18,18 @@ import java.util.TreeMap;
 final class Publisher {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
+  /**
+   * Holdups are written again this often, since a failover or a restore may bring older ones back.
+   */
+  private static final long REWRITE_NANOS = Duration.ofSeconds(30).toNanos();
+
   private final Node node;
   private final Meter meter;
   private final FigureStore figures;
   private final Map<Integer, Gauge> published = new HashMap<>();
+  private final Map<Integer, Written> written = new HashMap<>();
+
+  private record Written(List<Holdup> holdups, long nanoTime) {}
 
   Publisher(Node node, Meter meter) {
     this.node = node;
@@ -28,6 +39,7 @@ final class Publisher {
 
   synchronized Duration publish() throws SQLException {
     for (Station station : node.stations()) {
+      publishHoldups(station);
       Gauge gauge =
           new Gauge(
               station.mailroom().map(mailroom -> mailroom.courier().running()).orElse(0),
@@ -43,6 +55,22 @@ final class Publisher {
       }
     }
     return INTERVAL;
+  }
+
+  private void publishHoldups(Station station) throws SQLException {
+    List<Holdup> holdups =
+        station.isHeld() ? node.facilities().holdups().of(station.name()) : List.of();
+    Written last = written.get(station.id());
+    long now = System.nanoTime();
+    if (last == null
+        ? !holdups.isEmpty()
+        : !holdups.equals(last.holdups()) || now - last.nanoTime() > REWRITE_NANOS) {
+      HoldupStore store = new HoldupStore(figures.dialect());
+      node.facilities()
+          .database()
+          .run(session -> store.replace(session, station.id(), node.identity().node(), holdups));
+      written.put(station.id(), new Written(holdups, now));
+    }
   }
 
   /** Leaves in the map what it could not write. */

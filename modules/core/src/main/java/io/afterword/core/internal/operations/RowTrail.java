@@ -1,5 +1,6 @@
 package io.afterword.core.internal.operations;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Row;
@@ -9,11 +10,13 @@ import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
 import io.afterword.core.operations.Timeline.Entry;
@@ -212,22 +215,50 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
       throws SQLException {
     Control control = Desk.control(declaration, desk.stores().triggers().controls(session));
     FigureStore.Gauge gauge = new FigureStore(desk.dialect()).gauge(session, control.id());
+    List<Holdup> holdups = new HoldupStore(desk.dialect()).of(session, control.id());
     return switch (TriggerControls.state(control, gauge)) {
       case PAUSED -> "the trigger to be resumed; it is paused";
       case NO_ENGINE -> "an engine; none is running the trigger";
       case DRIFTED -> "the trigger's drift to be repaired: " + control.drift();
-      case BREAKER_OPEN -> "the service to come back; its breaker is open";
-      case RUNNING -> turn(first, runs);
+      case BREAKER_OPEN ->
+          "the service to come back; its breaker is open"
+              + holdups.stream()
+                  .filter(holdup -> holdup.kind() == Holdup.Kind.BREAKER_OPEN)
+                  .map(holdup -> ": " + holdup.cause())
+                  .collect(joining())
+              + (first.parked() == null ? "" : "; and for " + turn(first, runs, holdups));
+      case RUNNING -> turn(first, runs, holdups) + meanwhile(holdups, first);
     };
   }
 
-  private String turn(Pending first, List<StoredRun> runs) {
+  /** What else may hold a change up. An engine's memory cannot be asked about one row. */
+  private String meanwhile(List<Holdup> holdups, Pending first) {
     Parked parked = first.parked();
-    if (declaration.has(Declaration.Option.STRICT)
-        && runs.stream().anyMatch(run -> run.run().status() == RunStatus.DEAD)) {
-      return "an earlier dead letter to be retried or discarded";
+    boolean isDue =
+        parked == null || (parked.state() == Parked.State.FIRST && parked.dueAt() <= desk.now());
+    return holdups.stream()
+        .filter(
+            holdup ->
+                holdup.kind().isProblem() || (isDue && holdup.kind() == Holdup.Kind.WRITE_BACK))
+        .map(holdup -> "; meanwhile " + holdup.message())
+        .collect(joining());
+  }
+
+  private String turn(Pending first, List<StoredRun> runs, List<Holdup> holdups) {
+    Parked parked = first.parked();
+    Optional<Run> dead =
+        runs.stream().map(StoredRun::run).filter(run -> run.status() == RunStatus.DEAD).findFirst();
+    if (declaration.has(Declaration.Option.STRICT) && dead.isPresent()) {
+      return "an earlier dead letter to be retried or discarded: " + dead.get().summary();
     } else if (parked != null && parked.state() == Parked.State.BEHIND) {
-      return "an earlier change with the same ordering key";
+      return "an earlier change with the same ordering key"
+          + holdups.stream()
+              .filter(
+                  holdup ->
+                      declaration.has(Declaration.Option.STRICT)
+                          && holdup.kind() == Holdup.Kind.DEAD_LETTERS)
+              .map(holdup -> "; meanwhile " + holdup.message())
+              .collect(joining());
     } else if (parked != null && parked.reason() != null) {
       return (parked.attempts() > 0 ? "a retry: " : "its due time: ") + parked.reason();
     }

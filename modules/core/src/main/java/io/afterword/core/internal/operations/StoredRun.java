@@ -78,8 +78,14 @@ record StoredRun(long lane, long seq, long event, long outboxId, Run run) {
             SELECT attempt, failed_at, error FROM afterword_attempt
             WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
             """,
-            row ->
-                new FailedAttempt(row.getInt(1), Micros.instant(row.getLong(2)), row.getString(3)),
+            row -> {
+              String[] text = row.getString(3).split("\n", 2);
+              return new FailedAttempt(
+                  row.getInt(1),
+                  Micros.instant(row.getLong(2)),
+                  text[0],
+                  text.length == 1 ? null : text[1]);
+            },
             lane,
             seq);
     Collections.reverse(failures);

@@ -7,6 +7,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Capture;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.operations.Filter;
@@ -176,7 +177,8 @@ record TriggerControls(Desk desk) implements Triggers {
                 Math.max(0, desk.databaseNow(session) - census.oldest()), ChronoUnit.MICROS),
         totals.lastEnded(),
         totals.counters(),
-        CaptureSwitch.gaps(session, desk.stores(), control));
+        CaptureSwitch.gaps(session, desk.stores(), control),
+        new HoldupStore(desk.dialect()).of(session, control.id()));
   }
 
   static State state(Control control, FigureStore.Gauge gauge) {

@@ -41,8 +41,13 @@ public final class RunStore {
       @Nullable String summary,
       @Nullable String written) {}
 
-  /** A failed attempt to record. */
-  public record Failure(long lane, long seq, long failedAt, int attempt, String error) {}
+  /** A failed attempt to record. Its stack trace is stored after the one line of its error. */
+  public record Failure(
+      long lane, long seq, long failedAt, int attempt, String error, @Nullable String trace) {
+    String text() {
+      return trace == null ? error : error + "\n" + trace;
+    }
+  }
 
   /** Fails on the primary key if a change has ended already. */
   public void insert(Session session, List<Entry> runs) throws SQLException {
@@ -78,7 +83,7 @@ public final class RunStore {
     session.insert(
         dialect.upsert() + " afterword_attempt (lane, seq, failed_at, attempt, error)",
         failures.stream()
-            .map(f -> List.of(f.lane(), f.seq(), f.failedAt(), f.attempt(), f.error()))
+            .map(f -> List.of(f.lane(), f.seq(), f.failedAt(), f.attempt(), f.text()))
             .toList());
   }
 

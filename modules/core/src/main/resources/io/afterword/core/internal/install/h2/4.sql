@@ -15,3 +15,13 @@ ALTER TABLE afterword_waiting ALTER COLUMN revived SET DATA TYPE TINYINT;
 
 -- As on MariaDB, id 1 is no note's.
 INSERT INTO afterword_outbox (lane) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM afterword_outbox WHERE lane = 0);
+
+CREATE TABLE IF NOT EXISTS afterword_holdup (
+  trigger_id INT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  kind VARCHAR(40) NOT NULL,
+  cause VARCHAR(1000) NOT NULL,
+  began_at BIGINT NOT NULL,
+  noted_at BIGINT NOT NULL,
+  PRIMARY KEY (trigger_id, node, kind)
+);

@@ -13,3 +13,14 @@ CREATE TABLE IF NOT EXISTS afterword_value (
 
 -- A permanent row, for the same reason as the outbox's.
 INSERT IGNORE INTO afterword_value VALUES (0, 0, FALSE, 0, 0, 0, NULL);
+
+-- What holds a trigger's work up on each node. It counts while the node's lease lasts.
+CREATE TABLE IF NOT EXISTS afterword_holdup (
+  trigger_id INT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  kind VARCHAR(40) NOT NULL,
+  cause VARCHAR(1000) NOT NULL,
+  began_at BIGINT NOT NULL,
+  noted_at BIGINT NOT NULL,
+  PRIMARY KEY (trigger_id, node, kind)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;

@@ -1,0 +1,40 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.internal.akka.Placement;
+import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.holdup.Holdups.Topic;
+import io.afterword.core.operations.Holdup.Kind;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reports the holdups that are states and not events: a stale lease, a pause, an open breaker. */
+record StateWatch(Holdups holdups, Lease lease, List<Station> stations, Placement placement) {
+
+  /** Asks memory alone, and brings the log up to date. */
+  synchronized void look() {
+    set(Holdups.NODE, Kind.DATABASE, lease.isFresh() ? null : lease.failure());
+    if (placement.hasDied()) {
+      set(Holdups.NODE, Kind.THREAD_DIED, "a fatal error has ended the mailboxes' actor system");
+    }
+    for (Station station : stations) {
+      set(
+          station.name(),
+          Kind.PAUSED,
+          station.isHeld() && station.isPaused() ? "an operator has paused it" : null);
+      set(
+          station.name(),
+          Kind.BREAKER_OPEN,
+          station.isHeld() ? station.dispatcher().breakerCause() : null);
+    }
+    holdups.log();
+  }
+
+  private void set(String trigger, Kind kind, @Nullable String cause) {
+    Topic topic = new Topic(trigger, kind);
+    if (cause == null) {
+      holdups.withdraw(topic);
+    } else {
+      holdups.report(topic, topic, cause);
+    }
+  }
+}

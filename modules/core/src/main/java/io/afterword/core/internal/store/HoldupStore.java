@@ -1,0 +1,65 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.operations.Holdup;
+import io.afterword.core.operations.Holdup.Kind;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The holdups that nodes publish for other processes. Each counts while its node's lease lasts. */
+public record HoldupStore(Dialect dialect) {
+
+  public void replace(Session session, int trigger, String node, List<Holdup> holdups)
+      throws SQLException {
+    session.update("DELETE FROM afterword_holdup WHERE trigger_id = ? AND node = ?", trigger, node);
+    session.updateEach(
+        "INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, " + dialect.now() + ")",
+        holdups.stream()
+            .map(
+                each ->
+                    List.of(
+                        trigger,
+                        node,
+                        each.kind().name(),
+                        each.cause().isEmpty() ? "no reason was given" : each.cause(),
+                        Micros.of(each.since())))
+            .toList());
+  }
+
+  /**
+   * One of each kind over the live nodes, the gravest first. A newer release's kinds are left out.
+   */
+  public List<Holdup> of(Session session, int trigger) throws SQLException {
+    Map<Kind, Holdup> byKind = new EnumMap<>(Kind.class);
+    for (Optional<Holdup> known :
+        session.query(
+            "SELECT kind, cause, began_at FROM afterword_holdup h JOIN afterword_node n ON n.id = h.node WHERE trigger_id = ? AND %s ORDER BY noted_at"
+                .formatted(NodeStore.alive(dialect, "n")),
+            row -> holdup(row.getString(1), row.getString(2), row.getLong(3)),
+            trigger)) {
+      known.ifPresent(holdup -> byKind.merge(holdup.kind(), holdup, Holdups::merge));
+    }
+    return List.copyOf(byKind.values());
+  }
+
+  public int dropOfGoneNodes(Session session, int trigger) throws SQLException {
+    return session.update(
+        "DELETE FROM afterword_holdup WHERE trigger_id = ? AND node NOT IN (SELECT id FROM afterword_node n WHERE %s)"
+            .formatted(NodeStore.alive(dialect, "n")),
+        trigger);
+  }
+
+  private static Optional<Holdup> holdup(String kind, String cause, long since) {
+    return Arrays.stream(Kind.values())
+        .filter(each -> each.name().equals(kind))
+        .map(each -> new Holdup(each, cause, Micros.instant(since)))
+        .findFirst();
+  }
+}
