@@ -38,4 +38,5 @@ need() {
 need_mariadb() {
   need mariadbd mariadb-server-core mariadb-client-core
   need mariadb mariadb-client-core
+  need mariadb-dump mariadb-client
 }

@@ -1,6 +1,6 @@
 package io.afterword.core;
 
-import io.afterword.core.internal.engine.Engine;
+import io.afterword.core.internal.engine.Supervisor;
 import io.afterword.core.internal.operations.Console;
 import io.afterword.core.internal.operations.Meter;
 import java.time.Duration;
@@ -17,9 +17,9 @@ import javax.sql.DataSource;
  * }</pre>
  */
 public final class Afterword implements AutoCloseable {
-  private final Engine engine;
+  private final Supervisor engine;
 
-  Afterword(Engine engine) {
+  Afterword(Supervisor engine) {
     this.engine = engine;
   }
 

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
-import io.afterword.core.internal.engine.Engine;
 import io.afterword.core.internal.engine.EngineSettings;
+import io.afterword.core.internal.engine.Supervisor;
 import io.afterword.core.internal.install.Roster;
 import io.afterword.core.internal.install.Startup;
 import java.time.Clock;
@@ -146,13 +146,12 @@ public final class AfterwordBuilder {
 
   /**
    * Checks, installs what is missing, and starts. If another instance is running a trigger, this
-   * one stands by for it.
+   * one stands by for it. On a read-only server it waits, unhealthy, until that is promoted.
    *
    * @throws StartupException with every problem found
    */
   public Afterword start() {
-    Startup startup = startup();
-    return new Afterword(Engine.start(startup, Engine.prepare(startup)));
+    return new Afterword(Supervisor.start(startup()));
   }
 
   private Startup startup() {

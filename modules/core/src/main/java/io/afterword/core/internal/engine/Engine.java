@@ -18,7 +18,6 @@ import io.afterword.core.internal.operations.Chores;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,14 +52,14 @@ public final class Engine {
   private final Heartbeat heartbeat;
   private final DriftWatch driftWatch;
   private final StateWatch stateWatch;
-  private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
+
   private volatile boolean stopping;
   private volatile boolean stopped;
   private @Nullable Chores chores;
 
-  private Engine(Startup startup, Startup.Checked checked) {
+  private Engine(Startup startup, Stores stores, Startup.Checked checked) {
     settings = startup.settings();
-    stores = startup.stores();
+    this.stores = stores;
     warnings = checked.warnings();
     workforce = new Workforce(settings.connections());
     facilities = workforce.facilities(stores, settings);
@@ -97,8 +96,8 @@ public final class Engine {
     return outgoing ? startup.check() : startup.install();
   }
 
-  public static Engine start(Startup startup, Startup.Checked checked) {
-    Engine engine = new Engine(startup, checked);
+  static Engine start(Startup startup, Stores stores, Startup.Checked checked) {
+    Engine engine = new Engine(startup, stores, checked);
     try {
       if (engine.cluster != null) {
         engine.cluster.tend();
@@ -112,12 +111,8 @@ public final class Engine {
     return engine;
   }
 
-  public Stores stores() {
-    return stores;
-  }
-
-  public Clock clock() {
-    return settings.clock();
+  String node() {
+    return lease.identity().node();
   }
 
   public Health health() {
@@ -153,7 +148,8 @@ public final class Engine {
     if (stopped) {
       throw new AfterwordException("The engine has stopped");
     }
-    return new Settler(stations, heartbeat, placement).settle(openManualGates, timeout);
+    return new Settler(stations, heartbeat, placement, () -> stopped)
+        .settle(openManualGates, timeout);
   }
 
   public synchronized void close() {
@@ -198,11 +194,6 @@ public final class Engine {
     placement.close();
     dispatchers.values().forEach(Dispatcher::sweep);
     workforce.awaitQuiet();
-    try {
-      Runtime.getRuntime().removeShutdownHook(shutdownHook);
-    } catch (IllegalStateException e) {
-      LOG.debug("The JVM is ending");
-    }
   }
 
   private static boolean completes(CompletableFuture<?> future, Duration limit) {
@@ -248,8 +239,5 @@ public final class Engine {
           return SWEEP_INTERVAL;
         });
     chores = Chores.start(new Node(facilities, lease.identity(), stations, workforce));
-    if (settings.shutdownHook()) {
-      Runtime.getRuntime().addShutdownHook(shutdownHook);
-    }
   }
 }

@@ -4,6 +4,7 @@ import io.afterword.core.ClusterSettings;
 import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.WriteGuard;
 import io.afterword.core.internal.store.NodeStore;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -52,6 +53,9 @@ final class Lease {
 
   void failed(SQLException error) {
     failure = Texts.describe(error);
+    if (error instanceof WriteGuard.ReadOnly) {
+      renewedAt = System.nanoTime() - FRESH_NANOS; // No result of a further call could be stored.
+    }
   }
 
   private static String hostName() {

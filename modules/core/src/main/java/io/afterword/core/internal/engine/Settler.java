@@ -15,10 +15,12 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import java.util.function.ToLongFunction;
 
 /** Waits until nothing more can be done now: for manual mode, and for tests. */
-record Settler(List<Station> stations, Heartbeat heartbeat, Placement placement) {
+record Settler(
+    List<Station> stations, Heartbeat heartbeat, Placement placement, BooleanSupplier stopped) {
   private static final long PAUSE_NANOS = 2_000_000;
 
   long settle(boolean openManualGates, Duration timeout) {
@@ -29,7 +31,9 @@ record Settler(List<Station> stations, Heartbeat heartbeat, Placement placement)
     try {
       heartbeat.beat();
       while (!isSettled(deadline)) {
-        if (System.nanoTime() - deadline > 0) {
+        if (stopped.getAsBoolean()) {
+          throw new AfterwordException("The engine has stopped");
+        } else if (System.nanoTime() - deadline > 0) {
           throw new TimeoutException();
         }
         LockSupport.parkNanos(PAUSE_NANOS);

@@ -157,10 +157,7 @@ public final class Exchange {
         room.isEmpty()
             ? new OutboxStore.Batch(List.of(), false)
             : stores.outbox().read(session, lane, room.count(), room.bytes());
-    long skew =
-        intake.changes().isEmpty()
-            ? 0
-            : -session.number("SELECT " + stores.dialect().now()) + facilities.now();
+    long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + facilities.now();
     learnLayouts(session, intake.changes());
     Triage.Report scouted =
         request.scout() && (room.isEmpty() || intake.more()) ? scout(session, lane) : null;
@@ -172,6 +169,12 @@ public final class Exchange {
         reusedKeys(session, intake.changes()),
         scouted,
         due);
+  }
+
+  /** It also makes sure that what was read is the primary's, which the journal is about to take. */
+  private long databaseNow(Session session) throws SQLException {
+    String now = "SELECT " + stores.dialect().now() + " FROM DUAL WHERE ";
+    return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
   }
 
   private Triage.Report scout(Session session, long lane) throws SQLException {

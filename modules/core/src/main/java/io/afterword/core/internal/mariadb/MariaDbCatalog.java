@@ -7,6 +7,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.ParentHooks;
+import io.afterword.core.internal.sql.RestoreProgress;
 import io.afterword.core.internal.sql.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -83,6 +84,11 @@ final class MariaDbCatalog implements Catalog {
         Collections.nCopies(4, tables).stream().flatMap(Collection::stream).toArray();
     return Optional.of(
         session.query(sql, row -> row.getString(1), parameters) + " " + hooks(session));
+  }
+
+  @Override
+  public RestoreProgress restoreProgress(Session session) throws SQLException {
+    return RestoreProbe.look(session, this);
   }
 
   @Override

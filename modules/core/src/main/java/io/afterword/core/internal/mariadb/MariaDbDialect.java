@@ -10,6 +10,7 @@ import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.sql.WriteGuard;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -49,6 +50,11 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public Capture capture() {
     return new MariaDbCapture();
+  }
+
+  @Override
+  public WriteGuard guard() {
+    return new PrimaryGuard();
   }
 
   @Override

@@ -26,6 +26,11 @@ public interface Catalog {
   /** A value that changes when these tables or our hooks do; empty if drift is not watched. */
   Optional<String> checksum(Session session, Collection<String> tables) throws SQLException;
 
+  /** Asked only after the {@link WriteGuard} has reported a restore. */
+  default RestoreProgress restoreProgress(Session session) throws SQLException {
+    return new RestoreProgress("", false, true);
+  }
+
   /** Reports what about the server would break capture or write-back. */
   void checkServer(Session session, Consumer<String> problems) throws SQLException;
 

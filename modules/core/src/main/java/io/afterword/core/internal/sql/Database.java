@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,8 @@ public final class Database {
   private final DataSource pool;
   private final Dialect dialect;
   private final Semaphore connections;
+  private final WriteGuard guard;
+  private final Reconnector reconnector = new Reconnector();
 
   /** Work on one session. */
   @FunctionalInterface
@@ -29,9 +32,33 @@ public final class Database {
   }
 
   public Database(DataSource pool, Dialect dialect, int connections) {
+    this(pool, dialect, new Semaphore(connections, true), dialect.guard());
+  }
+
+  private Database(DataSource pool, Dialect dialect, Semaphore connections, WriteGuard guard) {
     this.pool = pool;
     this.dialect = dialect;
-    this.connections = new Semaphore(connections, true);
+    this.connections = connections;
+    this.guard = guard;
+  }
+
+  /**
+   * The same database for one who remembers what it holds. Once it may have gone back, the listener
+   * is told, and no write succeeds any more.
+   */
+  public Database pinned(Consumer<WriteGuard.StepBack> listener) throws SQLException {
+    return new Database(
+        pool, dialect, connections, direct(session -> guard.pin(session, listener)));
+  }
+
+  /** Throws what a write would. */
+  public void checkWritable() throws SQLException {
+    direct(returning(Session::checkWritable));
+  }
+
+  /** The same for a borrowed connection, before it is written to with no session. */
+  public void checkWritable(Loan loan) throws SQLException {
+    guarded(loan, returning(Session::checkWritable));
   }
 
   public Dialect dialect() {
@@ -48,7 +75,7 @@ public final class Database {
    */
   public <T> T direct(Work<T> work) throws SQLException {
     try (Loan loan = borrow()) {
-      return work.run(new Session(loan.connection()));
+      return guarded(loan, work);
     }
   }
 
@@ -90,12 +117,21 @@ public final class Database {
     };
   }
 
+  private <T> T guarded(Loan loan, Work<T> work) throws SQLException {
+    try {
+      return work.run(new Session(loan.connection(), guard));
+    } catch (WriteGuard.ReadOnly e) {
+      reconnector.refused(loan.connection());
+      throw e;
+    }
+  }
+
   private <T> T run(Dialect.Mode mode, Duration patience, Work<T> work) throws SQLException {
     connections.acquireUninterruptibly();
     try (Loan loan = Loan.from(pool, patience)) {
       Session session = new Session(loan.connection());
       try (Dialect.Transaction transaction = dialect.begin(session, mode)) {
-        T result = work.run(session);
+        T result = guarded(loan, work);
         transaction.commit();
         return result;
       }

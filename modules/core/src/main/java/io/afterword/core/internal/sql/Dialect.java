@@ -14,6 +14,10 @@ public interface Dialect {
 
   Capture capture();
 
+  default WriteGuard guard() {
+    return WriteGuard.NONE;
+  }
+
   TableRows rows(Definition definition);
 
   Transaction begin(Session session, Mode mode) throws SQLException;

@@ -13,17 +13,77 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A borrowed connection, with short ways to run statements. */
-public record Session(Connection connection) {
+public final class Session {
   private static final int MAX_ROWS = 1000;
   private static final int MAX_BYTES = 1 << 20;
+  private static final Pattern CHANGES_NOTHING =
+      Pattern.compile("SELECT |SET @|PREPARE |DEALLOCATE ");
+  private static final String NO_SUCH_TABLE = "42S02";
+
+  private final Connection connection;
+  private final WriteGuard guard;
+  private boolean mayWrite;
+
+  /** A session whose writes are its caller's affair. */
+  public Session(Connection connection) {
+    this(connection, WriteGuard.NONE);
+  }
+
+  Session(Connection connection, WriteGuard guard) {
+    this.connection = connection;
+    this.guard = guard;
+  }
+
+  /** A statement that finds or changes no row unless a condition, given as SQL, is true. */
+  @FunctionalInterface
+  public interface Conditional<T> {
+    T run(String condition) throws SQLException;
+  }
 
   /** Reads the current row of a result. */
   @FunctionalInterface
   public interface Reader<T> {
     T read(ResultSet row) throws SQLException;
+  }
+
+  public Connection connection() {
+    return connection;
+  }
+
+  /** Asks the {@link WriteGuard}, unless it has answered for this session. */
+  public void checkWritable() throws SQLException {
+    if (!mayWrite) {
+      guard.check(this);
+      mayWrite = true;
+    }
+  }
+
+  /**
+   * As {@link #checkWritable} and then the statement, but in one trip if the statement meets a row.
+   */
+  public <T> T checkWritableIn(Conditional<T> statement, Predicate<T> metRow) throws SQLException {
+    if (!mayWrite) {
+      mayWrite = true;
+      try {
+        T result = statement.run(guard.condition());
+        if (metRow.test(result)) {
+          return result;
+        }
+      } catch (SQLException e) {
+        if (!NO_SUCH_TABLE.equals(e.getSQLState())) {
+          mayWrite = false;
+          throw e;
+        }
+      }
+      mayWrite = false;
+      checkWritable();
+    }
+    return statement.run("TRUE");
   }
 
   /** Numbers for an IN list. */
@@ -38,6 +98,9 @@ public record Session(Connection connection) {
 
   /** Runs statements that have no parameters, without waiting for each other where possible. */
   public void execute(String... statements) throws SQLException {
+    for (String sql : statements) {
+      before(sql);
+    }
     try (Statement statement = connection.createStatement()) {
       statement.setEscapeProcessing(false);
       if (statements.length == 1) {
@@ -52,6 +115,7 @@ public record Session(Connection connection) {
   }
 
   public int update(String sql, @Nullable Object... parameters) throws SQLException {
+    before(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       bind(statement, Arrays.asList(parameters));
       return statement.executeUpdate();
@@ -63,6 +127,7 @@ public record Session(Connection connection) {
     if (rows.isEmpty()) {
       return;
     }
+    before(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       for (List<?> row : rows) {
         bind(statement, row);
@@ -118,6 +183,12 @@ public record Session(Connection connection) {
   /** The first column of the first row; 0 if there is none. */
   public long number(String sql, @Nullable Object... parameters) throws SQLException {
     return first(sql, row -> row.getLong(1), parameters).orElse(0L);
+  }
+
+  private void before(String sql) throws SQLException {
+    if (!mayWrite && !CHANGES_NOTHING.matcher(sql).lookingAt()) {
+      checkWritable();
+    }
   }
 
   private static List<List<? extends List<?>>> chunks(List<? extends List<?>> rows) {

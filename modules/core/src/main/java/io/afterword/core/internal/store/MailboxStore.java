@@ -41,13 +41,20 @@ public final class MailboxStore {
 
   /** The lanes' epochs, which then cannot change until the transaction ends. */
   public Map<Long, Long> fence(Session session, Collection<Long> lanes) throws SQLException {
+    return session.checkWritableIn(
+        writable -> fence(session, lanes, writable), epochs -> !epochs.isEmpty());
+  }
+
+  private Map<Long, Long> fence(Session session, Collection<Long> lanes, String condition)
+      throws SQLException {
     Map<Long, Long> epochs = new HashMap<>();
     session.query(
         dialect.waiting(
-            "SELECT lane, epoch FROM %s WHERE lane IN %s ORDER BY lane %s"
+            "SELECT lane, epoch FROM %s WHERE lane IN %s AND %s ORDER BY lane %s"
                 .formatted(
                     dialect.indexed("afterword_mailbox", "PRIMARY"),
                     Session.list(lanes),
+                    condition,
                     dialect.shareLock())),
         row -> epochs.put(row.getLong(1), row.getLong(2)));
     return epochs;

@@ -25,8 +25,9 @@ public final class NodeStore {
   }
 
   public void beat(Session session, String node, String crew) throws SQLException {
-    if (session.update(
-            "UPDATE afterword_node SET seen_at = " + dialect.now() + " WHERE id = ?", node)
+    String renew = "UPDATE afterword_node SET seen_at = " + dialect.now() + " WHERE id = ? AND ";
+    if (session.checkWritableIn(
+            writable -> session.update(renew + writable, node), rows -> rows > 0)
         == 0) {
       session.update(
           dialect.upsert()

@@ -24,3 +24,11 @@ CREATE TABLE IF NOT EXISTS afterword_holdup (
   noted_at BIGINT NOT NULL,
   PRIMARY KEY (trigger_id, node, kind)
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+-- One row, which tells a running engine that a dump is being restored. Its name puts it first in a
+-- dump, and a dump leaves out the time at which the row was inserted.
+CREATE TABLE IF NOT EXISTS 0_afterword (
+  id TINYINT NOT NULL PRIMARY KEY
+) ENGINE=InnoDB WITH SYSTEM VERSIONING;
+
+INSERT IGNORE INTO 0_afterword VALUES (1);

@@ -1,0 +1,223 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.Health;
+import io.afterword.core.internal.install.Startup;
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.sql.WriteGuard;
+import io.afterword.core.internal.sql.WriteGuard.StepBack;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps an {@link Engine} running on a database that can be written. When the database may have
+ * gone back, all that the engine remembers is in doubt. So it is halted as if it had crashed, and a
+ * new one recovers from what the database has.
+ */
+public final class Supervisor {
+  private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+  private static final Duration RETRY_AFTER = Duration.ofMillis(250);
+  private static final Duration WARN_FOR = Duration.ofHours(1);
+  private static final String RESTORING =
+      "a dump is being restored; work resumes when it is loaded";
+
+  private final Startup startup;
+  private final Database database;
+  private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
+  private volatile @Nullable Life life;
+  private volatile String obstacle = "the engine is starting again";
+  private volatile @Nullable Warning warning;
+  private volatile boolean stopping;
+
+  /** An engine, and the step back that ends it. */
+  private record Life(Engine engine, CompletableFuture<StepBack> end) {}
+
+  private record Warning(Instant since, String text) {}
+
+  private Supervisor(Startup startup) {
+    this.startup = startup;
+    this.database = startup.stores().database();
+  }
+
+  /** On a read-only server it makes the checks of start-up, and leaves the rest for later. */
+  public static Supervisor start(Startup startup) {
+    Supervisor supervisor = new Supervisor(startup);
+    try {
+      supervisor.startEngine(null);
+    } catch (WriteGuard.ReadOnly e) {
+      startup.check();
+      supervisor.waitFor(unwritable(e));
+      inBackground(() -> supervisor.startWhenPossible(null, null));
+    } catch (SQLException e) {
+      throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
+    }
+    if (startup.settings().shutdownHook()) {
+      Runtime.getRuntime().addShutdownHook(supervisor.shutdownHook);
+    }
+    return supervisor;
+  }
+
+  /** For work that remembers nothing, and so outlasts a step back. */
+  public Stores stores() {
+    return startup.stores();
+  }
+
+  public Clock clock() {
+    return startup.settings().clock();
+  }
+
+  public Health health() {
+    Engine engine = engine();
+    Health health =
+        engine != null
+            ? engine.health()
+            : new Health(
+                List.of(stopping ? "the engine has stopped" : obstacle), List.of(), List.of());
+    Warning latest = warning;
+    if (latest == null || clock().instant().isAfter(latest.since().plus(WARN_FOR))) {
+      return health;
+    }
+    List<String> warnings = new ArrayList<>(health.warnings());
+    warnings.add(latest.text());
+    return new Health(health.problems(), warnings, health.standingBy());
+  }
+
+  /** As {@link Engine#settle}, on whichever engine is the last to run within the time. */
+  public long settle(boolean openManualGates, Duration timeout) {
+    long began = System.nanoTime();
+    for (Duration left = timeout; ; left = timeout.minusNanos(System.nanoTime() - began)) {
+      Engine engine = engine();
+      if (engine != null) {
+        try {
+          long ended = engine.settle(openManualGates, left);
+          if (engine.equals(engine())) {
+            return ended;
+          }
+        } catch (AfterwordException e) {
+          if (engine.equals(engine())) {
+            throw e;
+          }
+        }
+      } else if (stopping) {
+        throw new AfterwordException("The engine has stopped");
+      } else if (Micros.of(left) <= 0) {
+        throw new AfterwordException("Cannot wait for the engine: " + obstacle);
+      } else {
+        LockSupport.parkNanos(RETRY_AFTER.toNanos());
+      }
+    }
+  }
+
+  public void close() {
+    stop(Engine::close);
+  }
+
+  public void halt() {
+    stop(Engine::halt);
+  }
+
+  private @Nullable Engine engine() {
+    Life current = life;
+    return current == null || current.end().isDone() ? null : current.engine();
+  }
+
+  private synchronized void stop(Consumer<Engine> how) {
+    stopping = true;
+    Life current = life;
+    if (current != null && current.end().isDone()) {
+      current.engine().halt();
+    } else if (current != null) {
+      how.accept(current.engine());
+    }
+    try {
+      Runtime.getRuntime().removeShutdownHook(shutdownHook);
+    } catch (IllegalStateException e) {
+      LOG.debug("The JVM is ending");
+    }
+  }
+
+  /** The lease of an engine that was halted here is given back, so that nobody waits for it. */
+  private void startEngine(@Nullable Engine halted) throws SQLException {
+    database.checkWritable();
+    Startup.Checked checked = Engine.prepare(startup);
+    CompletableFuture<StepBack> end = new CompletableFuture<>();
+    Stores stores = Stores.of(database.pinned(end::complete));
+    if (halted != null) {
+      stores.database().run(session -> stores.nodes().leave(session, halted.node()));
+    }
+    run(stores, checked, end);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback only starts a thread.
+  private synchronized void run(
+      Stores stores, Startup.Checked checked, CompletableFuture<StepBack> end) {
+    if (stopping) {
+      return;
+    }
+    Engine engine = Engine.start(startup, stores, checked);
+    life = new Life(engine, end);
+    obstacle = "the engine is starting again";
+    end.thenAccept(stepBack -> inBackground(() -> replace(engine, stepBack)));
+  }
+
+  private void replace(Engine engine, StepBack stepBack) {
+    Instant now = clock().instant();
+    String text =
+        "at %s %s; work goes on from what it has, and calls that it has no record of are made again"
+            .formatted(now.truncatedTo(ChronoUnit.SECONDS), stepBack.getMessage());
+    warning = new Warning(now, text);
+    LOG.warn("Starting again: {}", text);
+    engine.halt();
+    startWhenPossible(engine, stepBack.isRestore() ? new RestoreWatch(database) : null);
+  }
+
+  private void startWhenPossible(@Nullable Engine halted, @Nullable RestoreWatch restore) {
+    while (!stopping) {
+      try {
+        if (restore == null || restore.isOver()) {
+          startEngine(halted);
+          return;
+        }
+        waitFor(RESTORING);
+      } catch (SQLException e) {
+        waitFor(unwritable(e));
+      } catch (Throwable e) {
+        waitFor("the engine cannot start again: " + Texts.describe(e));
+      }
+      LockSupport.parkNanos(RETRY_AFTER.toNanos());
+    }
+  }
+
+  private void waitFor(String reason) {
+    // Messages differ in such numbers as a connection's id.
+    if (!stopping && !reason.replaceAll("\\d", "").equals(obstacle.replaceAll("\\d", ""))) {
+      LOG.warn("Waiting: {}", reason);
+    }
+    obstacle = reason;
+  }
+
+  private static String unwritable(SQLException error) {
+    return "the database cannot be written: " + Texts.describe(error);
+  }
+
+  /** The thread keeps the JVM alive while no engine does. */
+  private static void inBackground(Runnable task) {
+    Thread thread = new Thread(task, "afterword-supervisor");
+    thread.setDaemon(false);
+    thread.start();
+  }
+}

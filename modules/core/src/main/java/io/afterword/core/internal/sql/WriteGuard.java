@@ -1,0 +1,68 @@
+package io.afterword.core.internal.sql;
+
+import java.sql.SQLException;
+import java.util.function.Consumer;
+
+/**
+ * Decides whether a connection may be written to. Every {@link Session} of a {@link Database} asks
+ * it before its first write.
+ */
+public interface WriteGuard {
+  /** Allows everything. */
+  WriteGuard NONE =
+      new WriteGuard() {
+        @Override
+        public String condition() {
+          return "TRUE";
+        }
+
+        @Override
+        public void check(Session session) {}
+
+        @Override
+        public WriteGuard pin(Session session, Consumer<StepBack> listener) {
+          return this;
+        }
+      };
+
+  /** SQL that is true only if {@link #check} would pass, for a statement that is made anyway. */
+  String condition();
+
+  /** Throws {@link ReadOnly} or {@link StepBack} unless the session may write. */
+  void check(Session session) throws SQLException;
+
+  /**
+   * A guard that also refuses, for good, once the database may lack something that is committed
+   * from now on. The listener is told once, and must not block.
+   */
+  WriteGuard pin(Session session, Consumer<StepBack> listener) throws SQLException;
+
+  /** The server is read-only, even if it would let this account write. */
+  final class ReadOnly extends SQLException {
+    private static final long serialVersionUID = 1;
+
+    public ReadOnly() {
+      super("the server is read-only (read_only is ON), as a replica is until it is promoted");
+    }
+  }
+
+  /** The database may have gone back, so nothing that was read from it before can be trusted. */
+  final class StepBack extends SQLException {
+    private static final long serialVersionUID = 1;
+
+    private final boolean restore;
+
+    public StepBack(boolean restore) {
+      super(
+          restore
+              ? "the database went back, as a dump has replaced its tables"
+              : "the database may have gone back, as its server has restarted or another has taken its place");
+      this.restore = restore;
+    }
+
+    /** Whether tables are being replaced one by one, which may not be over yet. */
+    public boolean isRestore() {
+      return restore;
+    }
+  }
+}
