@@ -241,7 +241,7 @@ class FailoverTest extends EngineCase {
     Trigger<Row> redefined = sums().columns("hits").handle(this::hit);
     start(Afterword.builder(onReplica.dataSource()).settings(settings()).trigger(redefined));
     expectReadOnly();
-    assertThat(engine.operations().triggers().list()).hasSize(1);
+    assertThat(engine.operations().triggers().status()).hasSize(1);
     assertThatThrownBy(() -> engine.operations().triggers().pause("sum"))
         .hasMessageContaining("read_only");
     assertThatThrownBy(() -> engine.drain(Duration.ofSeconds(1))).hasMessageContaining("read_only");
