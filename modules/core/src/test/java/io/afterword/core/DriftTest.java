@@ -99,6 +99,30 @@ class DriftTest extends EngineCase {
   }
 
   @Test
+  void aTableThatIsBeingAlteredIsNotTakenForOneWithoutHooks() {
+    AfterwordBuilder builder = builder().trigger(sums().handle(this::add));
+    builder.install();
+    AtomicBoolean done = new AtomicBoolean();
+    CompletableFuture<Void> altering =
+        CompletableFuture.runAsync(
+            () -> {
+              while (!done.get()) {
+                db.execute("ALTER TABLE sums COMMENT = 'altered', ALGORITHM = COPY");
+              }
+            });
+    try {
+      for (int i = 0; i < 40; i++) {
+        builder.install();
+      }
+    } finally {
+      done.set(true);
+      altering.join();
+    }
+
+    assertThat(count("afterword_gap")).isZero();
+  }
+
+  @Test
   void aChangedTypeIsRepairedWithNoGapUnderWritesAndOldChangesStillDecode() {
     db.execute("CREATE TABLE t (id INT PRIMARY KEY, at DATETIME, seen VARCHAR(30))");
     start(
@@ -111,13 +135,17 @@ class DriftTest extends EngineCase {
                     Outcome.update("seen", change.row().get("at").getClass().getSimpleName())),
         settings().manual(true));
     db.execute("INSERT t VALUES (0, '2020-01-01 10:00:00', NULL)");
+    String before = db.strings("SELECT checksum FROM afterword_capture").get(0);
     db.execute("ALTER TABLE t MODIFY at TIMESTAMP NULL");
     AtomicInteger id = new AtomicInteger();
     eventually(
         () -> {
           boolean repaired =
               count("afterword_layout") == 2
-                  && count("afterword_capture WHERE checksum <> ''") == 1;
+                  && db.number(
+                          "SELECT COUNT(*) FROM afterword_capture WHERE checksum NOT IN ('', ?)",
+                          before)
+                      == 1;
           db.execute("INSERT t VALUES (?, NOW(), NULL)", id.incrementAndGet());
           assertThat(repaired).isTrue();
         });

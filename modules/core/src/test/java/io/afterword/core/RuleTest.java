@@ -17,12 +17,15 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The rule for results, row by row of its table. */
 class RuleTest extends OnBothDatabases {
@@ -296,6 +299,25 @@ class RuleTest extends OnBothDatabases {
     advance(Duration.ofSeconds(5));
 
     assertThat(calls).hasSize(4000);
+    assertThat(count("sums WHERE total IS NOT NULL")).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "NEW.hits"})
+  void norWhenItHasTheVerySameValues(String orderBy) {
+    Set<Long> called = ConcurrentHashMap.newKeySet();
+    Trigger<Row> trigger =
+        onInsert().handle(change -> called.add(id(change)) ? add(change) : Outcome.done());
+    TriggerSettings settings = orderBy.isEmpty() ? settings() : settings().orderBy(orderBy);
+    builder().settings(settings).trigger(trigger).install();
+    int rows = orderBy.isEmpty() ? 4000 : 300;
+    insertRange(1, rows);
+    db.execute("TRUNCATE TABLE sums");
+    insertRange(1, rows);
+    start(trigger, settings);
+    advance(Duration.ofSeconds(5));
+
+    assertThat(calls).hasSize(rows);
     assertThat(count("sums WHERE total IS NOT NULL")).isZero();
   }
 

@@ -54,7 +54,7 @@ public final class Delivery implements Candidate {
 
   // Set on the way to the handler.
   volatile boolean hasSuccessor;
-  private volatile long nextInsert;
+
   private long editsAfter;
   RowKey key = RowKey.UNKNOWN;
   boolean hasFreshKey;
@@ -159,8 +159,13 @@ public final class Delivery implements Candidate {
   }
 
   @Override
-  public long nextInsert() {
-    return nextInsert;
+  public boolean hasSuccessor() {
+    return hasSuccessor;
+  }
+
+  @Override
+  public boolean isConfirmed() {
+    return revival == Revival.CONFIRMED;
   }
 
   /** For a dry run, whose changes have no place in the outbox. */
@@ -171,13 +176,6 @@ public final class Delivery implements Candidate {
   /** Notes that no other row has had its key, as far as any pending change is concerned. */
   public void noteFreshKey() {
     hasFreshKey = true;
-  }
-
-  /** Notes a later change of its line, which may show that its row was replaced. */
-  public void noteInsert(Captured insert) {
-    if (nextInsert == 0 && insert.keyHash() == change.keyHash()) {
-      nextInsert = insert.outboxId();
-    }
   }
 
   public long line() {
@@ -248,6 +246,11 @@ public final class Delivery implements Candidate {
   /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
   @Nullable Result update() {
     return status == RunStatus.DONE ? result : mark;
+  }
+
+  /** Whether its effect must not run after later changes of its row. */
+  boolean isRetriedInOrder() {
+    return isRetried() && revival != Revival.LATE;
   }
 
   /** How many write-backs in a row will have led to whatever this one fires. */

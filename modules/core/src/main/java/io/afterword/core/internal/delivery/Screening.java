@@ -15,7 +15,6 @@ import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.store.Parked;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -199,7 +198,7 @@ final class Screening {
   }
 
   private static boolean isRetryInOrder(Delivery delivery) {
-    return delivery.revival == Parked.Revival.IN_ORDER;
+    return delivery.isRetriedInOrder();
   }
 
   /** The backfill of a trigger that is not repeatable is for rows that have never had a run. */

@@ -79,7 +79,7 @@ final class WriteBack {
     Delivery alone = batch.get(0);
     if (verdicts.isEmpty()
         && alone.work != null
-        && alone.revival == Parked.Revival.IN_ORDER
+        && alone.isRetriedInOrder()
         && new RetryOrder(definition, stores).of(session, batch).get(0) != RetryOrder.Passed.NO) {
       return Map.of(alone, new Withheld(RetryOrder.REASON));
     }
@@ -89,15 +89,11 @@ final class WriteBack {
     List<FreshChanges.Cause> stale = new ArrayList<>();
     for (Delivery delivery : batch) {
       Ruling ruling = rulings.getOrDefault(delivery, delivery.ruling);
+      String doubt = ruling == null ? null : doubt(delivery, ruling);
       if (ruling != null && ruling.standing() == Standing.LOCKED) {
         verdicts.put(delivery, new Blocked("its row is locked"));
-      } else if (ruling != null && ruling.doubt() != null && isPlainResult(delivery)) {
-        verdicts.put(
-            delivery,
-            new Withheld(
-                "The result was not written, since "
-                    + ruling.doubt()
-                    + "; retry to write it all the same"));
+      } else if (doubt != null) {
+        verdicts.put(delivery, new Withheld(doubt));
       } else if (!verdicts.containsKey(delivery)) {
         Ending ending = Ending.of(delivery, ruling, definition.declaration().counter());
         endings.add(ending);
@@ -188,11 +184,14 @@ final class WriteBack {
     return byDelivery;
   }
 
-  private boolean isPlainResult(Delivery delivery) {
+  /** An effect is never held back, so the columns that go with one are merely left. */
+  private @Nullable String doubt(Delivery delivery, Ruling ruling) {
     return delivery.status == RunStatus.DONE
-        && delivery.work == null
-        && delivery.result != null
-        && definition.declaration().hasResults();
+            && delivery.work == null
+            && delivery.result != null
+            && definition.declaration().hasResults()
+        ? ruling.withholds(delivery.result)
+        : null;
   }
 
   private void record(Session session, List<Ending> endings) throws SQLException {

@@ -25,6 +25,9 @@ public interface Candidate {
   /** The outbox id after which someone else's edit of a written column counts. */
   long editsAfter();
 
-  /** The outbox id of the next insert at its key, if its mailbox has read one; otherwise 0. */
-  long nextInsert();
+  /** Whether its mailbox has read a later live change of its key. */
+  boolean hasSuccessor();
+
+  /** Whether an operator has retried it after being told of a doubt about its result. */
+  boolean isConfirmed();
 }

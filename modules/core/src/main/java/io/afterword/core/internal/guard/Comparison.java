@@ -7,6 +7,7 @@ import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Fingerprint;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,7 @@ final class Comparison {
 
   Standing standing = Standing.CURRENT;
   @Nullable String doubt;
+  final List<String> doubtful = new ArrayList<>(0);
 
   Comparison(Definition definition, List<Column> inputs, Candidate candidate, Sighting row) {
     this.definition = definition;
@@ -30,7 +32,7 @@ final class Comparison {
     this.changed = changedInputs(inputs);
   }
 
-  static boolean isErasure(Candidate candidate) {
+  private static boolean isErasure(Candidate candidate) {
     return candidate.change().remark() == Captured.Remark.ERASED;
   }
 
@@ -81,7 +83,8 @@ final class Comparison {
         untouched
             ? List.of()
             : editable.stream().filter(column -> isEdited(column)).map(Column::name).toList();
-    return new Ruling(standing, course.last().key(), course.last().keyHash(), edited, doubt);
+    return new Ruling(
+        standing, course.last().key(), course.last().keyHash(), edited, doubtful, doubt);
   }
 
   private boolean isEdited(Column column) {
@@ -104,7 +107,9 @@ final class Comparison {
   private List<Column> changedInputs(List<Column> inputs) {
     Fingerprint then = candidate.seen();
     Fingerprint now = row.values();
-    if (then == null || now == null || then.equals(now)) {
+    if (then == null
+        || now == null
+        || (then.names().size() == inputs.size() && now.startsWith(then))) {
       return List.of();
     }
     return inputs.stream()

@@ -15,13 +15,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/**
- * Finds rows that were replaced with no delete, as after TRUNCATE. The only trace is a later insert
- * at the key. To note each would double the cost of capture, so it is looked for among the changes:
- * in all of them if the row differs from the change, and otherwise in those that are cheap to
- * reach.
- */
+/** The inserts that a search has found at some keys, each of which shows a row to be replaced. */
 final class Replacements {
   private final Stores stores;
   private final Lanes lanes;
@@ -38,9 +34,9 @@ final class Replacements {
     return change.isScanned() ? change.outboxId() : change.place();
   }
 
-  /** Looks at the end of the outbox, which holds what no mailbox has read yet. */
-  void searchNewest(Session session, long after) throws SQLException {
-    stores.outbox().newestInserts(session, after).forEach(this::add);
+  /** Looks in the outbox alone, which holds what no mailbox has read yet. */
+  void searchOutbox(Session session, Set<Long> keyHashes, long after) throws SQLException {
+    stores.outbox().inserts(session, lanes, keyHashes, after).forEach(this::add);
   }
 
   /** Looks everywhere for inserts at these keys, at the cost of reading the whole backlog. */
@@ -68,9 +64,7 @@ final class Replacements {
   /** Whether a row was inserted at a key while the change's row should have been there. */
   boolean includes(Candidate candidate, RowCourse course) {
     long after = after(candidate);
-    if (candidate.nextInsert() > after && course.isLater(0, candidate.nextInsert())) {
-      return true;
-    }
+
     for (int i = 0; i < course.stops().size(); i++) {
       for (long id : insertsByKey.getOrDefault(course.stops().get(i).keyHash(), List.of())) {
         if (id > after && course.isLater(i, id)) {

@@ -30,11 +30,8 @@ public final class ResultGuard {
   private final List<Column> inputs;
   private final List<Column> inputsAndResults;
   private final List<Column> editable;
-
-  /** Outbox ids between which the table is known not to have been truncated. */
-  private volatile Span untruncated = new Span(0, 0);
-
-  private record Span(long from, long to) {}
+  private final Truncations truncations;
+  private final Doubts doubts;
 
   /** Edits of the overwritten columns do not count. */
   public ResultGuard(Definition definition, List<String> overwritten, Stores stores) {
@@ -48,6 +45,8 @@ public final class ResultGuard {
         definition.writes().stream()
             .filter(column -> overwritten.stream().noneMatch(column.name()::equalsIgnoreCase))
             .toList();
+    this.truncations = new Truncations(definition, stores);
+    this.doubts = new Doubts(definition, editable, stores);
   }
 
   /**
@@ -60,9 +59,11 @@ public final class ResultGuard {
     if (candidates.isEmpty()) {
       return List.of();
     }
-    boolean anyErased = candidates.stream().anyMatch(Comparison::isErasure);
-    List<Sighting> rows =
-        tracker.find(session, candidates, anyErased ? inputsAndResults : inputs, lock);
+    long end = truncations.end(session);
+    if (lock && truncations.isLongSearch(candidates, end)) {
+      judge(session, candidates, false);
+    }
+    List<Sighting> rows = tracker.find(session, candidates, inputsAndResults, lock);
     List<Comparison> cases = new ArrayList<>(rows.size());
     for (int i = 0; i < rows.size(); i++) {
       cases.add(new Comparison(definition, inputs, candidates.get(i), rows.get(i)));
@@ -70,8 +71,8 @@ public final class ResultGuard {
     excuseOtherTriggers(session, cases);
     cases.forEach(each -> each.standing = each.standingByValues());
     findOvertaken(session, current(cases));
-    findReplaced(session, current(cases));
-    findDoubts(session, current(cases));
+    truncations.find(session, current(cases), end);
+    doubts.find(session, current(cases));
     return cases.stream().map(each -> each.ruling(editable)).toList();
   }
 
@@ -83,38 +84,8 @@ public final class ResultGuard {
         course.last().key(),
         course.last().keyHash(),
         List.of(),
+        List.of(),
         null);
-  }
-
-  /** Where the facts do not settle it, an operator does: by a retry, which writes the result. */
-  private void findDoubts(Session session, List<Comparison> cases) throws SQLException {
-    List<Comparison> live =
-        cases.stream()
-            .filter(each -> each.candidate.change().isLive() && !each.candidate.isRetried())
-            .toList();
-    List<TriggerStore.Gap> gaps =
-        live.stream().anyMatch(Comparison::differs)
-            ? stores.triggers().gaps(session, definition.lanes().trigger())
-            : List.of();
-    for (Comparison each : live) {
-      if (each.changed.isEmpty() && each.row.course().edited().isEmpty()) {
-        continue;
-      } else if (!each.lacked().isEmpty()) {
-        each.doubt =
-            "it was computed without "
-                + String.join(", ", each.lacked())
-                + ", which was not captured";
-      } else if (!each.changed.isEmpty()
-          && gaps.stream().anyMatch(gap -> gap.endedAt() >= each.candidate.change().capturedAt())) {
-        each.doubt =
-            "capture has had a gap since the change, and the row with its key may be another";
-      }
-      for (String column : each.row.course().edited()) {
-        if (definition.table().column(column).isEmpty()) {
-          each.doubt = "someone edited column " + column + ", which may have another name now";
-        }
-      }
-    }
   }
 
   /** What other triggers write is an input only where it is watched by name. */
@@ -174,43 +145,6 @@ public final class ResultGuard {
         }
       }
     }
-  }
-
-  /**
-   * TRUNCATE takes every row. So a row that a search finds in place shows that none was replaced
-   * since its change, and later searches need look only at what the outbox has gained.
-   */
-  private void findReplaced(Session session, List<Comparison> cases) throws SQLException {
-    if (cases.isEmpty() || !definition.fires(Operation.INSERT)) {
-      return;
-    }
-    Replacements replacements = new Replacements(definition, stores);
-    replacements.searchNewest(session, earliest(cases));
-    List<Comparison> differing = cases.stream().filter(Comparison::differs).toList();
-    Span known = untruncated;
-    long after = earliest(differing);
-    boolean covered = known.from() <= after && after <= known.to();
-    long end = differing.isEmpty() ? 0 : stores.outbox().end(session);
-    replacements.search(
-        session,
-        differing.stream().flatMap(each -> each.row.course().stops().stream()).toList(),
-        covered ? known.to() : after);
-    for (Comparison each : cases) {
-      if (replacements.includes(each.candidate, each.row.course())) {
-        each.standing = Standing.GONE;
-      }
-    }
-    long from = earliest(current(differing));
-    if (from != Long.MAX_VALUE && !definition.table().partitioned()) {
-      untruncated = new Span(covered && from <= known.to() ? known.from() : from, end);
-    }
-  }
-
-  private static long earliest(List<Comparison> cases) {
-    return cases.stream()
-        .mapToLong(each -> Replacements.after(each.candidate))
-        .min()
-        .orElse(Long.MAX_VALUE);
   }
 
   private static List<Comparison> current(List<Comparison> cases) {

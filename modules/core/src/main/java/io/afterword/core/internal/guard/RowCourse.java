@@ -75,7 +75,7 @@ record RowCourse(
                 arrivals.add(note.id());
               }
             }
-            case REGROUPED, REORDERED -> {}
+            case REGROUPED, REORDERED, GAP -> {}
           }
         }
       }

@@ -2,6 +2,7 @@ package io.afterword.core.internal.guard;
 
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.store.Parked;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -10,10 +11,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key where the row is now, or was last
  * @param edited the written columns to leave as they are
+ * @param doubtful those that may hold an edit that no hook saw
  * @param doubt why a result for a current row is not written until an operator says so
  */
 public record Ruling(
-    Standing standing, RowKey key, long keyHash, List<String> edited, @Nullable String doubt) {
+    Standing standing,
+    RowKey key,
+    long keyHash,
+    List<String> edited,
+    List<String> doubtful,
+    @Nullable String doubt) {
 
   /** How the row stands to the change. */
   public enum Standing {
@@ -32,6 +39,21 @@ public record Ruling(
 
   /** The columns of a result that are left as they are. */
   public List<String> left(Result result) {
-    return edited.isEmpty() ? edited : result.columns().stream().filter(edited::contains).toList();
+    return edited.isEmpty() && doubtful.isEmpty()
+        ? edited
+        : result.columns().stream()
+            .filter(column -> edited.contains(column) || doubtful.contains(column))
+            .toList();
+  }
+
+  /** The error of a result that must wait for an operator's word; null if it need not. */
+  public @Nullable String withholds(Result result) {
+    String reason = doubt;
+    for (String column : doubtful) {
+      if (reason == null && result.columns().contains(column)) {
+        reason = "column " + column + " may have been edited during a gap in its capture";
+      }
+    }
+    return reason == null ? null : Parked.WITHHELD + reason + "; retry to write it all the same";
   }
 }

@@ -29,7 +29,12 @@ public record StoredCandidate(Captured change, RowKey key) implements Candidate 
   }
 
   @Override
-  public long nextInsert() {
-    return 0;
+  public boolean hasSuccessor() {
+    return false;
+  }
+
+  @Override
+  public boolean isConfirmed() {
+    return false;
   }
 }

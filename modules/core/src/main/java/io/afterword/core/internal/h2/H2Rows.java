@@ -94,6 +94,27 @@ final class H2Rows implements TableRows {
     session.updateEach("UPDATE " + table.sql() + " t SET " + set + byKey, rows);
   }
 
+  @Override
+  public List<Integer> otherThanDefault(Session session, List<RowKey> keys, Column column)
+      throws SQLException {
+    List<String> defaults =
+        session.query(
+            "SELECT COALESCE(COLUMN_DEFAULT, 'NULL') FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND UPPER(TABLE_NAME) = UPPER(?) AND UPPER(COLUMN_NAME) = UPPER(?)",
+            row -> row.getString(1),
+            table.name(),
+            column.name());
+    String sql =
+        "SELECT COUNT(*) FROM %s t%s AND t.%s IS DISTINCT FROM (%s)"
+            .formatted(table.sql(), byKey, column.sql(), defaults.get(0));
+    List<Integer> found = new ArrayList<>();
+    for (int i = 0; i < keys.size(); i++) {
+      if (session.number(sql, decode(table.key(), keys.get(i).parts()).toArray()) > 0) {
+        found.add(i);
+      }
+    }
+    return found;
+  }
+
   private String assignment(Column column) {
     if (!definition.writes().contains(column)) {
       return "%1$s = %1$s + ?".formatted(column.sql());

@@ -78,7 +78,8 @@ final class H2Write {
         operation == Operation.UPDATE && definition.tracksRows() && !author.isOwn() && noteEdits();
     if (moved && definition.notesMoves()) {
       note(Fact.ARRIVED, row, keyHash(requireNonNull(oldRow)), null);
-    } else if (operation == Operation.INSERT && match == Match.NO && definition.tracksRows()) {
+    } else if (operation == Operation.INSERT
+        && (definition.notesEveryInsert() || (match == Match.NO && definition.tracksRows()))) {
       note(Fact.ARRIVED, row, 0, null);
     }
     if (match == Match.NO && changed(definition.orderedBy())) {

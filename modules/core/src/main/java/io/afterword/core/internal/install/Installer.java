@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
+import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Table;
 import io.afterword.core.internal.sql.Capture;
 import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Catalog.Hook;
@@ -110,13 +112,20 @@ public final class Installer {
   /**
    * Creates or replaces the hooks, and records a gap if any was gone. The caller holds the lock.
    */
-  public void install(Session session, Survey survey, Definition definition) throws SQLException {
+  public void install(Session session, Survey listed, Definition definition) throws SQLException {
+    Survey survey =
+        new Survey(
+            confirmed(session, listed.hooks(), definition.table()),
+            listed.installed(),
+            listed.controls());
     int id = definition.lanes().trigger();
     Control control = survey.controls().get(id);
     String reason = gapReason(session, survey, definition).orElse(null);
     if (reason != null && control != null) {
       stores.triggers().recordGap(session, id, control.verifiedAt(), reason);
     }
+    String[] gapNotes = gapNotes(survey, definition).toArray(String[]::new);
+    session.execute(gapNotes);
     session.execute(layoutRow(definition), captureRow(definition, ""));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
     for (Hook hook : survey.hooksOf(definition.name())) {
@@ -132,6 +141,7 @@ public final class Installer {
         dialect.capture().alter(session, table, statement, patience);
       }
     }
+    session.execute(gapNotes);
     if (reason != null && control != null) {
       reportGap(session, definition, control.verifiedAt(), reason);
     }
@@ -143,6 +153,33 @@ public final class Installer {
     LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
   }
 
+  /** A list of all hooks misses a table that is being altered. Asked by name, the server waits. */
+  private List<Hook> confirmed(Session session, List<Hook> listed, Table table)
+      throws SQLException {
+    Set<String> tables = table.andParents().collect(toSet());
+    List<Hook> hooks = new ArrayList<>(dialect.catalog().hooksOn(session, tables));
+    listed.stream().filter(hook -> !tables.contains(hook.table())).forEach(hooks::add);
+    return hooks;
+  }
+
+  /**
+   * Tells the rule for results which edits the installed hooks do not note. The statements run
+   * before the hooks are made, for write-backs in between, and again after.
+   */
+  private List<String> gapNotes(Survey survey, Definition definition) {
+    int id = definition.lanes().trigger();
+    Installed installed = survey.installed().get(id);
+    if (installed == null || definition.writes().isEmpty()) {
+      return List.of();
+    } else if (isUncaptured(survey, definition)) {
+      return List.of(NoteStore.gap(id, null));
+    }
+    return definition.writes().stream()
+        .filter(column -> !installed.declaration().sets(column.name()))
+        .map(column -> NoteStore.gap(id, column.name()))
+        .toList();
+  }
+
   /** Records a gap if the hooks on parent tables missed a cascade, and says whether they did. */
   public boolean reportMisses(Session session, Definition definition) throws SQLException {
     List<Long> gaps = new ArrayList<>();
@@ -152,6 +189,7 @@ public final class Installer {
             session,
             definition.name(),
             since -> {
+              session.execute(NoteStore.gap(definition.lanes().trigger(), null));
               reportGap(session, definition, since, ParentHooks.MISSED);
               gaps.add(since);
             });
@@ -181,9 +219,11 @@ public final class Installer {
   }
 
   /** Drops a trigger's hooks, wherever they are. */
-  public void dropHooks(Session session, String trigger) throws SQLException {
-    List<Hook> hooks = dialect.catalog().hooks(session);
-    for (String name : hookNames(trigger, hooks)) {
+  public void dropHooks(Session session, Declaration declaration) throws SQLException {
+    List<Hook> listed = dialect.catalog().hooks(session);
+    Table table = dialect.catalog().table(session, declaration.table()).orElse(null);
+    List<Hook> hooks = table == null ? listed : confirmed(session, listed, table);
+    for (String name : hookNames(declaration.name(), hooks)) {
       for (Hook hook : hooks.stream().filter(each -> each.name().equals(name)).toList()) {
         dialect.capture().alter(session, hook.table(), dialect.capture().drop(name), patience);
       }
@@ -199,8 +239,8 @@ public final class Installer {
 
   /** What an administrator runs in place of {@link #install}. */
   List<String> statements(Survey survey, Definition definition) {
-    List<String> statements =
-        new ArrayList<>(List.of(layoutRow(definition), captureRow(definition, "")));
+    List<String> statements = new ArrayList<>(gapNotes(survey, definition));
+    statements.addAll(List.of(layoutRow(definition), captureRow(definition, "")));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
     for (String name : hookNames(definition.name(), survey.hooks())) {
       boolean strayed =
@@ -211,6 +251,7 @@ public final class Installer {
       }
     }
     wanted.values().forEach(statements::addAll);
+    statements.addAll(gapNotes(survey, definition));
     statements.addAll(reordering(survey, definition));
     statements.add(captureRow(definition, checksum(definition)));
     return statements;

@@ -110,7 +110,7 @@ public final class Uninstaller {
     }
     List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
-      installer.dropHooks(session, declaration.name());
+      installer.dropHooks(session, declaration);
       stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {

@@ -234,9 +234,6 @@ final class Window {
     if (follower.change().isLive()) {
       noteSuccessor(line);
     }
-    if (follower.change().isInsert()) {
-      line.changes.forEach(earlier -> earlier.noteInsert(follower.change()));
-    }
   }
 
   private void noteSuccessor(Line line) {

@@ -32,7 +32,8 @@ record ForeignKeys(Session session) {
   }
 
   private List<ForeignKey> of(String child) throws SQLException {
-    return session.query(
+    return InformationSchema.query(
+        session,
         """
         SELECT CONSTRAINT_NAME, REFERENCED_TABLE_NAME, DELETE_RULE, UPDATE_RULE,
           UNIQUE_CONSTRAINT_SCHEMA = BINARY CONSTRAINT_SCHEMA AS is_local
@@ -57,7 +58,8 @@ record ForeignKeys(Session session) {
       }
     }
     List<List<String>> pairs =
-        session.query(
+        InformationSchema.query(
+            session,
             """
             SELECT LOWER(COLUMN_NAME), LOWER(REFERENCED_COLUMN_NAME) FROM information_schema.KEY_COLUMN_USAGE
             WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND CONSTRAINT_NAME = ?
@@ -97,8 +99,8 @@ record ForeignKeys(Session session) {
 
   /** With a comma for its closing bracket; empty if the account cannot see the column. */
   private String type(String table, String column) throws SQLException {
-    return session
-        .first(
+    return InformationSchema.first(
+            session,
             "SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND COLUMN_NAME = ?",
             row -> row.getString(1).replaceFirst("\\)$", ","),
             table,
@@ -109,7 +111,8 @@ record ForeignKeys(Session session) {
   private String index(String table, List<String> columns) throws SQLException {
     Map<String, List<String>> indexes = new LinkedHashMap<>();
     for (List<String> part :
-        session.query(
+        InformationSchema.query(
+            session,
             """
             SELECT INDEX_NAME, LOWER(COLUMN_NAME) FROM information_schema.STATISTICS
             WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND INDEX_TYPE = 'BTREE' AND SEQ_IN_INDEX <= ?
@@ -128,8 +131,8 @@ record ForeignKeys(Session session) {
 
   private Map<Operation, String> firstTriggers(String table) throws SQLException {
     Map<Operation, String> first = new EnumMap<>(Operation.class);
-    session
-        .query(
+    InformationSchema.query(
+            session,
             """
             SELECT EVENT_MANIPULATION, TRIGGER_NAME FROM information_schema.TRIGGERS
             WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ? AND ACTION_TIMING = 'AFTER'

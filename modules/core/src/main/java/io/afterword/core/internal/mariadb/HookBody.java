@@ -63,12 +63,13 @@ final class HookBody extends RoutineText {
 
   /** TRUNCATE fires nothing, so only the next row to get a key can show that its last is gone. */
   private void insert() {
+    if (definition.notesEveryInsert()) {
+      scope(this::noteArrival);
+    }
     if (definition.fires(Operation.INSERT)) {
       captureIfMatching(Operation.INSERT);
     }
-    if (definition.tracksRows() && !definition.fires(Operation.INSERT)) {
-      noteArrival();
-    } else if (definition.tracksRows() && definition.when() != null) {
+    if (definition.tracksRows() && !definition.notesEveryInsert() && definition.when() != null) {
       when("aw_match <=> 0", () -> scope(this::noteArrival));
     }
   }

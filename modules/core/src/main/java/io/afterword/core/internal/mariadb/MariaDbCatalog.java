@@ -182,7 +182,8 @@ final class MariaDbCatalog implements Catalog {
   /** The server opens every table for this, unless the condition names one. */
   private static List<Listed> triggers(Session session, String condition, Object... parameters)
       throws SQLException {
-    return session.query(
+    return InformationSchema.query(
+        session,
         """
         SELECT TRIGGER_NAME, EVENT_OBJECT_TABLE, EVENT_MANIPULATION, ACTION_TIMING = 'BEFORE', ACTION_ORDER, DEFINER, CURRENT_USER()
         FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE()"""

@@ -33,6 +33,8 @@ final class MariaDbRows implements TableRows {
   /** With escapes, this many characters still fit the smallest packet that start-up accepts. */
   private static final int MAX_JSON_CHARS = 400_000;
 
+  private static final int NO_DEFAULT = 1364;
+
   private final Definition definition;
   private final Table table;
   private final String byKey;
@@ -52,14 +54,34 @@ final class MariaDbRows implements TableRows {
         lock
             ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " + select + " FOR UPDATE SKIP LOCKED"
             : select;
-    Map<Integer, Fingerprint> found = new HashMap<>();
+    return select(session, sql, keys, row -> fingerprint(row, 2, columns));
+  }
+
+  @Override
+  public List<Integer> otherThanDefault(Session session, List<RowKey> keys, Column column)
+      throws SQLException {
+    String sql =
+        "SELECT x.n FROM %s WHERE NOT t.%2$s <=> DEFAULT(t.%2$s)".formatted(join(0), column.sql());
+    try {
+      return List.copyOf(select(session, sql, keys, row -> true).keySet());
+    } catch (SQLException e) {
+      if (e.getErrorCode() != NO_DEFAULT) {
+        throw e;
+      }
+      return IntStream.range(0, keys.size()).boxed().toList();
+    }
+  }
+
+  /** Runs a query of {@link #join} whose first column is x.n, and gives its rows by index. */
+  private static <T> Map<Integer, T> select(
+      Session session, String sql, List<RowKey> keys, Session.Reader<T> reader)
+      throws SQLException {
+    Map<Integer, T> found = new HashMap<>();
     int offset = 0;
     for (List<List<String>> chunk : chunks(keys.stream().map(RowKey::parts).toList())) {
       int base = offset - 1;
       session.query(
-          sql,
-          row -> found.put(base + row.getInt(1), fingerprint(row, 2, columns)),
-          Json.write(chunk));
+          sql, row -> found.put(base + row.getInt(1), reader.read(row)), Json.write(chunk));
       offset += chunk.size();
     }
     return found;

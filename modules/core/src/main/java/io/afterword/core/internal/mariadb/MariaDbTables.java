@@ -31,7 +31,8 @@ public final class MariaDbTables {
 
   static Optional<Table> describe(Session session, String name) throws SQLException {
     Optional<String[]> found =
-        session.first(
+        InformationSchema.first(
+            session,
             "SELECT TABLE_NAME, ENGINE, CREATE_OPTIONS FROM information_schema.TABLES" + THIS_TABLE,
             row -> new String[] {row.getString(1), row.getString(2), row.getString(3)},
             name);
@@ -39,7 +40,8 @@ public final class MariaDbTables {
       return Optional.empty();
     }
     List<String> constrained =
-        session.query(
+        InformationSchema.query(
+            session,
             """
             SELECT COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE %s
             UNION SELECT REFERENCED_COLUMN_NAME FROM information_schema.KEY_COLUMN_USAGE
@@ -51,15 +53,16 @@ public final class MariaDbTables {
             name);
     Set<String> noPad = collationsWithoutPadding(session, name);
     List<Column> columns = new ArrayList<>();
-    session.query(
+    InformationSchema.query(
+        session,
         "SELECT * FROM information_schema.COLUMNS"
             + THIS_TABLE
             + " AND NOT GENERATION_EXPRESSION <=> 'ROW END' ORDER BY ORDINAL_POSITION",
         row -> columns.add(column(row, constrained, noPad, columns)),
         name);
     List<Column> key =
-        session
-            .query(
+        InformationSchema.query(
+                session,
                 "SELECT COLUMN_NAME FROM information_schema.STATISTICS"
                     + THIS_TABLE
                     + " AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
@@ -83,7 +86,8 @@ public final class MariaDbTables {
   /** The primary key, or else a unique key of NOT NULL columns, which the database shows as one. */
   public static List<Column> uniqueKey(Session session, Table table) throws SQLException {
     List<String> names =
-        session.query(
+        InformationSchema.query(
+            session,
             "SELECT COLUMN_NAME FROM information_schema.COLUMNS"
                 + THIS_TABLE
                 + " AND COLUMN_KEY = 'PRI'",
@@ -97,7 +101,8 @@ public final class MariaDbTables {
       throws SQLException {
     Set<String> found = new HashSet<>();
     for (String collation :
-        session.query(
+        InformationSchema.query(
+            session,
             "SELECT DISTINCT COLLATION_NAME FROM information_schema.COLUMNS"
                 + THIS_TABLE
                 + " AND COLLATION_NAME IS NOT NULL",

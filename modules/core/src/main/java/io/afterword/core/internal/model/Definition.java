@@ -94,6 +94,14 @@ public record Definition(
         && (fires(Operation.INSERT) || fires(Operation.UPDATE));
   }
 
+  /**
+   * Whether inserts that fire are noted too. A search would not find them: under an ordering key
+   * they can be in any line, and the rows of one partition say nothing of another's.
+   */
+  public boolean notesEveryInsert() {
+    return tracksRows() && (orderBy != null || table.partitioned() || !fires(Operation.INSERT));
+  }
+
   /** Whether key changes are noted: to follow the row, or to keep the order of its old key. */
   public boolean notesMoves() {
     return tracksRows() || firesAfterOthers();

@@ -56,4 +56,12 @@ public record Fingerprint(List<String> names, List<@Nullable String> parts) {
     }
     return Objects.toString(value, null);
   }
+
+  /** Whether its first columns are the other's, with the same values. */
+  public boolean startsWith(Fingerprint other) {
+    int count = other.names.size();
+    return count <= names.size()
+        && names.subList(0, count).equals(other.names)
+        && parts.subList(0, count).equals(other.parts);
+  }
 }

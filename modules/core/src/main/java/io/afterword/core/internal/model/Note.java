@@ -18,7 +18,7 @@ public record Note(long keyHash, long id, Fact fact, long otherKeyHash, byte @Nu
   public enum Fact {
     /** The key's row was deleted, or moved to another key. */
     LEFT,
-    /** A row came to the key by a move, or by an insert that fired nothing. */
+    /** A row came to the key by a move, or by an insert that no search would find. */
     ARRIVED,
     /** Someone else changed a column that the trigger writes. */
     EDITED,
@@ -29,7 +29,12 @@ public record Note(long keyHash, long id, Fact fact, long otherKeyHash, byte @Nu
     /** An update that fired nothing changed the row's ordering key. */
     REGROUPED,
     /** The trigger's ordering key may have changed. Its id stands in the place of a key hash. */
-    REORDERED
+    REORDERED,
+    /**
+     * Until now the hooks may have missed edits: of the column that it names, or else all writes.
+     * The trigger's id stands in the place of a key hash.
+     */
+    GAP
   }
 
   /** The column that was edited or erased. */

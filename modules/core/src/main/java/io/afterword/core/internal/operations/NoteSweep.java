@@ -147,7 +147,7 @@ final class NoteSweep {
       case ARRIVED, FIRED ->
           note.id() >= needs.oldestRun() && (definition.isRepeatable() || note.otherKeyHash() != 0);
       case EDITED, REGROUPED -> false;
-      case REORDERED -> note.id() >= needs.oldestParked();
+      case REORDERED, GAP -> note.id() >= needs.oldestParked();
     };
   }
 

@@ -180,6 +180,10 @@ final class Rehearsal extends Execution {
       verdict = Verdict.UNCHANGED;
     } else {
       Ruling ruling = guard.judge(session, List.of(delivery), false).get(0);
+      String doubt = ruling.withholds(result);
+      if (doubt != null) {
+        return new Difference(delivery.key().text(), Verdict.FAILED, columns, doubt);
+      }
       Optional<Row> row =
           ruling.standing() == Ruling.Standing.CURRENT
               ? rows.read(session, ruling.key(), null)

@@ -32,4 +32,8 @@ public interface TableRows {
   void update(
       Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
       throws SQLException;
+
+  /** The indexes of those of these rows in which the column differs from its default. */
+  List<Integer> otherThanDefault(Session session, List<RowKey> keys, Column column)
+      throws SQLException;
 }

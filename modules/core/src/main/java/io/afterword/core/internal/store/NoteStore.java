@@ -1,5 +1,6 @@
 package io.afterword.core.internal.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.afterword.core.internal.model.Codes;
@@ -9,6 +10,7 @@ import io.afterword.core.internal.sql.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +28,7 @@ public final class NoteStore {
   private final String byLane;
 
   NoteStore(Dialect dialect) {
+
     this.byLane = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
@@ -49,7 +52,28 @@ public final class NoteStore {
 
   /** The id of the latest such note; 0 if there is none. */
   public long latestReordering(Session session, int trigger) throws SQLException {
-    return session.number("SELECT MAX(id) FROM " + byLane + " WHERE lane = ?", -trigger);
+    return session.number(
+        "SELECT MAX(id) FROM " + byLane + " WHERE lane = ? AND operation = ?",
+        -trigger,
+        Codes.of(Note.Fact.REORDERED));
+  }
+
+  /** The statement that notes a gap in the capture of a column's edits, or with null of all. */
+  public static String gap(int trigger, @Nullable String column) {
+    return "INSERT INTO afterword_outbox (lane, line, operation, new_image) VALUES (-%1$s, %1$s, %2$s, %3$s)"
+        .formatted(
+            trigger,
+            Codes.of(Note.Fact.GAP),
+            column == null
+                ? "NULL"
+                : "X'" + HexFormat.of().formatHex(column.getBytes(UTF_8)) + "'");
+  }
+
+  /** A trigger's notes of gaps, which are kept while an earlier change is pending. */
+  public List<Note> gaps(Session session, int trigger) throws SQLException {
+    long key = trigger;
+    return of(session, List.of(key), "operation = " + Codes.of(Note.Fact.GAP))
+        .getOrDefault(key, List.of());
   }
 
   /** The notes of each of these keys that has any after an id, oldest first. */

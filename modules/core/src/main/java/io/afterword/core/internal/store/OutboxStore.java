@@ -33,8 +33,6 @@ public final class OutboxStore {
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
 
-  private static final int NEWEST = 200;
-
   /** See {@link Captured#isInsert}. */
   private static final String INSERTS =
       "operation = %s AND origin = %s AND remark < %s"
@@ -172,23 +170,13 @@ public final class OutboxStore {
   }
 
   /** The live inserts at these keys above an id. It reads all of the lanes above that id. */
-  List<Pending> inserts(Session session, Lanes lanes, Set<Long> keyHashes, long above)
+  public List<Pending> inserts(Session session, Lanes lanes, Set<Long> keyHashes, long above)
       throws SQLException {
     return session.query(
         "SELECT id, key_hash, line FROM %s WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s"
             .formatted(byLane, Session.list(lanes.all()), INSERTS, Session.list(keyHashes)),
         OutboxStore::pending,
         above);
-  }
-
-  /** The live inserts of any trigger among the outbox's newest rows above an id. */
-  public List<Pending> newestInserts(Session session, long above) throws SQLException {
-    return session.query(
-        "SELECT id, key_hash, line FROM (SELECT id, key_hash, line, lane, operation, origin, remark FROM afterword_outbox WHERE id > ? ORDER BY id DESC LIMIT ?) o WHERE lane > 0 AND "
-            + INSERTS,
-        OutboxStore::pending,
-        above,
-        NEWEST);
   }
 
   boolean anyBelow(Session session, Lanes lanes, long id) throws SQLException {

@@ -29,6 +29,9 @@ public record Parked(
     @Nullable Result result,
     Captured change) {
 
+  /** How the error begins of a dead letter whose result waits for an operator. */
+  public static final String WITHHELD = "The result was not written, since ";
+
   /** A parked change's place in its line. */
   public enum State {
     /** After an earlier change of its line. */
@@ -43,6 +46,8 @@ public record Parked(
     NONE,
     /** Its effect must not run after later changes of its row. */
     IN_ORDER,
-    LATE
+    LATE,
+    /** As in order, and its result is written in spite of the doubt that had withheld it. */
+    CONFIRMED
   }
 }

@@ -217,12 +217,17 @@ public final class WaitingStore {
     session.update(
         """
         UPDATE afterword_waiting
-        SET state = ?, due_at = 0, attempts = 0, deferrals = 0, revived = ?, reason = NULL, result = %s
+        SET state = ?, due_at = 0, attempts = 0, deferrals = 0,
+          revived = CASE WHEN reason LIKE ? THEN %s ELSE %s END, reason = NULL, result = %s
         WHERE lane = ? AND seq IN %s
         """
-            .formatted(keepResults ? "result" : "NULL", Session.list(seqs)),
+            .formatted(
+                Codes.of(Parked.Revival.CONFIRMED),
+                Codes.of(revival),
+                keepResults ? "result" : "NULL",
+                Session.list(seqs)),
         FIRST,
-        Codes.of(revival),
+        Parked.WITHHELD + "%",
         lane);
   }
 

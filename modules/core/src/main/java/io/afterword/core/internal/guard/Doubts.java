@@ -1,0 +1,107 @@
+package io.afterword.core.internal.guard;
+
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.model.Note;
+import io.afterword.core.internal.sql.Capture;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * Finds the results that the facts do not settle, which are left to an operator.
+ *
+ * @param editable the written columns whose edits count
+ */
+record Doubts(Definition definition, List<Column> editable, Stores stores) {
+  /** Sets the doubts of cases that are otherwise current. */
+  void find(Session session, List<Comparison> cases) throws SQLException {
+    findGaps(
+        session,
+        cases.stream()
+            .filter(each -> !each.candidate.isConfirmed())
+            .filter(each -> mayBeAnotherRow(each) || holdsAnyValue(each))
+            .toList());
+    for (Comparison each : cases) {
+      if (each.candidate.change().isLive() && !each.candidate.isRetried()) {
+        if (!each.lacked().isEmpty()) {
+          each.doubt =
+              "it was computed without %s, which was not captured"
+                  .formatted(String.join(", ", each.lacked()));
+        }
+        for (String column : each.row.course().edited()) {
+          if (definition.table().column(column).isEmpty()) {
+            each.doubt = "someone edited column " + column + ", which may have another name now";
+          }
+        }
+      }
+    }
+  }
+
+  /** Where no hook was looking, a value that is neither NULL nor the default may be an edit. */
+  private void findGaps(Session session, List<Comparison> cases) throws SQLException {
+    if (cases.isEmpty()) {
+      return;
+    }
+    // In this order, since a gap is noted before its hooks are restored.
+    boolean hooked = isHooked(session);
+    List<Note> gaps = stores.notes().gaps(session, definition.lanes().trigger());
+    if (hooked && gaps.isEmpty()) {
+      return;
+    }
+    for (Comparison each : cases) {
+      if (mayBeAnotherRow(each) && (!hooked || includes(gaps, each, ""))) {
+        each.doubt =
+            "capture has had a gap since the change, and the row with its key may be another";
+      }
+    }
+    for (Column column : editable) {
+      List<Comparison> exposed =
+          cases.stream()
+              .filter(each -> holdsValue(each, column) && !each.row.course().isEdited(column))
+              .filter(each -> !hooked || includes(gaps, each, column.name()))
+              .toList();
+      stores
+          .dialect()
+          .rows(definition)
+          .otherThanDefault(
+              session,
+              exposed.stream().map(each -> each.row.course().last().key()).toList(),
+              column)
+          .forEach(index -> exposed.get(index).doubtful.add(column.name()));
+    }
+  }
+
+  private boolean isHooked(Session session) throws SQLException {
+    String name = Capture.hookName(definition.name(), "update");
+    return stores.dialect().catalog().hooksOn(session, List.of(definition.table().name())).stream()
+        .anyMatch(hook -> hook.name().equals(name));
+  }
+
+  /** Whether a gap since the change was of all columns, or of this one. */
+  private static boolean includes(List<Note> gaps, Comparison each, String column) {
+    return gaps.stream()
+        .filter(gap -> gap.id() > each.candidate.change().outboxId())
+        .anyMatch(gap -> gap.detail() == null || gap.column().equalsIgnoreCase(column));
+  }
+
+  private static boolean mayBeAnotherRow(Comparison each) {
+    return !each.changed.isEmpty() && each.candidate.change().isLive();
+  }
+
+  private boolean holdsAnyValue(Comparison each) {
+    for (Column column : editable) {
+      if (holdsValue(each, column)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean holdsValue(Comparison each, Column column) {
+    Fingerprint values = each.row.values();
+    return values != null && values.part(column.name()) != null;
+  }
+}

@@ -1,0 +1,48 @@
+package io.afterword.core.internal.mariadb;
+
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.sql.SQLWarning;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Queries information_schema. For a session that holds any lock, the server does not wait for a
+ * table in the last step of an ALTER TABLE, but leaves it out with a warning.
+ */
+final class InformationSchema {
+  private static final int TABLE_SKIPPED = 1684;
+  private static final int LOCK_TIMEOUT = 1205;
+  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration PAUSE = Duration.ofMillis(2);
+
+  private InformationSchema() {}
+
+  static <T> Optional<T> first(
+      Session session, String sql, Session.Reader<T> reader, Object... parameters)
+      throws SQLException {
+    return query(session, sql, reader, parameters).stream().findFirst();
+  }
+
+  /** Asks again until no table is left out. */
+  static <T> List<T> query(
+      Session session, String sql, Session.Reader<T> reader, Object... parameters)
+      throws SQLException {
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    while (true) {
+      List<T> rows = session.query(sql, reader, parameters);
+      SQLWarning warning = session.connection().getWarnings();
+      while (warning != null && warning.getErrorCode() != TABLE_SKIPPED) {
+        warning = warning.getNextWarning();
+      }
+      if (warning == null) {
+        return rows;
+      } else if (System.nanoTime() - deadline > 0) {
+        throw new SQLException(warning.getMessage(), "HY000", LOCK_TIMEOUT);
+      }
+      LockSupport.parkNanos(PAUSE.toNanos());
+    }
+  }
+}
