@@ -29,6 +29,9 @@ class DriftTest extends EngineCase {
       """)
   void aWatchedColumnThatGoesFailsNoWriteLosesNoChangeAndIsNamed(String away, String back) {
     start(sums().handle(this::add), settings().clearOnChange(true));
+    // Once the first look for drift is over, the changes come well before the next.
+    db.execute("UPDATE afterword_trigger SET verified_at = 0");
+    eventually(() -> assertThat(count("afterword_trigger WHERE verified_at > 0")).isOne());
     db.execute("ALTER TABLE sums ALTER b SET DEFAULT 1");
     db.execute("ALTER TABLE sums " + away);
     db.execute("INSERT sums (id, a) VALUES (1, 1), (2, 2), (3, 3)");

@@ -13,6 +13,7 @@ import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableRows;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 
@@ -82,10 +83,19 @@ final class Loader {
     if (courier.images().load(session, facilities.stores().values(), delivery)
         || change.operation() == Operation.DELETE
         || readCurrentRow(session, delivery)) {
+      awaitMissingColumns(session, delivery);
       return () -> courier.loaded(delivery);
     }
     return () ->
         courier.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
+  }
+
+  /** Throws while the table still lacks a column that the hook could not find. */
+  private void awaitMissingColumns(Session session, Delivery delivery) throws SQLException {
+    Row row = delivery.loaded;
+    if (row != null && definition.captured().stream().anyMatch(column -> !row.has(column.name()))) {
+      rows.fingerprints(session, List.of(delivery.key), definition.captured(), false);
+    }
   }
 
   /** For a change that stands for the row as it is, or that release 0.1 captured by its key. */
