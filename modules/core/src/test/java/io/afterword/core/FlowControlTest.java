@@ -124,7 +124,7 @@ class FlowControlTest extends OnBothDatabases {
     for (int day = 0; day < 15; day++) {
       advance(Duration.ofDays(1));
     }
-    assertThat(refused.get()).isBetween(25, 27);
+    assertThat(refused.get()).as("each change once, and a probe a day").isBetween(300, 317);
     assertThat(engine.health().warnings().toString()).contains("breaker is open");
     down.set(false);
     advance(ofMinutes(1));

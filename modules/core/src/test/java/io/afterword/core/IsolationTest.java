@@ -36,6 +36,63 @@ class IsolationTest extends EngineCase {
   }
 
   @Test
+  void goodRowsAmongRefusedOnesThatKeepArrivingAreDoneWithinHalfAMinute() {
+    start(
+        sums()
+            .handle(
+                change ->
+                    id(change) > 500 && id(change) <= 505
+                        ? add(change)
+                        : Outcome.unavailable("HTTP 401")),
+        settings().concurrency(10));
+    insertRange(1, 1000);
+    for (int second = 1; second < 30; second++) {
+      insertRange(1000 * second + 1, 1000 * second + 20);
+      advance(Duration.ofSeconds(1));
+    }
+    assertThat(count("sums WHERE total = a + b")).isEqualTo(5);
+  }
+
+  @Test
+  void refusedRowsThatFillTheMailboxLeaveRoomForAGoodOne() {
+    Trigger<?> trigger =
+        sums().handle(change -> id(change) > 5000 ? add(change) : Outcome.unavailable("HTTP 401"));
+    start(trigger, settings().mailboxes(1).concurrency(10).breaker(false));
+    insertRange(1, 5000);
+    drain();
+    engine.close();
+    start(trigger, settings().mailboxes(1).concurrency(10));
+    db.execute("INSERT INTO sums (id, a, b) SELECT -seq, 1, 1 FROM seq_1_to_20");
+    advance(Duration.ofMinutes(1));
+    assertThat(engine.health().warnings().toString()).contains("breaker is open");
+
+    insert(5001, 1, 1);
+    for (int second = 0; second < 30 && calls.isEmpty(); second++) {
+      advance(Duration.ofSeconds(1));
+    }
+    assertThat(count("sums WHERE total = a + b")).isOne();
+  }
+
+  @Test
+  void probesReachEveryRefusedRowInTurn() {
+    AtomicBoolean mended = new AtomicBoolean();
+    start(
+        sums()
+            .handle(
+                change ->
+                    mended.get() && id(change) == 15
+                        ? add(change)
+                        : Outcome.unavailable("HTTP 401")));
+    insertRange(1, 20);
+    advance(Duration.ofMinutes(1));
+    mended.set(true);
+    for (int probe = 0; probe < 20; probe++) {
+      advance(Duration.ofMinutes(1));
+    }
+    assertThat(count("sums WHERE total = a + b")).isOne();
+  }
+
+  @Test
   void aChangeWaitsAsLongAsItsServiceAsked() {
     start(
         sums()

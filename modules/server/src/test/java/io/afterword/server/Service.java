@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -28,6 +29,7 @@ final class Service implements AutoCloseable {
   final List<Call> calls = new CopyOnWriteArrayList<>();
   volatile Function<Call, Reply> answer = call -> new Reply(200, "{}");
 
+  volatile Map<String, String> headers = Map.of();
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
 
@@ -61,6 +63,7 @@ final class Service implements AutoCloseable {
       calls.add(call);
       Reply reply = answer.apply(call);
       byte[] body = reply.body().getBytes(UTF_8);
+      headers.forEach(exchange.getResponseHeaders()::set);
       exchange.sendResponseHeaders(reply.status(), body.length);
       exchange.getResponseBody().write(body);
     }

@@ -21,6 +21,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
     FAILING(false, "changes wait for a retry"),
     BLOCKED(false, "changes wait for their rows"),
     WRITE_BACK(false, "a write-back does not commit"),
+    SUSPECTS(false, "changes are called apart, since one of them may kill the JVM"),
     DEAD_LETTERS(false, "dead letters wait to be retried or discarded"),
     UPKEEP(false, "background work keeps failing");
 

@@ -5,6 +5,7 @@ import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Courier;
+import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
@@ -75,7 +76,8 @@ final class SimulatedNode implements Gate.Switches {
             () -> Micros.now(clock) * 1000,
             random::nextDouble,
             new Listeners(List.of()),
-            new Holdups());
+            new Holdups(),
+            CrashGuard.places());
     Binding<Row> binding =
         stores
             .database()

@@ -124,7 +124,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
             state -> {
               checkpointed = state.events();
               loop.publish(state);
-              pipe(() -> new Recovered(mailroom.exchange().recover(owner, state)));
+              pipe(() -> new Recovered(mailroom.recover(owner, state)));
             })
         .build();
   }

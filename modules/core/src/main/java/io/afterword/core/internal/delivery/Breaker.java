@@ -2,44 +2,77 @@ package io.afterword.core.internal.delivery;
 
 import io.afterword.core.internal.model.Micros;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
 
 /**
- * Stops calls to a service that says it is down, but for one probe at a time. Only a change's first
- * refusal counts, so rows that are always refused cannot open it by repeating.
+ * Holds back the calls to a service that says it is down. Only a change's first refusal counts, so
+ * rows that are always refused cannot open it by repeating. Many such rows look like an outage all
+ * the same, so each change gets one call of its own even while the breaker is open.
  */
 final class Breaker {
   static final int THRESHOLD = 10;
-
   private static final long FIRST_PAUSE = Micros.of(Duration.ofMillis(500));
   private static final long MAX_PAUSE = Micros.of(Duration.ofSeconds(5));
+
+  /** The longest that a change waits for the refusals of others. */
+  private static final long MAX_WAIT = Micros.of(Duration.ofSeconds(10));
+
+  private static final long ROUND = Micros.of(Duration.ofSeconds(1));
+  private static final int FIRST_CALLS_PER_ROUND = 100;
+  private static final int PUT_BACK_PER_ROUND = 500;
+
+  private static final Comparator<Delivery> LONGEST_WAITING =
+      Comparator.<Delivery>comparingLong(delivery -> delivery.queuedAt)
+          .thenComparingLong(delivery -> delivery.change.outboxId());
+  private static final Comparator<Delivery> NEWEST_UNREFUSED =
+      Comparator.comparing(Delivery::wasRefused)
+          .thenComparingLong(
+              delivery -> delivery.wasRefused() ? delivery.queuedAt : -delivery.change.outboxId());
 
   private int refusals;
   private long pause = FIRST_PAUSE;
   private long nextProbe;
+  private long nextRound;
   private long probes;
 
   boolean isOpen() {
     return refusals >= THRESHOLD;
   }
 
-  /** Microseconds until a call may start. */
-  long waitFor(long now) {
-    return isOpen() ? Math.max(0, nextProbe - now) : 0;
+  /** Chooses, once a second, the changes that have waited long enough. */
+  void review(List<Gate> gates, long now) {
+    if (isOpen() && now >= nextRound) {
+      nextRound = now + ROUND;
+      for (Gate gate : gates) {
+        gate.exempt(
+            each -> each.isExempt || (!each.wasRefused() && now - each.queuedAt >= MAX_WAIT),
+            LONGEST_WAITING,
+            FIRST_CALLS_PER_ROUND);
+        // Refused changes must not fill a mailbox's memory while others wait to get in.
+        gate.putBack(
+            each -> each.wasRefused() && each.owner.isCrowded() && now - each.queuedAt >= MAX_WAIT,
+            PUT_BACK_PER_ROUND);
+      }
+    }
   }
 
-  /**
-   * Every other probe is the newest change, since the oldest may all be refused for their own sake.
-   */
-  boolean probesWithNewest() {
-    return isOpen() && probes % 2 == 0;
+  /** Microseconds until a call from this gate may start. */
+  long waitFor(Gate gate, long now) {
+    return isOpen() && !gate.hasExempt() ? Math.max(0, nextProbe - now) : 0;
   }
 
-  void started(long now) {
-    if (isOpen()) {
-      probes++;
+  /** The changes of the next call. Probes take the newest and the longest waiting in turn. */
+  List<Delivery> take(Gate gate, long now) {
+    if (isOpen() && !gate.hasExempt()) {
+      gate.exempt(
+          each -> gate.courier().diversion(each, now) == null,
+          probes++ % 2 == 0 ? NEWEST_UNREFUSED : LONGEST_WAITING,
+          1);
       pause = Math.min(MAX_PAUSE, pause * 2);
       nextProbe = now + pause;
     }
+    return gate.take(now);
   }
 
   void answered() {

@@ -35,6 +35,11 @@ final class Call {
     deadline = System.nanoTime() + timeout;
   }
 
+  /** Until {@link #keepAlive}, since waiting for the database uses no attempt. */
+  void stopTime() {
+    deadline = System.nanoTime() + Long.MAX_VALUE / 2;
+  }
+
   boolean isOverdue(long nanoTime) {
     return nanoTime - deadline > 0;
   }

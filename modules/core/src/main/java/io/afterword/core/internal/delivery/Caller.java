@@ -39,6 +39,15 @@ record Caller<T>(
 
   /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
   void call(Call call, Runnable returned) {
+    String obstacle = courier.crashGuard().recordCall(call);
+    if (obstacle != null) {
+      returned.run();
+      if (call.end()) {
+        dispatcher.ended(call, List.of());
+        call.deliveries.forEach(delivery -> courier.putOff(delivery, obstacle));
+      }
+      return;
+    }
     List<Change<T>> changes = new ArrayList<>(call.deliveries.size());
     Map<Delivery, RuntimeException> undecodable = new HashMap<>(0);
     CompletionStage<?> stage =

@@ -196,6 +196,7 @@ final class Committer {
 
   /** Reports a write-back that is tried again from memory, until its change has left. */
   private void repeating(Delivery delivery, String reason) {
+    courier.crashGuard().clear(delivery);
     facilities.holdups().report(delivery, courier.topic(Kind.WRITE_BACK), reason);
     if (!delivery.isReported) {
       delivery.isReported = true;

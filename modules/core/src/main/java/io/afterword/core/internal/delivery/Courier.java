@@ -29,6 +29,7 @@ public final class Courier<T> {
   private final Images images;
   private final Caller<T> caller;
   private final Gate gate;
+  private final CrashGuard crashGuard;
   private final ResultGuard guard;
   private final KeyOrder keyOrder;
   private final Screening screening;
@@ -47,6 +48,7 @@ public final class Courier<T> {
             facilities.stores().layouts(),
             binding.trigger().type() != Row.class);
     this.caller = new Caller<>(this, binding, facilities, dispatcher, images);
+    this.crashGuard = new CrashGuard(this, facilities, binding.settings().timeout());
     this.gate = new Gate(this, binding, switches);
     this.guard =
         new ResultGuard(
@@ -68,6 +70,14 @@ public final class Courier<T> {
 
   public Images images() {
     return images;
+  }
+
+  public CrashGuard crashGuard() {
+    return crashGuard;
+  }
+
+  boolean isOpen() {
+    return gate.isOpen();
   }
 
   public ResultGuard guard() {
@@ -175,7 +185,10 @@ public final class Courier<T> {
   void loadOrOffer(List<Delivery> deliveries) {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
-      if (delivery.needsLoading && !delivery.isLoaded) {
+      if (crashGuard.convicts(delivery)) {
+        delivery.attempts++;
+        failedForGood(delivery, CrashGuard.VERDICT);
+      } else if (delivery.needsLoading && !delivery.isLoaded) {
         loader.add(delivery);
       } else {
         ready.add(delivery);
@@ -239,6 +252,11 @@ public final class Courier<T> {
     Decision decision = schedule.whileBlocked(delivery, reason, facilities.now());
     delivery.deferrals++;
     apply(delivery, decision);
+  }
+
+  /** Parks a change that stays due, to make room in memory. */
+  void putBack(Delivery delivery) {
+    apply(delivery, new Schedule.Park(facilities.now(), delivery.summary));
   }
 
   void undecodable(Delivery delivery, RuntimeException cause) {

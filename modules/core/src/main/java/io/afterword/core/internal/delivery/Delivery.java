@@ -15,6 +15,7 @@ import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.WaitingCauses;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -70,6 +71,8 @@ public final class Delivery implements Candidate {
   @Nullable Row loadedBefore;
   @Nullable Fingerprint seen;
   long queuedAt;
+  boolean isExempt;
+  CrashGuard.@Nullable Suspicion suspicion;
 
   // Set on the way back.
   Fate fate = Fate.RETURNED;
@@ -248,6 +251,11 @@ public final class Delivery implements Candidate {
                 attempts,
                 String.valueOf(summary),
                 error == null ? null : Texts.stackTrace(error)));
+  }
+
+  /** Whether it was last put off because its service refused it. */
+  boolean wasRefused() {
+    return summary != null && summary.startsWith(WaitingCauses.UNAVAILABLE);
   }
 
   /** A change for the current row that led to no call was never a change, and leaves no run. */

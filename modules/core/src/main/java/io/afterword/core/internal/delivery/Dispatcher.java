@@ -6,6 +6,7 @@ import io.afterword.core.internal.model.Micros;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,15 @@ public final class Dispatcher {
   /** The service's latest refusal while the breaker is open; otherwise null. */
   public synchronized @Nullable String breakerCause() {
     return breaker.isOpen() ? refusal : null;
+  }
+
+  /** The stacks of the threads that are inside a handler. */
+  public synchronized List<StackTraceElement[]> stacks() {
+    return calls.stream()
+        .map(Call::whereItHangs)
+        .filter(Objects::nonNull)
+        .map(Throwable::getStackTrace)
+        .toList();
   }
 
   /** From now on, calls start only within what these shares are granted. */
@@ -123,9 +133,10 @@ public final class Dispatcher {
   /** How many of the gate's changes wait for nothing but time or a switch. */
   synchronized int stalled(Gate gate) {
     long now = facilities.now();
+    breaker.review(gates, now);
     boolean stalled =
         gate.waitFor(now) > 0
-            || (calls.isEmpty() && (breaker.waitFor(now) > 0 || limits.waitForToken() > 0));
+            || (calls.isEmpty() && (breaker.waitFor(gate, now) > 0 || limits.waitForToken() > 0));
     signal();
     return stalled ? gate.size() : 0;
   }
@@ -153,7 +164,7 @@ public final class Dispatcher {
   private void tellBreaker(Call call, List<Outcome> outcomes) {
     if (outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
       refusal = String.valueOf(outcomes.get(0).summary());
-      breaker.refused(call.deliveries.get(0).deferrals == 0, facilities.now());
+      breaker.refused(!call.deliveries.get(0).wasRefused(), facilities.now());
     } else {
       breaker.answered();
     }
@@ -190,9 +201,9 @@ public final class Dispatcher {
     if (gate == null) {
       return null;
     }
-    List<Delivery> changes = breaker.probesWithNewest() ? gate.takeNewest(now) : gate.take(now);
+    List<Delivery> changes = breaker.take(gate, now);
     limits.take();
-    breaker.started(now);
+
     turn++;
     Call call = gate.courier().caller().newCall(changes);
     calls.add(call);
@@ -204,12 +215,13 @@ public final class Dispatcher {
     if (!limits.hasSlot(calls.size())) {
       return null;
     }
+    breaker.review(gates, now);
     long soonest = Micros.NEVER;
     for (int i = 0; i < gates.size(); i++) {
       Gate gate = gates.get(Math.floorMod(turn + i, gates.size()));
       long wait = gate.waitFor(now);
       if (wait == 0) {
-        wait = Math.max(breaker.waitFor(now), limits.waitForToken());
+        wait = Math.max(breaker.waitFor(gate, now), limits.waitForToken());
       }
       if (wait == 0) {
         turn += i;

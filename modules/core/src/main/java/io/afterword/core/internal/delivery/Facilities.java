@@ -6,6 +6,7 @@ import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.store.Stores;
 import java.time.Clock;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import java.util.function.DoubleSupplier;
 import java.util.function.LongSupplier;
 
@@ -17,6 +18,7 @@ import java.util.function.LongSupplier;
  * @param handlers has a thread for every task; virtual where the JVM has them
  * @param nanoTime as {@link System#nanoTime}, for pacing
  * @param jitter gives numbers from 0 to 1, which spread retries
+ * @param suspects see {@link CrashGuard#places}
  */
 public record Facilities(
     Stores stores,
@@ -28,7 +30,8 @@ public record Facilities(
     LongSupplier nanoTime,
     DoubleSupplier jitter,
     Listeners listeners,
-    Holdups holdups) {
+    Holdups holdups,
+    Semaphore suspects) {
 
   /** Runs short tasks after a real pause. */
   @FunctionalInterface

@@ -9,14 +9,20 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One trigger's changes that are ready for a call, and the switches that hold them back. */
 public final class Gate {
-  /** Urgent first, then live before replayed, fresh before put off, and old before new. */
+  /**
+   * Those that pass the breaker first, then urgent, then live before replayed, fresh before put
+   * off, and old before new.
+   */
   private static final Comparator<Delivery> ORDER =
       (a, b) -> {
-        int order = Integer.compare(b.priority, a.priority);
+        int order = Boolean.compare(b.isExempt, a.isExempt);
+        order = order != 0 ? order : Integer.compare(b.priority, a.priority);
         order = order != 0 ? order : Integer.compare(standing(a), standing(b));
         return order != 0 ? order : Long.compare(a.change.outboxId(), b.change.outboxId());
       };
@@ -27,6 +33,8 @@ public final class Gate {
   private static final int FAILURES_BEFORE_ALONE = 2;
 
   private final PriorityQueue<Delivery> ready = new PriorityQueue<>(ORDER);
+  private final PriorityQueue<Delivery> suspects =
+      new PriorityQueue<>(Comparator.comparingInt(CrashGuard::deaths));
   private final Courier<?> courier;
   private final Switches switches;
   private final int batchSize;
@@ -57,12 +65,16 @@ public final class Gate {
   }
 
   int size() {
-    return ready.size();
+    return ready.size() + suspects.size();
+  }
+
+  boolean isOpen() {
+    return switches.isOpen();
   }
 
   void add(Delivery delivery, long now) {
     delivery.queuedAt = now;
-    ready.add(delivery);
+    (CrashGuard.deaths(delivery) > 0 ? suspects : ready).add(delivery);
   }
 
   void raise(Delivery delivery, int priority) {
@@ -75,11 +87,28 @@ public final class Gate {
 
   /** Hands back the changes of mailboxes that are stopping. */
   void recall() {
-    List<Delivery> recalled =
-        ready.stream().filter(delivery -> delivery.owner.isRetiring()).toList();
-    Set<Delivery> leaving = new HashSet<>(recalled);
-    ready.removeIf(leaving::contains);
-    recalled.forEach(delivery -> delivery.report(Delivery.Fate.RETURNED));
+    remove(
+            Stream.concat(ready.stream(), suspects.stream())
+                .filter(delivery -> delivery.owner.isRetiring()))
+        .forEach(delivery -> delivery.report(Delivery.Fate.RETURNED));
+  }
+
+  /** Lets some changes pass an open breaker, ahead of the rest. */
+  void exempt(Predicate<Delivery> filter, Comparator<Delivery> order, int limit) {
+    for (Delivery delivery : remove(ready.stream().filter(filter).sorted(order).limit(limit))) {
+      delivery.isExempt = true;
+      ready.add(delivery);
+    }
+  }
+
+  boolean hasExempt() {
+    Delivery first = ready.peek();
+    return first != null && first.isExempt;
+  }
+
+  /** Sends some changes back to the waiting table, still due. */
+  void putBack(Predicate<Delivery> filter, int limit) {
+    remove(ready.stream().filter(filter).limit(limit)).forEach(courier::putBack);
   }
 
   /** Microseconds until a call can be made up; {@link Micros#NEVER} if time alone will not do. */
@@ -97,9 +126,9 @@ public final class Gate {
   List<Delivery> take(long now) {
     List<Delivery> batch = new ArrayList<>(1);
     batch.add(ready.remove());
-    while (batch.size() < batchSize && batch.get(0).attempts < aloneAfter) {
+    while (batch.size() < batchSize && !goesAlone(batch.get(0))) {
       Delivery next = first(now);
-      if (next == null || next.attempts >= aloneAfter) {
+      if (next == null || goesAlone(next)) {
         break;
       }
       batch.add(ready.remove());
@@ -111,6 +140,9 @@ public final class Gate {
    * The first change that should still be called: others have expired or been overtaken meanwhile.
    */
   private @Nullable Delivery first(long now) {
+    while (!suspects.isEmpty() && courier.crashGuard().admits(suspects.element(), now)) {
+      ready.add(suspects.remove());
+    }
     for (Delivery first = ready.peek(); first != null; first = ready.peek()) {
       Runnable diversion = courier.diversion(first, now);
       if (diversion == null) {
@@ -122,14 +154,16 @@ public final class Gate {
     return null;
   }
 
-  /** The latest change that has never been put off, alone; without one, as {@link #take}. */
-  List<Delivery> takeNewest(long now) {
-    Delivery newest =
-        ready.stream()
-            .filter(delivery -> delivery.deferrals == 0 && courier.diversion(delivery, now) == null)
-            .max(Comparator.comparingLong(delivery -> delivery.change.outboxId()))
-            .orElse(null);
-    return newest != null && ready.remove(newest) ? List.of(newest) : take(now);
+  private boolean goesAlone(Delivery delivery) {
+    return delivery.attempts >= aloneAfter || CrashGuard.deaths(delivery) > 0;
+  }
+
+  private List<Delivery> remove(Stream<Delivery> chosen) {
+    List<Delivery> removed = chosen.toList();
+    Set<Delivery> leaving = new HashSet<>(removed);
+    ready.removeIf(leaving::contains);
+    suspects.removeIf(leaving::contains);
+    return removed;
   }
 
   private static int standing(Delivery delivery) {

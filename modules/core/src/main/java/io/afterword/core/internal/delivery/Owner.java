@@ -3,6 +3,7 @@ package io.afterword.core.internal.delivery;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** One activation of a mailbox, as the changes that it handed out see it. */
 public final class Owner {
@@ -14,6 +15,10 @@ public final class Owner {
   private final Runnable onFenced;
   private volatile boolean retiring;
   private volatile boolean gone;
+  private volatile boolean crowded;
+
+  /** Null unless it has started after a crash. */
+  volatile @Nullable CrashHistory crash;
 
   public Owner(long lane, long epoch, Consumer<List<Delivery>> inbox, Runnable onFenced) {
     this.lane = lane;
@@ -42,6 +47,15 @@ public final class Owner {
       onFenced.run();
     }
     return !gone;
+  }
+
+  /** Notes whether changes wait in the database for room in the mailbox's memory. */
+  public void setCrowded(boolean crowded) {
+    this.crowded = crowded;
+  }
+
+  boolean isCrowded() {
+    return crowded;
   }
 
   /** No more calls start; those in progress finish. */

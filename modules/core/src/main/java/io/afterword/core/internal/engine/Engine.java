@@ -14,6 +14,7 @@ import io.afterword.core.internal.delivery.HandlerSlots;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Threads;
 import io.afterword.core.internal.operations.Chores;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Holdup.Kind;
@@ -157,6 +158,11 @@ public final class Engine {
       return;
     }
     stopping = true;
+    if (isEndedByAHandler()) {
+      LOG.error("A handler has called System.exit; this counts as a crash");
+      halt();
+      return;
+    }
     CompletableFuture<?>[] closing =
         stations.stream().map(Station::close).toArray(CompletableFuture[]::new);
     CompletableFuture<?> left =
@@ -194,6 +200,13 @@ public final class Engine {
     placement.close();
     dispatchers.values().forEach(Dispatcher::sweep);
     workforce.awaitQuiet();
+  }
+
+  /** Such a call never returns, and a clean stop would have it made again for ever. */
+  private boolean isEndedByAHandler() {
+    return Threads.isExitingFrom(
+        Dispatcher.class.getPackageName(),
+        dispatchers.values().stream().flatMap(each -> each.stacks().stream()));
   }
 
   private static boolean completes(CompletableFuture<?> future, Duration limit) {

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Listeners;
 import io.afterword.core.internal.holdup.Holdups;
@@ -58,7 +59,8 @@ public final class Workforce implements AutoCloseable {
         System::nanoTime,
         () -> ThreadLocalRandom.current().nextDouble(),
         new Listeners(settings.listeners()),
-        holdups);
+        holdups,
+        CrashGuard.places());
   }
 
   /** Repeats a turn on a thread of its own, which keeps the JVM alive until the engine stops. */

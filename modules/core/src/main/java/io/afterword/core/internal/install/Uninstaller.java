@@ -26,6 +26,7 @@ public final class Uninstaller {
           "afterword_outbox",
           "afterword_waiting",
           "afterword_attempt",
+          "afterword_call",
           "afterword_run",
           "afterword_progress",
           "afterword_pruned",

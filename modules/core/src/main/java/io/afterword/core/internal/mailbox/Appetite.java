@@ -56,6 +56,10 @@ final class Appetite {
     return !outboxMayHaveMore;
   }
 
+  boolean hasLeftAny() {
+    return outboxMayHaveMore || bestDue.isPresent();
+  }
+
   void outboxHasChanges() {
     outboxMayHaveMore = true;
   }

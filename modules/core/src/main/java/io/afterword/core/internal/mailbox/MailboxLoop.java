@@ -119,6 +119,7 @@ public final class MailboxLoop {
     boolean scout = !owner.isRetiring() && appetite.wantsScout(intake);
     if (!owes && due == null && intake.isEmpty() && !scout) {
       doorbell.hungry.set(appetite.believesOutboxEmpty());
+      owner.setCrowded(appetite.hasLeftAny());
       probes.forEach(probe -> probe.complete(handedOut));
       probes.clear();
       return Optional.empty();

@@ -3,7 +3,9 @@ package io.afterword.core.internal.mailbox;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
@@ -92,6 +94,12 @@ public final class Mailroom {
               }
               return epoch;
             });
+  }
+
+  /** What an earlier activation left unfinished. */
+  public Exchange.Recovered recover(Owner owner, MailboxState state) throws SQLException {
+    courier.crashGuard().mailboxStarts(owner, identity.node(), state.nextSeq());
+    return exchange.recover(owner, state);
   }
 
   /** Registers a mailbox that is starting; false if it should not. */

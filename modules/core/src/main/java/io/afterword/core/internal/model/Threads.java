@@ -1,9 +1,11 @@
 package io.afterword.core.internal.model;
 
+import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
 /** Makes the engine's threads. */
 public final class Threads {
@@ -16,6 +18,20 @@ public final class Threads {
       thread.setDaemon(true);
       return thread;
     };
+  }
+
+  /**
+   * Whether code that a package's class has called is inside {@link System#exit}.
+   *
+   * @param more the stacks of virtual threads, which the JVM does not list
+   */
+  public static boolean isExitingFrom(String packageName, Stream<StackTraceElement[]> more) {
+    return Stream.concat(Thread.getAllStackTraces().values().stream(), more)
+        .anyMatch(
+            stack ->
+                Arrays.stream(stack)
+                    .dropWhile(frame -> !frame.getClassName().equals("java.lang.Shutdown"))
+                    .anyMatch(frame -> frame.getClassName().startsWith(packageName)));
   }
 
   /** A thread for every task: virtual from Java 21 on, otherwise pooled. */

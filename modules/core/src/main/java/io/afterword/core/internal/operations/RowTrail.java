@@ -34,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 /** Follows one row through every place where its changes can be. */
 record RowTrail(Desk desk, Declaration declaration, Subject subject) {
   private static final int LIMIT = Timeline.MAX_ENTRIES;
+  private static final Set<Holdup.Kind> IN_MEMORY =
+      Set.of(Holdup.Kind.WRITE_BACK, Holdup.Kind.SUSPECTS);
 
   /** A change that has not ended; {@code parked} is its waiting row, if it has one. */
   record Pending(Captured change, boolean inOutbox, @Nullable Parked parked) {
@@ -237,9 +239,7 @@ record RowTrail(Desk desk, Declaration declaration, Subject subject) {
     boolean isDue =
         parked == null || (parked.state() == Parked.State.FIRST && parked.dueAt() <= desk.now());
     return holdups.stream()
-        .filter(
-            holdup ->
-                holdup.kind().isProblem() || (isDue && holdup.kind() == Holdup.Kind.WRITE_BACK))
+        .filter(holdup -> holdup.kind().isProblem() || (isDue && IN_MEMORY.contains(holdup.kind())))
         .map(holdup -> "; meanwhile " + holdup.message())
         .collect(joining());
   }

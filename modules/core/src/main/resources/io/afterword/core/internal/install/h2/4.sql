@@ -25,3 +25,11 @@ CREATE TABLE IF NOT EXISTS afterword_holdup (
   noted_at BIGINT NOT NULL,
   PRIMARY KEY (trigger_id, node, kind)
 );
+
+CREATE TABLE IF NOT EXISTS afterword_call (
+  lane BIGINT NOT NULL,
+  seq BIGINT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  deaths INT NOT NULL,
+  PRIMARY KEY (lane, seq)
+);

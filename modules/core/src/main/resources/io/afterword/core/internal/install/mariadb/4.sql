@@ -32,3 +32,12 @@ CREATE TABLE IF NOT EXISTS 0_afterword (
 ) ENGINE=InnoDB WITH SYSTEM VERSIONING;
 
 INSERT IGNORE INTO 0_afterword VALUES (1);
+
+-- Calls in progress, of changes that a crash left. Deaths counts the JVMs that died in earlier ones.
+CREATE TABLE IF NOT EXISTS afterword_call (
+  lane BIGINT NOT NULL,
+  seq BIGINT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  deaths INT NOT NULL,
+  PRIMARY KEY (lane, seq)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;

@@ -1,0 +1,212 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.store.CallStore;
+import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.operations.Holdup.Kind;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds a change that kills the JVM. Nothing is recorded until a node has crashed. From then on,
+ * the calls of the changes that it left are recorded while they last, so each further death is
+ * counted against those in a call: the suspects. These are called a few at a time, then one at a
+ * time, and one that outlives its call is cleared.
+ */
+public final class CrashGuard {
+  /** How many suspects of one death a node calls at once. */
+  private static final int GROUP = 10;
+
+  private static final int ALONE_AT = 2;
+  private static final int DELAYED_AT = 3;
+  private static final int DEAD_AT = 4;
+
+  static final String VERDICT =
+      "The JVM died during each of its last %s calls, also when no other suspect was being called"
+          .formatted(DEAD_AT);
+
+  private final Courier<?> courier;
+  private final Facilities facilities;
+  private final CallStore store;
+  private final long delay;
+  private final Batcher recorder;
+  private final Batcher eraser;
+  private final Map<Delivery, CompletableFuture<Boolean>> recording = new ConcurrentHashMap<>();
+
+  CrashGuard(Courier<?> courier, Facilities facilities, Duration timeout) {
+    this.courier = courier;
+    this.facilities = facilities;
+    this.store = new CallStore(facilities.stores().dialect());
+    // Longer than a call: a JVM that dies at regular intervals does not live to the last one.
+    this.delay = 2 * Micros.of(timeout);
+    this.recorder = new Batcher(facilities.jdbc(), this::record);
+    this.eraser = new Batcher(facilities.jdbc(), this::erase);
+  }
+
+  /** The places for suspects' calls, which all triggers of a node share. */
+  public static Semaphore places() {
+    return new Semaphore(GROUP);
+  }
+
+  /** To be called before the mailbox hands out any change. */
+  public void mailboxStarts(Owner owner, String node, long nextSeq) throws SQLException {
+    facilities
+        .database()
+        .run(
+            session -> {
+              Map<Long, Integer> deaths = store.deaths(session, owner.lane());
+              if (!deaths.isEmpty() || store.followsCrash(session)) {
+                owner.crash =
+                    new CrashHistory(
+                        node, nextSeq, facilities.now(), new ConcurrentHashMap<>(deaths));
+              }
+            });
+  }
+
+  /** Looks up a change on its way to a call. True if it must not be called again. */
+  boolean convicts(Delivery delivery) {
+    CrashHistory crash = delivery.owner.crash;
+    if (crash == null || delivery.suspicion != null || !crash.includes(delivery)) {
+      return false;
+    }
+    Suspicion suspicion = new Suspicion(crash, crash.deaths().getOrDefault(delivery.seq, 0));
+    delivery.suspicion = suspicion;
+    delivery.onRelease(() -> clear(delivery));
+    if (suspicion.deaths > 0) {
+      facilities
+          .holdups()
+          .report(
+              suspicion,
+              courier.topic(Kind.SUSPECTS),
+              "the JVM died during %s of the calls of change %s"
+                  .formatted(suspicion.deaths, delivery.change.id()));
+    }
+    suspicion.isStored = suspicion.deaths >= DEAD_AT;
+    return suspicion.isStored;
+  }
+
+  static int deaths(Delivery delivery) {
+    Suspicion suspicion = delivery.suspicion;
+    return suspicion == null ? 0 : suspicion.deaths;
+  }
+
+  /** Whether a suspect may be called now. If so, it has its place until it is cleared. */
+  boolean admits(Delivery suspect, long now) {
+    Suspicion suspicion = requireNonNull(suspect.suspicion);
+    int places = suspicion.deaths >= ALONE_AT ? GROUP : 1;
+    if (suspicion.places == 0
+        && (suspicion.deaths < DELAYED_AT || now >= suspicion.crash.startedAt() + delay)
+        && facilities.suspects().tryAcquire(places)) {
+      suspicion.places = places;
+    }
+    return suspicion.places > 0;
+  }
+
+  /**
+   * Waits until the call is on record, if it has to be. Returns why it must not be made now, or
+   * null.
+   */
+  @Nullable String recordCall(Call call) {
+    CompletableFuture<Boolean> all = null;
+    for (Delivery delivery : call.deliveries) {
+      Suspicion suspicion = delivery.suspicion;
+      if (suspicion != null) {
+        call.stopTime();
+        suspicion.isStored = true;
+        CompletableFuture<Boolean> one = new CompletableFuture<>();
+        recording.put(delivery, one);
+        recorder.add(delivery);
+        all = all == null ? one : all.thenCombine(one, Boolean::logicalAnd);
+      }
+    }
+    try {
+      if (all == null) {
+        return null;
+      }
+      all.get();
+      call.keepAlive();
+      return courier.isOpen() ? null : "the trigger to run again";
+    } catch (ExecutionException e) {
+      String cause = "its call cannot be recorded: " + Texts.describe(requireNonNull(e.getCause()));
+      courier.heldUp(Kind.BLOCKED, cause);
+      return WaitingCauses.BLOCKED + cause;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return "the engine is stopping";
+    }
+  }
+
+  /** The change has outlived its call, or leaves without one. */
+  void clear(Delivery delivery) {
+    Suspicion suspicion = delivery.suspicion;
+    if (suspicion != null && !suspicion.isCleared) {
+      suspicion.isCleared = true;
+      facilities.holdups().withdraw(suspicion);
+      if (suspicion.isStored) {
+        suspicion.crash.deaths().remove(delivery.seq);
+        eraser.add(delivery);
+      } else {
+        facilities.suspects().release(suspicion.places);
+      }
+    }
+  }
+
+  private void record(List<Delivery> batch) {
+    try {
+      facilities
+          .database()
+          .run(
+              session ->
+                  store.insert(session, suspicionOf(batch.get(0)).crash.node(), entries(batch)));
+      batch.forEach(each -> requireNonNull(recording.remove(each)).complete(true));
+    } catch (SQLException | RuntimeException e) {
+      batch.forEach(each -> requireNonNull(recording.remove(each)).completeExceptionally(e));
+    }
+  }
+
+  /** The next suspect gets its place only now, or its death would count against these too. */
+  private void erase(List<Delivery> batch) {
+    try {
+      facilities.database().run(session -> store.delete(session, entries(batch)));
+    } catch (SQLException e) {
+      facilities.after(Micros.of(Duration.ofSeconds(1)), () -> batch.forEach(eraser::add));
+      return;
+    }
+    facilities.suspects().release(batch.stream().mapToInt(each -> suspicionOf(each).places).sum());
+    courier.loadOrOffer(List.of());
+  }
+
+  private static List<CallStore.Entry> entries(List<Delivery> batch) {
+    return batch.stream()
+        .map(each -> new CallStore.Entry(each.owner.lane(), each.seq, deaths(each)))
+        .toList();
+  }
+
+  private static Suspicion suspicionOf(Delivery delivery) {
+    return requireNonNull(delivery.suspicion);
+  }
+
+  /** Where one change that a crash left stands. It moves with the change from stage to stage. */
+  static final class Suspicion {
+    private final CrashHistory crash;
+    private final int deaths;
+    private int places;
+    private boolean isStored;
+    private boolean isCleared;
+
+    private Suspicion(CrashHistory crash, int deaths) {
+      this.crash = crash;
+      this.deaths = deaths;
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Calls that are in progress, recorded only after a crash. One that outlives its node is a death.
+ */
+public record CallStore(Dialect dialect) {
+
+  /**
+   * A change in a call.
+   *
+   * @param deaths how many JVMs have died during its earlier calls
+   */
+  public record Entry(long lane, long seq, int deaths) {}
+
+  /** Whether a node has lately gone without giving its lease back. */
+  public boolean followsCrash(Session session) throws SQLException {
+    return session.number("SELECT COUNT(*) FROM afterword_node n WHERE " + crashed()) > 0;
+  }
+
+  /** The deaths of a lane's changes by sequence number. Those that have ended are forgotten. */
+  public Map<Long, Integer> deaths(Session session, long lane) throws SQLException {
+    Map<Long, Integer> deaths = new HashMap<>();
+    session.query(
+        """
+        SELECT c.seq, c.deaths + (SELECT COUNT(*) FROM afterword_node n WHERE n.id = c.node AND %s)
+        FROM afterword_call c WHERE c.lane = ?
+        """
+            .formatted(crashed()),
+        row -> deaths.put(row.getLong(1), row.getInt(2)),
+        lane);
+    if (!deaths.isEmpty()) {
+      List<Long> ended =
+          session.numbers(
+              """
+              SELECT c.seq FROM afterword_call c LEFT JOIN afterword_progress p ON p.lane = c.lane
+              WHERE c.lane = ? AND (
+                EXISTS (SELECT 1 FROM afterword_run r WHERE r.lane = c.lane AND r.seq = c.seq)
+                OR (c.seq < p.first_open_seq
+                  AND NOT EXISTS (SELECT 1 FROM afterword_waiting w WHERE w.lane = c.lane AND w.seq = c.seq)))
+              """,
+              lane);
+      delete(session, ended.stream().map(seq -> new Entry(lane, seq, 0)).toList());
+      ended.forEach(deaths::remove);
+    }
+    return deaths;
+  }
+
+  public void insert(Session session, String node, List<Entry> calls) throws SQLException {
+    session.insert(
+        dialect.upsert() + " afterword_call (lane, seq, node, deaths)",
+        calls.stream().map(call -> List.of(call.lane(), call.seq(), node, call.deaths())).toList());
+  }
+
+  public void delete(Session session, List<Entry> calls) throws SQLException {
+    session.updateEach(
+        "DELETE FROM afterword_call WHERE lane = ? AND seq = ?",
+        calls.stream().map(call -> List.of(call.lane(), call.seq())).toList());
+  }
+
+  /** A node that stops cleanly removes its row. */
+  private String crashed() {
+    return "NOT (" + NodeStore.alive(dialect, "n") + ")";
+  }
+}
