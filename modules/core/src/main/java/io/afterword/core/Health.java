@@ -5,8 +5,8 @@ import java.util.List;
 /**
  * The state of one engine.
  *
- * @param problems what keeps work from being done now
- * @param warnings what may have kept changes from being captured
+ * @param problems what keeps this engine from its work
+ * @param warnings what holds some work up although the engine is sound, and gaps in capture
  * @param standingBy the triggers that another instance is running
  */
 public record Health(List<String> problems, List<String> warnings, List<String> standingBy) {

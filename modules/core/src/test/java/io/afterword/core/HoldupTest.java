@@ -122,6 +122,17 @@ class HoldupTest extends EngineCase {
   }
 
   @Test
+  void aTransactionThatHangsIsReported() {
+    CountDownLatch end = new CountDownLatch(1);
+    start(
+        sums().handle(change -> Outcome.transaction(connection -> end.await())),
+        settings().timeout(Duration.ofSeconds(5)));
+    closing(end::countDown);
+    insert(1, 1, 1);
+    expectReported(Kind.WRITE_BACK, "outlasted the time-out");
+  }
+
+  @Test
   void aPauseIsReported() {
     start(sums().handle(this::add));
     engine.operations().triggers().pause("sum");

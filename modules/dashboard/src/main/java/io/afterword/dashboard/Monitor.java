@@ -75,7 +75,7 @@ final class Monitor implements AutoCloseable {
       List<TriggerStatus> statuses = source.get();
       latest = latest.next(Instant.now(), statuses);
       onReading.accept(latest);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       LOG.debug("Reading the status failed", e);
       latest = latest.failed(String.valueOf(e.getMessage()));
     } finally {

@@ -45,7 +45,7 @@ final class Housekeeper {
   private void attempt(String subject, Runnable chore) {
     try {
       chore.run();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       if (!thread.isShutdown()) {
         LOG.warn("Upkeep of {} failed, and will be tried again: {}", subject, e.getMessage());
       }

@@ -69,7 +69,7 @@ class RefusalsTest extends ServerCase {
   @Test
   void aDeadLetterShowsItsStackTrace() {
     service.replies(500, "{}");
-    geocoder("attempts = 1 }, http { port = " + port);
+    geocoder("retry { attempts = 1 } }, http { port = " + port);
     run();
     insert(3);
     eventually(() -> assertThat(json("dead-letters", "list", "geocode")).hasSize(3));

@@ -14,6 +14,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
   public enum Kind {
     THREAD_DIED(true, "a background thread has died, so the process must be restarted"),
     DATABASE(true, "the database cannot be written"),
+    CLUSTER(true, "the node is not a working member of its cluster"),
     ENGINE(true, "changes cannot be taken in or handed out"),
     PAUSED(false, "no call is made"),
     BREAKER_OPEN(false, "its service is unavailable, and its breaker is open"),

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.akka;
 
 import io.afterword.core.internal.mailbox.Mailroom;
+import java.util.Optional;
 
 /** Decides on which node each mailbox runs. */
 public interface Placement extends AutoCloseable {
@@ -9,6 +10,11 @@ public interface Placement extends AutoCloseable {
 
   /** Whether every mailbox of the trigger that belongs on this node is running. */
   boolean isComplete(Mailroom mailroom);
+
+  /** Why this node can be given no mailbox just now. */
+  default Optional<String> problem() {
+    return Optional.empty();
+  }
 
   /** Whether its actors have ended for good. */
   default boolean hasDied() {

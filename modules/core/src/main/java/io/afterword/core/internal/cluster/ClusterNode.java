@@ -87,6 +87,7 @@ public final class ClusterNode implements Placement {
     return INTERVAL;
   }
 
+  @Override
   public Optional<String> problem() {
     return membership.problem();
   }

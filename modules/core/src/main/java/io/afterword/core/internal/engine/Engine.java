@@ -136,8 +136,12 @@ public final class Engine {
           .holdups()
           .current()
           .forEach(
-              (topic, holdup) ->
-                  (topic.kind().isProblem() ? problems : all).add(topic.label(holdup.message())));
+              (topic, holdup) -> {
+                // Readiness cannot wait for it to last, so the cluster was asked above.
+                if (topic.kind() != Kind.CLUSTER) {
+                  (topic.kind().isProblem() ? problems : all).add(topic.label(holdup.message()));
+                }
+              });
     }
     return new Health(
         problems,

@@ -13,6 +13,7 @@ record StateWatch(Holdups holdups, Lease lease, List<Station> stations, Placemen
   /** Asks memory alone, and brings the log up to date. */
   synchronized void look() {
     set(Holdups.NODE, Kind.DATABASE, lease.isFresh() ? null : lease.failure());
+    set(Holdups.NODE, Kind.CLUSTER, lease.isFresh() ? placement.problem().orElse(null) : null);
     if (placement.hasDied()) {
       set(Holdups.NODE, Kind.THREAD_DIED, "a fatal error has ended the mailboxes' actor system");
     }

@@ -164,7 +164,7 @@ public final class Holdups {
 
   private static Duration patience(Kind kind) {
     return switch (kind) {
-      case ENGINE, UPKEEP, WRITE_BACK -> FAULT_PATIENCE;
+      case CLUSTER, ENGINE, UPKEEP, WRITE_BACK -> FAULT_PATIENCE;
       case BLOCKED -> LOCK_PATIENCE;
       default -> Duration.ZERO;
     };

@@ -31,12 +31,7 @@ public final class Chores {
     Desk desk = new Desk(node.facilities().stores(), node.facilities().clock());
     Publisher publisher = new Publisher(node, meter);
     node.workforce().loop("publisher", publisher::publish);
-    node.workforce()
-        .loop(
-            "waiting-watch",
-            new WaitingWatch(
-                    node.facilities().stores(), node.facilities().holdups(), node.stations())
-                ::turn);
+    node.workforce().loop("waiting-watch", new WaitingWatch(node)::turn);
     node.workforce().loop("job-runner", new JobRunner(desk, node.stations())::turn);
     node.workforce().loop("janitor", new Janitor(desk, node.stations())::turn);
     return new Chores(publisher);

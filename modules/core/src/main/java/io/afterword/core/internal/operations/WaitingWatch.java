@@ -1,5 +1,6 @@
 package io.afterword.core.internal.operations;
 
+import io.afterword.core.internal.engine.Node;
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
@@ -9,7 +10,6 @@ import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -31,9 +31,10 @@ final class WaitingWatch {
   /** Many delayed changes make the search slow, and then it is made less often. */
   private static final int PAUSE_PER_WORK = 20;
 
+  private final Node node;
   private final Stores stores;
   private final Holdups holdups;
-  private final List<Station> stations;
+
   private final Map<Station, Seen> seen = new HashMap<>();
 
   /** What a trigger was like when last looked at. Times are {@link System#nanoTime}. */
@@ -45,14 +46,14 @@ final class WaitingWatch {
     long notBefore = activeAt;
   }
 
-  WaitingWatch(Stores stores, Holdups holdups, List<Station> stations) {
-    this.stores = stores;
-    this.holdups = holdups;
-    this.stations = stations;
+  WaitingWatch(Node node) {
+    this.node = node;
+    this.stores = node.facilities().stores();
+    this.holdups = node.facilities().holdups();
   }
 
   Duration turn() throws SQLException {
-    for (Station station : stations) {
+    for (Station station : node.stations()) {
       watch(station, seen.computeIfAbsent(station, each -> new Seen()));
     }
     return INTERVAL;
@@ -65,7 +66,7 @@ final class WaitingWatch {
       last.activity = activity;
       last.activeAt = now;
     }
-    Set<Long> lanes = Chores.lanesHere(station);
+    Set<Long> lanes = station.mailroom().isEmpty() ? Set.of() : lanesOf(station);
     boolean moved = !lanes.equals(last.lanes);
     boolean outdated =
         last.checkedAt - last.activeAt < ACTIVE_NANOS || now - last.checkedAt > RECHECK_NANOS;
@@ -77,6 +78,13 @@ final class WaitingWatch {
       last.checkedAt = now;
       last.notBefore = now + (System.nanoTime() - now) * PAUSE_PER_WORK;
     }
+  }
+
+  /** A lone instance answers for its mailboxes even while they stop or start again. */
+  private Set<Long> lanesOf(Station station) {
+    return station.isHeld() && node.identity().crew().equals(node.identity().node())
+        ? Set.copyOf(station.binding().definition().lanes().all())
+        : Chores.lanesHere(station);
   }
 
   private void check(Station station, Set<Long> lanes, Topic topic, boolean moved)
