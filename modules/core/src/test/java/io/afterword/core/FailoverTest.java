@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Row;
+import io.afterword.fixtures.LogLines;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TcpProxy;
 import io.afterword.fixtures.TestDatabase;
@@ -128,6 +129,7 @@ class FailoverTest extends EngineCase {
     expectEachWrittenOnce(50);
     assertThat(engine.health().warnings()).isEmpty();
 
+    LogLines log = closing(new LogLines());
     primary.kill();
     try {
       promote();
@@ -137,6 +139,7 @@ class FailoverTest extends EngineCase {
     }
     assertThat(calls).hasSize(100);
     assertThat(engine.health().warnings()).singleElement().asString().contains("gone back");
+    assertThat(log.with("Starting again")).singleElement().asString().contains("gone back");
 
     engine.close();
     start(on(viaAddress, this::hit));

@@ -16,6 +16,7 @@ import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.operations.Filter;
 import io.afterword.fixtures.MariaDbServer;
+import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,7 +47,9 @@ class FormatVersion1Test extends EngineCase {
   @Test
   void itIsNotMigratedUnderARunningEngineOfItsRelease() throws IOException {
     loadSample();
-    db.execute("UPDATE afterword_node SET seen_at = (UNIX_TIMESTAMP() + 600) * 1000000");
+    db = closing(new TestDatabase(db.name(), db.url()));
+    db.dataSource().setConnectionInitSql("SET timestamp = 1000"); // Its lease never runs out.
+    db.execute("UPDATE afterword_node SET seen_at = 1000e6");
 
     assertThatThrownBy(() -> start(trigger().handle(this::add), SETTINGS))
         .hasMessageContaining("stop it first");

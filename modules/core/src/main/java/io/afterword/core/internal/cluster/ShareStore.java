@@ -2,6 +2,7 @@ package io.afterword.core.internal.cluster;
 
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.store.NodeStore;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,9 +31,9 @@ record ShareStore(Database database, String node) {
                 """
                 SELECT node, name, held, IF(wanted_until > %1$s, wanted, ?), ticket,
                   held_until - wanted_until
-                FROM afterword_share WHERE held_until > %1$s AND node <> ?
+                FROM afterword_share WHERE NOT %2$s AND node <> ?
                 """
-                    .formatted(database.dialect().now()),
+                    .formatted(database.dialect().now(), expired()),
                 row ->
                     new Claim(
                         row.getString(1),
@@ -57,8 +58,14 @@ record ShareStore(Database database, String node) {
         session -> session.update("REPLACE INTO afterword_share VALUES " + rows, values.toArray()));
   }
 
+  /** A claim that would last two leases from now is from before the clock was set back. */
+  private String expired() {
+    return "(held_until <= %1$s OR wanted_until > %1$s + %2$s)"
+        .formatted(database.dialect().now(), 2 * Micros.of(NodeStore.LEASE));
+  }
+
   void forgetExpired() throws SQLException {
-    String expired = "held_until < " + database.dialect().now();
+    String expired = expired();
     database.direct(
         session -> {
           session.updateEach(

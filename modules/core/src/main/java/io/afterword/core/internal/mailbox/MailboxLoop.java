@@ -202,9 +202,10 @@ public final class MailboxLoop {
   }
 
   private void admit(List<Open> changes, Set<Long> storedLines, LongPredicate isFreshKey) {
+    long now = mailroom.facilities().now();
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
-      Delivery delivery = new Delivery(owner, change);
+      Delivery delivery = new Delivery(owner, change.arrivedBy(now));
       if (isFreshKey.test(change.change().keyHash())) {
         delivery.noteFreshKey();
       }

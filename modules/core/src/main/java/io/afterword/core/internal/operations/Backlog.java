@@ -33,6 +33,21 @@ record Backlog(Stores stores) {
             .formatted(outbox(), Session.list(scope.lanes()), scope.outbox()));
   }
 
+  /**
+   * A time that no capture so far is later than: now, unless the database's clock has been set back
+   * since a pending change or a dead letter was captured.
+   */
+  long endOfCaptures(Session session, Lanes lanes) throws SQLException {
+    String latest = "SELECT MAX(captured_at) FROM %s WHERE lane IN " + Session.list(lanes.all());
+    long end = session.number("SELECT " + stores.dialect().now());
+    long ahead = session.number(latest.formatted(outbox()));
+    for (Open open : open(session, Scope.all(lanes))) {
+      ahead = Math.max(ahead, open.change().capturedAt());
+    }
+    ahead = Math.max(ahead, session.number(latest.formatted("afterword_waiting")));
+    return ahead > session.number("SELECT " + stores.dialect().now()) ? ahead : end;
+  }
+
   /** The changes that only the journal has; a mailbox's memory bounds their number. */
   List<Open> open(Session session, Scope scope) throws SQLException {
     List<Open> open = new ArrayList<>();

@@ -39,6 +39,7 @@ final class Eraser {
   private final Declaration declaration;
   private final Subject subject;
   private final Set<String> spellings;
+  private final long began;
   private final long until;
   private final long lastLargeChange;
   private final Map<Long, Long> firstOpenEvents = new HashMap<>();
@@ -52,7 +53,15 @@ final class Eraser {
     this.declaration = declaration;
     this.subject = subject;
     this.spellings = new HashSet<>(subject.spellings());
-    this.until = desk.read(desk::databaseNow);
+    this.began = desk.read(desk::databaseNow);
+    this.until =
+        desk.administer(
+            session ->
+                Math.max(
+                    new Backlog(stores).endOfCaptures(session, declaration.lanes()),
+                    stores
+                        .runs()
+                        .latestCapture(session, declaration.lanes(), subject.spellings())));
     this.lastLargeChange =
         desk.read(session -> stores.values().last(session, declaration.lanes().trigger()));
   }
@@ -89,7 +98,7 @@ final class Eraser {
   boolean interruptReplays() {
     JobStore jobs = new JobStore(desk.dialect());
     return desk.transaction(
-        session -> jobs.interruptReplays(session, declaration.lanes().trigger(), until));
+        session -> jobs.interruptReplays(session, declaration.lanes().trigger(), began));
   }
 
   /** A dead letter may be all that is left to say how a deleted row spelled its key. */

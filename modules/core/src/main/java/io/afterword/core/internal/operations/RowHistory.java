@@ -47,9 +47,13 @@ record RowHistory(Desk desk) implements History {
   @Override
   public boolean await(String trigger, Duration timeout, Object... key) {
     RowTrail trail = trail(trigger, key);
-    long latest =
-        desk.read(trail::pending).stream().mapToLong(RowTrail.Pending::outboxId).max().orElse(0);
-    long now = desk.read(desk::databaseNow);
+    List<RowTrail.Pending> pending = desk.read(trail::pending);
+    long latest = pending.stream().mapToLong(RowTrail.Pending::outboxId).max().orElse(0);
+    // The database's clock may have been set back since they were captured.
+    long now =
+        pending.stream()
+            .mapToLong(RowTrail.Pending::capturedAt)
+            .reduce(desk.read(desk::databaseNow), Math::max);
     return latest == 0
         || Desk.waitUntil(
             timeout,

@@ -133,8 +133,10 @@ record TriggerControls(Desk desk) implements Triggers {
   /** Changes that are captured from now on are never in it. */
   private Scope scope(Declaration declaration, @Nullable Instant from, @Nullable Instant to) {
     Selection range = Selection.of(desk, declaration, Filter.all().from(from).to(to));
-    return Scope.capturedBetween(
-        declaration.lanes(), range.from(), Math.min(range.to(), desk.read(desk::databaseNow) + 1));
+    long end =
+        desk.administer(
+            session -> new Backlog(desk.stores()).endOfCaptures(session, declaration.lanes()));
+    return Scope.capturedBetween(declaration.lanes(), range.from(), Math.min(range.to(), end + 1));
   }
 
   private List<TriggerStatus> statusOf(List<Declaration> declarations) {

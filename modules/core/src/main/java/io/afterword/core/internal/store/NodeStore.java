@@ -19,9 +19,12 @@ public final class NodeStore {
     this.dialect = dialect;
   }
 
-  /** SQL that is true for a node, by its alias, whose lease has not run out. */
+  /**
+   * SQL that is true for a node, by its alias, whose lease has not run out. A heartbeat that lies
+   * ahead is from before the clock was set back.
+   */
   public static String alive(Dialect dialect, String alias) {
-    return alias + ".seen_at > " + dialect.now() + " - " + Micros.of(LEASE);
+    return "ABS(%s.seen_at - %s) < %s".formatted(alias, dialect.now(), Micros.of(LEASE));
   }
 
   public void beat(Session session, String node, String crew) throws SQLException {
@@ -38,9 +41,12 @@ public final class NodeStore {
           crew);
       for (String gone :
           session.query(
-              "SELECT id FROM afterword_node WHERE seen_at < " + dialect.now() + " - ?",
+              "SELECT id FROM afterword_node WHERE seen_at - "
+                  + dialect.now()
+                  + " NOT BETWEEN ? AND ?",
               row -> row.getString(1),
-              Micros.of(Duration.ofHours(1)))) {
+              -Micros.of(Duration.ofHours(1)),
+              Micros.of(LEASE))) {
         leave(session, gone);
       }
     }

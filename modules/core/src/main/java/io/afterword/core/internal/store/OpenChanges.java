@@ -17,7 +17,14 @@ import java.util.function.Predicate;
 public record OpenChanges(Stores stores) {
 
   /** An accepted change. */
-  public record Open(long event, long seq, long skew, Captured change) {}
+  public record Open(long event, long seq, long skew, Captured change) {
+    /** One that was captured before the database's clock was set back would seem yet to come. */
+    public Open arrivedBy(long now) {
+      return change.capturedAt() + skew <= now
+          ? this
+          : new Open(event, seq, now - change.capturedAt(), change);
+    }
+  }
 
   /** The open changes of one event that pass the filter. */
   public List<Open> of(

@@ -193,6 +193,11 @@ public final class RunStore {
     return latest;
   }
 
+  /** The latest time of capture among these rows' runs; 0 if they have none. */
+  public long latestCapture(Session session, Lanes lanes, Set<String> rowKeys) throws SQLException {
+    return session.number("SELECT MAX(captured_at) " + ofRows(lanes, rowKeys), rowKeys.toArray());
+  }
+
   /** Whether any run has lost its key, as that of a forgotten row has. */
   public boolean anyWithoutKey(Session session, Lanes lanes) throws SQLException {
     return session.number("SELECT 1 " + ofRows(lanes, Set.of("")) + " LIMIT 1", "") == 1;

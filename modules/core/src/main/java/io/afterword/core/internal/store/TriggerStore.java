@@ -92,14 +92,13 @@ public final class TriggerStore {
 
   /** Notes that these triggers' hooks were in place that long ago, which bounds a later gap. */
   public int verified(Session session, Collection<Long> ids, Duration ago) throws SQLException {
+    String sql =
+        "UPDATE afterword_trigger SET verified_at = LEAST(%1$s, GREATEST(verified_at, %1$s - ?)) WHERE capturing AND id IN %2$s AND "
+            .formatted(dialect.now(), Session.list(ids));
     return ids.isEmpty()
         ? 0
-        : session.update(
-            "UPDATE afterword_trigger SET verified_at = GREATEST(verified_at, "
-                + dialect.now()
-                + " - ?) WHERE capturing AND id IN "
-                + Session.list(ids),
-            Micros.of(ago));
+        : session.checkWritableIn(
+            writable -> session.update(sql + writable, Micros.of(ago)), rows -> rows > 0);
   }
 
   public void recordDrift(Session session, int id, @Nullable String drift) throws SQLException {

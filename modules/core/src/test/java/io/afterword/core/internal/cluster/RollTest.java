@@ -6,6 +6,7 @@ import io.afterword.core.EngineCase;
 import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.fixtures.TestDatabase;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,11 +31,13 @@ class RollTest extends EngineCase {
   void install() {
     closing(threads::shutdown);
     builder().trigger(sums().handle(this::add)).install();
-    Stores stores = Stores.of(Databases.open(db.dataSource(), NODES));
+    TestDatabase timeless = closing(new TestDatabase(db.name(), db.url()));
+    timeless.dataSource().setConnectionInitSql("SET timestamp = 1000");
+    Stores stores = Stores.of(Databases.open(timeless.dataSource(), NODES));
     for (int node = 0; node < NODES; node++) {
       rolls.add(new Roll(stores, new Mailroom.Identity("node" + node, ClusterNode.CREW)));
       db.execute(
-          "INSERT INTO afterword_node (id, crew, seen_at) VALUES (?, 'cluster', 9e18)",
+          "INSERT INTO afterword_node (id, crew, seen_at) VALUES (?, 'cluster', 1000e6)",
           "node" + node);
     }
   }
