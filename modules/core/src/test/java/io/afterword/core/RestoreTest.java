@@ -71,7 +71,7 @@ class RestoreTest extends EngineCase {
     CompletableFuture<String> restore =
         CompletableFuture.supplyAsync(
             () ->
-                server.client(db.name(), dump.replace(pauseBefore, "DO SLEEP(4);" + pauseBefore)));
+                server.client(db.name(), dump.replace(pauseBefore, "DO SLEEP(3);" + pauseBefore)));
     eventually(
         () -> assertThat(engine.health().problems()).anyMatch(each -> each.contains("restored")));
     restore.join();

@@ -14,6 +14,7 @@ import org.slf4j.LoggerFactory;
 /** Repeats chores on one thread, which starts with the first. Each is safe beside other nodes'. */
 final class Housekeeper {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
+  private static final Duration PROMOTION_PAUSE = Duration.ofSeconds(1);
 
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("housekeeper"));
@@ -29,6 +30,19 @@ final class Housekeeper {
             pause.toMillis(),
             pause.toMillis(),
             TimeUnit.MILLISECONDS));
+  }
+
+  /** Runs a chore once, as soon as the server is no longer read-only. */
+  void afterPromotion(String subject, Schema schema, Runnable chore) {
+    repeat(
+        subject,
+        PROMOTION_PAUSE,
+        () -> {
+          if (!schema.isReadOnly()) {
+            chore.run();
+            cancel(subject);
+          }
+        });
   }
 
   void cancel(String subject) {

@@ -35,9 +35,19 @@ public final class Queues {
 
   /**
    * Makes what is missing of the queue and installs its subscribers, who get every message sent
-   * from now on. It runs no DDL if all is in place, and leaves other subscribers alone.
+   * from now on. It runs no DDL if all is in place, and leaves other subscribers alone. On a
+   * read-only server that has the queue, it is done after the promotion.
    */
   public void create(MessageQueue queue) {
+    if (exists(queue.name()) && schema.isReadOnly()) {
+      housekeeper.afterPromotion(
+          "the definition of queue " + queue.name(), schema, () -> install(queue));
+    } else {
+      install(queue);
+    }
+  }
+
+  private void install(MessageQueue queue) {
     String name = queue.name();
     schema.change("create queue " + name, session -> store.create(session, queue));
     if (!queue.subscribers.isEmpty()) {

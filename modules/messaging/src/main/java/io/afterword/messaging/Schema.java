@@ -8,11 +8,14 @@ import io.afterword.core.internal.mariadb.MariaDbDialect;
 import io.afterword.core.internal.model.Hashes;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.RestoreProgress;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.WriteGuard;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 
 /** This module's own tables, and the ways to read and change the database around them. */
@@ -20,6 +23,7 @@ final class Schema {
   static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private static final int VERSION = 1;
+  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
 
   private final DataSource dataSource;
   private final Stores stores;
@@ -70,6 +74,25 @@ final class Schema {
     } catch (SQLException e) {
       throw failure(action, e);
     }
+  }
+
+  boolean isReadOnly() {
+    try {
+      stores.database().checkWritable();
+      return false;
+    } catch (WriteGuard.ReadOnly e) {
+      return true;
+    } catch (SQLException e) {
+      throw failure("reach the database", e);
+    }
+  }
+
+  /** Whether a dump seems to be loading, which makes a table's triggers after it has filled it. */
+  boolean isBeingRestored() {
+    RestoreProgress before = run("look for a restore", dialect().catalog()::restoreProgress);
+    LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
+    RestoreProgress after = run("look for a restore", dialect().catalog()::restoreProgress);
+    return before.loading() || !after.equals(before);
   }
 
   /** Runs DDL on an object that may be in use, without making its users queue. */

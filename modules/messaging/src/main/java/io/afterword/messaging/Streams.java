@@ -41,10 +41,20 @@ public final class Streams {
 
   /**
    * Makes the stream and installs its task. An existing stream keeps its changes, and is fitted to
-   * its table if that was altered. It runs no DDL if all is in place.
+   * its table if that was altered. It runs no DDL if all is in place. On a read-only server that
+   * has the stream, it is done after the promotion.
    */
   public void create(ChangeStream stream) {
     requireMariaDb(stream.name());
+    if (exists(stream.name()) && schema.isReadOnly()) {
+      housekeeper.afterPromotion(
+          "the definition of stream " + stream.name(), schema, () -> install(stream));
+    } else {
+      install(stream);
+    }
+  }
+
+  private void install(ChangeStream stream) {
     fit(stream);
     if (stream.task != null) {
       AfterwordBuilder installer = Afterword.builder(schema.dataSource());
@@ -214,7 +224,8 @@ public final class Streams {
     if (head.isPresent()
         && schema
             .run("check stream " + name, session -> installer(session).fault(head.get()))
-            .isPresent()) {
+            .isPresent()
+        && !schema.isBeingRestored()) {
       schema.change(
           "fit stream " + name,
           session -> {
