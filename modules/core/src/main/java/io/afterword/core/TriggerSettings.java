@@ -1,10 +1,10 @@
 package io.afterword.core;
 
-import java.util.OptionalLong;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

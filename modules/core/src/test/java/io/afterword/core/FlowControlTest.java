@@ -124,8 +124,8 @@ class FlowControlTest extends OnBothDatabases {
     for (int day = 0; day < 15; day++) {
       advance(Duration.ofDays(1));
     }
-    assertThat(refused.get()).isBetween(25, 27);
-    assertThat(engine.health().warnings()).singleElement().asString().contains("unavailable");
+    assertThat(refused.get()).as("each change once, and a probe a day").isBetween(300, 317);
+    assertThat(engine.health().warnings().toString()).contains("breaker is open");
     down.set(false);
     advance(ofMinutes(1));
     assertThat(runs()).hasSize(300).containsOnly(DONE);
@@ -148,7 +148,7 @@ class FlowControlTest extends OnBothDatabases {
     insertRange(51, 100);
     drain();
     assertThat(calls).hasSize(50);
-    assertThat(engine.health().warnings()).isEmpty();
+    assertThat(engine.health().warnings().toString()).doesNotContain("breaker");
   }
 
   @Test

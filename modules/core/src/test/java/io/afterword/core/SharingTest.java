@@ -82,14 +82,14 @@ class SharingTest extends EngineCase {
 
     db.execute("INSERT INTO jobs SELECT seq FROM seq_1_to_200");
 
-    eventually(() -> assertThat(engine.health().problems()).anyMatch(this::isAboutHungCalls));
+    eventually(() -> assertThat(engine.health().warnings()).anyMatch(this::isAboutHungCalls));
     assertThat(service.sockets).hasSizeBetween(100, 120);
     service.close();
     eventually(
         () -> {
           clock.advance(Duration.ofMinutes(10));
           assertThat(runs()).hasSize(200).containsOnly(RunStatus.DONE);
-          assertThat(engine.health().problems()).isEmpty();
+          assertThat(engine.health().warnings()).noneMatch(this::isAboutHungCalls);
         });
   }
 
@@ -103,7 +103,7 @@ class SharingTest extends EngineCase {
             .trigger(service.trigger())
             .trigger(sums().handle(this::add)));
     db.execute("INSERT INTO jobs SELECT seq FROM seq_1_to_50");
-    eventually(() -> assertThat(engine.health().problems()).anyMatch(this::isAboutHungCalls));
+    eventually(() -> assertThat(engine.health().warnings()).anyMatch(this::isAboutHungCalls));
 
     insertRange(1, 20);
 
@@ -111,8 +111,8 @@ class SharingTest extends EngineCase {
     assertThat(service.sockets).hasSize(9);
   }
 
-  private boolean isAboutHungCalls(String problem) {
-    return problem.contains("hang") && problem.contains("have not returned");
+  private boolean isAboutHungCalls(String warning) {
+    return warning.contains("trigger hang") && warning.contains("have not returned");
   }
 
   private static TriggerSettings impatient() {

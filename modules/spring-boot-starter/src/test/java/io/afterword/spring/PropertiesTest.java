@@ -126,7 +126,8 @@ class PropertiesTest {
             .manual(true)
             .maxDepth(20)
             .mailboxes(21)
-            .retention(Duration.ofDays(7), 22).retentionBytes(23 << 20);
+            .retention(Duration.ofDays(7), 22)
+            .retentionBytes(23 << 20);
 
     assertThat(builder(properties))
         .usingRecursiveComparison()

@@ -32,8 +32,7 @@ final class AccessTokens implements Credentials {
   }
 
   @Override
-  public CompletableFuture<Answer> send(
-      Transport transport, Request request, Caller caller) {
+  public CompletableFuture<Answer> send(Transport transport, Request request, Caller caller) {
     Function<Token, CompletableFuture<Answer>> sendWith =
         token -> token.credentials().send(transport, request, caller);
     CompletableFuture<Token> token = token(transport, null);

@@ -40,12 +40,14 @@ final class Exchange {
 
   @SuppressWarnings("FutureReturnValueIgnored") // the callback only passes a cancellation on
   CompletableFuture<Reply> start() {
-    caller.result().whenComplete(
-        (result, failure) -> {
-          if (!reply.isDone()) {
-            abort(new CancellationException());
-          }
-        });
+    caller
+        .result()
+        .whenComplete(
+            (result, failure) -> {
+              if (!reply.isDone()) {
+                abort(new CancellationException());
+              }
+            });
     lane.context.runOnContext(now -> connect(lane.pooled));
     return reply;
   }

@@ -4,13 +4,15 @@ import io.afterword.Row;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Courier;
+import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
-import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Listeners;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.install.Fitter;
 import io.afterword.core.internal.mailbox.Doorbell;
@@ -72,7 +74,9 @@ final class SimulatedNode implements Gate.Switches {
             (micros, task) -> steps.add(task),
             () -> Micros.now(clock) * 1000,
             random::nextDouble,
-            new Listeners(List.of()));
+            new Listeners(List.of()),
+            new Holdups(),
+            CrashGuard.places());
     Binding<Row> binding =
         stores
             .database()
@@ -82,8 +86,7 @@ final class SimulatedNode implements Gate.Switches {
                         .fit(session, trigger, settings, problem -> {})
                         .orElseThrow());
     Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
-    dispatcher =
-        new Dispatcher("service", settings, facilities, budgets.slots());
+    dispatcher = new Dispatcher("service", settings, facilities, budgets.slots());
     mailroom =
         new Mailroom(
             binding,

@@ -1,21 +1,21 @@
 package io.afterword.core.operations;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.afterword.core.Db;
-import io.afterword.Origin;
-import io.afterword.Change;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.afterword.Change;
 import io.afterword.Handler;
+import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.Db;
 import io.afterword.core.Hold;
 import io.afterword.core.RunStatus;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RetentionTest extends OperationsCase {
   private static final Duration WEEK = Duration.ofDays(7);

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.delivery;
 
-import java.util.concurrent.Executor;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.model.Micros;
@@ -9,6 +8,8 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,11 @@ final class Call {
   /** See {@link io.afterword.internal.ReplyMemory}. */
   void whenRoom(long bytes, Executor executor, Runnable task) {
     reply.whenGranted(caller.memory().replies(bytes), bytes, executor, task);
+  }
+
+  /** Until {@link #keepAlive}, since waiting for the database uses no attempt. */
+  void stopTime() {
+    deadline = System.nanoTime() + Long.MAX_VALUE / 2;
   }
 
   boolean isOverdue(long nanoTime) {
@@ -87,6 +93,16 @@ final class Call {
       interrupt();
     }
     return started;
+  }
+
+  /** An error with the stack of the handler's thread; null if the handler has returned. */
+  synchronized @Nullable TimeoutException whereItHangs() {
+    if (thread == null) {
+      return null;
+    }
+    TimeoutException hung = new TimeoutException("The handler had not returned");
+    hung.setStackTrace(thread.getStackTrace());
+    return hung;
   }
 
   void interrupt() {

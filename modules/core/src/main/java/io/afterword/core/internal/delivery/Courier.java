@@ -8,18 +8,19 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.Schedule.Decision;
 import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.holdup.Holdups.Topic;
+import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.operations.Holdup.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Routes one trigger's changes between its mailboxes, its handler and its committer. */
 public final class Courier<T> {
-  private static final Logger LOG = LoggerFactory.getLogger(Courier.class);
 
   private final Binding<T> binding;
   private final Facilities facilities;
@@ -28,6 +29,7 @@ public final class Courier<T> {
   private final Images images;
   private final Caller<T> caller;
   private final Gate gate;
+  private final CrashGuard crashGuard;
   private final ResultGuard guard;
   private final KeyOrder keyOrder;
   private final Screening screening;
@@ -35,7 +37,11 @@ public final class Courier<T> {
   private final Committer committer;
 
   public Courier(
-      Binding<T> binding, Facilities facilities, Dispatcher dispatcher, Gate.Switches switches, Budgets.Memory memory) {
+      Binding<T> binding,
+      Facilities facilities,
+      Dispatcher dispatcher,
+      Gate.Switches switches,
+      Budgets.Memory memory) {
     this.binding = binding;
     this.facilities = facilities;
     this.dispatcher = dispatcher;
@@ -46,13 +52,15 @@ public final class Courier<T> {
             facilities.stores().layouts(),
             binding.trigger().type() != Row.class);
     this.caller = new Caller<>(this, binding, facilities, dispatcher, images, memory);
+    this.crashGuard = new CrashGuard(this, facilities, binding.settings().timeout());
     this.gate = new Gate(this, binding, switches);
     this.guard =
         new ResultGuard(
             binding.definition(), binding.trigger().overwrittenColumns(), facilities.stores());
     this.keyOrder = new KeyOrder(this, binding.definition(), facilities);
     this.screening = new Screening(this, binding.definition(), facilities, guard);
-    this.loader = new Loader(this, binding.definition(), facilities, guard, memory.values(), switches);
+    this.loader =
+        new Loader(this, binding.definition(), facilities, guard, memory.values(), switches);
     Effects effects =
         new Effects(binding, facilities.stores().dialect().rows(binding.definition()));
     this.committer =
@@ -67,6 +75,14 @@ public final class Courier<T> {
 
   public Images images() {
     return images;
+  }
+
+  public CrashGuard crashGuard() {
+    return crashGuard;
+  }
+
+  boolean isOpen() {
+    return gate.isOpen();
   }
 
   public ResultGuard guard() {
@@ -115,6 +131,23 @@ public final class Courier<T> {
 
   public void close() {
     dispatcher.detach(gate);
+  }
+
+  /** Reports why changes are in the waiting table. It stands until that table has none of them. */
+  public void heldUp(Kind kind, String cause) {
+    boolean holdsFollowers =
+        kind == Kind.DEAD_LETTERS
+            && binding.definition().declaration().has(Declaration.Option.STRICT);
+    facilities
+        .holdups()
+        .report(
+            topic(kind),
+            topic(kind),
+            cause + (holdsFollowers ? "; later changes of their rows wait behind them" : ""));
+  }
+
+  public Topic topic(Kind kind) {
+    return new Topic(binding.definition().name(), kind);
   }
 
   Caller<T> caller() {
@@ -174,7 +207,10 @@ public final class Courier<T> {
   void loadOrOffer(List<Delivery> deliveries) {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
-      if (delivery.needsLoading && !delivery.isLoaded) {
+      if (crashGuard.convicts(delivery)) {
+        delivery.attempts++;
+        failedForGood(delivery, CrashGuard.VERDICT);
+      } else if (delivery.needsLoading && !delivery.isLoaded && !CrashGuard.awaitsPlace(delivery)) {
         loader.add(delivery);
       } else {
         ready.add(delivery);
@@ -191,6 +227,12 @@ public final class Courier<T> {
     } else {
       dispatcher.offer(gate, List.of(delivery));
     }
+  }
+
+  /** An attempt, already counted, has ended in an exception, which is about to be reported. */
+  void threw(Delivery delivery, Throwable error) {
+    delivery.thrown = error;
+    facilities.holdups().traces().log(topic(Kind.FAILING).label("an attempt failed"), error);
   }
 
   /** An attempt, already counted, has failed. */
@@ -212,6 +254,7 @@ public final class Courier<T> {
   }
 
   void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
+    heldUp(delivery, Kind.UNAVAILABLE, outcome.summary());
     delivery.deferrals++;
     apply(delivery, schedule.whileUnavailable(delivery, outcome, facilities.now(), jitter()));
   }
@@ -220,11 +263,22 @@ public final class Courier<T> {
     apply(delivery, schedule.onRequest(delivery, outcome, facilities.now()));
   }
 
-  /** Parks a change briefly, using no attempt. */
+  /** Puts off a change whose row is locked, or cannot be read. */
   void blocked(Delivery delivery, String reason) {
+    heldUp(delivery, Kind.BLOCKED, reason);
+    putOff(delivery, WaitingCauses.BLOCKED + reason);
+  }
+
+  /** Parks a change briefly, using no attempt. */
+  void putOff(Delivery delivery, String reason) {
     Decision decision = schedule.whileBlocked(delivery, reason, facilities.now());
     delivery.deferrals++;
     apply(delivery, decision);
+  }
+
+  /** Parks a change that stays due, to make room in memory. */
+  void putBack(Delivery delivery) {
+    apply(delivery, new Schedule.Park(facilities.now(), delivery.summary));
   }
 
   void undecodable(Delivery delivery, RuntimeException cause) {
@@ -264,7 +318,17 @@ public final class Courier<T> {
   }
 
   private void retryOrGiveUp(Delivery delivery, String error) {
-    apply(delivery, schedule.afterFailure(delivery, error, delivery.failedAt, jitter()));
+    Decision decision = schedule.afterFailure(delivery, error, delivery.failedAt, jitter());
+    if (decision instanceof Schedule.Park) {
+      heldUp(delivery, Kind.FAILING, error);
+    }
+    apply(delivery, decision);
+  }
+
+  private void heldUp(Delivery delivery, Kind kind, String cause) {
+    if (!delivery.owner.isGone() && !delivery.owner.isRehearsing()) {
+      heldUp(kind, cause);
+    }
   }
 
   private void unlessDated(Delivery delivery, String error, Runnable failure) {
@@ -298,11 +362,11 @@ public final class Courier<T> {
               .onDeadLetter()
               .map(marker -> binding.result(marker.apply(String.valueOf(delivery.summary)), seen))
               .orElse(null);
-    } catch (RuntimeException e) {
-      LOG.warn(
-          "Trigger {} cannot mark a dead letter's row: {}",
-          binding.definition().name(),
-          e.getMessage());
+    } catch (RuntimeException | Error e) {
+      facilities
+          .holdups()
+          .traces()
+          .log(topic(Kind.DEAD_LETTERS).label("a dead letter's row cannot be marked"), e);
       return null;
     }
   }

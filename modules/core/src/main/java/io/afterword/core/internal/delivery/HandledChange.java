@@ -1,17 +1,17 @@
 package io.afterword.core.internal.delivery;
 
-import io.afterword.internal.ReplyMemory;
-import java.util.concurrent.Executor;
 import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.internal.ReplyMemory;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A change as its handler sees it. It holds nothing that changes after the call has begun. */

@@ -8,16 +8,17 @@ import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.cluster.Rollout;
 import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
-import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.model.Threads;
 import io.afterword.core.internal.operations.Chores;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -51,14 +52,15 @@ public final class Engine {
   private final Placement placement;
   private final Heartbeat heartbeat;
   private final DriftWatch driftWatch;
-  private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
+  private final StateWatch stateWatch;
+
   private volatile boolean stopping;
   private volatile boolean stopped;
   private @Nullable Chores chores;
 
-  private Engine(Startup startup, Startup.Checked checked) {
+  private Engine(Startup startup, Stores stores, Startup.Checked checked) {
     settings = startup.settings();
-    stores = startup.stores();
+    this.stores = stores;
     warnings = checked.warnings();
     workforce = new Workforce(settings.connections());
     facilities = workforce.facilities(stores, settings);
@@ -66,14 +68,25 @@ public final class Engine {
     long mailboxes =
         checked.bindings().stream().mapToLong(binding -> binding.settings().mailboxes()).sum();
     long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
-    Budgets budgets = new Budgets(settings.connections(), settings.handlerSlots(checked.bindings()), Runtime.getRuntime().maxMemory());
+    Budgets budgets =
+        new Budgets(
+            settings.connections(),
+            settings.handlerSlots(checked.bindings()),
+            Runtime.getRuntime().maxMemory());
     List<Station> all = new ArrayList<>();
     for (Binding<?> binding : checked.bindings()) {
       Dispatcher dispatcher =
           dispatchers.computeIfAbsent(
               binding.settings().service().orElse(binding.definition().name()),
               service -> new Dispatcher(service, binding.settings(), facilities, budgets.slots()));
-      all.add(new Station(binding, budgets.share(facilities), dispatcher, lease, mailboxBytes, budgets.memory()));
+      all.add(
+          new Station(
+              binding,
+              budgets.share(facilities),
+              dispatcher,
+              lease,
+              mailboxBytes,
+              budgets.memory()));
     }
     stations = List.copyOf(all);
     ClusterSettings address = settings.cluster();
@@ -81,6 +94,7 @@ public final class Engine {
         address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat = new Heartbeat(stores, lease, stations, placement);
+    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
   }
 
@@ -94,8 +108,8 @@ public final class Engine {
     return outgoing ? startup.check() : startup.install();
   }
 
-  public static Engine start(Startup startup, Startup.Checked checked) {
-    Engine engine = new Engine(startup, checked);
+  static Engine start(Startup startup, Stores stores, Startup.Checked checked) {
+    Engine engine = new Engine(startup, stores, checked);
     try {
       if (engine.cluster != null) {
         engine.cluster.tend();
@@ -109,21 +123,15 @@ public final class Engine {
     return engine;
   }
 
-  public Stores stores() {
-    return stores;
-  }
-
-  public Clock clock() {
-    return settings.clock();
+  String node() {
+    return lease.identity().node();
   }
 
   public Health health() {
     List<String> problems = new ArrayList<>();
     if (stopped || stopping) {
       problems.add(stopped ? "the engine has stopped" : "the engine is stopping");
-    } else if (!lease.isFresh()) {
-      problems.add("the database cannot be written: " + lease.failure());
-    } else if (cluster != null) {
+    } else if (cluster != null && lease.isFresh()) {
       cluster.problem().ifPresent(problems::add);
     }
     stations.forEach(
@@ -133,12 +141,19 @@ public final class Engine {
                 .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
-    dispatchers.forEach(
-        (service, dispatcher) -> {
-          if (dispatcher.isBreakerOpen()) {
-            all.add("service " + service + " is unavailable, so its changes wait");
-          }
-        });
+    if (!stopped && !stopping) {
+      stateWatch.look();
+      facilities
+          .holdups()
+          .current()
+          .forEach(
+              (topic, holdup) -> {
+                // Readiness cannot wait for it to last, so the cluster was asked above.
+                if (topic.kind() != Kind.CLUSTER) {
+                  (topic.kind().isProblem() ? problems : all).add(topic.label(holdup.message()));
+                }
+              });
+    }
     return new Health(
         problems,
         all,
@@ -149,7 +164,8 @@ public final class Engine {
     if (stopped) {
       throw new AfterwordException("The engine has stopped");
     }
-    return new Settler(stations, heartbeat, placement).settle(openManualGates, timeout);
+    return new Settler(stations, heartbeat, placement, () -> stopped)
+        .settle(openManualGates, timeout);
   }
 
   public synchronized void close() {
@@ -157,6 +173,11 @@ public final class Engine {
       return;
     }
     stopping = true;
+    if (isEndedByAHandler()) {
+      LOG.error("A handler has called System.exit; this counts as a crash");
+      halt();
+      return;
+    }
     CompletableFuture<?>[] closing =
         stations.stream().map(Station::close).toArray(CompletableFuture[]::new);
     CompletableFuture<?> left =
@@ -190,14 +211,17 @@ public final class Engine {
     }
     stopped = true;
     workforce.close();
+    facilities.holdups().log();
     placement.close();
     dispatchers.values().forEach(Dispatcher::sweep);
     workforce.awaitQuiet();
-    try {
-      Runtime.getRuntime().removeShutdownHook(shutdownHook);
-    } catch (IllegalStateException e) {
-      LOG.debug("The JVM is ending");
-    }
+  }
+
+  /** Such a call never returns, and a clean stop would have it made again for ever. */
+  private boolean isEndedByAHandler() {
+    return Threads.isExitingFrom(
+        Dispatcher.class.getPackageName(),
+        dispatchers.values().stream().flatMap(each -> each.stacks().stream()));
   }
 
   private static boolean completes(CompletableFuture<?> future, Duration limit) {
@@ -232,17 +256,16 @@ public final class Engine {
       workforce.loop("rollout", () -> rollout.reclaim(soundDefinitions()));
     }
     workforce.loop("heartbeat", heartbeat::beat);
-    workforce.loop("poll", new Poller(facilities, stations)::poll);
+    workforce.loop("poll", Kind.ENGINE, new Poller(facilities, stations)::poll);
     workforce.loop("drift-watch", driftWatch::check);
     workforce.loop(
         "sweep",
+        Kind.ENGINE,
         () -> {
+          stateWatch.look();
           dispatchers.values().forEach(Dispatcher::sweep);
           return SWEEP_INTERVAL;
         });
     chores = Chores.start(new Node(facilities, lease.identity(), stations, workforce));
-    if (settings.shutdownHook()) {
-      Runtime.getRuntime().addShutdownHook(shutdownHook);
-    }
   }
 }

@@ -1,9 +1,9 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Listener;
 import io.afterword.core.internal.cluster.ClusterCheck;
+import io.afterword.core.internal.delivery.Binding;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;

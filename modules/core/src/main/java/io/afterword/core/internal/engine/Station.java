@@ -1,8 +1,8 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
@@ -33,6 +33,8 @@ public final class Station implements Gate.Switches {
   private volatile boolean unfit;
   private volatile boolean paused;
   private volatile boolean held;
+  private volatile boolean pausedByOperator;
+  private volatile long signals;
   private volatile @Nullable Mailroom mailroom;
   private @Nullable Control applied;
   private @Nullable CompletableFuture<Boolean> closing;
@@ -44,7 +46,7 @@ public final class Station implements Gate.Switches {
       Dispatcher dispatcher,
       Lease lease,
       long mailboxBytes,
- Budgets.Memory memory) {
+      Budgets.Memory memory) {
     this.binding = binding;
     this.facilities = facilities;
     this.dispatcher = dispatcher;
@@ -80,6 +82,15 @@ public final class Station implements Gate.Switches {
 
   long reports() {
     return tally.reports().sum();
+  }
+
+  /** Changes whenever a change comes back to its mailbox, or an operator acts on the trigger. */
+  public long activity() {
+    return reports() + signals;
+  }
+
+  boolean isPaused() {
+    return pausedByOperator;
   }
 
   public long endings() {
@@ -136,6 +147,8 @@ public final class Station implements Gate.Switches {
           name());
     }
     applied = control;
+    pausedByOperator = control.paused();
+    signals = control.revision() + control.generation();
     held = ours;
     Mailroom current = mailroom;
     if (current != null

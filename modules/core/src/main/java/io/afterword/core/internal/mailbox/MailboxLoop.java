@@ -121,6 +121,7 @@ public final class MailboxLoop {
     boolean scout = !owner.isRetiring() && appetite.wantsScout(intake);
     if (!owes && due == null && intake.isEmpty() && !scout) {
       doorbell.hungry.set(appetite.believesOutboxEmpty());
+      owner.setCrowded(appetite.hasLeftAny());
       probes.forEach(probe -> probe.complete(handedOut));
       probes.clear();
       return Optional.empty();
@@ -204,9 +205,10 @@ public final class MailboxLoop {
   }
 
   private void admit(List<Open> changes, Set<Long> storedLines, LongPredicate isFreshKey) {
+    long now = mailroom.facilities().now();
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
-      Delivery delivery = new Delivery(owner, change);
+      Delivery delivery = new Delivery(owner, change.arrivedBy(now));
       if (isFreshKey.test(change.change().keyHash())) {
         delivery.noteFreshKey();
       }

@@ -3,8 +3,11 @@ package io.afterword.core.internal.mailbox;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.MailboxState;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Map;
@@ -97,6 +100,12 @@ public final class Mailroom {
             });
   }
 
+  /** What an earlier activation left unfinished. */
+  public Exchange.Recovered recover(Owner owner, MailboxState state) throws SQLException {
+    courier.crashGuard().mailboxStarts(owner, identity.node(), state.nextSeq());
+    return exchange.recover(owner, state);
+  }
+
   /** Registers a mailbox that is starting; false if it should not. */
   public synchronized boolean enter(Doorbell doorbell) {
     return !closing && doorbells.putIfAbsent(doorbell.lane(), doorbell) == null;
@@ -117,6 +126,15 @@ public final class Mailroom {
       courier.close();
     }
     return closed;
+  }
+
+  /** Reports what keeps a mailbox from its work, until {@link #working}. */
+  public void failing(long lane, Throwable error) {
+    facilities.holdups().failed(lane, courier.topic(Kind.ENGINE), "a mailbox failed", error);
+  }
+
+  public void working(long lane) {
+    facilities.holdups().withdraw(lane);
   }
 
   Capacity capacity() {

@@ -9,6 +9,7 @@ import io.afterword.core.internal.model.MailboxEvent.Accepted;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.StoredFormat;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
@@ -38,6 +39,7 @@ final class Eraser {
   private final Declaration declaration;
   private final Subject subject;
   private final Set<String> spellings;
+  private final long began;
   private final long until;
   private final long lastLargeChange;
   private final Map<Long, Long> firstOpenEvents = new HashMap<>();
@@ -51,7 +53,15 @@ final class Eraser {
     this.declaration = declaration;
     this.subject = subject;
     this.spellings = new HashSet<>(subject.spellings());
-    this.until = desk.read(desk::databaseNow);
+    this.began = desk.read(desk::databaseNow);
+    this.until =
+        desk.administer(
+            session ->
+                Math.max(
+                    new Backlog(stores).endOfCaptures(session, declaration.lanes()),
+                    stores
+                        .runs()
+                        .latestCapture(session, declaration.lanes(), subject.spellings())));
     this.lastLargeChange =
         desk.read(session -> stores.values().last(session, declaration.lanes().trigger()));
   }
@@ -89,7 +99,7 @@ final class Eraser {
   boolean interruptReplays() {
     JobStore jobs = new JobStore(desk.dialect());
     return desk.transaction(
-        session -> jobs.interruptReplays(session, declaration.lanes().trigger(), until));
+        session -> jobs.interruptReplays(session, declaration.lanes().trigger(), began));
   }
 
   /** A dead letter may be all that is left to say how a deleted row spelled its key. */
@@ -257,9 +267,10 @@ final class Eraser {
     return total;
   }
 
-  /** Notes say which key a row moved to; dry runs and large changes hold its values. */
+  /** Notes say which key a row moved to; dry runs, large changes and errors hold its values. */
   private boolean inNotes(Session session) throws SQLException {
     int trigger = declaration.lanes().trigger();
+    new HoldupStore(desk.dialect()).dropOfGoneNodes(session, trigger);
     stores.notes().forget(session, trigger, subject.hash());
     stores.values().forget(session, trigger, subject.hash(), lastLargeChange);
     for (String key : spellings) {

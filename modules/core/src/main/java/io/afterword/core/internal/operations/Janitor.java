@@ -1,11 +1,12 @@
 package io.afterword.core.internal.operations;
 
-import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.engine.Station;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
+import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -15,9 +16,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when to prune each trigger's history: after a hundredth of its count or a tenth of its bytes has ended, when the
- * oldest run comes of age, and hourly. It attends to one trigger a turn, so an idle engine hardly
- * asks anything.
+ * Decides when to prune each trigger's history: after a hundredth of its count or a tenth of its
+ * bytes has ended, when the oldest run comes of age, and hourly. It attends to one trigger a turn,
+ * so an idle engine hardly asks anything.
  */
 final class Janitor {
   private static final Duration IDLE = Duration.ofSeconds(1);
@@ -154,6 +155,7 @@ final class Janitor {
       }
     }
     return CaptureSwitch.closeGaps(session, trigger, cutoff)
-        + new FigureStore(desk.dialect()).dropGoneNodes(session, trigger);
+        + new FigureStore(desk.dialect()).dropGoneNodes(session, trigger)
+        + new HoldupStore(desk.dialect()).dropOfGoneNodes(session, trigger);
   }
 }

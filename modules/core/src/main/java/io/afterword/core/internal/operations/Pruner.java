@@ -42,7 +42,12 @@ final class Pruner {
   private record Old(long seq, long event, long outboxId, long capturedAt, long endedAt) {}
 
   Pruner(
-      Stores stores, Lanes lanes, Set<Long> here, TriggerSettings.Retention retention, ImageLimit images, long began) {
+      Stores stores,
+      Lanes lanes,
+      Set<Long> here,
+      TriggerSettings.Retention retention,
+      ImageLimit images,
+      long began) {
     this.images = images;
     this.stores = stores;
     this.lanes = lanes;
@@ -110,7 +115,10 @@ final class Pruner {
                   row.getLong(3),
                   row.getLong(4),
                   row.getLong(5),
-                  row.getLong(6), row.getLong(7), row.getLong(8), row.getLong(9)
+                  row.getLong(6),
+                  row.getLong(7),
+                  row.getLong(8),
+                  row.getLong(9)
                 })) {
       boolean hasRuns = lane[2] != 0;
       if (hasRuns && lane[5] >= lane[1] && (lane[3] < cutoff() || lane[5] - lane[2] >= share)) {
@@ -138,7 +146,9 @@ final class Pruner {
             WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?
             """
                 .formatted(NOT_DEAD),
-            row -> new Old(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5)),
+            row ->
+                new Old(
+                    row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5)),
             lane,
             reached.getOrDefault(lane, 0L),
             firstOpen,
@@ -169,8 +179,8 @@ final class Pruner {
   }
 
   /**
-   * Events stay while a run or a young parked change refers to them, within the limit in bytes. The snapshot's own event stays
-   * too, since the journal takes its next number from the highest.
+   * Events stay while a run or a young parked change refers to them, within the limit in bytes. The
+   * snapshot's own event stays too, since the journal takes its next number from the highest.
    */
   private boolean pruneJournal(Session session, long lane) throws SQLException {
     Progress progress = stores.mailboxes().progress(session, lane);

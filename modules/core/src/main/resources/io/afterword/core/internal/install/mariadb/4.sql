@@ -13,3 +13,31 @@ CREATE TABLE IF NOT EXISTS afterword_value (
 
 -- A permanent row, for the same reason as the outbox's.
 INSERT IGNORE INTO afterword_value VALUES (0, 0, FALSE, 0, 0, 0, NULL);
+
+-- What holds a trigger's work up on each node. It counts while the node's lease lasts.
+CREATE TABLE IF NOT EXISTS afterword_holdup (
+  trigger_id INT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  kind VARCHAR(40) NOT NULL,
+  cause VARCHAR(1000) NOT NULL,
+  began_at BIGINT NOT NULL,
+  noted_at BIGINT NOT NULL,
+  PRIMARY KEY (trigger_id, node, kind)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+-- One row, which tells a running engine that a dump is being restored. Its name puts it first in a
+-- dump, and a dump leaves out the time at which the row was inserted.
+CREATE TABLE IF NOT EXISTS 0_afterword (
+  id TINYINT NOT NULL PRIMARY KEY
+) ENGINE=InnoDB WITH SYSTEM VERSIONING;
+
+INSERT IGNORE INTO 0_afterword VALUES (1);
+
+-- Calls in progress, of changes that a crash left. Deaths counts the JVMs that died in earlier ones.
+CREATE TABLE IF NOT EXISTS afterword_call (
+  lane BIGINT NOT NULL,
+  seq BIGINT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  deaths INT NOT NULL,
+  PRIMARY KEY (lane, seq)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
