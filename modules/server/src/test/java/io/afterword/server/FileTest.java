@@ -36,6 +36,7 @@ class FileTest extends ServerCase {
           on = []                        | .on: expected insert, update or delete, found an empty list
           retry = 5                      | .retry: expected a block { ... }, found a single value
           rate { calls = 5 }             | .rate.period: expected a time
+          retention.bytes = 0            | : retention bytes must be
           retry.max-backoff = 1ms        | : max-backoff is below min-backoff
           columns = contry               | : columns names column contry, which table addresses lacks
           error-column = problm          | .error-column: table addresses has no column problm; did you mean problem?

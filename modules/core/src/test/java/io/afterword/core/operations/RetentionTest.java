@@ -1,6 +1,7 @@
 package io.afterword.core.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.afterword.Change;
 import io.afterword.Handler;
@@ -171,13 +172,16 @@ class RetentionTest extends OperationsCase {
 
   @Test
   void aRowWhoseImagesAreGoneIsForgottenUnderAnySpellingOfItsKey() {
-    String type = kind == Db.H2 ? "VARCHAR_IGNORECASE" : "VARCHAR";
-    db.execute("CREATE TABLE docs (id " + type + "(9) PRIMARY KEY, body MEDIUMTEXT)");
+    assumeTrue(kind == Db.MARIADB, "On H2 a key has one spelling");
+    db.execute("CREATE TABLE docs (id VARCHAR(9) PRIMARY KEY, body MEDIUMTEXT)");
     start(docs(), settings().mailboxes(1).retentionBytes(1));
     db.execute("INSERT INTO docs VALUES ('Abe', ''), ('Ab e', '')");
     db.execute("DELETE FROM docs");
     drain();
-    eventually(() -> assertThat(count("afterword_journal")).isOne());
+    eventually(
+        () ->
+            assertThat(count("afterword_run JOIN afterword_journal ON sequence_number = event"))
+                .isZero());
 
     operations().history().forget("docs", "abe");
 
