@@ -146,7 +146,8 @@ public final class AfterwordBuilder {
 
   /**
    * Checks, installs what is missing, and starts. If another instance is running a trigger, this
-   * one stands by for it. On a read-only server it waits, unhealthy, until that is promoted.
+   * one stands by for it. On a read-only server, or while a dump is being restored, it returns an
+   * engine that waits, unhealthy.
    *
    * @throws StartupException with every problem found
    */

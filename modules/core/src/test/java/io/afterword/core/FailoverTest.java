@@ -258,6 +258,21 @@ class FailoverTest extends EngineCase {
     assertThat(calls).hasSize(30);
   }
 
+  @Test
+  void behindAProxyThatSendsReadsToTheReplicaItSaysSoAndCallsNothing() {
+    on(viaAddress, this::hit).install();
+    insertRange(1, 20);
+    lag();
+    String before = ownWrites(primary);
+
+    start(on(ReadSplitting.between(viaAddress, onReplica.dataSource()), this::hit));
+
+    expectReadOnly();
+    assertThatThrownBy(() -> engine.drain(Duration.ofSeconds(1))).hasMessageContaining("read_only");
+    assertThat(calls).isEmpty();
+    assertThat(ownWrites(primary)).isEqualTo(before);
+  }
+
   /** No connection is cut, so the pool still has those to the old primary. */
   @ParameterizedTest
   @ValueSource(booleans = {false, true})

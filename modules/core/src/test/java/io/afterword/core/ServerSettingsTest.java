@@ -66,6 +66,23 @@ class ServerSettingsTest extends EngineCase {
   }
 
   @Test
+  void onAHostThatTrustsCreatorsAnAccountWithoutSuperInstallsAndOutlastsARestore() {
+    db.execute("SET GLOBAL log_bin_trust_function_creators = 1");
+    closing(() -> db.execute("SET GLOBAL log_bin_trust_function_creators = 0"));
+    AfterwordBuilder builder = as("SELECT, INSERT, UPDATE, DELETE, CREATE, TRIGGER");
+    builder.install();
+    insert(1, 1, 1);
+    String dump = server.dump(db.name());
+    start(builder);
+    drain();
+
+    server.client(db.name(), dump);
+
+    eventually(() -> assertThat(totals()).containsExactly("2"));
+    assertThat(calls).hasSize(2);
+  }
+
+  @Test
   void anAdministratorRunsThePrintedDdlAndTheEngineNeedsNoDdlRights() {
     AfterwordBuilder builder = as("SELECT, INSERT, UPDATE, DELETE").runDdl(false);
     assertThatThrownBy(builder::start).hasMessageContaining("afterword plan");

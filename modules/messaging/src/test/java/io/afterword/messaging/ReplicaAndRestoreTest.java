@@ -3,6 +3,9 @@ package io.afterword.messaging;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.afterword.Change;
+import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
@@ -57,6 +60,53 @@ class ReplicaAndRestoreTest extends StreamCase {
     send("orders", Message.of("first"));
     engine.awaitIdle(PATIENCE);
     assertThat(got).containsExactly("first");
+  }
+
+  @Test
+  void aMessageSentAfterARestoreHasALostOnesNumberAndAnotherKey() throws SQLException {
+    List<Change<Row>> got = new CopyOnWriteArrayList<>();
+    Subscriber all =
+        Subscriber.named(
+            "all",
+            change -> {
+              got.add(change);
+              return Outcome.done();
+            });
+    Afterword engine = start(MessageQueue.named("orders").subscriber(all.settings(SMALL)));
+    String dump = server.dump(db.name());
+    send("orders", Message.of("lost"));
+    engine.awaitIdle(PATIENCE);
+
+    server.client(db.name(), dump);
+    send("orders", Message.of("later"));
+
+    await().atMost(PATIENCE).until(() -> got.size() == 2);
+    assertThat(got).map(Message::body).containsExactly("lost", "later");
+    assertThat(got).map(change -> change.row().get("id", Long.class)).containsOnly(1L);
+    assertThat(got).map(Change::id).doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aCopyUnderAnotherNameLeavesTheOriginalAlone() throws SQLException {
+    queues.create(MessageQueue.named("orders").subscriber(collecting("all", List.of())));
+    createStream("id INT PRIMARY KEY");
+    db.execute("INSERT INTO t VALUES (1)");
+
+    try (TestDatabase copy = server.newDatabase()) {
+      server.client(copy.name(), server.dump(db.name()));
+      String consumed =
+          server.client(
+              copy.name(),
+              """
+              INSERT INTO t VALUES (2);
+              CALL afterword_send('orders', 'staged');
+              BEGIN; CALL afterword_consume('s'); SELECT id FROM s ORDER BY id; COMMIT;
+              """);
+
+      assertThat(consumed.lines()).containsExactly("1", "2");
+    }
+    assertThat(consume("id")).containsExactly("INSERT 1");
+    assertThat(db.number("SELECT COUNT(*) FROM afterword_queue_orders WHERE id > 0")).isZero();
   }
 
   /** The table takes longer to fill than the stream's hooks would go unrepaired. */

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.RestoreProgress;
 import java.sql.SQLException;
@@ -13,18 +14,34 @@ final class RestoreWatch {
   private static final Duration QUIET_IF_INCOMPLETE = Duration.ofSeconds(30);
 
   private final Database database;
+  private final Catalog catalog;
+  private boolean begun;
   private String schema = "";
   private long movedAt = System.nanoTime();
 
-  RestoreWatch(Database database) {
+  /** If no restore is known to have begun, the database is asked. */
+  RestoreWatch(Database database, boolean begun) {
     this.database = database;
+    this.catalog = database.dialect().catalog();
+    this.begun = begun;
   }
 
+  /** Whether no restore is under way. */
   boolean isOver() throws SQLException {
+    database.checkWritable();
+    begun = begun || database.direct(catalog::hasOpenRestore);
+    if (begun && isQuiet()) {
+      database.run(catalog::closeRestore);
+      begun = false;
+    }
+    return !begun;
+  }
+
+  private boolean isQuiet() throws SQLException {
     long began = System.nanoTime();
     long lastMoved = movedAt;
     movedAt = began; // A look that fails has seen no quiet.
-    RestoreProgress progress = database.administer(database.dialect().catalog()::restoreProgress);
+    RestoreProgress progress = database.administer(catalog::restoreProgress);
     movedAt =
         progress.loading() || !progress.schema().equals(schema) ? System.nanoTime() : lastMoved;
     schema = progress.schema();

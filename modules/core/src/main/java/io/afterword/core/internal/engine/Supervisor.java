@@ -31,6 +31,10 @@ import org.slf4j.LoggerFactory;
 public final class Supervisor {
   private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
   private static final Duration RETRY_AFTER = Duration.ofMillis(250);
+
+  /** Long enough to tell that a restore was over before the start. */
+  private static final Duration RESTORE_PATIENCE = Duration.ofSeconds(4);
+
   private static final Duration WARN_FOR = Duration.ofHours(1);
   private static final String RESTORING =
       "a dump is being restored; work resumes when it is loaded";
@@ -53,15 +57,23 @@ public final class Supervisor {
     this.database = startup.stores().database();
   }
 
-  /** On a read-only server it makes the checks of start-up, and leaves the rest for later. */
+  /**
+   * On a read-only server it makes the checks of start-up, and leaves the rest for later. During a
+   * restore it leaves the checks too.
+   */
   public static Supervisor start(Startup startup) {
     Supervisor supervisor = new Supervisor(startup);
+    RestoreWatch restore = new RestoreWatch(supervisor.database, false);
     try {
+      awaitEnd(restore);
       supervisor.startEngine(null);
+    } catch (StepBack e) {
+      supervisor.waitFor(RESTORING);
+      inBackground(() -> supervisor.startWhenPossible(null, restore));
     } catch (WriteGuard.ReadOnly e) {
       startup.check();
       supervisor.waitFor(unwritable(e));
-      inBackground(() -> supervisor.startWhenPossible(null, null));
+      inBackground(() -> supervisor.startWhenPossible(null, restore));
     } catch (SQLException e) {
       throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
     }
@@ -69,6 +81,16 @@ public final class Supervisor {
       Runtime.getRuntime().addShutdownHook(supervisor.shutdownHook);
     }
     return supervisor;
+  }
+
+  private static void awaitEnd(RestoreWatch restore) throws SQLException {
+    long deadline = System.nanoTime() + RESTORE_PATIENCE.toNanos();
+    while (!restore.isOver()) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new StepBack(true);
+      }
+      LockSupport.parkNanos(RETRY_AFTER.toNanos());
+    }
   }
 
   /** For work that remembers nothing, and so outlasts a step back. */
@@ -152,7 +174,6 @@ public final class Supervisor {
 
   /** The lease of an engine that was halted here is given back, so that nobody waits for it. */
   private void startEngine(@Nullable Engine halted) throws SQLException {
-    database.checkWritable();
     Startup.Checked checked = Engine.prepare(startup);
     CompletableFuture<StepBack> end = new CompletableFuture<>();
     Stores stores = Stores.of(database.pinned(end::complete));
@@ -182,13 +203,13 @@ public final class Supervisor {
     warning = new Warning(now, text);
     LOG.warn("Starting again: {}", text);
     engine.halt();
-    startWhenPossible(engine, stepBack.isRestore() ? new RestoreWatch(database) : null);
+    startWhenPossible(engine, new RestoreWatch(database, stepBack.isRestore()));
   }
 
-  private void startWhenPossible(@Nullable Engine halted, @Nullable RestoreWatch restore) {
+  private void startWhenPossible(@Nullable Engine halted, RestoreWatch restore) {
     while (!stopping) {
       try {
-        if (restore == null || restore.isOver()) {
+        if (restore.isOver()) {
           startEngine(halted);
           return;
         }

@@ -87,6 +87,16 @@ final class MariaDbCatalog implements Catalog {
   }
 
   @Override
+  public boolean hasOpenRestore(Session session) throws SQLException {
+    return RestoreMarker.isOpen(session);
+  }
+
+  @Override
+  public void closeRestore(Session session) throws SQLException {
+    RestoreMarker.close(session);
+  }
+
+  @Override
   public RestoreProgress restoreProgress(Session session) throws SQLException {
     return RestoreProbe.look(session, this);
   }

@@ -9,18 +9,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Notices the two ways in which a database loses commits. After a failover, a crash or a physical
- * restore, another server process answers. After a logical restore, the one row of {@link #MARKER}
- * has been inserted anew.
+ * restore, another server process answers. After a logical restore, the {@link RestoreMarker} has
+ * been inserted anew.
  */
 final class PinnedGuard implements WriteGuard {
-  /** A dump holds tables in the order of their names, so a restore replaces this one first. */
-  static final String MARKER = "0_afterword";
-
-  /** The table is system-versioned: a replica gets the time of the insert, and a dump does not. */
-  private static final String INSERTED_AT =
-      "(SELECT CAST(UNIX_TIMESTAMP(row_start) * 1000000 AS SIGNED) FROM %s WHERE id = 1)"
-          .formatted(MARKER);
-
   /**
    * The only cheap way to the server's start time. It is 16 for each second of that, and creeps up
    * by 1 with each million calls.
@@ -39,11 +31,13 @@ final class PinnedGuard implements WriteGuard {
   PinnedGuard(Session session, Consumer<StepBack> listener) throws SQLException {
     this.listener = listener;
     if (read(session).insertedAt() == 0) {
-      session.update("INSERT IGNORE INTO " + MARKER + " VALUES (1)");
+      RestoreMarker.insert(session);
     }
     pinned = read(session);
     if (!pinned.writable()) {
       throw new ReadOnly();
+    } else if (RestoreMarker.isOpen(session)) {
+      throw new StepBack(true);
     }
   }
 
@@ -60,7 +54,7 @@ final class PinnedGuard implements WriteGuard {
                 STARTED,
                 known.started(),
                 known.started() + MAX_CREEP / 2,
-                INSERTED_AT,
+                RestoreMarker.INSERTED_AT,
                 known.insertedAt());
   }
 
@@ -98,7 +92,7 @@ final class PinnedGuard implements WriteGuard {
 
   private static Reading read(Session session) throws SQLException {
     try {
-      return read(session, INSERTED_AT);
+      return read(session, RestoreMarker.INSERTED_AT);
     } catch (SQLException e) {
       if (e.getErrorCode() != NO_SUCH_TABLE) {
         throw e;

@@ -28,7 +28,7 @@ final class RestoreProbe {
       loading = loading || (table.getValue() == newest && isInUse(session, table.getKey()));
     }
     List<Catalog.Hook> hooks = catalog.hooks(session);
-    long began = made.getOrDefault(PinnedGuard.MARKER, Long.MAX_VALUE);
+    long began = made.getOrDefault(RestoreMarker.TABLE, Long.MAX_VALUE);
     return new RestoreProgress(
         made + " " + hooks,
         loading,

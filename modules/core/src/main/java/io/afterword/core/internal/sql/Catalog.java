@@ -26,7 +26,15 @@ public interface Catalog {
   /** A value that changes when these tables or our hooks do; empty if drift is not watched. */
   Optional<String> checksum(Session session, Collection<String> tables) throws SQLException;
 
-  /** Asked only after the {@link WriteGuard} has reported a restore. */
+  /** Whether a restore has begun that no engine has yet seen to be over. */
+  default boolean hasOpenRestore(Session session) throws SQLException {
+    return false;
+  }
+
+  /** Records that the restore is over, so that later starts need not wait. */
+  default void closeRestore(Session session) throws SQLException {}
+
+  /** Costly, so asked only when there is a sign of a restore. */
   default RestoreProgress restoreProgress(Session session) throws SQLException {
     return new RestoreProgress("", false, true);
   }

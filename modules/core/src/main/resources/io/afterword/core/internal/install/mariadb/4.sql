@@ -25,13 +25,13 @@ CREATE TABLE IF NOT EXISTS afterword_holdup (
   PRIMARY KEY (trigger_id, node, kind)
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
 
--- One row, which tells a running engine that a dump is being restored. Its name puts it first in a
--- dump, and a dump leaves out the time at which the row was inserted.
+-- Tells engines that a dump is being restored. Its name puts it first in a dump, and a dump leaves
+-- out the time at which row 1 was inserted. Once the database is whole, that time is an id too.
 CREATE TABLE IF NOT EXISTS 0_afterword (
-  id TINYINT NOT NULL PRIMARY KEY
+  id BIGINT NOT NULL PRIMARY KEY
 ) ENGINE=InnoDB WITH SYSTEM VERSIONING;
 
-INSERT IGNORE INTO 0_afterword VALUES (1);
+INSERT IGNORE INTO 0_afterword VALUES (1), (@@timestamp * 1000000);
 
 -- Calls in progress, of changes that a crash left. Deaths counts the JVMs that died in earlier ones.
 CREATE TABLE IF NOT EXISTS afterword_call (
