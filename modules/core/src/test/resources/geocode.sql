@@ -1,6 +1,6 @@
-REPLACE INTO afterword_layout VALUES (110728091537213177, '[["id","street"],["INTEGER","TEXT"],["1"]]');
+REPLACE INTO afterword_layout VALUES (1014852128637909721, _utf8mb4 X'5b5b226964222c22737472656574225d2c5b22494e5445474552222c2254455854225d2c5b2231225d2c5b224e45572e636f756e747279203d2027474227222c22225d2c5b22737472656574225d5d');
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d5d', '');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22222c2267656f636f6465222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d2c5b5d5d', '');
 
 DROP TRIGGER IF EXISTS `afterword_geocode_clear`;
 
@@ -97,7 +97,7 @@ BEGIN
                     SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
                 END IF;
                 INSERT INTO afterword_outbox (lane, key_hash, line, depth, follows, old_image, new_image, operation, layout, remark, captured_at)
-                  VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), aw_old, aw_new, 1, 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+                  VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), aw_old, aw_new, 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
                 IF aw_old_cut THEN
                   BEGIN
                     DECLARE aw_state BIGINT;
@@ -136,7 +136,7 @@ BEGIN
                 END IF;
               END;
             INSERT INTO afterword_outbox (key_hash, depth, follows, old_image, new_image, line, lane, operation, layout, remark, captured_at)
-              VALUES (aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), NULL), 1, 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+              VALUES (aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), NULL), 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
           END;
         END IF;
         IF aw_stored AND aw_old_key NOT IN (0, aw_key) THEN
@@ -178,7 +178,7 @@ BEGIN
                 SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
             END IF;
             INSERT INTO afterword_outbox (lane, key_hash, line, depth, new_image, layout, remark, captured_at)
-              VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), aw_new, 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+              VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), aw_new, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
             IF aw_new_cut THEN
               BEGIN
                 DECLARE aw_state BIGINT;
@@ -200,7 +200,7 @@ BEGIN
           END IF;
         END;
       INSERT INTO afterword_outbox (key_hash, new_image, line, lane, layout, remark, captured_at)
-        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), 110728091537213177, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
     END;
   END IF;
   IF aw_match <=> 0 THEN
@@ -218,6 +218,8 @@ END
 $$
 DELIMITER ;
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d5d', '43775eef21aef95ffc3ea06a9c8e0285f204a3a00fe33f1a76599d6d0ea6cf29');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22222c2267656f636f6465222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d2c5b5d5d', '3de8750a1dcc316c49989f5eac081e5f8ffaffc43337c9a96ac931c673cfdfb8');
+
+UPDATE afterword_trigger SET name = 'geocode', revision = revision + 1 WHERE id = 1117181939;
 
 SET sql_mode = @afterword_sql_mode;

@@ -19,6 +19,9 @@ public @interface AsyncTrigger {
   /** Identifies the trigger in its database: up to 40 letters, digits, hyphens and underscores. */
   String name();
 
+  /** The name that the trigger had before. Its pending changes and its history carry over. */
+  String formerly() default "";
+
   /** The table. By default the type's name in snake case. */
   String table() default "";
 

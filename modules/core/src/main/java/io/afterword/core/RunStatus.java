@@ -13,5 +13,7 @@ public enum RunStatus {
   /** Its expiry passed before it was handled. */
   EXPIRED,
   /** An operator threw it away. */
-  DISCARDED
+  DISCARDED,
+  /** It was captured under another definition, and the trigger's own does not include it. */
+  EXCLUDED
 }

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
 public final class Trigger<T> {
   private final String name;
   private final Class<T> type;
+  private String formerName = "";
   private String table;
   private Set<Operation> on = Set.of();
   private List<String> columns = List.of();
@@ -68,6 +69,7 @@ public final class Trigger<T> {
   public static <T> Trigger<T> declaredBy(AsyncTrigger annotation, Class<T> type) {
     Trigger<T> trigger =
         named(annotation.name(), type)
+            .formerly(annotation.formerly())
             .on(annotation.on())
             .watch(annotation.watch())
             .writes(annotation.writes())
@@ -88,6 +90,11 @@ public final class Trigger<T> {
     return Arrays.stream(type.getAnnotationsByType(AsyncTrigger.class))
         .map(each -> declaredBy(each, type).handledBy(each.handler(), handlers, problems))
         .toList();
+  }
+
+  /** Takes over the pending changes and the history of the trigger that had this name. */
+  public Trigger<T> formerly(String name) {
+    return with(copy -> copy.formerName = requireNonNull(name));
   }
 
   public Trigger<T> table(String table) {
@@ -185,6 +192,11 @@ public final class Trigger<T> {
 
   public String name() {
     return name;
+  }
+
+  /** Empty if there is none. */
+  public String formerName() {
+    return formerName;
   }
 
   public Class<T> type() {
@@ -305,6 +317,7 @@ public final class Trigger<T> {
 
   private Trigger<T> with(Consumer<Trigger<T>> change) {
     Trigger<T> copy = new Trigger<>(name, type);
+    copy.formerName = formerName;
     copy.table = table;
     copy.on = on;
     copy.columns = columns;

@@ -135,27 +135,6 @@ class ClusterTest extends EngineCase {
   }
 
   @Test
-  void anOldNodeThatRestartsLeavesTheNewHooksUntilTheNewVersionIsWithdrawn() {
-    AfterwordBuilder old = builder().cluster(ANY_PORT).trigger(sums().handle(this::add));
-    start(old);
-    Afterword canary =
-        start(builder().cluster(ANY_PORT).trigger(sums().columns("hits").handle(this::add)));
-    List<String> hooks = hooks();
-    assertThat(hooks.toString()).contains("`hits`");
-
-    start(old);
-    eventually(() -> assertThat(spread("sum")).containsExactly(1L, 1L, 1L));
-    canary.close();
-    assertThat(hooks()).isEqualTo(hooks);
-
-    eventually(
-        () -> {
-          clock.advance(Duration.ofSeconds(10));
-          assertThat(hooks().toString()).doesNotContain("`hits`");
-        });
-  }
-
-  @Test
   void aClusterStandsByForAnUnclusteredInstance() {
     Gauge gauge = new Gauge();
     Afterword lone = start(gauge.trigger("shared", 9));

@@ -82,7 +82,7 @@ final class SimulatedNode implements Gate.Switches {
             .administer(
                 session ->
                     new Fitter(stores.dialect())
-                        .fit(session, trigger, settings, problem -> {})
+                        .fit(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
     dispatcher =
         new Dispatcher("service", settings, facilities, new HandlerSlots(Integer.MAX_VALUE));

@@ -12,6 +12,7 @@ const ENDINGS = {
   coalesced: "Coalesced: a later change was delivered in its place",
   expired: "Expired before it was handled",
   discarded: "Discarded by an operator",
+  excluded: "Excluded: the trigger's definition does not include it",
 };
 
 export async function row({ trigger, key }, { may }) {
@@ -35,7 +36,7 @@ export async function row({ trigger, key }, { may }) {
 function answer({ trigger, row, waitingFor, erased }, entries, definition, may) {
   const say = (kind, title, text, buttons) => h(`section.notice.answer.row.spread.${kind}`, { "aria-live": "polite" },
     h("div", h("h2.toned", title), h("p", text)), buttons);
-  const run = entries.find((entry) => entry.run && entry.run.status !== "coalesced")?.run;
+  const run = entries.find((entry) => entry.run && !["coalesced", "excluded"].includes(entry.run.status))?.run;
   if (waitingFor) {
     const error = entries.findLast((entry) => !entry.run)?.failedAttempts.at(-1)?.error;
     return say("warn", "Waiting", [sentence(waitingFor), error && !waitingFor.includes(error) && h("small", "Last error: ", h("code", error))]);

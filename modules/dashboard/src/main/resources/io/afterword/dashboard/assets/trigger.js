@@ -7,7 +7,7 @@ import { ago, between, duration, number, words } from "./format.js";
 import { askForJob, jobTable } from "./jobs.js";
 import { address, badge, card, count, empty, notice, pager, rowLink, table, tabs } from "./widgets.js";
 
-export const STATUSES = ["done", "dead", "superseded", "coalesced", "expired", "discarded"];
+export const STATUSES = ["done", "dead", "superseded", "coalesced", "expired", "discarded", "excluded"];
 
 export const stateBadges = (status) => h("span.row",
   !(status.stalled && status.state === "running") && badge(status.state),

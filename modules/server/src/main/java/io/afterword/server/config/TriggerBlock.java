@@ -34,6 +34,7 @@ final class TriggerBlock {
     this.section = section;
     declared =
         Trigger.named(name)
+            .formerly(section.text("formerly").orElse(""))
             .table(section.text("table", "the name of a table"))
             .on(
                 section

@@ -33,7 +33,7 @@ public final class ClusterNode implements Placement {
 
   private final Stores stores;
   private final Mailroom.Identity identity;
-  private final List<Declaration> triggers;
+
   private final Roll roll;
   private final HandlerStore handlers;
   private final Shares shares;
@@ -41,7 +41,6 @@ public final class ClusterNode implements Placement {
   private final Map<Integer, Mailroom> mailrooms = new ConcurrentHashMap<>();
   private volatile Membership membership;
   private volatile boolean leaving;
-  private boolean offered;
 
   /**
    * What this node brings.
@@ -54,7 +53,7 @@ public final class ClusterNode implements Placement {
       ClusterSettings settings, Stores stores, Mailroom.Identity identity, Workload workload) {
     this.stores = stores;
     this.identity = identity;
-    this.triggers = workload.triggers();
+
     this.roll = new Roll(stores, identity);
     this.handlers = new HandlerStore(stores.dialect(), identity);
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
@@ -62,7 +61,7 @@ public final class ClusterNode implements Placement {
         new Incarnation.Recipe(
             settings,
             stores.database(),
-            triggers.stream().map(trigger -> trigger.lanes().trigger()).toList(),
+            workload.triggers().stream().map(trigger -> trigger.lanes().trigger()).toList(),
             workload.handOff(),
             this::prevail,
             this::mailroomOf);
@@ -71,13 +70,8 @@ public final class ClusterNode implements Placement {
 
   /** One turn of the cluster's loop. Shares come last, so a node that was replaced gets none. */
   public Duration tend() throws SQLException {
-    if (!offered || !membership.isConfirmed()) {
-      direct(
-          session -> {
-            stores.nodes().beat(session, identity.node(), identity.crew());
-            handlers.offer(session, triggers);
-          });
-      offered = true;
+    if (!membership.isConfirmed()) {
+      direct(session -> stores.nodes().beat(session, identity.node(), identity.crew()));
     }
     if (!membership.tend() && !leaving) {
       rejoin();

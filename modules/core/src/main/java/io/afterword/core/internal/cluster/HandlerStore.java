@@ -1,7 +1,6 @@
 package io.afterword.core.internal.cluster;
 
 import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.Session;
@@ -11,20 +10,6 @@ import java.util.List;
 
 /** Which clustered nodes can run which triggers, and which do. */
 record HandlerStore(Dialect dialect, Mailroom.Identity identity) {
-  /** Lists this node's triggers, and forgets those of nodes that are long gone. */
-  void offer(Session session, List<Declaration> triggers) throws SQLException {
-    session.insert(
-        "INSERT IGNORE INTO afterword_handler (node, trigger_id, declaration)",
-        triggers.stream()
-            .map(trigger -> List.of(identity.node(), trigger.lanes().trigger(), trigger.toJson()))
-            .toList());
-    session.updateEach(
-        "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?",
-        session.query(
-            "SELECT node, trigger_id FROM afterword_handler WHERE node NOT IN (SELECT id FROM afterword_node)",
-            row -> List.of(row.getString(1), row.getInt(2))));
-  }
-
   /** Lets go of the cluster's triggers that no live node has, so that another instance can. */
   void releaseOrphans(Session session) throws SQLException {
     session.updateEach(
@@ -33,7 +18,7 @@ record HandlerStore(Dialect dialect, Mailroom.Identity identity) {
             """
             SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
               SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
-              WHERE h.trigger_id = t.id AND %s)
+              WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
             """
                 .formatted(NodeStore.alive(dialect, "n")),
             row -> List.of(row.getInt(1), row.getString(2)),

@@ -33,6 +33,7 @@ public final class Courier<T> {
   private final KeyOrder keyOrder;
   private final Screening screening;
   private final Loader loader;
+  private final ForeignChanges foreign;
   private final Committer committer;
 
   public Courier(
@@ -54,6 +55,9 @@ public final class Courier<T> {
     this.keyOrder = new KeyOrder(this, binding.definition(), facilities);
     this.screening = new Screening(this, binding.definition(), facilities, guard);
     this.loader = new Loader(this, binding.definition(), facilities, guard);
+    this.foreign =
+        new ForeignChanges(
+            this, binding.definition(), facilities, ready -> dispatcher.offer(gate, ready));
     Effects effects =
         new Effects(binding, facilities.stores().dialect().rows(binding.definition()));
     this.committer =
@@ -70,6 +74,10 @@ public final class Courier<T> {
     return images;
   }
 
+  public ForeignChanges foreign() {
+    return foreign;
+  }
+
   public ResultGuard guard() {
     return guard;
   }
@@ -80,6 +88,7 @@ public final class Courier<T> {
     for (Delivery delivery : deliveries) {
       try {
         images.open(delivery);
+        delivery.isForeign = foreign.concerns(delivery.change);
       } catch (IllegalArgumentException e) {
         undecodable(delivery, e);
         continue;
@@ -177,6 +186,8 @@ public final class Courier<T> {
     for (Delivery delivery : deliveries) {
       if (delivery.needsLoading && !delivery.isLoaded) {
         loader.add(delivery);
+      } else if (delivery.isForeign) {
+        foreign.add(delivery);
       } else {
         ready.add(delivery);
       }
@@ -190,7 +201,7 @@ public final class Courier<T> {
     if (screening.isJudged(delivery)) {
       screening.add(delivery);
     } else {
-      dispatcher.offer(gate, List.of(delivery));
+      loadOrOffer(List.of(delivery));
     }
   }
 

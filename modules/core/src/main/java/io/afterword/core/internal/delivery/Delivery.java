@@ -61,6 +61,7 @@ public final class Delivery implements Candidate {
   boolean hasFreshKey;
   boolean needsLoading;
   boolean isLoaded;
+  boolean isForeign;
   List<String> lacking = List.of();
   boolean wasPassed;
   boolean hasLaterValues;

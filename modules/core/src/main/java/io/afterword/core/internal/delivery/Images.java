@@ -28,6 +28,7 @@ public final class Images {
   private final long currentId;
   private final List<Column> inputs;
   private final List<Column> named;
+  private final List<String> uncaptured;
   private final boolean typed;
 
   /** A typed handler's primitive fields need a number where an untyped one gets NULL. */
@@ -36,6 +37,11 @@ public final class Images {
     this.named =
         definition.captured().stream()
             .filter(column -> definition.declaration().captures(column.name()))
+            .toList();
+    this.uncaptured =
+        definition.table().columns().stream()
+            .filter(column -> !definition.captured().contains(column))
+            .map(Column::name)
             .toList();
     this.typed = typed;
     this.definition = definition;
@@ -141,13 +147,20 @@ public final class Images {
 
   /** The row for the handler, with the values that the change had. */
   Row row(Delivery delivery) {
-    Row loaded = delivery.loaded;
-    Row row = loaded == null ? layout(delivery.change).decode(wire(delivery.change)) : loaded;
-    if (loaded == null && delivery.change.layout() == currentId && !delivery.needsLoading) {
+    Row row = asCaptured(delivery);
+    if (delivery.loaded == null
+        && delivery.change.layout() == currentId
+        && !delivery.needsLoading) {
       return row;
     }
     delivery.lacking = lacking(row::has);
     return hasValues(delivery) ? padded(row) : row;
+  }
+
+  /** The same with the columns of the hook that captured it. */
+  Row asCaptured(Delivery delivery) {
+    Row loaded = delivery.loaded;
+    return loaded == null ? layout(delivery.change).decode(wire(delivery.change)) : loaded;
   }
 
   /** False for a row that release 0.1 captured by its key alone, and that cannot be read. */
@@ -159,16 +172,28 @@ public final class Images {
 
   /** The row before an update, if it was captured. */
   @Nullable Row before(Delivery delivery) {
+    Row before = capturedBefore(delivery);
+    return before == null || (delivery.change.layout() == currentId && !delivery.needsLoading)
+        ? before
+        : padded(before);
+  }
+
+  /** The same with the hook's columns, or with none if they are lost. Null for no update. */
+  @Nullable Row beforeAsCaptured(Delivery delivery) {
+    Row before = capturedBefore(delivery);
+    return before == null && delivery.change.imageBefore() != null ? Row.of(Map.of()) : before;
+  }
+
+  private @Nullable Row capturedBefore(Delivery delivery) {
     byte[] image = delivery.change.imageBefore();
     Layout layout = layout(delivery.change);
     if (image == null) {
       return null;
     } else if (delivery.needsLoading && isCut(image, layout)) {
-      return delivery.loadedBefore == null ? null : padded(delivery.loadedBefore);
+      return delivery.loadedBefore;
     }
     try {
-      Row before = layout.decode(Json.read(image));
-      return delivery.change.layout() == currentId ? before : padded(before);
+      return layout.decode(Json.read(image));
     } catch (IllegalArgumentException invalidText) {
       return null; // The update that corrects such text must get through.
     }
@@ -178,9 +203,13 @@ public final class Images {
     return named.stream().map(Column::name).filter(isCaptured.negate()).toList();
   }
 
-  /** A column that the trigger names, and that was not captured, reads as NULL. */
+  /**
+   * A column that the trigger names, and that was not captured, reads as NULL. One that was
+   * captured for another definition is left out.
+   */
   private Row padded(Row row) {
     Map<String, @Nullable Object> values = row.toMap();
+    values.keySet().removeAll(uncaptured);
     for (Column column : named) {
       if (!row.has(column.name())) {
         boolean primitive = typed && !column.is(Column.Trait.NULLABLE) && column.kind().isNumber();

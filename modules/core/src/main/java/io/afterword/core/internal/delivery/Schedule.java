@@ -50,7 +50,7 @@ final class Schedule {
     Captured change = delivery.change;
     boolean called = delivery.result != null;
     if (!delivery.isRetried() && !called) {
-      if (change.remark() == Remark.WHEN_FAILED) {
+      if (change.remark() == Remark.WHEN_FAILED && !delivery.isForeign) {
         return new Finish(
             RunStatus.DEAD,
             "The trigger's when condition raised an error for this row; retry to call the handler anyway, or discard");

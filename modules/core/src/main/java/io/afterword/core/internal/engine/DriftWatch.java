@@ -8,6 +8,7 @@ import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.install.Installer.Survey;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.model.Versions;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
@@ -137,7 +138,12 @@ final class DriftWatch {
     Binding<?> old = station.binding();
     Binding<?> fitted =
         new Fitter(stores.dialect())
-            .fit(session, old.trigger(), old.settings(), problems::add)
+            .fit(
+                session,
+                old.trigger(),
+                old.definition().declaration().firstName(),
+                old.settings(),
+                problems::add)
             .orElse(null);
     if (fitted == null || !problems.isEmpty()) {
       station.markUnfit("the schema has drifted, so changes wait: " + String.join("; ", problems));
@@ -145,13 +151,22 @@ final class DriftWatch {
     }
     Definition definition = fitted.definition();
     TriggerStore.Installed installed = survey.installed().get(station.id());
-    // Hooks of another declaration are a newer deployment's, and not ours to put back.
-    boolean ours =
-        installed != null && installed.declaration().equals(old.definition().declaration());
-    String fault = ours ? installer.fault(survey, definition).orElse(null) : null;
+    installer.storeLayout(session, definition);
+    Definition wanted = definition;
+    String fault = null;
+    // Hooks that were made for other versions alone are for the roll-out to replace.
+    if (installed != null
+        && installed.declaration().table().equals(definition.table().name())
+        && installed.declaration().serves(old.definition().declaration())) {
+      wanted =
+          runDdl
+              ? Versions.combine(definition, stores.versions().of(session, station.id()))
+              : Versions.asInstalled(definition, installed.declaration());
+      fault = installer.fault(survey, wanted).orElse(null);
+    }
     if (fault != null && runDdl) {
       try {
-        installer.install(session, survey, definition);
+        installer.install(session, survey, wanted);
         fault = null;
       } catch (SQLException e) {
         fault += ", and the repair failed: " + e.getMessage();

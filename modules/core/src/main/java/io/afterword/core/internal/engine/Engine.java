@@ -6,13 +6,11 @@ import io.afterword.core.Health;
 import io.afterword.core.internal.akka.LocalPlacement;
 import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.cluster.ClusterNode;
-import io.afterword.core.internal.cluster.Rollout;
 import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.HandlerSlots;
 import io.afterword.core.internal.install.Startup;
-import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.operations.Chores;
 import io.afterword.core.internal.store.Stores;
@@ -50,6 +48,7 @@ public final class Engine {
   private final @Nullable ClusterNode cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
+  private final Rollout rollout;
   private final DriftWatch driftWatch;
   private final StateWatch stateWatch;
 
@@ -83,31 +82,24 @@ public final class Engine {
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat = new Heartbeat(stores, lease, stations, placement);
     stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
+    rollout = new Rollout(stores, lease.identity(), stations, settings);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
-  }
-
-  /** Installs what is missing, unless that would undo a deployment that is under way. */
-  public static Startup.Checked prepare(Startup startup) {
-    boolean outgoing =
-        startup.settings().cluster() != null
-            && new Rollout(startup.stores(), startup.settings().clock())
-                .isBeingReplaced(
-                    () -> startup.check().bindings().stream().map(Binding::definition).toList());
-    return outgoing ? startup.check() : startup.install();
   }
 
   static Engine start(Startup startup, Stores stores, Startup.Checked checked) {
     Engine engine = new Engine(startup, stores, checked);
     try {
+      engine.rollout.enter();
       if (engine.cluster != null) {
         engine.cluster.tend();
       }
       engine.heartbeat.beat();
+      engine.startLoops();
+      engine.rollout.install();
     } catch (SQLException e) {
       engine.halt();
       throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
     }
-    engine.startLoops();
     return engine;
   }
 
@@ -127,8 +119,10 @@ public final class Engine {
             station
                 .drift()
                 .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
+    problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
+    all.addAll(rollout.warnings());
     if (!stopped && !stopping) {
       stateWatch.look();
       facilities
@@ -212,21 +206,11 @@ public final class Engine {
             .reduce(settings.shutdownGrace(), BinaryOperator.maxBy(Duration::compareTo)));
   }
 
-  private List<Definition> soundDefinitions() {
-    return stations.stream()
-        .filter(station -> station.isHeld() && station.drift().isEmpty())
-        .map(station -> station.binding().definition())
-        .toList();
-  }
-
   private void startLoops() {
     if (cluster != null) {
       workforce.loop("cluster", cluster::tend);
     }
-    if (cluster != null && settings.runDdl()) {
-      Rollout rollout = new Rollout(stores, settings.clock());
-      workforce.loop("rollout", () -> rollout.reclaim(soundDefinitions()));
-    }
+    workforce.loop("rollout", rollout::tend);
     workforce.loop("heartbeat", heartbeat::beat);
     workforce.loop("poll", Kind.ENGINE, new Poller(facilities, stations)::poll);
     workforce.loop("drift-watch", driftWatch::check);

@@ -112,6 +112,15 @@ public final class Station implements Gate.Switches {
     return drains.get() > 0;
   }
 
+  /** As of the last heartbeat. */
+  synchronized long revision() {
+    return applied == null ? 0 : applied.revision();
+  }
+
+  synchronized boolean isCapturing() {
+    return applied == null || applied.capturing();
+  }
+
   /** Counts those who wait for the trigger to be drained. */
   void changeDrains(int by) {
     drains.addAndGet(by);

@@ -153,7 +153,7 @@ public final class Supervisor {
   /** The lease of an engine that was halted here is given back, so that nobody waits for it. */
   private void startEngine(@Nullable Engine halted) throws SQLException {
     database.checkWritable();
-    Startup.Checked checked = Engine.prepare(startup);
+    Startup.Checked checked = startup.prepare();
     CompletableFuture<StepBack> end = new CompletableFuture<>();
     Stores stores = Stores.of(database.pinned(end::complete));
     if (halted != null) {

@@ -134,7 +134,9 @@ public final class ResultGuard {
           stores.triggers().installed(session).values().stream()
               .map(TriggerStore.Installed::declaration)
               .filter(
-                  other -> other.table().equals(own.table()) && !other.name().equals(own.name()))
+                  other ->
+                      other.table().equals(own.table())
+                          && !other.firstName().equalsIgnoreCase(own.firstName()))
               .toList();
       Predicate<Column> excused =
           unnamed.and(column -> others.stream().anyMatch(other -> other.sets(column.name())));

@@ -24,7 +24,7 @@ final class H2Capture implements Capture {
     Map<String, List<String>> hooks = new LinkedHashMap<>();
     timings.forEach(
         (kind, timing) -> {
-          String name = Capture.hookName(definition.name(), kind);
+          String name = Capture.hookName(definition.firstName(), kind);
           String create =
               "CREATE TRIGGER %s %s ON %s FOR EACH ROW CALL '%s'"
                   .formatted(

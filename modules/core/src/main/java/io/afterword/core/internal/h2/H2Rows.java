@@ -94,6 +94,32 @@ final class H2Rows implements TableRows {
     session.updateEach("UPDATE " + table.sql() + " t SET " + set + byKey, rows);
   }
 
+  @Override
+  public boolean matches(
+      Session session,
+      SqlExpression condition,
+      RowKey key,
+      @Nullable Row asNew,
+      @Nullable Row asOld)
+      throws SQLException {
+    List<@Nullable Object> parameters = new ArrayList<>();
+    String test =
+        condition.render(
+            reference -> {
+              Column column = table.column(reference.column()).orElseThrow();
+              Row side = reference.old() ? asOld : asNew;
+              if (side != null && !side.has(column.name())) {
+                parameters.addAll(decode(table.key(), key.parts()));
+                return "(SELECT t.%s FROM %s t%s)".formatted(column.sql(), table.sql(), byKey);
+              }
+              parameters.add(side == null ? null : side.get(column.name()));
+              return "CAST(? AS " + H2Write.type(column.kind()) + ")";
+            });
+    return session
+        .query("SELECT " + test, result -> result.getBoolean(1), parameters.toArray())
+        .get(0);
+  }
+
   private String assignment(Column column) {
     if (!definition.writes().contains(column)) {
       return "%1$s = %1$s + ?".formatted(column.sql());

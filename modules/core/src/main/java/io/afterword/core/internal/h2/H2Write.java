@@ -288,7 +288,7 @@ final class H2Write {
   }
 
   /** H2 cannot tell a bare parameter's type inside many functions. */
-  private static String type(Kind kind) {
+  static String type(Kind kind) {
     return switch (kind) {
       case INTEGER -> "BIGINT";
       case DECIMAL -> "DECFLOAT";

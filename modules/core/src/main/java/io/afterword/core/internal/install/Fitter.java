@@ -35,7 +35,11 @@ public record Fitter(Dialect dialect) {
 
   /** Empty if there is no table to go on with. Otherwise usable only if no problem was reported. */
   public <T> Optional<Binding<T>> fit(
-      Session session, Trigger<T> trigger, TriggerSettings settings, Consumer<String> problems)
+      Session session,
+      Trigger<T> trigger,
+      String firstName,
+      TriggerSettings settings,
+      Consumer<String> problems)
       throws SQLException {
     Optional<Table> found = dialect.catalog().table(session, trigger.table());
     if (found.isEmpty()) {
@@ -52,7 +56,8 @@ public record Fitter(Dialect dialect) {
     table.columns().forEach(column -> types.put(column.name(), column.kind().javaType()));
     RowMapper.Mapping<T> mapping = trigger.mapper().bind(types, problems);
     Definition definition =
-        Resolver.resolve(declare(trigger, settings, table, mapping.columns()), table, problems);
+        Resolver.resolve(
+            declare(trigger, firstName, settings, table, mapping.columns()), table, problems);
     trigger.overwrittenColumns().stream()
         .filter(column -> trigger.writtenColumns().stream().noneMatch(column::equalsIgnoreCase))
         .forEach(
@@ -74,7 +79,11 @@ public record Fitter(Dialect dialect) {
   }
 
   private static Declaration declare(
-      Trigger<?> trigger, TriggerSettings settings, Table table, List<String> mapped) {
+      Trigger<?> trigger,
+      String firstName,
+      TriggerSettings settings,
+      Table table,
+      List<String> mapped) {
     Set<Option> options = EnumSet.noneOf(Option.class);
     if (trigger.isRepeatable()) {
       options.add(Option.REPEATABLE);
@@ -97,6 +106,8 @@ public record Fitter(Dialect dialect) {
             : trigger.extraColumns();
     return new Declaration(
         trigger.name(),
+        firstName,
+        trigger.formerName(),
         table.name(),
         trigger.operations(),
         Stream.concat(mapped.stream(), extra.stream()).toList(),
@@ -108,7 +119,8 @@ public record Fitter(Dialect dialect) {
         settings.priority().orElse(""),
         settings.mailboxes(),
         options,
-        trigger.acceptedGaps());
+        trigger.acceptedGaps(),
+        List.of());
   }
 
   /** Whether every written column is one that marks a dead letter's row. */

@@ -75,7 +75,7 @@ public final class Installer {
   /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
   public Optional<String> fault(Survey survey, Definition definition) {
     Installed installed = survey.installed().get(definition.lanes().trigger());
-    List<Hook> hooks = survey.hooksOf(definition.name());
+    List<Hook> hooks = survey.hooksOf(definition.firstName());
     if (!survey.isCapturing(definition.lanes().trigger())) {
       return Optional.empty();
     } else if (installed == null) {
@@ -103,8 +103,13 @@ public final class Installer {
     }
     stores.mailboxes().create(session, definition.lanes());
     if (!survey.isCapturing(definition.lanes().trigger())) {
-      session.execute(layoutRow(definition), captureRow(definition, ""));
+      session.execute(layoutRow(definition), captureRow(definition, ""), announcement(definition));
     }
+  }
+
+  /** A version makes rechecks and backfills in its own layout, whichever the hooks write. */
+  public void storeLayout(Session session, Definition definition) throws SQLException {
+    session.execute(layoutRow(definition));
   }
 
   /**
@@ -119,7 +124,7 @@ public final class Installer {
     }
     session.execute(layoutRow(definition), captureRow(definition, ""));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
-    for (Hook hook : survey.hooksOf(definition.name())) {
+    for (Hook hook : survey.hooksOf(definition.firstName())) {
       if (!wanted.containsKey(hook.name()) || !hook.isInPlace(definition.table())) {
         dialect
             .capture()
@@ -138,7 +143,7 @@ public final class Installer {
     for (String statement : reordering(survey, definition)) {
       session.execute(statement);
     }
-    session.execute(captureRow(definition, checksum(definition)));
+    session.execute(captureRow(definition, checksum(definition)), announcement(definition));
     stores.triggers().verified(session, List.of((long) id), Duration.ZERO);
     LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
   }
@@ -150,7 +155,7 @@ public final class Installer {
         .capture()
         .takeMisses(
             session,
-            definition.name(),
+            definition.firstName(),
             since -> {
               reportGap(session, definition, since, ParentHooks.MISSED);
               gaps.add(since);
@@ -180,7 +185,7 @@ public final class Installer {
         : Optional.empty();
   }
 
-  /** Drops a trigger's hooks, wherever they are. */
+  /** Drops the hooks of the trigger with this first name, wherever they are. */
   public void dropHooks(Session session, String trigger) throws SQLException {
     List<Hook> hooks = dialect.catalog().hooks(session);
     for (String name : hookNames(trigger, hooks)) {
@@ -202,7 +207,7 @@ public final class Installer {
     List<String> statements =
         new ArrayList<>(List.of(layoutRow(definition), captureRow(definition, "")));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
-    for (String name : hookNames(definition.name(), survey.hooks())) {
+    for (String name : hookNames(definition.firstName(), survey.hooks())) {
       boolean strayed =
           survey.hooks().stream()
               .anyMatch(hook -> hook.name().equals(name) && !hook.isInPlace(definition.table()));
@@ -213,7 +218,14 @@ public final class Installer {
     wanted.values().forEach(statements::addAll);
     statements.addAll(reordering(survey, definition));
     statements.add(captureRow(definition, checksum(definition)));
+    statements.add(announcement(definition));
     return statements;
+  }
+
+  /** Makes the running engines look at what is installed. */
+  private String announcement(Definition definition) {
+    return "UPDATE afterword_trigger SET name = %s, revision = revision + 1 WHERE id = %s"
+        .formatted(dialect.literal(definition.name()), definition.lanes().trigger());
   }
 
   /**
@@ -242,10 +254,10 @@ public final class Installer {
         installed != null && installed.declaration().equals(definition.declaration());
     Set<String> wanted = new HashSet<>(dialect.capture().create(definition).keySet());
     if (!definition.fires(Operation.INSERT)) {
-      wanted.remove(Capture.hookName(definition.name(), "insert")); // It captures no change.
+      wanted.remove(Capture.hookName(definition.firstName(), "insert")); // It captures no change.
     }
     if (!definition.fires(Operation.UPDATE) && !definition.tracksRows()) {
-      wanted.remove(Capture.hookName(definition.name(), "update"));
+      wanted.remove(Capture.hookName(definition.firstName(), "update"));
     }
     return present.stream().allMatch(ParentHooks::includes)
         || (unchanged && !present.containsAll(wanted));
@@ -262,7 +274,7 @@ public final class Installer {
   }
 
   private static Set<String> inPlace(Survey survey, Definition definition) {
-    return survey.hooksOf(definition.name()).stream()
+    return survey.hooksOf(definition.firstName()).stream()
         .filter(hook -> hook.isInPlace(definition.table()))
         .map(Hook::name)
         .collect(toSet());

@@ -11,9 +11,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** The triggers that the application asked for, each with its handler and settings. */
 public final class Roster {
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,40}");
+
   private final List<Member<?>> members = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
 
@@ -72,8 +75,15 @@ public final class Roster {
       problems.add("no trigger is defined; call entity(...) or trigger(...) on the builder");
     }
     Set<Integer> ids = new HashSet<>();
-    for (String name : names) {
-      if (!name.matches("[A-Za-z0-9_-]{1,40}")) {
+    for (Member<?> member : members) {
+      String name = member.trigger().name();
+      String former = member.trigger().formerName();
+      if (!former.isEmpty() && !NAME.matcher(former).matches()) {
+        problems.add(
+            "trigger %s: formerly must be the one name that it had, found %s"
+                .formatted(name, former));
+      }
+      if (!NAME.matcher(name).matches()) {
         problems.add(
             "trigger "
                 + name

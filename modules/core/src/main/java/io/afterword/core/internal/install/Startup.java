@@ -8,6 +8,7 @@ import io.afterword.core.internal.install.Installer.Survey;
 import io.afterword.core.internal.model.Declaration;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.ForeignKey;
+import io.afterword.core.internal.model.Versions;
 import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Dialect;
 import io.afterword.core.internal.sql.ParentHooks;
@@ -15,6 +16,7 @@ import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
+import io.afterword.core.internal.store.VersionStore;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -74,33 +76,44 @@ public final class Startup {
                     session -> {
                       List<String> statements = new ArrayList<>(migrations.statementsAfter(0));
                       Survey survey = installer.survey(session);
-                      check(session, false)
-                          .bindings()
-                          .forEach(
-                              binding ->
-                                  statements.addAll(
-                                      installer.statements(survey, binding.definition())));
+                      for (Binding<?> binding : check(session, false).bindings()) {
+                        statements.addAll(
+                            installer.statements(
+                                survey, withRunning(session, binding.definition())));
+                      }
                       return dialect.capture().script(statements);
                     }));
   }
 
   public Checked install() {
+    return install(false);
+  }
+
+  /** The same for an engine, which joins the versions that are running once it has a lease. */
+  public Checked prepare() {
+    return install(true);
+  }
+
+  private Checked install(boolean starting) {
     Checked checked = check();
     checked.warnings().forEach(LOG::warn);
     return attempt(
         () -> {
-          stores.database().exclusively(session -> install(session, checked));
+          stores.database().exclusively(session -> install(session, checked, starting));
           return checked;
         });
   }
 
-  private void install(Session session, Checked checked) throws SQLException {
+  private void install(Session session, Checked checked, boolean starting) throws SQLException {
     migrations.apply(session);
     Survey survey = installer.survey(session);
     for (Binding<?> binding : checked.bindings()) {
-      Definition definition = binding.definition();
+      Definition definition = wanted(session, survey, binding.definition());
       installer.register(session, survey, definition);
+      installer.storeLayout(session, binding.definition());
+      boolean joins = starting && !definition.declaration().combines().isEmpty();
       if (settings.runDdl()
+          && !joins
           && (installer.fault(survey, definition).isPresent()
               || shouldAdopt(session, survey, definition))) {
         installer.install(session, survey, definition);
@@ -108,10 +121,30 @@ public final class Startup {
     }
   }
 
+  /** What the hooks must be made from for this instance to start. */
+  private Definition wanted(Session session, Survey survey, Definition own) throws SQLException {
+    TriggerStore.Installed installed = survey.installed().get(own.lanes().trigger());
+    return settings.runDdl() || installed == null
+        ? withRunning(session, own)
+        : Versions.asInstalled(own, installed.declaration());
+  }
+
+  private Definition withRunning(Session session, Definition own) throws SQLException {
+    if (migrations.current(session) < migrations.latest()) {
+      return own;
+    }
+    return Versions.combine(
+        own,
+        stores.versions().all(session).stream()
+            .filter(entry -> entry.alive() && entry.trigger() == own.lanes().trigger())
+            .map(VersionStore.Entry::declaration)
+            .toList());
+  }
+
   /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
   private boolean shouldAdopt(Session session, Survey survey, Definition definition)
       throws SQLException {
-    if (survey.hooksOf(definition.name()).stream()
+    if (survey.hooksOf(definition.firstName()).stream()
         .noneMatch(hook -> hook.definer() == Catalog.Definer.UNKNOWN)) {
       return false;
     }
@@ -131,17 +164,25 @@ public final class Startup {
     }
     List<Binding<?>> bindings = new ArrayList<>();
     List<String> warnings = new ArrayList<>();
+    FirstNames firstNames = new FirstNames(survey);
     for (Roster.Member<?> member : roster.members()) {
       String subject = "trigger " + member.trigger().name() + ": ";
       Consumer<String> own = problem -> problems.add(subject + problem);
       Binding<?> binding =
-          new Fitter(dialect).fit(session, member.trigger(), member.settings(), own).orElse(null);
+          new Fitter(dialect)
+              .fit(
+                  session,
+                  member.trigger(),
+                  firstNames.of(member.trigger(), own),
+                  member.settings(),
+                  own)
+              .orElse(null);
       if (binding != null) {
         Definition definition = binding.definition();
         bindings.add(binding);
         checkAgainstInstalled(survey, definition, own);
         if (toRun && !definition.table().key().isEmpty()) {
-          checkHooks(session, survey, definition, own);
+          checkHooks(session, survey, wanted(session, survey, definition), own);
         }
         for (ForeignKey key : definition.table().cascades()) {
           if (key.isAmong(definition.declaration().acceptedGaps())) {
@@ -210,9 +251,9 @@ public final class Startup {
     Declaration before = installed.declaration();
     String table = definition.table().name();
     boolean renamed =
-        survey.hooksOf(definition.name()).stream()
+        survey.hooksOf(definition.firstName()).stream()
             .anyMatch(hook -> hook.table().equals(table) && !ParentHooks.includes(hook.name()));
-    if (!before.name().equalsIgnoreCase(definition.name())) {
+    if (!before.firstName().equalsIgnoreCase(definition.firstName())) {
       problems.accept("its id collides with that of trigger " + before.name() + "; rename it");
     } else if (before.mailboxes() != definition.lanes().count()) {
       problems.accept(

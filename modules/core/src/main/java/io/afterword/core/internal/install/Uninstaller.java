@@ -87,13 +87,15 @@ public final class Uninstaller {
   }
 
   private static Declaration declaration(Installer.Survey survey, String name) {
-    Installed installed = survey.installed().get(Lanes.triggerId(name));
-    if (installed == null) {
-      throw new AfterwordException(
-          "There is no trigger %s; the installed ones are %s"
-              .formatted(name, declarations(survey).stream().map(Declaration::name).toList()));
-    }
-    return installed.declaration();
+    return declarations(survey).stream()
+        .filter(each -> each.name().equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new AfterwordException(
+                    "There is no trigger %s; the installed ones are %s"
+                        .formatted(
+                            name, declarations(survey).stream().map(Declaration::name).toList())));
   }
 
   private static List<Declaration> declarations(Installer.Survey survey) {
@@ -115,7 +117,7 @@ public final class Uninstaller {
     }
     List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
-      installer.dropHooks(session, declaration.name());
+      installer.dropHooks(session, declaration.firstName());
       stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {

@@ -59,6 +59,7 @@ public final class MailboxLoop {
             mailroom.capacity(),
             definition.declaration().has(Declaration.Option.STRICT),
             definition.orderBy() == null,
+            mailroom.courier().foreign()::mayReplaceEarlier,
             mailroom.courier()::raise);
     this.appetite =
         new Appetite(window, mailroom.capacity(), definition, mailroom.facilities().nanoTime());
@@ -217,7 +218,7 @@ public final class MailboxLoop {
     for (DueReader.Front front : found.fronts()) {
       window.load(
           front.changes().stream().map(parked -> new Delivery(owner, parked)).toList(),
-          front.liveChangeFollows());
+          front.liveChangeFollows() && !mailroom.courier().foreign().anyMet());
     }
     for (long line : found.held()) {
       if (!window.noteStored(line)) {

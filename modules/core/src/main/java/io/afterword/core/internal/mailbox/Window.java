@@ -3,6 +3,7 @@ package io.afterword.core.internal.mailbox;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.store.Parked.State;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 
 /**
  * The changes that one mailbox has in memory, in lines. Only the first of a line is handed out.
@@ -48,6 +50,7 @@ final class Window {
   private final Capacity followerCapacity;
   private final boolean strict;
   private final boolean linesAreRows;
+  private final Predicate<Captured> mayReplace;
   private final BiConsumer<Delivery, Integer> raise;
   private final Map<Long, Line> lines = new HashMap<>();
   private final Set<Long> parkingLines = new HashSet<>();
@@ -59,17 +62,20 @@ final class Window {
 
   /**
    * @param linesAreRows false under an ordering key, where a later change may be of another row
+   * @param mayReplace whether a change can stand for the earlier ones of its row
    * @param raise makes a change that was handed out more urgent
    */
   Window(
       Capacity capacity,
       boolean strict,
       boolean linesAreRows,
+      Predicate<Captured> mayReplace,
       BiConsumer<Delivery, Integer> raise) {
     this.capacity = capacity;
     this.followerCapacity = capacity.scaled(FOLLOWER_SHARE);
     this.strict = strict;
     this.linesAreRows = linesAreRows;
+    this.mayReplace = mayReplace;
     this.raise = raise;
   }
 
@@ -231,7 +237,7 @@ final class Window {
   }
 
   private void noteFollower(Line line, Delivery follower) {
-    if (follower.change().isLive()) {
+    if (follower.change().isLive() && mayReplace.test(follower.change())) {
       noteSuccessor(line);
     }
     if (follower.change().isInsert()) {

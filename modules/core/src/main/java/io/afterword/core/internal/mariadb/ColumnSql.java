@@ -68,6 +68,18 @@ public final class ColumnSql {
     };
   }
 
+  /** The same, typed so that an expression takes it as it would the column. */
+  static String operandFromWire(String text, Column column) {
+    String value = keyFromWire(text, column);
+    return switch (column.kind()) {
+      case BOOLEAN -> "CAST(" + value + " AS SIGNED)";
+      case DATE -> "CAST(" + value + " AS DATE)";
+      case TIME -> "CAST(" + value + " AS TIME(6))";
+      case DATETIME, TIMESTAMP -> "CAST(" + value + " AS DATETIME(6))";
+      default -> "(" + value + ")";
+    };
+  }
+
   public static String image(String row, List<Column> columns) {
     return columns.stream()
         .map(column -> wire(row, column))

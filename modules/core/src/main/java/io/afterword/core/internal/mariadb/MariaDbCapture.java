@@ -119,7 +119,7 @@ public final class MariaDbCapture implements Capture {
       String kind,
       String timing,
       String body) {
-    String name = Capture.hookName(definition.name(), kind);
+    String name = Capture.hookName(definition.firstName(), kind);
     hooks.put(
         name,
         List.of(

@@ -12,6 +12,7 @@ import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.RowKey;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.model.WireValues;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.TableRows;
 import java.sql.ResultSet;
@@ -107,6 +108,47 @@ final class MariaDbRows implements TableRows {
         session.update("UPDATE " + join(columns.size()) + " SET " + set, Json.write(chunk));
       }
     }
+  }
+
+  @Override
+  public boolean matches(
+      Session session,
+      SqlExpression condition,
+      RowKey key,
+      @Nullable Row asNew,
+      @Nullable Row asOld)
+      throws SQLException {
+    List<@Nullable Object> parameters = new ArrayList<>();
+    String test =
+        condition.render(
+            reference -> {
+              Column column = table.column(reference.column()).orElseThrow();
+              Row side = reference.old() ? asOld : asNew;
+              if (side != null && !side.has(column.name())) {
+                return "t." + column.sql();
+              }
+              Object value = side == null ? null : side.get(column.name());
+              if (value == null) {
+                return "NULL";
+              }
+              parameters.add(
+                  value instanceof String text ? text : WireValues.encode(column, value));
+              return ColumnSql.operandFromWire("?", column);
+            });
+    parameters.addAll(key.parts());
+    return session
+        .query(
+            "SELECT IF(%s, 1, 0) FROM (SELECT 1) aw_one LEFT JOIN %s t ON %s"
+                .formatted(test, table.sql(), byKey),
+            result -> {
+              SQLWarning warning = result.getStatement().getWarnings();
+              if (warning != null) {
+                throw new IllegalArgumentException(warning.getMessage());
+              }
+              return result.getBoolean(1);
+            },
+            parameters.toArray())
+        .get(0);
   }
 
   /** Binds binary values as bytes, at half the size of their wire text. */

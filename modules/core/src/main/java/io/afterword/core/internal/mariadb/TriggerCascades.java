@@ -31,7 +31,7 @@ final class TriggerCascades {
     }
     return new Cascades(
         new Cascades.Owner(
-            definition.name(),
+            definition.firstName(),
             definition.table(),
             bodies,
             noticed(definition),

@@ -10,9 +10,15 @@ import java.util.Set;
  * What a trigger captures, by name, before it is checked against the schema. It is stored, so that
  * any process can operate the trigger without its handler. An absent expression or counter is
  * empty.
+ *
+ * @param firstName the name that its id and its hooks' names come from, which a rename keeps
+ * @param formerly the name that it says it had before; empty if it says none
+ * @param combines the digests of the {@link Versions} that it is made of; empty for one version
  */
 public record Declaration(
     String name,
+    String firstName,
+    String formerly,
     String table,
     Set<Operation> on,
     List<String> columns,
@@ -24,7 +30,8 @@ public record Declaration(
     String priority,
     int mailboxes,
     Set<Option> options,
-    List<String> acceptedGaps) {
+    List<String> acceptedGaps,
+    List<String> combines) {
 
   /** In a list of columns: all of them. */
   public static final String ALL = "*";
@@ -43,6 +50,8 @@ public record Declaration(
     List<String> head = parts.get(0);
     return new Declaration(
         head.get(0),
+        head.size() > 7 ? head.get(7) : head.get(0),
+        head.size() > 8 ? head.get(8) : "",
         head.get(1),
         parts.get(1).stream().map(Operation::valueOf).collect(toSet()),
         parts.get(2),
@@ -54,20 +63,37 @@ public record Declaration(
         head.get(4),
         Integer.parseInt(head.get(5)),
         parts.get(5).stream().map(Option::valueOf).collect(toSet()),
-        parts.size() > 6 ? parts.get(6) : List.of());
+        parts.size() > 6 ? parts.get(6) : List.of(),
+        parts.size() > 7 ? parts.get(7) : List.of());
   }
 
   public String toJson() {
     List<List<?>> parts =
         List.of(
-            List.of(name, table, when, orderBy, priority, mailboxes, counter),
+            List.of(name, table, when, orderBy, priority, mailboxes, counter, firstName, formerly),
             on.stream().sorted().toList(),
             columns,
             watch,
             writes,
             options.stream().sorted().toList(),
-            acceptedGaps);
+            acceptedGaps,
+            combines);
     return Json.write(parts);
+  }
+
+  /** The digests of the versions whose changes its hooks capture. */
+  public List<String> versions() {
+    return combines.isEmpty() ? List.of(Long.toHexString(Hashes.of(toJson()))) : combines;
+  }
+
+  /** Whether its hooks capture the changes of a version. */
+  public boolean serves(Declaration version) {
+    return versions().containsAll(version.versions());
+  }
+
+  /** Whether it has this name, or says that it had. */
+  public boolean isKnownAs(String other) {
+    return name.equalsIgnoreCase(other) || (!other.isEmpty() && formerly.equalsIgnoreCase(other));
   }
 
   public boolean has(Option option) {
@@ -95,6 +121,6 @@ public record Declaration(
   }
 
   public Lanes lanes() {
-    return new Lanes(Lanes.triggerId(name), mailboxes);
+    return new Lanes(Lanes.triggerId(firstName), mailboxes);
   }
 }

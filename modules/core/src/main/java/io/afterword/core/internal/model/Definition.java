@@ -28,12 +28,21 @@ public record Definition(
     return declaration.name();
   }
 
+  /** The name that its hooks go by. */
+  public String firstName() {
+    return declaration.firstName();
+  }
+
   public Lanes lanes() {
     return declaration.lanes();
   }
 
   public Layout layout() {
-    return Layout.of(captured, table.key().size());
+    return Layout.of(
+        captured,
+        table.key().size(),
+        new Layout.Firing(
+            declaration.when(), declaration.orderBy(), watch.stream().map(Column::name).toList()));
   }
 
   public boolean fires(Operation operation) {

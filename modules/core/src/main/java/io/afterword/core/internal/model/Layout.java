@@ -9,14 +9,20 @@ import org.jspecify.annotations.Nullable;
  * The columns of an image, key first. An image is a JSON array of their wire values, or of the
  * key's alone. Layouts are stored under an id derived from their content, so that images outlive
  * changes to the schema and printed DDL means the same in every database.
+ *
+ * @param firing null in a layout of release 0.1
  */
-public record Layout(List<String> names, List<Kind> kinds, int keyCount) {
+public record Layout(List<String> names, List<Kind> kinds, int keyCount, @Nullable Firing firing) {
 
-  public static Layout of(List<Column> columns, int keyCount) {
+  /** By what rule the hooks that write this layout pick and order their changes. */
+  public record Firing(String when, String orderBy, List<String> watch) {}
+
+  public static Layout of(List<Column> columns, int keyCount, Firing firing) {
     return new Layout(
         columns.stream().map(Column::name).toList(),
         columns.stream().map(Column::kind).toList(),
-        keyCount);
+        keyCount,
+        firing);
   }
 
   public static Layout parse(String json) {
@@ -24,11 +30,19 @@ public record Layout(List<String> names, List<Kind> kinds, int keyCount) {
     return new Layout(
         List.copyOf(parts.get(0)),
         parts.get(1).stream().map(Kind::valueOf).toList(),
-        Integer.parseInt(parts.get(2).get(0)));
+        Integer.parseInt(parts.get(2).get(0)),
+        parts.size() > 3
+            ? new Firing(parts.get(3).get(0), parts.get(3).get(1), parts.get(4))
+            : null);
   }
 
   public String toJson() {
-    return Json.write(List.of(names, kinds, List.of(keyCount)));
+    List<List<?>> parts = new ArrayList<>(List.of(names, kinds, List.of(keyCount)));
+    if (firing != null) {
+      parts.add(List.of(firing.when(), firing.orderBy()));
+      parts.add(firing.watch());
+    }
+    return Json.write(parts);
   }
 
   public long id() {

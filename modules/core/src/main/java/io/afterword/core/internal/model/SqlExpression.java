@@ -24,7 +24,7 @@ public final class SqlExpression {
               + NAME
               + "|--|.",
           Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
-  private static final int MAX_LENGTH = 10_000;
+  static final int MAX_LENGTH = 10_000;
 
   /** One mention of a column. */
   public record Reference(boolean old, String column) {}

@@ -58,7 +58,7 @@ record CaptureSwitch(Desk desk, Declaration declaration) {
           }
           // Marked as unfinished, the installation reports no second gap when it is made again.
           session.update("UPDATE afterword_capture SET checksum = '' WHERE trigger_id = ?", id());
-          installer().dropHooks(session, declaration.name());
+          installer().dropHooks(session, declaration.firstName());
         });
   }
 

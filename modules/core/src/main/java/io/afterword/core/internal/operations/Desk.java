@@ -102,7 +102,7 @@ record Desk(Stores stores, Clock clock) {
   Declaration declaration(String trigger) {
     List<Declaration> all = declarations();
     return all.stream()
-        .filter(declaration -> declaration.name().equalsIgnoreCase(trigger))
+        .filter(declaration -> declaration.isKnownAs(trigger))
         .findFirst()
         .orElseThrow(
             () ->

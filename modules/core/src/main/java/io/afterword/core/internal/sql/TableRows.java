@@ -26,6 +26,18 @@ public interface TableRows {
       throws SQLException;
 
   /**
+   * Whether a condition holds for a change's values. A side that is null reads as NULL, and a
+   * column that a side lacks is read from the row with the key.
+   */
+  boolean matches(
+      Session session,
+      SqlExpression condition,
+      RowKey key,
+      @Nullable Row asNew,
+      @Nullable Row asOld)
+      throws SQLException;
+
+  /**
    * Sets these columns of each row to its wire values. A column that is not among the trigger's
    * writes is its counter, to which the value is added.
    */

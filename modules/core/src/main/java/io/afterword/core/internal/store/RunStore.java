@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class RunStore {
   private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
 
+  private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
+
   private final Dialect dialect;
 
   RunStore(Dialect dialect) {
@@ -119,13 +121,14 @@ public final class RunStore {
   }
 
   /**
-   * The outbox id of the last change of a row that ended in this lane, replays aside; 0 if there is
-   * none.
+   * The outbox id of the last change of a row that ended in this lane, replays and excluded ones
+   * aside; 0 if there is none.
    */
   public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
     return session.number(
-        "SELECT outbox_id FROM %s WHERE row_key = ? AND lane = ? AND %s ORDER BY seq DESC LIMIT 1"
-            .formatted(dialect.indexed("afterword_run", "afterword_run_key"), NOT_REPLAYED),
+        "SELECT outbox_id FROM %s WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1"
+            .formatted(
+                dialect.indexed("afterword_run", "afterword_run_key"), NOT_REPLAYED, NOT_EXCLUDED),
         rowKey,
         lane);
   }
@@ -184,9 +187,12 @@ public final class RunStore {
     Map<String, Long> latest = new HashMap<>();
     if (!rowKeys.isEmpty()) {
       session.query(
-          "SELECT row_key, MAX(outbox_id) %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
+          "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
               .formatted(
-                  ofRows(lanes, rowKeys), Codes.of(Origin.BACKFILL), Codes.of(RunStatus.DEAD)),
+                  ofRows(lanes, rowKeys),
+                  NOT_EXCLUDED,
+                  Codes.of(Origin.BACKFILL),
+                  Codes.of(RunStatus.DEAD)),
           row -> latest.put(row.getString(1), row.getLong(2)),
           rowKeys.toArray());
     }
@@ -213,10 +219,11 @@ public final class RunStore {
     for (Map.Entry<Long, List<Long>> lane : seqsByLane.entrySet()) {
       List<String> replayed = new ArrayList<>();
       session.query(
-          "SELECT row_key, outbox_id, origin FROM afterword_run WHERE lane = ? AND seq IN "
+          "SELECT row_key, outbox_id, origin, status FROM afterword_run WHERE lane = ? AND seq IN "
               + Session.list(lane.getValue()),
           row ->
               row.getInt(3) == Codes.of(Origin.REPLAY)
+                      || row.getInt(4) == Codes.of(RunStatus.EXCLUDED)
                   ? replayed.add(row.getString(1))
                   : latest.merge(row.getString(1), row.getLong(2), Math::max),
           lane.getKey());

@@ -14,6 +14,7 @@ public record Stores(
     RunStore runs,
     MailboxStore mailboxes,
     TriggerStore triggers,
+    VersionStore versions,
     NodeStore nodes,
     LayoutStore layouts) {
 
@@ -29,6 +30,7 @@ public record Stores(
         new RunStore(dialect),
         new MailboxStore(dialect),
         new TriggerStore(dialect),
+        new VersionStore(dialect),
         new NodeStore(dialect),
         new LayoutStore());
   }

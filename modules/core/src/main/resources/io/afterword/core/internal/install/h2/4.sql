@@ -25,3 +25,11 @@ CREATE TABLE IF NOT EXISTS afterword_holdup (
   noted_at BIGINT NOT NULL,
   PRIMARY KEY (trigger_id, node, kind)
 );
+
+-- The declaration that each instance has of each of its triggers.
+CREATE TABLE IF NOT EXISTS afterword_handler (
+  node VARCHAR(64) NOT NULL,
+  trigger_id INT NOT NULL,
+  declaration VARCHAR NOT NULL,
+  PRIMARY KEY (node, trigger_id)
+);

@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS afterword_member (
   joined BOOLEAN NOT NULL
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
 
--- The triggers whose handlers each clustered node has.
+-- The declaration that each instance has of each of its triggers.
 CREATE TABLE IF NOT EXISTS afterword_handler (
   node VARCHAR(64) NOT NULL,
   trigger_id INT NOT NULL,

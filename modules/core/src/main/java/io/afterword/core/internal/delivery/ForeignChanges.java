@@ -1,0 +1,160 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.guard.ChangeFilter;
+import io.afterword.core.internal.guard.ChangeFilter.Objection;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Layout;
+import io.afterword.core.internal.model.Resolver;
+import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks, just before their call, at changes that were captured under another definition. One that
+ * ours does not include waits while an instance has a definition that does, and otherwise ends.
+ */
+public final class ForeignChanges {
+  private final Courier<?> courier;
+  private final Definition definition;
+  private final Facilities facilities;
+  private final Consumer<List<Delivery>> onward;
+  private final ChangeFilter filter;
+  private final long ownLayout;
+  private final Batcher batcher;
+  private volatile boolean anyMet;
+
+  ForeignChanges(
+      Courier<?> courier,
+      Definition definition,
+      Facilities facilities,
+      Consumer<List<Delivery>> onward) {
+    this.courier = courier;
+    this.definition = definition;
+    this.facilities = facilities;
+    this.onward = onward;
+    this.filter = new ChangeFilter(definition, facilities.stores().dialect());
+    this.ownLayout = definition.layout().id();
+    this.batcher = new Batcher(facilities.jdbc(), this::sort);
+  }
+
+  /** Whether a change is sure to be called, and is of the same row as those that it follows. */
+  public boolean mayReplaceEarlier(Captured change) {
+    Layout.Firing firing = foreignFiring(change);
+    return !concerns(change)
+        && (firing == null || firing.orderBy().isBlank() || definition.orderBy() != null);
+  }
+
+  /** Whether any change so far was one of these, so that one not yet read may be too. */
+  public boolean anyMet() {
+    return anyMet;
+  }
+
+  boolean concerns(Captured change) {
+    Layout.Firing firing = foreignFiring(change);
+    boolean foreign =
+        filter.toKind(change).isPresent() || (firing != null && !filter.trusts(change, firing));
+    if (foreign) {
+      anyMet = true;
+    }
+    return foreign;
+  }
+
+  void add(Delivery delivery) {
+    batcher.add(delivery);
+  }
+
+  private void sort(List<Delivery> batch) {
+    Map<Delivery, Runnable> withheld;
+    try {
+      withheld = facilities.database().transaction(session -> withheld(session, batch));
+    } catch (SQLException | RuntimeException e) {
+      batch.forEach(
+          each -> courier.blocked(each, "its when cannot be tested: " + Texts.describe(e)));
+      return;
+    }
+    onward.accept(batch.stream().filter(each -> !withheld.containsKey(each)).toList());
+    withheld.values().forEach(Runnable::run);
+  }
+
+  private Map<Delivery, Runnable> withheld(Session session, List<Delivery> batch)
+      throws SQLException {
+    List<ChangeFilter> others =
+        facilities.stores().versions().of(session, definition.lanes().trigger()).stream()
+            .filter(version -> !version.equals(definition.declaration()))
+            .map(version -> Resolver.resolve(version, definition.table(), problem -> {}))
+            .map(version -> new ChangeFilter(version, facilities.stores().dialect()))
+            .toList();
+    Map<Delivery, Runnable> withheld = new LinkedHashMap<>();
+    for (Delivery each : batch) {
+      Objection objection = objection(session, filter, each).orElse(null);
+      if (objection == null) {
+        continue;
+      }
+      String why =
+          "Captured under another definition; this trigger was not called, as "
+              + objection.reason();
+      if (objection.certain() && isWanted(session, others, each)) {
+        withheld.put(each, () -> courier.blocked(each, "an instance whose definition includes it"));
+      } else if (objection.certain()) {
+        withheld.put(each, () -> courier.finish(each, RunStatus.EXCLUDED, why));
+      } else if (!each.isRetried() && each.attempts == 0) {
+        String error = why + "; retry to call the handler anyway, or discard";
+        withheld.put(each, () -> courier.finish(each, RunStatus.DEAD, error));
+      }
+    }
+    return withheld;
+  }
+
+  private boolean isWanted(Session session, List<ChangeFilter> others, Delivery delivery)
+      throws SQLException {
+    for (ChangeFilter other : others) {
+      if (delivery.change.isLive()
+          && objection(session, other, delivery).filter(Objection::certain).isEmpty()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private Optional<Objection> objection(Session session, ChangeFilter version, Delivery delivery)
+      throws SQLException {
+    Captured change = delivery.change;
+    Optional<Objection> objection = version.toKind(change);
+    Layout.Firing firing = firing(change);
+    if (objection.isPresent() || firing == null || version.trusts(change, firing)) {
+      return objection;
+    }
+    ChangeFilter.Facts facts;
+    try {
+      Images images = courier.images();
+      facts =
+          new ChangeFilter.Facts(
+              change,
+              firing,
+              delivery.key,
+              images.asCaptured(delivery),
+              images.beforeAsCaptured(delivery));
+    } catch (IllegalArgumentException undecodable) {
+      return Optional.empty(); // Its call will report it.
+    }
+    return version.toValues(session, facts);
+  }
+
+  private Layout.@Nullable Firing foreignFiring(Captured change) {
+    return change.layout() == ownLayout ? null : firing(change);
+  }
+
+  private Layout.@Nullable Firing firing(Captured change) {
+    return change.layout() == ownLayout
+        ? definition.layout().firing()
+        : facilities.stores().layouts().cached(change.layout()).map(Layout::firing).orElse(null);
+  }
+}

@@ -1,0 +1,203 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Resolver;
+import io.afterword.core.internal.model.Versions;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Installed;
+import io.afterword.core.internal.store.VersionStore.Entry;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps each trigger's hooks those of the {@link Versions} that instances have, clustered or not,
+ * running or standing by. With one version it asks the database nothing until a revision rises.
+ */
+final class Rollout {
+  private static final Logger LOG = LoggerFactory.getLogger(Rollout.class);
+  private static final Duration INTERVAL = Duration.ofMillis(500);
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  /** After an outage of the database, every lease has run out and needs this long to be renewed. */
+  private static final Duration ABSENCE = Duration.ofSeconds(2);
+
+  private final Stores stores;
+  private final Mailroom.Identity identity;
+  private final List<Station> stations;
+  private final EngineSettings settings;
+  private final Map<Entry, Long> absentSince = new HashMap<>();
+  private final Map<String, String> problems = new ConcurrentHashMap<>();
+  private final Map<String, String> warnings = new ConcurrentHashMap<>();
+  private List<Seen> settledAt = List.of();
+
+  private record Seen(long revision, Declaration declaration) {}
+
+  Rollout(
+      Stores stores, Mailroom.Identity identity, List<Station> stations, EngineSettings settings) {
+    this.stores = stores;
+    this.identity = identity;
+    this.stations = stations;
+    this.settings = settings;
+  }
+
+  /** The triggers whose changes this instance may be missing, with the cause. */
+  Collection<String> problems() {
+    return problems.values();
+  }
+
+  Collection<String> warnings() {
+    return warnings.values();
+  }
+
+  /** Makes a starting instance's versions known, and forgets those of instances that are gone. */
+  void enter() throws SQLException {
+    stores
+        .database()
+        .direct(
+            session -> {
+              stores.nodes().beat(session, identity.node(), identity.crew());
+              return census(session, Duration.ZERO);
+            });
+  }
+
+  /** Returns once the hooks capture a starting instance's changes. */
+  void install() throws SQLException {
+    settle(settings.installTimeout());
+  }
+
+  Duration tend() throws SQLException {
+    List<Seen> seen =
+        stations.stream().map(each -> new Seen(each.revision(), declaration(each))).toList();
+    if (!seen.equals(settledAt) && settle(PATIENCE)) {
+      settledAt = seen;
+    }
+    return INTERVAL;
+  }
+
+  /** Whether nothing is left to watch. A table that is busy does not hold up the others. */
+  private synchronized boolean settle(Duration patience) throws SQLException {
+    List<Entry> entries = stores.database().direct(session -> census(session, ABSENCE));
+    Map<Integer, Installed> installed = stores.database().direct(stores.triggers()::installed);
+    boolean settled = true;
+    SQLException failure = null;
+    for (Station station : stations) {
+      List<Declaration> versions =
+          entries.stream()
+              .filter(entry -> entry.trigger() == station.id())
+              .map(Entry::declaration)
+              .distinct()
+              .toList();
+      settled &= versions.size() == 1;
+      report(
+          warnings,
+          station,
+          versions.size() == 1
+              ? null
+              : "instances have %s definitions of it; a change that only another's includes waits for that instance"
+                  .formatted(versions.size()));
+      try {
+        follow(station, versions, installed.get(station.id()), patience);
+      } catch (SQLException e) {
+        report(problems, station, "its database triggers cannot be replaced: " + e.getMessage());
+        failure = e;
+      }
+    }
+    if (failure != null) {
+      throw failure;
+    }
+    return settled;
+  }
+
+  private void follow(
+      Station station, List<Declaration> versions, @Nullable Installed installed, Duration patience)
+      throws SQLException {
+    String problem = null;
+    if (installed != null && settings.runDdl()) {
+      if (!installed.declaration().versions().equals(Versions.digests(versions))
+          || (installed.checksum().isEmpty() && station.isCapturing())) {
+        stores.database().exclusively(session -> replace(session, station, patience));
+      }
+    } else if (installed != null && !installed.declaration().serves(declaration(station))) {
+      problem =
+          "its database triggers were made for another definition, and DDL is switched off; print and run the plan again";
+    }
+    report(problems, station, problem);
+  }
+
+  /** Reads the table afresh, since a new version may have come with new columns. */
+  private void replace(Session session, Station station, Duration patience) throws SQLException {
+    Declaration own = declaration(station);
+    List<String> misfits = new ArrayList<>();
+    Optional<Definition> definition =
+        stores
+            .dialect()
+            .catalog()
+            .table(session, own.table())
+            .map(table -> Resolver.resolve(own, table, misfits::add));
+    if (definition.isPresent() && misfits.isEmpty()) {
+      Definition wanted =
+          Versions.combine(definition.get(), stores.versions().of(session, station.id()));
+      Installer installer = new Installer(stores, patience);
+      Installer.Survey survey = installer.survey(session);
+      installer.register(session, survey, wanted);
+      if (installer.fault(survey, wanted).isPresent()) {
+        installer.install(session, survey, wanted);
+      }
+    }
+  }
+
+  /** The entries that count, once ours are among them and those absent for so long are removed. */
+  private List<Entry> census(Session session, Duration absence) throws SQLException {
+    List<Entry> stored = stores.versions().all(session);
+    List<Entry> counted = new ArrayList<>();
+    for (Station station : stations) {
+      Entry own = new Entry(identity.node(), station.id(), declaration(station), true);
+      if (!stored.contains(own)) {
+        stores.versions().put(session, own.node(), own.declaration());
+      }
+      counted.add(own);
+    }
+    absentSince.keySet().retainAll(stored);
+    long now = System.nanoTime();
+    for (Entry entry : stored) {
+      if (entry.node().equals(identity.node())) {
+        continue;
+      } else if (entry.alive()
+          || now - absentSince.computeIfAbsent(entry, absent -> now) < absence.toNanos()) {
+        counted.add(entry);
+      } else {
+        stores.versions().remove(session, entry);
+      }
+    }
+    return counted;
+  }
+
+  private static void report(Map<String, String> reports, Station station, @Nullable String text) {
+    if (text == null) {
+      reports.remove(station.name());
+      return;
+    }
+    String report = "trigger " + station.name() + ": " + text;
+    if (reports.put(station.name(), report) == null) {
+      LOG.warn(report);
+    }
+  }
+
+  private static Declaration declaration(Station station) {
+    return station.binding().definition().declaration();
+  }
+}

@@ -1,0 +1,153 @@
+package io.afterword.core.internal.guard;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.Operation;
+import io.afterword.Row;
+import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Layout;
+import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.sql.TableRows;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Tells whether a definition includes a change that hooks of another definition have captured. */
+public final class ChangeFilter {
+  private final Definition definition;
+  private final Dialect dialect;
+  private final TableRows rows;
+
+  /**
+   * A change with its values as they were captured.
+   *
+   * @param before null unless it is an update of a writer's
+   */
+  public record Facts(
+      Captured change, Layout.Firing firing, RowKey key, Row row, @Nullable Row before) {}
+
+  /** Why a change is not to be called, and whether the facts settle it. */
+  public record Objection(String reason, boolean certain) {}
+
+  public ChangeFilter(Definition definition, Dialect dialect) {
+    this.definition = definition;
+    this.dialect = dialect;
+    this.rows = dialect.rows(definition);
+  }
+
+  /** The objection that needs none of the change's values. */
+  public Optional<Objection> toKind(Captured change) {
+    if (!definition.fires(change.operation())) {
+      return certain("it does not fire on " + change.operation());
+    }
+    return change.remark() == Captured.Remark.ERASED && !definition.isRepeatable()
+        ? certain("it is not repeatable")
+        : Optional.empty();
+  }
+
+  /** Whether the values need no look, since hooks with this rule fire only where ours would. */
+  public boolean trusts(Captured change, Layout.Firing firing) {
+    return change.isForCurrentRow()
+        || (hasOurCondition(firing)
+            && (change.operation() != Operation.UPDATE
+                || firing.watch().stream().allMatch(this::watches)));
+  }
+
+  public Optional<Objection> toValues(Session session, Facts facts) throws SQLException {
+    try {
+      if (!matches(session, facts)) {
+        List<String> lacking = lacking(facts.row(), facts.before());
+        return lacking.isEmpty()
+            ? certain("the row did not match its when")
+            : doubtful(
+                "the row does not match its when now, and %s was not captured"
+                    .formatted(String.join(", ", lacking)));
+      }
+      Row before = facts.before();
+      return before == null
+              || mayHaveChanged(facts, before)
+              || mayHaveTurned(session, facts, before)
+          ? Optional.empty()
+          : certain("no column that it watches changed");
+    } catch (SQLException e) {
+      if (dialect.classify(e) != Fault.REFUSED) {
+        throw e;
+      }
+      return doubtful("its when raised an error for this row");
+    } catch (IllegalArgumentException e) {
+      return doubtful("its when raised an error for this row");
+    }
+  }
+
+  private boolean matches(Session session, Facts facts) throws SQLException {
+    SqlExpression when = definition.when();
+    if (when == null
+        || (hasOurCondition(facts.firing())
+            && facts.change().remark() != Captured.Remark.WHEN_FAILED)) {
+      return true;
+    }
+    return facts.change().operation() == Operation.DELETE
+        ? rows.matches(session, when, facts.key(), null, facts.row())
+        : rows.matches(session, when, facts.key(), facts.row(), facts.before());
+  }
+
+  private boolean mayHaveChanged(Facts facts, Row before) {
+    Row row = facts.row();
+    List<String> key = definition.table().key().stream().map(Column::name).toList();
+    return definition.watch().stream().anyMatch(column -> !row.has(column.name()))
+        || row.columns().stream()
+            .filter(column -> key.contains(column) || watches(column))
+            .anyMatch(
+                column ->
+                    !before.has(column)
+                        || !Objects.deepEquals(row.get(column), before.get(column)));
+  }
+
+  /** An update that makes the condition true fires too. */
+  private boolean mayHaveTurned(Session session, Facts facts, Row before) throws SQLException {
+    SqlExpression when = definition.when();
+    return when != null
+        && (!lacking(before, before).isEmpty()
+            || !rows.matches(session, when, facts.key(), before, before));
+  }
+
+  /** The condition's columns that a side lacks. */
+  private List<String> lacking(Row row, @Nullable Row before) {
+    return requireNonNull(definition.when()).references().stream()
+        .filter(each -> !(each.old() && before != null ? before : row).has(each.column()))
+        .map(SqlExpression.Reference::column)
+        .distinct()
+        .toList();
+  }
+
+  /** "*" also stands for a column that the table has lost since. */
+  private boolean watches(String name) {
+    Declaration declaration = definition.declaration();
+    return definition
+        .table()
+        .column(name)
+        .map(definition.watch()::contains)
+        .orElseGet(() -> declaration.watches(name) || declaration.watches(Declaration.ALL));
+  }
+
+  private boolean hasOurCondition(Layout.Firing firing) {
+    return firing.when().equals(definition.declaration().when());
+  }
+
+  private static Optional<Objection> certain(String reason) {
+    return Optional.of(new Objection(reason, true));
+  }
+
+  private static Optional<Objection> doubtful(String reason) {
+    return Optional.of(new Objection(reason, false));
+  }
+}

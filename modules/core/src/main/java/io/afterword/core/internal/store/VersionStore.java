@@ -1,0 +1,68 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.model.Declaration;
+import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.sql.Session;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * The declaration that each instance has of each of its triggers. A change here raises the
+ * trigger's revision, so the other instances need not keep looking.
+ */
+public final class VersionStore {
+  private final Dialect dialect;
+
+  VersionStore(Dialect dialect) {
+    this.dialect = dialect;
+  }
+
+  /** One instance's version of a trigger, and whether the instance's lease still runs. */
+  public record Entry(String node, int trigger, Declaration declaration, boolean alive) {}
+
+  public List<Entry> all(Session session) throws SQLException {
+    return session.query(
+        """
+        SELECT h.node, h.trigger_id, h.declaration,
+          EXISTS (SELECT 1 FROM afterword_node n WHERE n.id = h.node AND %s)
+        FROM afterword_handler h
+        """
+            .formatted(NodeStore.alive(dialect, "n")),
+        row ->
+            new Entry(
+                row.getString(1),
+                row.getInt(2),
+                Declaration.parse(row.getString(3)),
+                row.getBoolean(4)));
+  }
+
+  /** A trigger's versions, including those whose last instance went only moments ago. */
+  public List<Declaration> of(Session session, int trigger) throws SQLException {
+    return session.query(
+        "SELECT DISTINCT declaration FROM afterword_handler WHERE trigger_id = ?",
+        row -> Declaration.parse(row.getString(1)),
+        trigger);
+  }
+
+  public void put(Session session, String node, Declaration declaration) throws SQLException {
+    int trigger = declaration.lanes().trigger();
+    session.update(
+        dialect.upsert() + " afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)",
+        node,
+        trigger,
+        declaration.toJson());
+    signal(session, trigger);
+  }
+
+  public void remove(Session session, Entry entry) throws SQLException {
+    session.update(
+        "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?",
+        entry.node(),
+        entry.trigger());
+    signal(session, entry.trigger());
+  }
+
+  private static void signal(Session session, int trigger) throws SQLException {
+    session.update("UPDATE afterword_trigger SET revision = revision + 1 WHERE id = ?", trigger);
+  }
+}
