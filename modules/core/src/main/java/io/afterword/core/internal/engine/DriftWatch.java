@@ -151,7 +151,7 @@ final class DriftWatch {
     }
     Definition definition = fitted.definition();
     TriggerStore.Installed installed = survey.installed().get(station.id());
-    installer.storeLayout(session, definition);
+
     Definition wanted = definition;
     String fault = null;
     // Hooks that were made for other versions alone are for the roll-out to replace.
@@ -172,6 +172,7 @@ final class DriftWatch {
         fault += ", and the repair failed: " + e.getMessage();
       }
     }
+    installer.storeLayout(session, definition);
     // The same instance makes the comparison at each heartbeat free.
     station.markFit(definition.equals(old.definition()) ? old : fitted, fault);
   }
