@@ -14,6 +14,7 @@ import org.slf4j.LoggerFactory;
 /** Repeats chores on one thread, which starts with the first. Each is safe beside other nodes'. */
 final class Housekeeper {
   private static final Logger LOG = LoggerFactory.getLogger(Housekeeper.class);
+  private static final Duration PROMOTION_PAUSE = Duration.ofSeconds(1);
 
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(Threads.named("housekeeper"));
@@ -31,6 +32,19 @@ final class Housekeeper {
             TimeUnit.MILLISECONDS));
   }
 
+  /** Runs a chore once, as soon as the server is no longer read-only. */
+  void afterPromotion(String subject, Schema schema, Runnable chore) {
+    repeat(
+        subject,
+        PROMOTION_PAUSE,
+        () -> {
+          if (!schema.isReadOnly()) {
+            chore.run();
+            cancel(subject);
+          }
+        });
+  }
+
   void cancel(String subject) {
     Future<?> chore = chores.remove(subject);
     if (chore != null) {
@@ -45,7 +59,7 @@ final class Housekeeper {
   private void attempt(String subject, Runnable chore) {
     try {
       chore.run();
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       if (!thread.isShutdown()) {
         LOG.warn("Upkeep of {} failed, and will be tried again: {}", subject, e.getMessage());
       }

@@ -14,6 +14,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
   public enum Kind {
     THREAD_DIED(true, "a background thread has died, so the process must be restarted"),
     DATABASE(true, "the database cannot be written"),
+    CLUSTER(true, "the node is not a working member of its cluster"),
     ENGINE(true, "changes cannot be taken in or handed out"),
     PAUSED(false, "no call is made"),
     BREAKER_OPEN(false, "its service is unavailable, and its breaker is open"),
@@ -21,6 +22,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
     FAILING(false, "changes wait for a retry"),
     BLOCKED(false, "changes wait for their rows"),
     WRITE_BACK(false, "a write-back does not commit"),
+    SUSPECTS(false, "changes are called apart, since one of them may kill the JVM"),
     DEAD_LETTERS(false, "dead letters wait to be retried or discarded"),
     UPKEEP(false, "background work keeps failing");
 

@@ -81,6 +81,7 @@ public final class ClusterNode implements Placement {
     return INTERVAL;
   }
 
+  @Override
   public Optional<String> problem() {
     return membership.problem();
   }

@@ -15,6 +15,7 @@ import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.WaitingCauses;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +56,7 @@ public final class Delivery implements Candidate {
 
   // Set on the way to the handler.
   volatile boolean hasSuccessor;
-  private volatile long nextInsert;
+
   private long editsAfter;
   RowKey key = RowKey.UNKNOWN;
   boolean hasFreshKey;
@@ -71,6 +72,8 @@ public final class Delivery implements Candidate {
   @Nullable Row loadedBefore;
   @Nullable Fingerprint seen;
   long queuedAt;
+  boolean isExempt;
+  CrashGuard.@Nullable Suspicion suspicion;
 
   // Set on the way back.
   Fate fate = Fate.RETURNED;
@@ -163,8 +166,13 @@ public final class Delivery implements Candidate {
   }
 
   @Override
-  public long nextInsert() {
-    return nextInsert;
+  public boolean hasSuccessor() {
+    return hasSuccessor;
+  }
+
+  @Override
+  public boolean isConfirmed() {
+    return revival == Revival.CONFIRMED;
   }
 
   /** For a dry run, whose changes have no place in the outbox. */
@@ -175,13 +183,6 @@ public final class Delivery implements Candidate {
   /** Notes that no other row has had its key, as far as any pending change is concerned. */
   public void noteFreshKey() {
     hasFreshKey = true;
-  }
-
-  /** Notes a later change of its line, which may show that its row was replaced. */
-  public void noteInsert(Captured insert) {
-    if (nextInsert == 0 && insert.keyHash() == change.keyHash()) {
-      nextInsert = insert.outboxId();
-    }
   }
 
   public long line() {
@@ -251,6 +252,11 @@ public final class Delivery implements Candidate {
                 error == null ? null : Texts.stackTrace(error)));
   }
 
+  /** Whether it was last put off because its service refused it. */
+  boolean wasRefused() {
+    return summary != null && summary.startsWith(WaitingCauses.UNAVAILABLE);
+  }
+
   /** A change for the current row that led to no call was never a change, and leaves no run. */
   boolean leavesRun() {
     return !change.isForCurrentRow() || attempts > 0 || status == RunStatus.DEAD || isRetried();
@@ -259,6 +265,11 @@ public final class Delivery implements Candidate {
   /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
   @Nullable Result update() {
     return status == RunStatus.DONE ? result : mark;
+  }
+
+  /** Whether its effect must not run after later changes of its row. */
+  boolean isRetriedInOrder() {
+    return isRetried() && revival != Revival.LATE;
   }
 
   /** How many write-backs in a row will have led to whatever this one fires. */

@@ -26,6 +26,7 @@ public final class Uninstaller {
           "afterword_outbox",
           "afterword_waiting",
           "afterword_attempt",
+          "afterword_call",
           "afterword_run",
           "afterword_progress",
           "afterword_pruned",
@@ -117,7 +118,7 @@ public final class Uninstaller {
     }
     List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
-      installer.dropHooks(session, declaration.firstName());
+      installer.dropHooks(session, declaration);
       stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {

@@ -240,9 +240,6 @@ final class Window {
     if (follower.change().isLive() && mayReplace.test(follower.change())) {
       noteSuccessor(line);
     }
-    if (follower.change().isInsert()) {
-      line.changes.forEach(earlier -> earlier.noteInsert(follower.change()));
-    }
   }
 
   private void noteSuccessor(Line line) {

@@ -26,6 +26,14 @@ CREATE TABLE IF NOT EXISTS afterword_holdup (
   PRIMARY KEY (trigger_id, node, kind)
 );
 
+CREATE TABLE IF NOT EXISTS afterword_call (
+  lane BIGINT NOT NULL,
+  seq BIGINT NOT NULL,
+  node VARCHAR(64) NOT NULL,
+  deaths INT NOT NULL,
+  PRIMARY KEY (lane, seq)
+);
+
 -- The declaration that each instance has of each of its triggers.
 CREATE TABLE IF NOT EXISTS afterword_handler (
   node VARCHAR(64) NOT NULL,
