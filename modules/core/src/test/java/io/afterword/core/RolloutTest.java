@@ -53,7 +53,7 @@ class RolloutTest extends EngineCase {
     eventually(
         () ->
             assertThat(db.strings("SELECT reason FROM afterword_waiting"))
-                .contains("an instance whose definition includes it"));
+                .contains("blocked: only another instance can handle it"));
   }
 
   @ParameterizedTest

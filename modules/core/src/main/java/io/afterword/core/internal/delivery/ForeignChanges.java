@@ -102,7 +102,7 @@ public final class ForeignChanges {
           "Captured under another definition; this trigger was not called, as "
               + objection.reason();
       if (objection.certain() && isWanted(session, others, each)) {
-        withheld.put(each, () -> courier.blocked(each, "an instance whose definition includes it"));
+        withheld.put(each, () -> courier.blocked(each, "only another instance can handle it"));
       } else if (objection.certain()) {
         withheld.put(each, () -> courier.finish(each, RunStatus.EXCLUDED, why));
       } else if (!each.isRetried() && each.attempts == 0) {
