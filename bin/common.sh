@@ -22,11 +22,12 @@ run_main() {
     -Dafterword.root="$root" -cp "$target/classes:$(cat "$target/classpath.built")" "$class" "$@"
 }
 
-# need COMMAND PACKAGE...: installs Debian packages if COMMAND is missing.
+# need COMMAND PACKAGE...: installs Debian packages if COMMAND, or a file with that path, is missing.
 need() {
   local command=$1 sudo=
   shift
   PATH=$PATH:/usr/sbin command -v "$command" >/dev/null && return
+  [[ $command == /* && -e $command ]] && return
   [ "$(id -u)" = 0 ] || sudo="sudo -n"
   { $sudo apt-get update && $sudo env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y --no-install-recommends "$@"; } >/dev/null 2>&1 || {

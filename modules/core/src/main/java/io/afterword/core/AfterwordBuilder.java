@@ -131,7 +131,7 @@ public final class AfterwordBuilder {
    * @throws StartupException with every problem found
    */
   public List<String> check() {
-    return startup().check().warnings();
+    return startup().review();
   }
 
   /** The DDL that makes Afterword's tables and these triggers, as a script that can be repeated. */

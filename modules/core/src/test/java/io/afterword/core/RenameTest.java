@@ -81,4 +81,22 @@ class RenameTest extends OnBothDatabases {
     assertThatThrownBy(builder().trigger(named("new").formerly("old"))::check)
         .hasMessageContaining("both are installed");
   }
+
+  @Test
+  void aTriggerThatNobodyRunsIsNamedUntilItIsRunOrRemoved() {
+    builder().trigger(named("old")).install();
+    Afterword renamed = start(named("new"));
+    assertThat(renamed.health().isHealthy()).isTrue();
+    assertThat(renamed.health().warnings())
+        .singleElement()
+        .asString()
+        .contains("trigger old: no engine is running it", "afterword uninstall old");
+
+    Afterword old = start(named("old"));
+    eventually(() -> assertThat(renamed.health().warnings()).isEmpty());
+    old.close();
+    eventually(() -> assertThat(renamed.health().warnings()).hasSize(1));
+    Installation.in(db.dataSource()).uninstall("old", false);
+    eventually(() -> assertThat(renamed.health().warnings()).isEmpty());
+  }
 }

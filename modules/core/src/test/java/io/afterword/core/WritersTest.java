@@ -7,7 +7,9 @@ import io.afterword.Outcome;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -206,5 +208,25 @@ class WritersTest extends EngineCase {
     Installation.in(checking).uninstallAll(true);
     assertThat(id).hasValueGreaterThan(10);
     assertThat(count("information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE()")).isOne();
+  }
+
+  @Test
+  void anUpsertThatChangesNothingHasTheDocumentedWaysToItsKey() throws SQLException {
+    db.execute("CREATE TABLE tags (id INT AUTO_INCREMENT PRIMARY KEY, name CHAR(9) UNIQUE)");
+    db.execute("INSERT INTO tags VALUES (7, 'red')");
+    builder()
+        .trigger(Trigger.named("tag").table("tags").watch("name").handle(change -> Outcome.done()))
+        .install();
+    String upsert =
+        "INSERT INTO tags (name) VALUES ('red') ON DUPLICATE KEY UPDATE id = LAST_INSERT_ID(id)";
+    try (Statement statement = begin().createStatement()) {
+      statement.executeUpdate(upsert, Statement.RETURN_GENERATED_KEYS);
+      assertThat(statement.getGeneratedKeys().next()).as("the limit under promise 6").isFalse();
+      for (String way : List.of("SELECT LAST_INSERT_ID()", upsert + " RETURNING id")) {
+        ResultSet key = statement.executeQuery(way);
+        assertThat(key.next()).isTrue();
+        assertThat(key.getInt(1)).isEqualTo(7);
+      }
+    }
   }
 }

@@ -71,8 +71,10 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
           list.add(subject + holdup.message());
         }
       }
-      if (status.state() == TriggerStatus.State.NO_ENGINE) {
-        warnings.add(subject + "no engine is running it");
+      String orphaned = subject + Holdup.Kind.NO_ENGINE.meaning();
+      if (status.state() == TriggerStatus.State.NO_ENGINE
+          && warnings.stream().noneMatch(text -> text.startsWith(orphaned))) {
+        warnings.add(orphaned);
       }
       if (engine.get().isEmpty() || ready.standingBy().contains(status.name())) {
         warningsFromElsewhere(status).forEach(warning -> warnings.add(subject + warning));

@@ -105,8 +105,8 @@ record StreamInstaller(Schema schema, StreamStore store, Session session) {
       return Optional.of("its database triggers are missing from table " + unhooked.get());
     } else if (hooks.stream().anyMatch(Catalog.Hook::disturbed)) {
       return Optional.of("its database triggers on a parent table must be made again");
-    } else if (hooks.stream().anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
-      return Optional.of("the definer of its database triggers no longer exists, so writes fail");
+    } else if (Catalog.Definer.MISSING.ownsAny(hooks)) {
+      return Optional.of(Catalog.Definer.GONE);
     }
     return head.checksum().equals(checksum(layout))
             && head.acceptedGaps().equals(layout.acceptedGaps())

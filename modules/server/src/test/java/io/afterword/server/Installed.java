@@ -65,8 +65,8 @@ record Installed(Path launcher, Path folder) {
             .directory(directory.toFile())
             .redirectOutput(out.toFile())
             .redirectError(err.toFile());
-    command.environment().putAll(environment);
     command.environment().put("JAVA_HOME", System.getProperty("java.home"));
+    command.environment().putAll(environment);
 
     return new Launch(command.start(), out, err);
   }

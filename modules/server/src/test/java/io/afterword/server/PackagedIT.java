@@ -1,19 +1,25 @@
 package io.afterword.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.Ports;
 import io.afterword.server.Installed.Launch;
 import io.afterword.server.Service.Reply;
 import java.io.IOException;
+import java.lang.module.ModuleDescriptor.Version;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
+import java.util.jar.JarFile;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -193,5 +199,40 @@ class PackagedIT extends ServerCase {
     assertThat(status.exitCode()).isEqualTo(3);
     assertThat(status.out()).isEmpty();
     assertThat(status.err()).contains("Access denied").hasLineCount(1);
+  }
+
+  @Test
+  void java24AndLaterStartWithoutWarnings() throws Exception {
+    Optional<Path> java;
+    try (Stream<Path> homes = Files.list(Path.of(System.getProperty("java.home")).getParent())) {
+      java = homes.filter(PackagedIT::isJava24OrLater).findFirst();
+    }
+    assumeTrue(java.isPresent(), "no Java 24 or later is installed beside this one");
+    environment.put("JAVA_HOME", java.orElseThrow().toString());
+    geocoder("");
+    try (Launch server = launch("run")) {
+      server.awaitReady();
+      insert(1);
+      awaitRows("addresses", "lat = 53.8", 1);
+      assertThat(server.err()).doesNotContain("WARNING");
+    }
+  }
+
+  @Test
+  void theJarsScalaLibraryIsOneWithoutKnownFlaws() throws IOException {
+    Properties library = new Properties();
+    try (JarFile jar = new JarFile(release.folder().resolve("lib/afterword.jar").toFile())) {
+      library.load(jar.getInputStream(jar.getEntry("library.properties")));
+    }
+    assertThat(Version.parse(library.getProperty("maven.version.number")))
+        .isGreaterThanOrEqualTo(Version.parse("2.13.18"));
+  }
+
+  private static boolean isJava24OrLater(Path home) {
+    try (Stream<String> lines = Files.lines(home.resolve("release"))) {
+      return lines.anyMatch(line -> line.matches("JAVA_VERSION=\"(2[4-9]|[3-9]\\d).*"));
+    } catch (IOException noJava) {
+      return false;
+    }
   }
 }

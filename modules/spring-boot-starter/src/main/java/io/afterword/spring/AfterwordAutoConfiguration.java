@@ -13,6 +13,8 @@ import java.util.Optional;
 import javax.sql.DataSource;
 import org.hibernate.SessionFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -33,6 +35,20 @@ import org.springframework.util.ClassUtils;
 @EnableConfigurationProperties(AfterwordProperties.class)
 public final class AfterwordAutoConfiguration {
   private AfterwordAutoConfiguration() {}
+
+  /** Runs before any bean is made, and so before one misses a class or a method. */
+  @Bean
+  static BeanFactoryPostProcessor afterwordSpringBootCheck() {
+    return beans -> {
+      String version = SpringBootVersion.getVersion();
+      if (version.matches("[0-3]\\..*")) {
+        throw new StartupException(
+            List.of(
+                "afterword-spring-boot-starter needs Spring Boot 4, found %s; upgrade, or use the dependency io.afterword:afterword-core in its place and start the engine with Afterword.builder"
+                    .formatted(version)));
+      }
+    };
+  }
 
   @Bean
   @ConditionalOnMissingBean({Afterword.class, AfterwordEngine.class})

@@ -24,7 +24,8 @@ public record Holdup(Kind kind, String cause, Instant since) {
     WRITE_BACK(false, "a write-back does not commit"),
     SUSPECTS(false, "changes are called apart, since one of them may kill the JVM"),
     DEAD_LETTERS(false, "dead letters wait to be retried or discarded"),
-    UPKEEP(false, "background work keeps failing");
+    UPKEEP(false, "background work keeps failing"),
+    NO_ENGINE(false, "no engine is running it");
 
     private final boolean problem;
     private final String meaning;

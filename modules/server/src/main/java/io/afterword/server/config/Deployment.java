@@ -57,6 +57,7 @@ public final class Deployment implements AutoCloseable {
                 name
                     + " does not exist yet, so its rules and tuning are checked when it is installed");
           }
+          warnings.addAll(file.messaging.streamProblems(messaging));
           if (hasTriggers(absent)) {
             warnings.addAll(builder.check());
           }

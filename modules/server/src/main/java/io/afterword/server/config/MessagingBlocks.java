@@ -180,6 +180,17 @@ final class MessagingBlocks {
     return absent;
   }
 
+  /** What is wrong with the streams that exist, such as a dropped definer. */
+  List<String> streamProblems(Messaging messaging) {
+    return streams.keySet().stream()
+        .map(ChangeStream::name)
+        .filter(messaging.streams()::exists)
+        .map(messaging.streams()::status)
+        .filter(status -> status.problem() != null)
+        .map(status -> label("stream", status.name()) + ": " + status.problem())
+        .toList();
+  }
+
   /** Whether any but these gives an engine work. */
   boolean hasTriggers(List<String> absent) {
     return !new HashSet<>(absent).containsAll(active);

@@ -81,7 +81,9 @@ public final class Engine {
     cluster =
         address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
-    heartbeat = new Heartbeat(stores, lease, stations, placement);
+    heartbeat =
+        new Heartbeat(
+            stores, lease, stations, placement, new OrphanWatch(facilities.holdups(), stations));
     stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
     rollout = new Rollout(stores, lease.identity(), stations, settings);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());

@@ -10,7 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /** Renews the lease, claims triggers that nobody runs, and passes on the operators' switches. */
-record Heartbeat(Stores stores, Lease lease, List<Station> stations, Placement placement) {
+record Heartbeat(
+    Stores stores, Lease lease, List<Station> stations, Placement placement, OrphanWatch orphans) {
   private static final Duration INTERVAL = Duration.ofMillis(500);
 
   synchronized Duration beat() throws SQLException {
@@ -29,6 +30,7 @@ record Heartbeat(Stores stores, Lease lease, List<Station> stations, Placement p
       }
     }
     lease.renewed(began);
+    orphans.look(controls.values());
     return INTERVAL;
   }
 

@@ -26,7 +26,11 @@ public final class Databases {
   private static Dialect dialect(Session session) throws SQLException {
     DatabaseMetaData server = session.connection().getMetaData();
     String product = server.getDatabaseProductName() + " " + server.getDatabaseProductVersion();
-    if (server.getDatabaseProductName().equals("H2")) {
+    if (server.getDriverName().startsWith("MySQL") && product.contains("MariaDB")) {
+      throw new AfterwordException(
+          "Expected MariaDB's JDBC driver, found %s; use the dependency org.mariadb.jdbc:mariadb-java-client, and a URL that starts with jdbc:mariadb:"
+              .formatted(server.getDriverName()));
+    } else if (server.getDatabaseProductName().equals("H2")) {
       return new H2Dialect(session);
     } else if (product.contains("MariaDB")
         && server.getDatabaseMajorVersion() * 100 + server.getDatabaseMinorVersion() >= 1006) {

@@ -85,8 +85,8 @@ public final class Installer {
     } else if (isUncaptured(survey, definition)) {
       return Optional.of(
           "its database triggers are missing from table " + unhooked(survey, definition));
-    } else if (hooks.stream().anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
-      return Optional.of("the definer of its database triggers no longer exists, so writes fail");
+    } else if (Catalog.Definer.MISSING.ownsAny(hooks)) {
+      return Optional.of(Catalog.Definer.GONE);
     } else if (hooks.stream().anyMatch(Hook::disturbed)) {
       return Optional.of("its database triggers on a parent table must be made again");
     }

@@ -67,6 +67,26 @@ public final class Startup {
     return attempt(() -> stores.database().administer(session -> check(session, true)));
   }
 
+  /** The warnings of {@link #check}, and what is wrong for writers until an installation. */
+  public List<String> review() {
+    Checked checked = check();
+    Survey survey = attempt(() -> stores.database().administer(installer::survey));
+    List<String> warnings = new ArrayList<>(checked.warnings());
+    for (Binding<?> binding : checked.bindings()) {
+      String subject = "trigger " + binding.definition().name() + ": ";
+      List<Catalog.Hook> hooks = survey.hooksOf(binding.definition().firstName());
+      if (Catalog.Definer.MISSING.ownsAny(hooks)) {
+        warnings.add(
+            subject + Catalog.Definer.GONE + "; start an engine, or run `afterword install`");
+      } else if (Catalog.Definer.UNKNOWN.ownsAny(hooks)) {
+        warnings.add(
+            subject
+                + "the definer of its database triggers is another account, and writes fail if that was dropped; to have this checked, grant SELECT (User, Host) ON mysql.user");
+      }
+    }
+    return warnings;
+  }
+
   public String script() {
     return attempt(
         () ->
@@ -144,8 +164,7 @@ public final class Startup {
   /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
   private boolean shouldAdopt(Session session, Survey survey, Definition definition)
       throws SQLException {
-    if (survey.hooksOf(definition.firstName()).stream()
-        .noneMatch(hook -> hook.definer() == Catalog.Definer.UNKNOWN)) {
+    if (!Catalog.Definer.UNKNOWN.ownsAny(survey.hooksOf(definition.firstName()))) {
       return false;
     }
     List<String> obstacles = new ArrayList<>();

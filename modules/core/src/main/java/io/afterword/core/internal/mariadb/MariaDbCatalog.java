@@ -98,6 +98,10 @@ final class MariaDbCatalog implements Catalog {
           "the JDBC URL names no database; add it after the port, as in jdbc:mariadb://host:3306/shop");
       return;
     }
+    if (isGalera(session)) {
+      problems.accept(
+          "the server is a Galera node (wsrep_on), whose locks and XA transactions cannot keep Afterword's promises; use a primary with ordinary replicas");
+    }
     if (session.number("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'") == 1) {
       problems.accept(
           "binlog_format is STATEMENT, which cannot log these triggers safely; set it to MIXED or ROW");
@@ -224,6 +228,17 @@ final class MariaDbCatalog implements Catalog {
               ParentHooks.includes(ours.name) && (stashGone || parted)));
     }
     return hooks;
+  }
+
+  /** A server that was built without Galera lacks these variables. */
+  private static boolean isGalera(Session session) throws SQLException {
+    return session.number(
+            """
+            SELECT COUNT(*) FROM information_schema.GLOBAL_VARIABLES
+            WHERE (VARIABLE_NAME = 'WSREP_ON' AND VARIABLE_VALUE = 'ON')
+              OR (VARIABLE_NAME = 'WSREP_PROVIDER' AND VARIABLE_VALUE <> 'none')
+            """)
+        == 2;
   }
 
   private static String grant(Session session, String right, String object) throws SQLException {

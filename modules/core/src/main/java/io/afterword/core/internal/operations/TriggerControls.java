@@ -6,6 +6,7 @@ import io.afterword.core.internal.model.Declaration.Option;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Capture;
+import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.NodeStore;
@@ -166,7 +167,7 @@ record TriggerControls(Desk desk) implements Triggers {
         state(control, gauge),
         control.paused(),
         control.capturing(),
-        control.drift(),
+        drift(session, declaration, control),
         census.pending(),
         Math.min(gauge.running(), census.pending()),
         census.retrying(),
@@ -181,6 +182,20 @@ record TriggerControls(Desk desk) implements Triggers {
         totals.counters(),
         CaptureSwitch.gaps(session, desk.stores(), control),
         new HoldupStore(desk.dialect()).of(session, control.id()));
+  }
+
+  /** With no engine to look, writers that fail would otherwise go unreported. */
+  private @Nullable String drift(Session session, Declaration declaration, Control control)
+      throws SQLException {
+    if (control.crew() != null) {
+      return control.drift();
+    }
+    List<String> names = Capture.hookNames(declaration.firstName());
+    List<Catalog.Hook> hooks =
+        desk.dialect().catalog().hooksOn(session, List.of(declaration.table())).stream()
+            .filter(hook -> names.contains(hook.name()))
+            .toList();
+    return Catalog.Definer.MISSING.ownsAny(hooks) ? Catalog.Definer.GONE : control.drift();
   }
 
   static State state(Control control, FigureStore.Gauge gauge) {

@@ -67,6 +67,14 @@ public interface Catalog {
     PRESENT,
     MISSING,
     /** Another account, which ours may not look up. */
-    UNKNOWN
+    UNKNOWN;
+
+    /** What to say of hooks whose definer is missing. */
+    public static final String GONE =
+        "the definer of its database triggers no longer exists, so writes fail";
+
+    public boolean ownsAny(Collection<Hook> hooks) {
+      return hooks.stream().anyMatch(hook -> hook.definer() == this);
+    }
   }
 }
