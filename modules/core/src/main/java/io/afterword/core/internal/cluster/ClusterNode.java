@@ -33,7 +33,6 @@ public final class ClusterNode implements Placement {
 
   private final Stores stores;
   private final Mailroom.Identity identity;
-
   private final Roll roll;
   private final HandlerStore handlers;
   private final Shares shares;
@@ -53,7 +52,6 @@ public final class ClusterNode implements Placement {
       ClusterSettings settings, Stores stores, Mailroom.Identity identity, Workload workload) {
     this.stores = stores;
     this.identity = identity;
-
     this.roll = new Roll(stores, identity);
     this.handlers = new HandlerStore(stores.dialect(), identity);
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
