@@ -1,11 +1,16 @@
 package io.afterword.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.operations.Filter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -63,6 +68,22 @@ class GapRuleTest extends OnBothDatabases {
   }
 
   @Test
+  void theChangeThatIsMadeForNewValuesInheritsTheDoubt() {
+    start(sums().handle(this::approve), settings().manual(true));
+    insert(1, 1, 1);
+    engine.operations().triggers().stopCapture("sum");
+    db.execute("UPDATE sums SET a = 5");
+    db.execute(CANCEL);
+    engine.operations().triggers().startCapture("sum");
+    drain();
+
+    assertThat(rows()).containsExactly("1 cancelled");
+    assertThat(deadLetters()).singleElement().asString().contains("column note", "gap");
+    retry();
+    assertThat(rows()).containsExactly("1 6 approved");
+  }
+
+  @Test
   void aChangeFromAfterTheGapIsNotInDoubt() {
     start(sums().handle(this::approve));
     insert(1, 1, 1);
@@ -107,6 +128,7 @@ class GapRuleTest extends OnBothDatabases {
 
     assertThat(rows()).containsExactly("1 2 cancelled");
     assertThat(count("sums WHERE hits = 1")).isOne();
+    assertThat(count("afterword_run WHERE summary LIKE 'Left note, which may%'")).isOne();
   }
 
   @Test
@@ -120,6 +142,30 @@ class GapRuleTest extends OnBothDatabases {
     drain();
 
     assertThat(rows()).containsExactly("1 9 cancelled", "2 3 approved");
+    assertThat(deadLetters()).singleElement().asString().contains("column note");
+  }
+
+  @Test
+  void alsoIfTheFirstAttemptToInstallItWasBlocked() throws SQLException {
+    assumeFalse(db.url().startsWith("jdbc:h2"), "An open transaction blocks no DDL there");
+    Trigger<Row> first = Trigger.named("sum").table("sums").watch("a", "b").writes("total");
+    builder().trigger(first.handle(this::add)).install();
+    try (Connection reader = db.dataSource().getConnection();
+        Statement statement = reader.createStatement()) {
+      reader.setAutoCommit(false);
+      statement.execute("SELECT * FROM sums");
+      assertThatThrownBy(
+              builder().installTimeout(Duration.ofSeconds(1)).trigger(sums().handle(this::approve))
+                  ::install)
+          .hasMessageContaining("sums");
+    }
+    insert(1, 1, 1);
+    db.execute(CANCEL);
+
+    start(sums().handle(this::approve));
+    drain();
+
+    assertThat(rows()).containsExactly("1 cancelled");
     assertThat(deadLetters()).singleElement().asString().contains("column note");
   }
 

@@ -48,10 +48,14 @@ record Ending(
 
   /** The run's line, given the handler's. A dead letter's is its error alone. */
   @Nullable String summary(@Nullable String own) {
-    return left.isEmpty() || status != RunStatus.DONE
-        ? own
-        : Texts.line(
-            "Kept the edit of " + String.join(", ", left) + (own == null ? "" : "; " + own));
+    if (left.isEmpty() || ruling == null || status != RunStatus.DONE) {
+      return own;
+    }
+    String form =
+        ruling.edited().containsAll(left)
+            ? "Kept the edit of %s"
+            : "Left %s, which may have been edited";
+    return Texts.line(form.formatted(String.join(", ", left)) + (own == null ? "" : "; " + own));
   }
 
   /** Whether the row has new values that may have no change of their own. */

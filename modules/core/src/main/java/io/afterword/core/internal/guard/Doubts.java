@@ -1,11 +1,13 @@
 package io.afterword.core.internal.guard;
 
+import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Note;
 import io.afterword.core.internal.sql.Capture;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.List;
@@ -34,10 +36,20 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
         for (String column : each.row.course().edited()) {
           if (definition.table().column(column).isEmpty()) {
             each.doubt = "someone edited column " + column + ", which may have another name now";
+            editable.forEach(written -> each.doubtful.add(written.name()));
           }
         }
       }
     }
+  }
+
+  /** Sets the doubts that a recheck is to inherit from cases whose row has other values. */
+  void findForRechecks(Session session, List<Comparison> cases) throws SQLException {
+    findGaps(
+        session,
+        cases.stream()
+            .filter(each -> !each.candidate.hasSuccessor() && holdsAnyValue(each))
+            .toList());
   }
 
   /** Where no hook was looking, a value that is neither NULL nor the default may be an edit. */
@@ -48,29 +60,34 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
     // In this order, since a gap is noted before its hooks are restored.
     boolean hooked = isHooked(session);
     List<Note> gaps = stores.notes().gaps(session, definition.lanes().trigger());
-    if (hooked && gaps.isEmpty()) {
-      return;
-    }
+
     for (Comparison each : cases) {
-      if (mayBeAnotherRow(each) && (!hooked || includes(gaps, each, ""))) {
+      if (mayBeAnotherRow(each) && (!hooked || includes(gaps, each, NoteStore.NO_COLUMN))) {
         each.doubt =
             "capture has had a gap since the change, and the row with its key may be another";
+        definition.writes().forEach(written -> each.doubtful.add(written.name()));
       }
     }
     for (Column column : editable) {
       List<Comparison> exposed =
           cases.stream()
               .filter(each -> holdsValue(each, column) && !each.row.course().isEdited(column))
-              .filter(each -> !hooked || includes(gaps, each, column.name()))
+              .filter(
+                  each ->
+                      !hooked
+                          || includes(gaps, each, column.name())
+                          || each.candidate.change().inheritedDoubts().contains(column.name()))
               .toList();
-      stores
-          .dialect()
-          .rows(definition)
-          .otherThanDefault(
-              session,
-              exposed.stream().map(each -> each.row.course().last().key()).toList(),
-              column)
-          .forEach(index -> exposed.get(index).doubtful.add(column.name()));
+      if (!exposed.isEmpty()) {
+        stores
+            .dialect()
+            .rows(definition)
+            .otherThanDefault(
+                session,
+                exposed.stream().map(each -> each.row.course().last().key()).toList(),
+                column)
+            .forEach(index -> exposed.get(index).doubtful.add(column.name()));
+      }
     }
   }
 
@@ -88,7 +105,9 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
   }
 
   private static boolean mayBeAnotherRow(Comparison each) {
-    return !each.changed.isEmpty() && each.candidate.change().isLive();
+    return each.standing == Standing.CURRENT
+        && !each.changed.isEmpty()
+        && each.candidate.change().isLive();
   }
 
   private boolean holdsAnyValue(Comparison each) {

@@ -104,7 +104,8 @@ public record FreshChanges(Definition definition, Stores stores) {
 
   private Captured recheck(Cause cause, long now, long layout) {
     Captured old = cause.candidate().change();
-    long keyHash = cause.ruling().keyHash();
+    Ruling ruling = cause.ruling();
+    long keyHash = ruling.keyHash();
     return new Captured(
         0,
         now,
@@ -120,9 +121,7 @@ public record FreshChanges(Definition definition, Stores stores) {
         cause.depth(),
         old.job(),
         old.size(),
-        cause.ruling().edited().isEmpty()
-            ? null
-            : Json.write(cause.ruling().edited()).getBytes(UTF_8),
-        cause.ruling().key().image());
+        Json.write(List.of(ruling.edited(), ruling.doubtful())).getBytes(UTF_8),
+        ruling.key().image());
   }
 }

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -60,9 +61,28 @@ public final class ResultGuard {
       return List.of();
     }
     long end = truncations.end(session);
-    if (lock && truncations.isLongSearch(candidates, end)) {
-      judge(session, candidates, false);
+    if (!lock || !truncations.isLongSearch(candidates, end)) {
+      return judge(session, candidates, lock, end);
     }
+    // The search is made before any row is held. A row that is gone stays so.
+    List<Ruling> rulings = new ArrayList<>(judge(session, candidates, false, end));
+    List<Integer> open =
+        IntStream.range(0, rulings.size())
+            .filter(i -> rulings.get(i).standing() != Standing.GONE)
+            .boxed()
+            .toList();
+    if (!open.isEmpty()) {
+      List<Ruling> held = judge(session, open.stream().map(candidates::get).toList(), true, end);
+      for (int i = 0; i < open.size(); i++) {
+        rulings.set(open.get(i), held.get(i));
+      }
+    }
+    return rulings;
+  }
+
+  private List<Ruling> judge(
+      Session session, List<? extends Candidate> candidates, boolean lock, long end)
+      throws SQLException {
     List<Sighting> rows = tracker.find(session, candidates, inputsAndResults, lock);
     List<Comparison> cases = new ArrayList<>(rows.size());
     for (int i = 0; i < rows.size(); i++) {
@@ -73,6 +93,8 @@ public final class ResultGuard {
     findOvertaken(session, current(cases));
     truncations.find(session, current(cases), end);
     doubts.find(session, current(cases));
+    doubts.findForRechecks(
+        session, cases.stream().filter(each -> each.standing == Standing.CHANGED).toList());
     return cases.stream().map(each -> each.ruling(editable)).toList();
   }
 

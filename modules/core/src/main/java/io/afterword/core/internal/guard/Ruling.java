@@ -54,6 +54,8 @@ public record Ruling(
         reason = "column " + column + " may have been edited during a gap in its capture";
       }
     }
-    return reason == null ? null : Parked.WITHHELD + reason + "; retry to write it all the same";
+    return reason == null || standing != Standing.CURRENT
+        ? null
+        : Parked.WITHHELD + reason + "; retry to write it all the same";
   }
 }

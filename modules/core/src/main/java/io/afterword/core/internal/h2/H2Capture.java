@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Attaches {@link H2Hook} to a table. */
-final class H2Capture implements Capture {
+record H2Capture(H2Dialect dialect) implements Capture {
   @Override
   public Map<String, List<String>> create(Definition definition) {
     Map<String, String> timings = new LinkedHashMap<>();
@@ -21,6 +21,11 @@ final class H2Capture implements Capture {
     if (definition.declaration().has(Declaration.Option.CLEAR_ON_CHANGE)) {
       timings.put(CLEAR, "BEFORE UPDATE");
     }
+    // A hook reads this at its first write.
+    String declare =
+        "UPDATE afterword_capture SET declaration = %s WHERE trigger_id = %s"
+            .formatted(
+                dialect.literal(definition.declaration().toJson()), definition.lanes().trigger());
     Map<String, List<String>> hooks = new LinkedHashMap<>();
     timings.forEach(
         (kind, timing) -> {
@@ -32,7 +37,7 @@ final class H2Capture implements Capture {
                       timing,
                       definition.table().sql(),
                       H2Hook.class.getName());
-          hooks.put(name, List.of(drop(name), create));
+          hooks.put(name, List.of(drop(name), declare, create));
         });
     return hooks;
   }

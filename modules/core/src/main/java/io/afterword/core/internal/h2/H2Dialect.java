@@ -59,7 +59,7 @@ public final class H2Dialect implements Dialect {
 
   @Override
   public Capture capture() {
-    return new H2Capture();
+    return new H2Capture(this);
   }
 
   @Override

@@ -126,7 +126,7 @@ public final class Installer {
     }
     String[] gapNotes = gapNotes(survey, definition).toArray(String[]::new);
     session.execute(gapNotes);
-    session.execute(layoutRow(definition), captureRow(definition, ""));
+    session.execute(layoutRow(definition), unfinishedRow(survey, definition));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
     for (Hook hook : survey.hooksOf(definition.name())) {
       if (!wanted.containsKey(hook.name()) || !hook.isInPlace(definition.table())) {
@@ -189,7 +189,6 @@ public final class Installer {
             session,
             definition.name(),
             since -> {
-              session.execute(NoteStore.gap(definition.lanes().trigger(), null));
               reportGap(session, definition, since, ParentHooks.MISSED);
               gaps.add(since);
             });
@@ -198,6 +197,7 @@ public final class Installer {
 
   private void reportGap(Session session, Definition definition, long since, String reason)
       throws SQLException {
+    session.execute(NoteStore.gap(definition.lanes().trigger(), NoteStore.NO_COLUMN));
     TriggerStore.Gap gap =
         stores.triggers().recordGap(session, definition.lanes().trigger(), since, reason);
     LOG.warn("Trigger {}: {}", definition.name(), describe(definition.name(), gap));
@@ -240,7 +240,7 @@ public final class Installer {
   /** What an administrator runs in place of {@link #install}. */
   List<String> statements(Survey survey, Definition definition) {
     List<String> statements = new ArrayList<>(gapNotes(survey, definition));
-    statements.addAll(List.of(layoutRow(definition), captureRow(definition, "")));
+    statements.addAll(List.of(layoutRow(definition), unfinishedRow(survey, definition)));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
     for (String name : hookNames(definition.name(), survey.hooks())) {
       boolean strayed =
@@ -334,6 +334,14 @@ public final class Installer {
             dialect.upsert(),
             definition.layout().id(),
             dialect.literal(definition.layout().toJson()));
+  }
+
+  /** While a gap is open the old declaration stays, so that a second attempt finds the gap too. */
+  private String unfinishedRow(Survey survey, Definition definition) {
+    return gapNotes(survey, definition).isEmpty()
+        ? captureRow(definition, "")
+        : "UPDATE afterword_capture SET checksum = '' WHERE trigger_id = "
+            + definition.lanes().trigger();
   }
 
   private String captureRow(Definition definition, String checksum) {

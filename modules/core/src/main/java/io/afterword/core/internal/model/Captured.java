@@ -1,5 +1,7 @@
 package io.afterword.core.internal.model;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.afterword.Operation;
 import io.afterword.Origin;
 import java.util.List;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param depth how many write-backs in a row led to this change
  * @param job the job that made a replay or backfill, or 0
  * @param size the bytes of the row's text and binary values, captured or not
- * @param oldImage for a recheck, the names of its {@link #inheritedEdits}
+ * @param oldImage for a recheck, its {@link #inheritedEdits} and {@link #inheritedDoubts}
  */
 public record Captured(
     long outboxId,
@@ -70,7 +72,18 @@ public record Captured(
 
   /** The written columns that had been edited by the time that a recheck was made. */
   public List<String> inheritedEdits() {
-    return remark == Remark.RECHECK && oldImage != null ? Json.read(oldImage) : List.of();
+    return inherited(0);
+  }
+
+  /** Those that may have been, in a gap. */
+  public List<String> inheritedDoubts() {
+    return inherited(1);
+  }
+
+  private List<String> inherited(int index) {
+    return remark == Remark.RECHECK && oldImage != null
+        ? Json.readNested(new String(oldImage, UTF_8)).get(index)
+        : List.of();
   }
 
   /** The image of the row before an update. */

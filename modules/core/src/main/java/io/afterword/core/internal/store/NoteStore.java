@@ -58,6 +58,11 @@ public final class NoteStore {
         Codes.of(Note.Fact.REORDERED));
   }
 
+  /**
+   * Stands for the column in a gap in which rows may have left or moved, and no edit was missed.
+   */
+  public static final String NO_COLUMN = "";
+
   /** The statement that notes a gap in the capture of a column's edits, or with null of all. */
   public static String gap(int trigger, @Nullable String column) {
     return "INSERT INTO afterword_outbox (lane, line, operation, new_image) VALUES (-%1$s, %1$s, %2$s, %3$s)"

@@ -46,12 +46,12 @@ final class WaitingSearch {
             .formatted(below, withDead ? DEAD : FIRST, StoredFormat.keyHashIn("captured")));
   }
 
-  /** The live inserts at these keys above an outbox id. */
+  /** The live inserts at these keys above an outbox id. One under an ordering key has a note. */
   List<Pending> inserts(Session session, Lanes lanes, Set<Long> keyHashes, long above)
       throws SQLException {
     return ofKeys(
         session,
-        from(lanes, null),
+        from(lanes, keyHashes),
         keyHashes,
         "outbox_id",
         "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured"));
