@@ -182,6 +182,7 @@ class HoldupTest extends EngineCase {
             throw new SQLException("Connection reset", "08000");
           }
         });
+    drain(); // Akka itself logs a mailbox that fails while it recovers.
     broken.set(true);
     eventually(() -> assertThat(log.with("Connection reset")).isNotEmpty());
     assertThat(engine.health().problems()).singleElement().asString().contains("Connection reset");
