@@ -83,7 +83,7 @@ final class SimulatedNode implements Gate.Switches {
             .administer(
                 session ->
                     new Fitter(stores.dialect())
-                        .fit(session, trigger, settings, problem -> {})
+                        .fit(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
     Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
     dispatcher = new Dispatcher("service", settings, facilities, budgets.slots());

@@ -34,6 +34,7 @@ public final class Courier<T> {
   private final KeyOrder keyOrder;
   private final Screening screening;
   private final Loader loader;
+  private final ForeignChanges foreign;
   private final Committer committer;
 
   public Courier(
@@ -61,6 +62,9 @@ public final class Courier<T> {
     this.screening = new Screening(this, binding.definition(), facilities, guard);
     this.loader =
         new Loader(this, binding.definition(), facilities, guard, memory.values(), switches);
+    this.foreign =
+        new ForeignChanges(
+            this, binding.definition(), facilities, ready -> dispatcher.offer(gate, ready));
     Effects effects =
         new Effects(binding, facilities.stores().dialect().rows(binding.definition()));
     this.committer =
@@ -75,6 +79,10 @@ public final class Courier<T> {
 
   public Images images() {
     return images;
+  }
+
+  public ForeignChanges foreign() {
+    return foreign;
   }
 
   public CrashGuard crashGuard() {
@@ -95,6 +103,7 @@ public final class Courier<T> {
     for (Delivery delivery : deliveries) {
       try {
         images.open(delivery);
+        delivery.isForeign = foreign.concerns(delivery.change);
       } catch (IllegalArgumentException e) {
         undecodable(delivery, e);
         continue;
@@ -210,8 +219,12 @@ public final class Courier<T> {
       if (crashGuard.convicts(delivery)) {
         delivery.attempts++;
         failedForGood(delivery, CrashGuard.VERDICT);
-      } else if (delivery.needsLoading && !delivery.isLoaded && !CrashGuard.awaitsPlace(delivery)) {
+      } else if (delivery.needsLoading
+          && !delivery.isLoaded
+          && (delivery.isForeign || !CrashGuard.awaitsPlace(delivery))) {
         loader.add(delivery);
+      } else if (delivery.isForeign) {
+        foreign.add(delivery);
       } else {
         ready.add(delivery);
       }
@@ -225,7 +238,7 @@ public final class Courier<T> {
     if (screening.isJudged(delivery)) {
       screening.add(delivery);
     } else {
-      dispatcher.offer(gate, List.of(delivery));
+      loadOrOffer(List.of(delivery));
     }
   }
 
