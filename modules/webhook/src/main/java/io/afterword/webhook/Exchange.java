@@ -115,7 +115,13 @@ final class Exchange {
   }
 
   private void receive(HttpClientResponse response) {
-    response.exceptionHandler(this::broken);
+    response.exceptionHandler(
+        cause -> {
+          // The connection may close, or serve another call, while a whole reply waits for room.
+          if (open != null) {
+            broken(cause);
+          }
+        });
     if (response.statusCode() < 200) {
       response.request().connection().close();
       fail(
@@ -142,8 +148,6 @@ final class Exchange {
     response.endHandler(
         end -> {
           open = null;
-          // The connection may close, or serve another call, while this reply waits for room.
-          response.exceptionHandler(afterTheReply -> {});
           if (body.size() <= ReplyBuffer.FREE_BYTES || reply.isDone()) {
             deliver(response);
           } else {
