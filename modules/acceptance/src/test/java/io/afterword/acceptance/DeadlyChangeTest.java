@@ -45,6 +45,8 @@ class DeadlyChangeTest {
                           return Outcome.update("answer", 1);
                         } else if (arguments[1].equals("exit")) {
                           System.exit(3);
+                        } else if (arguments[1].equals("transaction")) {
+                          return Outcome.transaction(connection -> Runtime.getRuntime().halt(3));
                         }
                         Runtime.getRuntime().halt(3);
                         return Outcome.done();
@@ -71,7 +73,7 @@ class DeadlyChangeTest {
               List.of("-XX:TieredStopAtLevel=1"),
               Engine.class,
               db.url(),
-              deaths % 2 == 0 ? "halt" : "exit",
+              List.of("halt", "exit", "transaction").get(deaths % 3),
               deaths == 4 ? "2" : "30")) {
         soon(() -> !engine.isAlive() || isSettled());
         deaths += engine.isAlive() ? 0 : 1;

@@ -3,16 +3,19 @@ package io.afterword.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.Outcome;
+import io.afterword.fixtures.LogLines;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One bad thing does not stop the rest. */
 class IsolationTest extends EngineCase {
+  @AutoClose private final LogLines log = new LogLines();
 
   @ParameterizedTest
   @ValueSource(ints = {0, 3600})
@@ -106,7 +109,7 @@ class IsolationTest extends EngineCase {
   }
 
   @Test
-  void anErrorFromAListenerStopsNothing() {
+  void anErrorFromAListenerIsLoggedOnceAndStopsNothing() {
     Listener broken =
         new Listener() {
           @Override
@@ -120,6 +123,7 @@ class IsolationTest extends EngineCase {
     db.execute("UPDATE sums SET a = 5");
 
     eventually(() -> assertThat(totals()).containsExactly("6"));
+    assertThat(log.with("A listener failed")).singleElement().asString().contains("metrics");
   }
 
   @Test

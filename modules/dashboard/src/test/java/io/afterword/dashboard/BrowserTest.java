@@ -97,6 +97,16 @@ class BrowserTest {
   }
 
   @Test
+  void aRefusalIsNamedOnTheOverviewTheTriggerAndTheRow() {
+    shop.insert(3, "unreachable");
+    for (String page : List.of("", "#/trigger?trigger=shout", "#/row?trigger=shout&key=3")) {
+      BROWSER.open(dashboard, page);
+      BROWSER.sees("main", "nobody answers");
+    }
+    assertThat(BROWSER.errors()).isEmpty();
+  }
+
+  @Test
   void aBackfillAndADryReplayCountTheirCallsFirstAndShowTheirProgress() {
     shop.handle(1, "one");
     shop.handle(2, "two");

@@ -4,13 +4,19 @@ import static io.afterword.dashboard.Shop.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.Outcome;
 import io.afterword.core.Afterword;
+import io.afterword.core.Trigger;
 import io.afterword.core.operations.TriggerStatus;
+import io.afterword.fixtures.LogLines;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TcpProxy;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AutoClose;
@@ -61,6 +67,43 @@ class HealthTest {
       soon().until(() -> client.get("/health").status() == 503);
       assertThat(client.get("/health").body()).contains("trigger shout: stalled");
       assertThat(client.get("/health/ready").status()).isEqualTo(200);
+    }
+  }
+
+  @Test
+  void aThreadThatDiesIsLoggedAndFailsLiveness() {
+    InstantSource deadly =
+        () -> {
+          if (Thread.currentThread().getName().equals("afterword-sweep")) {
+            throw new Indescribable();
+          }
+          return Instant.now();
+        };
+    shop.db.execute("CREATE TABLE t (id INT PRIMARY KEY)");
+    try (LogLines log = new LogLines();
+        Afterword engine =
+            Afterword.builder(shop.db.dataSource())
+                .clock(deadly.withZone(ZoneOffset.UTC))
+                .trigger(Trigger.named("t").table("t").handle(change -> Outcome.done()))
+                .start()) {
+      // Before anyone asks for health, which would log it too.
+      soon().until(() -> log.with("sweep thread ended").size() == 1);
+
+      try (Dashboard dashboard = shop.dashboard().engine(engine).start()) {
+        Client client = new Client(dashboard);
+        assertThat(client.get("/health/live").status()).isEqualTo(503);
+        assertThat(client.get("/health/live").body()).contains("sweep thread");
+      }
+    }
+  }
+
+  /** Stands for an error whose handling fails too, as when memory has run out. */
+  private static final class Indescribable extends Error {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public String getMessage() {
+      throw new OutOfMemoryError("while describing an error");
     }
   }
 

@@ -69,6 +69,7 @@ public final class Queues {
     require(queue.name());
     new Subscriptions(schema, queue, clock).addTo(builder);
     housekeeper.repeat("queue " + queue.name(), SWEEP_PAUSE, () -> sweep(queue));
+    builder.listener(housekeeper);
   }
 
   public boolean exists(String queue) {

@@ -76,6 +76,7 @@ public final class Streams {
       addTask(stream, stream.task, builder);
     }
     housekeeper.repeat("stream " + stream.name(), REFIT_PAUSE, () -> refit(stream));
+    builder.listener(housekeeper);
   }
 
   public boolean exists(String stream) {

@@ -6,7 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import io.afterword.core.Afterword;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.fixtures.LogLines;
 import java.sql.Connection;
+import java.util.ArrayList;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -75,6 +77,27 @@ class StreamDriftTest extends StreamCase {
     await().atMost(PATIENCE).until(() -> streams.status("s").problem() == null);
 
     assertThat(consume("id, size")).containsExactly("INSERT 1 4");
+  }
+
+  @Test
+  void aStreamThatCannotBeFittedIsInHealthAndOnceInTheLogUntilItCanBe() {
+    MessageQueue queue = MessageQueue.named("q").subscriber(collecting("all", new ArrayList<>()));
+    queues.create(queue);
+    Afterword engine =
+        start(
+            builder -> {
+              queues.attach(queue, builder);
+              streams.attach(STREAM, builder);
+            });
+    try (LogLines log = new LogLines()) {
+      db.execute("RENAME TABLE t TO elsewhere");
+      await().atMost(PATIENCE).until(() -> !engine.health().warnings().isEmpty());
+      assertThat(engine.health().warnings()).singleElement().asString().contains("stream s");
+
+      db.execute("RENAME TABLE elsewhere TO t");
+      await().atMost(PATIENCE).until(() -> engine.health().warnings().isEmpty());
+      assertThat(log.with("Held up")).singleElement().asString().contains("stream s");
+    }
   }
 
   @Test

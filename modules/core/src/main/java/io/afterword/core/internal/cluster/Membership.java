@@ -16,13 +16,11 @@ import org.slf4j.LoggerFactory;
 final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final long FRESH_NANOS = Duration.ofSeconds(3).toNanos();
-  private static final long JOIN_PATIENCE_NANOS = Duration.ofSeconds(20).toNanos();
 
   private final Roll roll;
   private final Incarnation self;
   private boolean enrolled;
   private volatile List<String> seeds = List.of();
-  private long warnAt = System.nanoTime() + JOIN_PATIENCE_NANOS;
   private volatile boolean joined;
   private volatile long confirmedAt = System.nanoTime() - FRESH_NANOS;
 
@@ -102,10 +100,6 @@ final class Membership {
       seeds = addresses;
       // Its own address is that of an earlier life, which will soon be found dead.
       self.join(addresses.stream().filter(address -> !address.equals(self.address())).toList());
-    }
-    if (System.nanoTime() - warnAt > 0) {
-      warnAt = System.nanoTime() + JOIN_PATIENCE_NANOS * 3;
-      problem().ifPresent(problem -> LOG.warn("Still waiting: {}", problem));
     }
     return true;
   }

@@ -11,6 +11,7 @@ import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.HandlerSlots;
+import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
@@ -130,6 +131,11 @@ public final class Engine {
                 .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
+    settings.listeners().stream()
+        .filter(Upkeep.class::isInstance)
+        .map(Upkeep.class::cast)
+        .distinct()
+        .forEach(upkeep -> all.addAll(upkeep.warnings()));
     if (!stopped && !stopping) {
       stateWatch.look();
       facilities

@@ -107,8 +107,12 @@ public final class Holdups {
     Topic topic = new Topic(NODE, Kind.THREAD_DIED);
     // Its class alone at first, since describing the error may fail in turn.
     report(topic, topic, what + " ended with " + error.getClass().getName());
-    report(topic, topic, what + " ended with " + Texts.describe(error));
-    traces.log("Afterword's " + what + " has died", error);
+    try {
+      report(topic, topic, what + " ended with " + Texts.describe(error));
+      traces.log("Afterword's " + what + " has died", error);
+    } finally {
+      log(); // The thread that would do so may be the one that died.
+    }
   }
 
   /** The gravest first. */
