@@ -77,7 +77,7 @@ public final class Installer {
   /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
   public Optional<String> fault(Survey survey, Definition definition) {
     Installed installed = survey.installed().get(definition.lanes().trigger());
-    List<Hook> hooks = survey.hooksOf(definition.name());
+    List<Hook> hooks = survey.hooksOf(definition.firstName());
     if (!survey.isCapturing(definition.lanes().trigger())) {
       return Optional.empty();
     } else if (installed == null) {
@@ -85,8 +85,8 @@ public final class Installer {
     } else if (isUncaptured(survey, definition)) {
       return Optional.of(
           "its database triggers are missing from table " + unhooked(survey, definition));
-    } else if (hooks.stream().anyMatch(hook -> hook.definer() == Catalog.Definer.MISSING)) {
-      return Optional.of("the definer of its database triggers no longer exists, so writes fail");
+    } else if (Catalog.Definer.MISSING.ownsAny(hooks)) {
+      return Optional.of(Catalog.Definer.GONE);
     } else if (hooks.stream().anyMatch(Hook::disturbed)) {
       return Optional.of("its database triggers on a parent table must be made again");
     }
@@ -105,8 +105,13 @@ public final class Installer {
     }
     stores.mailboxes().create(session, definition.lanes());
     if (!survey.isCapturing(definition.lanes().trigger())) {
-      session.execute(layoutRow(definition), captureRow(definition, ""));
+      session.execute(layoutRow(definition), captureRow(definition, ""), announcement(definition));
     }
+  }
+
+  /** A version makes rechecks and backfills in its own layout, whichever the hooks write. */
+  public void storeLayout(Session session, Definition definition) throws SQLException {
+    session.execute(layoutRow(definition));
   }
 
   /**
@@ -128,7 +133,7 @@ public final class Installer {
     session.execute(gapNotes);
     session.execute(layoutRow(definition), captureRow(definition, ""));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
-    for (Hook hook : survey.hooksOf(definition.name())) {
+    for (Hook hook : survey.hooksOf(definition.firstName())) {
       if (!wanted.containsKey(hook.name()) || !hook.isInPlace(definition.table())) {
         dialect
             .capture()
@@ -148,7 +153,7 @@ public final class Installer {
     for (String statement : reordering(survey, definition)) {
       session.execute(statement);
     }
-    session.execute(captureRow(definition, checksum(definition)));
+    session.execute(captureRow(definition, checksum(definition)), announcement(definition));
     stores.triggers().verified(session, List.of((long) id), Duration.ZERO);
     LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
   }
@@ -187,7 +192,7 @@ public final class Installer {
         .capture()
         .takeMisses(
             session,
-            definition.name(),
+            definition.firstName(),
             since -> {
               session.execute(NoteStore.gap(definition.lanes().trigger(), null));
               reportGap(session, definition, since, ParentHooks.MISSED);
@@ -223,7 +228,7 @@ public final class Installer {
     List<Hook> listed = dialect.catalog().hooks(session);
     Table table = dialect.catalog().table(session, declaration.table()).orElse(null);
     List<Hook> hooks = table == null ? listed : confirmed(session, listed, table);
-    for (String name : hookNames(declaration.name(), hooks)) {
+    for (String name : hookNames(declaration.firstName(), hooks)) {
       for (Hook hook : hooks.stream().filter(each -> each.name().equals(name)).toList()) {
         dialect.capture().alter(session, hook.table(), dialect.capture().drop(name), patience);
       }
@@ -242,7 +247,7 @@ public final class Installer {
     List<String> statements = new ArrayList<>(gapNotes(survey, definition));
     statements.addAll(List.of(layoutRow(definition), captureRow(definition, "")));
     Map<String, List<String>> wanted = dialect.capture().create(definition);
-    for (String name : hookNames(definition.name(), survey.hooks())) {
+    for (String name : hookNames(definition.firstName(), survey.hooks())) {
       boolean strayed =
           survey.hooks().stream()
               .anyMatch(hook -> hook.name().equals(name) && !hook.isInPlace(definition.table()));
@@ -254,7 +259,14 @@ public final class Installer {
     statements.addAll(gapNotes(survey, definition));
     statements.addAll(reordering(survey, definition));
     statements.add(captureRow(definition, checksum(definition)));
+    statements.add(announcement(definition));
     return statements;
+  }
+
+  /** Makes the running engines look at what is installed. */
+  private String announcement(Definition definition) {
+    return "UPDATE afterword_trigger SET name = %s, revision = revision + 1 WHERE id = %s"
+        .formatted(dialect.literal(definition.name()), definition.lanes().trigger());
   }
 
   /**
@@ -283,10 +295,10 @@ public final class Installer {
         installed != null && installed.declaration().equals(definition.declaration());
     Set<String> wanted = new HashSet<>(dialect.capture().create(definition).keySet());
     if (!definition.fires(Operation.INSERT)) {
-      wanted.remove(Capture.hookName(definition.name(), "insert")); // It captures no change.
+      wanted.remove(Capture.hookName(definition.firstName(), "insert")); // It captures no change.
     }
     if (!definition.fires(Operation.UPDATE) && !definition.tracksRows()) {
-      wanted.remove(Capture.hookName(definition.name(), "update"));
+      wanted.remove(Capture.hookName(definition.firstName(), "update"));
     }
     return present.stream().allMatch(ParentHooks::includes)
         || (unchanged && !present.containsAll(wanted));
@@ -303,7 +315,7 @@ public final class Installer {
   }
 
   private static Set<String> inPlace(Survey survey, Definition definition) {
-    return survey.hooksOf(definition.name()).stream()
+    return survey.hooksOf(definition.firstName()).stream()
         .filter(hook -> hook.isInPlace(definition.table()))
         .map(Hook::name)
         .collect(toSet());

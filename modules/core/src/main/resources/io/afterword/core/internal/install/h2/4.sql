@@ -33,3 +33,11 @@ CREATE TABLE IF NOT EXISTS afterword_call (
   deaths INT NOT NULL,
   PRIMARY KEY (lane, seq)
 );
+
+-- The declaration that each instance has of each of its triggers.
+CREATE TABLE IF NOT EXISTS afterword_handler (
+  node VARCHAR(64) NOT NULL,
+  trigger_id INT NOT NULL,
+  declaration VARCHAR NOT NULL,
+  PRIMARY KEY (node, trigger_id)
+);
