@@ -10,6 +10,7 @@ import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.Threads;
@@ -136,6 +137,11 @@ public final class Engine {
     problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
+    settings.listeners().stream()
+        .filter(Upkeep.class::isInstance)
+        .map(Upkeep.class::cast)
+        .distinct()
+        .forEach(upkeep -> all.addAll(upkeep.warnings()));
     all.addAll(rollout.warnings());
     if (!stopped && !stopping) {
       stateWatch.look();
