@@ -194,7 +194,10 @@ class MemoryBudgetTest {
     exchange.sendResponseHeaders(200, kind.equals("sized") ? body.length : 0);
     try (OutputStream plain = exchange.getResponseBody();
         OutputStream out = kind.equals("gzip") ? new GZIPOutputStream(plain) : plain) {
-      out.write(body, 0, body.length - 2);
+      // In pieces, since the JDK's server keeps a buffer as large as a connection's largest write.
+      for (int at = 0; at < body.length - 2; at += 8192) {
+        out.write(body, at, Math.min(8192, body.length - 2 - at));
+      }
       if (kind.equals("stalled")) {
         out.flush();
         resumed.join();
