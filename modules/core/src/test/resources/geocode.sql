@@ -29,7 +29,7 @@ BEGIN
   BEGIN
     DECLARE aw_moved, aw_fire, aw_match, aw_matched, aw_edited BIGINT;
     BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_moved = 0;
-      SET aw_moved = NOT (OLD.`id` + 0 <=> NEW.`id` + 0); END;
+      SET aw_moved = NOT (OLD.`id` <=> NEW.`id`); END;
     BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_fire = 1;
       SET aw_fire = aw_moved OR NOT (CAST(OLD.`street` AS BINARY) <=> CAST(NEW.`street` AS BINARY)); END;
     BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_match = NULL;
@@ -53,17 +53,17 @@ BEGIN
             SET aw_old_key = IFNULL(CAST(CONV(LEFT(MD5(CONCAT('1117181939,', OLD.`id` + 0)), 15), 16, 10) AS SIGNED), 0); END;
         END IF;
         BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
-          SET aw_stored = NOT (NOT (OLD.`id` + 0 <=> NEW.`id` + 0)); END;
+          SET aw_stored = NOT (NOT (OLD.`id` <=> NEW.`id`)); END;
         IF NOT aw_stored THEN
           BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
-            SET aw_stored = EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = NEW.`id` AND NOT (NOT (t.`id` + 0 <=> NEW.`id` + 0))); END;
+            SET aw_stored = EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = NEW.`id` AND NOT (NOT (t.`id` <=> NEW.`id`))); END;
         END IF;
         IF aw_stored AND aw_moved THEN
           BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_stored = 1;
-            SET aw_stored = NOT EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = OLD.`id` AND NOT (NOT (t.`id` + 0 <=> OLD.`id` + 0))); END;
+            SET aw_stored = NOT EXISTS (SELECT 1 FROM `addresses` t WHERE t.`id` = OLD.`id` AND NOT (NOT (t.`id` <=> OLD.`id`))); END;
         END IF;
         IF aw_stored AND aw_edited AND NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_old_key)) THEN
-          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_fact = NULL;
+          BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_fact = 7;
             SET aw_fact = IF(NOT (CAST(OLD.`lat` AS DOUBLE) <=> CAST(NEW.`lat` AS DOUBLE)), IF(NEW.`lat` IS NULL, 3, 2), NULL); END;
           IF aw_fact IS NOT NULL AND aw_old_key <> 0 THEN
             INSERT INTO afterword_outbox (lane, line, operation, key_hash, new_image, captured_at)
@@ -83,18 +83,18 @@ BEGIN
                 DECLARE aw_old_cut, aw_new_cut BIGINT;
                 DECLARE aw_old, aw_new LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
                 BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
-                  SET aw_old = JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+                  SET aw_old = JSON_ARRAY(OLD.`id`, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
                 SET aw_old_cut = IFNULL(OCTET_LENGTH(aw_old) > 262144, TRUE);
                 IF aw_old_cut THEN
                   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_old = NULL;
-                    SET aw_old = JSON_ARRAY(OLD.`id` + 0); END;
+                    SET aw_old = JSON_ARRAY(OLD.`id`); END;
                 END IF;
                 BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-                  SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+                  SET aw_new = JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
                 SET aw_new_cut = IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE);
                 IF aw_new_cut THEN
                   BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-                    SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+                    SET aw_new = JSON_ARRAY(NEW.`id`); END;
                 END IF;
                 INSERT INTO afterword_outbox (lane, key_hash, line, depth, follows, old_image, new_image, operation, layout, remark, captured_at)
                   VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), aw_old, aw_new, 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
@@ -105,7 +105,7 @@ BEGIN
                     SET aw_state = 0;
                     BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                       DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
-                      SET aw_value = JSON_ARRAY(OLD.`id` + 0); END;
+                      SET aw_value = JSON_ARRAY(OLD.`id`); END;
                     REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
                       VALUES (1117181939, LAST_INSERT_ID(), true, 0, aw_old_key, aw_state, aw_value);
                     SET aw_state = 0;
@@ -123,7 +123,7 @@ BEGIN
                     SET aw_state = 0;
                     BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                       DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
-                      SET aw_value = JSON_ARRAY(NEW.`id` + 0); END;
+                      SET aw_value = JSON_ARRAY(NEW.`id`); END;
                     REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
                       VALUES (1117181939, LAST_INSERT_ID(), false, 0, aw_key, aw_state, aw_value);
                     SET aw_state = 0;
@@ -136,12 +136,12 @@ BEGIN
                 END IF;
               END;
             INSERT INTO afterword_outbox (key_hash, depth, follows, old_image, new_image, line, lane, operation, layout, remark, captured_at)
-              VALUES (aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id` + 0, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), NULL), 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+              VALUES (aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id`, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), NULL), 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
           END;
         END IF;
         IF aw_stored AND aw_old_key NOT IN (0, aw_key) THEN
           BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-            SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+            SET aw_new = JSON_ARRAY(NEW.`id`); END;
           IF aw_old_key <> 0 THEN
             INSERT INTO afterword_outbox (lane, line, operation, key_hash, new_image, captured_at)
               VALUES (-aw_old_key, 1117181939, 0, aw_key, aw_new, @@timestamp * 1000000);
@@ -171,11 +171,11 @@ BEGIN
             SET aw_key = IFNULL(CAST(CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10) AS SIGNED), 0); END;
           IF NOT (@afterword_trigger <=> 1117181939 AND (@afterword_row IS NULL OR @afterword_row = aw_key)) THEN
             BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-              SET aw_new = JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
+              SET aw_new = JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin); END;
             SET aw_new_cut = IFNULL(OCTET_LENGTH(aw_new) > 262144, TRUE);
             IF aw_new_cut THEN
               BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_new = NULL;
-                SET aw_new = JSON_ARRAY(NEW.`id` + 0); END;
+                SET aw_new = JSON_ARRAY(NEW.`id`); END;
             END IF;
             INSERT INTO afterword_outbox (lane, key_hash, line, depth, new_image, layout, remark, captured_at)
               VALUES (285998576384 + aw_key MOD 3, aw_key, aw_key, IFNULL(@afterword_depth, 0), aw_new, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
@@ -186,7 +186,7 @@ BEGIN
                 SET aw_state = 0;
                 BEGIN DECLARE EXIT HANDLER FOR 1054, 4082 SET aw_state = 1;
                   DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = 2;
-                  SET aw_value = JSON_ARRAY(NEW.`id` + 0); END;
+                  SET aw_value = JSON_ARRAY(NEW.`id`); END;
                 REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)
                   VALUES (1117181939, LAST_INSERT_ID(), false, 0, aw_key, aw_state, aw_value);
                 SET aw_state = 0;
@@ -200,7 +200,7 @@ BEGIN
           END IF;
         END;
       INSERT INTO afterword_outbox (key_hash, new_image, line, lane, layout, remark, captured_at)
-        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), CAST(JSON_ARRAY(NEW.`id` + 0, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), CAST(JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
     END;
   END IF;
   IF aw_match <=> 0 THEN
@@ -218,7 +218,7 @@ END
 $$
 DELIMITER ;
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22222c2267656f636f6465222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d2c5b5d5d', '3de8750a1dcc316c49989f5eac081e5f8ffaffc43337c9a96ac931c673cfdfb8');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22222c2267656f636f6465222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d2c5b5d5d', '25e5c0b32ff5de2365ba43d87c4ff9ece975c929f79f058d66661971da6a8192');
 
 UPDATE afterword_trigger SET name = 'geocode', revision = revision + 1 WHERE id = 1117181939;
 

@@ -114,7 +114,7 @@ class CaptureTest extends EngineCase {
   @ParameterizedTest
   @ValueSource(strings = {"INSERT", "INSERT IGNORE", "SET STATEMENT sql_mode = '' FOR INSERT"})
   void aValueThatCannotBeCapturedLeavesTheKeyAloneHoweverLaxTheWriter(String insert) {
-    db.execute("CREATE TABLE t (id INT PRIMARY KEY, n INT, text VARCHAR(9))");
+    db.execute("CREATE TABLE t (id INT PRIMARY KEY, n DOUBLE, text VARCHAR(9))");
     builder().trigger(Trigger.named("t").table("t").columns("*").handle(this::note)).install();
     db.execute("ALTER TABLE t MODIFY n VARCHAR(9), MODIFY text MEDIUMTEXT");
 

@@ -197,6 +197,9 @@ class OwnValuesTest extends OnBothDatabases {
                   return hit(change);
                 }));
     advance(Duration.ofMinutes(1));
+    assertThat(deadLetters()).singleElement().asString().contains("without b");
+    engine.operations().deadLetters().retry("sum", Filter.all());
+    advance(Duration.ofMinutes(1));
 
     assertThat(runs()).containsExactly(RunStatus.DONE, RunStatus.DONE);
   }

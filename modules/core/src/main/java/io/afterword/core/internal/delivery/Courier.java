@@ -235,6 +235,7 @@ public final class Courier<T> {
   /** Its values are known now, and may spare its call after all. */
   void loaded(Delivery delivery) {
     delivery.isLoaded = true;
+    delivery.isForeign |= foreign.isUnsure(delivery);
     if (screening.isJudged(delivery)) {
       screening.add(delivery);
     } else {

@@ -277,6 +277,11 @@ public final class Delivery implements Candidate {
     return status == RunStatus.DONE ? result : mark;
   }
 
+  /** Whether it has a transaction that was computed without some of its columns. */
+  public boolean isIncompleteEffect() {
+    return status == RunStatus.DONE && hadWork && !lacking.isEmpty() && !isRetried();
+  }
+
   /** Whether its effect must not run after later changes of its row. */
   boolean isRetriedInOrder() {
     return isRetried() && revival != Revival.LATE;

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.guard.ChangeFilter;
 import io.afterword.core.internal.guard.ChangeFilter.Objection;
@@ -67,6 +68,17 @@ public final class ForeignChanges {
     return foreign;
   }
 
+  /** Whether a loaded update was captured while the table lacked a watched column. */
+  boolean isUnsure(Delivery delivery) {
+    Layout.Firing firing = firing(delivery.change);
+    Row row = delivery.loaded;
+    return delivery.change.isLive()
+        && delivery.change.imageBefore() != null
+        && firing != null
+        && row != null
+        && !ChangeFilter.missed(firing, row).isEmpty();
+  }
+
   void add(Delivery delivery) {
     batcher.add(delivery);
   }
@@ -98,9 +110,7 @@ public final class ForeignChanges {
       if (objection == null) {
         continue;
       }
-      String why =
-          "Captured under another definition; this trigger was not called, as "
-              + objection.reason();
+      String why = "The trigger was not called, as " + objection.reason();
       if (objection.certain() && isWanted(session, others, each)) {
         withheld.put(each, () -> courier.blocked(each, "only another instance can handle it"));
       } else if (objection.certain()) {
@@ -129,7 +139,9 @@ public final class ForeignChanges {
     Captured change = delivery.change;
     Optional<Objection> objection = version.toKind(change);
     Layout.Firing firing = firing(change);
-    if (objection.isPresent() || firing == null || version.trusts(change, firing)) {
+    if (objection.isPresent()
+        || firing == null
+        || (version.trusts(change, firing) && !isUnsure(delivery))) {
       return objection;
     }
     ChangeFilter.Facts facts;

@@ -184,7 +184,10 @@ final class WriteBack {
       Session session, List<Delivery> batch, Map<Delivery, Verdict> verdicts) throws SQLException {
     List<Delivery> judged =
         batch.stream()
-            .filter(each -> !verdicts.containsKey(each) && each.update() != null)
+            .filter(
+                each ->
+                    !verdicts.containsKey(each)
+                        && (each.update() != null || each.isIncompleteEffect()))
             .toList();
     Map<Delivery, Ruling> byDelivery = new HashMap<>(2 * judged.size());
     try {
@@ -204,8 +207,11 @@ final class WriteBack {
     return byDelivery;
   }
 
-  /** An effect is never held back, so the columns that go with one are merely left. */
+  /** No doubt about its columns holds an effect back; they are merely left. */
   private @Nullable String doubt(Delivery delivery, Ruling ruling) {
+    if (delivery.isIncompleteEffect()) {
+      return ruling.withholdsEffect();
+    }
     return delivery.status == RunStatus.DONE
             && delivery.work == null
             && delivery.result != null

@@ -21,7 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whether a definition includes a change that hooks of another definition have captured. */
+/** Tells whether a definition includes a change captured under another, or with columns missing. */
 public final class ChangeFilter {
   private final Definition definition;
   private final Dialect dialect;
@@ -73,11 +73,17 @@ public final class ChangeFilter {
                     .formatted(String.join(", ", lacking)));
       }
       Row before = facts.before();
-      return before == null
-              || mayHaveChanged(facts, before)
-              || mayHaveTurned(session, facts, before)
+      if (before == null || hasChanged(facts, before) || mayHaveTurned(session, facts, before)) {
+        return Optional.empty();
+      } else if (definition.watch().stream().allMatch(column -> facts.row().has(column.name()))) {
+        return certain("no column that it watches changed");
+      }
+      List<String> missed = missed(facts.firing(), facts.row());
+      return missed.isEmpty()
           ? Optional.empty()
-          : certain("no column that it watches changed");
+          : doubtful(
+              "column %s was missing from the table, so the update may have changed nothing that it watches"
+                  .formatted(String.join(", ", missed)));
     } catch (SQLException e) {
       if (dialect.classify(e) != Fault.REFUSED) {
         throw e;
@@ -100,16 +106,19 @@ public final class ChangeFilter {
         : rows.matches(session, when, facts.key(), facts.row(), facts.before());
   }
 
-  private boolean mayHaveChanged(Facts facts, Row before) {
+  /** The watched columns that the hook could not find, for which it captures every update. */
+  public static List<String> missed(Layout.Firing firing, Row row) {
+    return firing.watch().stream().filter(column -> !row.has(column)).toList();
+  }
+
+  private boolean hasChanged(Facts facts, Row before) {
     Row row = facts.row();
     List<String> key = definition.table().key().stream().map(Column::name).toList();
-    return definition.watch().stream().anyMatch(column -> !row.has(column.name()))
-        || row.columns().stream()
-            .filter(column -> key.contains(column) || watches(column))
-            .anyMatch(
-                column ->
-                    !before.has(column)
-                        || !Objects.deepEquals(row.get(column), before.get(column)));
+    return row.columns().stream()
+        .filter(column -> key.contains(column) || watches(column))
+        .anyMatch(
+            column ->
+                !before.has(column) || !Objects.deepEquals(row.get(column), before.get(column)));
   }
 
   /** An update that makes the condition true fires too. */

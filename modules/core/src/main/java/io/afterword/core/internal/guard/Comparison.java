@@ -84,7 +84,13 @@ final class Comparison {
             ? List.of()
             : editable.stream().filter(column -> isEdited(column)).map(Column::name).toList();
     return new Ruling(
-        standing, course.last().key(), course.last().keyHash(), edited, doubtful, doubt);
+        standing,
+        course.last().key(),
+        course.last().keyHash(),
+        edited,
+        doubtful,
+        row.values() == null ? candidate.lacking() : lacked(),
+        doubt);
   }
 
   private boolean isEdited(Column column) {

@@ -76,6 +76,7 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
                   each ->
                       !hooked
                           || includes(gaps, each, column.name())
+                          || each.row.course().isUnseen(column)
                           || each.candidate.change().inheritedDoubts().contains(column.name()))
               .toList();
       if (!exposed.isEmpty()) {

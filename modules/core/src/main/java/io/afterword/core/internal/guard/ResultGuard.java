@@ -107,6 +107,7 @@ public final class ResultGuard {
         course.last().keyHash(),
         List.of(),
         List.of(),
+        List.of(),
         null);
   }
 

@@ -21,6 +21,7 @@ import java.util.function.LongFunction;
  * @param fired whether a later update of it fired a trigger that is about events
  * @param edited the written columns that someone else has changed
  * @param erased those of them whose latest edit was to NULL
+ * @param unseen the written columns that the hook could not find when someone updated the row
  */
 record RowCourse(
     List<Stop> stops,
@@ -28,7 +29,8 @@ record RowCourse(
     boolean gone,
     boolean fired,
     Set<String> edited,
-    Set<String> erased) {
+    Set<String> erased,
+    Set<String> unseen) {
 
   /** A key, whose notes after an outbox id are about the row. */
   record Stop(RowKey key, long keyHash, long since) {}
@@ -37,7 +39,7 @@ record RowCourse(
   static RowCourse of(Stop start, long editsAfter, LongFunction<List<Note>> notes) {
     if (notes.apply(start.keyHash()).isEmpty()) {
       return new RowCourse(
-          List.of(start), List.of(start.since()), false, false, Set.of(), Set.of());
+          List.of(start), List.of(start.since()), false, false, Set.of(), Set.of(), Set.of());
     }
     List<Stop> stops = new ArrayList<>(List.of(start));
     List<Long> arrivals = new ArrayList<>(List.of(start.since()));
@@ -45,6 +47,7 @@ record RowCourse(
     boolean gone = false;
     boolean fired = false;
     Set<String> erased = new HashSet<>();
+    Set<String> unseen = new HashSet<>();
     for (int i = 0; i < stops.size(); i++) {
       for (Note note : notes.apply(stops.get(i).keyHash())) {
         if (gone || stops.size() > i + 1) {
@@ -75,12 +78,17 @@ record RowCourse(
                 arrivals.add(note.id());
               }
             }
-            case REGROUPED, REORDERED, GAP -> {}
+            case GAP -> {
+              if (note.id() > editsAfter) {
+                unseen.add(note.column().toLowerCase(Locale.ROOT));
+              }
+            }
+            case REGROUPED, REORDERED -> {}
           }
         }
       }
     }
-    return new RowCourse(stops, arrivals, gone, fired, edited, erased);
+    return new RowCourse(stops, arrivals, gone, fired, edited, erased, unseen);
   }
 
   /** Whether a change with this outbox id, at the key of this stop, is a later one of the row. */
@@ -103,5 +111,9 @@ record RowCourse(
 
   boolean isErased(Column column) {
     return erased.contains(column.name().toLowerCase(Locale.ROOT));
+  }
+
+  boolean isUnseen(Column column) {
+    return unseen.contains(column.name().toLowerCase(Locale.ROOT));
   }
 }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param key where the row is now, or was last
  * @param edited the written columns to leave as they are
  * @param doubtful those that may hold an edit that no hook saw
+ * @param lacked the columns that the change was captured without, and that may have had a value
  * @param doubt why a result for a current row is not written until an operator says so
  */
 public record Ruling(
@@ -20,6 +21,7 @@ public record Ruling(
     long keyHash,
     List<String> edited,
     List<String> doubtful,
+    List<String> lacked,
     @Nullable String doubt) {
 
   /** How the row stands to the change. */
@@ -57,5 +59,13 @@ public record Ruling(
     return reason == null || standing != Standing.CURRENT
         ? null
         : Parked.WITHHELD + reason + "; retry to write it all the same";
+  }
+
+  /** The same for a transaction, which only a lacking value holds back. */
+  public @Nullable String withholdsEffect() {
+    return lacked.isEmpty()
+        ? null
+        : "The transaction was not run: it was computed without %s, which was not captured; retry to run it all the same"
+            .formatted(String.join(", ", lacked));
   }
 }

@@ -6,14 +6,19 @@ import static java.util.stream.Collectors.joining;
 import io.afterword.core.internal.model.Column;
 import io.afterword.core.internal.model.Column.Trait;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Kind;
 import io.afterword.core.internal.model.SqlExpression;
 import io.afterword.core.internal.model.Table;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** The expressions that carry a column's values exactly. {@code row} is an alias, NEW or OLD. */
 public final class ColumnSql {
   /** From MariaDB 11.7 on, FROM_UNIXTIME(0) is NULL. */
   private static final String EPOCH = "FROM_UNIXTIME(1.000000) - INTERVAL 1 SECOND";
+
+  private static final Pattern PLAIN_NUMBER =
+      Pattern.compile("((tiny|small|medium|big)?int|decimal)(\\([\\d,]+\\))?( unsigned)?");
 
   private ColumnSql() {}
 
@@ -32,12 +37,13 @@ public final class ColumnSql {
     };
   }
 
-  /** Whether {@link #wire} gives a number, whatever an ALTER TABLE has made of the column. */
-  static boolean isWiredAsNumber(Column column) {
-    return switch (column.kind()) {
-      case INTEGER, DECIMAL, BOOLEAN, FLOAT, DOUBLE, TIMESTAMP -> true;
-      case TEXT, BINARY, VECTOR, DATE, TIME, DATETIME -> false;
-    };
+  /** The same, but a value that only an altered type can hold comes as its text. */
+  static String carried(String row, Column column) {
+    String value = row + "." + column.sql();
+    if (column.kind() == Kind.TIMESTAMP) {
+      return "IFNULL(UNIX_TIMESTAMP(%1$s), IF(%1$s = 0, 0, %2$s))".formatted(value, text(value));
+    }
+    return PLAIN_NUMBER.matcher(column.type()).matches() ? value : wire(row, column);
   }
 
   /** The value that wire text stands for, to assign to the column. */
@@ -82,7 +88,7 @@ public final class ColumnSql {
 
   public static String image(String row, List<Column> columns) {
     return columns.stream()
-        .map(column -> wire(row, column))
+        .map(column -> carried(row, column))
         .collect(joining(", ", "JSON_ARRAY(", ")"));
   }
 
@@ -203,7 +209,7 @@ public final class ColumnSql {
   private static String exact(String row, Column column) {
     return column.kind().isBulky()
         ? "CAST(" + row + "." + column.sql() + " AS BINARY)"
-        : wire(row, column);
+        : carried(row, column);
   }
 
   private static String identity(String row, Column column) {

@@ -247,7 +247,7 @@ final class MariaDbRows implements TableRows {
     return switch (column.kind()) {
       case TEXT, BINARY, VECTOR -> "SHA2(" + ColumnSql.bytes(row, column) + ", 256)";
       case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire(row, column));
-      default -> ColumnSql.wire(row, column);
+      default -> ColumnSql.carried(row, column);
     };
   }
 

@@ -20,8 +20,8 @@ record NoteEntries(RoutineText sql, Definition definition) {
   }
 
   /**
-   * One note for each written column that the update changed. It sets {@code aw_erased} or leaves
-   * it NULL.
+   * One note for each written column that the update changed, or that cannot be read. It sets
+   * {@code aw_erased} or leaves it NULL.
    */
   void edits() {
     for (Column column : definition.writes()) {
@@ -34,7 +34,7 @@ record NoteEntries(RoutineText sql, Definition definition) {
                   column.sql(),
                   Codes.of(Fact.ERASED),
                   Codes.of(Fact.EDITED)),
-          "NULL");
+          String.valueOf(Codes.of(Fact.GAP)));
       sql.when(
           "aw_fact IS NOT NULL AND aw_old_key <> 0",
           () -> {

@@ -107,11 +107,8 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
         values.put("size", ColumnSql.size(row, columns));
         image = ifFits(ColumnSql.size(row, columns), image);
       }
-      if (!columns.stream().allMatch(ColumnSql::isWiredAsNumber)) {
-        image = ColumnSql.text(image);
-        lane = ifFits("OCTET_LENGTH(" + imageColumn(row) + ")", lane);
-      }
-      values.put(imageColumn(row), image);
+      lane = ifFits("OCTET_LENGTH(" + imageColumn(row) + ")", lane);
+      values.put(imageColumn(row), ColumnSql.text(image));
     }
     values.put("line", "key_hash");
     values.put("lane", lane);

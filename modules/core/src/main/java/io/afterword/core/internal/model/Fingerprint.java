@@ -51,8 +51,8 @@ public record Fingerprint(List<String> names, List<@Nullable String> parts) {
       return Hashes.sha256(bytes);
     } else if (value instanceof float[] vector) {
       return Hashes.sha256(Vectors.bytes(vector));
-    } else if (value instanceof String text && column.kind() == Kind.TEXT) {
-      return Hashes.sha256(text.getBytes(UTF_8));
+    } else if (value != null && column.kind() == Kind.TEXT) {
+      return Hashes.sha256(value.toString().getBytes(UTF_8));
     }
     return Objects.toString(value, null);
   }

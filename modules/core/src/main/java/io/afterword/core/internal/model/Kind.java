@@ -62,8 +62,8 @@ public enum Kind {
 
   /** The value that a handler sees; {@link io.afterword.Row} lists the types. */
   public @Nullable Object decode(@Nullable String wire) {
-    if (wire == null) {
-      return null;
+    if (wire == null || ((this == INTEGER || this == DECIMAL) && isPadded(wire))) {
+      return wire;
     }
     try {
       return switch (this) {
@@ -80,9 +80,15 @@ public enum Kind {
         case DATETIME -> LocalDateTime.parse(wire.replace(' ', 'T'));
         case TIMESTAMP -> instant(new BigDecimal(wire));
       };
-    } catch (DateTimeParseException outsideTheCalendar) {
-      return wire;
+    } catch (DateTimeParseException | NumberFormatException notOfThisKind) {
+      return wire; // A date outside the calendar, or a value from after the type was altered.
     }
+  }
+
+  /** Whether reading it as a number would lose a sign or a leading zero. */
+  private static boolean isPadded(String wire) {
+    return wire.startsWith("+")
+        || (wire.startsWith("0") && wire.length() > 1 && wire.charAt(1) != '.');
   }
 
   private static Object wide(String wire) {

@@ -32,7 +32,7 @@ public record Note(long keyHash, long id, Fact fact, long otherKeyHash, byte @Nu
     REORDERED,
     /**
      * Until now the hooks may have missed edits: of the column that it names, or else all writes.
-     * The trigger's id stands in the place of a key hash.
+     * Unless it is about one row, the trigger's id stands in the place of a key hash.
      */
     GAP
   }

@@ -20,6 +20,8 @@ final class WireNumbers {
             : exact(number(truthOr(column, value)), 0);
     if (column.type().startsWith("year") && digits.length() <= 2 && !digits.equals("0")) {
       throw new Unfit("it does not say which century");
+    } else if (column.type().startsWith("bit") && digits.startsWith("-")) {
+      throw new Unfit("it is negative");
     }
     return digits;
   }

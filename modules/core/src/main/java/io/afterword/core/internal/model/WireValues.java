@@ -22,6 +22,11 @@ public final class WireValues {
 
   /** Throws {@link IllegalArgumentException}, naming the column but not the value. */
   public static @Nullable String encode(Column column, @Nullable Object value) {
+    if (value == null && column.kind() == Kind.TIMESTAMP && !column.is(Column.Trait.NULLABLE)) {
+      throw new IllegalArgumentException(
+          "Column %s cannot be NULL, and MariaDB would store the time of writing"
+              .formatted(column.name()));
+    }
     return value == null ? null : encode(column, value, true);
   }
 

@@ -175,6 +175,13 @@ final class Rehearsal extends Execution {
     } else if (delivery.status() != RunStatus.DONE) {
       verdict = Verdict.SUPERSEDED;
     } else if (delivery.hadWork()) {
+      String doubt =
+          delivery.isIncompleteEffect()
+              ? guard.judge(session, List.of(delivery), false).get(0).withholdsEffect()
+              : null;
+      if (doubt != null) {
+        return new Difference(delivery.key().text(), Verdict.FAILED, columns, doubt);
+      }
       verdict = Verdict.TRANSACTION;
     } else if (result == null) {
       verdict = Verdict.UNCHANGED;
