@@ -33,7 +33,7 @@ class DeploymentsTest extends ServerCase {
   }
 
   @Test
-  void checkAndStatusNameADefinerThatWasDroppedWhileNoEngineRan() throws IOException {
+  void checkFailsAndStatusNamesADefinerThatWasDroppedWhileNoEngineRan() throws IOException {
     String installer = account("_installer");
     String limited = account("_limited");
     geocoder("");
@@ -48,7 +48,7 @@ class DeploymentsTest extends ServerCase {
     assertThat(afterword("check").ok()).contains("writes fail if that was dropped", "mysql.user");
     db.execute("GRANT SELECT (User, Host) ON mysql.user TO " + limited);
     String gone = ": the definer of its database triggers no longer exists";
-    assertThat(afterword("check").ok()).contains("trigger geocode" + gone, "stream feed" + gone);
+    assertThat(afterword("check").refused(2)).contains("geocode" + gone, "feed" + gone);
     assertThat(afterword("status").ok()).contains("geocode" + gone);
 
     afterword("install").ok();

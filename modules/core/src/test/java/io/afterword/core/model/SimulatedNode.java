@@ -10,7 +10,9 @@ import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
+import io.afterword.core.internal.delivery.HungCalls;
 import io.afterword.core.internal.delivery.Listeners;
+import io.afterword.core.internal.delivery.OpenWork;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.install.Databases;
@@ -76,7 +78,8 @@ final class SimulatedNode implements Gate.Switches {
             random::nextDouble,
             new Listeners(List.of()),
             new Holdups(),
-            CrashGuard.places());
+            CrashGuard.places(),
+            new OpenWork());
     Binding<Row> binding =
         stores
             .database()
@@ -86,7 +89,7 @@ final class SimulatedNode implements Gate.Switches {
                         .fit(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
     Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
-    dispatcher = new Dispatcher("service", settings, facilities, budgets.slots());
+    dispatcher = new Dispatcher("service", settings, facilities, budgets.slots(), new HungCalls());
     mailroom =
         new Mailroom(
             binding,

@@ -6,6 +6,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.StartupException;
+import io.afterword.core.internal.sql.Catalog;
 import io.afterword.dashboard.Dashboard;
 import io.afterword.dashboard.DashboardBuilder;
 import io.afterword.dashboard.Metrics;
@@ -45,7 +46,7 @@ public final class Deployment implements AutoCloseable {
     return file.names();
   }
 
-  /** Changes nothing, and returns warnings. */
+  /** Changes nothing, and returns warnings. A dropped definer fails it, as it does every write. */
   public List<String> check() {
     return located(
         () -> {
@@ -60,6 +61,11 @@ public final class Deployment implements AutoCloseable {
           warnings.addAll(file.messaging.streamProblems(messaging));
           if (hasTriggers(absent)) {
             warnings.addAll(builder.check());
+          }
+          List<String> fatal =
+              warnings.stream().filter(each -> each.contains(Catalog.Definer.GONE)).toList();
+          if (!fatal.isEmpty()) {
+            throw new StartupException(fatal);
           }
           return warnings;
         });

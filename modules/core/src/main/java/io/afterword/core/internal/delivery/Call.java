@@ -19,8 +19,8 @@ final class Call {
   final List<Delivery> deliveries;
   final Budget.Claim slot;
 
-  /** Whether its thread is free again. The dispatcher's monitor guards it. */
-  boolean returned;
+  /** Completes when its thread is free again. */
+  final CompletableFuture<Boolean> returned = new CompletableFuture<>();
 
   private final long timeout;
   private final AtomicBoolean ended = new AtomicBoolean();

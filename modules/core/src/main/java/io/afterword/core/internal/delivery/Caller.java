@@ -20,8 +20,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import org.slf4j.MDC;
 
 /** Calls one trigger's handler, and tells the courier what came of it. */
@@ -32,7 +30,6 @@ record Caller<T>(
     Dispatcher dispatcher,
     Images images,
     Budgets.Memory memory) {
-  private static final Logger LOG = LoggerFactory.getLogger(Caller.class);
 
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
     return new Call(this, deliveries, slot, binding.settings().timeout());
@@ -178,7 +175,7 @@ record Caller<T>(
       delivery.work = transaction.work();
       delivery.hadWork = true;
       if (transaction.work() instanceof AutoCloseable resource) {
-        delivery.onRelease(() -> close(resource));
+        facilities.openWork().add(delivery, resource);
       }
     }
     Outcome.Update update = columnsOf(outcome);
@@ -212,21 +209,13 @@ record Caller<T>(
                         && String.valueOf(sql.getSQLState()).startsWith("08")));
   }
 
-  private static void close(AutoCloseable resource) {
-    try {
-      resource.close();
-    } catch (Exception e) {
-      LOG.warn("Closing a transaction's work failed", e);
-    }
-  }
-
   /** A late outcome is never run, but may hold a resource. */
   private static void discard(@Nullable Object answer) {
     for (Object outcome :
         answer instanceof List<?> list ? list : Collections.singletonList(answer)) {
       if (outcome instanceof Outcome.Transaction transaction
           && transaction.work() instanceof AutoCloseable resource) {
-        close(resource);
+        OpenWork.close(resource);
       }
     }
   }

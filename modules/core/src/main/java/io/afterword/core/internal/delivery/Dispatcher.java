@@ -26,9 +26,7 @@ public final class Dispatcher {
   private final Breaker breaker = new Breaker();
   private final List<Gate> gates = new ArrayList<>();
   private final Set<Call> calls = new LinkedHashSet<>();
-
-  /** Calls that were given up, but whose handler has not returned. They keep their slots. */
-  private final Set<Call> hung = new LinkedHashSet<>();
+  private final HungCalls hung;
 
   private Limits limits;
   private int turn;
@@ -39,7 +37,13 @@ public final class Dispatcher {
   private int freeWorkers;
 
   public Dispatcher(
-      String service, TriggerSettings settings, Facilities facilities, Budget.Account slots) {
+      String service,
+      TriggerSettings settings,
+      Facilities facilities,
+      Budget.Account slots,
+      HungCalls hung) {
+    this.hung = hung;
+    hung.occupy(slots);
     this.slots = slots;
     this.service = service;
     this.settings = settings;
@@ -64,6 +68,15 @@ public final class Dispatcher {
     overdue.forEach(call -> call.caller.timeOut(call));
   }
 
+  /** The engine has stopped, so no call that is still under way will be waited for. */
+  public void close() {
+    sweep();
+    synchronized (this) {
+      calls.forEach(hung::add);
+      calls.clear();
+    }
+  }
+
   public synchronized boolean isBreakerOpen() {
     return breaker.isOpen();
   }
@@ -75,7 +88,7 @@ public final class Dispatcher {
 
   /** Says how many calls hang; null if none does. */
   public synchronized @Nullable String hangCause() {
-    return hung.isEmpty()
+    return hung.size() == 0
         ? null
         : "%s of them; each beyond %s takes the place of another call"
             .formatted(hung.size(), HUNG_BESIDE_CONCURRENCY);
@@ -163,7 +176,7 @@ public final class Dispatcher {
     boolean isOpen;
     synchronized (this) {
       if (calls.remove(call)) {
-        if (call.returned) {
+        if (call.returned.isDone()) {
           call.slot.release();
         } else {
           hung.add(call);
@@ -216,10 +229,7 @@ public final class Dispatcher {
 
   private synchronized void returned(Call call) {
     freeWorkers++;
-    call.returned = true;
-    if (hung.remove(call)) {
-      call.slot.release();
-    }
+    call.returned.complete(true);
   }
 
   /** The next call, for a free worker. Either way that worker is free no longer. */

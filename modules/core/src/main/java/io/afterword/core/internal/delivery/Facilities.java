@@ -31,7 +31,8 @@ public record Facilities(
     DoubleSupplier jitter,
     Listeners listeners,
     Holdups holdups,
-    Semaphore suspects) {
+    Semaphore suspects,
+    OpenWork openWork) {
 
   /** Runs short tasks after a real pause. */
   @FunctionalInterface
@@ -59,7 +60,8 @@ public record Facilities(
         jitter,
         listeners,
         holdups,
-        suspects);
+        suspects,
+        openWork);
   }
 
   void after(long micros, Runnable task) {

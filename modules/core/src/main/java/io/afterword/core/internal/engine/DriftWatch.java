@@ -146,7 +146,7 @@ final class DriftWatch {
                 problems::add)
             .orElse(null);
     if (fitted == null || !problems.isEmpty()) {
-      station.markUnfit("the schema has drifted, so changes wait: " + String.join("; ", problems));
+      station.markUnfit(String.join("; ", problems));
       return;
     }
     Definition definition = fitted.definition();

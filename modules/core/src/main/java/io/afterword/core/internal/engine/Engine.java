@@ -10,6 +10,7 @@ import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.HungCalls;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Micros;
@@ -58,7 +59,8 @@ public final class Engine {
   private volatile boolean stopped;
   private @Nullable Chores chores;
 
-  private Engine(Startup startup, Stores stores, Startup.Checked checked) {
+  private Engine(
+      Startup startup, Stores stores, Startup.Checked checked, Map<String, HungCalls> hung) {
     settings = startup.settings();
     this.stores = stores;
     warnings = checked.warnings();
@@ -78,7 +80,13 @@ public final class Engine {
       Dispatcher dispatcher =
           dispatchers.computeIfAbsent(
               binding.settings().service().orElse(binding.definition().name()),
-              service -> new Dispatcher(service, binding.settings(), facilities, budgets.slots()));
+              service ->
+                  new Dispatcher(
+                      service,
+                      binding.settings(),
+                      facilities,
+                      budgets.slots(),
+                      hung.computeIfAbsent(service, same -> new HungCalls())));
       all.add(
           new Station(
               binding,
@@ -89,6 +97,12 @@ public final class Engine {
               budgets.memory()));
     }
     stations = List.copyOf(all);
+    for (Station station : stations) {
+      String misfit = checked.misfits().get(station.name());
+      if (misfit != null) {
+        station.markUnfit(misfit);
+      }
+    }
     ClusterSettings address = settings.cluster();
     cluster =
         address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
@@ -97,12 +111,14 @@ public final class Engine {
         new Heartbeat(
             stores, lease, stations, placement, new OrphanWatch(facilities.holdups(), stations));
     stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
-    rollout = new Rollout(stores, lease.identity(), stations, settings);
+    rollout = new Rollout(stores, lease.identity(), stations, settings, checked.afterOutage());
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
   }
 
-  static Engine start(Startup startup, Stores stores, Startup.Checked checked) {
-    Engine engine = new Engine(startup, stores, checked);
+  /** The hung calls, by service, are those of this JVM's earlier engines too. */
+  static Engine start(
+      Startup startup, Stores stores, Startup.Checked checked, Map<String, HungCalls> hung) {
+    Engine engine = new Engine(startup, stores, checked, hung);
     try {
       engine.rollout.enter();
       if (engine.cluster != null) {
@@ -114,8 +130,15 @@ public final class Engine {
     } catch (SQLException e) {
       engine.halt();
       throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
+    } catch (Throwable e) {
+      engine.halt();
+      throw e;
     }
     return engine;
+  }
+
+  List<Binding<?>> bindings() {
+    return stations.stream().<Binding<?>>map(Station::binding).toList();
   }
 
   String node() {
@@ -129,11 +152,13 @@ public final class Engine {
     } else if (cluster != null && lease.isFresh()) {
       cluster.problem().ifPresent(problems::add);
     }
-    stations.forEach(
-        station ->
-            station
-                .drift()
-                .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
+    stations.stream()
+        .filter(Station::isHeld)
+        .forEach(
+            station ->
+                station
+                    .drift()
+                    .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
     problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
@@ -215,7 +240,7 @@ public final class Engine {
     workforce.close();
     facilities.holdups().log();
     placement.close();
-    dispatchers.values().forEach(Dispatcher::sweep);
+    dispatchers.values().forEach(Dispatcher::close);
     workforce.awaitQuiet();
   }
 

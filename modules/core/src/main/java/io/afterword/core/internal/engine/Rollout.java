@@ -12,6 +12,7 @@ import io.afterword.core.internal.store.TriggerStore.Installed;
 import io.afterword.core.internal.store.VersionStore.Entry;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -35,23 +36,32 @@ final class Rollout {
   /** After an outage of the database, every lease has run out and needs this long to be renewed. */
   private static final Duration ABSENCE = Duration.ofSeconds(2);
 
+  /** When this engine had to start again, so have the others, and none is given up for so long. */
+  private static final Duration RESTART_GRACE = Duration.ofMinutes(1);
+
   private final Stores stores;
   private final Mailroom.Identity identity;
   private final List<Station> stations;
   private final EngineSettings settings;
+  private final Instant graceEnds;
   private final Map<Entry, Long> absentSince = new HashMap<>();
   private final Map<String, String> problems = new ConcurrentHashMap<>();
   private final Map<String, String> warnings = new ConcurrentHashMap<>();
   private List<Seen> settledAt = List.of();
 
-  private record Seen(long revision, Declaration declaration) {}
+  private record Seen(long revision, Declaration declaration, boolean drifted) {}
 
   Rollout(
-      Stores stores, Mailroom.Identity identity, List<Station> stations, EngineSettings settings) {
+      Stores stores,
+      Mailroom.Identity identity,
+      List<Station> stations,
+      EngineSettings settings,
+      boolean afterOutage) {
     this.stores = stores;
     this.identity = identity;
     this.stations = stations;
     this.settings = settings;
+    this.graceEnds = afterOutage ? settings.clock().instant().plus(RESTART_GRACE) : Instant.MIN;
   }
 
   /** The triggers whose changes this instance may be missing, with the cause. */
@@ -81,7 +91,9 @@ final class Rollout {
 
   Duration tend() throws SQLException {
     List<Seen> seen =
-        stations.stream().map(each -> new Seen(each.revision(), declaration(each))).toList();
+        stations.stream()
+            .map(each -> new Seen(each.revision(), declaration(each), each.drift().isPresent()))
+            .toList();
     if (!seen.equals(settledAt) && settle(PATIENCE)) {
       settledAt = seen;
     }
@@ -92,7 +104,7 @@ final class Rollout {
   private synchronized boolean settle(Duration patience) throws SQLException {
     List<Entry> entries = stores.database().direct(session -> census(session, ABSENCE));
     Map<Integer, Installed> installed = stores.database().direct(stores.triggers()::installed);
-    boolean settled = true;
+    boolean settled = entries.stream().allMatch(Entry::alive);
     SQLException failure = null;
     for (Station station : stations) {
       List<Declaration> versions =
@@ -173,11 +185,13 @@ final class Rollout {
     }
     absentSince.keySet().retainAll(stored);
     long now = System.nanoTime();
+    boolean inGrace = settings.clock().instant().isBefore(graceEnds);
     for (Entry entry : stored) {
       if (entry.node().equals(identity.node())) {
         continue;
       }
       if (entry.alive()
+          || inGrace
           || now - absentSince.computeIfAbsent(entry, absent -> now) < absence.toNanos()) {
         counted.add(entry);
       } else {

@@ -137,7 +137,7 @@ public final class Station implements Gate.Switches {
   /** The definition no longer fits the table, so changes wait until it does. */
   void markUnfit(String reason) {
     unfit = true;
-    drift = reason;
+    drift = "the schema has drifted, so changes wait: " + reason;
   }
 
   /** The definition fits, perhaps anew; a fault is what could not be repaired. */

@@ -2,6 +2,8 @@ package io.afterword.core.internal.engine;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.Health;
+import io.afterword.core.StartupException;
+import io.afterword.core.internal.delivery.HungCalls;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.Texts;
@@ -15,7 +17,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -32,6 +36,9 @@ public final class Supervisor {
   private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
   private static final Duration RETRY_AFTER = Duration.ofMillis(250);
 
+  /** The checks of start-up are costly, and what they refuse waits for a person. */
+  private static final Duration RECHECK_AFTER = Duration.ofSeconds(3);
+
   /** Long enough to tell that a restore was over before the start. */
   private static final Duration RESTORE_PATIENCE = Duration.ofSeconds(4);
 
@@ -42,6 +49,7 @@ public final class Supervisor {
   private final Startup startup;
   private final Database database;
   private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
+  private final Map<String, HungCalls> hung = new HashMap<>();
   private volatile @Nullable Life life;
   private volatile String obstacle = "the engine is starting again";
   private volatile @Nullable Warning warning;
@@ -66,7 +74,7 @@ public final class Supervisor {
     RestoreWatch restore = new RestoreWatch(supervisor.database, false);
     try {
       awaitEnd(restore);
-      supervisor.startEngine(null);
+      supervisor.startEngine(startup.prepare(), null);
     } catch (StepBack e) {
       supervisor.waitFor(RESTORING);
       inBackground(() -> supervisor.startWhenPossible(null, restore));
@@ -173,8 +181,7 @@ public final class Supervisor {
   }
 
   /** The lease of an engine that was halted here is given back, so that nobody waits for it. */
-  private void startEngine(@Nullable Engine halted) throws SQLException {
-    Startup.Checked checked = startup.prepare();
+  private void startEngine(Startup.Checked checked, @Nullable Engine halted) throws SQLException {
     CompletableFuture<StepBack> end = new CompletableFuture<>();
     Stores stores = Stores.of(database.pinned(end::complete));
     if (halted != null) {
@@ -189,7 +196,7 @@ public final class Supervisor {
     if (stopping) {
       return;
     }
-    Engine engine = Engine.start(startup, stores, checked);
+    Engine engine = Engine.start(startup, stores, checked, hung);
     life = new Life(engine, end);
     obstacle = "the engine is starting again";
     end.thenAccept(stepBack -> inBackground(() -> replace(engine, stepBack)));
@@ -208,9 +215,11 @@ public final class Supervisor {
 
   private void startWhenPossible(@Nullable Engine halted, RestoreWatch restore) {
     while (!stopping) {
+      Duration pause = RETRY_AFTER;
       try {
         if (restore.isOver()) {
-          startEngine(halted);
+          startEngine(
+              startup.prepareAfterOutage(halted == null ? List.of() : halted.bindings()), halted);
           return;
         }
         waitFor(RESTORING);
@@ -218,8 +227,9 @@ public final class Supervisor {
         waitFor(unwritable(e));
       } catch (Throwable e) {
         waitFor("the engine cannot start again: " + Texts.describe(e));
+        pause = e instanceof StartupException ? RECHECK_AFTER : RETRY_AFTER;
       }
-      LockSupport.parkNanos(RETRY_AFTER.toNanos());
+      LockSupport.parkNanos(pause.toNanos());
     }
   }
 

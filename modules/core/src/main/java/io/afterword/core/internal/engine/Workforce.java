@@ -3,6 +3,7 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Listeners;
+import io.afterword.core.internal.delivery.OpenWork;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.model.Threads;
@@ -15,9 +16,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
@@ -34,6 +37,7 @@ public final class Workforce implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(Threads.named("timer"));
   private final List<Thread> loops = new CopyOnWriteArrayList<>();
   private final Holdups holdups = new Holdups();
+  private final OpenWork openWork = new OpenWork();
   private volatile boolean closed;
 
   /** One turn of a loop. */
@@ -45,7 +49,20 @@ public final class Workforce implements AutoCloseable {
 
   Workforce(int connections) {
     jdbc = Executors.newFixedThreadPool(connections, Threads.named("jdbc"));
-    transactions = Executors.newFixedThreadPool(connections - 1, Threads.named("transaction"));
+    int threads = connections - 1;
+    transactions =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            0,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            Threads.named("transaction")) {
+          @Override
+          protected void terminated() {
+            openWork.end();
+          }
+        };
   }
 
   Facilities facilities(Stores stores, EngineSettings settings) {
@@ -60,7 +77,8 @@ public final class Workforce implements AutoCloseable {
         () -> ThreadLocalRandom.current().nextDouble(),
         new Listeners(settings.listeners()),
         holdups,
-        CrashGuard.places());
+        CrashGuard.places(),
+        openWork);
   }
 
   /** Repeats a turn on a thread of its own, which keeps the JVM alive until the engine stops. */

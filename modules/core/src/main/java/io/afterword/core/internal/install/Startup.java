@@ -20,8 +20,10 @@ import io.afterword.core.internal.store.VersionStore;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
@@ -43,8 +45,29 @@ public final class Startup {
   private final Migrations migrations;
   private final Installer installer;
 
-  /** Triggers that have passed every check. */
-  public record Checked(List<Binding<?>> bindings, List<String> warnings) {}
+  /**
+   * Triggers that an engine may start with.
+   *
+   * @param misfits by trigger, why one that ran before an outage must wait
+   * @param afterOutage whether other instances may be running though their leases have run out
+   */
+  public record Checked(
+      List<Binding<?>> bindings,
+      List<String> warnings,
+      Map<String, String> misfits,
+      boolean afterOutage) {}
+
+  /** Whether the checks follow an outage of the database, and what was running before it. */
+  private record Occasion(boolean afterOutage, List<Binding<?>> running) {
+    static final Occasion FRESH = new Occasion(false, List.of());
+
+    Optional<Binding<?>> installed(Survey survey, String trigger) {
+      return running.stream()
+          .filter(each -> each.trigger().name().equals(trigger))
+          .filter(each -> survey.installed().containsKey(each.definition().lanes().trigger()))
+          .findFirst();
+    }
+  }
 
   public Startup(DataSource dataSource, EngineSettings settings, Roster roster) {
     this.settings = settings;
@@ -64,7 +87,11 @@ public final class Startup {
   }
 
   public Checked check() {
-    return attempt(() -> stores.database().administer(session -> check(session, true)));
+    return check(Occasion.FRESH);
+  }
+
+  private Checked check(Occasion occasion) {
+    return attempt(() -> stores.database().administer(session -> check(session, true, occasion)));
   }
 
   /** The warnings of {@link #check}, and what is wrong for writers until an installation. */
@@ -96,26 +123,33 @@ public final class Startup {
                     session -> {
                       List<String> statements = new ArrayList<>(migrations.statementsAfter(0));
                       Survey survey = installer.survey(session);
-                      for (Binding<?> binding : check(session, false).bindings()) {
+                      for (Binding<?> binding : check(session, false, Occasion.FRESH).bindings()) {
                         statements.addAll(
                             installer.statements(
-                                survey, withRunning(session, binding.definition())));
+                                survey, withRunning(session, binding.definition(), false)));
                       }
                       return dialect.capture().script(statements);
                     }));
   }
 
   public Checked install() {
-    return install(false);
+    return install(check(), false);
   }
 
   /** The same for an engine, which joins the versions that are running once it has a lease. */
   public Checked prepare() {
-    return install(true);
+    return install(check(), true);
   }
 
-  private Checked install(boolean starting) {
-    Checked checked = check();
+  /**
+   * The same after an outage. Every stored version counts, and a trigger that was running but no
+   * longer fits its table keeps its binding, so that it does not hold up the others.
+   */
+  public Checked prepareAfterOutage(List<Binding<?>> running) {
+    return install(check(new Occasion(true, running)), true);
+  }
+
+  private Checked install(Checked checked, boolean starting) {
     checked.warnings().forEach(LOG::warn);
     return attempt(
         () -> {
@@ -128,7 +162,10 @@ public final class Startup {
     migrations.apply(session);
     Survey survey = installer.survey(session);
     for (Binding<?> binding : checked.bindings()) {
-      Definition definition = wanted(session, survey, binding.definition());
+      if (checked.misfits().containsKey(binding.definition().name())) {
+        continue;
+      }
+      Definition definition = wanted(session, survey, binding.definition(), checked.afterOutage());
       installer.register(session, survey, definition);
       installer.storeLayout(session, binding.definition());
       boolean joins = starting && !definition.declaration().combines().isEmpty();
@@ -142,21 +179,24 @@ public final class Startup {
   }
 
   /** What the hooks must be made from for this instance to start. */
-  private Definition wanted(Session session, Survey survey, Definition own) throws SQLException {
+  private Definition wanted(Session session, Survey survey, Definition own, boolean afterOutage)
+      throws SQLException {
     TriggerStore.Installed installed = survey.installed().get(own.lanes().trigger());
     return settings.runDdl() || installed == null
-        ? withRunning(session, own)
+        ? withRunning(session, own, afterOutage)
         : Versions.asInstalled(own, installed.declaration());
   }
 
-  private Definition withRunning(Session session, Definition own) throws SQLException {
+  private Definition withRunning(Session session, Definition own, boolean afterOutage)
+      throws SQLException {
     if (migrations.current(session) < migrations.latest()) {
       return own;
     }
     return Versions.combine(
         own,
         stores.versions().all(session).stream()
-            .filter(entry -> entry.alive() && entry.trigger() == own.lanes().trigger())
+            .filter(
+                entry -> (entry.alive() || afterOutage) && entry.trigger() == own.lanes().trigger())
             .map(VersionStore.Entry::declaration)
             .toList());
   }
@@ -173,7 +213,7 @@ public final class Startup {
     return obstacles.isEmpty();
   }
 
-  private Checked check(Session session, boolean toRun) throws SQLException {
+  private Checked check(Session session, boolean toRun, Occasion occasion) throws SQLException {
     Set<String> problems = new LinkedHashSet<>(roster.problems());
     settings.check(problems::add);
     dialect.catalog().checkServer(session, problems::add);
@@ -183,10 +223,14 @@ public final class Startup {
     }
     List<Binding<?>> bindings = new ArrayList<>();
     List<String> warnings = new ArrayList<>();
+    Map<String, String> misfits = new HashMap<>();
     FirstNames firstNames = new FirstNames(survey);
     for (Roster.Member<?> member : roster.members()) {
       String subject = "trigger " + member.trigger().name() + ": ";
       Consumer<String> own = problem -> problems.add(subject + problem);
+      Binding<?> running = occasion.installed(survey, member.trigger().name()).orElse(null);
+      List<String> drift = new ArrayList<>();
+      Consumer<String> misfit = running == null ? own : drift::add;
       Binding<?> binding =
           new Fitter(dialect)
               .fit(
@@ -194,14 +238,21 @@ public final class Startup {
                   member.trigger(),
                   firstNames.of(member.trigger(), own),
                   member.settings(),
-                  own)
+                  misfit)
               .orElse(null);
+      if (!drift.isEmpty()) {
+        binding = running;
+      }
       if (binding != null) {
         Definition definition = binding.definition();
         bindings.add(binding);
         checkAgainstInstalled(survey, definition, own);
-        if (toRun && !definition.table().key().isEmpty()) {
-          checkHooks(session, survey, wanted(session, survey, definition), own);
+        if (toRun && drift.isEmpty() && !definition.table().key().isEmpty()) {
+          checkHooks(
+              session, survey, wanted(session, survey, definition, occasion.afterOutage()), misfit);
+        }
+        if (!drift.isEmpty()) {
+          misfits.put(definition.name(), String.join("; ", drift));
         }
         for (ForeignKey key : definition.table().cascades()) {
           if (key.isAmong(definition.declaration().acceptedGaps())) {
@@ -215,7 +266,7 @@ public final class Startup {
     if (!problems.isEmpty()) {
       throw new StartupException(problems);
     }
-    return new Checked(bindings, warnings);
+    return new Checked(bindings, warnings, misfits, occasion.afterOutage());
   }
 
   private void checkMigrations(Session session, Consumer<String> problems) throws SQLException {
