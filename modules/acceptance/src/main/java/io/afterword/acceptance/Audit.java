@@ -1,88 +1,105 @@
 package io.afterword.acceptance;
 
-import io.afterword.acceptance.StandInService.Call;
 import io.afterword.fixtures.TestDatabase;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.UUID;
 
 /**
- * What went wrong, by the application's tables and the service's log alone.
+ * What went wrong, by the application's surviving tables and the service's log.
  *
  * @param repeatedCalls calls made again with the same key, which the promises allow
- * @param lost changes with no call or no ledger entry, and rows left without their answer
- * @param doubled write-backs committed twice, changes called under two keys, and calls for changes
- *     that were never committed
- * @param stale answers written to a row that had moved on
+ * @param undone changes that were called, and that the database itself then lost
+ * @param editsKept write-backs that met a person's edit and left it
  */
 public record Audit(
-    long changes,
-    long repeatedCalls,
-    long lost,
-    long doubled,
-    long outOfOrder,
-    long stale,
-    List<String> failedWrites) {
+    long changes, long repeatedCalls, long undone, long editsKept, Findings findings) {
+
+  /** A query for the rows that show a breach. */
+  private record Check(Breach breach, String meaning, String sql) {}
+
+  private static final List<Check> CHECKS =
+      List.of(
+          new Check(
+              Breach.LOST,
+              "item, version and answer",
+              """
+              SELECT id, version, answer FROM items
+              WHERE NOT (answered <=> stamp AND ABS(answer) <=> version)
+              """),
+          new Check(
+              Breach.LOST,
+              "item and version, with too few ledger entries",
+              """
+              SELECT i.id, i.version FROM items i
+              LEFT JOIN (SELECT item, COUNT(DISTINCT version) n FROM ledger GROUP BY item) l
+                ON l.item = i.id
+              WHERE i.id MOD %d = 0 AND IFNULL(l.n, 0) < i.version
+              """
+                  .formatted(ChaosEngine.LEDGER_EVERY)),
+          new Check(
+              Breach.DOUBLED,
+              "item and stamp, in the ledger but not committed",
+              "SELECT item, stamp FROM ledger LEFT JOIN commits c USING (stamp) WHERE c.stamp IS NULL"),
+          new Check(
+              Breach.DOUBLED,
+              "probe, its release, and the one that handled it",
+              "SELECT id, meant_for, handled_by FROM probes WHERE handled_by <> meant_for"),
+          repeats("ledger"),
+          repeats("answers"),
+          reversals("ledger"),
+          reversals("answers"),
+          new Check(Breach.STALE, "item and stamp", "SELECT item, stamp FROM answers WHERE stale"),
+          new Check(
+              Breach.EDITS_OVERWRITTEN,
+              "item and stamp",
+              "SELECT item, stamp FROM answers WHERE edited_before AND NOT edited_after"));
+
+  public long count(Breach breach) {
+    return findings.count(breach);
+  }
 
   public boolean passed() {
-    return lost + doubled + outOfOrder + stale == 0 && failedWrites.isEmpty();
+    return findings.isEmpty();
+  }
+
+  @Override
+  public String toString() {
+    return "%,d changes, %,d repeated calls, %,d changes undone by the database, %,d edits kept%n%s"
+        .formatted(changes, repeatedCalls, undone, editsKept, findings);
   }
 
   static Audit of(Scene scene) {
     TestDatabase db = scene.database();
-    Map<Integer, Integer> versions = new HashMap<>();
-    db.rows("SELECT id, version FROM items")
-        .forEach(row -> versions.put((Integer) row.get(0), (Integer) row.get(1)));
-
-    Map<Call, UUID> keys = new HashMap<>();
-    UUID anyKey = new UUID(0, 0);
-    long called = 0;
-    long repeated = 0;
-    long doubled = 0;
-    long outOfOrder = 0;
-    for (Call call : scene.service().calls()) {
-      UUID first =
-          keys.putIfAbsent(
-              new Call(call.ledger(), call.item(), call.version(), anyKey), call.key());
-      if (call.version() < 1
-          || call.version() > versions.getOrDefault(call.item(), 0)
-          || (first != null && !first.equals(call.key()))) {
-        doubled++;
-      } else if (first != null) {
-        repeated++;
-      } else {
-        called++;
-        outOfOrder +=
-            call.version() > 1
-                    && !keys.containsKey(
-                        new Call(call.ledger(), call.item(), call.version() - 1, anyKey))
-                ? 1
-                : 0;
-      }
+    Findings findings = new Findings();
+    CallAudit calls = new CallAudit(db, scene.service().calls(), findings);
+    for (Check check : CHECKS) {
+      db.rows(check.sql()).forEach(row -> findings.add(check.breach(), check.meaning() + " " + row));
     }
-    for (String table : List.of("ledger", "answers")) {
-      doubled += db.number("SELECT COUNT(*) - COUNT(DISTINCT item, version) FROM " + table);
-      outOfOrder +=
-          db.number(
-              "SELECT SUM(version < previous) FROM (SELECT version, LAG(version) OVER (PARTITION BY item ORDER BY n) previous FROM "
-                  + table
-                  + ") pairs");
-    }
-    long changes = scene.changes();
-    long unanswered = db.number("SELECT COUNT(*) FROM items WHERE NOT answer <=> version");
-    long unentered =
-        db.number(
-                "SELECT SUM(version) FROM items WHERE id MOD " + ChaosEngine.LEDGER_EVERY + " = 0")
-            - db.number("SELECT COUNT(DISTINCT item, version) FROM ledger");
-    long stale = db.number("SELECT COUNT(*) FROM answers WHERE NOT version <=> row_version");
+    scene.stalls().unreported().forEach(stall -> findings.add(Breach.UNREPORTED_STALLS, stall));
+    scene.writers().failures().forEach(failure -> findings.add(Breach.FAILED_WRITES, failure));
     return new Audit(
-        changes,
-        repeated,
-        changes - called + unanswered + Math.abs(unentered),
-        doubled,
-        outOfOrder,
-        stale,
-        List.copyOf(scene.writers().failures()));
+        scene.changes(),
+        calls.repeated(),
+        calls.undone(),
+        db.number("SELECT COUNT(*) FROM answers WHERE edited_before AND edited_after"),
+        findings);
+  }
+
+  private static Check repeats(String table) {
+    return new Check(
+        Breach.DOUBLED,
+        "item and stamp, more than once in " + table,
+        "SELECT item, stamp FROM %s GROUP BY item, stamp HAVING COUNT(*) > 1".formatted(table));
+  }
+
+  private static Check reversals(String table) {
+    return new Check(
+        Breach.OUT_OF_ORDER,
+        "item and stamp, after a later one in " + table,
+        """
+        SELECT item, stamp FROM (
+          SELECT item, stamp, LAG(stamp) OVER (PARTITION BY item ORDER BY n) previous FROM %s
+        ) pairs WHERE stamp < previous
+        """
+            .formatted(table));
   }
 }

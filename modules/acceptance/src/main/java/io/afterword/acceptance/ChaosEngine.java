@@ -1,6 +1,8 @@
 package io.afterword.acceptance;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.Operation;
+import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
@@ -30,34 +32,60 @@ public final class ChaosEngine {
 
   /** Takes the database's URL and the service's. */
   public static void main(String[] arguments) {
-    HikariDataSource pool = new HikariDataSource();
-    pool.setJdbcUrl(arguments[0]);
-    pool.setConnectionTimeout(2000);
-    builder(pool, arguments[1]).start();
+    builder(pool(arguments[0]), arguments[1]).start();
     System.out.println("ready");
   }
 
+  /** The first release. */
   public static AfterwordBuilder builder(DataSource dataSource, String serviceUrl) {
-    String query = "?item={{id}}&version={{version}}";
-    return Afterword.builder(dataSource)
-        .settings(SETTINGS)
-        .trigger(
-            Trigger.named("answer")
-                .table("items")
-                .watch("version")
-                .writes("answer")
-                .handler(
-                    Webhook.to(serviceUrl + "/answer" + query)
-                        .writeBack("answer", "/answer")
-                        .build()))
-        .trigger(
-            Trigger.named("ledger")
-                .table("items")
-                .watch("version")
-                .when("NEW.id MOD " + LEDGER_EVERY + " = 0")
-                .handler(
-                    Webhook.to(serviceUrl + "/ledger" + query)
-                        .sql("INSERT INTO ledger (item, version) VALUES ({{id}}, {{version}})")
-                        .build()));
+    return builder(dataSource, serviceUrl, SETTINGS, 1);
+  }
+
+  /**
+   * Release 2 has other columns, operations, conditions and ordering keys than release 1, but the
+   * writers' changes fire both alike.
+   */
+  static AfterwordBuilder builder(
+      DataSource dataSource, String serviceUrl, TriggerSettings settings, int release) {
+    String query = "?item={{id}}&version={{version}}&stamp={{stamp}}";
+    String inLedger = "NEW.id MOD " + LEDGER_EVERY + " = 0";
+    Trigger<Row> answer =
+        onItems(Duty.ANSWER)
+            .writes("answer", "answered")
+            .handler(
+                Webhook.to(serviceUrl + "/answer" + query)
+                    .writeBack("answer", "/version")
+                    .writeBack("answered", "/stamp")
+                    .build());
+    Trigger<Row> ledger =
+        onItems(Duty.LEDGER)
+            .when(inLedger)
+            .handler(
+                Webhook.to(serviceUrl + "/ledger" + query)
+                    .sql(
+                        "INSERT INTO ledger (item, version, stamp) VALUES ({{id}}, {{version}}, {{stamp}})")
+                    .build());
+    AfterwordBuilder builder = Afterword.builder(dataSource).settings(settings);
+    return release == 1
+        ? builder.trigger(answer).trigger(ledger)
+        : builder
+            .trigger(answer.watch("version", "extra").on(Operation.values()))
+            .trigger(ledger.when(inLedger + " AND NEW.version <> 0"))
+            .settings(Duty.LEDGER.trigger, settings.orderBy("NEW.id DIV " + 2 * LEDGER_EVERY));
+  }
+
+  static DataSource pool(String url) {
+    HikariDataSource pool = new HikariDataSource();
+    pool.setJdbcUrl(url);
+    pool.setConnectionTimeout(2000);
+    return pool;
+  }
+
+  static boolean isInLedger(int item) {
+    return item % LEDGER_EVERY == 0;
+  }
+
+  private static Trigger<Row> onItems(Duty duty) {
+    return Trigger.named(duty.trigger).table("items").watch("version").columns("stamp", "note");
   }
 }

@@ -2,31 +2,55 @@ package io.afterword.acceptance;
 
 import io.afterword.fixtures.TestDatabase;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
 
 /** An application's tables, its writers and its service, ready for engines to be started on. */
 public final class Scene implements AutoCloseable {
+  /**
+   * A stamp names a writer's transaction, and is never given out twice. The service answers with
+   * the version and the stamp that it was asked about. A person's edit sets the answer to minus the
+   * version. Any other update that keeps the version is a write-back, even a repeated one.
+   */
+  private static final List<String> SCHEMA =
+      List.of(
+          """
+          CREATE TABLE items (
+            id INT PRIMARY KEY, version INT NOT NULL, stamp INT NOT NULL, answer INT, answered INT,
+            note VARCHAR(20), extra INT)
+          """,
+          "CREATE TABLE commits (stamp INT PRIMARY KEY)",
+          "CREATE TABLE ledger (n INT AUTO_INCREMENT PRIMARY KEY, item INT, version INT, stamp INT)",
+          """
+          CREATE TABLE answers (
+            n INT AUTO_INCREMENT PRIMARY KEY, item INT, stamp INT,
+            stale BOOLEAN, edited_before BOOLEAN, edited_after BOOLEAN)
+          """,
+          "CREATE TABLE probes (id INT AUTO_INCREMENT PRIMARY KEY, meant_for INT, handled_by INT)",
+          """
+          CREATE TRIGGER log_answers AFTER UPDATE ON items FOR EACH ROW
+          IF NEW.version = OLD.version
+            AND (OLD.answer <=> -OLD.version OR NOT NEW.answer <=> -NEW.version) THEN
+            INSERT INTO answers (item, stamp, stale, edited_before, edited_after) VALUES (
+              NEW.id, NEW.answered,
+              NOT (NEW.answered <=> NEW.stamp AND ABS(NEW.answer) <=> NEW.version),
+              OLD.answer <=> -OLD.version, NEW.answer <=> -NEW.version);
+          END IF
+          """);
+
   private final TestDatabase database;
   private final StandInService service;
   private final Writers writers;
+  private final StallWatch stalls;
 
   /** Installs the triggers. The writers wait until they are allowed some changes. */
   public Scene(TestDatabase database, long seed, int items) {
     this.database = database;
     this.service = new StandInService(seed);
-    database.execute("CREATE TABLE items (id INT PRIMARY KEY, version INT NOT NULL, answer INT)");
-    database.execute(
-        "CREATE TABLE ledger (n BIGINT AUTO_INCREMENT PRIMARY KEY, item INT, version INT)");
-    database.execute(
-        "CREATE TABLE answers (n BIGINT AUTO_INCREMENT PRIMARY KEY, item INT, version INT, row_version INT)");
-    // Writers always change the version, so any other update is a write-back, even a repeated one.
-    database.execute(
-        """
-        CREATE TRIGGER log_answers AFTER UPDATE ON items FOR EACH ROW IF NEW.version = OLD.version THEN
-          INSERT INTO answers (item, version, row_version) VALUES (NEW.id, NEW.answer, NEW.version);
-        END IF
-        """);
+    SCHEMA.forEach(database::execute);
     ChaosEngine.builder(database.dataSource(), service.url()).install();
     this.writers = new Writers(database.url(), seed, items);
+    this.stalls = new StallWatch(database.url());
   }
 
   public TestDatabase database() {
@@ -41,6 +65,10 @@ public final class Scene implements AutoCloseable {
     return writers;
   }
 
+  StallWatch stalls() {
+    return stalls;
+  }
+
   /** How many changes the engines have ended. */
   public long runs() {
     return database.number("SELECT COUNT(*) FROM afterword_run");
@@ -52,6 +80,16 @@ public final class Scene implements AutoCloseable {
         "SELECT SUM(IF(id MOD " + ChaosEngine.LEDGER_EVERY + " = 0, 2, 1) * version) FROM items");
   }
 
+  /** Whether the application's tables lack a write-back. */
+  boolean isOwed() {
+    return Arrays.stream(Duty.values()).anyMatch(duty -> database.number(duty.owingSql) == 1);
+  }
+
+  /** A number that changes with every write-back. */
+  long progress() {
+    return Arrays.stream(Duty.values()).mapToLong(duty -> database.number(duty.progressSql)).sum();
+  }
+
   /**
    * Stops the writers, waits until all has ended or nothing has for {@code patience}, and audits.
    */
@@ -60,18 +98,20 @@ public final class Scene implements AutoCloseable {
     long changes = changes();
     long runs = runs();
     for (long movedAt = System.nanoTime();
-        runs < changes && System.nanoTime() - movedAt < patience.toNanos(); ) {
+        (runs < changes || isOwed()) && System.nanoTime() - movedAt < patience.toNanos(); ) {
       Thread.sleep(100 + runs / 1000);
       long now = runs();
       movedAt = now > runs ? System.nanoTime() : movedAt;
       runs = now;
     }
+    stalls.close();
     return Audit.of(this);
   }
 
   @Override
   public void close() throws InterruptedException {
     writers.close();
+    stalls.close();
     service.close();
   }
 }

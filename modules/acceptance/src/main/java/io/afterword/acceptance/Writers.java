@@ -11,13 +11,16 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.stream.IntStream;
 
 /**
  * Applications that insert items and raise their versions by one, in small transactions, some of
- * which they roll back. Each has items of its own, so any lock error is the engine's doing.
+ * which they roll back, and people who edit answers. Each has items of its own, so any lock error is the engine's doing.
  */
 public final class Writers implements AutoCloseable {
   private static final int COUNT = 4;
@@ -26,9 +29,12 @@ public final class Writers implements AutoCloseable {
   private final String url;
   private final int items;
   private final AtomicLong committed = new AtomicLong();
+  private final AtomicInteger stamps = new AtomicInteger();
+  private final ReadWriteLock underWay = new ReentrantReadWriteLock(true);
   private final List<String> failures = new CopyOnWriteArrayList<>();
   private final List<Thread> threads = new ArrayList<>();
   private volatile long allowed;
+  private volatile double editRate;
   private volatile boolean stopped;
   private volatile boolean databaseMayDie;
 
@@ -57,6 +63,28 @@ public final class Writers implements AutoCloseable {
     return committed.get();
   }
 
+  /** The latest stamp that a transaction has taken. */
+  int stamp() {
+    return stamps.get();
+  }
+
+  /** After this share of the transactions, someone edits the answers of half of their items. */
+  void edit(double rate) {
+    editRate = rate;
+  }
+
+  /** Ends the allowance, and waits for the transactions that are under way. */
+  void halt() {
+    allowed = 0;
+    underWay.writeLock().lock();
+    underWay.writeLock().unlock();
+  }
+
+  /** Forgets the commits that the database has lost. */
+  void recount(long kept) {
+    committed.set(kept);
+  }
+
   /** From now on, a lost connection is not held against the engine. */
   public void expectDatabaseKills() {
     databaseMayDie = true;
@@ -80,9 +108,7 @@ public final class Writers implements AutoCloseable {
           Statement statement = connection.createStatement()) {
         connection.setAutoCommit(false);
         while (!stopped) {
-          if (committed.get() < allowed) {
-            transact(statement, writer, random);
-          } else {
+          if (!transactIfAllowed(statement, writer, random)) {
             LockSupport.parkNanos(5_000_000);
           }
         }
@@ -95,26 +121,50 @@ public final class Writers implements AutoCloseable {
     }
   }
 
+  private boolean transactIfAllowed(Statement statement, int writer, Random random)
+      throws SQLException {
+    underWay.readLock().lock();
+    try {
+      boolean due = committed.get() < allowed;
+      if (due) {
+        transact(statement, pick(writer, random), random);
+      }
+      return due;
+    } finally {
+      underWay.readLock().unlock();
+    }
+  }
+
+  private int[] pick(int writer, Random random) {
+    return IntStream.range(0, 1 + random.nextInt(20))
+        .map(
+            i -> COUNT * random.nextInt(random.nextInt(50) == 0 ? HOT_ITEMS : items / COUNT) + writer)
+        .distinct()
+        .toArray();
+  }
+
   /** A version that is rolled back is negative, so the call log would show it. */
-  private void transact(Statement statement, int writer, Random random) throws SQLException {
+  private void transact(Statement statement, int[] ids, Random random) throws SQLException {
     boolean keep = random.nextInt(20) > 0;
-    int[] ids =
-        IntStream.range(0, 1 + random.nextInt(20))
-            .map(
-                i ->
-                    COUNT * random.nextInt(random.nextInt(50) == 0 ? HOT_ITEMS : items / COUNT)
-                        + writer)
-            .distinct()
-            .toArray();
+    int stamp = stamps.incrementAndGet();
     statement.execute(
-        Arrays.stream(ids)
-            .mapToObj(id -> "(" + id + (keep ? ", 1)" : ", -1)"))
-            .collect(
-                joining(
-                    ",",
-                    "INSERT INTO items (id, version) VALUES ",
-                    " ON DUPLICATE KEY UPDATE version = " + (keep ? "version + 1" : "-1"))));
+        "INSERT INTO items (id, version, stamp) VALUES %s ON DUPLICATE KEY UPDATE version = %s, stamp = %s"
+            .formatted(
+                Arrays.stream(ids)
+                    .mapToObj(id -> "(" + id + (keep ? ", 1, " : ", -1, ") + stamp + ")")
+                    .collect(joining(",")),
+                keep ? "version + 1" : "-1",
+                stamp));
+    statement.execute("INSERT INTO commits VALUES (" + stamp + ")");
     statement.execute(keep ? "COMMIT" : "ROLLBACK");
     committed.addAndGet(keep ? ids.length : 0);
+    if (keep && random.nextDouble() < editRate) {
+      // One row at a time: a list can turn into a scan, which locks the other writers' rows.
+      for (int i = 0; i < ids.length; i += 2) {
+        statement.execute(
+            "UPDATE items SET answer = -version WHERE NOT answer <=> -version AND id = " + ids[i]);
+      }
+      statement.execute("COMMIT");
+    }
   }
 }

@@ -1,7 +1,9 @@
 package io.afterword.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import io.afterword.acceptance.StandInService.Manner;
 import io.afterword.core.Afterword;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
@@ -9,14 +11,18 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 
-/** Breaks the engine on purpose, by rewriting its SQL, to show that the audit can fail. */
+/** Breaks the engine on purpose, mostly by rewriting its SQL, to show that the audit can fail. */
 class AuditTest {
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final int CHANGES = 600;
+
   @Test
   void anEngineThatDeletesOutboxRowsItHasNotReadLosesChanges() throws Exception {
     Audit audit =
@@ -25,8 +31,8 @@ class AuditTest {
                 sql.replace(" AND t.id = x.id WHERE t.captured_at <=", " WHERE 0 <")
                     .replaceAll(
                         "(?s)(FROM afterword_outbox.*ORDER BY lane, id LIMIT) \\d+", "$1 5"),
-            db -> {});
-    assertThat(audit.lost()).isPositive();
+            scene -> {});
+    assertThat(audit.count(Breach.LOST)).isPositive();
     assertThat(audit.passed()).isFalse();
   }
 
@@ -39,8 +45,8 @@ class AuditTest {
                 sql.contains("t.captured_at <=") && deletes.incrementAndGet() <= 24
                     ? sql + " AND FALSE"
                     : sql,
-            db -> {});
-    assertThat(audit.doubled()).isPositive();
+            scene -> {});
+    assertThat(audit.count(Breach.DOUBLED)).isPositive();
   }
 
   @Test
@@ -48,14 +54,14 @@ class AuditTest {
     assertThat(
             audit(
                     sql -> sql.replace("ORDER BY lane, id LIMIT", "ORDER BY lane, id DESC LIMIT"),
-                    db -> {})
-                .outOfOrder())
+                    scene -> {})
+                .count(Breach.OUT_OF_ORDER))
         .isPositive();
   }
 
   @Test
   void anEngineThatWritesAnOlderAnswerIsStale() throws Exception {
-    assertThat(audit(sql -> sql.replaceAll("(t.`answer` = )", "$1-1 + "), db -> {}).stale())
+    assertThat(audit(sql -> sql.replaceAll("(t.`answer` = )", "$1-1 + "), scene -> {}).count(Breach.STALE))
         .isPositive();
   }
 
@@ -64,32 +70,91 @@ class AuditTest {
     assertThat(
             audit(
                     sql -> sql,
-                    db ->
-                        db.execute(
+                    scene ->
+                        scene.database().execute(
                             "CREATE TRIGGER broken AFTER INSERT ON items FOR EACH ROW IF NEW.id < 40 THEN SIGNAL SQLSTATE '45000'; END IF"))
-                .failedWrites())
-        .isNotEmpty();
+                .count(Breach.FAILED_WRITES))
+        .isPositive();
   }
 
-  private static Audit audit(UnaryOperator<String> sabotage, Consumer<TestDatabase> prepare)
+  @Test
+  void anEngineThatKnowsOfNoEditOverwritesThem() throws Exception {
+    Audit audit =
+        audit(
+            sql -> sql,
+            scene -> {
+              scene.writers().edit(1);
+              write(scene);
+              scene.database().execute("DELETE FROM afterword_outbox WHERE lane < 0");
+            });
+    assertThat(audit.count(Breach.EDITS_OVERWRITTEN)).isPositive();
+    assertThat(audit.editsKept()).isZero();
+  }
+
+  @Test
+  void aStallCountsOnlyWhereHealthDoesNotReportIt() throws Exception {
+    try (TestDatabase db = MariaDbServer.shared().newDatabase();
+        Scene scene = new Scene(db, 1, 400)) {
+      scene.service().adopt(Manner.STALLING, Integer.MAX_VALUE);
+      write(scene);
+      try (Afterword engine = ChaosEngine.builder(db.dataSource(), scene.service().url()).start()) {
+        scene.stalls().start(trigger -> trigger.equals("ledger"), Duration.ofSeconds(1));
+        await().atMost(PATIENCE).until(() -> !scene.stalls().unreported().isEmpty());
+        scene.stalls().close();
+        scene.service().recover();
+        engine.drain(PATIENCE);
+        Audit audit = scene.finish(Duration.ZERO);
+        assertThat(audit.count(Breach.UNREPORTED_STALLS)).isOne();
+        assertThat(audit.toString()).contains("unreported stalls: trigger answer");
+      }
+    }
+  }
+
+  @Test
+  void aKeyThatComesAgainAfterARestoreLosesItsSecondChange() throws Exception {
+    try (TestDatabase db = MariaDbServer.shared().newDatabase();
+        Scene scene = new Scene(db, 1, 400)) {
+      for (int stamp = 1; stamp <= 2; stamp++) {
+        for (String table : List.of("commits", "items", "answers")) {
+          db.execute("TRUNCATE " + table);
+        }
+        db.execute("INSERT INTO commits VALUES (?)", stamp);
+        db.execute("INSERT INTO items (id, version, stamp) VALUES (1, 1, ?)", stamp);
+        // Keys are made of these two.
+        db.execute("UPDATE afterword_outbox SET id = 1000, captured_at = 1 WHERE lane > 0");
+        try (Afterword engine = ChaosEngine.builder(db.dataSource(), scene.service().url()).start()) {
+          scene.service().behave(Duration.ZERO, 0);
+          engine.drain(PATIENCE);
+        }
+      }
+      Audit audit = scene.finish(Duration.ZERO);
+      assertThat(audit.undone()).isOne();
+      assertThat(audit.count(Breach.LOST)).isOne();
+      assertThat(audit.toString()).contains("stood for");
+    }
+  }
+
+  private static Audit audit(UnaryOperator<String> sabotage, Consumer<Scene> prepare)
       throws Exception {
     try (TestDatabase db = MariaDbServer.shared().newDatabase();
         Scene scene = new Scene(db, 1, 400)) {
       scene.service().behave(Duration.ZERO, 0);
-      prepare.accept(db);
-      scene.writers().allow(600);
-      org.awaitility.Awaitility.await()
-          .atMost(Duration.ofMinutes(1))
-          .until(() -> scene.writers().committed() >= 600);
-      scene.writers().close();
+      prepare.accept(scene);
+      write(scene);
       try (Afterword engine =
           ChaosEngine.builder(
                   rewriting(DataSource.class, db.dataSource(), sabotage), scene.service().url())
               .start()) {
-        engine.drain(Duration.ofMinutes(1));
+        engine.drain(PATIENCE);
         return scene.finish(Duration.ZERO);
       }
     }
+  }
+
+  private static void write(Scene scene) {
+    scene.writers().allow(CHANGES);
+    await().atMost(PATIENCE).until(() -> scene.writers().committed() >= CHANGES);
+    scene.writers().halt();
   }
 
   private static <T> T rewriting(Class<T> type, Object target, UnaryOperator<String> rewrite) {

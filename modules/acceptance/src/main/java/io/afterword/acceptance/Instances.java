@@ -1,0 +1,74 @@
+package io.afterword.acceptance;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** The application's processes, and their health. */
+final class Instances implements AutoCloseable {
+  private final String databaseUrl;
+  private final String serviceUrl;
+  private final Evidence evidence;
+  private final List<Instance> started = new ArrayList<>();
+  private final List<Instance> running = new CopyOnWriteArrayList<>();
+  private List<String> lastProblems = List.of();
+
+  Instances(String databaseUrl, String serviceUrl, Evidence evidence) {
+    this.databaseUrl = databaseUrl;
+    this.serviceUrl = serviceUrl;
+    this.evidence = evidence;
+  }
+
+  Instance start(int release) {
+    Instance instance = Instance.start(release, databaseUrl, serviceUrl);
+    started.add(instance);
+    evidence.note("starting instance " + started.size() + ", of release " + release);
+    instance.awaitReady();
+    running.add(instance);
+    return instance;
+  }
+
+  /** The one instance that runs between deployments. */
+  Instance only() {
+    return running.get(0);
+  }
+
+  void kill(Instance instance) {
+    running.remove(instance);
+    instance.process().close();
+  }
+
+  void stop(Instance instance) {
+    running.remove(instance);
+    instance.process().signal("TERM");
+    instance.process().awaitExit();
+    evidence.note("stopped instance " + (started.indexOf(instance) + 1));
+  }
+
+  boolean anyDied() {
+    return running.stream().anyMatch(instance -> !instance.process().isAlive());
+  }
+
+  /** Those of all instances. Each change of them goes into the evidence. */
+  synchronized List<String> problems() {
+    List<String> problems =
+        running.isEmpty()
+            ? List.of("no instance runs")
+            : running.stream().flatMap(instance -> instance.problems().stream()).toList();
+    if (!problems.equals(lastProblems)) {
+      evidence.note("health: " + (problems.isEmpty() ? "up" : problems));
+      lastProblems = problems;
+    }
+    return problems;
+  }
+
+  /** What each has printed, in the order of their starts. */
+  List<String> logs() {
+    return started.stream().map(instance -> instance.process().output()).toList();
+  }
+
+  @Override
+  public void close() {
+    started.forEach(this::kill);
+  }
+}
