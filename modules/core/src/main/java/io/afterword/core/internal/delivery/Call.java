@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,11 @@ final class Call {
   /** Time-outs follow real time, so that a test may move the clock during a call. */
   void keepAlive() {
     deadline = System.nanoTime() + timeout;
+  }
+
+  /** Until {@link #keepAlive}, since waiting for the database uses no attempt. */
+  void stopTime() {
+    deadline = System.nanoTime() + Long.MAX_VALUE / 2;
   }
 
   boolean isOverdue(long nanoTime) {
@@ -70,6 +76,16 @@ final class Call {
       interrupt();
     }
     return started;
+  }
+
+  /** An error with the stack of the handler's thread; null if the handler has returned. */
+  synchronized @Nullable TimeoutException whereItHangs() {
+    if (thread == null) {
+      return null;
+    }
+    TimeoutException hung = new TimeoutException("The handler had not returned");
+    hung.setStackTrace(thread.getStackTrace());
+    return hung;
   }
 
   void interrupt() {

@@ -10,10 +10,12 @@ import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.model.Fingerprint;
 import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.WaitingCauses;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +56,7 @@ public final class Delivery implements Candidate {
 
   // Set on the way to the handler.
   volatile boolean hasSuccessor;
-  private volatile long nextInsert;
+
   private long editsAfter;
   RowKey key = RowKey.UNKNOWN;
   boolean hasFreshKey;
@@ -69,16 +71,20 @@ public final class Delivery implements Candidate {
   @Nullable Row loadedBefore;
   @Nullable Fingerprint seen;
   long queuedAt;
+  boolean isExempt;
+  CrashGuard.@Nullable Suspicion suspicion;
 
   // Set on the way back.
   Fate fate = Fate.RETURNED;
   RunStatus status = RunStatus.DONE;
   long failedAt;
+  @Nullable Throwable thrown;
   @Nullable SqlWork work;
   @Nullable Result mark;
   boolean hadWork;
   boolean mayHaveRun;
   int commitTries;
+  boolean isReported;
   int lostConnections;
   private @Nullable Runnable cleanup;
 
@@ -159,8 +165,13 @@ public final class Delivery implements Candidate {
   }
 
   @Override
-  public long nextInsert() {
-    return nextInsert;
+  public boolean hasSuccessor() {
+    return hasSuccessor;
+  }
+
+  @Override
+  public boolean isConfirmed() {
+    return revival == Revival.CONFIRMED;
   }
 
   /** For a dry run, whose changes have no place in the outbox. */
@@ -171,13 +182,6 @@ public final class Delivery implements Candidate {
   /** Notes that no other row has had its key, as far as any pending change is concerned. */
   public void noteFreshKey() {
     hasFreshKey = true;
-  }
-
-  /** Notes a later change of its line, which may show that its row was replaced. */
-  public void noteInsert(Captured insert) {
-    if (nextInsert == 0 && insert.keyHash() == change.keyHash()) {
-      nextInsert = insert.outboxId();
-    }
   }
 
   public long line() {
@@ -234,10 +238,22 @@ public final class Delivery implements Candidate {
   }
 
   public Optional<RunStore.Failure> failure() {
+    Throwable error = status == RunStatus.DEAD ? thrown : null;
     return failedAt == 0
         ? Optional.empty()
         : Optional.of(
-            new RunStore.Failure(owner.lane(), seq, failedAt, attempts, String.valueOf(summary)));
+            new RunStore.Failure(
+                owner.lane(),
+                seq,
+                failedAt,
+                attempts,
+                String.valueOf(summary),
+                error == null ? null : Texts.stackTrace(error)));
+  }
+
+  /** Whether it was last put off because its service refused it. */
+  boolean wasRefused() {
+    return summary != null && summary.startsWith(WaitingCauses.UNAVAILABLE);
   }
 
   /** A change for the current row that led to no call was never a change, and leaves no run. */
@@ -248,6 +264,11 @@ public final class Delivery implements Candidate {
   /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
   @Nullable Result update() {
     return status == RunStatus.DONE ? result : mark;
+  }
+
+  /** Whether its effect must not run after later changes of its row. */
+  boolean isRetriedInOrder() {
+    return isRetried() && revival != Revival.LATE;
   }
 
   /** How many write-backs in a row will have led to whatever this one fires. */

@@ -26,12 +26,18 @@ public final class Uninstaller {
           "afterword_outbox",
           "afterword_waiting",
           "afterword_attempt",
+          "afterword_call",
           "afterword_run",
           "afterword_progress",
           "afterword_pruned",
           "afterword_mailbox");
   private static final List<String> BY_TRIGGER =
-      List.of("afterword_job", "afterword_counter", "afterword_gauge", "afterword_gap");
+      List.of(
+          "afterword_job",
+          "afterword_counter",
+          "afterword_gauge",
+          "afterword_holdup",
+          "afterword_gap");
 
   private final Stores stores;
   private final Dialect dialect;
@@ -110,7 +116,7 @@ public final class Uninstaller {
     }
     List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
-      installer.dropHooks(session, declaration.name());
+      installer.dropHooks(session, declaration);
       stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {

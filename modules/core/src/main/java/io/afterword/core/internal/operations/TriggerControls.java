@@ -7,6 +7,7 @@ import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.sql.Capture;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.operations.Filter;
@@ -132,8 +133,10 @@ record TriggerControls(Desk desk) implements Triggers {
   /** Changes that are captured from now on are never in it. */
   private Scope scope(Declaration declaration, @Nullable Instant from, @Nullable Instant to) {
     Selection range = Selection.of(desk, declaration, Filter.all().from(from).to(to));
-    return Scope.capturedBetween(
-        declaration.lanes(), range.from(), Math.min(range.to(), desk.read(desk::databaseNow) + 1));
+    long end =
+        desk.administer(
+            session -> new Backlog(desk.stores()).endOfCaptures(session, declaration.lanes()));
+    return Scope.capturedBetween(declaration.lanes(), range.from(), Math.min(range.to(), end + 1));
   }
 
   private List<TriggerStatus> statusOf(List<Declaration> declarations) {
@@ -176,7 +179,8 @@ record TriggerControls(Desk desk) implements Triggers {
                 Math.max(0, desk.databaseNow(session) - census.oldest()), ChronoUnit.MICROS),
         totals.lastEnded(),
         totals.counters(),
-        CaptureSwitch.gaps(session, desk.stores(), control));
+        CaptureSwitch.gaps(session, desk.stores(), control),
+        new HoldupStore(desk.dialect()).of(session, control.id()));
   }
 
   static State state(Control control, FigureStore.Gauge gauge) {
