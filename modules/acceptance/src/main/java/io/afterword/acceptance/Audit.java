@@ -72,7 +72,8 @@ public record Audit(
     Findings findings = new Findings();
     CallAudit calls = new CallAudit(db, scene.service().calls(), findings);
     for (Check check : CHECKS) {
-      db.rows(check.sql()).forEach(row -> findings.add(check.breach(), check.meaning() + " " + row));
+      db.rows(check.sql())
+          .forEach(row -> findings.add(check.breach(), check.meaning() + " " + row));
     }
     scene.stalls().unreported().forEach(stall -> findings.add(Breach.UNREPORTED_STALLS, stall));
     scene.writers().failures().forEach(failure -> findings.add(Breach.FAILED_WRITES, failure));

@@ -80,8 +80,7 @@ final class CallAudit {
 
   private void judgeOrder(Change change) {
     Step step = change.step();
-    if (step.version() > versions.getOrDefault(step.item(), 0)
-        || !called.add(step)) {
+    if (step.version() > versions.getOrDefault(step.item(), 0) || !called.add(step)) {
       findings.add(Breach.DOUBLED, "the database never held " + change);
     } else if (step.version() > 1
         && !accepted.contains(new Step(step.ledger(), step.item(), step.version() - 1))) {

@@ -79,7 +79,7 @@ public final class Chaos {
       passed = audit.passed();
       return audit;
     } catch (RuntimeException e) {
-      progress.accept("Stopped: " + e.getMessage() + ". Health: " + instances.problems());
+      progress.accept("Stopped: " + e.getMessage() + ". Health: " + instances.reports());
       throw e;
     } finally {
       if (!passed) {
@@ -90,7 +90,7 @@ public final class Chaos {
 
   private void strikeAll(int changes, List<Fault> faults, long seed) throws InterruptedException {
     instances.start(1);
-    scene.stalls().start(trigger -> !instances.problems().isEmpty(), LONGEST_SILENCE);
+    scene.stalls().start(instances::reportsOn, LONGEST_SILENCE);
     Pace pace = new Pace(scene, instances, changes / (faults.size() + 1), seed);
     Strikes strikes = new Strikes(scene, servers, instances, pace);
     for (int i = 0; i < faults.size(); i++) {

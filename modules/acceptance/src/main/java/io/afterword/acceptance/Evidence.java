@@ -31,7 +31,7 @@ final class Evidence {
     Stream<String> calls = scene.service().calls().stream().map(Call::toString);
     Files.write(folder.resolve("calls.log"), (Iterable<String>) calls::iterator);
     try {
-      servers.dumpTo(folder.resolve("database.sql"));
+      Files.writeString(folder.resolve("database.sql"), servers.dump());
     } catch (IllegalStateException e) {
       Files.writeString(folder.resolve("no-database.log"), e.toString());
     }

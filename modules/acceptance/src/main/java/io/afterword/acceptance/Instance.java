@@ -1,10 +1,12 @@
 package io.afterword.acceptance;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.sun.net.httpserver.HttpServer;
 import io.afterword.Outcome;
 import io.afterword.core.Afterword;
+import io.afterword.core.Health;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.fixtures.JavaProcess;
@@ -19,11 +21,14 @@ import java.net.URLConnection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** One release of the application in a process of its own, which tells its health over HTTP. */
 record Instance(int release, JavaProcess process, int healthPort) {
+  /** History is short, so that pruning meets the faults too. */
   private static final TriggerSettings SETTINGS =
-      ChaosEngine.SETTINGS.timeout(Duration.ofSeconds(5));
+      ChaosEngine.SETTINGS.timeout(Duration.ofSeconds(5)).retention(Duration.ofDays(1), 50_000);
+
   private static final int HEALTH_TIMEOUT_MILLIS = 5000;
 
   /** Takes the database's URL, the service's, the release and the port for its health. */
@@ -43,9 +48,7 @@ record Instance(int release, JavaProcess process, int healthPort) {
         exchange -> {
           try (exchange) {
             exchange.sendResponseHeaders(200, 0);
-            exchange
-                .getResponseBody()
-                .write(String.join("\n", engine.health().problems()).getBytes(UTF_8));
+            exchange.getResponseBody().write(describe(engine.health()).getBytes(UTF_8));
           }
         });
     health.start();
@@ -76,7 +79,7 @@ record Instance(int release, JavaProcess process, int healthPort) {
   }
 
   /** What a monitor would see. An instance that does not answer has a problem too. */
-  List<String> problems() {
+  List<String> reports() {
     try {
       URLConnection connection =
           URI.create("http://127.0.0.1:" + healthPort).toURL().openConnection(Proxy.NO_PROXY);
@@ -88,6 +91,17 @@ record Instance(int release, JavaProcess process, int healthPort) {
     } catch (IOException e) {
       return List.of("no answer: " + e.getMessage());
     }
+  }
+
+  static boolean namesATrigger(String report) {
+    return report.startsWith("trigger ");
+  }
+
+  /** Other warnings, such as that of a past failover, would excuse any stall while they last. */
+  private static String describe(Health health) {
+    return Stream.concat(
+            health.problems().stream(), health.warnings().stream().filter(Instance::namesATrigger))
+        .collect(joining("\n"));
   }
 
   /** Fires only for rows that are meant for its release, and so shows whose hooks are installed. */

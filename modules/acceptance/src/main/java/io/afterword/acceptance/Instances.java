@@ -11,7 +11,7 @@ final class Instances implements AutoCloseable {
   private final Evidence evidence;
   private final List<Instance> started = new ArrayList<>();
   private final List<Instance> running = new CopyOnWriteArrayList<>();
-  private List<String> lastProblems = List.of();
+  private List<String> lastReports = List.of();
 
   Instances(String databaseUrl, String serviceUrl, Evidence evidence) {
     this.databaseUrl = databaseUrl;
@@ -50,16 +50,24 @@ final class Instances implements AutoCloseable {
   }
 
   /** Those of all instances. Each change of them goes into the evidence. */
-  synchronized List<String> problems() {
-    List<String> problems =
+  synchronized List<String> reports() {
+    List<String> reports =
         running.isEmpty()
             ? List.of("no instance runs")
-            : running.stream().flatMap(instance -> instance.problems().stream()).toList();
-    if (!problems.equals(lastProblems)) {
-      evidence.note("health: " + (problems.isEmpty() ? "up" : problems));
-      lastProblems = problems;
+            : running.stream().flatMap(instance -> instance.reports().stream()).toList();
+    if (!reports.equals(lastReports)) {
+      evidence.note("health: " + (reports.isEmpty() ? "up" : reports));
+      lastReports = reports;
     }
-    return problems;
+    return reports;
+  }
+
+  /** Whether health says that this trigger, or a whole engine, is held up. */
+  boolean reportsOn(String trigger) {
+    return reports().stream()
+        .anyMatch(
+            report ->
+                !Instance.namesATrigger(report) || report.startsWith("trigger " + trigger + ":"));
   }
 
   /** What each has printed, in the order of their starts. */

@@ -38,6 +38,9 @@ public final class Scene implements AutoCloseable {
           END IF
           """);
 
+  /** Time for a write-back too many to show. */
+  private static final Duration AFTERMATH = Duration.ofMillis(500);
+
   private final TestDatabase database;
   private final StandInService service;
   private final Writers writers;
@@ -86,23 +89,23 @@ public final class Scene implements AutoCloseable {
   }
 
   /** A number that changes with every write-back. */
-  long progress() {
+  private long progress() {
     return Arrays.stream(Duty.values()).mapToLong(duty -> database.number(duty.progressSql)).sum();
   }
 
   /**
-   * Stops the writers, waits until all has ended or nothing has for {@code patience}, and audits.
+   * Stops the writers, waits until nothing is owed or nothing has moved for {@code patience}, and
+   * audits.
    */
   public Audit finish(Duration patience) throws InterruptedException {
     writers.close();
-    long changes = changes();
-    long runs = runs();
-    for (long movedAt = System.nanoTime();
-        (runs < changes || isOwed()) && System.nanoTime() - movedAt < patience.toNanos(); ) {
-      Thread.sleep(100 + runs / 1000);
-      long now = runs();
-      movedAt = now > runs ? System.nanoTime() : movedAt;
-      runs = now;
+    long progress = progress();
+    long movedAt = System.nanoTime();
+    while (System.nanoTime() - movedAt < (isOwed() ? patience : AFTERMATH).toNanos()) {
+      Thread.sleep(200);
+      long now = progress();
+      movedAt = now == progress ? movedAt : System.nanoTime();
+      progress = now;
     }
     stalls.close();
     return Audit.of(this);

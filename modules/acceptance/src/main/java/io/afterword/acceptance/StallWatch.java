@@ -53,7 +53,7 @@ final class StallWatch implements AutoCloseable {
     thread.start();
   }
 
-  /** Rises whenever a stall is seen to be reported, or is counted as unreported. */
+  /** Rises whenever there are stalls, and each is reported or has been counted as unreported. */
   long verdicts() {
     return verdicts.get();
   }
@@ -75,15 +75,18 @@ final class StallWatch implements AutoCloseable {
       LockSupport.parkNanos(INTERVAL);
       long step = Math.min(LONGEST_STEP, System.nanoTime() - before);
       before = System.nanoTime();
+      List<Track> stalled = tracks.stream().filter(this::isStalled).toList();
       for (Track track : tracks) {
-        if (!isStalled(track)) {
-          track.silentNanos = 0;
-        } else if (reported.test(track.duty.trigger)) {
-          track.silentNanos = 0;
-          verdicts.incrementAndGet();
-        } else {
+        if (stalled.contains(track) && !reported.test(track.duty.trigger)) {
           noteSilence(track, step, limit);
+        } else {
+          track.silentNanos = 0;
         }
+      }
+      if (!stalled.isEmpty()
+          && stalled.stream()
+              .allMatch(track -> track.silentNanos == 0 || track.silentNanos >= limit.toNanos())) {
+        verdicts.incrementAndGet();
       }
     }
   }
@@ -91,13 +94,10 @@ final class StallWatch implements AutoCloseable {
   private void noteSilence(Track track, long step, Duration limit) {
     boolean counted = track.silentNanos >= limit.toNanos();
     track.silentNanos += step;
-    if (track.silentNanos >= limit.toNanos()) {
-      if (!counted) {
-        unreported.add(
-            "trigger %s, for %d s until %tT"
-                .formatted(track.duty.trigger, limit.toSeconds(), System.currentTimeMillis()));
-      }
-      verdicts.incrementAndGet();
+    if (!counted && track.silentNanos >= limit.toNanos()) {
+      unreported.add(
+          "trigger %s, for %d s until %tT"
+              .formatted(track.duty.trigger, limit.toSeconds(), System.currentTimeMillis()));
     }
   }
 

@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 
-/** An HTTP service that answers with the version and stamp it was asked about, and logs every call. */
+/**
+ * An HTTP service that answers with the version and stamp it was asked about, and logs every call.
+ */
 public final class StandInService implements AutoCloseable {
   /** Every item with an id that this divides is refused, while any are. */
   static final int REFUSED_EVERY = 7;
@@ -36,7 +38,8 @@ public final class StandInService implements AutoCloseable {
    *
    * @param accepted whether the reply is a success
    */
-  public record Call(boolean ledger, int item, int version, int stamp, UUID key, boolean accepted) {}
+  public record Call(
+      boolean ledger, int item, int version, int stamp, UUID key, boolean accepted) {}
 
   /** How calls are answered. */
   enum Manner {
@@ -121,7 +124,8 @@ public final class StandInService implements AutoCloseable {
 
   private synchronized void answer(HttpServerRequest request) {
     int item = Integer.parseInt(request.getParam("item"));
-    boolean affects = affected < toAffect && (manner != Manner.REFUSING || item % REFUSED_EVERY == 0);
+    boolean affects =
+        affected < toAffect && (manner != Manner.REFUSING || item % REFUSED_EVERY == 0);
     affected += affects ? 1 : 0;
     Manner now = affects ? manner : Manner.PLAIN;
     boolean fails = now == Manner.PLAIN && random.nextDouble() < failureRate;

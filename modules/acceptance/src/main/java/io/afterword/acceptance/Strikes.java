@@ -1,6 +1,7 @@
 package io.afterword.acceptance;
 
 import io.afterword.acceptance.StandInService.Manner;
+import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.util.EnumMap;
 import java.util.Map;
@@ -75,13 +76,13 @@ final class Strikes {
   }
 
   private void failOver(boolean quietAfterwards) throws InterruptedException {
-    servers.addReplica();
+    MariaDbServer replica = servers.addReplica();
     pace.writeHalf();
     pace.awaitCalls();
-    servers.stopReplicating();
+    servers.stopReplicating(replica);
     pace.writeRest();
     pace.awaitNewCall();
-    servers.failOver();
+    servers.failOverTo(replica);
     afterStepBack(quietAfterwards);
   }
 
@@ -89,11 +90,11 @@ final class Strikes {
   private void restoreDump(boolean quietAfterwards) throws InterruptedException {
     pace.writeHalf();
     pace.awaitCalls();
-    servers.dump();
+    String dump = servers.dump();
     pace.writeRest();
     pace.awaitNewCall();
     scene.writers().halt();
-    servers.restore();
+    servers.restore(dump);
     afterStepBack(quietAfterwards);
   }
 
@@ -200,9 +201,9 @@ final class Strikes {
     service.recover();
   }
 
-  /** So that no earlier fault's problem passes for a report of the next. */
+  /** So that no earlier fault's report passes for one of the next. */
   private void awaitHealth() throws InterruptedException {
-    pace.await("health to recover", () -> instances.problems().isEmpty());
+    pace.await("health to recover", () -> instances.reports().isEmpty());
   }
 
   private void awaitVerdictOnStall() throws InterruptedException {

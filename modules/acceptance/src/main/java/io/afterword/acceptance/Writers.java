@@ -20,7 +20,8 @@ import java.util.stream.IntStream;
 
 /**
  * Applications that insert items and raise their versions by one, in small transactions, some of
- * which they roll back, and people who edit answers. Each has items of its own, so any lock error is the engine's doing.
+ * which they roll back, and people who edit answers. Each has items of its own, so any lock error
+ * is the engine's doing.
  */
 public final class Writers implements AutoCloseable {
   private static final int COUNT = 4;
@@ -138,7 +139,9 @@ public final class Writers implements AutoCloseable {
   private int[] pick(int writer, Random random) {
     return IntStream.range(0, 1 + random.nextInt(20))
         .map(
-            i -> COUNT * random.nextInt(random.nextInt(50) == 0 ? HOT_ITEMS : items / COUNT) + writer)
+            i ->
+                COUNT * random.nextInt(random.nextInt(50) == 0 ? HOT_ITEMS : items / COUNT)
+                    + writer)
         .distinct()
         .toArray();
   }

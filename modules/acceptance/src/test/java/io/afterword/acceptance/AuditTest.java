@@ -61,7 +61,9 @@ class AuditTest {
 
   @Test
   void anEngineThatWritesAnOlderAnswerIsStale() throws Exception {
-    assertThat(audit(sql -> sql.replaceAll("(t.`answer` = )", "$1-1 + "), scene -> {}).count(Breach.STALE))
+    assertThat(
+            audit(sql -> sql.replaceAll("(t.`answer` = )", "$1-1 + "), scene -> {})
+                .count(Breach.STALE))
         .isPositive();
   }
 
@@ -71,8 +73,10 @@ class AuditTest {
             audit(
                     sql -> sql,
                     scene ->
-                        scene.database().execute(
-                            "CREATE TRIGGER broken AFTER INSERT ON items FOR EACH ROW IF NEW.id < 40 THEN SIGNAL SQLSTATE '45000'; END IF"))
+                        scene
+                            .database()
+                            .execute(
+                                "CREATE TRIGGER broken AFTER INSERT ON items FOR EACH ROW IF NEW.id < 40 THEN SIGNAL SQLSTATE '45000'; END IF"))
                 .count(Breach.FAILED_WRITES))
         .isPositive();
   }
@@ -122,7 +126,8 @@ class AuditTest {
         db.execute("INSERT INTO items (id, version, stamp) VALUES (1, 1, ?)", stamp);
         // Keys are made of these two.
         db.execute("UPDATE afterword_outbox SET id = 1000, captured_at = 1 WHERE lane > 0");
-        try (Afterword engine = ChaosEngine.builder(db.dataSource(), scene.service().url()).start()) {
+        try (Afterword engine =
+            ChaosEngine.builder(db.dataSource(), scene.service().url()).start()) {
           scene.service().behave(Duration.ZERO, 0);
           engine.drain(PATIENCE);
         }

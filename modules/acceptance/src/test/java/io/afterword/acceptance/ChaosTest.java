@@ -10,7 +10,8 @@ class ChaosTest {
   @Test
   @Timeout(value = 8, unit = TimeUnit.MINUTES)
   void everyCountStaysZeroUnderEveryKindOfFault() throws Exception {
-    Audit audit = Chaos.run(12_000, Fault.schedule(Fault.values().length, 7), 7, System.out::println);
+    Audit audit =
+        Chaos.run(12_000, Fault.schedule(Fault.values().length, 7), 7, System.out::println);
     assertThat(audit.passed()).as(audit.toString()).isTrue();
     assertThat(audit.changes()).isGreaterThanOrEqualTo(12_000);
     assertThat(audit.undone()).isPositive();
