@@ -97,10 +97,11 @@ record Instance(int release, JavaProcess process, int healthPort) {
     return report.startsWith("trigger ");
   }
 
-  /** Other warnings, such as that of a past failover, would excuse any stall while they last. */
+  /** A past failover and the service's occasional 500 explain no stall, so they excuse none. */
   private static String describe(Health health) {
-    return Stream.concat(
-            health.problems().stream(), health.warnings().stream().filter(Instance::namesATrigger))
+    Stream<String> holdups =
+        health.warnings().stream().filter(each -> namesATrigger(each) && !each.contains("HTTP 500"));
+    return Stream.concat(health.problems().stream(), holdups)
         .collect(joining("\n"));
   }
 
