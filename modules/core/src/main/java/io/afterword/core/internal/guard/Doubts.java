@@ -75,7 +75,7 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
   }
 
   private boolean isHooked(Session session) throws SQLException {
-    String name = Capture.hookName(definition.name(), "update");
+    String name = Capture.hookName(definition.firstName(), "update");
     return stores.dialect().catalog().hooksOn(session, List.of(definition.table().name())).stream()
         .anyMatch(hook -> hook.name().equals(name));
   }

@@ -88,13 +88,15 @@ public final class Uninstaller {
   }
 
   private static Declaration declaration(Installer.Survey survey, String name) {
-    Installed installed = survey.installed().get(Lanes.triggerId(name));
-    if (installed == null) {
-      throw new AfterwordException(
-          "There is no trigger %s; the installed ones are %s"
-              .formatted(name, declarations(survey).stream().map(Declaration::name).toList()));
-    }
-    return installed.declaration();
+    return declarations(survey).stream()
+        .filter(each -> each.name().equalsIgnoreCase(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new AfterwordException(
+                    "There is no trigger %s; the installed ones are %s"
+                        .formatted(
+                            name, declarations(survey).stream().map(Declaration::name).toList())));
   }
 
   private static List<Declaration> declarations(Installer.Survey survey) {
