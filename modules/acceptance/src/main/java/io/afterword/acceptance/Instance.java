@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 record Instance(int release, JavaProcess process, int healthPort) {
   /** History is short, so that pruning meets the faults too. */
   private static final TriggerSettings SETTINGS =
-      ChaosEngine.SETTINGS.timeout(Duration.ofSeconds(5)).retention(Duration.ofDays(1), 50_000);
+      ChaosEngine.SETTINGS.concurrency(200).timeout(Duration.ofSeconds(5)).retention(Duration.ofDays(1), 50_000);
 
   private static final int HEALTH_TIMEOUT_MILLIS = 5000;
 

@@ -76,7 +76,7 @@ final class Pace {
         throw new Stuck("An instance has died");
       } else if (System.nanoTime() - deadline > 0) {
         throw new Stuck("Waited " + PATIENCE.toSeconds() + " s for " + what);
-      } else if (trickle && polls % 4 == 0) {
+      } else if (trickle && polls % 10 == 0) {
         scene.writers().allowMore(1);
       }
       Thread.sleep(trickle ? 20 : 200);
