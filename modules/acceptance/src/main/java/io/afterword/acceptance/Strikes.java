@@ -215,6 +215,6 @@ final class Strikes {
     pace.writeRest();
     service.adopt(manner, calls);
     pace.await("calls", () -> service.affected() == calls);
-    pace.awaitCalls();
+    pace.awaitQuietly("the write-backs of those replies", () -> !scene.isOwed());
   }
 }
