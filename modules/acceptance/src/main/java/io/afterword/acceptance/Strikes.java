@@ -154,7 +154,11 @@ final class Strikes {
     db.execute("ALTER TABLE items " + (widen ? "ADD spare INT AFTER id" : "DROP spare"));
     db.execute("ALTER TABLE items RENAME COLUMN note TO remark");
     long committed = scene.writers().committed();
-    pace.await("a write", () -> scene.writers().committed() > committed);
+    pace.await(
+        "a write, and a report of the missing column",
+        () ->
+            scene.writers().committed() > committed
+                && instances.reports().stream().anyMatch(report -> report.contains("note")));
     service.recover();
     pace.writeRest();
     db.execute("ALTER TABLE items RENAME COLUMN remark TO note");
