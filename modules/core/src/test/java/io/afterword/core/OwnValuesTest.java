@@ -202,6 +202,30 @@ class OwnValuesTest extends OnBothDatabases {
   }
 
   @Test
+  void aChangeThatLacksAValueIsRetriedWhileItsServiceFailsAndEndsAsNoDeadLetter() {
+    builder().trigger(sums().watch("a").handle(this::add)).install();
+    insert(1, 1, 1);
+    db.execute("UPDATE sums SET a = 2");
+    start(
+        sums()
+            .handle(
+                change -> {
+                  ledger.add(change.row().get("a") + " " + change.incomplete());
+                  if (change.incomplete()) {
+                    throw new IOException("HTTP 500");
+                  }
+                  return add(change);
+                }),
+        settings().attempts(2));
+    advance(Duration.ofMinutes(1));
+    advance(Duration.ofMinutes(1));
+
+    assertThat(ledger).containsExactly("1 true", "1 true", "2 true", "2 true", "2 false");
+    assertThat(deadLetters()).isEmpty();
+    assertThat(totals()).containsExactly("3");
+  }
+
+  @Test
   void aPrimitiveFieldForSuchAColumnIsZero() {
     builder().trigger(Trigger.named("sum").table("sums").columns("a").handle(this::add)).install();
     insert(1, 4, 1);

@@ -15,6 +15,7 @@ import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.operations.Holdup.Kind;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -227,7 +228,16 @@ public final class Courier<T> {
   /** An attempt, already counted, has failed. */
   void failed(Delivery delivery, String error) {
     noteFailure(delivery, error);
-    unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error));
+    if (!delivery.wasPassed && isInputOutput(delivery.thrown) && schedule.mayRetry(delivery)) {
+      retryOrGiveUp(delivery, error);
+    } else {
+      unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error));
+    }
+  }
+
+  /** Such a failure may pass, whatever values the change lacks. */
+  private static boolean isInputOutput(@Nullable Throwable error) {
+    return error != null && Texts.causes(error).stream().anyMatch(IOException.class::isInstance);
   }
 
   /** The same for a call that may yet have done its work. */

@@ -82,10 +82,14 @@ final class Schedule {
    * half.
    */
   Decision afterFailure(Delivery delivery, String error, long now, double jitter) {
-    if (delivery.attempts >= settings.attempts()) {
+    if (!mayRetry(delivery)) {
       return new Finish(RunStatus.DEAD, error);
     }
     return park(delivery, now, backoff(delivery.attempts, jitter), error);
+  }
+
+  boolean mayRetry(Delivery delivery) {
+    return delivery.attempts < settings.attempts();
   }
 
   Decision whileUnavailable(
