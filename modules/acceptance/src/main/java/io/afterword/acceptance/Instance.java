@@ -27,7 +27,10 @@ import java.util.stream.Stream;
 record Instance(int release, JavaProcess process, int healthPort) {
   /** History is short, so that pruning meets the faults too. */
   private static final TriggerSettings SETTINGS =
-      ChaosEngine.SETTINGS.concurrency(200).timeout(Duration.ofSeconds(5)).retention(Duration.ofDays(1), 50_000);
+      ChaosEngine.SETTINGS
+          .concurrency(200)
+          .timeout(Duration.ofSeconds(5))
+          .retention(Duration.ofDays(1), 50_000);
 
   private static final int HEALTH_TIMEOUT_MILLIS = 5000;
 
@@ -100,9 +103,9 @@ record Instance(int release, JavaProcess process, int healthPort) {
   /** A past failover and the service's occasional 500 explain no stall, so they excuse none. */
   private static String describe(Health health) {
     Stream<String> holdups =
-        health.warnings().stream().filter(each -> namesATrigger(each) && !each.contains("HTTP 500"));
-    return Stream.concat(health.problems().stream(), holdups)
-        .collect(joining("\n"));
+        health.warnings().stream()
+            .filter(each -> namesATrigger(each) && !each.contains("HTTP 500"));
+    return Stream.concat(health.problems().stream(), holdups).collect(joining("\n"));
   }
 
   /** Fires only for rows that are meant for its release, and so shows whose hooks are installed. */
