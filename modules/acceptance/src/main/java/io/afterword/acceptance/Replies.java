@@ -16,14 +16,13 @@ final class Replies {
   private Replies() {}
 
   /** Sends a 1xx, after which the final reply is still to come. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The client may have hung up.
   static void interim(HttpServerRequest request, int status) {
     // Vert.x has no method for 102.
-    var unused =
-        ((ConnectionBase) request.connection())
-            .channel()
-            .writeAndFlush(
-                new DefaultFullHttpResponse(
-                    HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status)));
+    ((ConnectionBase) request.connection())
+        .channel()
+        .writeAndFlush(
+            new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status)));
   }
 
   /** Sends the JSON behind this much white space, as fast as the client reads. */
