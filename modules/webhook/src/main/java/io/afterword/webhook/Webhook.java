@@ -4,6 +4,7 @@ import io.afterword.AsyncHandler;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.internal.ReplyMemory;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -35,6 +36,7 @@ public final class Webhook extends ServiceHandler implements AsyncHandler<Row> {
     try {
       return service.call(
           service.template().render(List.of(change)),
+          ReplyMemory.of(change),
           reply -> writeBack.outcome(change, readsReply ? reply.json() : Json.MAPPER.missingNode()),
           outcome -> outcome);
     } catch (EarlyOutcome early) {

@@ -18,6 +18,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
     ENGINE(true, "changes cannot be taken in or handed out"),
     PAUSED(false, "no call is made"),
     BREAKER_OPEN(false, "its service is unavailable, and its breaker is open"),
+    HUNG_CALLS(false, "calls that timed out have not returned, and keep their threads"),
     UNAVAILABLE(false, "changes wait for a service that is unavailable to them"),
     FAILING(false, "changes wait for a retry"),
     BLOCKED(false, "changes wait for their rows"),

@@ -1,16 +1,22 @@
 package io.afterword.core.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.afterword.Change;
 import io.afterword.Handler;
+import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.Db;
 import io.afterword.core.Hold;
 import io.afterword.core.RunStatus;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RetentionTest extends OperationsCase {
   private static final Duration WEEK = Duration.ofDays(7);
@@ -126,5 +132,85 @@ class RetentionTest extends OperationsCase {
 
     assertThat(runs()).containsExactly(RunStatus.SUPERSEDED);
     assertThat(calls).hasSize(1);
+  }
+
+  @Test
+  void aTriggerThatCannotReplayKeepsItsRunsButOnlyItsLatestImages() {
+    db.execute("CREATE TABLE docs (id VARCHAR(9) PRIMARY KEY, body MEDIUMTEXT)");
+    start(docs(), TriggerSettings.defaults());
+    editDocument(300, 100_000);
+
+    eventually(() -> assertThat(journalBytes()).isLessThan(7 << 20));
+    assertThat(runs()).hasSize(300);
+    assertThat(operations().history().timeline("docs", "Abe").entries())
+        .as("the latest change still shows its values")
+        .anySatisfy(
+            entry -> {
+              assertThat(entry.after()).isNotNull();
+              assertThat(entry.after().get("body", String.class)).startsWith("300x");
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {100_000, 300_000})
+  void beyondItsBytesARepeatableTriggerLosesItsOldestRunsAndReplaysTheRest(int length) {
+    db.execute("CREATE TABLE docs (id VARCHAR(9) PRIMARY KEY, body MEDIUMTEXT)");
+    start(docs().repeatable(true), settings().mailboxes(1).retentionBytes(4 << 20));
+    editDocument(30, length);
+
+    eventually(
+        () ->
+            assertThat(
+                    journalBytes()
+                        + db.number("SELECT SUM(OCTET_LENGTH(content)) FROM afterword_value"))
+                .isLessThan(3 << 20));
+    assertThat(operations().jobs().estimate(JobRequest.replay("docs", ALL)).prunedUntil())
+        .isNotNull();
+    finish(JobRequest.replay("docs", ALL));
+    assertThat(calls(Origin.REPLAY)).isNotEmpty().noneMatch(Change::incomplete);
+  }
+
+  @Test
+  void aRowWhoseImagesAreGoneIsForgottenUnderAnySpellingOfItsKey() {
+    assumeTrue(kind == Db.MARIADB, "On H2 a key has one spelling");
+    db.execute("CREATE TABLE docs (id VARCHAR(9) PRIMARY KEY, body MEDIUMTEXT)");
+    start(docs(), settings().mailboxes(1).retentionBytes(1));
+    db.execute("INSERT INTO docs VALUES ('Abe', ''), ('Ab e', '')");
+    db.execute("DELETE FROM docs");
+    drain();
+    eventually(
+        () ->
+            assertThat(count("afterword_run JOIN afterword_journal ON sequence_number = event"))
+                .isZero());
+
+    operations().history().forget("docs", "abe");
+
+    assertThat(db.strings("SELECT row_key FROM afterword_run"))
+        .containsExactlyInAnyOrder("", "Ab e");
+  }
+
+  private Trigger<Row> docs() {
+    return Trigger.named("docs")
+        .table("docs")
+        .watch("body")
+        .handle(
+            change -> {
+              if (change.origin() == Origin.REPLAY) {
+                calls.add(change);
+              }
+              return Outcome.done();
+            });
+  }
+
+  private void editDocument(int versions, int length) {
+    db.execute("INSERT INTO docs VALUES ('Abe', REPEAT('x', ?))", length);
+    for (int i = 2; i <= versions; i++) {
+      db.execute("UPDATE docs SET body = CONCAT(?, REPEAT('x', ?))", "" + i, length);
+    }
+    drain();
+  }
+
+  private long journalBytes() {
+    return db.number("SELECT SUM(OCTET_LENGTH(event_payload)) FROM afterword_journal");
   }
 }

@@ -47,6 +47,21 @@ public record Facilities(
     return stores.database();
   }
 
+  Facilities withThreads(Executor jdbc, Executor transactions) {
+    return new Facilities(
+        stores,
+        clock,
+        jdbc,
+        transactions,
+        handlers,
+        timer,
+        nanoTime,
+        jitter,
+        listeners,
+        holdups,
+        suspects);
+  }
+
   void after(long micros, Runnable task) {
     timer.after(micros, task);
   }

@@ -169,7 +169,7 @@ public final class Holdups {
   private static Duration patience(Kind kind) {
     return switch (kind) {
       case CLUSTER, ENGINE, UPKEEP, WRITE_BACK -> FAULT_PATIENCE;
-      case BLOCKED -> LOCK_PATIENCE;
+      case BLOCKED, HUNG_CALLS -> LOCK_PATIENCE;
       default -> Duration.ZERO;
     };
   }
