@@ -76,9 +76,12 @@ public final class Writers implements AutoCloseable {
 
   /** Ends the allowance, and waits for the transactions that are under way. */
   void halt() {
-    allowed = 0;
     underWay.writeLock().lock();
-    underWay.writeLock().unlock();
+    try {
+      allowed = 0;
+    } finally {
+      underWay.writeLock().unlock();
+    }
   }
 
   /** Forgets the commits that the database has lost. */
