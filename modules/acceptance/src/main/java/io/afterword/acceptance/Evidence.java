@@ -6,7 +6,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 
 /** Notes what happens in a run, and saves it with the logs and the database if the run fails. */
 final class Evidence {
@@ -28,8 +27,8 @@ final class Evidence {
     for (int i = 0; i < logs.size(); i++) {
       Files.writeString(folder.resolve("instance-" + (i + 1) + ".log"), logs.get(i));
     }
-    Stream<String> calls = scene.service().calls().stream().map(Call::toString);
-    Files.write(folder.resolve("calls.log"), (Iterable<String>) calls::iterator);
+    Files.write(
+        folder.resolve("calls.log"), scene.service().calls().stream().map(Call::toString).toList());
     try {
       Files.writeString(folder.resolve("database.sql"), servers.dump());
     } catch (IllegalStateException e) {
