@@ -50,6 +50,9 @@ class SelfRestartTest extends EngineCase {
 
   /** The test goes on with new connections, and the engines with their old pool. */
   private void restartDatabase() {
+    // A server's start is known only to the second.
+    String uptime = "information_schema.GLOBAL_STATUS WHERE VARIABLE_NAME = 'UPTIME'";
+    eventually(() -> assertThat(count(uptime + " AND VARIABLE_VALUE > 1")).isOne());
     server.kill();
     server.restart();
     db = closing(new TestDatabase(db.name(), db.url()));
