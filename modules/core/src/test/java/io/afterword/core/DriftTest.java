@@ -184,6 +184,21 @@ class DriftTest extends EngineCase {
   }
 
   @Test
+  void healthTellsAGapThatLastsFromOneThatIsOver() {
+    start(sums().handle(this::add));
+    engine.operations().triggers().stopCapture("sum");
+    eventually(
+        () ->
+            assertThat(engine.health().warnings())
+                .anyMatch(text -> text.contains("switched off since"))
+                .noneMatch(text -> text.contains("backfill")));
+    engine.operations().triggers().startCapture("sum");
+    eventually(
+        () ->
+            assertThat(engine.health().warnings()).singleElement().asString().contains("backfill"));
+  }
+
+  @Test
   void aDroppedDefinerIsReplaced() {
     String account = db.name() + "_installer";
     db.execute("CREATE USER " + account);

@@ -12,6 +12,8 @@ import io.afterword.Row;
 import io.afterword.core.operations.Filter;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A backlog that was captured under an earlier definition. */
 class ForeignChangesTest extends OnBothDatabases {
@@ -68,6 +70,22 @@ class ForeignChangesTest extends OnBothDatabases {
 
     engine.operations().deadLetters().retry("sum", Filter.all());
     eventually(() -> assertThat(runs()).containsExactly(DONE, DONE));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aRowThatBothDefinitionsIncludeIsHandledThoughEachAtAnotherWrite(boolean conditionIsNew) {
+    Trigger<Row> plain = sums().columns("hits").handle(this::add);
+    Trigger<Row> conditional = plain.when("NEW.hits = 1");
+    builder().trigger(conditionIsNew ? plain : conditional).install();
+    insertRange(1, 2);
+    db.execute("UPDATE sums SET hits = 1 WHERE id = 1");
+
+    start(conditionIsNew ? conditional : plain);
+    drain();
+
+    assertThat(totals()).containsExactly("2", null);
+    assertThat(calls).hasSize(1);
   }
 
   @Test

@@ -52,7 +52,12 @@ final class UninstallCommand extends OperatingCommand {
   }
 
   private void removeOne(TriggerStatus status) {
-    if (isFollower(status)) {
+    if (!status.name().equalsIgnoreCase(trigger)) {
+      throw new Failure(
+          Failure.BAD_INPUT,
+          "Trigger %s was renamed to %s, which has its work and history; give that name to remove it"
+              .formatted(trigger, status.name()));
+    } else if (isFollower(status)) {
       throw new Failure(
           Failure.FAILED,
           status.name()

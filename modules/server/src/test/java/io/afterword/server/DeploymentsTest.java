@@ -30,6 +30,7 @@ class DeploymentsTest extends ServerCase {
     awaitRows("addresses", "lat = 53.8", 3);
     assertThat(service.calls).hasSize(3);
     assertThat(afterword("status").ok()).contains("locate").doesNotContain("geocode");
+    assertThat(afterword("uninstall", "geocode", "--yes").err()).contains("renamed to locate");
   }
 
   @Test

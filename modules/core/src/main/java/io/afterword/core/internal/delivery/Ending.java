@@ -60,10 +60,13 @@ record Ending(
 
   /** Whether the row has new values that may have no change of their own. */
   boolean mayLeaveRowUnhandled() {
-    return status == RunStatus.SUPERSEDED
-        && ruling != null
-        && (ruling.standing() == Standing.CHANGED || ruling.doubt() != null)
-        && !delivery.hasSuccessor;
+    if (ruling == null || delivery.hasSuccessor) {
+      return false;
+    }
+    return status == RunStatus.EXCLUDED
+        ? ruling.standing() != Standing.GONE
+        : status == RunStatus.SUPERSEDED
+            && (ruling.standing() == Standing.CHANGED || ruling.doubt() != null);
   }
 
   RunStore.Entry run(long now) {

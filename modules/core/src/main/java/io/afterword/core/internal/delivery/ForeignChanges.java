@@ -114,6 +114,11 @@ public final class ForeignChanges {
       if (objection.certain() && isWanted(session, others, each)) {
         withheld.put(each, () -> courier.blocked(each, "only another instance can handle it"));
       } else if (objection.certain()) {
+        // With a ruling, its ending asks for a look at the row as it is now.
+        each.ruling =
+            objection.missesRow()
+                ? courier.guard().judge(session, List.of(each), false).get(0)
+                : null;
         withheld.put(each, () -> courier.finish(each, RunStatus.EXCLUDED, why));
       } else if (!each.isRetried() && each.attempts == 0) {
         String error = why + "; retry to call the handler anyway, or discard";

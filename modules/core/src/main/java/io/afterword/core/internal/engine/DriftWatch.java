@@ -7,6 +7,7 @@ import io.afterword.core.internal.install.Fitter;
 import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.install.Installer.Survey;
 import io.afterword.core.internal.model.Definition;
+import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.model.Versions;
 import io.afterword.core.internal.sql.Session;
@@ -178,11 +179,20 @@ final class DriftWatch {
   }
 
   private List<String> readGaps(Session session, Station station) throws SQLException {
-    List<String> open =
-        stores.triggers().gaps(session, station.id()).stream()
-            .map(
-                gap -> "trigger " + station.name() + ": " + Installer.describe(station.name(), gap))
-            .toList();
+    List<TriggerStore.Gap> stored = stores.triggers().gaps(session, station.id());
+    TriggerStore.Control control =
+        stored.isEmpty() ? null : stores.triggers().controls(session).get(station.id());
+    List<String> open = new ArrayList<>();
+    for (TriggerStore.Gap gap : stored) {
+      boolean lasting = control != null && !control.capturing() && open.size() == stored.size() - 1;
+      open.add(
+          "trigger "
+              + station.name()
+              + ": "
+              + (lasting
+                  ? "capture has been switched off since " + Micros.instant(gap.beganAt())
+                  : Installer.describe(station.name(), gap)));
+    }
     gaps.put(station.name(), open);
     return open;
   }

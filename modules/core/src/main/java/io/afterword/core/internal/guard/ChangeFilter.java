@@ -35,8 +35,12 @@ public final class ChangeFilter {
   public record Facts(
       Captured change, Layout.Firing firing, RowKey key, Row row, @Nullable Row before) {}
 
-  /** Why a change is not to be called, and whether the facts settle it. */
-  public record Objection(String reason, boolean certain) {}
+  /**
+   * Why a change is not to be called, and whether the facts settle it.
+   *
+   * @param missesRow whether the write that fires this definition may have fired no hook
+   */
+  public record Objection(String reason, boolean certain, boolean missesRow) {}
 
   public ChangeFilter(Definition definition, Dialect dialect) {
     this.definition = definition;
@@ -67,7 +71,7 @@ public final class ChangeFilter {
       if (!matches(session, facts)) {
         List<String> lacking = lacking(facts.row(), facts.before());
         return lacking.isEmpty()
-            ? certain("the row did not match its when")
+            ? betweenConditions(facts, "the row did not match its when")
             : doubtful(
                 "the row does not match its when now, and %s was not captured"
                     .formatted(String.join(", ", lacking)));
@@ -76,7 +80,8 @@ public final class ChangeFilter {
       if (before == null || hasChanged(facts, before) || mayHaveTurned(session, facts, before)) {
         return Optional.empty();
       } else if (definition.watch().stream().allMatch(column -> facts.row().has(column.name()))) {
-        return certain("no column that it watches changed");
+        String reason = "no column that it watches changed";
+        return isTurn(facts, before) ? betweenConditions(facts, reason) : certain(reason);
       }
       List<String> missed = missed(facts.firing(), facts.row());
       return missed.isEmpty()
@@ -129,6 +134,25 @@ public final class ChangeFilter {
             || !rows.matches(session, when, facts.key(), before, before));
   }
 
+  /** Whether the hook captured an update only because its own condition became true. */
+  private static boolean isTurn(Facts facts, Row before) {
+    return !facts.firing().when().isBlank()
+        && facts.firing().watch().stream()
+            .allMatch(
+                column ->
+                    before.has(column)
+                        && facts.row().has(column)
+                        && Objects.deepEquals(before.get(column), facts.row().get(column)));
+  }
+
+  private Optional<Objection> betweenConditions(Facts facts, String reason) {
+    boolean missesRow =
+        facts.change().isLive()
+            && facts.change().operation() != Operation.DELETE
+            && definition.fires(Operation.UPDATE);
+    return Optional.of(new Objection(reason, true, missesRow));
+  }
+
   /** The condition's columns that a side lacks. */
   private List<String> lacking(Row row, @Nullable Row before) {
     return requireNonNull(definition.when()).references().stream()
@@ -153,10 +177,10 @@ public final class ChangeFilter {
   }
 
   private static Optional<Objection> certain(String reason) {
-    return Optional.of(new Objection(reason, true));
+    return Optional.of(new Objection(reason, true, false));
   }
 
   private static Optional<Objection> doubtful(String reason) {
-    return Optional.of(new Objection(reason, false));
+    return Optional.of(new Objection(reason, false, false));
   }
 }

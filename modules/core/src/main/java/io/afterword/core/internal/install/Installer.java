@@ -111,7 +111,11 @@ public final class Installer {
 
   /** A version makes rechecks and backfills in its own layout, whichever the hooks write. */
   public void storeLayout(Session session, Definition definition) throws SQLException {
-    session.execute(layoutRow(definition));
+    if (session.number(
+            "SELECT COUNT(*) FROM afterword_layout WHERE id = ?", definition.layout().id())
+        == 0) {
+      session.execute(layoutRow(definition));
+    }
   }
 
   /**
