@@ -8,15 +8,11 @@ import akka.persistence.jdbc.db.SlickDatabase;
 import akka.persistence.jdbc.db.SlickDatabaseProvider;
 import com.typesafe.config.Config;
 import io.afterword.core.internal.model.Threads;
-import io.afterword.core.internal.sql.ConnectionView;
 import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Loan;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.concurrent.ExecutionContext;
 import slick.jdbc.H2Profile$;
@@ -62,33 +58,9 @@ public final class JournalConnections implements SlickDatabaseProvider {
     @Override
     public Connection createConnection() {
       try {
-        Loan loan = database.borrow();
-        AtomicBoolean checked = new AtomicBoolean();
-        return ConnectionView.of(
-            loan.connection(),
-            method ->
-                switch (method.getName()) {
-                  case "close" -> loan::close;
-                  case "prepareStatement" -> refusal(loan, checked);
-                  default -> null;
-                });
+        return new GuardedConnection(database, database.borrow()).view();
       } catch (SQLException e) {
         throw new IllegalStateException(e);
-      }
-    }
-
-    /** The guard is asked before the first statement, so within its transaction if it has one. */
-    private ConnectionView.@Nullable Replacement refusal(Loan loan, AtomicBoolean checked) {
-      try {
-        if (!checked.get()) {
-          database.checkWritable(loan);
-          checked.set(true);
-        }
-        return null;
-      } catch (SQLException e) {
-        return () -> {
-          throw e;
-        };
       }
     }
 

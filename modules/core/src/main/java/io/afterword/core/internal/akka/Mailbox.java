@@ -10,6 +10,7 @@ import akka.persistence.typed.PersistenceId;
 import akka.persistence.typed.RecoveryCompleted;
 import akka.persistence.typed.javadsl.CommandHandler;
 import akka.persistence.typed.javadsl.Effect;
+import akka.persistence.typed.javadsl.EffectBuilder;
 import akka.persistence.typed.javadsl.EventHandler;
 import akka.persistence.typed.javadsl.EventSourcedBehavior;
 import akka.persistence.typed.javadsl.SignalHandler;
@@ -22,6 +23,7 @@ import io.afterword.core.internal.mailbox.Mailroom;
 import io.afterword.core.internal.model.Lanes;
 import io.afterword.core.internal.model.MailboxEvent;
 import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.store.Commits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -138,7 +140,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
     if (command instanceof Exchanged exchanged) {
 
       List<MailboxEvent> events = loop.exchanged(exchanged.reply(), state);
-      return (events.isEmpty() ? Effect().none() : Effect().persist(events))
+      return (events.isEmpty() ? Effect().none() : persist(events))
           .thenRun(
               (MailboxState after) -> {
                 mailroom.working(owner.lane());
@@ -182,13 +184,24 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
       return loop.isRetired() ? Effect().stop() : Effect().none();
     }
     checkpointed = state.events() + 1;
-    return Effect()
-        .persist(loop.takeSettled().orElse(new MailboxEvent.Settled(List.of())))
+    return persist(List.of(loop.takeSettled().orElse(new MailboxEvent.Settled(List.of()))))
         .thenRun(
             (MailboxState after) -> {
               loop.publish(after);
               proceed(after);
             });
+  }
+
+  private EffectBuilder<MailboxEvent, MailboxState> persist(List<MailboxEvent> events) {
+    long began = System.nanoTime();
+    return Effect()
+        .persist(events)
+        .thenRun(
+            (MailboxState after) ->
+                mailroom
+                    .facilities()
+                    .database()
+                    .committed(Commits.event(owner.lane(), after.events(), began)));
   }
 
   private Effect<MailboxEvent, MailboxState> retryLater(Failed failed) {

@@ -12,6 +12,7 @@ import io.afterword.core.internal.model.Result;
 import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.internal.store.Commits;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
@@ -79,6 +80,7 @@ final class Committer {
     Database database = facilities.database();
     Database.Work<Map<Delivery, Verdict>> work = session -> writeBack.apply(session, batch);
     Instant began = Instant.now();
+    long beganNanos = System.nanoTime();
     Map<Delivery, Verdict> verdicts;
     facilities
         .holdups()
@@ -104,6 +106,7 @@ final class Committer {
     } finally {
       facilities.holdups().withdraw(work);
     }
+    remember(batch, verdicts, beganNanos);
     List<Delivery> ended = new ArrayList<>(batch.size());
     for (Delivery delivery : batch) {
       Verdict verdict = verdicts.get(delivery);
@@ -127,6 +130,22 @@ final class Committer {
     ended.stream()
         .collect(groupingBy(delivery -> delivery.owner, LinkedHashMap::new, Collectors.toList()))
         .forEach(Owner::report);
+  }
+
+  /** One change's run proves the whole commit. */
+  private void remember(List<Delivery> batch, Map<Delivery, Verdict> verdicts, long began) {
+    for (Delivery delivery : batch) {
+      if (verdicts.get(delivery) instanceof WriteBack.Ended ending && delivery.leavesRun()) {
+        long lane = delivery.owner.lane();
+        facilities
+            .database()
+            .committed(
+                ending.status() == RunStatus.DEAD
+                    ? Commits.death(lane, delivery.seq, began)
+                    : Commits.ending(lane, delivery.seq, began));
+        return;
+      }
+    }
   }
 
   /** Halves a batch until the change that fails is alone. */

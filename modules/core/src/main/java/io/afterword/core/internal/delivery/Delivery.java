@@ -258,7 +258,7 @@ public final class Delivery implements Candidate {
   }
 
   /** A change for the current row that led to no call was never a change, and leaves no run. */
-  boolean leavesRun() {
+  public boolean leavesRun() {
     return !change.isForCurrentRow() || attempts > 0 || status == RunStatus.DEAD || isRetried();
   }
 

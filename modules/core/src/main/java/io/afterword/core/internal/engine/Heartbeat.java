@@ -36,7 +36,10 @@ record Heartbeat(
 
   private Map<Integer, Control> renewAndClaim(Session session) throws SQLException {
     stores.nodes().beat(session, lease.identity().node(), lease.identity().crew());
-    Map<Integer, Control> controls = stores.triggers().controls(session);
+    // This is where an idle engine learns that the database lacks one of its commits.
+    Map<Integer, Control> controls =
+        session.checkWritableIn(
+            writable -> stores.triggers().controls(session, writable), found -> !found.isEmpty());
     boolean claimed = false;
     for (Station station : stations) {
       Control control = controls.get(station.id());

@@ -3,32 +3,40 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.internal.sql.Catalog;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.RestoreProgress;
+import io.afterword.core.internal.sql.WriteGuard.StepBack.Sign;
 import java.sql.SQLException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** Tells when a restore is over. Nothing announces that, so it waits until nothing moves. */
 final class RestoreWatch {
   private static final Duration QUIET = Duration.ofSeconds(2);
 
-  /** The restore may have stalled, or the dump may lack a table that the database has. */
+  /** The restore may have stalled, or it leaves some tables in place. */
   private static final Duration QUIET_IF_INCOMPLETE = Duration.ofSeconds(30);
 
   private final Database database;
   private final Catalog catalog;
   private boolean begun;
+  private boolean untold;
   private String schema = "";
   private long movedAt = System.nanoTime();
 
   /** If no restore is known to have begun, the database is asked. */
-  RestoreWatch(Database database, boolean begun) {
+  RestoreWatch(Database database, @Nullable Sign sign) {
     this.database = database;
     this.catalog = database.dialect().catalog();
-    this.begun = begun;
+    this.untold = sign == Sign.MISSING_COMMIT;
+    this.begun = untold || sign == Sign.NEW_MARKER;
   }
 
   /** Whether no restore is under way. */
   boolean isOver() throws SQLException {
     database.checkWritable();
+    if (untold) {
+      database.run(catalog::openRestore);
+      untold = false;
+    }
     begun = begun || database.direct(catalog::hasOpenRestore);
     if (begun && isQuiet()) {
       database.run(catalog::closeRestore);

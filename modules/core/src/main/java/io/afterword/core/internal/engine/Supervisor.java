@@ -63,7 +63,7 @@ public final class Supervisor {
    */
   public static Supervisor start(Startup startup) {
     Supervisor supervisor = new Supervisor(startup);
-    RestoreWatch restore = new RestoreWatch(supervisor.database, false);
+    RestoreWatch restore = new RestoreWatch(supervisor.database, null);
     try {
       awaitEnd(restore);
       supervisor.startEngine(null);
@@ -87,7 +87,7 @@ public final class Supervisor {
     long deadline = System.nanoTime() + RESTORE_PATIENCE.toNanos();
     while (!restore.isOver()) {
       if (System.nanoTime() - deadline > 0) {
-        throw new StepBack(true);
+        throw new StepBack(StepBack.Sign.NEW_MARKER);
       }
       LockSupport.parkNanos(RETRY_AFTER.toNanos());
     }
@@ -203,7 +203,7 @@ public final class Supervisor {
     warning = new Warning(now, text);
     LOG.warn("Starting again: {}", text);
     engine.halt();
-    startWhenPossible(engine, new RestoreWatch(database, stepBack.isRestore()));
+    startWhenPossible(engine, new RestoreWatch(database, stepBack.sign()));
   }
 
   private void startWhenPossible(@Nullable Engine halted, RestoreWatch restore) {

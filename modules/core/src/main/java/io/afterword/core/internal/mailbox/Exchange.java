@@ -14,6 +14,7 @@ import io.afterword.core.internal.model.MailboxState.Progress;
 import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.sql.Fault;
 import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.OutboxStore;
@@ -134,9 +135,18 @@ public final class Exchange {
           }
           return read(session, request.owner().lane(), request);
         };
-    return request.writes() || request.intake().count() > SHORT_READ
-        ? stores.database().transaction(work)
-        : stores.database().read(work);
+    long began = System.nanoTime();
+    Reply reply =
+        request.writes() || request.intake().count() > SHORT_READ
+            ? stores.database().transaction(work)
+            : stores.database().read(work);
+    request.overflow().parkings().stream()
+        .map(Window.Parking::delivery)
+        .filter(delivery -> !delivery.isStored() && delivery.leavesRun())
+        .findFirst()
+        .map(parked -> Commits.parking(request.owner().lane(), parked.seq(), began))
+        .ifPresent(stores.database()::committed);
+    return reply;
   }
 
   private Reply read(Session session, long lane, Request request) throws SQLException {

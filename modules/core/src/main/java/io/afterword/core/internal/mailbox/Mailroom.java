@@ -6,6 +6,7 @@ import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.model.Definition;
 import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
@@ -82,18 +83,22 @@ public final class Mailroom {
   /** Becomes a lane's owner and returns its new epoch, unless another crew has the trigger. */
   public long activate(long lane) throws SQLException {
     Stores stores = facilities.stores();
-    return stores
-        .database()
-        .transaction(
-            session -> {
-              long epoch = stores.mailboxes().activate(session, lane, identity.node());
-              if (!stores
-                  .triggers()
-                  .isRunBy(session, definition.lanes().trigger(), identity.crew())) {
-                throw new Exchange.Fenced();
-              }
-              return epoch;
-            });
+    long began = System.nanoTime();
+    long raised =
+        stores
+            .database()
+            .transaction(
+                session -> {
+                  long epoch = stores.mailboxes().activate(session, lane, identity.node());
+                  if (!stores
+                      .triggers()
+                      .isRunBy(session, definition.lanes().trigger(), identity.crew())) {
+                    throw new Exchange.Fenced();
+                  }
+                  return epoch;
+                });
+    stores.database().committed(Commits.epoch(lane, raised, began));
+    return raised;
   }
 
   /** What an earlier activation left unfinished. */

@@ -92,6 +92,11 @@ final class MariaDbCatalog implements Catalog {
   }
 
   @Override
+  public void openRestore(Session session) throws SQLException {
+    RestoreMarker.open(session);
+  }
+
+  @Override
   public void closeRestore(Session session) throws SQLException {
     RestoreMarker.close(session);
   }

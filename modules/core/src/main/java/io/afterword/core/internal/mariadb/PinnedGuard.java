@@ -1,16 +1,21 @@
 package io.afterword.core.internal.mariadb;
 
+import io.afterword.core.internal.sql.Commit;
+import io.afterword.core.internal.sql.LatestCommits;
+import io.afterword.core.internal.sql.LatestCommits.Proof;
 import io.afterword.core.internal.sql.Session;
 import io.afterword.core.internal.sql.WriteGuard;
+import io.afterword.core.internal.sql.WriteGuard.StepBack.Sign;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices the two ways in which a database loses commits. After a failover, a crash or a physical
- * restore, another server process answers. After a logical restore, the {@link RestoreMarker} has
- * been inserted anew.
+ * Notices that a database has lost commits. After a failover, a crash or a physical restore,
+ * another server process answers. After a logical restore, the {@link RestoreMarker} has been
+ * inserted anew, or one of the {@link LatestCommits} is missing.
  */
 final class PinnedGuard implements WriteGuard {
   /**
@@ -24,20 +29,22 @@ final class PinnedGuard implements WriteGuard {
 
   private final Consumer<StepBack> listener;
   private final AtomicReference<@Nullable StepBack> noticed = new AtomicReference<>();
+  private final LatestCommits commits = new LatestCommits();
   private volatile Reading pinned;
 
-  private record Reading(boolean writable, long serverId, long started, long insertedAt) {}
+  private record Reading(
+      boolean writable, long serverId, long started, long insertedAt, boolean proven) {}
 
   PinnedGuard(Session session, Consumer<StepBack> listener) throws SQLException {
     this.listener = listener;
-    if (read(session).insertedAt() == 0) {
+    if (read(session, "TRUE").insertedAt() == 0) {
       RestoreMarker.insert(session);
     }
-    pinned = read(session);
+    pinned = read(session, "TRUE");
     if (!pinned.writable()) {
       throw new ReadOnly();
     } else if (RestoreMarker.isOpen(session)) {
-      throw new StepBack(true);
+      throw new StepBack(Sign.NEW_MARKER);
     }
   }
 
@@ -59,13 +66,25 @@ final class PinnedGuard implements WriteGuard {
   }
 
   @Override
+  public Proof proof() {
+    return commits.proof();
+  }
+
+  @Override
+  public void committed(Commit commit) {
+    commits.add(commit);
+  }
+
+  @Override
   public void check(Session session) throws SQLException {
     if (noticed.get() == null) {
-      compare(pinned, read(session));
+      Proof proof = proof();
+      compare(pinned, read(session, proof.sql()));
+      proof.found().run();
     }
     StepBack first = noticed.get();
     if (first != null) {
-      throw new StepBack(first.isRestore());
+      throw new StepBack(first.sign());
     }
   }
 
@@ -77,35 +96,53 @@ final class PinnedGuard implements WriteGuard {
   /** A read-only server says nothing about the primary, which may be as it was. */
   private void compare(Reading known, Reading found) throws ReadOnly {
     long creep = found.started() - known.started();
-    boolean restore = found.insertedAt() != known.insertedAt();
     if (!found.writable()) {
       throw new ReadOnly();
-    } else if (restore || found.serverId() != known.serverId() || creep < 0 || creep > MAX_CREEP) {
-      StepBack stepBack = new StepBack(restore);
-      if (noticed.compareAndSet(null, stepBack)) {
-        listener.accept(stepBack);
-      }
+    } else if (found.insertedAt() != known.insertedAt()) {
+      notice(Sign.NEW_MARKER);
+    } else if (found.serverId() != known.serverId() || creep < 0 || creep > MAX_CREEP) {
+      notice(Sign.OTHER_SERVER);
+    } else if (!found.proven()) {
+      notice(Sign.MISSING_COMMIT);
     } else if (creep > 0) {
       pinned = found;
     }
   }
 
-  private static Reading read(Session session) throws SQLException {
-    try {
-      return read(session, RestoreMarker.INSERTED_AT);
-    } catch (SQLException e) {
-      if (e.getErrorCode() != NO_SUCH_TABLE) {
-        throw e;
-      }
-      return read(session, "0");
+  private void notice(Sign sign) {
+    StepBack stepBack = new StepBack(sign);
+    if (noticed.compareAndSet(null, stepBack)) {
+      listener.accept(stepBack);
     }
   }
 
-  private static Reading read(Session session, String insertedAt) throws SQLException {
+  /** A table that is missing has lost its rows. */
+  private static Reading read(Session session, String proof) throws SQLException {
+    for (String asked : List.of(proof, "FALSE")) {
+      try {
+        return read(session, RestoreMarker.INSERTED_AT, asked);
+      } catch (SQLException e) {
+        if (e.getErrorCode() != NO_SUCH_TABLE) {
+          throw e;
+        }
+      }
+    }
+    return read(session, "0", "FALSE");
+  }
+
+  private static Reading read(Session session, String insertedAt, String proof)
+      throws SQLException {
     return session
         .query(
-            "SELECT %s, @@server_id, %s, %s".formatted(PrimaryGuard.WRITABLE, STARTED, insertedAt),
-            row -> new Reading(row.getBoolean(1), row.getLong(2), row.getLong(3), row.getLong(4)))
+            "SELECT %s, @@server_id, %s, %s, %s"
+                .formatted(PrimaryGuard.WRITABLE, STARTED, insertedAt, proof),
+            row ->
+                new Reading(
+                    row.getBoolean(1),
+                    row.getLong(2),
+                    row.getLong(3),
+                    row.getLong(4),
+                    row.getBoolean(5)))
         .get(0);
   }
 }

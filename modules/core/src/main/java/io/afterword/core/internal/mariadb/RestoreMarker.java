@@ -5,8 +5,9 @@ import java.sql.SQLException;
 import java.util.Set;
 
 /**
- * The table that shows a restore. Its row 1 gets a new time when a dump inserts it, and a row with
- * that time as its id says that the restore is over.
+ * The table that shows a restore to every engine. Its row 1 gets a new time when a dump inserts it,
+ * or an engine that has noticed a restore. A row with that time as its id says that the restore is
+ * over.
  */
 final class RestoreMarker {
   /** A dump holds tables in the order of their names, so a restore replaces this one first. */
@@ -30,22 +31,37 @@ final class RestoreMarker {
   }
 
   static boolean isOpen(Session session) throws SQLException {
-    try {
-      return session.number(
-              "SELECT %1$s NOT IN (SELECT id FROM %2$s) FROM %2$s WHERE id = 1"
-                  .formatted(INSERTED_AT, TABLE))
-          == 1;
-    } catch (SQLException e) {
-      if (!OUT_OF_REACH.contains(e.getErrorCode())) {
-        throw e;
-      }
-      return false;
+    return ask(session, "%s NOT IN (SELECT id FROM %s)".formatted(INSERTED_AT, TABLE)) == 1;
+  }
+
+  /** In microseconds; 0 if there is no row 1. */
+  static long insertedAt(Session session) throws SQLException {
+    return ask(session, INSERTED_AT);
+  }
+
+  /** Does what a dump would have done, in the caller's transaction. */
+  static void open(Session session) throws SQLException {
+    if (insertedAt(session) != 0
+        && !isOpen(session)
+        && session.update("DELETE FROM " + TABLE + " WHERE id = 1") == 1) {
+      session.update("INSERT INTO " + TABLE + " VALUES (1)");
     }
   }
 
   static void close(Session session) throws SQLException {
     if (isOpen(session)) {
       session.update("INSERT IGNORE INTO " + TABLE + " VALUES (?)", session.number(TIME_OF_ROW_1));
+    }
+  }
+
+  private static long ask(Session session, String expression) throws SQLException {
+    try {
+      return session.number("SELECT %s FROM %s WHERE id = 1".formatted(expression, TABLE));
+    } catch (SQLException e) {
+      if (!OUT_OF_REACH.contains(e.getErrorCode())) {
+        throw e;
+      }
+      return 0;
     }
   }
 }

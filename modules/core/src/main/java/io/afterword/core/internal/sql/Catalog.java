@@ -31,6 +31,9 @@ public interface Catalog {
     return false;
   }
 
+  /** Tells other engines of a restore that has left no sign for them. */
+  default void openRestore(Session session) throws SQLException {}
+
   /** Records that the restore is over, so that later starts need not wait. */
   default void closeRestore(Session session) throws SQLException {}
 

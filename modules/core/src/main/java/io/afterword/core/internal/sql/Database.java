@@ -51,12 +51,17 @@ public final class Database {
         pool, dialect, connections, direct(session -> guard.pin(session, listener)));
   }
 
+  /** From now on, a pinned database that lacks this has gone back. */
+  public void committed(Commit commit) {
+    guard.committed(commit);
+  }
+
   /** Throws what a write would. */
   public void checkWritable() throws SQLException {
     direct(returning(Session::checkWritable));
   }
 
-  /** The same for a borrowed connection, before it is written to with no session. */
+  /** The same for a borrowed connection, which is written to with no session. */
   public void checkWritable(Loan loan) throws SQLException {
     guarded(loan, returning(Session::checkWritable));
   }

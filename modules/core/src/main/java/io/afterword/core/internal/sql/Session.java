@@ -63,27 +63,54 @@ public final class Session {
     }
   }
 
+  /** As {@link #checkWritable} and then the query, but in one trip if the query meets a row. */
+  public <T> T checkWritableIn(Conditional<T> query, Predicate<T> metRow) throws SQLException {
+    return checkWritableIn(query, metRow, query);
+  }
+
   /**
-   * As {@link #checkWritable} and then the statement, but in one trip if the statement meets a row.
+   * The same for a query that locks. Its quick form must not wait, since the condition may be
+   * decided before the wait, and it may be a restore that is waited for.
    */
-  public <T> T checkWritableIn(Conditional<T> statement, Predicate<T> metRow) throws SQLException {
+  public <T> T checkWritableIn(Conditional<T> quick, Predicate<T> metRow, Conditional<T> patient)
+      throws SQLException {
     if (!mayWrite) {
-      mayWrite = true;
-      try {
-        T result = statement.run(guard.condition());
-        if (metRow.test(result)) {
-          return result;
-        }
-      } catch (SQLException e) {
-        if (!NO_SUCH_TABLE.equals(e.getSQLState())) {
-          mayWrite = false;
-          throw e;
-        }
+      LatestCommits.Proof proof = guard.proof();
+      Optional<T> result = attempt(quick, guard.condition() + " AND " + proof.sql()).filter(metRow);
+      if (result.isPresent()) {
+        proof.found().run();
+        mayWrite = true;
+        return result.get();
       }
-      mayWrite = false;
-      checkWritable();
+      guard.check(this);
     }
-    return statement.run("TRUE");
+    T result = patient.run("TRUE");
+    checkWritable();
+    return result;
+  }
+
+  /**
+   * A guarded UPDATE in one trip, for a time stamp. It does not ask for the proof of earlier
+   * commits, whose rows it would lock, so the session's next write is still checked.
+   */
+  public int stamp(Conditional<Integer> update) throws SQLException {
+    int rows = mayWrite ? 0 : attempt(update, guard.condition()).orElse(0);
+    return rows > 0 ? rows : update.run("TRUE");
+  }
+
+  /** Empty if a table is missing, which is for the guard to judge. */
+  private <T> Optional<T> attempt(Conditional<T> statement, String condition) throws SQLException {
+    mayWrite = true;
+    try {
+      return Optional.of(statement.run(condition));
+    } catch (SQLException e) {
+      if (!NO_SUCH_TABLE.equals(e.getSQLState())) {
+        throw e;
+      }
+      return Optional.empty();
+    } finally {
+      mayWrite = false;
+    }
   }
 
   /** Numbers for an IN list. */

@@ -25,8 +25,19 @@ public interface WriteGuard {
         }
       };
 
-  /** SQL that is true only if {@link #check} would pass, for a statement that is made anyway. */
+  /**
+   * SQL for a statement that is made anyway. If it and the {@link #proof} are true, {@link #check}
+   * would pass.
+   */
   String condition();
+
+  /** That the database still has what was {@link #committed}. */
+  default LatestCommits.Proof proof() {
+    return LatestCommits.Proof.NONE;
+  }
+
+  /** Only a pinned guard remembers. */
+  default void committed(Commit commit) {}
 
   /** Throws {@link ReadOnly} or {@link StepBack} unless the session may write. */
   void check(Session session) throws SQLException;
@@ -50,19 +61,29 @@ public interface WriteGuard {
   final class StepBack extends SQLException {
     private static final long serialVersionUID = 1;
 
-    private final boolean restore;
+    /** What showed it. */
+    public enum Sign {
+      OTHER_SERVER(
+          "may have gone back, as its server has restarted or another has taken its place"),
+      NEW_MARKER("went back, as a dump has replaced its tables"),
+      MISSING_COMMIT("went back, as it lacks something that this engine had committed");
 
-    public StepBack(boolean restore) {
-      super(
-          restore
-              ? "the database went back, as a dump has replaced its tables"
-              : "the database may have gone back, as its server has restarted or another has taken its place");
-      this.restore = restore;
+      private final String text;
+
+      Sign(String text) {
+        this.text = text;
+      }
     }
 
-    /** Whether tables are being replaced one by one, which may not be over yet. */
-    public boolean isRestore() {
-      return restore;
+    private final Sign sign;
+
+    public StepBack(Sign sign) {
+      super("the database " + sign.text);
+      this.sign = sign;
+    }
+
+    public Sign sign() {
+      return sign;
     }
   }
 }

@@ -29,9 +29,7 @@ public final class NodeStore {
 
   public void beat(Session session, String node, String crew) throws SQLException {
     String renew = "UPDATE afterword_node SET seen_at = " + dialect.now() + " WHERE id = ? AND ";
-    if (session.checkWritableIn(
-            writable -> session.update(renew + writable, node), rows -> rows > 0)
-        == 0) {
+    if (session.stamp(writable -> session.update(renew + writable, node)) == 0) {
       session.update(
           dialect.upsert()
               + " afterword_node (id, crew, seen_at) VALUES (?, ?, "

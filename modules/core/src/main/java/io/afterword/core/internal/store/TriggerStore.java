@@ -45,14 +45,19 @@ public final class TriggerStore {
   public record Gap(long beganAt, long endedAt, String reason) {}
 
   public Map<Integer, Control> controls(Session session) throws SQLException {
+    return controls(session, "TRUE");
+  }
+
+  /** None unless the condition is true. */
+  public Map<Integer, Control> controls(Session session, String condition) throws SQLException {
     Map<Integer, Control> controls = new HashMap<>();
     session.query(
         """
         SELECT id, name, (SELECT MAX(n.crew) FROM afterword_node n WHERE n.crew = t.crew AND %s),
           paused, capturing, revision, generation, verified_at, drift
-        FROM afterword_trigger t
+        FROM afterword_trigger t WHERE %s
         """
-            .formatted(NodeStore.alive(dialect, "n")),
+            .formatted(NodeStore.alive(dialect, "n"), condition),
         row ->
             controls.put(
                 row.getInt(1),
@@ -97,8 +102,7 @@ public final class TriggerStore {
             .formatted(dialect.now(), Session.list(ids));
     return ids.isEmpty()
         ? 0
-        : session.checkWritableIn(
-            writable -> session.update(sql + writable, Micros.of(ago)), rows -> rows > 0);
+        : session.stamp(writable -> session.update(sql + writable, Micros.of(ago)));
   }
 
   public void recordDrift(Session session, int id, @Nullable String drift) throws SQLException {
