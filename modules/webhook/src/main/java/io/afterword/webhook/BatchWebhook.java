@@ -4,6 +4,7 @@ import io.afterword.BatchHandler;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.internal.ReplyMemory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -59,6 +60,7 @@ public final class BatchWebhook extends ServiceHandler implements BatchHandler<R
     }
     return service.call(
         service.template().render(sent),
+        ReplyMemory.of(sent.get(0)),
         reply -> merge(outcomes(sent, reply), unsent),
         outcome -> merge(Collections.nCopies(sent.size(), outcome), unsent));
   }

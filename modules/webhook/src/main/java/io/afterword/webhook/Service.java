@@ -1,6 +1,7 @@
 package io.afterword.webhook;
 
 import io.afterword.Outcome;
+import io.afterword.internal.ReplyMemory;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -22,10 +23,13 @@ record Service(
    */
   @SuppressWarnings("FutureReturnValueIgnored") // the callback completes the result on every path
   <T> CompletableFuture<T> call(
-      Request request, Function<Reply, T> onSuccess, Function<Outcome, T> onEarly) {
+      Request request,
+      ReplyMemory memory,
+      Function<Reply, T> onSuccess,
+      Function<Outcome, T> onEarly) {
     CompletableFuture<T> result = new CompletableFuture<>();
     credentials
-        .send(transport, request, result)
+        .send(transport, request, new Caller(result, memory))
         .thenApply(answer -> onSuccess.apply(accepted(answer)))
         .whenComplete(
             (value, failure) -> {

@@ -4,12 +4,12 @@ import io.afterword.Row;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
-import io.afterword.core.internal.delivery.HandlerSlots;
 import io.afterword.core.internal.delivery.Listeners;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.holdup.Holdups;
@@ -35,7 +35,6 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 
@@ -86,16 +85,16 @@ final class SimulatedNode implements Gate.Switches {
                     new Fitter(stores.dialect())
                         .fit(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
-    dispatcher =
-        new Dispatcher("service", settings, facilities, new HandlerSlots(Integer.MAX_VALUE));
+    Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
+    dispatcher = new Dispatcher("service", settings, facilities, budgets.slots());
     mailroom =
         new Mailroom(
             binding,
             facilities,
-            new Courier<>(binding, facilities, dispatcher, this),
+            new Courier<>(binding, facilities, dispatcher, this, budgets.memory()),
             new Mailroom.Identity("node", "crew"),
             random.nextBoolean() ? 3000 : 1_000_000,
-            new Mailroom.Tally(new LongAdder(), new LongAdder()));
+            new Mailroom.Tally());
     for (long lane : binding.definition().lanes().all()) {
       mailboxes.add(new SimulatedMailbox(lane));
     }

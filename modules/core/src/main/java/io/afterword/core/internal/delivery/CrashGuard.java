@@ -100,6 +100,10 @@ public final class CrashGuard {
     return suspicion == null ? 0 : suspicion.deaths;
   }
 
+  static boolean awaitsPlace(Delivery delivery) {
+    return deaths(delivery) > 0 && suspicionOf(delivery).places == 0;
+  }
+
   /** Whether a suspect may be called now. If so, it has its place until it is cleared. */
   boolean admits(Delivery suspect, long now) {
     Suspicion suspicion = requireNonNull(suspect.suspicion);

@@ -70,6 +70,7 @@ public final class Delivery implements Candidate {
   @Nullable Ruling ruling;
   @Nullable Row loaded;
   @Nullable Row loadedBefore;
+  Budget.@Nullable Claim loadedBytes;
   @Nullable Fingerprint seen;
   long queuedAt;
   boolean isExempt;
@@ -224,6 +225,15 @@ public final class Delivery implements Candidate {
     return change.weight() + OVERHEAD_BYTES;
   }
 
+  /** Roughly what its images take in the database, with the large values that are kept apart. */
+  public long storedBytes() {
+    return change.weight() + (needsLoading ? largeValueBytes() : 0);
+  }
+
+  long largeValueBytes() {
+    return change.size() * (change.imageBefore() == null ? 1 : 2);
+  }
+
   /** Notes that a later live change of the row exists; returns whether that is news. */
   public boolean noteSuccessor() {
     boolean news = !hasSuccessor;
@@ -292,11 +302,26 @@ public final class Delivery implements Candidate {
   void release() {
     Runnable action = cleanup;
     cleanup = null;
-    loaded = null;
-    loadedBefore = null;
+    dropValues();
     work = null;
     if (action != null) {
       action.run();
+    }
+  }
+
+  /** Lets go of loaded values before the call. They are loaded again at its turn. */
+  void unload() {
+    isLoaded = false;
+    dropValues();
+  }
+
+  private void dropValues() {
+    Budget.Claim claim = loadedBytes;
+    loadedBytes = null;
+    loaded = null;
+    loadedBefore = null;
+    if (claim != null) {
+      claim.release();
     }
   }
 

@@ -74,7 +74,7 @@ public final class Gate {
 
   void add(Delivery delivery, long now) {
     delivery.queuedAt = now;
-    (CrashGuard.deaths(delivery) > 0 ? suspects : ready).add(delivery);
+    (CrashGuard.awaitsPlace(delivery) ? suspects : ready).add(delivery);
   }
 
   void raise(Delivery delivery, int priority) {
@@ -82,6 +82,13 @@ public final class Gate {
     delivery.priority = priority;
     if (queued) {
       ready.add(delivery);
+    }
+  }
+
+  /** Changes that cannot be called give up their loaded values, which other triggers may need. */
+  void unloadIfShut() {
+    if (!switches.isOpen() && courier.hasLoadedValues()) {
+      ready.forEach(Delivery::unload);
     }
   }
 

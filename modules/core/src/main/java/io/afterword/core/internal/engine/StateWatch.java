@@ -26,6 +26,7 @@ record StateWatch(Holdups holdups, Lease lease, List<Station> stations, Placemen
           station.name(),
           Kind.BREAKER_OPEN,
           station.isHeld() ? station.dispatcher().breakerCause() : null);
+      set(station.name(), Kind.HUNG_CALLS, station.dispatcher().hangCause());
     }
     holdups.log();
   }
