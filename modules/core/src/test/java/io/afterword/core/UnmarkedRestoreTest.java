@@ -4,9 +4,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.Change;
+import io.afterword.Outcome;
+import io.afterword.core.operations.DeadLetters;
+import io.afterword.core.operations.Filter;
 import io.afterword.fixtures.MariaDbServer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.BeforeEach;
@@ -163,6 +167,34 @@ class UnmarkedRestoreTest extends EngineCase {
     shortenTheWait();
     insertRange(1, 5);
     expectEachOnceInTheLedger(5);
+  }
+
+  @Test
+  void whatOperatorsAndPruningRemoveIsNotMissed() {
+    engine.close();
+    start(
+        sums()
+            .handle(
+                change ->
+                    id(change) == 1
+                        ? Outcome.fail("refused")
+                        : Outcome.retryAfter(Duration.ofDays(1))),
+        settings().mailboxes(1));
+    DeadLetters deadLetters = engine.operations().deadLetters();
+    insertRange(1, 2);
+    drain();
+    assertThat(deadLetters.retry("sum", Filter.all())).isOne();
+    drain();
+    assertThat(deadLetters.discard("sum", Filter.all())).isOne();
+    eventually(
+        () -> {
+          clock.advance(Duration.ofDays(30));
+          assertThat(count("afterword_run WHERE seq = 1")).isZero();
+          assertThat(count("afterword_journal WHERE sequence_number = 1")).isZero();
+        });
+
+    drain();
+    assertThat(engine.health().warnings()).noneMatch(warning -> warning.contains("went back"));
   }
 
   private void awaitStatement(String condition) {
