@@ -147,7 +147,9 @@ class UnmarkedRestoreTest extends EngineCase {
     Connection gate = begin("DO GET_LOCK(DATABASE(), 0)");
     CompletableFuture<String> restore =
         CompletableFuture.supplyAsync(
-            () -> server.client(db.name(), rows + "DO GET_LOCK(DATABASE(), 120); COMMIT;"));
+            () ->
+                server.client(
+                    db.name(), rows + "DO GET_LOCK(DATABASE(), 120), SLEEP(0.2); COMMIT;"));
     awaitStatement("STATE = 'User lock'");
     slowCall.countDown();
     awaitStatement("INFO LIKE '%FROM afterword_mailbox%SHARE MODE'");

@@ -97,11 +97,6 @@ public final class MariaDbDialect implements Dialect {
   }
 
   @Override
-  public String shareLockIfFree() {
-    return shareLock() + " SKIP LOCKED";
-  }
-
-  @Override
   public String waiting(String statement) {
     return "SET STATEMENT innodb_lock_wait_timeout = 10 FOR " + statement;
   }

@@ -33,11 +33,6 @@ public interface Dialect {
   /** The clause that keeps the selected rows from changing until the transaction ends. */
   String shareLock();
 
-  /** As {@link #shareLock}, but it may leave out rows instead of waiting for them. */
-  default String shareLockIfFree() {
-    return shareLock();
-  }
-
   /** The statement, allowed to wait a few seconds for its locks. Use it before holding any. */
   String waiting(String statement);
 

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Session {
   private static final int MAX_ROWS = 1000;
   private static final int MAX_BYTES = 1 << 20;
+  private static final long SLOW_NANOS = 100_000_000;
   private static final Pattern CHANGES_NOTHING =
       Pattern.compile("SELECT |SET @|PREPARE |DEALLOCATE ");
   private static final String NO_SUCH_TABLE = "42S02";
@@ -63,30 +64,24 @@ public final class Session {
     }
   }
 
-  /** As {@link #checkWritable} and then the query, but in one trip if the query meets a row. */
-  public <T> T checkWritableIn(Conditional<T> query, Predicate<T> metRow) throws SQLException {
-    return checkWritableIn(query, metRow, query);
-  }
-
   /**
-   * The same for a query that locks. Its quick form must not wait, since the condition may be
-   * decided before the wait, and it may be a restore that is waited for.
+   * As {@link #checkWritable} and then the query, but in one trip if the query meets a row at once.
+   * A slow one may have decided its condition and then waited for a restore's locks.
    */
-  public <T> T checkWritableIn(Conditional<T> quick, Predicate<T> metRow, Conditional<T> patient)
-      throws SQLException {
+  public <T> T checkWritableIn(Conditional<T> query, Predicate<T> metRow) throws SQLException {
     if (!mayWrite) {
       LatestCommits.Proof proof = guard.proof();
-      Optional<T> result = attempt(quick, guard.condition() + " AND " + proof.sql()).filter(metRow);
+      long began = System.nanoTime();
+      Optional<T> result = attempt(query, guard.condition() + " AND " + proof.sql()).filter(metRow);
       if (result.isPresent()) {
         proof.found().run();
-        mayWrite = true;
+        mayWrite = System.nanoTime() - began < SLOW_NANOS;
+        checkWritable();
         return result.get();
       }
-      guard.check(this);
+      checkWritable();
     }
-    T result = patient.run("TRUE");
-    checkWritable();
-    return result;
+    return query.run("TRUE");
   }
 
   /**

@@ -42,13 +42,11 @@ public final class MailboxStore {
   /** The lanes' epochs, which then cannot change until the transaction ends. */
   public Map<Long, Long> fence(Session session, Collection<Long> lanes) throws SQLException {
     return session.checkWritableIn(
-        writable -> fence(session, lanes, writable, dialect.shareLockIfFree()),
-        epochs -> epochs.size() == lanes.size(),
-        writable -> fence(session, lanes, writable, dialect.shareLock()));
+        writable -> fence(session, lanes, writable), epochs -> !epochs.isEmpty());
   }
 
-  private Map<Long, Long> fence(
-      Session session, Collection<Long> lanes, String condition, String lock) throws SQLException {
+  private Map<Long, Long> fence(Session session, Collection<Long> lanes, String condition)
+      throws SQLException {
     Map<Long, Long> epochs = new HashMap<>();
     session.query(
         dialect.waiting(
@@ -57,7 +55,7 @@ public final class MailboxStore {
                     dialect.indexed("afterword_mailbox", "PRIMARY"),
                     Session.list(lanes),
                     condition,
-                    lock)),
+                    dialect.shareLock())),
         row -> epochs.put(row.getLong(1), row.getLong(2)));
     return epochs;
   }
