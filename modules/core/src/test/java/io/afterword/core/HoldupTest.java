@@ -64,6 +64,29 @@ class HoldupTest extends EngineCase {
   }
 
   @Test
+  void aTriggerThatGetsNothingOfASharedBudgetIsReported() throws Exception {
+    db.execute("CREATE TABLE others (id INT PRIMARY KEY, a INT)");
+    Hold hold = new Hold();
+    start(
+        builder()
+            .settings(settings().concurrency(1).timeout(Duration.ofMinutes(10)))
+            .handlerSlots(1)
+            .trigger(sums().handle(this::add))
+            .trigger(
+                Trigger.named("other")
+                    .table("others")
+                    .watch("a")
+                    .handle(hold.around(change -> Outcome.done()))));
+    db.execute("INSERT INTO others VALUES (1, 1)");
+    hold.awaitCall();
+    insert(1, 1, 1);
+    expectReported(Kind.STARVED, "handlerSlots");
+
+    hold.release();
+    expectCleared(Kind.STARVED);
+  }
+
+  @Test
   void anExceptionHasOneStackTraceInTheLogAndOneOnEachDeadLetter() {
     start(sums().handle(change -> explode("row " + id(change))), settings().attempts(2));
     insertRange(1, 50);

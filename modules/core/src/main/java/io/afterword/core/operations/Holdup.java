@@ -19,6 +19,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
     PAUSED(false, "no call is made"),
     BREAKER_OPEN(false, "its service is unavailable, and its breaker is open"),
     HUNG_CALLS(false, "calls that timed out have not returned, and keep their threads"),
+    STARVED(false, "other triggers have taken what it needs"),
     UNAVAILABLE(false, "changes wait for a service that is unavailable to them"),
     FAILING(false, "changes wait for a retry"),
     BLOCKED(false, "changes wait for their rows"),

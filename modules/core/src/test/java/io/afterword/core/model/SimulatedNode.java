@@ -91,7 +91,8 @@ final class SimulatedNode implements Gate.Switches {
         new Mailroom(
             binding,
             facilities,
-            new Courier<>(binding, facilities, dispatcher, this, budgets.memory()),
+            new Courier<>(
+                binding, facilities, dispatcher, this, budgets.memory(binding.definition().name())),
             new Mailroom.Identity("node", "crew"),
             random.nextBoolean() ? 3000 : 1_000_000,
             new Mailroom.Tally());

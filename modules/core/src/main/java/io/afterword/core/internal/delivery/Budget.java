@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -14,8 +15,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An account that holds something gets more only if that leaves a starter for each idle account,
  * or else as much as it then holds itself. What comes free goes to the account that holds least.
+ * Accounts that hold nothing are served in order, and nobody overtakes them.
  */
 public final class Budget {
+  private static final long PATIENCE_NANOS = Duration.ofSeconds(5).toNanos();
+
   private final long capacity;
   private final long starter;
   private final Set<Account> waiting = new LinkedHashSet<>();
@@ -43,6 +47,7 @@ public final class Budget {
   public final class Account {
     private final Queue<Request> requests = new ArrayDeque<>();
     private long held;
+    private long movedAt;
     private volatile boolean quick;
 
     private Account() {}
@@ -59,7 +64,7 @@ public final class Budget {
     /** Null if it would have to wait. */
     @Nullable Claim tryClaim(long amount) {
       synchronized (Budget.this) {
-        return requests.isEmpty() && fits(amount) ? take(amount) : null;
+        return requests.isEmpty() && firstEmpty() == null && fits(amount) ? take(amount) : null;
       }
     }
 
@@ -69,6 +74,7 @@ public final class Budget {
       synchronized (Budget.this) {
         claim = tryClaim(amount);
         if (claim == null) {
+          movedAt = requests.isEmpty() ? System.nanoTime() : movedAt;
           requests.add(new Request(amount, receiver));
           waiting.add(this);
           return;
@@ -80,6 +86,13 @@ public final class Budget {
     boolean isIdle() {
       synchronized (Budget.this) {
         return held == 0;
+      }
+    }
+
+    /** Whether it has waited for long, and held nothing meanwhile. */
+    boolean isStarved() {
+      synchronized (Budget.this) {
+        return held == 0 && !requests.isEmpty() && System.nanoTime() - movedAt >= PATIENCE_NANOS;
       }
     }
 
@@ -100,6 +113,7 @@ public final class Budget {
 
     private void add(long amount) {
       idle -= held == 0 ? 1 : 0;
+      movedAt = requests.isEmpty() ? movedAt : System.nanoTime();
       held += amount;
       free -= amount;
       idle += held == 0 ? 1 : 0;
@@ -135,7 +149,20 @@ public final class Budget {
     }
   }
 
+  private @Nullable Account firstEmpty() {
+    for (Account account : waiting) {
+      if (account.held == 0) {
+        return account;
+      }
+    }
+    return null;
+  }
+
   private @Nullable Account next() {
+    Account empty = firstEmpty();
+    if (empty != null) {
+      return empty.fits(empty.requests.element().amount()) ? empty : null;
+    }
     Account least = null;
     for (Account account : waiting) {
       if ((least == null || account.held < least.held)

@@ -1,7 +1,10 @@
 package io.afterword.core.internal.delivery;
 
 import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** What the triggers of one engine compete for. Each method opens accounts for one of them. */
 public final class Budgets {
@@ -18,10 +21,21 @@ public final class Budgets {
   private final Budget values;
   private final Budget smallReplies;
   private final Budget largeReplies;
+  private final Budget blocked;
+  private final Queue<Use> uses = new ConcurrentLinkedQueue<>();
 
-  /** One trigger's accounts of bytes. Small replies never queue behind large ones. */
+  private record Use(String trigger, String resource, Budget.Account account) {}
+
+  /**
+   * One trigger's accounts of bytes. Small replies never queue behind large ones.
+   *
+   * @param blocked takes over the claims of changes whose write-back must wait
+   */
   public record Memory(
-      Budget.Account values, Budget.Account smallReplies, Budget.Account largeReplies) {
+      Budget.Account values,
+      Budget.Account smallReplies,
+      Budget.Account largeReplies,
+      Budget.Account blocked) {
     Budget.Account replies(long bytes) {
       return bytes <= SMALL_REPLY_BYTES ? smallReplies : largeReplies;
     }
@@ -36,21 +50,44 @@ public final class Budgets {
     values = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
     smallReplies = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
     largeReplies = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
+    blocked = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
   }
 
   /** The same facilities, with one trigger's share of the threads that hold connections. */
-  public Facilities share(Facilities all) {
+  public Facilities share(String trigger, Facilities all) {
     return all.withThreads(
-        within(statements.open(), all.jdbc()), within(transactions.open(), all.transactions()));
+        within(open(statements, trigger, "connections"), all.jdbc()),
+        within(open(transactions, trigger, "connections for handlers' SQL"), all.transactions()));
   }
 
-  public Memory memory() {
-    return new Memory(values.open(), smallReplies.open(), largeReplies.open());
+  public Memory memory(String trigger) {
+    return new Memory(
+        open(values, trigger, "memory for large values"),
+        open(smallReplies, trigger, "memory for small replies"),
+        open(largeReplies, trigger, "memory for large replies"),
+        blocked.open());
   }
 
   /** For one service's calls in flight. */
   public Budget.Account slots() {
     return calls.open();
+  }
+
+  /** What a trigger has long got nothing of; null if there is no such thing. */
+  public @Nullable String shortage(String trigger, Dispatcher dispatcher) {
+    return dispatcher.isStarved()
+        ? "handlerSlots"
+        : uses.stream()
+            .filter(use -> use.trigger().equals(trigger) && use.account().isStarved())
+            .map(Use::resource)
+            .findFirst()
+            .orElse(null);
+  }
+
+  private Budget.Account open(Budget budget, String trigger, String resource) {
+    Budget.Account account = budget.open();
+    uses.add(new Use(trigger, resource, account));
+    return account;
   }
 
   private static Executor within(Budget.Account account, Executor threads) {

@@ -35,6 +35,8 @@ record Caller<T>(
   private static final Logger LOG = LoggerFactory.getLogger(Caller.class);
 
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
+    long now = facilities.now();
+    deliveries.forEach(delivery -> delivery.calledAt = now);
     return new Call(this, deliveries, slot, binding.settings().timeout());
   }
 

@@ -33,8 +33,8 @@ final class Committer {
   /** Most locks pass in moments; a result is parked only after this many tries. */
   private static final int TRIES_IN_MEMORY = 6;
 
-  /** A mailbox that is stopping waits this many tries, about 2 s, for what cannot be parked. */
-  private static final int TRIES_WHILE_RETIRING = 12;
+  /** An outcome that cannot be parked gets at least this many tries, about 2 s. */
+  private static final int TRIES_BEFORE_GIVING_UP = 12;
 
   /** A handler's SQL that loses its connection this often is taken to be the cause. */
   private static final int MAX_LOST_CONNECTIONS = 3;
@@ -45,13 +45,19 @@ final class Committer {
   private final Effects effects;
   private final Announcer announcer;
   private final Batcher batcher;
+  private final Budget.Account blockedMemory;
+  private final long timeout;
 
   Committer(
       Courier<?> courier,
       Facilities facilities,
       WriteBack writeBack,
       Effects effects,
-      Announcer announcer) {
+      Announcer announcer,
+      Budget.Account blockedMemory,
+      Duration timeout) {
+    this.blockedMemory = blockedMemory;
+    this.timeout = Micros.of(timeout);
     this.effects = effects;
     this.courier = courier;
     this.facilities = facilities;
@@ -212,9 +218,19 @@ final class Committer {
   }
 
   private void later(Delivery delivery, String reason) {
-    if (delivery.owner.isRetiring() && delivery.commitTries >= TRIES_WHILE_RETIRING) {
+    boolean isOutOfTheWay = delivery.moveClaimsTo(blockedMemory);
+    boolean hasLasted = delivery.commitTries >= TRIES_BEFORE_GIVING_UP;
+    if (hasLasted && delivery.owner.isRetiring()) {
       // The trigger's other rows wait for this mailbox to stop. Its successor calls again.
       delivery.report(Fate.RETURNED);
+      return;
+    } else if (hasLasted
+        && !isOutOfTheWay
+        && delivery.status == RunStatus.DONE
+        && facilities.now() - delivery.calledAt >= timeout) {
+      // Other rows need its memory. It is parked without its outcome, and called again.
+      delivery.attempts--;
+      courier.blocked(delivery, reason);
       return;
     }
     repeating(delivery, reason);

@@ -60,8 +60,7 @@ public final class Courier<T> {
             binding.definition(), binding.trigger().overwrittenColumns(), facilities.stores());
     this.keyOrder = new KeyOrder(this, binding.definition(), facilities);
     this.screening = new Screening(this, binding.definition(), facilities, guard);
-    this.loader =
-        new Loader(this, binding.definition(), facilities, guard, memory.values(), switches);
+    this.loader = new Loader(this, binding.definition(), facilities, guard, memory.values());
     this.foreign =
         new ForeignChanges(
             this, binding.definition(), facilities, ready -> dispatcher.offer(gate, ready));
@@ -73,7 +72,9 @@ public final class Courier<T> {
             facilities,
             new WriteBack(binding, facilities, guard, images, effects),
             effects,
-            new Announcer(binding.definition(), facilities, images));
+            new Announcer(binding.definition(), facilities, images),
+            memory.blocked(),
+            binding.settings().timeout());
     dispatcher.attach(gate);
   }
 
@@ -170,9 +171,18 @@ public final class Courier<T> {
   /** What to do with a change at the gate instead of calling its handler now; null if nothing. */
   @Nullable Runnable diversion(Delivery delivery, long now) {
     Runnable diversion = postponementOrEnd(delivery, now);
-    return diversion == null && delivery.needsLoading && !delivery.isLoaded
+    return diversion == null && delivery.awaitsValues() && !isHeldBack(delivery)
         ? () -> loader.add(delivery)
         : diversion;
+  }
+
+  /** Whether a shut gate or an open breaker keeps it from a call. It then holds no values. */
+  boolean isHeldBack(Delivery delivery) {
+    return !gate.isOpen() || (!delivery.isExempt && dispatcher.isBreakerOpen());
+  }
+
+  void load(Delivery delivery) {
+    loader.add(delivery);
   }
 
   /** Has a change wait at the gate without its values. */
@@ -219,8 +229,7 @@ public final class Courier<T> {
       if (crashGuard.convicts(delivery)) {
         delivery.attempts++;
         failedForGood(delivery, CrashGuard.VERDICT);
-      } else if (delivery.needsLoading
-          && !delivery.isLoaded
+      } else if (delivery.awaitsValues()
           && (delivery.isForeign || !CrashGuard.awaitsPlace(delivery))) {
         loader.add(delivery);
       } else if (delivery.isForeign) {

@@ -79,6 +79,7 @@ public final class Delivery implements Candidate {
   // Set on the way back.
   Fate fate = Fate.RETURNED;
   RunStatus status = RunStatus.DONE;
+  long calledAt;
   long failedAt;
   @Nullable Throwable thrown;
   @Nullable SqlWork work;
@@ -88,6 +89,7 @@ public final class Delivery implements Candidate {
   int commitTries;
   boolean isReported;
   int lostConnections;
+  ReplyClaim.@Nullable Part reply;
   private @Nullable Runnable cleanup;
 
   public Delivery(Owner owner, Open open) {
@@ -262,6 +264,10 @@ public final class Delivery implements Candidate {
                 error == null ? null : Texts.stackTrace(error)));
   }
 
+  boolean awaitsValues() {
+    return needsLoading && !isLoaded;
+  }
+
   /** Whether it was last put off because its service refused it. */
   boolean wasRefused() {
     return summary != null && summary.startsWith(WaitingCauses.UNAVAILABLE);
@@ -308,6 +314,7 @@ public final class Delivery implements Candidate {
     Runnable action = cleanup;
     cleanup = null;
     dropValues();
+    releaseClaims();
     work = null;
     if (action != null) {
       action.run();
@@ -318,15 +325,40 @@ public final class Delivery implements Candidate {
   void unload() {
     isLoaded = false;
     dropValues();
+    releaseClaims();
+  }
+
+  /** Charges its values and its reply to another account; false if that has no room for them. */
+  boolean moveClaimsTo(Budget.Account account) {
+    long bytes =
+        (loadedBytes == null ? 0 : largeValueBytes() + weight())
+            + (reply == null ? 0 : Math.max(reply.bytes(), result == null ? 0 : result.weight()));
+    if (bytes == 0) {
+      return true;
+    }
+    Budget.Claim moved = account.tryClaim(bytes);
+    if (moved != null) {
+      onRelease(moved::release);
+      releaseClaims();
+    }
+    return moved != null;
   }
 
   private void dropValues() {
-    Budget.Claim claim = loadedBytes;
-    loadedBytes = null;
     loaded = null;
     loadedBefore = null;
-    if (claim != null) {
-      claim.release();
+  }
+
+  private void releaseClaims() {
+    Budget.Claim values = loadedBytes;
+    ReplyClaim.Part part = reply;
+    loadedBytes = null;
+    reply = null;
+    if (values != null) {
+      values.release();
+    }
+    if (part != null) {
+      part.release().run();
     }
   }
 

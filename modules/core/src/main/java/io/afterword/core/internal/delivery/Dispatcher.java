@@ -58,7 +58,7 @@ public final class Dispatcher {
           overdue.add(call);
         }
       }
-      gates.forEach(Gate::unloadIfShut);
+      gates.forEach(Gate::unloadHeldBack);
       signal();
     }
     overdue.forEach(call -> call.caller.timeOut(call));
@@ -95,6 +95,10 @@ public final class Dispatcher {
     SharedLimits shared = new SharedLimits(service, settings, this, (int) slots.capacity());
     limits = shared;
     return shared.shares();
+  }
+
+  boolean isStarved() {
+    return slots.isStarved();
   }
 
   synchronized long inFlight() {
@@ -231,8 +235,11 @@ public final class Dispatcher {
       return null;
     }
     List<Delivery> changes = breaker.take(gate, now);
+    if (changes.isEmpty()) {
+      signal();
+      return null;
+    }
     limits.take();
-
     turn++;
     Call call = gate.courier().caller().newCall(changes, slot);
     calls.add(call);

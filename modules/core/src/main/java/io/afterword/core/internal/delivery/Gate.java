@@ -85,10 +85,12 @@ public final class Gate {
     }
   }
 
-  /** Changes that cannot be called give up their loaded values, which other triggers may need. */
-  void unloadIfShut() {
-    if (!switches.isOpen() && courier.hasLoadedValues()) {
-      ready.forEach(Delivery::unload);
+  /** Changes that cannot be called give up their loaded values, to make room for others. */
+  void unloadHeldBack() {
+    if (courier.hasLoadedValues()) {
+      ready.stream()
+          .filter(each -> each.isLoaded && courier.isHeldBack(each))
+          .forEach(Delivery::unload);
     }
   }
 
@@ -129,13 +131,20 @@ public final class Gate {
         : Math.max(0, first.queuedAt + batchWait - now);
   }
 
-  /** The changes of the next call, once {@link #waitFor} has returned 0. */
+  /**
+   * The changes of the next call, once {@link #waitFor} has returned 0. None if the first must have
+   * its values loaded, as a probe may.
+   */
   List<Delivery> take(long now) {
+    if (ready.element().awaitsValues()) {
+      courier.load(ready.remove());
+      return List.of();
+    }
     List<Delivery> batch = new ArrayList<>(1);
     batch.add(ready.remove());
     while (batch.size() < batchSize && !goesAlone(batch.get(0))) {
       Delivery next = first(now);
-      if (next == null || goesAlone(next)) {
+      if (next == null || goesAlone(next) || next.awaitsValues()) {
         break;
       }
       batch.add(ready.remove());

@@ -25,22 +25,19 @@ final class Loader {
   private final ResultGuard guard;
   private final TableRows rows;
   private final Budget.Account memory;
-  private final Gate.Switches switches;
 
   Loader(
       Courier<?> courier,
       Definition definition,
       Facilities facilities,
       ResultGuard guard,
-      Budget.Account memory,
-      Gate.Switches switches) {
+      Budget.Account memory) {
     this.rows = facilities.stores().dialect().rows(definition);
     this.courier = courier;
     this.definition = definition;
     this.facilities = facilities;
     this.guard = guard;
     this.memory = memory;
-    this.switches = switches;
   }
 
   void add(Delivery delivery) {
@@ -60,7 +57,7 @@ final class Loader {
     Runnable next;
     try {
       next =
-          delivery.owner.isRetiring() || !switches.isOpen()
+          delivery.owner.isRetiring() || courier.isHeldBack(delivery)
               ? () -> courier.unloaded(delivery)
               : facilities.database().transaction(session -> read(session, delivery));
     } catch (SQLException e) {

@@ -12,15 +12,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class ReplyClaim {
   private Budget.@Nullable Claim held;
+  private long bytes;
   private int waiting;
   private long waitingSince;
   private long waitedNanos;
   private boolean ended;
 
+  /** One change's part of the claim. */
+  record Part(long bytes, Runnable release) {}
+
   void whenGranted(Budget.Account account, long bytes, Executor executor, Runnable task) {
     Budget.Claim earlier;
     synchronized (this) {
       waitingSince = waiting++ == 0 ? System.nanoTime() : waitingSince;
+      this.bytes = bytes;
       earlier = held;
       held = null;
     }
@@ -35,10 +40,12 @@ final class ReplyClaim {
     return waitedNanos + (waiting == 0 ? 0 : nanoTime - waitingSince);
   }
 
-  /** The call has ended. Its memory is free once all of these have left the delivery stages. */
+  /** The call has ended. Its memory is free once all of these have released their parts. */
   void passTo(List<Delivery> deliveries) {
     Budget.Claim claim;
+    long each;
     synchronized (this) {
+      each = bytes / deliveries.size();
       ended = true;
       claim = held;
       held = null;
@@ -46,12 +53,14 @@ final class ReplyClaim {
     if (claim != null) {
       AtomicInteger left = new AtomicInteger(deliveries.size());
       for (Delivery delivery : deliveries) {
-        delivery.onRelease(
-            () -> {
-              if (left.decrementAndGet() == 0) {
-                claim.release();
-              }
-            });
+        delivery.reply =
+            new Part(
+                each,
+                () -> {
+                  if (left.decrementAndGet() == 0) {
+                    claim.release();
+                  }
+                });
       }
     }
   }

@@ -82,11 +82,11 @@ public final class Engine {
       all.add(
           new Station(
               binding,
-              budgets.share(facilities),
+              budgets.share(binding.definition().name(), facilities),
               dispatcher,
               lease,
               mailboxBytes,
-              budgets.memory()));
+              budgets.memory(binding.definition().name())));
     }
     stations = List.copyOf(all);
     ClusterSettings address = settings.cluster();
@@ -96,7 +96,7 @@ public final class Engine {
     heartbeat =
         new Heartbeat(
             stores, lease, stations, placement, new OrphanWatch(facilities.holdups(), stations));
-    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
+    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement, budgets);
     rollout = new Rollout(stores, lease.identity(), stations, settings);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
   }

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.engine;
 
 import io.afterword.core.internal.akka.Placement;
+import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.operations.Holdup.Kind;
@@ -8,7 +9,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reports the holdups that are states and not events: a stale lease, a pause, an open breaker. */
-record StateWatch(Holdups holdups, Lease lease, List<Station> stations, Placement placement) {
+record StateWatch(
+    Holdups holdups, Lease lease, List<Station> stations, Placement placement, Budgets budgets) {
 
   /** Asks memory alone, and brings the log up to date. */
   synchronized void look() {
@@ -27,6 +29,7 @@ record StateWatch(Holdups holdups, Lease lease, List<Station> stations, Placemen
           Kind.BREAKER_OPEN,
           station.isHeld() ? station.dispatcher().breakerCause() : null);
       set(station.name(), Kind.HUNG_CALLS, station.dispatcher().hangCause());
+      set(station.name(), Kind.STARVED, budgets.shortage(station.name(), station.dispatcher()));
     }
     holdups.log();
   }

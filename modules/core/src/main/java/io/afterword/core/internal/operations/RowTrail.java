@@ -35,7 +35,11 @@ import org.jspecify.annotations.Nullable;
 record RowTrail(Desk desk, Declaration declaration, Subject subject) {
   private static final int LIMIT = Timeline.MAX_ENTRIES;
   private static final Set<Holdup.Kind> IN_MEMORY =
-      Set.of(Holdup.Kind.WRITE_BACK, Holdup.Kind.SUSPECTS, Holdup.Kind.HUNG_CALLS);
+      Set.of(
+          Holdup.Kind.WRITE_BACK,
+          Holdup.Kind.SUSPECTS,
+          Holdup.Kind.HUNG_CALLS,
+          Holdup.Kind.STARVED);
 
   /** A change that has not ended; {@code parked} is its waiting row, if it has one. */
   record Pending(Captured change, boolean inOutbox, @Nullable Parked parked) {

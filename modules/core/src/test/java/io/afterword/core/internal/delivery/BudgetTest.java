@@ -48,6 +48,31 @@ class BudgetTest {
     }
   }
 
+  @Test
+  void aLargeFirstClaimIsNotOvertakenBySmallOnes() {
+    for (int busy : new int[] {4, 150}) {
+      List<Budget.Account> accounts = open(new Budget(100, 25), busy + 1);
+      List<List<Budget.Claim>> backlogs =
+          accounts.stream().limit(busy).map(account -> ask(account, 1000, 1)).toList();
+      releaseOneOfEach(backlogs, 200);
+
+      List<Budget.Claim> large = ask(accounts.get(busy), 1, 25);
+      releaseOneOfEach(backlogs, 25);
+
+      assertThat(large).as("beside %s busy accounts", busy).hasSize(1);
+    }
+  }
+
+  private static void releaseOneOfEach(List<List<Budget.Claim>> backlogs, int rounds) {
+    for (int i = 0; i < rounds; i++) {
+      for (List<Budget.Claim> claims : backlogs) {
+        if (!claims.isEmpty()) {
+          claims.remove(0).release();
+        }
+      }
+    }
+  }
+
   private static List<Budget.Account> open(Budget budget, int count) {
     List<Budget.Account> accounts = new ArrayList<>();
     while (accounts.size() < count) {
