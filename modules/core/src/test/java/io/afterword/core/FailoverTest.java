@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Change;
 import io.afterword.Handler;
+import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.fixtures.LogLines;
 import io.afterword.fixtures.MariaDbServer;
@@ -241,7 +242,7 @@ class FailoverTest extends EngineCase {
     replica.catchUp(primary);
     String before = ownWrites(replica);
 
-    Trigger<Row> redefined = sums().columns("hits").handle(this::hit);
+    Trigger<Row> redefined = sums().on(Operation.values()).handle(this::hit);
     start(Afterword.builder(onReplica.dataSource()).settings(settings()).trigger(redefined));
     expectReadOnly();
     assertThat(engine.operations().triggers().status()).hasSize(1);

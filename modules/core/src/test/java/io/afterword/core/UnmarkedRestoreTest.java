@@ -152,7 +152,7 @@ class UnmarkedRestoreTest extends EngineCase {
                     db.name(), rows + "DO GET_LOCK(DATABASE(), 120), SLEEP(0.2); COMMIT;"));
     awaitStatement("STATE = 'User lock'");
     slowCall.countDown();
-    awaitStatement("INFO LIKE '%FROM afterword_mailbox%SHARE MODE'");
+    eventually(() -> assertThat(calls).hasSize(1));
     eventually(
         () ->
             assertThat(

@@ -54,15 +54,26 @@ class ForgetTest extends OperationsCase {
     operations.triggers().pause("tag");
     db.execute("UPDATE people SET mail = 'new@example.com', bio = 'anon' WHERE mail = ?", mail);
     drain();
-    assertThat(tablesWith(MARKER))
-        .containsExactlyInAnyOrder(
-            "outbox", "journal", "waiting", "run", "attempt", "job", "difference");
+    eventually(
+        () ->
+            assertThat(tablesWith(MARKER))
+                .containsExactlyInAnyOrder(
+                    "outbox",
+                    "journal",
+                    "waiting",
+                    "run",
+                    "attempt",
+                    "job",
+                    "difference",
+                    "holdup"));
 
     Erasure erasure = operations.history().forget("people", mail);
 
     assertThat(erasure.triggers()).containsExactly("greet", "tag");
     assertThat(erasure.discarded()).isEqualTo(3);
-    assertThat(tablesWith(MARKER)).isEmpty();
+    assertThat(tablesWith(MARKER)).isSubsetOf("holdup");
+    eventually(() -> assertThat(tablesWith(MARKER)).isEmpty());
+    assertThat(engine.health().toString()).doesNotContain(MARKER);
     operations.triggers().resume("tag");
     advance(Duration.ofSeconds(5));
     assertThat(count("people WHERE tag = 'anon'")).isOne();

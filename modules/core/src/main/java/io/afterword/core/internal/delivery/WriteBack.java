@@ -86,6 +86,7 @@ final class WriteBack {
     // A handler's SQL may take long. An operator who queued for the mailbox's lock meanwhile would
     // hold up every other write-back, so the fence comes last.
     Map<Delivery, Verdict> ended = end(session, batch, new HashMap<>());
+    session.checkAgain();
     fence(session, batch, verdicts);
     if (!verdicts.isEmpty()) {
       throw new FencedOut();

@@ -118,6 +118,8 @@ record RowHistory(Desk desk) implements History {
       if (eraser.interruptReplays()) {
         passes.add(new Eraser(desk, declaration, subject).erase());
       }
+      // Engines then look up the causes of their holdups again, which may have quoted the row.
+      desk.signal(declaration, "revision = revision + 1");
       changes += passes.stream().mapToLong(Erasure::changes).sum();
       discarded += passes.stream().mapToLong(Erasure::discarded).sum();
     }

@@ -64,6 +64,11 @@ public final class Session {
     }
   }
 
+  /** Has the guard asked once more, since a restore may have committed since its answer. */
+  public void checkAgain() {
+    mayWrite = false;
+  }
+
   /**
    * As {@link #checkWritable} and then the query, but in one trip if the query meets a row at once.
    * A slow one may have decided its condition and then waited for a restore's locks.
