@@ -32,6 +32,8 @@ record Caller<T>(
     Budgets.Memory memory) {
 
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
+    long now = facilities.now();
+    deliveries.forEach(delivery -> delivery.calledAt = now);
     return new Call(this, deliveries, slot, binding.settings().timeout());
   }
 

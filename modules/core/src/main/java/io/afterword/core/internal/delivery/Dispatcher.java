@@ -62,7 +62,7 @@ public final class Dispatcher {
           overdue.add(call);
         }
       }
-      gates.forEach(Gate::unloadIfShut);
+      gates.forEach(Gate::unloadHeldBack);
       signal();
     }
     overdue.forEach(call -> call.caller.timeOut(call));
@@ -108,6 +108,10 @@ public final class Dispatcher {
     SharedLimits shared = new SharedLimits(service, settings, this, (int) slots.capacity());
     limits = shared;
     return shared.shares();
+  }
+
+  boolean isStarved() {
+    return slots.isStarved();
   }
 
   synchronized long inFlight() {
@@ -241,8 +245,11 @@ public final class Dispatcher {
       return null;
     }
     List<Delivery> changes = breaker.take(gate, now);
+    if (changes.isEmpty()) {
+      signal();
+      return null;
+    }
     limits.take();
-
     turn++;
     Call call = gate.courier().caller().newCall(changes, slot);
     calls.add(call);

@@ -90,11 +90,11 @@ public final class Engine {
       all.add(
           new Station(
               binding,
-              budgets.share(facilities),
+              budgets.share(binding.definition().name(), facilities),
               dispatcher,
               lease,
               mailboxBytes,
-              budgets.memory()));
+              budgets.memory(binding.definition().name())));
     }
     stations = List.copyOf(all);
     for (Station station : stations) {
@@ -110,8 +110,8 @@ public final class Engine {
     heartbeat =
         new Heartbeat(
             stores, lease, stations, placement, new OrphanWatch(facilities.holdups(), stations));
-    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement);
     rollout = new Rollout(stores, lease.identity(), stations, settings, checked.afterOutage());
+    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement, budgets);
     driftWatch = new DriftWatch(stores, stations, settings.runDdl());
   }
 

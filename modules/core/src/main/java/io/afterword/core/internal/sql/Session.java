@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Session {
   private static final int MAX_ROWS = 1000;
   private static final int MAX_BYTES = 1 << 20;
+  private static final long SLOW_NANOS = 100_000_000;
   private static final Pattern CHANGES_NOTHING =
       Pattern.compile("SELECT |SET @|PREPARE |DEALLOCATE ");
   private static final String NO_SUCH_TABLE = "42S02";
@@ -63,27 +64,53 @@ public final class Session {
     }
   }
 
+  /** Has the guard asked once more, since a restore may have committed since its answer. */
+  public void checkAgain() {
+    mayWrite = false;
+  }
+
   /**
-   * As {@link #checkWritable} and then the statement, but in one trip if the statement meets a row.
+   * As {@link #checkWritable} and then the query, but in one trip if the query meets a row at once.
+   * A slow one may have decided its condition and then waited for a restore's locks.
    */
-  public <T> T checkWritableIn(Conditional<T> statement, Predicate<T> metRow) throws SQLException {
+  public <T> T checkWritableIn(Conditional<T> query, Predicate<T> metRow) throws SQLException {
     if (!mayWrite) {
-      mayWrite = true;
-      try {
-        T result = statement.run(guard.condition());
-        if (metRow.test(result)) {
-          return result;
-        }
-      } catch (SQLException e) {
-        if (!NO_SUCH_TABLE.equals(e.getSQLState())) {
-          mayWrite = false;
-          throw e;
-        }
+      LatestCommits.Proof proof = guard.proof();
+      long began = System.nanoTime();
+      Optional<T> result = attempt(query, guard.condition() + " AND " + proof.sql()).filter(metRow);
+      if (result.isPresent()) {
+        proof.found().run();
+        mayWrite = System.nanoTime() - began < SLOW_NANOS;
+        checkWritable();
+        return result.get();
       }
-      mayWrite = false;
       checkWritable();
     }
-    return statement.run("TRUE");
+    return query.run("TRUE");
+  }
+
+  /**
+   * A guarded UPDATE in one trip, for a time stamp. It does not ask for the proof of earlier
+   * commits, whose rows it would lock, so the session's next write is still checked.
+   */
+  public int stamp(Conditional<Integer> update) throws SQLException {
+    int rows = mayWrite ? 0 : attempt(update, guard.condition()).orElse(0);
+    return rows > 0 ? rows : update.run("TRUE");
+  }
+
+  /** Empty if a table is missing, which is for the guard to judge. */
+  private <T> Optional<T> attempt(Conditional<T> statement, String condition) throws SQLException {
+    mayWrite = true;
+    try {
+      return Optional.of(statement.run(condition));
+    } catch (SQLException e) {
+      if (!NO_SUCH_TABLE.equals(e.getSQLState())) {
+        throw e;
+      }
+      return Optional.empty();
+    } finally {
+      mayWrite = false;
+    }
   }
 
   /** Numbers for an IN list. */
