@@ -1,7 +1,6 @@
 package io.afterword.core.internal.delivery;
 
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -10,24 +9,24 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks cannot fail.
 public final class HungCalls {
-  private final Set<CompletableFuture<Boolean>> returns = ConcurrentHashMap.newKeySet();
+  private final Set<Call> calls = ConcurrentHashMap.newKeySet();
 
   /** The call keeps its slot until it returns. */
   void add(Call call) {
-    returns.add(call.returned);
+    calls.add(call);
     call.returned.thenRun(
         () -> {
-          returns.remove(call.returned);
+          calls.remove(call);
           call.slot.release();
         });
   }
 
   /** Has the calls that earlier engines left take slots of a new one. */
   void occupy(Budget.Account slots) {
-    returns.forEach(returned -> slots.claim(1, slot -> returned.thenRun(slot::release)));
+    calls.forEach(call -> slots.claim(1, slot -> call.returned.thenRun(slot::release)));
   }
 
   int size() {
-    return returns.size();
+    return calls.size();
   }
 }
