@@ -128,7 +128,7 @@ class PackagedIT extends ServerCase {
           database { url = "%s", user = %s, password = ${DB_PASSWORD} }
           http { port = %s, token = MARKER-token }
           triggers.geocode {
-            table = addresses, watch = [street, city], error-column = problem, timeout = 1s
+            table = addresses, watch = [street, city], error-column = problem, timeout = 3s
             retry { attempts = 2, min-backoff = 10ms }
             webhook {
               url = ${SERVICE}"/MARKER-path?key=MARKER-query", bearer = MARKER-bearer
