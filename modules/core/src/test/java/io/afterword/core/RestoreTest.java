@@ -85,6 +85,28 @@ class RestoreTest extends EngineCase {
   }
 
   @Test
+  void aDumpFromBeforeADeploymentLeavesAGapThatIsReported() {
+    builder().trigger(sums().when("NEW.a > 5").handle(this::add)).install();
+    String dump = server.dump(db.name());
+    start(
+        builder()
+            .trigger(sums().handle(this::add))
+            .trigger(Trigger.named("later").table("sums").handle(change -> Outcome.done())));
+
+    server.client(db.name(), dump + "INSERT INTO sums (id, a, b) VALUES (1, 1, 1);");
+
+    for (String trigger : List.of("sum", "later")) {
+      eventually(
+          () ->
+              assertThat(engine.health().warnings())
+                  .anyMatch(
+                      each ->
+                          each.contains("before this definition")
+                              && each.endsWith("backfill " + trigger)));
+    }
+  }
+
+  @Test
   void aClusterFormsAgainAfterARestore() {
     cluster = ClusterSettings.defaults().port(0);
     String dump = dumpAndGoOn();

@@ -24,6 +24,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -187,6 +188,34 @@ public final class Installer {
         .filter(column -> !installed.declaration().sets(column.name()))
         .map(column -> NoteStore.gap(id, column.name()))
         .toList();
+  }
+
+  /** Of definitions that were running, those that the hooks no longer serve, and since when. */
+  Map<Definition, Long> behind(Session session, List<Definition> running) throws SQLException {
+    Survey survey = survey(session);
+    long lastSeen =
+        survey.controls().values().stream().mapToLong(Control::verifiedAt).max().orElse(0);
+    Map<Definition, Long> behind = new HashMap<>();
+    for (Definition definition : running) {
+      int id = definition.lanes().trigger();
+      Installed installed = survey.installed().get(id);
+      Control control = survey.controls().get(id);
+      if (survey.isCapturing(id)
+          && (installed == null || !installed.declaration().serves(definition.declaration()))) {
+        behind.put(definition, control == null ? lastSeen : control.verifiedAt());
+      }
+    }
+    return behind;
+  }
+
+  void reportBehind(Session session, Map<Definition, Long> behind) throws SQLException {
+    for (Map.Entry<Definition, Long> each : behind.entrySet()) {
+      reportGap(
+          session,
+          each.getKey(),
+          each.getValue(),
+          "the database went back to before this definition was installed");
+    }
   }
 
   /** Records a gap if the hooks on parent tables missed a cascade, and says whether they did. */

@@ -146,7 +146,21 @@ public final class Startup {
    * longer fits its table keeps its binding, so that it does not hold up the others.
    */
   public Checked prepareAfterOutage(List<Binding<?>> running) {
-    return install(check(new Occasion(true, running)), true);
+    Checked checked = check(new Occasion(true, running));
+    return attempt(
+        () -> {
+          Map<Definition, Long> behind =
+              stores
+                  .database()
+                  .administer(
+                      session ->
+                          installer.behind(
+                              session, running.stream().map(Binding::definition).toList()));
+          // Hooks that are behind are replaced now, so that their gap has an end.
+          install(checked, behind.isEmpty());
+          stores.database().run(session -> installer.reportBehind(session, behind));
+          return checked;
+        });
   }
 
   private Checked install(Checked checked, boolean starting) {
