@@ -68,6 +68,16 @@ final class Pace {
     poll(what, condition, false);
   }
 
+  /** The same until nothing is owed, for as long as the backlog shrinks. */
+  void awaitWriteBacks(String what) throws InterruptedException {
+    scene.writers().halt();
+    while (scene.isOwed()) {
+      long progress = scene.progress();
+      awaitQuietly(what, () -> scene.progress() != progress || !scene.isOwed());
+      Thread.sleep(200);
+    }
+  }
+
   private void poll(String what, BooleanSupplier condition, boolean trickle)
       throws InterruptedException {
     long deadline = System.nanoTime() + PATIENCE.toNanos();

@@ -89,7 +89,7 @@ public final class Scene implements AutoCloseable {
   }
 
   /** A number that changes with every write-back. */
-  private long progress() {
+  long progress() {
     return Arrays.stream(Duty.values()).mapToLong(duty -> database.number(duty.progressSql)).sum();
   }
 

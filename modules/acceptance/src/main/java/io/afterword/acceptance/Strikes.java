@@ -103,7 +103,7 @@ final class Strikes {
     scene.writers().halt();
     scene.writers().recount(db.number("SELECT SUM(version) FROM items"));
     if (quiet) {
-      pace.awaitQuietly("the write-backs that the database had lost", () -> !scene.isOwed());
+      pace.awaitWriteBacks("the write-backs that the database had lost");
     }
   }
 
@@ -219,6 +219,6 @@ final class Strikes {
     pace.writeRest();
     service.adopt(manner, calls);
     pace.await("calls", () -> service.affected() == calls);
-    pace.awaitQuietly("the write-backs of those replies", () -> !scene.isOwed());
+    pace.awaitWriteBacks("the write-backs of those replies");
   }
 }

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.akka;
 
 import akka.actor.BootstrapSetup;
+import akka.actor.CoordinatedShutdown;
 import akka.actor.setup.ActorSystemSetup;
 import akka.actor.setup.Setup;
 import akka.actor.typed.ActorSystem;
@@ -14,6 +15,7 @@ import io.afterword.core.internal.sql.Dialect;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 
 /** Starts actor systems of our own, which no application.conf or system property reaches. */
 final class ActorSystems {
@@ -21,6 +23,8 @@ final class ActorSystems {
   private static final String SNAPSHOT = "jdbc-snapshot-store.tables.snapshot";
   private static final String SERIALIZERS = "akka.actor.serializers";
   private static final String BINDINGS = "akka.actor.serialization-bindings";
+
+  private static final long STOP_SECONDS = 30;
 
   private ActorSystems() {}
 
@@ -48,9 +52,19 @@ final class ActorSystems {
     return system;
   }
 
+  /** A system that a fatal error has struck may never report its end. */
   static void stop(ActorSystem<?> system) {
     system.terminate();
-    system.getWhenTerminated().toCompletableFuture().join();
+    system
+        .getWhenTerminated()
+        .thenApply(done -> true)
+        .toCompletableFuture()
+        .completeOnTimeout(false, STOP_SECONDS, TimeUnit.SECONDS)
+        .join();
+  }
+
+  static boolean isEnding(ActorSystem<?> system) {
+    return CoordinatedShutdown.get(system).getShutdownReason().isPresent();
   }
 
   /** Akka loads every serializer on the class path at start-up, with all its message classes. */

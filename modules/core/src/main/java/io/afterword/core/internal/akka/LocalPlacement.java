@@ -41,7 +41,7 @@ public final class LocalPlacement implements Placement {
 
   @Override
   public boolean hasDied() {
-    return !closed && system.whenTerminated().isCompleted();
+    return !closed && ActorSystems.isEnding(system);
   }
 
   @Override

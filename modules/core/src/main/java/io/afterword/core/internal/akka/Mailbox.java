@@ -14,7 +14,6 @@ import akka.persistence.typed.javadsl.EffectBuilder;
 import akka.persistence.typed.javadsl.EventHandler;
 import akka.persistence.typed.javadsl.EventSourcedBehavior;
 import akka.persistence.typed.javadsl.SignalHandler;
-import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.mailbox.Doorbell;
 import io.afterword.core.internal.mailbox.Exchange;
@@ -34,11 +33,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   private static final Duration CHECKPOINT_AFTER = Duration.ofSeconds(2);
   private static final Duration RETRY_AFTER = Duration.ofMillis(200);
 
-  sealed interface Command {}
-
-  record Rung(Doorbell.Ring ring) implements Command {}
-
-  record Reported(List<Delivery> deliveries) implements Command {}
+  interface Command {}
 
   private record Recovered(Exchange.Recovered unfinished) implements Command {}
 
@@ -155,10 +150,8 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
       pipe(retry.work());
     } else if (command instanceof Recovered recovered) {
       loop.recovered(state, recovered.unfinished());
-    } else if (command instanceof Reported reported) {
-      loop.reported(reported.deliveries());
-    } else if (command instanceof Rung rung) {
-      loop.rung(rung.ring());
+    } else if (command instanceof Inbox inbox) {
+      inbox.take().forEach(news -> news.accept(loop));
     }
     proceed(state);
     return Effect().none();

@@ -1,7 +1,5 @@
 package io.afterword.core.internal.akka;
 
-import static java.util.Objects.requireNonNull;
-
 import akka.actor.typed.ActorRef;
 import akka.actor.typed.Behavior;
 import akka.actor.typed.ChildFailed;
@@ -15,10 +13,11 @@ import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.mailbox.Doorbell;
 import io.afterword.core.internal.mailbox.Exchange;
+import io.afterword.core.internal.mailbox.MailboxLoop;
 import io.afterword.core.internal.mailbox.Mailroom;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +38,7 @@ final class Tenure extends AbstractBehavior<Tenure.Command> {
 
   private final Mailroom mailroom;
   private final Doorbell doorbell;
-  private final List<Doorbell.Ring> early = new ArrayList<>();
+  private final Inbox inbox = new Inbox();
   private @Nullable Owner owner;
   private @Nullable ActorRef<Mailbox.Command> mailbox;
 
@@ -66,8 +65,9 @@ final class Tenure extends AbstractBehavior<Tenure.Command> {
   public Receive<Command> createReceive() {
     return newReceiveBuilder()
         .onMessage(Activated.class, this::start)
-        .onMessage(Rung.class, rung -> forward(rung.ring()))
-        .onMessage(Reported.class, this::forward)
+        .onMessage(Rung.class, rung -> forward(loop -> loop.rung(rung.ring())))
+        .onMessage(
+            Reported.class, reported -> forward(loop -> loop.reported(reported.deliveries())))
         .onMessage(Deposed.class, deposed -> Behaviors.stopped())
         .onSignal(ChildFailed.class, this::failed)
         .onSignal(Terminated.class, terminated -> Behaviors.stopped())
@@ -97,21 +97,14 @@ final class Tenure extends AbstractBehavior<Tenure.Command> {
             () -> self.tell(new Deposed()));
     mailbox = getContext().spawn(Mailbox.create(mailroom, owner, doorbell), "mailbox");
     getContext().watch(mailbox);
-    early.forEach(this::forward);
+    mailbox.tell(inbox);
     return this;
   }
 
-  private Behavior<Command> forward(Doorbell.Ring ring) {
-    if (mailbox == null) {
-      early.add(ring);
-    } else {
-      mailbox.tell(new Mailbox.Rung(ring));
+  private Behavior<Command> forward(Consumer<MailboxLoop> news) {
+    if (inbox.add(news) && mailbox != null) {
+      mailbox.tell(inbox);
     }
-    return this;
-  }
-
-  private Behavior<Command> forward(Reported reported) {
-    requireNonNull(mailbox).tell(new Mailbox.Reported(reported.deliveries()));
     return this;
   }
 
