@@ -15,6 +15,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,7 +139,9 @@ public final class CrashGuard {
       if (all == null) {
         return null;
       }
-      all.get();
+      if (!isRecorded(all, call)) {
+        return "the engine is stopping";
+      }
       call.keepAlive();
       return courier.isOpen() ? null : "the trigger to run again";
     } catch (ExecutionException e) {
@@ -147,6 +151,20 @@ public final class CrashGuard {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       return "the engine is stopping";
+    }
+  }
+
+  /** An engine that has stopped drops the task that would record it. */
+  private static boolean isRecorded(CompletableFuture<Boolean> record, Call call)
+      throws ExecutionException, InterruptedException {
+    while (true) {
+      try {
+        return record.get(1, TimeUnit.SECONDS);
+      } catch (TimeoutException e) {
+        if (call.isAbandoned()) {
+          return false;
+        }
+      }
     }
   }
 

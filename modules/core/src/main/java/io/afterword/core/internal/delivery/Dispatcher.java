@@ -226,7 +226,11 @@ public final class Dispatcher {
         slot.release();
         return;
       }
-      call.caller.call(call, () -> returned(call));
+      try {
+        call.caller.call(call, () -> returned(call));
+      } finally {
+        call.returned.complete(true);
+      }
     }
     awaitSlot();
   }
