@@ -17,13 +17,15 @@ import org.jspecify.annotations.Nullable;
 public final class Gate {
   /**
    * Those that pass the breaker first, then urgent, then live before replayed, fresh before put
-   * off, and old before new.
+   * off, and old before new. Those that were put off go as they fell due, or old ones that are
+   * refused again and again would keep the rest from their retry.
    */
   private static final Comparator<Delivery> ORDER =
       (a, b) -> {
         int order = Boolean.compare(b.isExempt, a.isExempt);
         order = order != 0 ? order : Integer.compare(b.priority, a.priority);
         order = order != 0 ? order : Integer.compare(standing(a), standing(b));
+        order = order != 0 || !isPutOff(a) ? order : Long.compare(a.dueAt, b.dueAt);
         return order != 0 ? order : Long.compare(a.change.outboxId(), b.change.outboxId());
       };
 
@@ -183,7 +185,10 @@ public final class Gate {
   }
 
   private static int standing(Delivery delivery) {
-    return (delivery.change.origin() == Origin.LIVE ? 0 : 2)
-        + (delivery.deferrals + delivery.attempts == 0 ? 0 : 1);
+    return (delivery.change.origin() == Origin.LIVE ? 0 : 2) + (isPutOff(delivery) ? 1 : 0);
+  }
+
+  private static boolean isPutOff(Delivery delivery) {
+    return delivery.deferrals + delivery.attempts > 0;
   }
 }
