@@ -10,18 +10,19 @@ import org.junit.jupiter.api.Test;
 
 class RetryTurnsTest extends EngineCase {
   @Test
-  void olderRowsThatAreDueAgainAndAgainKeepNoOtherFromItsRetry() {
+  void olderRowsThatAreRefusedAgainAndAgainKeepNoOtherFromItsRetry() {
     Set<Long> asked = ConcurrentHashMap.newKeySet();
     start(
         sums()
             .handle(
                 change -> {
                   Thread.sleep(50);
+                  clock.advance(Duration.ofMinutes(1));
                   return asked.add(id(change)) || id(change) <= 50
-                      ? Outcome.retryAfter(Duration.ofMillis(10))
+                      ? Outcome.unavailable("HTTP 429")
                       : add(change);
                 }),
-        settings().mailboxes(1).concurrency(1));
+        settings().mailboxes(1).concurrency(1).breaker(false));
     insertRange(1, 51);
 
     eventually(() -> assertThat(count("sums WHERE total IS NOT NULL")).isOne());
