@@ -50,7 +50,13 @@ class GapRuleTest extends OnBothDatabases {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void aResultWaitsForAnOperatorIfItsColumnMayHaveBeenEditedInAGap(boolean gapIsOver) {
-    start(sums().handle(this::approve), settings().manual(true));
+    builder().trigger(sums().handle(this::approve)).install();
+    // A repair would end the gap, and its DDL could put off the write-back.
+    start(
+        builder()
+            .runDdl(gapIsOver)
+            .settings(settings().manual(true))
+            .trigger(sums().handle(this::approve)));
     insertRange(1, 2);
     if (gapIsOver) {
       cancelInAGap();

@@ -293,6 +293,8 @@ public final class Courier<T> {
   }
 
   void pause(Delivery delivery, Outcome.RetryAfter outcome) {
+    // It takes its turn among those that were put off, but no backoff grows by it.
+    delivery.deferrals = Math.max(1, delivery.deferrals);
     apply(delivery, schedule.onRequest(delivery, outcome, facilities.now()));
   }
 
