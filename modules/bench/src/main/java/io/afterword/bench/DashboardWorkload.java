@@ -7,7 +7,7 @@ import io.afterword.Outcome;
 import io.afterword.core.Afterword;
 import io.afterword.core.RunStatus;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.Codes;
+import io.afterword.core.internal.util.Codes;
 import io.afterword.dashboard.Dashboard;
 import io.afterword.dashboard.Metrics;
 import io.afterword.dashboard.Tracing;

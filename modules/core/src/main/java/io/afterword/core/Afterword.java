@@ -1,8 +1,8 @@
 package io.afterword.core;
 
+import io.afterword.core.internal.admin.JdbcOperations;
+import io.afterword.core.internal.counters.Meter;
 import io.afterword.core.internal.engine.Supervisor;
-import io.afterword.core.internal.operations.Console;
-import io.afterword.core.internal.operations.Meter;
 import java.time.Duration;
 import javax.sql.DataSource;
 
@@ -30,7 +30,7 @@ public final class Afterword implements AutoCloseable {
 
   /** The operator's controls, on this engine's database and by its clock. */
   public Operations operations() {
-    return Console.of(engine.stores(), engine.clock());
+    return JdbcOperations.of(engine.stores(), engine.clock());
   }
 
   public Health health() {

@@ -6,8 +6,8 @@ import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
 import io.afterword.core.internal.engine.EngineSettings;
 import io.afterword.core.internal.engine.Supervisor;
-import io.afterword.core.internal.install.Roster;
 import io.afterword.core.internal.install.Startup;
+import io.afterword.core.internal.trigger.DeclaredTriggers;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -169,7 +169,9 @@ public final class AfterwordBuilder {
             cluster);
     Startup startup =
         new Startup(
-            dataSource, engine, new Roster(entities, handlers, triggers, settings, defaults));
+            dataSource,
+            engine,
+            new DeclaredTriggers(entities, handlers, triggers, settings, defaults));
     if (cluster != null && startup.stores().dialect().name().equals("h2")) {
       throw new StartupException(
           List.of("cluster: clustering needs MariaDB, found H2; run one instance on H2"));

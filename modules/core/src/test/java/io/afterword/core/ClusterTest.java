@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.JobRequest;
 import io.afterword.core.operations.Jobs;
@@ -189,8 +189,8 @@ class ClusterTest extends EngineCase {
     return db
         .strings(
             "SELECT COUNT(*) FROM afterword_mailbox WHERE node IS NOT NULL AND lane DIV ? = ? GROUP BY node ORDER BY 1",
-            Lanes.MAX_COUNT,
-            Lanes.triggerId(trigger))
+            MailboxIds.MAX_COUNT,
+            MailboxIds.triggerId(trigger))
         .stream()
         .map(Long::valueOf)
         .toList();

@@ -7,7 +7,7 @@ import io.afterword.Change;
 import io.afterword.EncodedValue;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.Connection;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Map;

@@ -61,10 +61,10 @@ class SharingTest extends EngineCase {
             .trigger(sums().handle(this::add)));
     db.execute("INSERT INTO jobs VALUES (0)");
     drain();
-    long lane = db.number("SELECT lane FROM afterword_run");
+    long mailboxId = db.number("SELECT lane FROM afterword_run");
     Connection holder = begin("SET TRANSACTION ISOLATION LEVEL READ COMMITTED");
     for (String each :
-        db.strings("SELECT lane FROM afterword_mailbox WHERE ABS(lane - ?) < 64", lane)) {
+        db.strings("SELECT lane FROM afterword_mailbox WHERE ABS(lane - ?) < 64", mailboxId)) {
       run(holder, "SELECT 1 FROM afterword_mailbox WHERE lane = " + each + " FOR UPDATE");
     }
     db.execute("INSERT INTO jobs SELECT seq FROM seq_1_to_500");

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Outcome;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
 import java.sql.ResultSet;

@@ -1,7 +1,7 @@
 package io.afterword.dashboard;
 
 import io.afterword.Row;
-import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.util.Texts;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;

@@ -2,7 +2,7 @@ package io.afterword.dashboard;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.afterword.core.internal.model.Threads;
+import io.afterword.core.internal.util.Threads;
 import io.afterword.core.operations.TriggerStatus;
 import java.time.Duration;
 import java.time.Instant;

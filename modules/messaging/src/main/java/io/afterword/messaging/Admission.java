@@ -8,9 +8,9 @@ import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.TriggerHandler;
-import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Expiry;
-import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.util.Micros;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -85,7 +85,8 @@ record Admission(MessageFormat format, Clock clock) {
       CompletableFuture<List<Outcome>> merged =
           call.thenApply(
               answer -> {
-                Iterator<Outcome> outcomes = Binding.outcomes(answer, admitted.size()).iterator();
+                Iterator<Outcome> outcomes =
+                    BoundTrigger.outcomes(answer, admitted.size()).iterator();
                 return refusals.stream().map(refusal -> refusal.orElseGet(outcomes::next)).toList();
               });
       // A time-out cancels the stage that the engine holds, and must reach the handler's.

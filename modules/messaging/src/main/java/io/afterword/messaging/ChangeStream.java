@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.SqlWork;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

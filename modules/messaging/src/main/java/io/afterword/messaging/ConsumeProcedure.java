@@ -2,9 +2,9 @@ package io.afterword.messaging;
 
 import static java.util.stream.Collectors.joining;
 
+import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.mariadb.MariaDbDialect;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.schema.Column;
 
 /**
  * Writes the procedure that consumes one stream.

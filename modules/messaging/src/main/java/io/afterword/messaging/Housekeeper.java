@@ -3,7 +3,7 @@ package io.afterword.messaging;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.holdup.Upkeep;
-import io.afterword.core.internal.model.Threads;
+import io.afterword.core.internal.util.Threads;
 import io.afterword.core.operations.Holdup;
 import java.time.Duration;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.afterword.messaging;
 
-import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.util.Texts;
 import java.util.Locale;
 import java.util.regex.Pattern;
 

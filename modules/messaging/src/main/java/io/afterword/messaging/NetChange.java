@@ -2,7 +2,7 @@ package io.afterword.messaging;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.schema.Column;
 import java.util.List;
 import java.util.function.BiFunction;
 

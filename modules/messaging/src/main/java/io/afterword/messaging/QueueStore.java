@@ -3,8 +3,8 @@ package io.afterword.messaging;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Micros;
 import io.afterword.messaging.internal.H2Procedures;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.afterword.messaging;
 
 import io.afterword.Change;
 import io.afterword.Row;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;

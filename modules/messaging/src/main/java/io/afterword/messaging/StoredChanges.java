@@ -3,9 +3,9 @@ package io.afterword.messaging;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -8,7 +8,7 @@ import io.afterword.Operation;
 import io.afterword.core.internal.mariadb.Cascades;
 import io.afterword.core.internal.mariadb.ColumnSql;
 import io.afterword.core.internal.mariadb.MariaDbDialect;
-import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.schema.Column;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

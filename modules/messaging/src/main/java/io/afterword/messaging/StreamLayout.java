@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import io.afterword.Operation;
 import io.afterword.core.internal.mariadb.ColumnSql;
 import io.afterword.core.internal.mariadb.MariaDbDialect;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Table;
 import java.util.List;
 import java.util.function.Function;
 
@@ -80,7 +80,7 @@ record StreamLayout(
 
   /** A stored value can be read only while its column has the same signature. */
   static String signature(Column column) {
-    return ("binary".equals(column.collation()) ? Kind.BINARY : column.kind())
+    return ("binary".equals(column.collation()) ? ColumnKind.BINARY : column.kind())
         + " "
         + column.name();
   }

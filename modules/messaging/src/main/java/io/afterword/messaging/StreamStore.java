@@ -2,8 +2,8 @@ package io.afterword.messaging;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

@@ -6,7 +6,7 @@ import io.afterword.Handler;
 import io.afterword.Row;
 import io.afterword.TriggerHandler;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.schema.SqlExpression;
 
 /**
  * A named receiver of a queue's messages. It runs as the trigger {@code QUEUE-NAME}, whose rows

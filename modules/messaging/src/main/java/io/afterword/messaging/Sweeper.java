@@ -1,10 +1,10 @@
 package io.afterword.messaging;
 
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,9 +35,9 @@ record Sweeper(Schema schema, String queue) {
       for (Declaration subscriber :
           new Followers(schema, MessageQueue.table(queue)).installed(session)) {
         // In the order in which changes move, so that none slips through.
-        firstUnread = Math.min(firstUnread, firstInOutbox(session, subscriber.lanes()));
-        accepted(session, subscriber.lanes()).forEach(unneeded::remove);
-        waiting(session, subscriber.lanes(), old.get(0), after).forEach(unneeded::remove);
+        firstUnread = Math.min(firstUnread, firstInOutbox(session, subscriber.mailboxIds()));
+        accepted(session, subscriber.mailboxIds()).forEach(unneeded::remove);
+        waiting(session, subscriber.mailboxIds(), old.get(0), after).forEach(unneeded::remove);
       }
       removed += delete(session, List.copyOf(unneeded.headSet(firstUnread)));
       if (old.size() < WINDOW || firstUnread <= after) {
@@ -56,7 +56,7 @@ record Sweeper(Schema schema, String queue) {
   }
 
   /** An image is a JSON array that starts with the key. */
-  private long firstInOutbox(Session session, Lanes lanes) throws SQLException {
+  private long firstInOutbox(Session session, MailboxIds lanes) throws SQLException {
     String start = schema.isMariaDb() ? "LEFT(new_image, 24)" : "UTF8TOSTRING(new_image)";
     return session.number(
         """
@@ -68,7 +68,7 @@ record Sweeper(Schema schema, String queue) {
         lanes.last());
   }
 
-  private List<Long> accepted(Session session, Lanes lanes) throws SQLException {
+  private List<Long> accepted(Session session, MailboxIds lanes) throws SQLException {
     List<Long> ids = new ArrayList<>();
     for (long lane : lanes.all()) {
       for (OpenChanges.Open open :
@@ -82,7 +82,7 @@ record Sweeper(Schema schema, String queue) {
     return ids;
   }
 
-  private static List<Long> waiting(Session session, Lanes lanes, long first, long last)
+  private static List<Long> waiting(Session session, MailboxIds lanes, long first, long last)
       throws SQLException {
     return session.numbers(
         """

@@ -4,7 +4,7 @@ import io.afterword.Outcome;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.SteppedClock;
 import io.afterword.fixtures.TestDatabase;

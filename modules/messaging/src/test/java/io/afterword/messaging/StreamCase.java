@@ -2,7 +2,7 @@ package io.afterword.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.afterword.core.Afterword;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.fixtures.LogLines;
 import java.sql.Connection;
 import java.util.ArrayList;

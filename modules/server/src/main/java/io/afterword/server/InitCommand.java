@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import com.typesafe.config.ConfigUtil;
 import com.zaxxer.hikari.HikariDataSource;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Table;
 import io.afterword.server.config.DatabaseAccess;
 import io.afterword.server.config.Tables;
 import java.io.IOException;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.Row;
 import io.afterword.core.Operations;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Micros;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.TriggerStatus;
 import java.time.Duration;
 import java.time.Instant;

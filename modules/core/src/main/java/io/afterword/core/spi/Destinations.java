@@ -1,11 +1,11 @@
 package io.afterword.core.spi;
 
 import io.afterword.core.internal.h2.H2Dialect;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mariadb.MariaDbDestinations;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.ColumnDestination;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnDestination;
+import io.afterword.core.internal.schema.Table;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

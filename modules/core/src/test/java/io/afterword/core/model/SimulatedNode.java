@@ -3,32 +3,32 @@ package io.afterword.core.model;
 import io.afterword.Row;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.MailboxEvent;
+import io.afterword.core.internal.change.MailboxState;
+import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.delivery.Budgets;
-import io.afterword.core.internal.delivery.Courier;
 import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
 import io.afterword.core.internal.delivery.HungCalls;
-import io.afterword.core.internal.delivery.Listeners;
 import io.afterword.core.internal.delivery.OpenWork;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.install.Databases;
-import io.afterword.core.internal.install.Fitter;
-import io.afterword.core.internal.mailbox.Doorbell;
-import io.afterword.core.internal.mailbox.Exchange;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.MailboxHandle;
+import io.afterword.core.internal.mailbox.MailboxIo;
 import io.afterword.core.internal.mailbox.MailboxLoop;
-import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.MailboxEvent;
-import io.afterword.core.internal.model.MailboxState;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.StoredFormat;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.trigger.Listeners;
+import io.afterword.core.internal.trigger.TriggerBinder;
+import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.util.ArrayDeque;
@@ -52,7 +52,7 @@ final class SimulatedNode implements Gate.Switches {
 
   private final Stores stores;
   private final Dispatcher dispatcher;
-  private final Mailroom mailroom;
+  private final MailboxGroup mailboxGroup;
   private final Clock clock;
   private final List<SimulatedMailbox> mailboxes = new ArrayList<>();
   private boolean leased = true;
@@ -80,27 +80,27 @@ final class SimulatedNode implements Gate.Switches {
             new Holdups(),
             CrashGuard.places(),
             new OpenWork());
-    Binding<Row> binding =
+    BoundTrigger<Row> bound =
         stores
             .database()
             .administer(
                 session ->
-                    new Fitter(stores.dialect())
+                    new TriggerBinder(stores.dialect())
                         .fit(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
     Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
     dispatcher = new Dispatcher("service", settings, facilities, budgets.slots(), new HungCalls());
-    mailroom =
-        new Mailroom(
-            binding,
+    mailboxGroup =
+        new MailboxGroup(
+            bound,
             facilities,
-            new Courier<>(
-                binding, facilities, dispatcher, this, budgets.memory(binding.definition().name())),
-            new Mailroom.Identity("node", "crew"),
+            new Pipeline<>(
+                bound, facilities, dispatcher, this, budgets.memory(bound.definition().name())),
+            new MailboxGroup.Identity("node", "crew"),
             random.nextBoolean() ? 3000 : 1_000_000,
-            new Mailroom.Tally());
-    for (long lane : binding.definition().lanes().all()) {
-      mailboxes.add(new SimulatedMailbox(lane));
+            new MailboxGroup.Tally());
+    for (long mailboxId : bound.definition().mailboxIds().all()) {
+      mailboxes.add(new SimulatedMailbox(mailboxId));
     }
   }
 
@@ -128,19 +128,19 @@ final class SimulatedNode implements Gate.Switches {
   void tick() {
     dispatcher.sweep();
     for (SimulatedMailbox mailbox : mailboxes) {
-      mailbox.doorbell.lookIfDue(Micros.now(clock));
-      mailbox.doorbell.wakeIfHungry();
+      mailbox.handle.lookIfDue(Micros.now(clock));
+      mailbox.handle.wakeIfHungry();
       mailbox.tell(() -> mailbox.persist(mailbox.loop.takeSettled().stream().toList()));
     }
   }
 
   /** What a heartbeat does after an operator has acted. */
   void look() {
-    mailboxes.forEach(mailbox -> mailbox.doorbell.ring(new Doorbell.Look()));
+    mailboxes.forEach(mailbox -> mailbox.handle.send(new MailboxHandle.Look()));
   }
 
   /** Each change is taken to be a microsecond older than the next, and the last to be new. */
-  private Exchange.Reply withoutRealTime(Exchange.Reply reply) {
+  private MailboxIo.Reply withoutRealTime(MailboxIo.Reply reply) {
     List<Captured> changes =
         reply.intake().changes().stream()
             .map(
@@ -153,7 +153,7 @@ final class SimulatedNode implements Gate.Switches {
                         c.remark(),
                         c.layout(),
                         c.keyHash(),
-                        c.line(),
+                        c.orderGroup(),
                         c.follows(),
                         c.position(),
                         c.priority(),
@@ -165,11 +165,11 @@ final class SimulatedNode implements Gate.Switches {
             .toList();
     long skew =
         changes.isEmpty() ? 0 : Micros.now(clock) - changes.get(changes.size() - 1).capturedAt();
-    return new Exchange.Reply(
+    return new MailboxIo.Reply(
         reply.request(),
         new OutboxStore.Batch(changes, reply.intake().more()),
         skew,
-        reply.storedLines(),
+        reply.storedGroups(),
         reply.reusedKeys(),
         reply.scouted(),
         reply.due());
@@ -177,34 +177,34 @@ final class SimulatedNode implements Gate.Switches {
 
   /** Does what the actor does, with the journal's table in the place of the plugin. */
   private final class SimulatedMailbox {
-    private final long lane;
-    private final Doorbell doorbell;
+    private final long mailboxId;
+    private final MailboxHandle handle;
     private final Owner owner;
     private final MailboxLoop loop;
     private final Queue<Runnable> inbox = new ArrayDeque<>();
     private MailboxState state = MailboxState.empty();
     private boolean stopped;
 
-    SimulatedMailbox(long lane) throws SQLException {
-      this.lane = lane;
-      doorbell = new Doorbell(lane, ring -> tell(() -> loop().rung(ring)));
+    SimulatedMailbox(long mailboxId) throws SQLException {
+      this.mailboxId = mailboxId;
+      handle = new MailboxHandle(mailboxId, send -> tell(() -> loop().rung(send)));
       owner =
           new Owner(
-              lane,
-              mailroom.activate(lane),
+              mailboxId,
+              mailboxGroup.activate(mailboxId),
               deliveries -> tell(() -> loop().reported(deliveries)),
               this::stop);
-      loop = new MailboxLoop(mailroom, owner, doorbell);
+      loop = new MailboxLoop(mailboxGroup, owner, handle);
       stores
           .database()
           .run(
               session ->
                   stores
                       .journal()
-                      .scan(session, lane, 1, (number, event) -> state = state.apply(event)));
+                      .scan(session, mailboxId, 1, (number, event) -> state = state.apply(event)));
       MailboxState recovered = state;
       pipe(
-          () -> mailroom.exchange().recover(owner, recovered),
+          () -> mailboxGroup.io().recover(owner, recovered),
           unfinished -> loop.recovered(recovered, unfinished));
     }
 
@@ -220,18 +220,18 @@ final class SimulatedNode implements Gate.Switches {
               inbox.remove().run();
             }
             if (!stopped) {
-              loop.nextExchange()
+              loop.nextIo()
                   .ifPresent(
                       request ->
                           pipe(
-                              () -> withoutRealTime(mailroom.exchange().perform(request)),
-                              this::exchanged));
+                              () -> withoutRealTime(mailboxGroup.io().perform(request)),
+                              this::ioDone));
             }
           });
     }
 
-    private void exchanged(Exchange.Reply reply) {
-      if (persist(loop.exchanged(reply, state))) {
+    private void ioDone(MailboxIo.Reply reply) {
+      if (persist(loop.ioDone(reply, state))) {
         loop.persisted(reply, state);
       }
     }
@@ -248,7 +248,7 @@ final class SimulatedNode implements Gate.Switches {
                   for (int i = 0; i < events.size(); i++) {
                     session.update(
                         "INSERT INTO afterword_journal (persistence_id, sequence_number, writer, write_timestamp, adapter_manifest, event_payload, event_ser_id, event_ser_manifest) VALUES (?, ?, '', 0, '', ?, 0, '')",
-                        Lanes.persistenceId(lane),
+                        MailboxIds.persistenceId(mailboxId),
                         state.events() + 1 + i,
                         StoredFormat.write(events.get(i)));
                   }
@@ -267,7 +267,7 @@ final class SimulatedNode implements Gate.Switches {
             try {
               T result = work.call();
               tell(() -> reaction.accept(result));
-            } catch (Exchange.Fenced e) {
+            } catch (MailboxIo.Fenced e) {
               stop();
             } catch (SQLException e) {
               pipe(work, reaction);

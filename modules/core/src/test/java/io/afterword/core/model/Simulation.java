@@ -12,7 +12,7 @@ import io.afterword.core.Operations;
 import io.afterword.core.RunStatus;
 import io.afterword.core.Tampering;
 import io.afterword.core.Trigger;
-import io.afterword.core.internal.model.Captured;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.operations.DeadLetters;
 import io.afterword.core.operations.Filter;
 import io.afterword.fixtures.TestDatabase;

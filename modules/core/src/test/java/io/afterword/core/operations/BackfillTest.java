@@ -142,9 +142,9 @@ class BackfillTest extends OperationsCase {
                 }),
         settings().concurrency(2));
 
-    Job rehearsal = operations().jobs().start(JobRequest.backfill("doc").asDryRun());
+    Job dryRun = operations().jobs().start(JobRequest.backfill("doc").asDryRun());
     assertThat(finish(JobRequest.backfill("doc")).total()).isEqualTo(60);
-    assertThat(operations().jobs().verdicts(rehearsal.id()))
+    assertThat(operations().jobs().verdicts(dryRun.id()))
         .isEqualTo(Map.of(Difference.Verdict.CHANGED, 60L));
     assertThat(count("docs WHERE chars = LENGTH(body)")).isEqualTo(60);
 

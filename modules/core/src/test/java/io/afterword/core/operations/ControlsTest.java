@@ -148,11 +148,11 @@ class ControlsTest extends OperationsCase {
   void statusSamplesAVeryLargeBacklog() {
     install(sums().handle(this::add));
     insert(1, 1, 1);
-    long lane = db.number("SELECT MIN(lane) FROM afterword_mailbox");
+    long mailboxId = db.number("SELECT MIN(lane) FROM afterword_mailbox");
     String numbers = kind == Db.H2 ? "SYSTEM_RANGE(1, 210000) n(seq)" : "seq_1_to_210000";
     db.execute(
         "INSERT INTO afterword_outbox (lane, id, captured_at) SELECT %s + MOD(seq, 3), 10 + 7 * seq, seq FROM %s"
-            .formatted(lane, numbers));
+            .formatted(mailboxId, numbers));
 
     TriggerStatus status = status();
     assertThat(status.estimated()).isTrue();

@@ -6,7 +6,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.StartupException;
-import io.afterword.core.internal.sql.Catalog;
+import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.dashboard.Dashboard;
 import io.afterword.dashboard.DashboardBuilder;
 import io.afterword.dashboard.Metrics;

@@ -1,9 +1,9 @@
 package io.afterword.server.config;
 
 import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.install.Databases;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
 import java.util.Optional;
 import javax.sql.DataSource;

@@ -5,9 +5,9 @@ import io.afterword.Row;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Table;
 import io.afterword.webhook.StatusColumns;
 import java.util.Optional;
 import java.util.Set;
@@ -122,7 +122,7 @@ final class TriggerBlock {
         .filter(
             column ->
                 section.check(
-                    column.kind() == Kind.TEXT,
+                    column.kind() == ColumnKind.TEXT,
                     ERROR,
                     "expected a text column, found " + column.type()))
         .map(

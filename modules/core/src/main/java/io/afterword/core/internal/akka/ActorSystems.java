@@ -10,8 +10,8 @@ import akka.persistence.Persistence;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigValueFactory;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.Dialect;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -71,11 +71,11 @@ final class ActorSystems {
   private static Config withoutRemoteSerializers(Config config) {
     Map<String, Object> serializers = new HashMap<>(config.getObject(SERIALIZERS).unwrapped());
     serializers.values().removeIf(type -> type.toString().matches("akka\\.(cluster|remote)\\..*"));
-    Map<String, Object> bindings = new HashMap<>(config.getObject(BINDINGS).unwrapped());
-    bindings.values().retainAll(serializers.keySet());
+    Map<String, Object> boundTriggers = new HashMap<>(config.getObject(BINDINGS).unwrapped());
+    boundTriggers.values().retainAll(serializers.keySet());
     return config
         .withValue(SERIALIZERS, ConfigValueFactory.fromMap(serializers))
-        .withValue(BINDINGS, ConfigValueFactory.fromMap(bindings));
+        .withValue(BINDINGS, ConfigValueFactory.fromMap(boundTriggers));
   }
 
   /** The plugin quotes names, so it must spell them as the database stores them. */

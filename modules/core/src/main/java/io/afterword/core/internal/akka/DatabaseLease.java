@@ -7,7 +7,7 @@ import akka.actor.setup.Setup;
 import akka.cluster.Cluster;
 import akka.coordination.lease.LeaseSettings;
 import akka.coordination.lease.javadsl.Lease;
-import io.afterword.core.internal.model.Threads;
+import io.afterword.core.internal.util.Threads;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -29,9 +29,9 @@ public final class DatabaseLease extends Lease {
 
   /** Carries the arbiter into an actor system. */
   static final class Source extends Setup {
-    private final Incarnation.Arbiter arbiter;
+    private final AkkaCluster.Arbiter arbiter;
 
-    Source(Incarnation.Arbiter arbiter) {
+    Source(AkkaCluster.Arbiter arbiter) {
       this.arbiter = arbiter;
     }
   }
@@ -48,10 +48,10 @@ public final class DatabaseLease extends Lease {
 
   @Override
   public CompletionStage<Boolean> acquire() {
-    Incarnation.Arbiter arbiter = system.settings().setup().get(Source.class).orElseThrow().arbiter;
+    AkkaCluster.Arbiter arbiter = system.settings().setup().get(Source.class).orElseThrow().arbiter;
     Cluster cluster = Cluster.get(system);
     Set<Long> unreachable =
-        cluster.state().getUnreachable().stream().map(Incarnation::idOf).collect(toSet());
+        cluster.state().getUnreachable().stream().map(AkkaCluster::idOf).collect(toSet());
     return CompletableFuture.supplyAsync(
             () -> held = arbiter.prevail(cluster.selfUniqueAddress().longUid(), unreachable),
             task -> Threads.named("lease").newThread(task).start())

@@ -25,7 +25,7 @@ import scala.concurrent.Future;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.jdk.javaapi.FutureConverters;
 
-/** Has sharding follow a {@link Spread}. A shard is one lane, and a role is one trigger. */
+/** Has sharding follow a {@code Spread}. A shard is one mailbox, and a role is one trigger. */
 final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrategy {
   private static final String ROLE = "trigger-";
   private static final Duration PATIENCE = Duration.ofSeconds(1);
@@ -47,15 +47,15 @@ final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrat
   }
 
   /**
-   * Moves nothing unless every node answers. Sharding waits out the whole hand-off time for a lane
-   * that it asks a dead node to give up, though it replaces the others in seconds.
+   * Moves nothing unless every node answers. Sharding waits out the whole hand-off time for a
+   * mailbox that it asks a dead node to give up, though it replaces the others in seconds.
    */
   @Override
   public Future<Set<String>> rebalance(
       Map<ActorRef, IndexedSeq<String>> regions, Set<String> moving) {
-    Set<Long> lanes =
+    Set<Long> mailboxIds =
         spread(regions).misplaced(moving.stream().map(Long::valueOf).collect(toSet()));
-    if (lanes.isEmpty()
+    if (mailboxIds.isEmpty()
         || !regions.keySet().stream().map(this::address).allMatch(roles()::containsKey)) {
       return Futures.successful(Set.of());
     }
@@ -65,7 +65,7 @@ final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrat
             .toArray(CompletableFuture[]::new);
     return FutureConverters.asScala(
         CompletableFuture.allOf(answers)
-            .thenApply(all -> lanes.stream().map(String::valueOf).collect(toSet()))
+            .thenApply(all -> mailboxIds.stream().map(String::valueOf).collect(toSet()))
             .exceptionally(silence -> Set.of()));
   }
 
@@ -83,13 +83,13 @@ final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrat
 
   private Spread<ActorRef> spread(Map<ActorRef, IndexedSeq<String>> regions) {
     Map<Address, Set<String>> roles = roles();
-    Map<ActorRef, List<Long>> lanes = new TreeMap<>();
+    Map<ActorRef, List<Long>> mailboxIds = new TreeMap<>();
     regions.forEach(
         (region, shards) ->
-            lanes.put(
+            mailboxIds.put(
                 region, CollectionConverters.asJava(shards).stream().map(Long::valueOf).toList()));
     return new Spread<>(
-        lanes,
+        mailboxIds,
         (region, trigger) -> roles.getOrDefault(address(region), Set.of()).contains(role(trigger)));
   }
 

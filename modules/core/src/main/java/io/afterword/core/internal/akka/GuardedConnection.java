@@ -1,8 +1,8 @@
 package io.afterword.core.internal.akka;
 
-import io.afterword.core.internal.sql.ConnectionView;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Loan;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.jdbc.ConnectionView;
+import io.afterword.core.internal.jdbc.Loan;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;

@@ -4,8 +4,9 @@ import akka.actor.typed.ActorSystem;
 import akka.actor.typed.Props;
 import akka.actor.typed.SpawnProtocol;
 import com.typesafe.config.ConfigFactory;
-import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.Placement;
 import java.util.List;
 
 /** Runs every mailbox in this JVM, with no port open. */
@@ -19,24 +20,27 @@ public final class LocalPlacement implements Placement {
   }
 
   @Override
-  public void ensure(Mailroom mailroom) {
-    if (!isComplete(mailroom)) {
-      // A second tenure for a running mailbox is turned away by the mailroom.
-      mailroom
+  public void ensure(MailboxGroup mailboxGroup) {
+    if (!isComplete(mailboxGroup)) {
+      // A second activation for a running mailbox is turned away by the mailbox group.
+      mailboxGroup
           .definition()
-          .lanes()
+          .mailboxIds()
           .all()
           .forEach(
-              lane ->
+              mailboxId ->
                   system.tell(
                       new SpawnProtocol.Spawn<>(
-                          Tenure.create(mailroom, lane), "", Props.empty(), system.ignoreRef())));
+                          Activation.create(mailboxGroup, mailboxId),
+                          "",
+                          Props.empty(),
+                          system.ignoreRef())));
     }
   }
 
   @Override
-  public boolean isComplete(Mailroom mailroom) {
-    return mailroom.doorbells().size() == mailroom.definition().lanes().count();
+  public boolean isComplete(MailboxGroup mailboxGroup) {
+    return mailboxGroup.handles().size() == mailboxGroup.definition().mailboxIds().count();
   }
 
   @Override

@@ -14,20 +14,20 @@ import akka.persistence.typed.javadsl.EffectBuilder;
 import akka.persistence.typed.javadsl.EventHandler;
 import akka.persistence.typed.javadsl.EventSourcedBehavior;
 import akka.persistence.typed.javadsl.SignalHandler;
+import io.afterword.core.internal.change.MailboxEvent;
+import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.delivery.Owner;
-import io.afterword.core.internal.mailbox.Doorbell;
-import io.afterword.core.internal.mailbox.Exchange;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.MailboxHandle;
+import io.afterword.core.internal.mailbox.MailboxIo;
 import io.afterword.core.internal.mailbox.MailboxLoop;
-import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.MailboxEvent;
-import io.afterword.core.internal.model.MailboxState;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.Commits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 
-/** The persistent actor. It persists events and pipes results; {@link MailboxLoop} decides. */
+/** The persistent actor. It persists events and pipes results; {@code MailboxLoop} decides. */
 final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, MailboxState> {
 
   private static final Duration CHECKPOINT_AFTER = Duration.ofSeconds(2);
@@ -35,9 +35,9 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   interface Command {}
 
-  private record Recovered(Exchange.Recovered unfinished) implements Command {}
+  private record Recovered(MailboxIo.Recovered unfinished) implements Command {}
 
-  private record Exchanged(Exchange.Reply reply) implements Command {}
+  private record IoDone(MailboxIo.Reply reply) implements Command {}
 
   private record Failed(Callable<Command> work, Throwable error) implements Command {}
 
@@ -65,7 +65,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
     }
   }
 
-  private final Mailroom mailroom;
+  private final MailboxGroup mailboxGroup;
   private final Owner owner;
   private final MailboxLoop loop;
   private final ActorRef<Command> self;
@@ -73,24 +73,24 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   private long checkpointed;
 
   private Mailbox(
-      Mailroom mailroom,
+      MailboxGroup mailboxGroup,
       Owner owner,
-      Doorbell doorbell,
+      MailboxHandle handle,
       ActorRef<Command> self,
       TimerScheduler<Command> timers) {
-    super(PersistenceId.ofUniqueId(Lanes.persistenceId(owner.lane())));
-    this.mailroom = mailroom;
+    super(PersistenceId.ofUniqueId(MailboxIds.persistenceId(owner.mailboxId())));
+    this.mailboxGroup = mailboxGroup;
     this.owner = owner;
-    this.loop = new MailboxLoop(mailroom, owner, doorbell);
+    this.loop = new MailboxLoop(mailboxGroup, owner, handle);
     this.self = self;
     this.timers = timers;
   }
 
-  static Behavior<Command> create(Mailroom mailroom, Owner owner, Doorbell doorbell) {
+  static Behavior<Command> create(MailboxGroup mailboxGroup, Owner owner, MailboxHandle handle) {
     return Behaviors.withTimers(
         timers ->
             Behaviors.setup(
-                context -> new Mailbox(mailroom, owner, doorbell, context.getSelf(), timers)));
+                context -> new Mailbox(mailboxGroup, owner, handle, context.getSelf(), timers)));
   }
 
   @Override
@@ -121,7 +121,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
             state -> {
               checkpointed = state.events();
               loop.publish(state);
-              pipe(() -> new Recovered(mailroom.recover(owner, state)));
+              pipe(() -> new Recovered(mailboxGroup.recover(owner, state)));
             })
         .build();
   }
@@ -132,20 +132,20 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   }
 
   private Effect<MailboxEvent, MailboxState> handle(MailboxState state, Command command) {
-    if (command instanceof Exchanged exchanged) {
+    if (command instanceof IoDone ioDone) {
 
-      List<MailboxEvent> events = loop.exchanged(exchanged.reply(), state);
+      List<MailboxEvent> events = loop.ioDone(ioDone.reply(), state);
       return (events.isEmpty() ? Effect().none() : persist(events))
           .thenRun(
               (MailboxState after) -> {
-                mailroom.working(owner.lane());
-                loop.persisted(exchanged.reply(), after);
+                mailboxGroup.working(owner.mailboxId());
+                loop.persisted(ioDone.reply(), after);
                 proceed(after);
               });
     } else if (command instanceof Checkpoint) {
       return checkpoint(state);
     } else if (command instanceof Failed failed) {
-      return failed.error() instanceof Exchange.Fenced ? Effect().stop() : retryLater(failed);
+      return failed.error() instanceof MailboxIo.Fenced ? Effect().stop() : retryLater(failed);
     } else if (command instanceof Retry retry) {
       pipe(retry.work());
     } else if (command instanceof Recovered recovered) {
@@ -158,8 +158,7 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   }
 
   private void proceed(MailboxState state) {
-    loop.nextExchange()
-        .ifPresent(request -> pipe(() -> new Exchanged(mailroom.exchange().perform(request))));
+    loop.nextIo().ifPresent(request -> pipe(() -> new IoDone(mailboxGroup.io().perform(request))));
     if (!timers.isTimerActive(Nudge.class)) {
       loop.patience().ifPresent(pause -> timers.startSingleTimer(Nudge.class, new Nudge(), pause));
     }
@@ -191,20 +190,20 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
         .persist(events)
         .thenRun(
             (MailboxState after) ->
-                mailroom
+                mailboxGroup
                     .facilities()
                     .database()
-                    .committed(Commits.event(owner.lane(), after.events(), began)));
+                    .committed(Commits.event(owner.mailboxId(), after.events(), began)));
   }
 
   private Effect<MailboxEvent, MailboxState> retryLater(Failed failed) {
-    mailroom.failing(owner.lane(), failed.error());
+    mailboxGroup.failing(owner.mailboxId(), failed.error());
     timers.startSingleTimer(Retry.class, new Retry(failed.work()), RETRY_AFTER);
     return Effect().none();
   }
 
   private void pipe(Callable<Command> work) {
-    mailroom
+    mailboxGroup
         .facilities()
         .jdbc()
         .execute(

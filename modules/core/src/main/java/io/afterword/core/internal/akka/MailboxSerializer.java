@@ -1,11 +1,11 @@
 package io.afterword.core.internal.akka;
 
 import akka.serialization.SerializerWithStringManifest;
-import io.afterword.core.internal.model.MailboxEvent;
-import io.afterword.core.internal.model.MailboxState;
-import io.afterword.core.internal.model.StoredFormat;
+import io.afterword.core.internal.change.MailboxEvent;
+import io.afterword.core.internal.change.MailboxState;
+import io.afterword.core.internal.change.StoredFormat;
 
-/** Gives Akka the {@link StoredFormat}. Akka creates it by name. */
+/** Gives Akka the {@code StoredFormat}. Akka creates it by name. */
 public final class MailboxSerializer extends SerializerWithStringManifest {
   private static final String EVENT = "event";
   private static final String STATE = "state";

@@ -6,7 +6,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
 import scala.Option;
 
-/** Gives remoting its {@link Tls}. The handshake has checked the peer's key; its name is free. */
+/** Gives remoting its {@code Tls}. The handshake has checked the peer's key; its name is free. */
 record MutualTls(Tls tls) implements SSLEngineProvider {
   @Override
   public SSLEngine createServerSSLEngine(String host, int port) {

@@ -2,15 +2,18 @@ package io.afterword.core.internal.cluster;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
-import io.afterword.core.internal.akka.Incarnation;
-import io.afterword.core.internal.akka.Placement;
-import io.afterword.core.internal.delivery.Share;
-import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Database;
+import io.afterword.core.internal.akka.AkkaCluster;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.limit.Share;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.Placement;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.store.HandlerStore;
+import io.afterword.core.internal.store.MemberStore;
+import io.afterword.core.internal.store.ShareStore;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
@@ -25,19 +28,19 @@ import org.slf4j.LoggerFactory;
 
 /** Runs this node's part of the cluster's mailboxes, and rejoins whenever it has been downed. */
 public final class ClusterNode implements Placement {
-  /** The crew of every clustered node. */
-  public static final String CREW = "cluster";
+  /** The owner group of every clustered node. */
+  public static final String OWNER_GROUP = "cluster";
 
   private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
   private static final Duration INTERVAL = Duration.ofMillis(250);
 
   private final Stores stores;
-  private final Mailroom.Identity identity;
-  private final Roll roll;
+  private final MailboxGroup.Identity identity;
+  private final MemberStore roll;
   private final HandlerStore handlers;
   private final Shares shares;
-  private final Incarnation.Recipe recipe;
-  private final Map<Integer, Mailroom> mailrooms = new ConcurrentHashMap<>();
+  private final AkkaCluster.Recipe recipe;
+  private final Map<Integer, MailboxGroup> mailboxGroups = new ConcurrentHashMap<>();
   private volatile Membership membership;
   private volatile boolean leaving;
 
@@ -49,27 +52,27 @@ public final class ClusterNode implements Placement {
   public record Workload(List<Declaration> triggers, List<Share> shares, Duration handOff) {}
 
   public ClusterNode(
-      ClusterSettings settings, Stores stores, Mailroom.Identity identity, Workload workload) {
+      ClusterSettings settings, Stores stores, MailboxGroup.Identity identity, Workload workload) {
     this.stores = stores;
     this.identity = identity;
-    this.roll = new Roll(stores, identity);
+    this.roll = new MemberStore(stores, identity);
     this.handlers = new HandlerStore(stores.dialect(), identity);
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
     this.recipe =
-        new Incarnation.Recipe(
+        new AkkaCluster.Recipe(
             settings,
             stores.database(),
-            workload.triggers().stream().map(trigger -> trigger.lanes().trigger()).toList(),
+            workload.triggers().stream().map(trigger -> trigger.mailboxIds().trigger()).toList(),
             workload.handOff(),
             this::prevail,
-            this::mailroomOf);
+            this::mailboxGroupOf);
     this.membership = new Membership(roll, incarnate(recipe));
   }
 
   /** One turn of the cluster's loop. Shares come last, so a node that was replaced gets none. */
   public Duration tend() throws SQLException {
     if (!membership.isConfirmed()) {
-      direct(session -> stores.nodes().beat(session, identity.node(), identity.crew()));
+      direct(session -> stores.nodes().beat(session, identity.node(), identity.ownerGroup()));
     }
     if (!membership.tend() && !leaving) {
       rejoin();
@@ -85,23 +88,24 @@ public final class ClusterNode implements Placement {
   }
 
   @Override
-  public void ensure(Mailroom mailroom) {
-    Lanes lanes = mailroom.definition().lanes();
-    mailrooms.put(lanes.trigger(), mailroom);
-    Incarnation self = membership.incarnation();
+  public void ensure(MailboxGroup mailboxGroup) {
+    MailboxIds mailboxIds = mailboxGroup.definition().mailboxIds();
+    mailboxGroups.put(mailboxIds.trigger(), mailboxGroup);
+    AkkaCluster self = membership.incarnation();
     if (self.isUp()) {
-      lanes.all().forEach(self::wake);
+      mailboxIds.all().forEach(self::wake);
     }
   }
 
   @Override
-  public boolean isComplete(Mailroom mailroom) {
-    Lanes lanes = mailroom.definition().lanes();
+  public boolean isComplete(MailboxGroup mailboxGroup) {
+    MailboxIds mailboxIds = mailboxGroup.definition().mailboxIds();
     try {
-      List<String> owners = stores.database().direct(session -> handlers.owners(session, lanes));
+      List<String> owners =
+          stores.database().direct(session -> handlers.owners(session, mailboxIds));
       return problem().isEmpty()
-          && owners.size() == lanes.count()
-          && Collections.frequency(owners, identity.node()) == mailroom.doorbells().size();
+          && owners.size() == mailboxIds.count()
+          && Collections.frequency(owners, identity.node()) == mailboxGroup.handles().size();
     } catch (SQLException e) {
       return false;
     }
@@ -110,7 +114,7 @@ public final class ClusterNode implements Placement {
   /** Hands each mailbox over as its calls finish. The future completes when this node has left. */
   public synchronized CompletableFuture<?> leave() {
     leaving = true;
-    Incarnation self = membership.incarnation();
+    AkkaCluster self = membership.incarnation();
     return self.isUp() && self.members().size() > 1
         ? self.leave()
         : CompletableFuture.completedFuture(true);
@@ -137,9 +141,9 @@ public final class ClusterNode implements Placement {
     }
   }
 
-  private Optional<Mailroom> mailroomOf(long lane) {
-    return Optional.ofNullable(mailrooms.get(Spread.triggerOf(lane)))
-        .filter(mailroom -> membership.isConfirmed());
+  private Optional<MailboxGroup> mailboxGroupOf(long mailboxId) {
+    return Optional.ofNullable(mailboxGroups.get(Spread.triggerOf(mailboxId)))
+        .filter(mailboxGroup -> membership.isConfirmed());
   }
 
   private boolean prevail(long incarnation, Set<Long> unreachable) {
@@ -161,9 +165,9 @@ public final class ClusterNode implements Placement {
             });
   }
 
-  private static Incarnation incarnate(Incarnation.Recipe recipe) {
+  private static AkkaCluster incarnate(AkkaCluster.Recipe recipe) {
     try {
-      return new Incarnation(recipe);
+      return new AkkaCluster(recipe);
     } catch (RuntimeException e) {
       throw new AfterwordException(
           "cluster: cannot listen on %s:%s; it must be a free port at an address of this machine (%s)"

@@ -1,7 +1,8 @@
 package io.afterword.core.internal.cluster;
 
-import io.afterword.core.internal.akka.Incarnation;
-import io.afterword.core.internal.cluster.Roll.Member;
+import io.afterword.core.internal.akka.AkkaCluster;
+import io.afterword.core.internal.store.MemberStore;
+import io.afterword.core.internal.store.MemberStore.Member;
 import io.afterword.core.internal.store.NodeStore;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -12,13 +13,15 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Brings one incarnation into the cluster, and keeps Akka's members in line with the roll. */
+/**
+ * Brings one incarnation into the cluster, and keeps Akka's members in order group with the roll.
+ */
 final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final long FRESH_NANOS = Duration.ofSeconds(3).toNanos();
 
-  private final Roll roll;
-  private final Incarnation self;
+  private final MemberStore roll;
+  private final AkkaCluster self;
   private boolean enrolled;
   private volatile List<String> seeds = List.of();
   private volatile boolean joined;
@@ -27,12 +30,12 @@ final class Membership {
   /** Since when this node has had the database without a break. */
   private long steadySince;
 
-  Membership(Roll roll, Incarnation self) {
+  Membership(MemberStore roll, AkkaCluster self) {
     this.roll = roll;
     this.self = self;
   }
 
-  Incarnation incarnation() {
+  AkkaCluster incarnation() {
     return self;
   }
 

@@ -2,9 +2,10 @@ package io.afterword.core.internal.cluster;
 
 import static java.util.Comparator.comparingLong;
 
-import io.afterword.core.internal.cluster.ShareStore.Claim;
-import io.afterword.core.internal.delivery.Share;
+import io.afterword.core.internal.limit.Share;
 import io.afterword.core.internal.store.NodeStore;
+import io.afterword.core.internal.store.ShareStore;
+import io.afterword.core.internal.store.ShareStore.Claim;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;

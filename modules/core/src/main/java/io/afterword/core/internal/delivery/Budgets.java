@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.limit.Budget;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;

@@ -2,7 +2,8 @@ package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -14,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a handler. It ends once: by its answer, by its time-out, or by being given up. */
-final class Call {
+public final class Call {
   final Caller<?> caller;
   final List<Delivery> deliveries;
   final Budget.Claim slot;
@@ -53,7 +54,7 @@ final class Call {
     deadline = System.nanoTime() + Long.MAX_VALUE / 2;
   }
 
-  boolean isOverdue(long nanoTime) {
+  public boolean isOverdue(long nanoTime) {
     return nanoTime - reply.waitedNanos(nanoTime) - deadline > 0;
   }
 

@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.trigger.Listeners;
+import io.afterword.core.internal.util.Texts;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
@@ -22,10 +25,10 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 
-/** Calls one trigger's handler, and tells the courier what came of it. */
+/** Calls one trigger's handler, and tells the pipeline what came of it. */
 record Caller<T>(
-    Courier<T> courier,
-    Binding<T> binding,
+    Pipeline<T> pipeline,
+    BoundTrigger<T> bound,
     Facilities facilities,
     Dispatcher dispatcher,
     Images images,
@@ -34,17 +37,17 @@ record Caller<T>(
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
     long now = facilities.now();
     deliveries.forEach(delivery -> delivery.calledAt = now);
-    return new Call(this, deliveries, slot, binding.settings().timeout());
+    return new Call(this, deliveries, slot, bound.settings().timeout());
   }
 
   /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
   void call(Call call, Runnable returned) {
-    String obstacle = courier.crashGuard().recordCall(call);
+    String obstacle = pipeline.crashGuard().recordCall(call);
     if (obstacle != null) {
       returned.run();
       if (call.end()) {
         dispatcher.ended(call, List.of());
-        call.deliveries.forEach(delivery -> courier.putOff(delivery, obstacle));
+        call.deliveries.forEach(delivery -> pipeline.putOff(delivery, obstacle));
       }
       return;
     }
@@ -80,12 +83,11 @@ record Caller<T>(
       dispatcher.ended(call, List.of());
       for (Delivery delivery : call.deliveries) {
         if (hung != null && !delivery.owner.isGone()) {
-          courier.threw(delivery, hung);
+          pipeline.threw(delivery, hung);
         }
         delivery.attempts++;
-        courier.timedOut(
-            delivery,
-            "The call timed out after " + binding.settings().timeout().toMillis() + " ms");
+        pipeline.timedOut(
+            delivery, "The call timed out after " + bound.settings().timeout().toMillis() + " ms");
       }
     }
   }
@@ -94,7 +96,7 @@ record Caller<T>(
       Call call, List<Change<T>> changes, Map<Delivery, RuntimeException> undecodable) {
     for (Delivery delivery : call.deliveries) {
       try {
-        HandledChange<T> change = new HandledChange<>(binding, images, delivery, call);
+        HandledChange<T> change = new HandledChange<>(bound, images, delivery, call);
         images.fingerprint(delivery, change.image());
         changes.add(change);
       } catch (RuntimeException e) {
@@ -105,7 +107,7 @@ record Caller<T>(
 
   private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {
     Delivery first = call.deliveries.get(0);
-    MDC.put("trigger", binding.definition().name());
+    MDC.put("trigger", bound.definition().name());
     if (call.deliveries.size() == 1) {
       MDC.put("key", first.key.text());
       MDC.put("change", first.change.id());
@@ -113,8 +115,8 @@ record Caller<T>(
     try {
       Listeners listeners = facilities.listeners();
       return listeners.all().isEmpty()
-          ? binding.call(changes)
-          : listeners.observe(binding, call, changes);
+          ? bound.call(changes)
+          : listeners.observe(bound, call, changes);
     } finally {
       MDC.clear();
     }
@@ -138,7 +140,7 @@ record Caller<T>(
     List<Outcome> outcomes = List.of();
     try {
       if (failure == null) {
-        outcomes = Binding.outcomes(answer, called.size());
+        outcomes = BoundTrigger.outcomes(answer, called.size());
       } else if (isRefusedConnection(failure)) {
         outcomes = Collections.nCopies(called.size(), Outcome.unavailable(Texts.describe(failure)));
       }
@@ -146,12 +148,12 @@ record Caller<T>(
       failure = e;
     }
     dispatcher.ended(call, outcomes);
-    undecodable.forEach(courier::undecodable);
+    undecodable.forEach(pipeline::undecodable);
     for (int i = 0; i < called.size(); i++) {
       if (outcomes.isEmpty() && failure != null) {
-        courier.threw(called.get(i), failure);
+        pipeline.threw(called.get(i), failure);
         called.get(i).attempts++;
-        courier.failed(called.get(i), Texts.describe(failure));
+        pipeline.failed(called.get(i), Texts.describe(failure));
       } else {
         accept(called.get(i), outcomes.get(i));
       }
@@ -160,18 +162,18 @@ record Caller<T>(
 
   private void accept(Delivery delivery, Outcome outcome) {
     if (outcome instanceof Outcome.Unavailable unavailable) {
-      courier.unavailable(delivery, unavailable);
+      pipeline.unavailable(delivery, unavailable);
       return;
     } else if (outcome instanceof Outcome.RetryAfter retry) {
-      courier.pause(delivery, retry);
+      pipeline.pause(delivery, retry);
       return;
     } else if (Expiry.hasPassed(outcome)) {
-      courier.finish(delivery, RunStatus.EXPIRED, outcome.summary());
+      pipeline.finish(delivery, RunStatus.EXPIRED, outcome.summary());
       return;
     }
     delivery.attempts++;
     if (outcome instanceof Outcome.Fail fail) {
-      courier.failedForGood(delivery, fail.summary());
+      pipeline.failedForGood(delivery, fail.summary());
       return;
     } else if (outcome instanceof Outcome.Transaction transaction) {
       delivery.work = transaction.work();
@@ -183,13 +185,13 @@ record Caller<T>(
     Outcome.Update update = columnsOf(outcome);
     if (!update.values().isEmpty()) {
       try {
-        delivery.result = binding.result(update, requireNonNull(delivery.seen));
+        delivery.result = bound.result(update, requireNonNull(delivery.seen));
       } catch (RuntimeException e) {
-        courier.failedForGood(delivery, String.valueOf(e.getMessage()));
+        pipeline.failedForGood(delivery, String.valueOf(e.getMessage()));
         return;
       }
     }
-    courier.finish(delivery, RunStatus.DONE, outcome.summary());
+    pipeline.finish(delivery, RunStatus.DONE, outcome.summary());
   }
 
   private static Outcome.Update columnsOf(Outcome outcome) {

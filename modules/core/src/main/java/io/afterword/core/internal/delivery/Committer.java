@@ -5,14 +5,18 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery.Fate;
-import io.afterword.core.internal.delivery.WriteBack.Verdict;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Result;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Fault;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.store.Commits;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.util.Texts;
+import io.afterword.core.internal.writeback.Effects;
+import io.afterword.core.internal.writeback.EndingReporter;
+import io.afterword.core.internal.writeback.WriteBack;
+import io.afterword.core.internal.writeback.WriteBack.Verdict;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
@@ -40,27 +44,27 @@ final class Committer {
   /** A handler's SQL that loses its connection this often is taken to be the cause. */
   private static final int MAX_LOST_CONNECTIONS = 3;
 
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Facilities facilities;
   private final WriteBack writeBack;
   private final Effects effects;
-  private final Announcer announcer;
+  private final EndingReporter announcer;
   private final Batcher batcher;
   private final Budget.Account blockedMemory;
   private final long timeout;
 
   Committer(
-      Courier<?> courier,
+      Pipeline<?> pipeline,
       Facilities facilities,
       WriteBack writeBack,
       Effects effects,
-      Announcer announcer,
+      EndingReporter announcer,
       Budget.Account blockedMemory,
       Duration timeout) {
     this.blockedMemory = blockedMemory;
     this.timeout = Micros.of(timeout);
     this.effects = effects;
-    this.courier = courier;
+    this.pipeline = pipeline;
     this.facilities = facilities;
     this.writeBack = writeBack;
     this.announcer = announcer;
@@ -75,7 +79,7 @@ final class Committer {
     } else if (delivery.status == RunStatus.DONE
         && delivery.result != null
         && isTooLarge(delivery.result)) {
-      courier.failedForGood(
+      pipeline.failedForGood(
           delivery, "The result is larger than max_allowed_packet allows; raise it");
     } else {
       batcher.add(delivery);
@@ -96,7 +100,7 @@ final class Committer {
         .holdups()
         .report(
             work,
-            courier.topic(Kind.WRITE_BACK),
+            pipeline.topic(Kind.WRITE_BACK),
             "its transaction has outlasted the time-out",
             writeBack.longestStatement());
     try {
@@ -131,7 +135,7 @@ final class Committer {
       } else if (verdict instanceof WriteBack.Blocked blocked) {
         blocked(delivery, blocked.reason());
       } else if (verdict instanceof WriteBack.Withheld withheld) {
-        courier.finish(delivery, RunStatus.DEAD, withheld.reason());
+        pipeline.finish(delivery, RunStatus.DEAD, withheld.reason());
       } else {
         delivery.release();
       }
@@ -139,7 +143,7 @@ final class Committer {
     announcer.announce(ended, began);
     ended.stream()
         .filter(delivery -> delivery.status == RunStatus.DEAD)
-        .forEach(dead -> courier.heldUp(Kind.DEAD_LETTERS, String.valueOf(dead.summary)));
+        .forEach(dead -> pipeline.heldUp(Kind.DEAD_LETTERS, String.valueOf(dead.summary)));
     ended.stream()
         .collect(groupingBy(delivery -> delivery.owner, LinkedHashMap::new, Collectors.toList()))
         .forEach(Owner::report);
@@ -149,13 +153,13 @@ final class Committer {
   private void remember(List<Delivery> batch, Map<Delivery, Verdict> verdicts, long began) {
     for (Delivery delivery : batch) {
       if (verdicts.get(delivery) instanceof WriteBack.Ended ending && delivery.leavesRun()) {
-        long lane = delivery.owner.lane();
+        long mailboxId = delivery.owner.mailboxId();
         facilities
             .database()
             .committed(
                 ending.status() == RunStatus.DEAD
-                    ? Commits.death(lane, delivery.seq, began)
-                    : Commits.ending(lane, delivery.seq, began));
+                    ? Commits.death(mailboxId, delivery.seq, began)
+                    : Commits.ending(mailboxId, delivery.seq, began));
         return;
       }
     }
@@ -177,15 +181,15 @@ final class Committer {
     } else if (!runRuledOut) {
       commit(batch);
     } else if (first.work != null) {
-      courier.failed(first, "The transaction failed: " + Texts.describe(error));
+      pipeline.failed(first, "The transaction failed: " + Texts.describe(error));
     } else if (first.status == RunStatus.DONE && first.result != null) {
-      courier.failedForGood(first, "The result cannot be stored: " + error.getMessage());
+      pipeline.failedForGood(first, "The result cannot be stored: " + error.getMessage());
     } else {
       String what =
           first.mark == null
               ? "the end of a change cannot be recorded"
               : "a dead letter's row cannot be marked";
-      facilities.holdups().traces().log(courier.topic(Kind.WRITE_BACK).label(what), error);
+      facilities.holdups().traces().log(pipeline.topic(Kind.WRITE_BACK).label(what), error);
       first.mark = null;
       later(first, Texts.describe(error));
     }
@@ -209,18 +213,18 @@ final class Committer {
       later(delivery, Texts.describe(error));
       return;
     }
-    courier.threw(delivery, error);
+    pipeline.threw(delivery, error);
     if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
-      courier.failedForGood(delivery, "The transaction failed: " + Texts.describe(error));
+      pipeline.failedForGood(delivery, "The transaction failed: " + Texts.describe(error));
     } else {
-      courier.failed(delivery, "The transaction failed: " + Texts.describe(error));
+      pipeline.failed(delivery, "The transaction failed: " + Texts.describe(error));
     }
   }
 
   private void blocked(Delivery delivery, String reason) {
     boolean parkable = delivery.status == RunStatus.DONE && Images.canPark(delivery);
     if (parkable && (delivery.stored || delivery.commitTries >= TRIES_IN_MEMORY)) {
-      courier.blocked(delivery, reason);
+      pipeline.blocked(delivery, reason);
     } else {
       later(delivery, reason);
     }
@@ -228,8 +232,8 @@ final class Committer {
 
   /** Reports a write-back that is tried again from memory, until its change has left. */
   private void repeating(Delivery delivery, String reason) {
-    courier.crashGuard().clear(delivery);
-    facilities.holdups().report(delivery, courier.topic(Kind.WRITE_BACK), reason);
+    pipeline.crashGuard().clear(delivery);
+    facilities.holdups().report(delivery, pipeline.topic(Kind.WRITE_BACK), reason);
     if (!delivery.isReported) {
       delivery.isReported = true;
       delivery.onRelease(() -> facilities.holdups().withdraw(delivery));
@@ -249,7 +253,7 @@ final class Committer {
         && facilities.now() - delivery.calledAt >= timeout) {
       // Other rows need its memory. It is parked without its outcome, and called again.
       delivery.attempts--;
-      courier.blocked(delivery, reason);
+      pipeline.blocked(delivery, reason);
       return;
     }
     repeating(delivery, reason);

@@ -2,10 +2,10 @@ package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Texts;
 import io.afterword.core.internal.store.CallStore;
 import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.util.Texts;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -37,7 +37,7 @@ public final class CrashGuard {
       "The JVM died during each of its last %s calls, also when no other suspect was being called"
           .formatted(DEAD_AT);
 
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Facilities facilities;
   private final CallStore store;
   private final long delay;
@@ -45,8 +45,8 @@ public final class CrashGuard {
   private final Batcher eraser;
   private final Map<Delivery, CompletableFuture<Boolean>> recording = new ConcurrentHashMap<>();
 
-  CrashGuard(Courier<?> courier, Facilities facilities, Duration timeout) {
-    this.courier = courier;
+  CrashGuard(Pipeline<?> pipeline, Facilities facilities, Duration timeout) {
+    this.pipeline = pipeline;
     this.facilities = facilities;
     this.store = new CallStore(facilities.stores().dialect());
     // Longer than a call: a JVM that dies at regular intervals does not live to the last one.
@@ -66,7 +66,7 @@ public final class CrashGuard {
         .database()
         .run(
             session -> {
-              Map<Long, Integer> deaths = store.deaths(session, owner.lane());
+              Map<Long, Integer> deaths = store.deaths(session, owner.mailboxId());
               if (!deaths.isEmpty() || store.followsCrash(session)) {
                 owner.crash =
                     new CrashHistory(
@@ -89,7 +89,7 @@ public final class CrashGuard {
           .holdups()
           .report(
               suspicion,
-              courier.topic(Kind.SUSPECTS),
+              pipeline.topic(Kind.SUSPECTS),
               "the JVM died during %s of the calls of change %s"
                   .formatted(suspicion.deaths, delivery.change.id()));
     }
@@ -143,10 +143,10 @@ public final class CrashGuard {
         return "the engine is stopping";
       }
       call.keepAlive();
-      return courier.isOpen() ? null : "the trigger to run again";
+      return pipeline.isOpen() ? null : "the trigger to run again";
     } catch (ExecutionException e) {
       String cause = "its call cannot be recorded: " + Texts.describe(requireNonNull(e.getCause()));
-      courier.heldUp(Kind.BLOCKED, cause);
+      pipeline.heldUp(Kind.BLOCKED, cause);
       return WaitingCauses.BLOCKED + cause;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -205,12 +205,12 @@ public final class CrashGuard {
       return;
     }
     facilities.suspects().release(batch.stream().mapToInt(each -> suspicionOf(each).places).sum());
-    courier.loadOrOffer(List.of());
+    pipeline.loadOrOffer(List.of());
   }
 
   private static List<CallStore.Entry> entries(List<Delivery> batch) {
     return batch.stream()
-        .map(each -> new CallStore.Entry(each.owner.lane(), each.seq, deaths(each)))
+        .map(each -> new CallStore.Entry(each.owner.mailboxId(), each.seq, deaths(each)))
         .toList();
   }
 

@@ -4,18 +4,19 @@ import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.Result;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.internal.util.Texts;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -37,55 +38,55 @@ public final class Delivery implements Candidate {
     DEAD
   }
 
-  final Owner owner;
-  final long seq;
-  final long event;
-  final Captured change;
+  public final Owner owner;
+  public final long seq;
+  public final long event;
+  public final Captured change;
   final long arrivedAt;
 
   // Kept in the waiting table.
-  final boolean stored;
+  public final boolean stored;
   Revival revival = Revival.NONE;
   long burstAt;
   long dueAt;
   int priority;
-  int attempts;
+  public int attempts;
   int deferrals;
-  @Nullable String summary;
-  @Nullable Result result;
+  public @Nullable String summary;
+  public @Nullable Result result;
 
   // Set on the way to the handler.
-  volatile boolean hasSuccessor;
+  public volatile boolean hasSuccessor;
 
   private long editsAfter;
-  RowKey key = RowKey.UNKNOWN;
+  public RowKey key = RowKey.UNKNOWN;
   boolean hasFreshKey;
-  boolean needsLoading;
+  public boolean needsLoading;
   boolean isLoaded;
   boolean isForeign;
   List<String> lacking = List.of();
   boolean wasPassed;
   boolean hasLaterValues;
 
-  @Nullable Ruling ruling;
+  public @Nullable Ruling ruling;
   @Nullable Row loaded;
   @Nullable Row loadedBefore;
   Budget.@Nullable Claim loadedBytes;
   @Nullable Fingerprint seen;
-  long queuedAt;
-  boolean isExempt;
+  public long queuedAt;
+  public boolean isExempt;
   CrashGuard.@Nullable Suspicion suspicion;
 
   // Set on the way back.
   Fate fate = Fate.RETURNED;
-  RunStatus status = RunStatus.DONE;
+  public RunStatus status = RunStatus.DONE;
   long calledAt;
   long failedAt;
   @Nullable Throwable thrown;
-  @Nullable SqlWork work;
+  public @Nullable SqlWork work;
   @Nullable Result mark;
   boolean hadWork;
-  boolean mayHaveRun;
+  public boolean mayHaveRun;
   int commitTries;
   boolean isReported;
   int lostConnections;
@@ -188,8 +189,8 @@ public final class Delivery implements Candidate {
     hasFreshKey = true;
   }
 
-  public long line() {
-    return change.line();
+  public long orderGroup() {
+    return change.orderGroup();
   }
 
   /** Whether the change has a row in the waiting table. */
@@ -256,7 +257,7 @@ public final class Delivery implements Candidate {
         ? Optional.empty()
         : Optional.of(
             new RunStore.Failure(
-                owner.lane(),
+                owner.mailboxId(),
                 seq,
                 failedAt,
                 attempts,
@@ -269,7 +270,7 @@ public final class Delivery implements Candidate {
   }
 
   /** Whether it was last put off because its service refused it. */
-  boolean wasRefused() {
+  public boolean wasRefused() {
     return summary != null && summary.startsWith(WaitingCauses.UNAVAILABLE);
   }
 
@@ -279,7 +280,7 @@ public final class Delivery implements Candidate {
   }
 
   /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
-  @Nullable Result update() {
+  public @Nullable Result update() {
     return status == RunStatus.DONE ? result : mark;
   }
 
@@ -289,12 +290,12 @@ public final class Delivery implements Candidate {
   }
 
   /** Whether its effect must not run after later changes of its row. */
-  boolean isRetriedInOrder() {
+  public boolean isRetriedInOrder() {
     return isRetried() && revival != Revival.LATE;
   }
 
   /** How many write-backs in a row will have led to whatever this one fires. */
-  int depthOfEffects() {
+  public int depthOfEffects() {
     return isRetried() ? 1 : change.depth() + 1;
   }
 
@@ -310,7 +311,7 @@ public final class Delivery implements Candidate {
             };
   }
 
-  void release() {
+  public void release() {
     Runnable action = cleanup;
     cleanup = null;
     dropValues();

@@ -2,7 +2,13 @@ package io.afterword.core.internal.delivery;
 
 import io.afterword.Outcome;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.limit.Breaker;
+import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.limit.Limits;
+import io.afterword.core.internal.limit.LocalLimits;
+import io.afterword.core.internal.limit.Share;
+import io.afterword.core.internal.limit.SharedLimits;
+import io.afterword.core.internal.util.Micros;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -114,12 +120,12 @@ public final class Dispatcher {
     return slots.isStarved();
   }
 
-  synchronized long inFlight() {
+  public synchronized long inFlight() {
     return calls.size();
   }
 
   /** How many changes wait at open gates. */
-  synchronized long queued() {
+  public synchronized long queued() {
     long now = facilities.now();
     return gates.stream()
         .filter(gate -> gate.waitFor(now) != Micros.NEVER)
@@ -156,9 +162,9 @@ public final class Dispatcher {
     gate.recall();
   }
 
-  synchronized int running(Courier<?> courier) {
+  synchronized int running(Pipeline<?> pipeline) {
     return calls.stream()
-        .filter(call -> call.caller.courier().equals(courier))
+        .filter(call -> call.caller.pipeline().equals(pipeline))
         .mapToInt(call -> call.deliveries.size())
         .sum();
   }
@@ -208,7 +214,7 @@ public final class Dispatcher {
   }
 
   /** The caller holds the monitor. */
-  void signal() {
+  public void signal() {
     if (freeWorkers == 0 && gateWithWork(facilities.now()) != null) {
       freeWorkers++;
       awaitSlot();
@@ -255,7 +261,7 @@ public final class Dispatcher {
     }
     limits.take();
     turn++;
-    Call call = gate.courier().caller().newCall(changes, slot);
+    Call call = gate.pipeline().caller().newCall(changes, slot);
     calls.add(call);
     signal();
     return call;

@@ -1,9 +1,10 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Holdups;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.sql.Database;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.trigger.Listeners;
+import io.afterword.core.internal.util.Micros;
 import java.time.Clock;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;

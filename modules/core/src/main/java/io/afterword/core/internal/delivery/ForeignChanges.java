@@ -2,14 +2,14 @@ package io.afterword.core.internal.delivery;
 
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.guard.ChangeFilter;
 import io.afterword.core.internal.guard.ChangeFilter.Objection;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Layout;
-import io.afterword.core.internal.model.Resolver;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Layout;
+import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * ours does not include waits while an instance has a definition that does, and otherwise ends.
  */
 public final class ForeignChanges {
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Definition definition;
   private final Facilities facilities;
   private final Consumer<List<Delivery>> onward;
@@ -33,11 +33,11 @@ public final class ForeignChanges {
   private volatile boolean anyMet;
 
   ForeignChanges(
-      Courier<?> courier,
+      Pipeline<?> pipeline,
       Definition definition,
       Facilities facilities,
       Consumer<List<Delivery>> onward) {
-    this.courier = courier;
+    this.pipeline = pipeline;
     this.definition = definition;
     this.facilities = facilities;
     this.onward = onward;
@@ -89,7 +89,7 @@ public final class ForeignChanges {
       withheld = facilities.database().transaction(session -> withheld(session, batch));
     } catch (SQLException | RuntimeException e) {
       batch.forEach(
-          each -> courier.blocked(each, "its when cannot be tested: " + Texts.describe(e)));
+          each -> pipeline.blocked(each, "its when cannot be tested: " + Texts.describe(e)));
       return;
     }
     onward.accept(batch.stream().filter(each -> !withheld.containsKey(each)).toList());
@@ -99,7 +99,7 @@ public final class ForeignChanges {
   private Map<Delivery, Runnable> withheld(Session session, List<Delivery> batch)
       throws SQLException {
     List<ChangeFilter> others =
-        facilities.stores().versions().of(session, definition.lanes().trigger()).stream()
+        facilities.stores().versions().of(session, definition.mailboxIds().trigger()).stream()
             .filter(version -> !version.equals(definition.declaration()))
             .map(version -> Resolver.resolve(version, definition.table(), problem -> {}))
             .map(version -> new ChangeFilter(version, facilities.stores().dialect()))
@@ -112,17 +112,17 @@ public final class ForeignChanges {
       }
       String why = "The trigger was not called, as " + objection.reason();
       if (objection.certain() && isWanted(session, others, each)) {
-        withheld.put(each, () -> courier.blocked(each, "only another instance can handle it"));
+        withheld.put(each, () -> pipeline.blocked(each, "only another instance can handle it"));
       } else if (objection.certain()) {
         // With a ruling, its ending asks for a look at the row as it is now.
         each.ruling =
             objection.missesRow()
-                ? courier.guard().judge(session, List.of(each), false).get(0)
+                ? pipeline.guard().judge(session, List.of(each), false).get(0)
                 : null;
-        withheld.put(each, () -> courier.finish(each, RunStatus.EXCLUDED, why));
+        withheld.put(each, () -> pipeline.finish(each, RunStatus.EXCLUDED, why));
       } else if (!each.isRetried() && each.attempts == 0) {
         String error = why + "; retry to call the handler anyway, or discard";
-        withheld.put(each, () -> courier.finish(each, RunStatus.DEAD, error));
+        withheld.put(each, () -> pipeline.finish(each, RunStatus.DEAD, error));
       }
     }
     return withheld;
@@ -151,7 +151,7 @@ public final class ForeignChanges {
     }
     ChangeFilter.Facts facts;
     try {
-      Images images = courier.images();
+      Images images = pipeline.images();
       facts =
           new ChangeFilter.Facts(
               change,

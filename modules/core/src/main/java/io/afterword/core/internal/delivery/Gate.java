@@ -2,7 +2,8 @@ package io.afterword.core.internal.delivery;
 
 import io.afterword.Origin;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.util.Micros;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -37,7 +38,7 @@ public final class Gate {
   private final PriorityQueue<Delivery> ready = new PriorityQueue<>(ORDER);
   private final PriorityQueue<Delivery> suspects =
       new PriorityQueue<>(Comparator.comparingInt(CrashGuard::deaths));
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Switches switches;
   private final int batchSize;
   private final long batchWait;
@@ -52,18 +53,17 @@ public final class Gate {
     boolean isDraining();
   }
 
-  Gate(Courier<?> courier, Binding<?> binding, Switches switches) {
-    this.courier = courier;
+  Gate(Pipeline<?> pipeline, BoundTrigger<?> bound, Switches switches) {
+    this.pipeline = pipeline;
     this.switches = switches;
-    this.batchSize = binding.batchSize();
+    this.batchSize = bound.batchSize();
     this.batchWait =
-        Micros.of(binding.settings().batch().orElse(TriggerSettings.Batch.DEFAULT).maxWait());
-    this.aloneAfter =
-        Math.max(1, Math.min(FAILURES_BEFORE_ALONE, binding.settings().attempts() - 1));
+        Micros.of(bound.settings().batch().orElse(TriggerSettings.Batch.DEFAULT).maxWait());
+    this.aloneAfter = Math.max(1, Math.min(FAILURES_BEFORE_ALONE, bound.settings().attempts() - 1));
   }
 
-  Courier<?> courier() {
-    return courier;
+  public Pipeline<?> pipeline() {
+    return pipeline;
   }
 
   int size() {
@@ -89,9 +89,9 @@ public final class Gate {
 
   /** Changes that cannot be called give up their loaded values, to make room for others. */
   void unloadHeldBack() {
-    if (courier.hasLoadedValues()) {
+    if (pipeline.hasLoadedValues()) {
       ready.stream()
-          .filter(each -> each.isLoaded && courier.isHeldBack(each))
+          .filter(each -> each.isLoaded && pipeline.isHeldBack(each))
           .forEach(Delivery::unload);
     }
   }
@@ -105,24 +105,24 @@ public final class Gate {
   }
 
   /** Lets some changes pass an open breaker, ahead of the rest. */
-  void exempt(Predicate<Delivery> filter, Comparator<Delivery> order, int limit) {
+  public void exempt(Predicate<Delivery> filter, Comparator<Delivery> order, int limit) {
     for (Delivery delivery : remove(ready.stream().filter(filter).sorted(order).limit(limit))) {
       delivery.isExempt = true;
       ready.add(delivery);
     }
   }
 
-  boolean hasExempt() {
+  public boolean hasExempt() {
     Delivery first = ready.peek();
     return first != null && first.isExempt;
   }
 
   /** Sends some changes back to the waiting table, still due. */
-  void putBack(Predicate<Delivery> filter, int limit) {
-    remove(ready.stream().filter(filter).limit(limit)).forEach(courier::putBack);
+  public void putBack(Predicate<Delivery> filter, int limit) {
+    remove(ready.stream().filter(filter).limit(limit)).forEach(pipeline::putBack);
   }
 
-  /** Microseconds until a call can be made up; {@link Micros#NEVER} if time alone will not do. */
+  /** Microseconds until a call can be made up; {@code Micros#NEVER} if time alone will not do. */
   long waitFor(long now) {
     Delivery first = switches.isOpen() ? first(now) : null;
     if (first == null) {
@@ -137,9 +137,9 @@ public final class Gate {
    * The changes of the next call, once {@link #waitFor} has returned 0. None if the first must have
    * its values loaded, as a probe may.
    */
-  List<Delivery> take(long now) {
+  public List<Delivery> take(long now) {
     if (ready.element().awaitsValues()) {
-      courier.load(ready.remove());
+      pipeline.load(ready.remove());
       return List.of();
     }
     List<Delivery> batch = new ArrayList<>(1);
@@ -158,11 +158,11 @@ public final class Gate {
    * The first change that should still be called: others have expired or been overtaken meanwhile.
    */
   private @Nullable Delivery first(long now) {
-    while (!suspects.isEmpty() && courier.crashGuard().admits(suspects.element(), now)) {
+    while (!suspects.isEmpty() && pipeline.crashGuard().admits(suspects.element(), now)) {
       ready.add(suspects.remove());
     }
     for (Delivery first = ready.peek(); first != null; first = ready.peek()) {
-      Runnable diversion = courier.diversion(first, now);
+      Runnable diversion = pipeline.diversion(first, now);
       if (diversion == null) {
         return first;
       }

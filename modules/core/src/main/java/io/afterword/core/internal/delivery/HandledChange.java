@@ -4,8 +4,9 @@ import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.util.Micros;
 import io.afterword.internal.ReplyMemory;
 import java.time.Instant;
 import java.util.LinkedHashSet;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A change as its handler sees it. It holds nothing that changes after the call has begun. */
 final class HandledChange<T> implements Change<T>, ReplyMemory {
-  private final Binding<T> binding;
+  private final BoundTrigger<T> bound;
   private final Captured change;
   private final int attempt;
   private final Row key;
@@ -26,8 +27,8 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
   private final @Nullable T row;
   private final Call call;
 
-  HandledChange(Binding<T> binding, Images images, Delivery delivery, Call call) {
-    this.binding = binding;
+  HandledChange(BoundTrigger<T> bound, Images images, Delivery delivery, Call call) {
+    this.bound = bound;
     this.change = delivery.change;
     this.attempt = delivery.attempts + 1;
     this.key = images.key(delivery);
@@ -40,8 +41,7 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
             || !delivery.lacking.isEmpty()
             || delivery.hasLaterValues
             || (change.imageBefore() != null && imageBefore == null);
-    this.row =
-        whole || binding.trigger().type() == Row.class ? binding.mapping().apply(image) : null;
+    this.row = whole || bound.trigger().type() == Row.class ? bound.mapping().apply(image) : null;
   }
 
   Row image() {
@@ -55,12 +55,12 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
 
   @Override
   public String trigger() {
-    return binding.definition().name();
+    return bound.definition().name();
   }
 
   @Override
   public String table() {
-    return binding.definition().table().name();
+    return bound.definition().table().name();
   }
 
   @Override
@@ -86,14 +86,14 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
 
   @Override
   public @Nullable T before() {
-    return imageBefore == null ? null : binding.mapping().apply(imageBefore);
+    return imageBefore == null ? null : bound.mapping().apply(imageBefore);
   }
 
   @Override
   public Set<String> changedColumns() {
     Set<String> columns = new LinkedHashSet<>(image.columns());
     Row before = imageBefore;
-    if (before != null && !binding.settings().latestOnly()) {
+    if (before != null && !bound.settings().latestOnly()) {
       columns.removeIf(column -> Objects.deepEquals(before.get(column), image.get(column)));
     }
     return columns;

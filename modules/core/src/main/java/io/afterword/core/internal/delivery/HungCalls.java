@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.limit.Budget;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 

@@ -2,18 +2,18 @@ package io.afterword.core.internal.delivery;
 
 import io.afterword.Operation;
 import io.afterword.Row;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.guard.Ruling;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.Layout;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.Layout;
+import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.LayoutStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.ValueStore;
+import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ public final class Images {
   private final boolean typed;
 
   /** A typed handler's primitive fields need a number where an untyped one gets NULL. */
-  Images(Definition definition, LayoutStore layouts, boolean typed) {
+  public Images(Definition definition, LayoutStore layouts, boolean typed) {
     this.inputs = definition.inputs();
     this.named =
         definition.captured().stream()
@@ -53,7 +53,7 @@ public final class Images {
   /** The change as a row of the waiting table. A result too large to store is computed again. */
   public Parked parked(Delivery delivery, Parked.State state) {
     return new Parked(
-        delivery.owner.lane(),
+        delivery.owner.mailboxId(),
         delivery.seq,
         state,
         delivery.dueAt,
@@ -82,7 +82,7 @@ public final class Images {
    *
    * @throws IllegalArgumentException if the image cannot be decoded
    */
-  void open(Delivery delivery) {
+  public void open(Delivery delivery) {
     Captured change = delivery.change;
     Layout layout = layout(change);
     List<String> wire = wire(change);
@@ -102,10 +102,10 @@ public final class Images {
    *
    * @throws IllegalArgumentException if they cannot be decoded
    */
-  boolean load(Session session, ValueStore values, Delivery delivery) throws SQLException {
+  public boolean load(Session session, ValueStore values, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
     Layout layout = layout(change);
-    int trigger = definition.lanes().trigger();
+    int trigger = definition.mailboxIds().trigger();
     if (isCut(change.imageBefore(), layout)) {
       try {
         delivery.loadedBefore = values.read(session, trigger, change, true, layout).orElse(null);
@@ -126,7 +126,7 @@ public final class Images {
   }
 
   /** Sets what the handler is to see, unless that has yet to be loaded or cannot be decoded. */
-  void fingerprint(Delivery delivery) {
+  public void fingerprint(Delivery delivery) {
     try {
       if (delivery.loaded != null || !isCut(delivery.change.image(), layout(delivery.change))) {
         fingerprint(delivery, row(delivery));
@@ -136,11 +136,11 @@ public final class Images {
     }
   }
 
-  void fingerprint(Delivery delivery, Row row) {
+  public void fingerprint(Delivery delivery, Row row) {
     delivery.seen = Fingerprint.of(row, inputs);
   }
 
-  Row key(Delivery delivery) {
+  public Row key(Delivery delivery) {
     Ruling ruling = delivery.ruling;
     return current.decode((ruling == null ? delivery.key : ruling.key()).parts());
   }

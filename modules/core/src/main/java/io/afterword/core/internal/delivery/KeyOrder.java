@@ -4,14 +4,14 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,32 +22,35 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Holds back a change whose line does not vouch for its order, because its row or its key has an
- * earlier change in another line: the row has moved, the key was another row's, or the trigger's
- * ordering key was another. A change waits only for those that its row's or its key's lock has put
- * before it, so there is no cycle.
+ * Holds back a change whose order group does not vouch for its order, because its row or its key
+ * has an earlier change in another order group: the row has moved, the key was another row's, or
+ * the trigger's ordering key was another. A change waits only for those that its row's or its key's
+ * lock has put before it, so there is no cycle.
  */
 final class KeyOrder {
   private static final long UNKNOWN = -1;
 
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Definition definition;
   private final Facilities facilities;
   private final PendingChanges pending;
   private final boolean strict;
   private final Batcher batcher;
 
-  /** Pending changes below this outbox id may be in the lines of another ordering; 0 if none is. */
+  /**
+   * Pending changes below this outbox id may be in the order groups of another ordering; 0 if none
+   * is.
+   */
   private volatile long reorderedAt = UNKNOWN;
 
-  /** The changes of a key below an outbox id, and the line that holds them; 0 if any may. */
-  private record Earlier(long keyHash, long below, long line) {}
+  /** The changes of a key below an outbox id, and the order group that holds them; 0 if any may. */
+  private record Earlier(long keyHash, long below, long orderGroup) {}
 
-  KeyOrder(Courier<?> courier, Definition definition, Facilities facilities) {
-    this.courier = courier;
+  KeyOrder(Pipeline<?> pipeline, Definition definition, Facilities facilities) {
+    this.pipeline = pipeline;
     this.definition = definition;
     this.facilities = facilities;
-    this.pending = new PendingChanges(facilities.stores(), definition.lanes());
+    this.pending = new PendingChanges(facilities.stores(), definition.mailboxIds());
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
     this.batcher = new Batcher(facilities.jdbc(), this::check);
   }
@@ -72,13 +75,13 @@ final class KeyOrder {
       waiting = facilities.database().transaction(session -> waiting(session, batch));
     } catch (SQLException | RuntimeException e) {
       batch.forEach(
-          delivery -> courier.blocked(delivery, "its turn cannot be told: " + Texts.describe(e)));
+          delivery -> pipeline.blocked(delivery, "its turn cannot be told: " + Texts.describe(e)));
       return;
     }
-    courier.proceed(batch.stream().filter(delivery -> !waiting.contains(delivery)).toList());
+    pipeline.proceed(batch.stream().filter(delivery -> !waiting.contains(delivery)).toList());
     batch.stream()
         .filter(waiting::contains)
-        .forEach(delivery -> courier.putOff(delivery, "an earlier change of its row or its key"));
+        .forEach(delivery -> pipeline.putOff(delivery, "an earlier change of its row or its key"));
   }
 
   private Set<Delivery> waiting(Session session, List<Delivery> batch) throws SQLException {
@@ -96,13 +99,13 @@ final class KeyOrder {
               reordered));
     }
     List<Earlier> all = awaited.values().stream().flatMap(List::stream).toList();
-    Set<Long> lines = all.stream().map(Earlier::line).collect(toSet());
+    Set<Long> orderGroups = all.stream().map(Earlier::orderGroup).collect(toSet());
     Map<Long, List<Pending>> found =
         pending
             .oldestOfKeys(
                 session,
                 all.stream().map(Earlier::keyHash).collect(toSet()),
-                reordered || lines.contains(0L) ? null : lines,
+                reordered || orderGroups.contains(0L) ? null : orderGroups,
                 all.stream().mapToLong(Earlier::below).max().orElse(0),
                 strict)
             .stream()
@@ -113,7 +116,9 @@ final class KeyOrder {
           for (Earlier each : earlier) {
             if (found.getOrDefault(each.keyHash(), List.of()).stream()
                 .anyMatch(
-                    other -> other.outboxId() < each.below() && other.line() != delivery.line())) {
+                    other ->
+                        other.outboxId() < each.below()
+                            && other.orderGroup() != delivery.orderGroup())) {
               waiting.add(delivery);
             }
           }
@@ -185,7 +190,10 @@ final class KeyOrder {
   private boolean isReordered(Session session) throws SQLException {
     long at =
         reorderedAt == UNKNOWN
-            ? facilities.stores().notes().latestReordering(session, definition.lanes().trigger())
+            ? facilities
+                .stores()
+                .notes()
+                .latestReordering(session, definition.mailboxIds().trigger())
             : reorderedAt;
     boolean reordered = at != 0 && pending.anyBelow(session, at, strict);
     reorderedAt = reordered ? at : 0;
@@ -196,7 +204,7 @@ final class KeyOrder {
     return !delivery.hasFreshKey && definition.mayFollowOthers(delivery.change);
   }
 
-  /** Under an ordering key, the row's earlier changes can be in any line. */
+  /** Under an ordering key, the row's earlier changes can be in any order group. */
   private boolean mayPassItsRow(Delivery delivery) {
     return delivery.change.isForCurrentRow() && definition.orderBy() != null;
   }

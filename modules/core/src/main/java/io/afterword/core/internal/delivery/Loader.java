@@ -3,14 +3,15 @@ package io.afterword.core.internal.delivery;
 import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.Ruling;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +20,7 @@ import java.util.Optional;
  * Reads the values of changes whose image holds the key alone, as many at a time as memory allows.
  */
 final class Loader {
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Definition definition;
   private final Facilities facilities;
   private final ResultGuard guard;
@@ -27,13 +28,13 @@ final class Loader {
   private final Budget.Account memory;
 
   Loader(
-      Courier<?> courier,
+      Pipeline<?> pipeline,
       Definition definition,
       Facilities facilities,
       ResultGuard guard,
       Budget.Account memory) {
     this.rows = facilities.stores().dialect().rows(definition);
-    this.courier = courier;
+    this.pipeline = pipeline;
     this.definition = definition;
     this.facilities = facilities;
     this.guard = guard;
@@ -57,27 +58,27 @@ final class Loader {
     Runnable next;
     try {
       next =
-          delivery.owner.isRetiring() || courier.isHeldBack(delivery)
-              ? () -> courier.unloaded(delivery)
+          delivery.owner.isRetiring() || pipeline.isHeldBack(delivery)
+              ? () -> pipeline.unloaded(delivery)
               : facilities.database().transaction(session -> read(session, delivery));
     } catch (SQLException e) {
-      next = () -> courier.blocked(delivery, "its row cannot be read: " + Texts.describe(e));
+      next = () -> pipeline.blocked(delivery, "its row cannot be read: " + Texts.describe(e));
     } catch (RuntimeException e) {
-      next = () -> courier.undecodable(delivery, e);
+      next = () -> pipeline.undecodable(delivery, e);
     }
     next.run();
   }
 
   private Runnable read(Session session, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
-    if (courier.images().load(session, facilities.stores().values(), delivery)
+    if (pipeline.images().load(session, facilities.stores().values(), delivery)
         || change.operation() == Operation.DELETE
         || readCurrentRow(session, delivery)) {
       awaitMissingColumns(session, delivery);
-      return () -> courier.loaded(delivery);
+      return () -> pipeline.loaded(delivery);
     }
     return () ->
-        courier.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
+        pipeline.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
   }
 
   /** Throws while the table still lacks a column that the hook could not find. */

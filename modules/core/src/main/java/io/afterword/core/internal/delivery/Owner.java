@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One activation of a mailbox, as the changes that it handed out see it. */
 public final class Owner {
-  private static final long REHEARSAL = 0;
+  private static final long DRY_RUN = 0;
 
-  private final long lane;
+  private final long mailboxId;
   private final long epoch;
   private final Consumer<List<Delivery>> inbox;
   private final Runnable onFenced;
@@ -20,29 +20,29 @@ public final class Owner {
   /** Null unless it has started after a crash. */
   volatile @Nullable CrashHistory crash;
 
-  public Owner(long lane, long epoch, Consumer<List<Delivery>> inbox, Runnable onFenced) {
-    this.lane = lane;
+  public Owner(long mailboxId, long epoch, Consumer<List<Delivery>> inbox, Runnable onFenced) {
+    this.mailboxId = mailboxId;
     this.epoch = epoch;
     this.inbox = inbox;
     this.onFenced = onFenced;
   }
 
   /** An owner for a dry run: its changes come back with their outcomes, and nothing is written. */
-  public static Owner rehearsing(Consumer<List<Delivery>> inbox) {
-    return new Owner(REHEARSAL, 0, inbox, () -> {});
+  public static Owner dryRun(Consumer<List<Delivery>> inbox) {
+    return new Owner(DRY_RUN, 0, inbox, () -> {});
   }
 
-  boolean isRehearsing() {
-    return lane == REHEARSAL;
+  boolean isDryRun() {
+    return mailboxId == DRY_RUN;
   }
 
-  public long lane() {
-    return lane;
+  public long mailboxId() {
+    return mailboxId;
   }
 
   /** Whether this is still the owner, given the epochs that a transaction has locked. */
   public boolean holds(Map<Long, Long> epochs) {
-    if (epochs.getOrDefault(lane, -1L) != epoch) {
+    if (epochs.getOrDefault(mailboxId, -1L) != epoch) {
       abandon();
       onFenced.run();
     }
@@ -54,7 +54,7 @@ public final class Owner {
     this.crowded = crowded;
   }
 
-  boolean isCrowded() {
+  public boolean isCrowded() {
     return crowded;
   }
 

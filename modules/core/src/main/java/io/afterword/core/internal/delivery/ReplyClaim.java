@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.limit.Budget;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Captured.Remark;
-import io.afterword.core.internal.model.Micros;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Captured.Remark;
 import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,7 @@ final class Schedule {
     this.maxBurst = settings.debounce().map(debounce -> Micros.of(debounce.maxWait())).orElse(0L);
   }
 
-  /** Asked when a change becomes the first of its line, and again just before its call. */
+  /** Asked when a change becomes the first of its order group, and again just before its call. */
   Decision beforeCall(Delivery delivery, long now) {
     Captured change = delivery.change;
     boolean called = delivery.result != null;

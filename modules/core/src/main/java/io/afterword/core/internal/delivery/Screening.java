@@ -12,9 +12,9 @@ import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Finds, before their call, the changes that are not to have one. A plain live change always is.
  */
 final class Screening {
-  private final Courier<?> courier;
+  private final Pipeline<?> pipeline;
   private final Definition definition;
   private final Facilities facilities;
   private final ResultGuard guard;
@@ -36,8 +36,8 @@ final class Screening {
   private final FreshChanges freshChanges;
   private final Batcher batcher;
 
-  Screening(Courier<?> courier, Definition definition, Facilities facilities, ResultGuard guard) {
-    this.courier = courier;
+  Screening(Pipeline<?> pipeline, Definition definition, Facilities facilities, ResultGuard guard) {
+    this.pipeline = pipeline;
     this.definition = definition;
     this.facilities = facilities;
     this.guard = guard;
@@ -111,10 +111,10 @@ final class Screening {
               });
     } catch (SQLException | RuntimeException e) {
       batch.forEach(
-          delivery -> courier.blocked(delivery, "its row cannot be read: " + Texts.describe(e)));
+          delivery -> pipeline.blocked(delivery, "its row cannot be read: " + Texts.describe(e)));
       return;
     }
-    courier.loadOrOffer(select(batch, delivery -> !endings.containsKey(delivery)));
+    pipeline.loadOrOffer(select(batch, delivery -> !endings.containsKey(delivery)));
     select(batch, endings::containsKey)
         .forEach(delivery -> requireNonNull(endings.get(delivery)).run());
   }
@@ -122,7 +122,7 @@ final class Screening {
   private void dropNeedless(Session session, List<Delivery> asking, Map<Delivery, Runnable> endings)
       throws SQLException {
     Consumer<Delivery> drop =
-        each -> endings.put(each, () -> courier.finish(each, RunStatus.COALESCED, null));
+        each -> endings.put(each, () -> pipeline.finish(each, RunStatus.COALESCED, null));
     select(asking, each -> each.hasSuccessor).forEach(drop);
     freshChanges
         .needless(session, select(asking, each -> !endings.containsKey(each)))
@@ -138,7 +138,7 @@ final class Screening {
       letter.wasPassed = passed.get(i) != RetryOrder.Passed.NO;
 
       if (passed.get(i) == RetryOrder.Passed.YES) {
-        endings.put(letter, () -> courier.finish(letter, RunStatus.DEAD, RetryOrder.REASON));
+        endings.put(letter, () -> pipeline.finish(letter, RunStatus.DEAD, RetryOrder.REASON));
       }
     }
   }
@@ -161,7 +161,7 @@ final class Screening {
             each ->
                 endings.put(
                     each,
-                    () -> courier.finish(each, RunStatus.SUPERSEDED, "The row has been handled")));
+                    () -> pipeline.finish(each, RunStatus.SUPERSEDED, "The row has been handled")));
   }
 
   /** A live change is never given up if the trigger is known to have effects. */
@@ -172,11 +172,11 @@ final class Screening {
       Map<Delivery, Runnable> endings)
       throws SQLException {
     if (judged.stream().anyMatch(Screening::isLive)
-        && facilities.stores().runs().showEffects(session, definition.lanes())) {
+        && facilities.stores().runs().showEffects(session, definition.mailboxIds())) {
       judge(session, select(judged, each -> !isLive(each)), summary, endings);
       return;
     }
-    judged.forEach(courier.images()::fingerprint);
+    judged.forEach(pipeline.images()::fingerprint);
     List<Ruling> rulings = guard.judge(session, judged, false);
     for (int i = 0; i < judged.size(); i++) {
       Delivery delivery = judged.get(i);
@@ -184,7 +184,7 @@ final class Screening {
       boolean lackedAValue =
           summary != null && !delivery.lacking.isEmpty() && rulings.get(i).doubt() != null;
       if (rulings.get(i).standing() != Standing.CURRENT || lackedAValue) {
-        endings.put(delivery, () -> courier.finish(delivery, RunStatus.SUPERSEDED, summary));
+        endings.put(delivery, () -> pipeline.finish(delivery, RunStatus.SUPERSEDED, summary));
       }
     }
   }

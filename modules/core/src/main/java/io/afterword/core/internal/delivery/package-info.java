@@ -1,6 +1,6 @@
 /**
- * Takes the first change of a line to its end. Read {@code Courier} first: it passes a change by
- * the Schedule, through the Gate to its handler, and on to the Committer.
+ * Takes the first change of an order group to its end. Read {@code Pipeline} first: it passes a
+ * change by the Schedule, through the Gate to its handler, and on to the Committer.
  */
 @NullMarked
 package io.afterword.core.internal.delivery;

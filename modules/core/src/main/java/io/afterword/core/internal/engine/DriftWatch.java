@@ -2,17 +2,17 @@ package io.afterword.core.internal.engine;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.afterword.core.internal.delivery.Binding;
-import io.afterword.core.internal.install.Fitter;
 import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.install.Installer.Survey;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.model.Versions;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Versions;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.trigger.TriggerBinder;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,15 +37,15 @@ final class DriftWatch {
   private static final Duration REPAIR_PATIENCE = Duration.ofSeconds(2);
 
   private final Stores stores;
-  private final List<Station> stations;
+  private final List<TriggerRuntime> runtimes;
   private final boolean runDdl;
   private final Installer installer;
   private final Map<String, List<String>> gaps = new ConcurrentHashMap<>();
   private String examined = "";
 
-  DriftWatch(Stores stores, List<Station> stations, boolean runDdl) {
+  DriftWatch(Stores stores, List<TriggerRuntime> runtimes, boolean runDdl) {
     this.stores = stores;
-    this.stations = stations;
+    this.runtimes = runtimes;
     this.runDdl = runDdl;
     this.installer = new Installer(stores, REPAIR_PATIENCE);
   }
@@ -55,54 +55,53 @@ final class DriftWatch {
   }
 
   Duration check() throws SQLException {
-    List<Station> held = stations.stream().filter(Station::isHeld).toList();
+    List<TriggerRuntime> held = runtimes.stream().filter(TriggerRuntime::isHeld).toList();
     Set<String> tables =
         held.stream()
-            .flatMap(station -> station.binding().definition().table().andParents())
+            .flatMap(runtime -> runtime.bound().definition().table().andParents())
             .collect(toSet());
     Optional<String> checksum =
         held.isEmpty()
             ? Optional.empty()
             : stores.database().direct(session -> checksum(session, tables));
     if (checksum.isPresent()) {
-      String state = checksum.get() + held.stream().map(Station::name).toList();
+      String state = checksum.get() + held.stream().map(TriggerRuntime::name).toList();
       if (!state.equals(examined)
-          || held.stream().anyMatch(station -> station.drift().isPresent())) {
+          || held.stream().anyMatch(runtime -> runtime.drift().isPresent())) {
         stores.database().exclusively(session -> examine(session, held));
         examined = state;
       }
-      if (held.stream()
-          .anyMatch(each -> !each.binding().definition().table().cascades().isEmpty())) {
+      if (held.stream().anyMatch(each -> !each.bound().definition().table().cascades().isEmpty())) {
         stores.database().administer(session -> tidy(session, held));
       }
-      for (Station station : held) {
+      for (TriggerRuntime runtime : held) {
         // A backfill closes gaps.
-        if (!gaps.getOrDefault(station.name(), List.of()).isEmpty()) {
-          stores.database().direct(session -> readGaps(session, station));
+        if (!gaps.getOrDefault(runtime.name(), List.of()).isEmpty()) {
+          stores.database().direct(session -> readGaps(session, runtime));
         }
       }
       List<Long> sound =
           held.stream()
-              .filter(station -> station.drift().isEmpty())
-              .map(station -> (long) station.id())
+              .filter(runtime -> runtime.drift().isEmpty())
+              .map(runtime -> (long) runtime.id())
               .toList();
       stores.database().direct(session -> stores.triggers().verified(session, sound, MIN_INTERVAL));
     }
-    boolean drifted = held.stream().anyMatch(station -> station.drift().isPresent());
+    boolean drifted = held.stream().anyMatch(runtime -> runtime.drift().isPresent());
     Duration scaled =
         Collections.min(List.of(INTERVAL_PER_TABLE.multipliedBy(tables.size()), MAX_INTERVAL));
     return drifted ? MIN_INTERVAL : Collections.max(List.of(scaled, MIN_INTERVAL));
   }
 
-  private boolean tidy(Session session, List<Station> held) throws SQLException {
+  private boolean tidy(Session session, List<TriggerRuntime> held) throws SQLException {
     stores.dialect().capture().tidy(session);
-    for (Station station : held) {
-      Definition definition = station.binding().definition();
+    for (TriggerRuntime runtime : held) {
+      Definition definition = runtime.bound().definition();
       // While a drift lasts, its misses add up to one gap.
-      if (station.drift().isEmpty()
+      if (runtime.drift().isEmpty()
           && !definition.table().cascades().isEmpty()
           && installer.reportMisses(session, definition)) {
-        readGaps(session, station);
+        readGaps(session, runtime);
       }
     }
     return true;
@@ -117,28 +116,28 @@ final class DriftWatch {
     return checksum;
   }
 
-  private void examine(Session session, List<Station> held) throws SQLException {
+  private void examine(Session session, List<TriggerRuntime> held) throws SQLException {
     Survey survey = installer.survey(session);
-    for (Station station : held) {
-      Optional<String> before = station.drift();
-      examine(session, survey, station);
-      Optional<String> after = station.drift();
+    for (TriggerRuntime runtime : held) {
+      Optional<String> before = runtime.drift();
+      examine(session, survey, runtime);
+      Optional<String> after = runtime.drift();
       if (!after.equals(before)) {
-        LOG.warn("Trigger {}: {}", station.name(), after.orElse("its drift is over"));
+        LOG.warn("Trigger {}: {}", runtime.name(), after.orElse("its drift is over"));
       }
-      stores.triggers().recordDrift(session, station.id(), after.map(Texts::line).orElse(null));
+      stores.triggers().recordDrift(session, runtime.id(), after.map(Texts::line).orElse(null));
       if (after.isEmpty()) {
-        installer.reportMisses(session, station.binding().definition());
+        installer.reportMisses(session, runtime.bound().definition());
       }
-      readGaps(session, station);
+      readGaps(session, runtime);
     }
   }
 
-  private void examine(Session session, Survey survey, Station station) throws SQLException {
+  private void examine(Session session, Survey survey, TriggerRuntime runtime) throws SQLException {
     List<String> problems = new ArrayList<>();
-    Binding<?> old = station.binding();
-    Binding<?> fitted =
-        new Fitter(stores.dialect())
+    BoundTrigger<?> old = runtime.bound();
+    BoundTrigger<?> fitted =
+        new TriggerBinder(stores.dialect())
             .fit(
                 session,
                 old.trigger(),
@@ -147,11 +146,11 @@ final class DriftWatch {
                 problems::add)
             .orElse(null);
     if (fitted == null || !problems.isEmpty()) {
-      station.markUnfit(String.join("; ", problems));
+      runtime.markUnfit(String.join("; ", problems));
       return;
     }
     Definition definition = fitted.definition();
-    TriggerStore.Installed installed = survey.installed().get(station.id());
+    TriggerStore.Installed installed = survey.installed().get(runtime.id());
 
     Definition wanted = definition;
     String fault = null;
@@ -161,7 +160,7 @@ final class DriftWatch {
         && installed.declaration().serves(old.definition().declaration())) {
       wanted =
           runDdl
-              ? Versions.combine(definition, stores.versions().of(session, station.id()))
+              ? Versions.combine(definition, stores.versions().of(session, runtime.id()))
               : Versions.asInstalled(definition, installed.declaration());
       fault = installer.fault(survey, wanted).orElse(null);
     }
@@ -175,25 +174,25 @@ final class DriftWatch {
     }
     installer.storeLayout(session, definition);
     // The same instance makes the comparison at each heartbeat free.
-    station.markFit(definition.equals(old.definition()) ? old : fitted, fault);
+    runtime.markFit(definition.equals(old.definition()) ? old : fitted, fault);
   }
 
-  private List<String> readGaps(Session session, Station station) throws SQLException {
-    List<TriggerStore.Gap> stored = stores.triggers().gaps(session, station.id());
+  private List<String> readGaps(Session session, TriggerRuntime runtime) throws SQLException {
+    List<TriggerStore.Gap> stored = stores.triggers().gaps(session, runtime.id());
     TriggerStore.Control control =
-        stored.isEmpty() ? null : stores.triggers().controls(session).get(station.id());
+        stored.isEmpty() ? null : stores.triggers().controls(session).get(runtime.id());
     List<String> open = new ArrayList<>();
     for (TriggerStore.Gap gap : stored) {
       boolean lasting = control != null && !control.capturing() && open.size() == stored.size() - 1;
       open.add(
           "trigger "
-              + station.name()
+              + runtime.name()
               + ": "
               + (lasting
                   ? "capture has been switched off since " + Micros.instant(gap.beganAt())
-                  : Installer.describe(station.name(), gap)));
+                  : Installer.describe(runtime.name(), gap)));
     }
-    gaps.put(station.name(), open);
+    gaps.put(runtime.name(), open);
     return open;
   }
 }

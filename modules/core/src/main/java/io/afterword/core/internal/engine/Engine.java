@@ -4,19 +4,18 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
 import io.afterword.core.internal.akka.LocalPlacement;
-import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.cluster.ClusterNode;
-import io.afterword.core.internal.delivery.Binding;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.HungCalls;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Threads;
-import io.afterword.core.internal.operations.Chores;
+import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.util.Threads;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -43,11 +42,11 @@ public final class Engine {
   private final EngineSettings settings;
   private final Stores stores;
   private final List<String> warnings;
-  private final Workforce workforce;
+  private final EngineThreads threads;
   private final Facilities facilities;
   private final Lease lease;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
-  private final List<Station> stations;
+  private final List<TriggerRuntime> runtimes;
   private final @Nullable ClusterNode cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
@@ -64,43 +63,43 @@ public final class Engine {
     settings = startup.settings();
     this.stores = stores;
     warnings = checked.warnings();
-    workforce = new Workforce(settings.connections());
-    facilities = workforce.facilities(stores, settings);
+    threads = new EngineThreads(settings.connections());
+    facilities = threads.facilities(stores, settings);
     lease = new Lease(settings.cluster());
     long mailboxes =
-        checked.bindings().stream().mapToLong(binding -> binding.settings().mailboxes()).sum();
+        checked.boundTriggers().stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
     long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
     Budgets budgets =
         new Budgets(
             settings.connections(),
-            settings.handlerSlots(checked.bindings()),
+            settings.handlerSlots(checked.boundTriggers()),
             Runtime.getRuntime().maxMemory());
-    List<Station> all = new ArrayList<>();
-    for (Binding<?> binding : checked.bindings()) {
+    List<TriggerRuntime> all = new ArrayList<>();
+    for (BoundTrigger<?> bound : checked.boundTriggers()) {
       Dispatcher dispatcher =
           dispatchers.computeIfAbsent(
-              binding.settings().service().orElse(binding.definition().name()),
+              bound.settings().service().orElse(bound.definition().name()),
               service ->
                   new Dispatcher(
                       service,
-                      binding.settings(),
+                      bound.settings(),
                       facilities,
                       budgets.slots(),
                       hung.computeIfAbsent(service, same -> new HungCalls())));
       all.add(
-          new Station(
-              binding,
-              budgets.share(binding.definition().name(), facilities),
+          new TriggerRuntime(
+              bound,
+              budgets.share(bound.definition().name(), facilities),
               dispatcher,
               lease,
               mailboxBytes,
-              budgets.memory(binding.definition().name())));
+              budgets.memory(bound.definition().name())));
     }
-    stations = List.copyOf(all);
-    for (Station station : stations) {
-      String misfit = checked.misfits().get(station.name());
+    runtimes = List.copyOf(all);
+    for (TriggerRuntime runtime : runtimes) {
+      String misfit = checked.misfits().get(runtime.name());
       if (misfit != null) {
-        station.markUnfit(misfit);
+        runtime.markUnfit(misfit);
       }
     }
     ClusterSettings address = settings.cluster();
@@ -109,10 +108,10 @@ public final class Engine {
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat =
         new Heartbeat(
-            stores, lease, stations, placement, new OrphanWatch(facilities.holdups(), stations));
-    rollout = new Rollout(stores, lease.identity(), stations, settings, checked.afterOutage());
-    stateWatch = new StateWatch(facilities.holdups(), lease, stations, placement, budgets);
-    driftWatch = new DriftWatch(stores, stations, settings.runDdl());
+            stores, lease, runtimes, placement, new OrphanWatch(facilities.holdups(), runtimes));
+    rollout = new Rollout(stores, lease.identity(), runtimes, settings, checked.afterOutage());
+    stateWatch = new StateWatch(facilities.holdups(), lease, runtimes, placement, budgets);
+    driftWatch = new DriftWatch(stores, runtimes, settings.runDdl());
   }
 
   /** The hung calls, by service, are those of this JVM's earlier engines too. */
@@ -137,8 +136,8 @@ public final class Engine {
     return engine;
   }
 
-  List<Binding<?>> bindings() {
-    return stations.stream().<Binding<?>>map(Station::binding).toList();
+  List<BoundTrigger<?>> boundTriggers() {
+    return runtimes.stream().<BoundTrigger<?>>map(TriggerRuntime::bound).toList();
   }
 
   String node() {
@@ -152,13 +151,13 @@ public final class Engine {
     } else if (cluster != null && lease.isFresh()) {
       cluster.problem().ifPresent(problems::add);
     }
-    stations.stream()
-        .filter(Station::isHeld)
+    runtimes.stream()
+        .filter(TriggerRuntime::isHeld)
         .forEach(
-            station ->
-                station
+            runtime ->
+                runtime
                     .drift()
-                    .ifPresent(drift -> problems.add("trigger " + station.name() + ": " + drift)));
+                    .ifPresent(drift -> problems.add("trigger " + runtime.name() + ": " + drift)));
     problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
@@ -184,14 +183,14 @@ public final class Engine {
     return new Health(
         problems,
         all,
-        stations.stream().filter(station -> !station.isHeld()).map(Station::name).toList());
+        runtimes.stream().filter(runtime -> !runtime.isHeld()).map(TriggerRuntime::name).toList());
   }
 
   public long settle(boolean openManualGates, Duration timeout) {
     if (stopped) {
       throw new AfterwordException("The engine has stopped");
     }
-    return new Settler(stations, heartbeat, placement, () -> stopped)
+    return new Drainer(runtimes, heartbeat, placement, () -> stopped)
         .settle(openManualGates, timeout);
   }
 
@@ -206,7 +205,7 @@ public final class Engine {
       return;
     }
     CompletableFuture<?>[] closing =
-        stations.stream().map(Station::close).toArray(CompletableFuture[]::new);
+        runtimes.stream().map(TriggerRuntime::close).toArray(CompletableFuture[]::new);
     CompletableFuture<?> left =
         cluster == null ? CompletableFuture.completedFuture(true) : cluster.leave();
     if (!completes(CompletableFuture.allOf(closing), settings.shutdownGrace())) {
@@ -237,11 +236,11 @@ public final class Engine {
       return;
     }
     stopped = true;
-    workforce.close();
+    threads.close();
     facilities.holdups().log();
     placement.close();
     dispatchers.values().forEach(Dispatcher::close);
-    workforce.awaitQuiet();
+    threads.awaitQuiet();
   }
 
   /** Such a call never returns, and a clean stop would have it made again for ever. */
@@ -260,22 +259,22 @@ public final class Engine {
 
   private ClusterNode.Workload workload() {
     return new ClusterNode.Workload(
-        stations.stream().map(station -> station.binding().definition().declaration()).toList(),
+        runtimes.stream().map(runtime -> runtime.bound().definition().declaration()).toList(),
         dispatchers.values().stream().flatMap(each -> each.shareLimits().stream()).toList(),
-        stations.stream()
-            .map(station -> station.binding().settings().timeout())
+        runtimes.stream()
+            .map(runtime -> runtime.bound().settings().timeout())
             .reduce(settings.shutdownGrace(), BinaryOperator.maxBy(Duration::compareTo)));
   }
 
   private void startLoops() {
     if (cluster != null) {
-      workforce.loop("cluster", cluster::tend);
+      threads.loop("cluster", cluster::tend);
     }
-    workforce.loop("rollout", rollout::tend);
-    workforce.loop("heartbeat", heartbeat::beat);
-    workforce.loop("poll", Kind.ENGINE, new Poller(facilities, stations)::poll);
-    workforce.loop("drift-watch", driftWatch::check);
-    workforce.loop(
+    threads.loop("rollout", rollout::tend);
+    threads.loop("heartbeat", heartbeat::beat);
+    threads.loop("poll", Kind.ENGINE, new Poller(facilities, runtimes)::poll);
+    threads.loop("drift-watch", driftWatch::check);
+    threads.loop(
         "sweep",
         Kind.ENGINE,
         () -> {
@@ -283,6 +282,6 @@ public final class Engine {
           dispatchers.values().forEach(Dispatcher::sweep);
           return SWEEP_INTERVAL;
         });
-    chores = Chores.start(new Node(facilities, lease.identity(), stations, workforce));
+    chores = Chores.start(new Node(facilities, lease.identity(), runtimes, threads));
   }
 }

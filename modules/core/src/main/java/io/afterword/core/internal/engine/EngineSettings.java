@@ -3,7 +3,7 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Listener;
 import io.afterword.core.internal.cluster.ClusterCheck;
-import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.trigger.BoundTrigger;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -27,11 +27,14 @@ public record EngineSettings(
   private static final int SPARE_SLOTS = 2000;
 
   /** Unless it is set, the number lets any one trigger reach its concurrency beside others. */
-  int handlerSlots(List<Binding<?>> bindings) {
+  int handlerSlots(List<BoundTrigger<?>> boundTriggers) {
     return handlerSlots != null
         ? handlerSlots
         : SPARE_SLOTS
-            + bindings.stream().mapToInt(each -> each.settings().concurrency()).max().orElse(0);
+            + boundTriggers.stream()
+                .mapToInt(each -> each.settings().concurrency())
+                .max()
+                .orElse(0);
   }
 
   public void check(Consumer<String> problems) {

@@ -1,7 +1,7 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.akka.Placement;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import java.sql.SQLException;
@@ -11,7 +11,11 @@ import java.util.Map;
 
 /** Renews the lease, claims triggers that nobody runs, and passes on the operators' switches. */
 record Heartbeat(
-    Stores stores, Lease lease, List<Station> stations, Placement placement, OrphanWatch orphans) {
+    Stores stores,
+    Lease lease,
+    List<TriggerRuntime> runtimes,
+    Placement placement,
+    OrphanWatch orphans) {
   private static final Duration INTERVAL = Duration.ofMillis(500);
 
   synchronized Duration beat() throws SQLException {
@@ -23,10 +27,11 @@ record Heartbeat(
       lease.failed(e);
       throw e;
     }
-    for (Station station : stations) {
-      Control control = controls.get(station.id());
+    for (TriggerRuntime runtime : runtimes) {
+      Control control = controls.get(runtime.id());
       if (control != null) {
-        station.apply(control, lease.identity().crew().equals(control.crew()), placement);
+        runtime.apply(
+            control, lease.identity().ownerGroup().equals(control.ownerGroup()), placement);
       }
     }
     lease.renewed(began);
@@ -35,16 +40,16 @@ record Heartbeat(
   }
 
   private Map<Integer, Control> renewAndClaim(Session session) throws SQLException {
-    stores.nodes().beat(session, lease.identity().node(), lease.identity().crew());
+    stores.nodes().beat(session, lease.identity().node(), lease.identity().ownerGroup());
     // This is where an idle engine learns that the database lacks one of its commits.
     Map<Integer, Control> controls =
         session.checkWritableIn(
             writable -> stores.triggers().controls(session, writable), found -> !found.isEmpty());
     boolean claimed = false;
-    for (Station station : stations) {
-      Control control = controls.get(station.id());
-      if (control != null && control.crew() == null) {
-        claimed |= stores.triggers().claim(session, station.id(), lease.identity().crew());
+    for (TriggerRuntime runtime : runtimes) {
+      Control control = controls.get(runtime.id());
+      if (control != null && control.ownerGroup() == null) {
+        claimed |= stores.triggers().claim(session, runtime.id(), lease.identity().ownerGroup());
       }
     }
     return claimed ? stores.triggers().controls(session) : controls;

@@ -2,10 +2,10 @@ package io.afterword.core.internal.engine;
 
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.internal.cluster.ClusterNode;
-import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.WriteGuard;
+import io.afterword.core.internal.jdbc.WriteGuard;
+import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.store.NodeStore;
+import io.afterword.core.internal.util.Texts;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.sql.SQLException;
@@ -17,7 +17,7 @@ final class Lease {
   private static final long FRESH_NANOS = NodeStore.LEASE.minusSeconds(1).toNanos();
   private static final int MAX_HOST = 48;
 
-  private final Mailroom.Identity identity;
+  private final MailboxGroup.Identity identity;
   private volatile long renewedAt = System.nanoTime() - FRESH_NANOS;
   private volatile String failure = "no heartbeat has completed";
 
@@ -29,10 +29,11 @@ final class Lease {
             + (cluster == null || cluster.port() == 0 ? "" : ":" + cluster.port())
             + "-"
             + UUID.randomUUID().toString().substring(0, 8);
-    this.identity = new Mailroom.Identity(node, cluster == null ? node : ClusterNode.CREW);
+    this.identity =
+        new MailboxGroup.Identity(node, cluster == null ? node : ClusterNode.OWNER_GROUP);
   }
 
-  Mailroom.Identity identity() {
+  MailboxGroup.Identity identity() {
     return identity;
   }
 

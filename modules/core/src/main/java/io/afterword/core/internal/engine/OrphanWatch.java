@@ -16,15 +16,16 @@ final class OrphanWatch {
   private final Set<Integer> own;
   private Set<Topic> reported = Set.of();
 
-  OrphanWatch(Holdups holdups, List<Station> stations) {
+  OrphanWatch(Holdups holdups, List<TriggerRuntime> runtimes) {
     this.holdups = holdups;
-    this.own = stations.stream().map(Station::id).collect(toSet());
+    this.own = runtimes.stream().map(TriggerRuntime::id).collect(toSet());
   }
 
   void look(Collection<Control> controls) {
     Set<Topic> orphans =
         controls.stream()
-            .filter(each -> each.crew() == null && each.capturing() && !own.contains(each.id()))
+            .filter(
+                each -> each.ownerGroup() == null && each.capturing() && !own.contains(each.id()))
             .map(each -> new Topic(each.name(), Kind.NO_ENGINE))
             .collect(toSet());
     reported.stream().filter(each -> !orphans.contains(each)).forEach(holdups::withdraw);

@@ -3,8 +3,8 @@ package io.afterword.core.internal.engine;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.delivery.Facilities;
-import io.afterword.core.internal.mailbox.Doorbell;
-import io.afterword.core.internal.mailbox.Mailroom;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.store.OutboxStore;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -27,13 +27,13 @@ final class Poller {
   private static final int NANOS_PER_HELD = 5000;
 
   private final Facilities facilities;
-  private final List<Station> stations;
+  private final List<TriggerRuntime> runtimes;
   private long lastFound = System.nanoTime();
   private long lastNotEmpty = lastFound;
 
-  Poller(Facilities facilities, List<Station> stations) {
+  Poller(Facilities facilities, List<TriggerRuntime> runtimes) {
     this.facilities = facilities;
-    this.stations = stations;
+    this.runtimes = runtimes;
   }
 
   Duration poll() throws SQLException {
@@ -41,17 +41,18 @@ final class Poller {
     long began = System.nanoTime();
     long held = 0;
     boolean empty = isQuietAndEmpty();
-    Map<Long, Doorbell> hungry = new TreeMap<>();
-    for (Station station : stations) {
-      for (Doorbell doorbell : station.mailroom().map(Mailroom::doorbells).orElse(List.of())) {
-        doorbell.lookIfDue(now);
-        held += doorbell.held();
-        if (!empty && doorbell.isHungry()) {
-          hungry.put(doorbell.lane(), doorbell);
+    Map<Long, MailboxHandle> hungry = new TreeMap<>();
+    for (TriggerRuntime runtime : runtimes) {
+      for (MailboxHandle handle :
+          runtime.mailboxGroup().map(MailboxGroup::handles).orElse(List.of())) {
+        handle.lookIfDue(now);
+        held += handle.held();
+        if (!empty && handle.isHungry()) {
+          hungry.put(handle.mailboxId(), handle);
         }
       }
     }
-    List<Long> lanes =
+    List<Long> mailboxIds =
         hungry.isEmpty()
             ? List.of()
             : facilities
@@ -60,14 +61,14 @@ final class Poller {
                     session ->
                         facilities.stores().outbox().poll(session, List.copyOf(hungry.keySet())));
     long woken =
-        lanes.stream()
+        mailboxIds.stream()
             .distinct()
-            .filter(lane -> requireNonNull(hungry.get(lane)).wakeIfHungry())
+            .filter(mailboxId -> requireNonNull(hungry.get(mailboxId)).wakeIfHungry())
             .count();
     if (woken > 0) {
       lastFound = System.nanoTime();
     }
-    if (lanes.size() == OutboxStore.POLL_LIMIT) {
+    if (mailboxIds.size() == OutboxStore.POLL_LIMIT) {
       return Duration.ZERO;
     }
     // Each mailbox woken costs commits, so a busier node waits longer and gets larger batches.

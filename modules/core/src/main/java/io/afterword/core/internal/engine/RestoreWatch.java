@@ -1,9 +1,9 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.RestoreProgress;
-import io.afterword.core.internal.sql.WriteGuard.StepBack.Sign;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.RestoreProgress;
+import io.afterword.core.internal.jdbc.WriteGuard.StepBack.Sign;
 import java.sql.SQLException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,12 @@
 package io.afterword.core.internal.engine;
 
 import io.afterword.core.internal.install.Installer;
-import io.afterword.core.internal.mailbox.Mailroom;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Resolver;
-import io.afterword.core.internal.model.Versions;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.schema.Versions;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import io.afterword.core.internal.store.VersionStore.Entry;
@@ -25,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps each trigger's hooks those of the {@link Versions} that instances have, clustered or not,
+ * Keeps each trigger's hooks those of the {@code Versions} that instances have, clustered or not,
  * running or standing by. With one version it asks the database nothing until a revision rises.
  */
 final class Rollout {
@@ -40,8 +40,8 @@ final class Rollout {
   private static final Duration RESTART_GRACE = Duration.ofMinutes(1);
 
   private final Stores stores;
-  private final Mailroom.Identity identity;
-  private final List<Station> stations;
+  private final MailboxGroup.Identity identity;
+  private final List<TriggerRuntime> runtimes;
   private final EngineSettings settings;
   private final Instant graceEnds;
   private final Map<Entry, Long> absentSince = new HashMap<>();
@@ -53,13 +53,13 @@ final class Rollout {
 
   Rollout(
       Stores stores,
-      Mailroom.Identity identity,
-      List<Station> stations,
+      MailboxGroup.Identity identity,
+      List<TriggerRuntime> runtimes,
       EngineSettings settings,
       boolean afterOutage) {
     this.stores = stores;
     this.identity = identity;
-    this.stations = stations;
+    this.runtimes = runtimes;
     this.settings = settings;
     this.graceEnds = afterOutage ? settings.clock().instant().plus(RESTART_GRACE) : Instant.MIN;
   }
@@ -79,8 +79,8 @@ final class Rollout {
         .database()
         .direct(
             session -> {
-              stores.nodes().beat(session, identity.node(), identity.crew());
-              return census(session, Duration.ZERO);
+              stores.nodes().beat(session, identity.node(), identity.ownerGroup());
+              return counter(session, Duration.ZERO);
             });
   }
 
@@ -91,7 +91,7 @@ final class Rollout {
 
   Duration tend() throws SQLException {
     List<Seen> seen =
-        stations.stream()
+        runtimes.stream()
             .map(each -> new Seen(each.revision(), declaration(each), each.drift().isPresent()))
             .toList();
     if (!seen.equals(settledAt) && settle(PATIENCE)) {
@@ -102,29 +102,29 @@ final class Rollout {
 
   /** Whether nothing is left to watch. A table that is busy does not hold up the others. */
   private synchronized boolean settle(Duration patience) throws SQLException {
-    List<Entry> entries = stores.database().direct(session -> census(session, ABSENCE));
+    List<Entry> entries = stores.database().direct(session -> counter(session, ABSENCE));
     Map<Integer, Installed> installed = stores.database().direct(stores.triggers()::installed);
     boolean settled = entries.stream().allMatch(Entry::alive);
     SQLException failure = null;
-    for (Station station : stations) {
+    for (TriggerRuntime runtime : runtimes) {
       List<Declaration> versions =
           entries.stream()
-              .filter(entry -> entry.trigger() == station.id())
+              .filter(entry -> entry.trigger() == runtime.id())
               .map(Entry::declaration)
               .distinct()
               .toList();
       settled &= versions.size() == 1;
       report(
           warnings,
-          station,
+          runtime,
           versions.size() == 1
               ? null
               : "instances have %s definitions of it; a change that only another's includes waits for that instance"
                   .formatted(versions.size()));
       try {
-        follow(station, versions, installed.get(station.id()), patience);
+        follow(runtime, versions, installed.get(runtime.id()), patience);
       } catch (SQLException e) {
-        report(problems, station, "its database triggers cannot be replaced: " + e.getMessage());
+        report(problems, runtime, "its database triggers cannot be replaced: " + e.getMessage());
         failure = e;
       }
     }
@@ -135,24 +135,28 @@ final class Rollout {
   }
 
   private void follow(
-      Station station, List<Declaration> versions, @Nullable Installed installed, Duration patience)
+      TriggerRuntime runtime,
+      List<Declaration> versions,
+      @Nullable Installed installed,
+      Duration patience)
       throws SQLException {
     String problem = null;
     if (installed != null && settings.runDdl()) {
       if (!installed.declaration().versions().equals(Versions.digests(versions))
-          || (installed.checksum().isEmpty() && station.isCapturing())) {
-        stores.database().exclusively(session -> replace(session, station, patience));
+          || (installed.checksum().isEmpty() && runtime.isCapturing())) {
+        stores.database().exclusively(session -> replace(session, runtime, patience));
       }
-    } else if (installed != null && !installed.declaration().serves(declaration(station))) {
+    } else if (installed != null && !installed.declaration().serves(declaration(runtime))) {
       problem =
           "its database triggers were made for another definition, and DDL is switched off; print and run the plan again";
     }
-    report(problems, station, problem);
+    report(problems, runtime, problem);
   }
 
   /** Reads the table afresh, since a new version may have come with new columns. */
-  private void replace(Session session, Station station, Duration patience) throws SQLException {
-    Declaration own = declaration(station);
+  private void replace(Session session, TriggerRuntime runtime, Duration patience)
+      throws SQLException {
+    Declaration own = declaration(runtime);
     List<String> misfits = new ArrayList<>();
     Optional<Definition> definition =
         stores
@@ -162,7 +166,7 @@ final class Rollout {
             .map(table -> Resolver.resolve(own, table, misfits::add));
     if (definition.isPresent() && misfits.isEmpty()) {
       Definition wanted =
-          Versions.combine(definition.get(), stores.versions().of(session, station.id()));
+          Versions.combine(definition.get(), stores.versions().of(session, runtime.id()));
       Installer installer = new Installer(stores, patience);
       Installer.Survey survey = installer.survey(session);
       installer.register(session, survey, wanted);
@@ -173,11 +177,11 @@ final class Rollout {
   }
 
   /** The entries that count, once ours are among them and those absent for so long are removed. */
-  private List<Entry> census(Session session, Duration absence) throws SQLException {
+  private List<Entry> counter(Session session, Duration absence) throws SQLException {
     List<Entry> stored = stores.versions().all(session);
     List<Entry> counted = new ArrayList<>();
-    for (Station station : stations) {
-      Entry own = new Entry(identity.node(), station.id(), declaration(station), true);
+    for (TriggerRuntime runtime : runtimes) {
+      Entry own = new Entry(identity.node(), runtime.id(), declaration(runtime), true);
       if (!stored.contains(own)) {
         stores.versions().put(session, own.node(), own.declaration());
       }
@@ -201,18 +205,19 @@ final class Rollout {
     return counted;
   }
 
-  private static void report(Map<String, String> reports, Station station, @Nullable String text) {
+  private static void report(
+      Map<String, String> reports, TriggerRuntime runtime, @Nullable String text) {
     if (text == null) {
-      reports.remove(station.name());
+      reports.remove(runtime.name());
       return;
     }
-    String report = "trigger " + station.name() + ": " + text;
-    if (reports.put(station.name(), report) == null) {
+    String report = "trigger " + runtime.name() + ": " + text;
+    if (reports.put(runtime.name(), report) == null) {
       LOG.warn(report);
     }
   }
 
-  private static Declaration declaration(Station station) {
-    return station.binding().definition().declaration();
+  private static Declaration declaration(TriggerRuntime runtime) {
+    return runtime.bound().definition().declaration();
   }
 }

@@ -1,16 +1,20 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.akka.Placement;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
+import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.operations.Holdup.Kind;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reports the holdups that are states and not events: a stale lease, a pause, an open breaker. */
 record StateWatch(
-    Holdups holdups, Lease lease, List<Station> stations, Placement placement, Budgets budgets) {
+    Holdups holdups,
+    Lease lease,
+    List<TriggerRuntime> runtimes,
+    Placement placement,
+    Budgets budgets) {
 
   /** Asks memory alone, and brings the log up to date. */
   synchronized void look() {
@@ -19,17 +23,17 @@ record StateWatch(
     if (placement.hasDied()) {
       set(Holdups.NODE, Kind.THREAD_DIED, "a fatal error has ended the mailboxes' actor system");
     }
-    for (Station station : stations) {
+    for (TriggerRuntime runtime : runtimes) {
       set(
-          station.name(),
+          runtime.name(),
           Kind.PAUSED,
-          station.isHeld() && station.isPaused() ? "an operator has paused it" : null);
+          runtime.isHeld() && runtime.isPaused() ? "an operator has paused it" : null);
       set(
-          station.name(),
+          runtime.name(),
           Kind.BREAKER_OPEN,
-          station.isHeld() ? station.dispatcher().breakerCause() : null);
-      set(station.name(), Kind.HUNG_CALLS, station.dispatcher().hangCause());
-      set(station.name(), Kind.STARVED, budgets.shortage(station.name(), station.dispatcher()));
+          runtime.isHeld() ? runtime.dispatcher().breakerCause() : null);
+      set(runtime.name(), Kind.HUNG_CALLS, runtime.dispatcher().hangCause());
+      set(runtime.name(), Kind.STARVED, budgets.shortage(runtime.name(), runtime.dispatcher()));
     }
     holdups.log();
   }

@@ -4,13 +4,13 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.Health;
 import io.afterword.core.StartupException;
 import io.afterword.core.internal.delivery.HungCalls;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.install.Startup;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.WriteGuard;
-import io.afterword.core.internal.sql.WriteGuard.StepBack;
+import io.afterword.core.internal.jdbc.WriteGuard;
+import io.afterword.core.internal.jdbc.WriteGuard.StepBack;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
@@ -219,7 +219,8 @@ public final class Supervisor {
       try {
         if (restore.isOver()) {
           startEngine(
-              startup.prepareAfterOutage(halted == null ? List.of() : halted.bindings()), halted);
+              startup.prepareAfterOutage(halted == null ? List.of() : halted.boundTriggers()),
+              halted);
           return;
         }
         waitFor(RESTORING);

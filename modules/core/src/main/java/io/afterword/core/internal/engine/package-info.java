@@ -1,4 +1,6 @@
-/** One node: it keeps its lease, polls the outbox, and runs the triggers that its crew holds. */
+/**
+ * One node: it keeps its lease, polls the outbox, and runs the triggers that its owner group holds.
+ */
 @NullMarked
 package io.afterword.core.internal.engine;
 

@@ -1,8 +1,8 @@
 package io.afterword.core.internal.guard;
 
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.RowKey;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

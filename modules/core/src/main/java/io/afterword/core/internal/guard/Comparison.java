@@ -1,12 +1,12 @@
 package io.afterword.core.internal.guard;
 
 import io.afterword.Operation;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.guard.RowTracker.Sighting;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Fingerprint;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package io.afterword.core.internal.guard;
 
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
@@ -59,7 +59,7 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
     }
     // In this order, since a gap is noted before its hooks are restored.
     boolean hooked = isHooked(session);
-    List<Note> gaps = stores.notes().gaps(session, definition.lanes().trigger());
+    List<Note> gaps = stores.notes().gaps(session, definition.mailboxIds().trigger());
 
     for (Comparison each : cases) {
       if (mayBeAnotherRow(each) && (!hooked || includes(gaps, each, NoteStore.NO_COLUMN))) {

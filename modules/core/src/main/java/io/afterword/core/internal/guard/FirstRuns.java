@@ -1,8 +1,8 @@
 package io.afterword.core.internal.guard;
 
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -21,7 +21,7 @@ public record FirstRuns(Definition definition, Stores stores) {
    */
   public Set<String> handled(Session session, Map<String, Long> hashes) throws SQLException {
     Map<String, Long> runs =
-        stores.runs().latestHandled(session, definition.lanes(), hashes.keySet());
+        stores.runs().latestHandled(session, definition.mailboxIds(), hashes.keySet());
     Map<Long, List<Note>> movements = stores.notes().movements(session, hashes.values(), true);
     Set<String> handled = new HashSet<>();
     hashes.forEach(

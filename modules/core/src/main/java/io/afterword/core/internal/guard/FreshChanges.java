@@ -5,15 +5,15 @@ import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Captured.Remark;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +42,7 @@ public record FreshChanges(Definition definition, Stores stores) {
         rechecks.add(recheck(cause, now, layout));
       }
     }
-    OutboxStore.insert(session, definition.lanes(), rechecks);
+    OutboxStore.insert(session, definition.mailboxIds(), rechecks);
   }
 
   /**
@@ -58,14 +58,14 @@ public record FreshChanges(Definition definition, Stores stores) {
     Set<String> keys = rechecks.stream().map(each -> each.key().text()).collect(toSet());
     // The waiting table comes first: a dead letter that is retried has no run until it ends again.
     Map<String, Long> parked =
-        new PendingChanges(stores, definition.lanes())
+        new PendingChanges(stores, definition.mailboxIds())
             .latestParked(
                 session,
                 keys,
                 definition.orderBy() == null
-                    ? rechecks.stream().map(each -> each.change().line()).collect(toSet())
+                    ? rechecks.stream().map(each -> each.change().orderGroup()).collect(toSet())
                     : null);
-    Map<String, Long> ended = stores.runs().latestOutboxIds(session, definition.lanes(), keys);
+    Map<String, Long> ended = stores.runs().latestOutboxIds(session, definition.mailboxIds(), keys);
     List<C> needless = new ArrayList<>();
     List<C> others = new ArrayList<>();
     for (C each : rechecks) {
@@ -98,7 +98,7 @@ public record FreshChanges(Definition definition, Stores stores) {
     return candidate.isRetried()
         && !definition.isRepeatable()
         && !definition.declaration().has(Declaration.Option.STRICT)
-        && stores.runs().prunedUntil(session, definition.lanes())
+        && stores.runs().prunedUntil(session, definition.mailboxIds())
             >= candidate.change().capturedAt();
   }
 
@@ -114,7 +114,7 @@ public record FreshChanges(Definition definition, Stores stores) {
         Remark.RECHECK,
         layout,
         keyHash,
-        definition.orderBy() == null ? keyHash : old.line(),
+        definition.orderBy() == null ? keyHash : old.orderGroup(),
         0,
         old.outboxId(),
         old.priority(),

@@ -2,11 +2,11 @@ package io.afterword.core.internal.guard;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.guard.RowCourse.Stop;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
 import io.afterword.core.internal.store.Stores;
@@ -20,12 +20,12 @@ import java.util.Set;
 /** The inserts that a search has found at some keys, each of which shows a row to be replaced. */
 final class Replacements {
   private final Stores stores;
-  private final Lanes lanes;
+  private final MailboxIds mailboxIds;
   private final Map<Long, List<Long>> insertsByKey = new HashMap<>();
 
   Replacements(Definition definition, Stores stores) {
     this.stores = stores;
-    this.lanes = definition.lanes();
+    this.mailboxIds = definition.mailboxIds();
   }
 
   /** The outbox id after which an insert at the key is of another row. */
@@ -36,13 +36,13 @@ final class Replacements {
 
   /** Looks in the outbox alone, which holds what no mailbox has read yet. */
   void searchOutbox(Session session, Set<Long> keyHashes, long after) throws SQLException {
-    stores.outbox().inserts(session, lanes, keyHashes, after).forEach(this::add);
+    stores.outbox().inserts(session, mailboxIds, keyHashes, after).forEach(this::add);
   }
 
   /** Looks everywhere for inserts at these keys, at the cost of reading the whole backlog. */
   void search(Session session, List<Stop> keys, long after) throws SQLException {
     if (!keys.isEmpty()) {
-      new PendingChanges(stores, lanes)
+      new PendingChanges(stores, mailboxIds)
           .inserts(session, keys.stream().map(Stop::keyHash).collect(toSet()), after)
           .forEach(this::add);
       Map<String, List<Long>> ended =
@@ -50,7 +50,7 @@ final class Replacements {
               .runs()
               .inserts(
                   session,
-                  lanes,
+                  mailboxIds,
                   keys.stream().map(stop -> stop.key().text()).collect(toSet()),
                   after);
       for (Stop stop : keys) {

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.Operation;
 import io.afterword.core.internal.guard.RowTracker.Sighting;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
@@ -156,7 +156,7 @@ public final class ResultGuard {
             .runs()
             .latestDone(
                 session,
-                definition.lanes(),
+                definition.mailboxIds(),
                 late.stream()
                     .flatMap(each -> each.row.course().stops().stream())
                     .map(stop -> stop.key().text())

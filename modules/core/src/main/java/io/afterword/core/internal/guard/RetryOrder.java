@@ -3,13 +3,13 @@ package io.afterword.core.internal.guard;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Origin;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Texts;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,12 +63,14 @@ public final class RetryOrder {
         stores
             .runs()
             .latestDone(
-                session, definition.lanes(), keys.stream().flatMap(Set::stream).collect(toSet()));
+                session,
+                definition.mailboxIds(),
+                keys.stream().flatMap(Set::stream).collect(toSet()));
     Declaration declaration = definition.declaration();
     long prunedUntil =
         declaration.has(Declaration.Option.STRICT)
             ? 0
-            : stores.runs().prunedUntil(session, definition.lanes());
+            : stores.runs().prunedUntil(session, definition.mailboxIds());
     List<Passed> answers = new ArrayList<>();
     for (int i = 0; i < letters.size(); i++) {
       Captured change = letters.get(i).change();

@@ -1,9 +1,9 @@
 package io.afterword.core.internal.guard;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.util.Json;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

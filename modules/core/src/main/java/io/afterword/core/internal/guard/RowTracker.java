@@ -2,14 +2,14 @@ package io.afterword.core.internal.guard;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.RowCourse.Stop;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;

@@ -1,7 +1,7 @@
 package io.afterword.core.internal.guard;
 
-import io.afterword.core.internal.model.Result;
-import io.afterword.core.internal.model.RowKey;
+import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.Parked;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -3,10 +3,10 @@ package io.afterword.core.internal.guard;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.List;
@@ -93,7 +93,7 @@ final class Truncations {
   /** Whether an insert at its key may be in the journal, parked or ended. */
   private boolean mayHaveLeftOutbox(Comparison each) {
     Captured change = each.candidate.change();
-    boolean reordered = (change.line() == change.keyHash()) != (definition.orderBy() == null);
+    boolean reordered = (change.orderGroup() == change.keyHash()) != (definition.orderBy() == null);
     return each.differs()
         || each.candidate.hasSuccessor()
         || each.candidate.isRetried()

@@ -2,10 +2,10 @@ package io.afterword.core.internal.h2;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -25,7 +25,8 @@ record H2Capture(H2Dialect dialect) implements Capture {
     String declare =
         "UPDATE afterword_capture SET declaration = %s WHERE trigger_id = %s"
             .formatted(
-                dialect.literal(definition.declaration().toJson()), definition.lanes().trigger());
+                dialect.literal(definition.declaration().toJson()),
+                definition.mailboxIds().trigger());
     Map<String, List<String>> hooks = new LinkedHashMap<>();
     timings.forEach(
         (kind, timing) -> {

@@ -1,12 +1,12 @@
 package io.afterword.core.internal.h2;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -135,19 +135,19 @@ final class H2Catalog implements Catalog {
         traits);
   }
 
-  private static Kind kind(String type) {
+  private static ColumnKind kind(String type) {
     return switch (type) {
-      case "TINYINT", "SMALLINT", "INTEGER", "BIGINT" -> Kind.INTEGER;
-      case "NUMERIC", "DECFLOAT" -> Kind.DECIMAL;
-      case "REAL" -> Kind.FLOAT;
-      case "DOUBLE PRECISION" -> Kind.DOUBLE;
-      case "BOOLEAN" -> Kind.BOOLEAN;
-      case "BINARY", "BINARY VARYING", "BINARY LARGE OBJECT", "GEOMETRY" -> Kind.BINARY;
-      case "DATE" -> Kind.DATE;
-      case "TIME" -> Kind.TIME;
-      case "TIMESTAMP" -> Kind.DATETIME;
-      case "TIMESTAMP WITH TIME ZONE" -> Kind.TIMESTAMP;
-      default -> Kind.TEXT;
+      case "TINYINT", "SMALLINT", "INTEGER", "BIGINT" -> ColumnKind.INTEGER;
+      case "NUMERIC", "DECFLOAT" -> ColumnKind.DECIMAL;
+      case "REAL" -> ColumnKind.FLOAT;
+      case "DOUBLE PRECISION" -> ColumnKind.DOUBLE;
+      case "BOOLEAN" -> ColumnKind.BOOLEAN;
+      case "BINARY", "BINARY VARYING", "BINARY LARGE OBJECT", "GEOMETRY" -> ColumnKind.BINARY;
+      case "DATE" -> ColumnKind.DATE;
+      case "TIME" -> ColumnKind.TIME;
+      case "TIMESTAMP" -> ColumnKind.DATETIME;
+      case "TIMESTAMP WITH TIME ZONE" -> ColumnKind.TIMESTAMP;
+      default -> ColumnKind.TEXT;
     };
   }
 }

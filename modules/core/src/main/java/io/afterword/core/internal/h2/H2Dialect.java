@@ -1,14 +1,14 @@
 package io.afterword.core.internal.h2;
 
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.sql.Authorship;
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Fault;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -149,7 +149,7 @@ public final class H2Dialect implements Dialect {
   public void deleteByIds(
       Session session,
       String table,
-      long lane,
+      long mailboxId,
       String idColumn,
       Collection<Long> ids,
       String condition)
@@ -157,7 +157,7 @@ public final class H2Dialect implements Dialect {
     session.updateEach(
         "DELETE FROM %s t WHERE t.lane = ? AND t.%s = ? AND %s"
             .formatted(table, idColumn, condition),
-        ids.stream().map(id -> List.of(lane, id)).toList());
+        ids.stream().map(id -> List.of(mailboxId, id)).toList());
   }
 
   @Override

@@ -1,11 +1,11 @@
 package io.afterword.core.internal.h2;
 
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.Resolver;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.schema.Table;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -38,7 +38,7 @@ public final class H2Hook extends TriggerAdapter {
               .first(
                   "SELECT declaration FROM afterword_capture WHERE trigger_id = ?",
                   row -> Declaration.parse(row.getString(1)),
-                  Lanes.triggerId(trigger))
+                  MailboxIds.triggerId(trigger))
               .orElseThrow();
       Table table = new H2Catalog().table(session, declaration.table()).orElseThrow();
       // What an ALTER TABLE took away is left out, and the engine reads or misses it later.

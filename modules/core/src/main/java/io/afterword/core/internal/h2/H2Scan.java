@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Row;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Hashes;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.model.WireValues;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableScan;
+import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.internal.schema.WireValues;
+import io.afterword.core.internal.util.Hashes;
+import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -78,7 +78,7 @@ public final class H2Scan extends TableScan {
   }
 
   private long hash(String text) {
-    return Hashes.of(definition.lanes().trigger() + "," + text);
+    return Hashes.of(definition.mailboxIds().trigger() + "," + text);
   }
 
   private static List<@Nullable String> wires(ResultSet result, List<Column> columns)

@@ -7,25 +7,25 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Captured.Remark;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.ColumnBytes;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Hashes;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.model.Note.Fact;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.model.WireValues;
-import io.afterword.core.internal.sql.Authorship;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.change.Note.Fact;
+import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnBytes;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.internal.schema.WireValues;
 import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.ValueStore;
+import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Hashes;
+import io.afterword.core.internal.util.Json;
+import io.afterword.core.internal.util.Micros;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -153,7 +153,7 @@ final class H2Write {
     NoteStore.insert(
         session,
         Micros.of(Instant.now()),
-        definition.lanes().trigger(),
+        definition.mailboxIds().trigger(),
         new Note(keyHash(of), 0, fact, otherKeyHash, detail));
   }
 
@@ -164,8 +164,8 @@ final class H2Write {
       byte @Nullable [] oldImage,
       byte @Nullable [] newImage)
       throws SQLException {
-    long line = line(row);
-    long oldLine = oldRow == null || oldImage == null ? line : line(oldRow);
+    long orderGroup = orderGroup(row);
+    long oldGroup = oldRow == null || oldImage == null ? orderGroup : orderGroup(oldRow);
     Captured change =
         new Captured(
             0,
@@ -175,8 +175,8 @@ final class H2Write {
             remark,
             definition.layout().id(),
             keyHash(row),
-            line,
-            oldLine == line ? 0 : oldLine,
+            orderGroup,
+            oldGroup == orderGroup ? 0 : oldGroup,
             0,
             priority(),
             author.depth(),
@@ -184,7 +184,7 @@ final class H2Write {
             image(row, definition.captured()).length,
             oldImage,
             newImage);
-    OutboxStore.insert(session, definition.lanes(), List.of(change));
+    OutboxStore.insert(session, definition.mailboxIds(), List.of(change));
   }
 
   /** The writer holds the row, so the change that it has just entered is the key's latest. */
@@ -196,14 +196,14 @@ final class H2Write {
     long id =
         session.number(
             "SELECT MAX(id) FROM afterword_outbox WHERE lane = ? AND key_hash = ?",
-            definition.lanes().of(line(row)),
+            definition.mailboxIds().of(orderGroup(row)),
             keyHash(row));
     Row values = H2Rows.row(side, columns);
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       session.update(
           "MERGE INTO " + ValueStore.COLUMNS + " VALUES " + Session.marks(7),
-          definition.lanes().trigger(),
+          definition.mailboxIds().trigger(),
           id,
           old,
           i,
@@ -220,7 +220,7 @@ final class H2Write {
             "SELECT " + String.join(", ", Authorship.TRIGGER, Authorship.ROW, Authorship.DEPTH),
             variables ->
                 new Author(
-                    variables.getInt(1) == definition.lanes().trigger()
+                    variables.getInt(1) == definition.mailboxIds().trigger()
                         && (variables.getObject(2) == null || variables.getLong(2) == keyHash),
                     variables.getObject(1) != null && variables.getObject(2) == null,
                     variables.getInt(3)))
@@ -244,7 +244,7 @@ final class H2Write {
     }
   }
 
-  private long line(ResultSet image) throws SQLException {
+  private long orderGroup(ResultSet image) throws SQLException {
     long keyHash = keyHash(image);
     SqlExpression orderBy = definition.orderBy();
     try {
@@ -284,12 +284,12 @@ final class H2Write {
         .get(0);
   }
 
-  private Kind kind(SqlExpression.Reference reference) {
+  private ColumnKind kind(SqlExpression.Reference reference) {
     return definition.table().column(reference.column()).orElseThrow().kind();
   }
 
   /** H2 cannot tell a bare parameter's type inside many functions. */
-  static String type(Kind kind) {
+  static String type(ColumnKind kind) {
     return switch (kind) {
       case INTEGER -> "BIGINT";
       case DECIMAL -> "DECFLOAT";
@@ -309,7 +309,7 @@ final class H2Write {
   }
 
   private long hash(String text) {
-    return Hashes.of(definition.lanes().trigger() + "," + text);
+    return Hashes.of(definition.mailboxIds().trigger() + "," + text);
   }
 
   private byte @Nullable [] bounded(@Nullable ResultSet image) throws SQLException {

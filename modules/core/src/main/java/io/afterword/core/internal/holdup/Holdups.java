@@ -1,6 +1,6 @@
 package io.afterword.core.internal.holdup;
 
-import io.afterword.core.internal.model.Texts;
+import io.afterword.core.internal.util.Texts;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;

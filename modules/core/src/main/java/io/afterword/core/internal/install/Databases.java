@@ -1,12 +1,12 @@
 package io.afterword.core.internal.install;
 
 import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.h2.H2Dialect;
+import io.afterword.core.internal.jdbc.Loan;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mariadb.MariaDbDialect;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Loan;
-import io.afterword.core.internal.sql.Session;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import javax.sql.DataSource;

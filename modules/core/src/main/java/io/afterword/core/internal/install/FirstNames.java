@@ -1,8 +1,8 @@
 package io.afterword.core.internal.install;
 
 import io.afterword.core.Trigger;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.TriggerStore;
 import java.util.HashMap;
 import java.util.List;
@@ -33,7 +33,7 @@ final class FirstNames {
         present
             .or(() -> former)
             .orElse(trigger.formerName().isEmpty() ? trigger.name() : trigger.formerName());
-    String other = taken.putIfAbsent(Lanes.triggerId(first), trigger.name());
+    String other = taken.putIfAbsent(MailboxIds.triggerId(first), trigger.name());
     if (other != null && !other.equalsIgnoreCase(trigger.name())) {
       problems.accept(
           "it and trigger %s both have or had the name %s, which cannot be used again; choose another"

@@ -4,22 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Hashes;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Catalog.Hook;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.ParentHooks;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Catalog.Hook;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
+import io.afterword.core.internal.util.Hashes;
+import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -77,9 +77,9 @@ public final class Installer {
 
   /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
   public Optional<String> fault(Survey survey, Definition definition) {
-    Installed installed = survey.installed().get(definition.lanes().trigger());
+    Installed installed = survey.installed().get(definition.mailboxIds().trigger());
     List<Hook> hooks = survey.hooksOf(definition.firstName());
-    if (!survey.isCapturing(definition.lanes().trigger())) {
+    if (!survey.isCapturing(definition.mailboxIds().trigger())) {
       return Optional.empty();
     } else if (installed == null) {
       return Optional.of("its database triggers are not installed");
@@ -101,11 +101,11 @@ public final class Installer {
 
   /** Makes the rows that an engine needs. The caller holds the schema lock. */
   public void register(Session session, Survey survey, Definition definition) throws SQLException {
-    if (!survey.controls().containsKey(definition.lanes().trigger())) {
-      stores.triggers().create(session, definition.lanes().trigger(), definition.name());
+    if (!survey.controls().containsKey(definition.mailboxIds().trigger())) {
+      stores.triggers().create(session, definition.mailboxIds().trigger(), definition.name());
     }
-    stores.mailboxes().create(session, definition.lanes());
-    if (!survey.isCapturing(definition.lanes().trigger())) {
+    stores.mailboxes().create(session, definition.mailboxIds());
+    if (!survey.isCapturing(definition.mailboxIds().trigger())) {
       session.execute(layoutRow(definition), captureRow(definition, ""), announcement(definition));
     }
   }
@@ -128,7 +128,7 @@ public final class Installer {
             confirmed(session, listed.hooks(), definition.table()),
             listed.installed(),
             listed.controls());
-    int id = definition.lanes().trigger();
+    int id = definition.mailboxIds().trigger();
     Control control = survey.controls().get(id);
     String reason = gapReason(session, survey, definition).orElse(null);
     if (reason != null && control != null) {
@@ -177,7 +177,7 @@ public final class Installer {
    * before the hooks are made, for write-backs in between, and again after.
    */
   private List<String> gapNotes(Survey survey, Definition definition) {
-    int id = definition.lanes().trigger();
+    int id = definition.mailboxIds().trigger();
     Installed installed = survey.installed().get(id);
     if (installed == null || definition.writes().isEmpty()) {
       return List.of();
@@ -197,7 +197,7 @@ public final class Installer {
         survey.controls().values().stream().mapToLong(Control::verifiedAt).max().orElse(0);
     Map<Definition, Long> behind = new HashMap<>();
     for (Definition definition : running) {
-      int id = definition.lanes().trigger();
+      int id = definition.mailboxIds().trigger();
       Installed installed = survey.installed().get(id);
       Control control = survey.controls().get(id);
       if (survey.isCapturing(id)
@@ -235,16 +235,16 @@ public final class Installer {
 
   private void reportGap(Session session, Definition definition, long since, String reason)
       throws SQLException {
-    session.execute(NoteStore.gap(definition.lanes().trigger(), NoteStore.NO_COLUMN));
+    session.execute(NoteStore.gap(definition.mailboxIds().trigger(), NoteStore.NO_COLUMN));
     TriggerStore.Gap gap =
-        stores.triggers().recordGap(session, definition.lanes().trigger(), since, reason);
+        stores.triggers().recordGap(session, definition.mailboxIds().trigger(), since, reason);
     LOG.warn("Trigger {}: {}", definition.name(), describe(definition.name(), gap));
   }
 
   /** Why the installed hooks may have let changes pass. */
   private Optional<String> gapReason(Session session, Survey survey, Definition definition)
       throws SQLException {
-    Installed installed = survey.installed().get(definition.lanes().trigger());
+    Installed installed = survey.installed().get(definition.mailboxIds().trigger());
     if (installed == null || installed.checksum().isEmpty()) {
       return Optional.empty();
     } else if (isUncaptured(survey, definition)) {
@@ -299,7 +299,7 @@ public final class Installer {
   /** Makes the running engines look at what is installed. */
   private String announcement(Definition definition) {
     return "UPDATE afterword_trigger SET name = %s, revision = revision + 1 WHERE id = %s"
-        .formatted(dialect.literal(definition.name()), definition.lanes().trigger());
+        .formatted(dialect.literal(definition.name()), definition.mailboxIds().trigger());
   }
 
   /**
@@ -307,7 +307,7 @@ public final class Installer {
    * that.
    */
   private static List<String> reordering(Survey survey, Definition definition) {
-    int id = definition.lanes().trigger();
+    int id = definition.mailboxIds().trigger();
     Installed installed = survey.installed().get(id);
     boolean same =
         installed == null
@@ -322,7 +322,7 @@ public final class Installer {
 
   /** Under a changed definition, a hook that is new is not one that went missing. */
   private boolean isUncaptured(Survey survey, Definition definition) {
-    Installed installed = survey.installed().get(definition.lanes().trigger());
+    Installed installed = survey.installed().get(definition.mailboxIds().trigger());
     Set<String> present = inPlace(survey, definition);
     boolean unchanged =
         installed != null && installed.declaration().equals(definition.declaration());
@@ -386,14 +386,14 @@ public final class Installer {
     return gapNotes(survey, definition).isEmpty()
         ? captureRow(definition, "")
         : "UPDATE afterword_capture SET checksum = '' WHERE trigger_id = "
-            + definition.lanes().trigger();
+            + definition.mailboxIds().trigger();
   }
 
   private String captureRow(Definition definition, String checksum) {
     return "%s afterword_capture VALUES (%s, %s, '%s')"
         .formatted(
             dialect.upsert(),
-            definition.lanes().trigger(),
+            definition.mailboxIds().trigger(),
             dialect.literal(definition.declaration().toJson()),
             checksum);
   }

@@ -2,8 +2,8 @@ package io.afterword.core.internal.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -2,21 +2,23 @@ package io.afterword.core.internal.install;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.StartupException;
-import io.afterword.core.internal.delivery.Binding;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.engine.EngineSettings;
 import io.afterword.core.internal.install.Installer.Survey;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.ForeignKey;
-import io.afterword.core.internal.model.Versions;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.ParentHooks;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.ForeignKey;
+import io.afterword.core.internal.schema.Versions;
 import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.store.VersionStore;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.trigger.DeclaredTriggers;
+import io.afterword.core.internal.trigger.TriggerBinder;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,7 +41,7 @@ public final class Startup {
       "; have an administrator run the DDL that plan() or `afterword plan` prints";
 
   private final EngineSettings settings;
-  private final Roster roster;
+  private final DeclaredTriggers declared;
   private final Stores stores;
   private final Dialect dialect;
   private final Migrations migrations;
@@ -52,26 +54,26 @@ public final class Startup {
    * @param afterOutage whether other instances may be running though their leases have run out
    */
   public record Checked(
-      List<Binding<?>> bindings,
+      List<BoundTrigger<?>> boundTriggers,
       List<String> warnings,
       Map<String, String> misfits,
       boolean afterOutage) {}
 
   /** Whether the checks follow an outage of the database, and what was running before it. */
-  private record Occasion(boolean afterOutage, List<Binding<?>> running) {
+  private record Occasion(boolean afterOutage, List<BoundTrigger<?>> running) {
     static final Occasion FRESH = new Occasion(false, List.of());
 
-    Optional<Binding<?>> installed(Survey survey, String trigger) {
+    Optional<BoundTrigger<?>> installed(Survey survey, String trigger) {
       return running.stream()
           .filter(each -> each.trigger().name().equals(trigger))
-          .filter(each -> survey.installed().containsKey(each.definition().lanes().trigger()))
+          .filter(each -> survey.installed().containsKey(each.definition().mailboxIds().trigger()))
           .findFirst();
     }
   }
 
-  public Startup(DataSource dataSource, EngineSettings settings, Roster roster) {
+  public Startup(DataSource dataSource, EngineSettings settings, DeclaredTriggers declared) {
     this.settings = settings;
-    this.roster = roster;
+    this.declared = declared;
     this.stores = Stores.of(Databases.open(dataSource, Math.max(1, settings.connections())));
     this.dialect = stores.dialect();
     this.migrations = new Migrations(dialect);
@@ -99,15 +101,15 @@ public final class Startup {
     Checked checked = check();
     Survey survey = attempt(() -> stores.database().administer(installer::survey));
     List<String> warnings = new ArrayList<>(checked.warnings());
-    for (Binding<?> binding : checked.bindings()) {
-      String subject = "trigger " + binding.definition().name() + ": ";
-      List<Catalog.Hook> hooks = survey.hooksOf(binding.definition().firstName());
+    for (BoundTrigger<?> bound : checked.boundTriggers()) {
+      String rowRef = "trigger " + bound.definition().name() + ": ";
+      List<Catalog.Hook> hooks = survey.hooksOf(bound.definition().firstName());
       if (Catalog.Definer.MISSING.ownsAny(hooks)) {
         warnings.add(
-            subject + Catalog.Definer.GONE + "; start an engine, or run `afterword install`");
+            rowRef + Catalog.Definer.GONE + "; start an engine, or run `afterword install`");
       } else if (Catalog.Definer.UNKNOWN.ownsAny(hooks)) {
         warnings.add(
-            subject
+            rowRef
                 + "the definer of its database triggers is another account, and writes fail if that was dropped; to have this checked, grant SELECT (User, Host) ON mysql.user");
       }
     }
@@ -123,10 +125,11 @@ public final class Startup {
                     session -> {
                       List<String> statements = new ArrayList<>(migrations.statementsAfter(0));
                       Survey survey = installer.survey(session);
-                      for (Binding<?> binding : check(session, false, Occasion.FRESH).bindings()) {
+                      for (BoundTrigger<?> bound :
+                          check(session, false, Occasion.FRESH).boundTriggers()) {
                         statements.addAll(
                             installer.statements(
-                                survey, withRunning(session, binding.definition(), false)));
+                                survey, withRunning(session, bound.definition(), false)));
                       }
                       return dialect.capture().script(statements);
                     }));
@@ -145,7 +148,7 @@ public final class Startup {
    * The same after an outage. Every stored version counts, and a trigger that was running but no
    * longer fits its table keeps its binding, so that it does not hold up the others.
    */
-  public Checked prepareAfterOutage(List<Binding<?>> running) {
+  public Checked prepareAfterOutage(List<BoundTrigger<?>> running) {
     Checked checked = check(new Occasion(true, running));
     return attempt(
         () -> {
@@ -155,7 +158,7 @@ public final class Startup {
                   .administer(
                       session ->
                           installer.behind(
-                              session, running.stream().map(Binding::definition).toList()));
+                              session, running.stream().map(BoundTrigger::definition).toList()));
           // Hooks that are behind are replaced now, so that their gap has an end.
           install(checked, behind.isEmpty());
           stores.database().run(session -> installer.reportBehind(session, behind));
@@ -175,13 +178,13 @@ public final class Startup {
   private void install(Session session, Checked checked, boolean starting) throws SQLException {
     migrations.apply(session);
     Survey survey = installer.survey(session);
-    for (Binding<?> binding : checked.bindings()) {
-      if (checked.misfits().containsKey(binding.definition().name())) {
+    for (BoundTrigger<?> bound : checked.boundTriggers()) {
+      if (checked.misfits().containsKey(bound.definition().name())) {
         continue;
       }
-      Definition definition = wanted(session, survey, binding.definition(), checked.afterOutage());
+      Definition definition = wanted(session, survey, bound.definition(), checked.afterOutage());
       installer.register(session, survey, definition);
-      installer.storeLayout(session, binding.definition());
+      installer.storeLayout(session, bound.definition());
       boolean joins = starting && !definition.declaration().combines().isEmpty();
       if (settings.runDdl()
           && !joins
@@ -195,7 +198,7 @@ public final class Startup {
   /** What the hooks must be made from for this instance to start. */
   private Definition wanted(Session session, Survey survey, Definition own, boolean afterOutage)
       throws SQLException {
-    TriggerStore.Installed installed = survey.installed().get(own.lanes().trigger());
+    TriggerStore.Installed installed = survey.installed().get(own.mailboxIds().trigger());
     return settings.runDdl() || installed == null
         ? withRunning(session, own, afterOutage)
         : Versions.asInstalled(own, installed.declaration());
@@ -210,7 +213,8 @@ public final class Startup {
         own,
         stores.versions().all(session).stream()
             .filter(
-                entry -> (entry.alive() || afterOutage) && entry.trigger() == own.lanes().trigger())
+                entry ->
+                    (entry.alive() || afterOutage) && entry.trigger() == own.mailboxIds().trigger())
             .map(VersionStore.Entry::declaration)
             .toList());
   }
@@ -228,25 +232,25 @@ public final class Startup {
   }
 
   private Checked check(Session session, boolean toRun, Occasion occasion) throws SQLException {
-    Set<String> problems = new LinkedHashSet<>(roster.problems());
+    Set<String> problems = new LinkedHashSet<>(declared.problems());
     settings.check(problems::add);
     dialect.catalog().checkServer(session, problems::add);
     Survey survey = installer.survey(session);
     if (toRun) {
       checkMigrations(session, problems::add);
     }
-    List<Binding<?>> bindings = new ArrayList<>();
+    List<BoundTrigger<?>> boundTriggers = new ArrayList<>();
     List<String> warnings = new ArrayList<>();
     Map<String, String> misfits = new HashMap<>();
     FirstNames firstNames = new FirstNames(survey);
-    for (Roster.Member<?> member : roster.members()) {
-      String subject = "trigger " + member.trigger().name() + ": ";
-      Consumer<String> own = problem -> problems.add(subject + problem);
-      Binding<?> running = occasion.installed(survey, member.trigger().name()).orElse(null);
+    for (DeclaredTriggers.Member<?> member : declared.members()) {
+      String rowRef = "trigger " + member.trigger().name() + ": ";
+      Consumer<String> own = problem -> problems.add(rowRef + problem);
+      BoundTrigger<?> running = occasion.installed(survey, member.trigger().name()).orElse(null);
       List<String> drift = new ArrayList<>();
       Consumer<String> misfit = running == null ? own : drift::add;
-      Binding<?> binding =
-          new Fitter(dialect)
+      BoundTrigger<?> bound =
+          new TriggerBinder(dialect)
               .fit(
                   session,
                   member.trigger(),
@@ -255,11 +259,11 @@ public final class Startup {
                   misfit)
               .orElse(null);
       if (!drift.isEmpty()) {
-        binding = running;
+        bound = running;
       }
-      if (binding != null) {
-        Definition definition = binding.definition();
-        bindings.add(binding);
+      if (bound != null) {
+        Definition definition = bound.definition();
+        boundTriggers.add(bound);
         checkAgainstInstalled(survey, definition, own);
         if (toRun && drift.isEmpty() && !definition.table().key().isEmpty()) {
           checkHooks(
@@ -272,7 +276,7 @@ public final class Startup {
           if (key.isAmong(definition.declaration().acceptedGaps())) {
             warnings.add(
                 "%swhat foreign key %s does to rows of %s is not captured, as acceptGaps allows"
-                    .formatted(subject, key.name(), definition.table().name()));
+                    .formatted(rowRef, key.name(), definition.table().name()));
           }
         }
       }
@@ -280,7 +284,7 @@ public final class Startup {
     if (!problems.isEmpty()) {
       throw new StartupException(problems);
     }
-    return new Checked(bindings, warnings, misfits, occasion.afterOutage());
+    return new Checked(boundTriggers, warnings, misfits, occasion.afterOutage());
   }
 
   private void checkMigrations(Session session, Consumer<String> problems) throws SQLException {
@@ -328,7 +332,7 @@ public final class Startup {
   /** Pending changes and history belong to the table and the mailboxes they were captured for. */
   private static void checkAgainstInstalled(
       Survey survey, Definition definition, Consumer<String> problems) {
-    TriggerStore.Installed installed = survey.installed().get(definition.lanes().trigger());
+    TriggerStore.Installed installed = survey.installed().get(definition.mailboxIds().trigger());
     if (installed == null) {
       return;
     }
@@ -339,10 +343,10 @@ public final class Startup {
             .anyMatch(hook -> hook.table().equals(table) && !ParentHooks.includes(hook.name()));
     if (!before.firstName().equalsIgnoreCase(definition.firstName())) {
       problems.accept("its id collides with that of trigger " + before.name() + "; rename it");
-    } else if (before.mailboxes() != definition.lanes().count()) {
+    } else if (before.mailboxes() != definition.mailboxIds().count()) {
       problems.accept(
           "it was installed with %s mailboxes, and now has %s; keep the number, or drain and uninstall it first"
-              .formatted(before.mailboxes(), definition.lanes().count()));
+              .formatted(before.mailboxes(), definition.mailboxIds().count()));
     } else if (!before.table().equals(table) && !renamed) {
       problems.accept(
           "it was installed on table %s, and now names %s; give it a new name, or uninstall it first"

@@ -1,12 +1,12 @@
 package io.afterword.core.internal.install;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
@@ -21,7 +21,7 @@ import java.util.List;
 public final class Uninstaller {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final int CHUNK = 5000;
-  private static final List<String> BY_LANE =
+  private static final List<String> BY_MAILBOX =
       List.of(
           "afterword_outbox",
           "afterword_waiting",
@@ -64,7 +64,7 @@ public final class Uninstaller {
           Installer.Survey survey = installer.survey(session);
           Declaration declaration = declaration(survey, name);
           stopCapturing(session, survey, List.of(declaration), discardPending);
-          deleteRows(session, declaration.lanes());
+          deleteRows(session, declaration.mailboxIds());
         });
   }
 
@@ -132,8 +132,8 @@ public final class Uninstaller {
   private void checkRemovable(
       Session session, Installer.Survey survey, Declaration declaration, boolean discardPending)
       throws SQLException {
-    Control control = survey.controls().get(declaration.lanes().trigger());
-    if (control != null && control.crew() != null) {
+    Control control = survey.controls().get(declaration.mailboxIds().trigger());
+    if (control != null && control.ownerGroup() != null) {
       throw new AfterwordException(
           "An engine is running trigger "
               + declaration.name()
@@ -148,45 +148,47 @@ public final class Uninstaller {
   }
 
   private long pending(Session session, Declaration declaration) throws SQLException {
-    Lanes lanes = declaration.lanes();
+    MailboxIds mailboxIds = declaration.mailboxIds();
     long pending = 0;
     for (String table : List.of("afterword_outbox", "afterword_waiting")) {
       pending +=
           session.number(
               "SELECT COUNT(*) FROM " + table + " WHERE lane BETWEEN ? AND ?",
-              lanes.first(),
-              lanes.last());
+              mailboxIds.first(),
+              mailboxIds.last());
     }
-    for (long lane : lanes.all()) {
-      pending += new OpenChanges(stores).in(session, lane, change -> true).size();
+    for (long mailboxId : mailboxIds.all()) {
+      pending += new OpenChanges(stores).in(session, mailboxId, change -> true).size();
     }
     return pending;
   }
 
   /** The declaration goes last, so that a repeat still finds the trigger. */
-  private void deleteRows(Session session, Lanes lanes) throws SQLException {
-    for (long lane : lanes.all()) {
+  private void deleteRows(Session session, MailboxIds mailboxIds) throws SQLException {
+    for (long mailboxId : mailboxIds.all()) {
       for (String table : List.of("afterword_snapshot", "afterword_journal")) {
-        deleteAll(session, table + " WHERE persistence_id = ?", Lanes.persistenceId(lane));
+        deleteAll(
+            session, table + " WHERE persistence_id = ?", MailboxIds.persistenceId(mailboxId));
       }
     }
-    for (String table : BY_LANE) {
-      deleteAll(session, table + " WHERE lane BETWEEN ? AND ?", lanes.first(), lanes.last());
+    for (String table : BY_MAILBOX) {
+      deleteAll(
+          session, table + " WHERE lane BETWEEN ? AND ?", mailboxIds.first(), mailboxIds.last());
     }
-    deleteAll(session, "afterword_outbox WHERE lane < 0 AND line = ?", lanes.trigger());
-    deleteAll(session, "afterword_value WHERE trigger_id = ?", lanes.trigger());
+    deleteAll(session, "afterword_outbox WHERE lane < 0 AND line = ?", mailboxIds.trigger());
+    deleteAll(session, "afterword_value WHERE trigger_id = ?", mailboxIds.trigger());
     deleteAll(
         session,
         "afterword_difference WHERE job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
-        lanes.trigger());
+        mailboxIds.trigger());
     for (String table : BY_TRIGGER) {
-      session.update("DELETE FROM " + table + " WHERE trigger_id = ?", lanes.trigger());
+      session.update("DELETE FROM " + table + " WHERE trigger_id = ?", mailboxIds.trigger());
     }
-    session.update("DELETE FROM afterword_trigger WHERE id = ?", lanes.trigger());
-    session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", lanes.trigger());
+    session.update("DELETE FROM afterword_trigger WHERE id = ?", mailboxIds.trigger());
+    session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", mailboxIds.trigger());
   }
 
-  /** In READ COMMITTED, since gap locks would stop the writers of a neighbouring lane. */
+  /** In READ COMMITTED, since gap locks would stop the writers of a neighbouring mailbox. */
   private void deleteAll(Session session, String rows, Object... parameters) throws SQLException {
     int deleted;
     do {

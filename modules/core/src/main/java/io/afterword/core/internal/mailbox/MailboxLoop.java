@@ -1,15 +1,15 @@
 package io.afterword.core.internal.mailbox;
 
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.MailboxEvent;
+import io.afterword.core.internal.change.MailboxEvent.Accepted;
+import io.afterword.core.internal.change.MailboxEvent.Settled;
+import io.afterword.core.internal.change.MailboxState;
+import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.MailboxEvent;
-import io.afterword.core.internal.model.MailboxEvent.Accepted;
-import io.afterword.core.internal.model.MailboxEvent.Settled;
-import io.afterword.core.internal.model.MailboxState;
-import io.afterword.core.internal.model.MailboxState.Progress;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,12 +29,12 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 public final class MailboxLoop {
-  private final Mailroom mailroom;
+  private final MailboxGroup mailboxGroup;
   private final Owner owner;
-  private final Doorbell doorbell;
+  private final MailboxHandle handle;
 
   private final Window window;
-  private final Appetite appetite;
+  private final ReadPlanner planner;
 
   /**
    * By event: its changes that only the journal has, plus one until its outbox rows are deleted.
@@ -43,47 +43,48 @@ public final class MailboxLoop {
 
   private final List<Long> settled = new ArrayList<>();
   private final List<CompletableFuture<Integer>> probes = new ArrayList<>();
-  private Exchange.@Nullable Receipt receipt;
+  private MailboxIo.@Nullable Receipt receipt;
   private @Nullable Progress progress;
   private boolean busy = true;
   private int handedOut;
 
-  public MailboxLoop(Mailroom mailroom, Owner owner, Doorbell doorbell) {
-    Definition definition = mailroom.definition();
-    this.mailroom = mailroom;
+  public MailboxLoop(MailboxGroup mailboxGroup, Owner owner, MailboxHandle handle) {
+    Definition definition = mailboxGroup.definition();
+    this.mailboxGroup = mailboxGroup;
     this.owner = owner;
-    this.doorbell = doorbell;
+    this.handle = handle;
 
     this.window =
         new Window(
-            mailroom.capacity(),
+            mailboxGroup.capacity(),
             definition.declaration().has(Declaration.Option.STRICT),
             definition.orderBy() == null,
-            mailroom.courier().foreign()::mayReplaceEarlier,
-            mailroom.courier()::raise);
-    this.appetite =
-        new Appetite(window, mailroom.capacity(), definition, mailroom.facilities().nanoTime());
+            mailboxGroup.pipeline().foreign()::mayReplaceEarlier,
+            mailboxGroup.pipeline()::raise);
+    this.planner =
+        new ReadPlanner(
+            window, mailboxGroup.capacity(), definition, mailboxGroup.facilities().nanoTime());
   }
 
-  public void recovered(MailboxState state, Exchange.Recovered recovered) {
+  public void recovered(MailboxState state, MailboxIo.Recovered recovered) {
     busy = false;
     state.open().keySet().forEach(event -> unsettled.put(event, 1));
-    admit(recovered.changes(), recovered.storedLines(), key -> false);
+    admit(recovered.changes(), recovered.storedGroups(), key -> false);
     state.open().keySet().forEach(this::settleOne);
   }
 
-  public void rung(Doorbell.Ring ring) {
-    if (ring instanceof Doorbell.Wake || ring instanceof Doorbell.Probe) {
-      appetite.outboxHasChanges();
+  public void rung(MailboxHandle.Signal send) {
+    if (send instanceof MailboxHandle.Wake || send instanceof MailboxHandle.Probe) {
+      planner.outboxHasChanges();
     }
-    if (ring instanceof Doorbell.Look || ring instanceof Doorbell.Probe) {
-      appetite.somethingIsDue(Long.MAX_VALUE);
+    if (send instanceof MailboxHandle.Look || send instanceof MailboxHandle.Probe) {
+      planner.somethingIsDue(Long.MAX_VALUE);
     }
-    if (ring instanceof Doorbell.Probe probe) {
+    if (send instanceof MailboxHandle.Probe probe) {
       probes.add(probe.reply());
-    } else if (ring instanceof Doorbell.Retire) {
+    } else if (send instanceof MailboxHandle.Retire) {
       owner.retire();
-      mailroom.courier().recall();
+      mailboxGroup.pipeline().recall();
     }
   }
 
@@ -102,34 +103,34 @@ public final class MailboxLoop {
         settle(delivery);
       }
     }
-    mailroom.count(deliveries.size(), ended, endedBytes);
+    mailboxGroup.count(deliveries.size(), ended, endedBytes);
     handOut();
   }
 
   /** The exchange to start now, if one is called for. */
-  public Optional<Exchange.Request> nextExchange() {
-    doorbell.held = window.size();
+  public Optional<MailboxIo.Request> nextIo() {
+    handle.held = window.size();
     if (busy) {
       return Optional.empty();
     }
     boolean owes = receipt != null || progress != null || window.hasOverflow();
     Window.Overflow overflow = window.takeOverflow();
-    overflow.promotions().values().forEach(appetite::somethingIsDue);
-    overflow.parkings().forEach(parking -> appetite.somethingIsDue(parking.delivery().priority()));
-    long now = mailroom.facilities().now();
-    DueReader.Wanted due = owner.isRetiring() ? null : appetite.takeDue(now);
-    Capacity intake = owner.isRetiring() ? Capacity.NONE : appetite.takeIntake(due);
-    boolean scout = !owner.isRetiring() && appetite.wantsScout(intake);
+    overflow.promotions().values().forEach(planner::somethingIsDue);
+    overflow.parkings().forEach(parking -> planner.somethingIsDue(parking.delivery().priority()));
+    long now = mailboxGroup.facilities().now();
+    DueReader.Wanted due = owner.isRetiring() ? null : planner.takeDue(now);
+    Capacity intake = owner.isRetiring() ? Capacity.NONE : planner.takeIntake(due);
+    boolean scout = !owner.isRetiring() && planner.wantsScout(intake);
     if (!owes && due == null && intake.isEmpty() && !scout) {
-      doorbell.hungry.set(appetite.believesOutboxEmpty());
-      owner.setCrowded(appetite.hasLeftAny());
+      handle.hungry.set(planner.believesOutboxEmpty());
+      owner.setCrowded(planner.hasLeftAny());
       probes.forEach(probe -> probe.complete(handedOut));
       probes.clear();
       return Optional.empty();
     }
-    doorbell.hungry.compareAndSet(!intake.isEmpty(), false);
-    Exchange.Request request =
-        new Exchange.Request(owner, receipt, overflow, progress, intake, scout, due);
+    handle.hungry.compareAndSet(!intake.isEmpty(), false);
+    MailboxIo.Request request =
+        new MailboxIo.Request(owner, receipt, overflow, progress, intake, scout, due);
     receipt = null;
     progress = null;
     busy = true;
@@ -137,8 +138,8 @@ public final class MailboxLoop {
   }
 
   /** Takes an exchange's reply, and returns the events to persist before {@link #persisted}. */
-  public List<MailboxEvent> exchanged(Exchange.Reply reply, MailboxState state) {
-    Exchange.Request request = reply.request();
+  public List<MailboxEvent> ioDone(MailboxIo.Reply reply, MailboxState state) {
+    MailboxIo.Request request = reply.request();
     if (request.receipt() != null) {
       settleOne(request.receipt().event());
     }
@@ -146,9 +147,9 @@ public final class MailboxLoop {
     if (reply.due() != null) {
       load(reply.due());
     }
-    appetite.learnFrom(reply, mailroom.facilities().now());
+    planner.learnFrom(reply, mailboxGroup.facilities().now());
     if (reply.intake().changes().isEmpty()) {
-      doorbell.hungry.set(appetite.believesOutboxEmpty());
+      handle.hungry.set(planner.believesOutboxEmpty());
       return List.of();
     }
     List<MailboxEvent> events = new ArrayList<>(takeSettled().stream().toList());
@@ -157,19 +158,19 @@ public final class MailboxLoop {
   }
 
   /** Ends an exchange, once the journal has its events. */
-  public void persisted(Exchange.Reply reply, MailboxState state) {
+  public void persisted(MailboxIo.Reply reply, MailboxState state) {
     busy = false;
     List<Captured> changes = reply.intake().changes();
     if (!changes.isEmpty()) {
       long event = state.events();
       long firstSeq = state.nextSeq() - changes.size();
-      receipt = Exchange.Receipt.of(event, changes);
+      receipt = MailboxIo.Receipt.of(event, changes);
       unsettled.put(event, 1);
       admit(
           IntStream.range(0, changes.size())
               .mapToObj(i -> new Open(event, firstSeq + i, reply.skew(), changes.get(i)))
               .toList(),
-          reply.storedLines(),
+          reply.storedGroups(),
           key -> !reply.reusedKeys().contains(key));
     }
   }
@@ -191,8 +192,8 @@ public final class MailboxLoop {
 
   /** How soon to ask for the next exchange even if nothing happens, if at all. */
   public Optional<Duration> patience() {
-    return !busy && !owner.isRetiring() && appetite.isWatchingBacklog()
-        ? Optional.of(Triage.SCOUT_INTERVAL)
+    return !busy && !owner.isRetiring() && planner.isWatchingBacklog()
+        ? Optional.of(PrioritySorter.SCOUT_INTERVAL)
         : Optional.empty();
   }
 
@@ -205,15 +206,16 @@ public final class MailboxLoop {
     return owner.isRetiring() && !busy && handedOut == 0;
   }
 
-  private void admit(List<Open> changes, Set<Long> storedLines, LongPredicate isFreshKey) {
-    long now = mailroom.facilities().now();
+  private void admit(List<Open> changes, Set<Long> storedGroups, LongPredicate isFreshKey) {
+    long now = mailboxGroup.facilities().now();
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
       Delivery delivery = new Delivery(owner, change.arrivedBy(now));
       if (isFreshKey.test(change.change().keyHash())) {
         delivery.noteFreshKey();
       }
-      window.admit(delivery, storedLines.contains(change.change().line()), !appetite.isSorting());
+      window.admit(
+          delivery, storedGroups.contains(change.change().orderGroup()), !planner.isSorting());
     }
     handOut();
   }
@@ -222,15 +224,15 @@ public final class MailboxLoop {
     for (DueReader.Front front : found.fronts()) {
       window.load(
           front.changes().stream().map(parked -> new Delivery(owner, parked)).toList(),
-          front.liveChangeFollows() && !mailroom.courier().foreign().anyMet());
+          front.liveChangeFollows() && !mailboxGroup.pipeline().foreign().anyMet());
     }
-    for (long line : found.held()) {
-      if (!window.noteStored(line)) {
-        appetite.somethingIsDue(Long.MAX_VALUE);
+    for (long orderGroup : found.held()) {
+      if (!window.noteStored(orderGroup)) {
+        planner.somethingIsDue(Long.MAX_VALUE);
       }
     }
-    found.bestLeft().ifPresent(appetite::somethingIsDue);
-    doorbell.nextDue.set(found.nextDue());
+    found.bestLeft().ifPresent(planner::somethingIsDue);
+    handle.nextDue.set(found.nextDue());
     handOut();
   }
 
@@ -238,7 +240,7 @@ public final class MailboxLoop {
     List<Delivery> ready = window.takeReady();
     if (!ready.isEmpty()) {
       handedOut += ready.size();
-      mailroom.courier().submit(ready);
+      mailboxGroup.pipeline().submit(ready);
     }
   }
 

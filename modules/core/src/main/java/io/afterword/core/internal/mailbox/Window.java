@@ -2,8 +2,8 @@ package io.afterword.core.internal.mailbox;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.model.Captured;
 import io.afterword.core.internal.store.Parked.State;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,9 +19,9 @@ import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 
 /**
- * The changes that one mailbox has in memory, in lines. Only the first of a line is handed out.
- * Whatever does not fit, or must wait, is set aside for the waiting table; a line's changes there
- * always come after those in memory.
+ * The changes that one mailbox has in memory, in order groups. Only the first of an order group is
+ * handed out. Whatever does not fit, or must wait, is set aside for the waiting table; an order
+ * group's changes there always come after those in memory.
  */
 final class Window {
   /** Followers may take this share, so that a busy row leaves room for the others. */
@@ -30,17 +30,20 @@ final class Window {
   /** A change to write to the waiting table. */
   record Parking(Delivery delivery, State state) {}
 
-  /** What the waiting table must be told: changes to park, and lines that need a first change. */
+  /**
+   * What the waiting table must be told: changes to park, and order groups that need a first
+   * change.
+   */
   record Overflow(List<Parking> parkings, Map<Long, Integer> promotions) {
     boolean isEmpty() {
       return parkings.isEmpty() && promotions.isEmpty();
     }
   }
 
-  private static final class Line {
+  private static final class OrderGroup {
     final Deque<Delivery> changes = new ArrayDeque<>(1);
 
-    /** Whether the waiting table has changes of this line. */
+    /** Whether the waiting table has changes of this order group. */
     boolean continuesInStore;
 
     int priority = Integer.MIN_VALUE;
@@ -49,11 +52,11 @@ final class Window {
   private final Capacity capacity;
   private final Capacity followerCapacity;
   private final boolean strict;
-  private final boolean linesAreRows;
+  private final boolean groupsAreRows;
   private final Predicate<Captured> mayReplace;
   private final BiConsumer<Delivery, Integer> raise;
-  private final Map<Long, Line> lines = new HashMap<>();
-  private final Set<Long> parkingLines = new HashSet<>();
+  private final Map<Long, OrderGroup> orderGroups = new HashMap<>();
+  private final Set<Long> parkingGroups = new HashSet<>();
   private List<Delivery> ready = new ArrayList<>();
   private Overflow overflow = new Overflow(new ArrayList<>(), new HashMap<>());
   private int count;
@@ -61,20 +64,20 @@ final class Window {
   private long followerBytes;
 
   /**
-   * @param linesAreRows false under an ordering key, where a later change may be of another row
+   * @param groupsAreRows false under an ordering key, where a later change may be of another row
    * @param mayReplace whether a change can stand for the earlier ones of its row
    * @param raise makes a change that was handed out more urgent
    */
   Window(
       Capacity capacity,
       boolean strict,
-      boolean linesAreRows,
+      boolean groupsAreRows,
       Predicate<Captured> mayReplace,
       BiConsumer<Delivery, Integer> raise) {
     this.capacity = capacity;
     this.followerCapacity = capacity.scaled(FOLLOWER_SHARE);
     this.strict = strict;
-    this.linesAreRows = linesAreRows;
+    this.groupsAreRows = groupsAreRows;
     this.mayReplace = mayReplace;
     this.raise = raise;
   }
@@ -82,13 +85,14 @@ final class Window {
   /**
    * Takes a newly accepted change.
    *
-   * @param lineIsStored whether the waiting table had changes of its line at the last exchange
+   * @param groupIsStored whether the waiting table had changes of its order group at the last
+   *     exchange
    * @param keep false to park it in any case
    */
-  void admit(Delivery delivery, boolean lineIsStored, boolean keep) {
-    Line line = lines.get(delivery.line());
-    boolean behindStore = lineIsStored || parkingLines.contains(delivery.line());
-    if (line == null) {
+  void admit(Delivery delivery, boolean groupIsStored, boolean keep) {
+    OrderGroup orderGroup = orderGroups.get(delivery.orderGroup());
+    boolean behindStore = groupIsStored || parkingGroups.contains(delivery.orderGroup());
+    if (orderGroup == null) {
       if (behindStore || !keep) {
         park(delivery, behindStore ? State.BEHIND : State.FIRST);
       } else {
@@ -96,71 +100,74 @@ final class Window {
       }
       return;
     }
-    noteFollower(line, delivery);
-    if (behindStore || line.continuesInStore || followerRoom().isEmpty()) {
-      line.continuesInStore = true;
-      raise(line, delivery.priority());
+    noteFollower(orderGroup, delivery);
+    if (behindStore || orderGroup.continuesInStore || followerRoom().isEmpty()) {
+      orderGroup.continuesInStore = true;
+      raise(orderGroup, delivery.priority());
       park(delivery, State.BEHIND);
     } else {
       append(delivery);
     }
   }
 
-  /** Takes the front of a line from the waiting table. */
+  /** Takes the front of an order group from the waiting table. */
   void load(List<Delivery> front, boolean liveChangeFollows) {
     for (Delivery delivery : front) {
-      Line line = lines.get(delivery.line());
-      if (line != null) {
-        noteFollower(line, delivery);
+      OrderGroup orderGroup = orderGroups.get(delivery.orderGroup());
+      if (orderGroup != null) {
+        noteFollower(orderGroup, delivery);
       }
       append(delivery).continuesInStore = true;
     }
     if (liveChangeFollows) {
-      noteSuccessor(requireNonNull(lines.get(front.get(0).line())));
+      noteSuccessor(requireNonNull(orderGroups.get(front.get(0).orderGroup())));
     }
   }
 
-  /** Notes that the waiting table has a due change of a line; false if that line is not here. */
-  boolean noteStored(long lineId) {
-    Line line = lines.get(lineId);
-    if (line != null) {
-      line.continuesInStore = true;
+  /**
+   * Notes that the waiting table has a due change of an order group; false if that order group is
+   * not here.
+   */
+  boolean noteStored(long groupId) {
+    OrderGroup orderGroup = orderGroups.get(groupId);
+    if (orderGroup != null) {
+      orderGroup.continuesInStore = true;
     }
-    return line != null;
+    return orderGroup != null;
   }
 
-  /** Takes back the first change of a line, which has ended or is to be parked. */
+  /** Takes back the first change of an order group, which has ended or is to be parked. */
   void complete(Delivery first) {
-    Line line = requireNonNull(lines.get(first.line()));
-    remove(line);
+    OrderGroup orderGroup = requireNonNull(orderGroups.get(first.orderGroup()));
+    remove(orderGroup);
     if (first.fate() == Delivery.Fate.PARKED) {
       park(first, State.FIRST);
     }
     if (first.fate() == Delivery.Fate.PARKED || (first.fate() == Delivery.Fate.DEAD && strict)) {
-      parkingLines.add(first.line());
-      while (!line.changes.isEmpty()) {
-        Delivery follower = remove(line);
+      parkingGroups.add(first.orderGroup());
+      while (!orderGroup.changes.isEmpty()) {
+        Delivery follower = remove(orderGroup);
         if (!follower.isStored()) {
           park(follower, State.BEHIND);
         }
       }
     }
-    Delivery next = line.changes.peek();
+    Delivery next = orderGroup.changes.peek();
     if (next != null) {
       next.follow(first);
       ready.add(next);
-      if (line.priority > next.priority()) {
-        raise.accept(next, line.priority);
+      if (orderGroup.priority > next.priority()) {
+        raise.accept(next, orderGroup.priority);
       }
     } else {
-      lines.remove(first.line());
-      if (line.continuesInStore && first.fate() != Delivery.Fate.PARKED) {
-        overflow.promotions().merge(first.line(), line.priority, Math::max);
+      orderGroups.remove(first.orderGroup());
+      if (orderGroup.continuesInStore && first.fate() != Delivery.Fate.PARKED) {
+        overflow.promotions().merge(first.orderGroup(), orderGroup.priority, Math::max);
       }
     }
   }
 
-  /** The changes that have become first in their lines since the last call. */
+  /** The changes that have become first in their order groups since the last call. */
   List<Delivery> takeReady() {
     List<Delivery> taken = ready;
     ready = new ArrayList<>();
@@ -171,11 +178,11 @@ final class Window {
     return !overflow.isEmpty();
   }
 
-  /** The caller must store it before it asks the waiting table about any line again. */
+  /** The caller must store it before it asks the waiting table about any order group again. */
   Overflow takeOverflow() {
     Overflow taken = overflow;
     overflow = new Overflow(new ArrayList<>(), new HashMap<>());
-    parkingLines.clear();
+    parkingGroups.clear();
     return taken;
   }
 
@@ -185,66 +192,70 @@ final class Window {
   }
 
   Capacity followerRoom() {
-    return followerCapacity.minus(count - lines.size(), followerBytes);
+    return followerCapacity.minus(count - orderGroups.size(), followerBytes);
   }
 
   int size() {
     return count;
   }
 
-  Set<Long> lineIds() {
-    return new HashSet<>(lines.keySet());
+  Set<Long> groupIds() {
+    return new HashSet<>(orderGroups.keySet());
   }
 
-  int storedLines() {
-    return (int) lines.values().stream().filter(line -> line.continuesInStore).count();
+  int storedGroups() {
+    return (int)
+        orderGroups.values().stream().filter(orderGroup -> orderGroup.continuesInStore).count();
   }
 
   IntSummaryStatistics priorities() {
-    return lines.values().stream().mapToInt(line -> line.priority).summaryStatistics();
+    return orderGroups.values().stream()
+        .mapToInt(orderGroup -> orderGroup.priority)
+        .summaryStatistics();
   }
 
-  private Line append(Delivery delivery) {
-    Line line = lines.computeIfAbsent(delivery.line(), id -> new Line());
-    if (line.changes.isEmpty()) {
+  private OrderGroup append(Delivery delivery) {
+    OrderGroup orderGroup =
+        orderGroups.computeIfAbsent(delivery.orderGroup(), id -> new OrderGroup());
+    if (orderGroup.changes.isEmpty()) {
       ready.add(delivery);
     } else {
       followerBytes += delivery.weight();
     }
-    line.changes.add(delivery);
-    raise(line, delivery.priority());
+    orderGroup.changes.add(delivery);
+    raise(orderGroup, delivery.priority());
     count++;
     bytes += delivery.weight();
-    return line;
+    return orderGroup;
   }
 
-  private Delivery remove(Line line) {
-    Delivery first = line.changes.remove();
-    Delivery next = line.changes.peek();
+  private Delivery remove(OrderGroup orderGroup) {
+    Delivery first = orderGroup.changes.remove();
+    Delivery next = orderGroup.changes.peek();
     followerBytes -= next == null ? 0 : next.weight();
     count--;
     bytes -= first.weight();
     return first;
   }
 
-  /** A line is as urgent as its most urgent change, since that one cannot overtake. */
-  private void raise(Line line, int priority) {
-    line.priority = Math.max(line.priority, priority);
-    Delivery first = line.changes.element();
+  /** An order group is as urgent as its most urgent change, since that one cannot overtake. */
+  private void raise(OrderGroup orderGroup, int priority) {
+    orderGroup.priority = Math.max(orderGroup.priority, priority);
+    Delivery first = orderGroup.changes.element();
     if (priority > first.priority()) {
       raise.accept(first, priority);
     }
   }
 
-  private void noteFollower(Line line, Delivery follower) {
+  private void noteFollower(OrderGroup orderGroup, Delivery follower) {
     if (follower.change().isLive() && mayReplace.test(follower.change())) {
-      noteSuccessor(line);
+      noteSuccessor(orderGroup);
     }
   }
 
-  private void noteSuccessor(Line line) {
-    Iterator<Delivery> latestFirst = line.changes.descendingIterator();
-    boolean news = linesAreRows;
+  private void noteSuccessor(OrderGroup orderGroup) {
+    Iterator<Delivery> latestFirst = orderGroup.changes.descendingIterator();
+    boolean news = groupsAreRows;
     while (news && latestFirst.hasNext()) {
       news = latestFirst.next().noteSuccessor();
     }
@@ -252,9 +263,9 @@ final class Window {
 
   private void park(Delivery delivery, State state) {
     overflow.parkings().add(new Parking(delivery, state));
-    parkingLines.add(delivery.line());
+    parkingGroups.add(delivery.orderGroup());
     if (state == State.BEHIND) {
-      overflow.promotions().merge(delivery.line(), delivery.priority(), Math::max);
+      overflow.promotions().merge(delivery.orderGroup(), delivery.priority(), Math::max);
     }
   }
 }

@@ -39,18 +39,18 @@ public record FieldMapper<T>(Class<T> type) implements RowMapper<T> {
     }
     List<Slot> slots = new ArrayList<>();
     for (Field field : fields()) {
-      String subject = "field " + type.getSimpleName() + "." + field.getName();
+      String rowRef = "field " + type.getSimpleName() + "." + field.getName();
       Optional<String> column = column(field.getName(), columns.keySet());
       Class<?> valueType = column.map(columns::get).orElse(null);
       if (valueType == null) {
         problems.accept(
             "%s has no column %s; add it, or name the field after one of %s"
-                .formatted(subject, snakeCase(field.getName()), columns.keySet()));
+                .formatted(rowRef, snakeCase(field.getName()), columns.keySet()));
       } else if (!Row.converts(valueType, field.getType())) {
         problems.accept(
             "%s is a %s, which column %s cannot be read as; make it a %s"
                 .formatted(
-                    subject,
+                    rowRef,
                     field.getType().getSimpleName(),
                     column.orElseThrow(),
                     valueType.getSimpleName()));

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Column;
+import io.afterword.core.internal.schema.Column;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;

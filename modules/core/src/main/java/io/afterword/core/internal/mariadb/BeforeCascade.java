@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.mariadb.Cascade.Step;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.ForeignKey;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ForeignKey;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;

@@ -1,7 +1,7 @@
 package io.afterword.core.internal.mariadb;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.ForeignKey;
+import io.afterword.core.internal.schema.ForeignKey;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

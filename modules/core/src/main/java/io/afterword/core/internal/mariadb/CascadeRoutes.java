@@ -2,10 +2,10 @@ package io.afterword.core.internal.mariadb;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mariadb.Cascade.Step;
-import io.afterword.core.internal.model.ForeignKey;
-import io.afterword.core.internal.model.Hashes;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.schema.ForeignKey;
+import io.afterword.core.internal.util.Hashes;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.TreeSet;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import io.afterword.Operation;
 import io.afterword.core.internal.mariadb.Cascade.Effect;
 import io.afterword.core.internal.mariadb.Cascade.Step;
-import io.afterword.core.internal.model.ForeignKey;
+import io.afterword.core.internal.schema.ForeignKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

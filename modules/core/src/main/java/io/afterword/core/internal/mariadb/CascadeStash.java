@@ -2,9 +2,9 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.ParentHooks;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -2,9 +2,9 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -185,7 +185,7 @@ abstract class CascadeText extends RoutineText {
         () -> {
           line("DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
           for (int i = 0; i < part.size(); i++) {
-            boolean time = part.get(i).kind() == Kind.TIMESTAMP;
+            boolean time = part.get(i).kind() == ColumnKind.TIMESTAMP;
             if (time) {
               line(IN_UTC + "SELECT aw_v" + i + " INTO aw_time LIMIT 1;");
             }

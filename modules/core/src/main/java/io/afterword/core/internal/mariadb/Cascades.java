@@ -1,14 +1,14 @@
 package io.afterword.core.internal.mariadb;
 
 import io.afterword.Operation;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mariadb.Cascade.Effect;
 import io.afterword.core.internal.mariadb.Cascade.Step;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.ForeignKey;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.ParentHooks;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ForeignKey;
+import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -37,7 +37,7 @@ public final class Cascades {
   /**
    * A trigger or a stream.
    *
-   * @param name for {@link ParentHooks}
+   * @param name for {@code ParentHooks}
    * @param bodies of its ordinary hooks after a delete and an update, if it has them
    * @param noticed the columns whose change can matter to it
    * @param uncapturable columns that a cascade must not change, each with the reason

@@ -3,12 +3,12 @@ package io.afterword.core.internal.mariadb;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.model.Table;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.internal.schema.Table;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -40,7 +40,7 @@ public final class ColumnSql {
   /** The same, but a value that only an altered type can hold comes as its text. */
   static String carried(String row, Column column) {
     String value = row + "." + column.sql();
-    if (column.kind() == Kind.TIMESTAMP) {
+    if (column.kind() == ColumnKind.TIMESTAMP) {
       return "IFNULL(UNIX_TIMESTAMP(%1$s), IF(%1$s = 0, 0, %2$s))".formatted(value, text(value));
     }
     return PLAIN_NUMBER.matcher(column.type()).matches() ? value : wire(row, column);
@@ -199,7 +199,7 @@ public final class ColumnSql {
 
   private static String hashDigits(Definition definition, String parts) {
     return "CONV(LEFT(MD5(CONCAT('%s,', %s)), 15), 16, 10)"
-        .formatted(definition.lanes().trigger(), parts);
+        .formatted(definition.mailboxIds().trigger(), parts);
   }
 
   private static String signed(String digits) {

@@ -1,9 +1,9 @@
 package io.afterword.core.internal.mariadb;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.ForeignKey;
-import io.afterword.core.internal.model.ForeignKey.Action;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.ForeignKey;
+import io.afterword.core.internal.schema.ForeignKey.Action;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

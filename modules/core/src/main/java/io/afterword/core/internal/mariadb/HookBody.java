@@ -5,13 +5,13 @@ import static io.afterword.core.internal.mariadb.OutboxEntry.OLD;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Note.Fact;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Authorship;
+import io.afterword.core.internal.change.Note.Fact;
+import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.internal.schema.Table;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -95,7 +95,7 @@ final class HookBody extends RoutineText {
   private void update() {
     String own =
         "%s <=> %s AND %s IS NULL"
-            .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW);
+            .formatted(Authorship.TRIGGER, definition.mailboxIds().trigger(), Authorship.ROW);
     List<Column> watched = definition.watchedInOwnWrites();
     if (watched.isEmpty()) {
       when("NOT (" + own + ")", () -> scope(this::examineUpdate));
@@ -143,7 +143,7 @@ final class HookBody extends RoutineText {
         : "IF(%s <> %s AND %s IS NULL, %s, %s)"
             .formatted(
                 Authorship.TRIGGER,
-                definition.lanes().trigger(),
+                definition.mailboxIds().trigger(),
                 Authorship.ROW,
                 ColumnSql.differs(OLD, NEW, named),
                 any);
@@ -187,7 +187,7 @@ final class HookBody extends RoutineText {
     if (fires) {
       when(
           "aw_stored AND aw_fire AND NOT (%s <=> %s AND %s <=> aw_old_key)"
-              .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW),
+              .formatted(Authorship.TRIGGER, definition.mailboxIds().trigger(), Authorship.ROW),
           this::fire);
     }
     if (notesEdits() && definition.isRepeatable()) {

@@ -1,10 +1,10 @@
 package io.afterword.core.internal.mariadb;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.LinkedHashMap;

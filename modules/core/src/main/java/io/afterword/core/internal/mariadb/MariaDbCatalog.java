@@ -2,13 +2,13 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.ParentHooks;
-import io.afterword.core.internal.sql.RestoreProgress;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.dialect.RestoreProgress;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,8 +1,8 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

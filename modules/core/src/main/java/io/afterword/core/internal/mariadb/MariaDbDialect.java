@@ -2,15 +2,15 @@ package io.afterword.core.internal.mariadb;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.sql.Capture;
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Fault;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableRows;
-import io.afterword.core.internal.sql.WriteGuard;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.jdbc.WriteGuard;
+import io.afterword.core.internal.schema.Definition;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -133,7 +133,7 @@ public final class MariaDbDialect implements Dialect {
   public void deleteByIds(
       Session session,
       String table,
-      long lane,
+      long mailboxId,
       String idColumn,
       Collection<Long> ids,
       String condition)
@@ -145,21 +145,22 @@ public final class MariaDbDialect implements Dialect {
         """
             .formatted(table, idColumn, condition),
         ids.toString(),
-        lane);
+        mailboxId);
   }
 
   /** A range locks the row after its end as well, so it stops one short. */
   @Override
   public void deleteRunOfIds(
-      Session session, String table, long lane, List<Long> ids, String condition)
+      Session session, String table, long mailboxId, List<Long> ids, String condition)
       throws SQLException {
     session.update(
         "DELETE t FROM %s t FORCE INDEX (PRIMARY) WHERE t.lane = ? AND t.id BETWEEN ? AND ? AND t.id + 0 IN %s AND %s"
             .formatted(table, Session.list(ids), condition),
-        lane,
+        mailboxId,
         ids.get(0),
         ids.get(ids.size() - 2));
-    deleteByIds(session, table, lane, "id", ids.subList(ids.size() - 1, ids.size()), condition);
+    deleteByIds(
+        session, table, mailboxId, "id", ids.subList(ids.size() - 1, ids.size()), condition);
   }
 
   @Override

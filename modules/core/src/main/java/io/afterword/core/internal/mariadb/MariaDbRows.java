@@ -3,18 +3,18 @@ package io.afterword.core.internal.mariadb;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.ColumnBytes;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Fingerprint;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.Kind;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.model.WireValues;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableRows;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnBytes;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.schema.WireValues;
+import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
@@ -183,7 +183,8 @@ final class MariaDbRows implements TableRows {
       Column column = columns.get(i);
       boolean binary = column.kind().isBytes();
       set.add(assignment(column, binary ? "?" : ColumnSql.fromWire("?", column)));
-      parameters.add(binary ? Kind.BINARY.decode(row.get(keyCount + i)) : row.get(keyCount + i));
+      parameters.add(
+          binary ? ColumnKind.BINARY.decode(row.get(keyCount + i)) : row.get(keyCount + i));
     }
     parameters.addAll(row.subList(0, keyCount));
     session.update(

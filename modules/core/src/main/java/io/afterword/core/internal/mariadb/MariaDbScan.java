@@ -2,13 +2,13 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Json;
-import io.afterword.core.internal.model.RowKey;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.TableScan;
+import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -76,8 +76,8 @@ public final class MariaDbScan extends TableScan {
 
   @Override
   protected Found found(ResultSet row, long maxSize) throws SQLException {
-    long line = row.getLong(row.getObject(2) == null ? 1 : 2);
-    return new Found(row.getLong(1), line, row.getLong(3), row.getBytes(4));
+    long orderGroup = row.getLong(row.getObject(2) == null ? 1 : 2);
+    return new Found(row.getLong(1), orderGroup, row.getLong(3), row.getBytes(4));
   }
 
   /** These sort by their members' numbers, but compare with text by their names. */

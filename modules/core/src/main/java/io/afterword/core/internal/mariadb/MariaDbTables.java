@@ -2,10 +2,10 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.model.Table;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.sql.Authorship;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;

@@ -2,9 +2,9 @@ package io.afterword.core.internal.mariadb;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Column.Trait;
-import io.afterword.core.internal.model.Kind;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.ColumnKind;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,7 +22,7 @@ final class MariaDbTypes {
       throw new IllegalArgumentException("Column " + name + " has the unknown type " + type);
     }
     String base = parts.group(1);
-    Kind kind = kind(base, collation);
+    ColumnKind kind = kind(base, collation);
     return new Column(
         name,
         MariaDbDialect.quote(name),
@@ -30,23 +30,24 @@ final class MariaDbTypes {
         type,
         base.endsWith("char") ? Long.parseLong(requireNonNullElse(parts.group(2), "0")) : 0,
         Integer.parseInt(requireNonNullElse(parts.group(3), "0")),
-        kind == Kind.TEXT ? collation : null,
+        kind == ColumnKind.TEXT ? collation : null,
         traits);
   }
 
-  private static Kind kind(String base, @Nullable String collation) {
+  private static ColumnKind kind(String base, @Nullable String collation) {
     return switch (base) {
-      case "tinyint", "smallint", "mediumint", "int", "bigint", "bit", "year" -> Kind.INTEGER;
-      case "decimal" -> Kind.DECIMAL;
-      case "float" -> Kind.FLOAT;
-      case "double" -> Kind.DOUBLE;
-      case "date" -> Kind.DATE;
-      case "time" -> Kind.TIME;
-      case "datetime" -> Kind.DATETIME;
-      case "timestamp" -> Kind.TIMESTAMP;
-      case "vector" -> Kind.VECTOR;
-      case "enum", "set", "uuid", "inet4", "inet6" -> Kind.TEXT;
-      default -> collation == null || collation.equals("binary") ? Kind.BINARY : Kind.TEXT;
+      case "tinyint", "smallint", "mediumint", "int", "bigint", "bit", "year" -> ColumnKind.INTEGER;
+      case "decimal" -> ColumnKind.DECIMAL;
+      case "float" -> ColumnKind.FLOAT;
+      case "double" -> ColumnKind.DOUBLE;
+      case "date" -> ColumnKind.DATE;
+      case "time" -> ColumnKind.TIME;
+      case "datetime" -> ColumnKind.DATETIME;
+      case "timestamp" -> ColumnKind.TIMESTAMP;
+      case "vector" -> ColumnKind.VECTOR;
+      case "enum", "set", "uuid", "inet4", "inet6" -> ColumnKind.TEXT;
+      default ->
+          collation == null || collation.equals("binary") ? ColumnKind.BINARY : ColumnKind.TEXT;
     };
   }
 }

@@ -3,10 +3,10 @@ package io.afterword.core.internal.mariadb;
 import static io.afterword.core.internal.mariadb.OutboxEntry.NEW;
 import static io.afterword.core.internal.mariadb.OutboxEntry.OLD;
 
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.Note.Fact;
+import io.afterword.core.internal.change.Note.Fact;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.util.Codes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ record NoteEntries(RoutineText sql, Definition definition) {
   private void insert(Object fact, String keyHash, String otherKeyHash, String detail) {
     Map<String, Object> values = new LinkedHashMap<>();
     values.put("lane", "-" + keyHash);
-    values.put("line", definition.lanes().trigger());
+    values.put("line", definition.mailboxIds().trigger());
     values.put("operation", fact);
     values.put("key_hash", otherKeyHash);
     values.put("new_image", detail);

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Captured.Remark;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.SqlExpression;
-import io.afterword.core.internal.sql.Authorship;
+import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.store.ValueStore;
 import io.afterword.core.internal.store.ValueStore.State;
+import io.afterword.core.internal.util.Codes;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   /** Whether the trigger's own write-back is writing the row with this key. */
   static String ownWrite(Definition definition, String keyHash) {
     return "%1$s <=> %2$s AND (%3$s IS NULL OR %3$s = %4$s)"
-        .formatted(Authorship.TRIGGER, definition.lanes().trigger(), Authorship.ROW, keyHash);
+        .formatted(Authorship.TRIGGER, definition.mailboxIds().trigger(), Authorship.ROW, keyHash);
   }
 
   @Nullable String newRow() {
@@ -100,18 +100,18 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       values.put("follows", follows("aw_old_key", "aw_key"));
     }
     List<Column> columns = definition.captured();
-    String lane = lane("key_hash");
+    String mailboxId = mailboxId("key_hash");
     for (String row : rows()) {
       String image = ColumnSql.image(row, columns);
       if (isBulky()) {
         values.put("size", ColumnSql.size(row, columns));
         image = ifFits(ColumnSql.size(row, columns), image);
       }
-      lane = ifFits("OCTET_LENGTH(" + imageColumn(row) + ")", lane);
+      mailboxId = ifFits("OCTET_LENGTH(" + imageColumn(row) + ")", mailboxId);
       values.put(imageColumn(row), ColumnSql.text(image));
     }
     values.put("line", "key_hash");
-    values.put("lane", lane);
+    values.put("lane", mailboxId);
     insertChange(values);
   }
 
@@ -127,9 +127,9 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   /** Works out each value under a handler of its own. */
   private void inSteps() {
     Map<String, Object> values = place();
-    String line = String.valueOf(values.get("line"));
+    String orderGroup = String.valueOf(values.get("line"));
     if (operation == Operation.UPDATE) {
-      values.put("follows", follows(line("aw_old_line", OLD, "aw_old_key"), line));
+      values.put("follows", follows(orderGroup("aw_old_line", OLD, "aw_old_key"), orderGroup));
     }
     SqlExpression priority = definition.priority();
     if (priority != null) {
@@ -151,10 +151,10 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
 
   private Map<String, Object> place() {
     Map<String, Object> values = new LinkedHashMap<>();
-    String line = line("aw_line", row(), "aw_key");
-    values.put("lane", lane(line));
+    String orderGroup = orderGroup("aw_line", row(), "aw_key");
+    values.put("lane", mailboxId(orderGroup));
     values.put("key_hash", "aw_key");
-    values.put("line", line);
+    values.put("line", orderGroup);
     values.put("depth", DEPTH);
     return values;
   }
@@ -176,7 +176,7 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       sql.line("REPLACE INTO " + ValueStore.COLUMNS);
       sql.line(
           "  VALUES (%s, LAST_INSERT_ID(), %s, %s, %s, aw_state, aw_value);"
-              .formatted(definition.lanes().trigger(), row.equals(OLD), i, keyHash));
+              .formatted(definition.mailboxIds().trigger(), row.equals(OLD), i, keyHash));
     }
   }
 
@@ -200,7 +200,7 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     insert(sql, values);
   }
 
-  private String line(String variable, String row, String keyHash) {
+  private String orderGroup(String variable, String row, String keyHash) {
     SqlExpression orderBy = definition.orderBy();
     if (orderBy == null) {
       return keyHash;
@@ -210,8 +210,9 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     return variable;
   }
 
-  private String lane(String line) {
-    return "%s + %s MOD %s".formatted(definition.lanes().first(), line, definition.lanes().count());
+  private String mailboxId(String orderGroup) {
+    return "%s + %s MOD %s"
+        .formatted(definition.mailboxIds().first(), orderGroup, definition.mailboxIds().count());
   }
 
   /** The whole image or, if it is too large or cannot be made, the key alone. */
@@ -252,8 +253,8 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     return row.equals(OLD) ? "old_image" : "new_image";
   }
 
-  private static String follows(String oldLine, String line) {
-    return "IF(%1$s = %2$s, 0, %1$s)".formatted(oldLine, line);
+  private static String follows(String oldGroup, String orderGroup) {
+    return "IF(%1$s = %2$s, 0, %1$s)".formatted(oldGroup, orderGroup);
   }
 
   private static String ifFits(String bytes, String value) {

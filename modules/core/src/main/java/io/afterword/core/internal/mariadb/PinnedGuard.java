@@ -1,11 +1,11 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.sql.Commit;
-import io.afterword.core.internal.sql.LatestCommits;
-import io.afterword.core.internal.sql.LatestCommits.Proof;
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.WriteGuard;
-import io.afterword.core.internal.sql.WriteGuard.StepBack.Sign;
+import io.afterword.core.internal.jdbc.Commit;
+import io.afterword.core.internal.jdbc.LatestCommits;
+import io.afterword.core.internal.jdbc.LatestCommits.Proof;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.jdbc.WriteGuard;
+import io.afterword.core.internal.jdbc.WriteGuard.StepBack.Sign;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Notices that a database has lost commits. After a failover, a crash or a physical restore,
  * another server process answers. After a logical restore, the {@link RestoreMarker} has been
- * inserted anew, or one of the {@link LatestCommits} is missing.
+ * inserted anew, or one of the {@code LatestCommits} is missing.
  */
 final class PinnedGuard implements WriteGuard {
   /**

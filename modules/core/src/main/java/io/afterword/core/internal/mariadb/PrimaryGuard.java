@@ -1,7 +1,7 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.sql.Session;
-import io.afterword.core.internal.sql.WriteGuard;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.jdbc.WriteGuard;
 import java.sql.SQLException;
 import java.util.function.Consumer;
 

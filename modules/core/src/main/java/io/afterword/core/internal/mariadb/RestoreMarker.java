@@ -1,6 +1,6 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.Set;
 

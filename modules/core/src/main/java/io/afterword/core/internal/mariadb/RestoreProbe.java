@@ -1,8 +1,8 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.sql.Catalog;
-import io.afterword.core.internal.sql.RestoreProgress;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.RestoreProgress;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.afterword.core.internal.mariadb;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.model.Column;
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Definition;
-import io.afterword.core.internal.model.SqlExpression;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.SqlExpression;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -17,15 +17,15 @@ public record CallStore(Dialect dialect) {
    *
    * @param deaths how many JVMs have died during its earlier calls
    */
-  public record Entry(long lane, long seq, int deaths) {}
+  public record Entry(long mailboxId, long seq, int deaths) {}
 
   /** Whether a node has lately gone without giving its lease back. */
   public boolean followsCrash(Session session) throws SQLException {
     return session.number("SELECT COUNT(*) FROM afterword_node n WHERE " + crashed()) > 0;
   }
 
-  /** The deaths of a lane's changes by sequence number. Those that have ended are forgotten. */
-  public Map<Long, Integer> deaths(Session session, long lane) throws SQLException {
+  /** The deaths of a mailbox's changes by sequence number. Those that have ended are forgotten. */
+  public Map<Long, Integer> deaths(Session session, long mailboxId) throws SQLException {
     Map<Long, Integer> deaths = new HashMap<>();
     session.query(
         """
@@ -34,7 +34,7 @@ public record CallStore(Dialect dialect) {
         """
             .formatted(crashed()),
         row -> deaths.put(row.getLong(1), row.getInt(2)),
-        lane);
+        mailboxId);
     if (!deaths.isEmpty()) {
       List<Long> ended =
           session.numbers(
@@ -45,8 +45,8 @@ public record CallStore(Dialect dialect) {
                 OR (c.seq < p.first_open_seq
                   AND NOT EXISTS (SELECT 1 FROM afterword_waiting w WHERE w.lane = c.lane AND w.seq = c.seq)))
               """,
-              lane);
-      delete(session, ended.stream().map(seq -> new Entry(lane, seq, 0)).toList());
+              mailboxId);
+      delete(session, ended.stream().map(seq -> new Entry(mailboxId, seq, 0)).toList());
       ended.forEach(deaths::remove);
     }
     return deaths;
@@ -55,13 +55,15 @@ public record CallStore(Dialect dialect) {
   public void insert(Session session, String node, List<Entry> calls) throws SQLException {
     session.insert(
         dialect.upsert() + " afterword_call (lane, seq, node, deaths)",
-        calls.stream().map(call -> List.of(call.lane(), call.seq(), node, call.deaths())).toList());
+        calls.stream()
+            .map(call -> List.of(call.mailboxId(), call.seq(), node, call.deaths()))
+            .toList());
   }
 
   public void delete(Session session, List<Entry> calls) throws SQLException {
     session.updateEach(
         "DELETE FROM afterword_call WHERE lane = ? AND seq = ?",
-        calls.stream().map(call -> List.of(call.lane(), call.seq())).toList());
+        calls.stream().map(call -> List.of(call.mailboxId(), call.seq())).toList());
   }
 
   /** A node that stops cleanly removes its row. */

@@ -1,9 +1,9 @@
 package io.afterword.core.internal.store;
 
+import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.holdup.Holdups;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;

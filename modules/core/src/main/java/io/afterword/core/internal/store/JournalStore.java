@@ -1,9 +1,9 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.MailboxEvent;
-import io.afterword.core.internal.model.StoredFormat;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.MailboxEvent;
+import io.afterword.core.internal.change.StoredFormat;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -22,16 +22,18 @@ public final class JournalStore {
     void visit(long number, MailboxEvent event) throws SQLException;
   }
 
-  public Optional<MailboxEvent> event(Session session, long lane, long number) throws SQLException {
+  public Optional<MailboxEvent> event(Session session, long mailboxId, long number)
+      throws SQLException {
     return session.first(
         "SELECT event_payload FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?",
         row -> StoredFormat.readEvent(row.getBytes(1)),
-        Lanes.persistenceId(lane),
+        MailboxIds.persistenceId(mailboxId),
         number);
   }
 
   /** Visits a mailbox's events from this number on, holding only a few at a time. */
-  public void scan(Session session, long lane, long from, Visitor visitor) throws SQLException {
+  public void scan(Session session, long mailboxId, long from, Visitor visitor)
+      throws SQLException {
     long next = from;
     List<Map.Entry<Long, MailboxEvent>> page;
     do {
@@ -42,7 +44,7 @@ public final class JournalStore {
               WHERE persistence_id = ? AND sequence_number >= ? ORDER BY sequence_number LIMIT ?
               """,
               row -> Map.entry(row.getLong(1), StoredFormat.readEvent(row.getBytes(2))),
-              Lanes.persistenceId(lane),
+              MailboxIds.persistenceId(mailboxId),
               next,
               PAGE);
       for (Map.Entry<Long, MailboxEvent> entry : page) {
@@ -53,7 +55,7 @@ public final class JournalStore {
   }
 
   /** The sizes of a mailbox's events, from this number on. */
-  public List<StoredSize> sizes(Session session, long lane, long from, int limit)
+  public List<StoredSize> sizes(Session session, long mailboxId, long from, int limit)
       throws SQLException {
     return session.query(
         """
@@ -61,20 +63,20 @@ public final class JournalStore {
         WHERE persistence_id = ? AND sequence_number >= ? ORDER BY persistence_id, sequence_number LIMIT ?
         """,
         row -> new StoredSize(row.getLong(1), row.getLong(2) + ROW_OVERHEAD_BYTES),
-        Lanes.persistenceId(lane),
+        MailboxIds.persistenceId(mailboxId),
         from,
         limit);
   }
 
   /** The number of the event that the latest snapshot includes; 0 if there is none. */
-  public long latestSnapshot(Session session, long lane) throws SQLException {
+  public long latestSnapshot(Session session, long mailboxId) throws SQLException {
     return session.number(
         "SELECT MAX(sequence_number) FROM afterword_snapshot WHERE persistence_id = ?",
-        Lanes.persistenceId(lane));
+        MailboxIds.persistenceId(mailboxId));
   }
 
-  public void dropOldSnapshots(Session session, long lane) throws SQLException {
-    String id = Lanes.persistenceId(lane);
+  public void dropOldSnapshots(Session session, long mailboxId) throws SQLException {
+    String id = MailboxIds.persistenceId(mailboxId);
     List<Long> numbers =
         session.numbers(
             "SELECT sequence_number FROM afterword_snapshot WHERE persistence_id = ? ORDER BY sequence_number DESC",

@@ -1,7 +1,7 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Layout;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Layout;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Optional;

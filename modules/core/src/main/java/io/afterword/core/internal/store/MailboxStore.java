@@ -1,10 +1,10 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.model.MailboxState;
-import io.afterword.core.internal.model.MailboxState.Progress;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.MailboxState;
+import io.afterword.core.internal.change.MailboxState.Progress;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,32 +20,32 @@ public final class MailboxStore {
     this.dialect = dialect;
   }
 
-  public void create(Session session, Lanes lanes) throws SQLException {
-    List<Long> missing = new ArrayList<>(lanes.all());
+  public void create(Session session, MailboxIds mailboxIds) throws SQLException {
+    List<Long> missing = new ArrayList<>(mailboxIds.all());
     missing.removeAll(
         session.numbers(
             "SELECT lane FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
-            lanes.first(),
-            lanes.last()));
+            mailboxIds.first(),
+            mailboxIds.last()));
     session.insert("INSERT INTO afterword_mailbox (lane)", missing.stream().map(List::of).toList());
   }
 
   /** Raises the epoch, once the transactions of the previous owner have ended, and returns it. */
-  public long activate(Session session, long lane, String node) throws SQLException {
+  public long activate(Session session, long mailboxId, String node) throws SQLException {
     session.update(
         dialect.waiting("UPDATE afterword_mailbox SET epoch = epoch + 1, node = ? WHERE lane = ?"),
         node,
-        lane);
-    return session.number("SELECT epoch FROM afterword_mailbox WHERE lane = ?", lane);
+        mailboxId);
+    return session.number("SELECT epoch FROM afterword_mailbox WHERE lane = ?", mailboxId);
   }
 
-  /** The lanes' epochs, which then cannot change until the transaction ends. */
-  public Map<Long, Long> fence(Session session, Collection<Long> lanes) throws SQLException {
+  /** The mailboxes' epochs, which then cannot change until the transaction ends. */
+  public Map<Long, Long> fence(Session session, Collection<Long> mailboxIds) throws SQLException {
     return session.checkWritableIn(
-        writable -> fence(session, lanes, writable), epochs -> !epochs.isEmpty());
+        writable -> fence(session, mailboxIds, writable), epochs -> !epochs.isEmpty());
   }
 
-  private Map<Long, Long> fence(Session session, Collection<Long> lanes, String condition)
+  private Map<Long, Long> fence(Session session, Collection<Long> mailboxIds, String condition)
       throws SQLException {
     Map<Long, Long> epochs = new HashMap<>();
     session.query(
@@ -53,32 +53,32 @@ public final class MailboxStore {
             "SELECT lane, epoch FROM %s WHERE lane IN %s AND %s ORDER BY lane %s"
                 .formatted(
                     dialect.indexed("afterword_mailbox", "PRIMARY"),
-                    Session.list(lanes),
+                    Session.list(mailboxIds),
                     condition,
                     dialect.shareLock())),
         row -> epochs.put(row.getLong(1), row.getLong(2)));
     return epochs;
   }
 
-  public Progress progress(Session session, long lane) throws SQLException {
+  public Progress progress(Session session, long mailboxId) throws SQLException {
     return session
         .first(
             "SELECT first_open_event, first_open_seq FROM afterword_progress WHERE lane = ?",
             row -> new Progress(row.getLong(1), row.getLong(2)),
-            lane)
+            mailboxId)
         .orElse(MailboxState.empty().progress());
   }
 
-  public void record(Session session, long lane, Progress progress) throws SQLException {
+  public void record(Session session, long mailboxId, Progress progress) throws SQLException {
     if (session.update(
             "UPDATE afterword_progress SET first_open_event = ?, first_open_seq = ? WHERE lane = ?",
             progress.firstOpenEvent(),
             progress.firstOpenSeq(),
-            lane)
+            mailboxId)
         == 0) {
       session.update(
           dialect.upsert() + " afterword_progress VALUES (?, ?, ?)",
-          lane,
+          mailboxId,
           progress.firstOpenEvent(),
           progress.firstOpenSeq());
     }

@@ -1,14 +1,14 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 import java.time.Duration;
 
 /**
- * The running instances. A crew is the set of nodes that may share a trigger: one instance, or one
- * cluster. It keeps its triggers while any of its nodes has been seen within the lease.
+ * The running instances. An owner group is the set of nodes that may share a trigger: one instance,
+ * or one cluster. It keeps its triggers while any of its nodes has been seen within the lease.
  */
 public final class NodeStore {
   public static final Duration LEASE = Duration.ofSeconds(5);
@@ -27,7 +27,7 @@ public final class NodeStore {
     return "ABS(%s.seen_at - %s) < %s".formatted(alias, dialect.now(), Micros.of(LEASE));
   }
 
-  public void beat(Session session, String node, String crew) throws SQLException {
+  public void beat(Session session, String node, String ownerGroup) throws SQLException {
     String renew = "UPDATE afterword_node SET seen_at = " + dialect.now() + " WHERE id = ? AND ";
     if (session.stamp(writable -> session.update(renew + writable, node)) == 0) {
       session.update(
@@ -36,7 +36,7 @@ public final class NodeStore {
               + dialect.now()
               + ")",
           node,
-          crew);
+          ownerGroup);
       for (String gone :
           session.query(
               "SELECT id FROM afterword_node WHERE seen_at - "

@@ -3,10 +3,10 @@ package io.afterword.core.internal.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Note;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Note;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Codes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -16,8 +16,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The notes. They lie in the outbox, to share its ids: lane is minus the key hash, line the
- * trigger's id, operation the fact, key_hash the other key's hash, and new_image the detail.
+ * The notes. They lie in the outbox, to share its ids: mailbox is minus the key hash, order group
+ * the trigger's id, operation the fact, key_hash the other key's hash, and new_image the detail.
  */
 public final class NoteStore {
   /** For more keys than this, it pays to ask first whether there is any note at all. */
@@ -25,11 +25,11 @@ public final class NoteStore {
 
   private static final String SELECT = "SELECT lane, id, operation, key_hash, new_image FROM ";
 
-  private final String byLane;
+  private final String byMailbox;
 
   NoteStore(Dialect dialect) {
 
-    this.byLane = dialect.indexed("afterword_outbox", "PRIMARY");
+    this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
   /** The note's own id is not used. */
@@ -53,7 +53,7 @@ public final class NoteStore {
   /** The id of the latest such note; 0 if there is none. */
   public long latestReordering(Session session, int trigger) throws SQLException {
     return session.number(
-        "SELECT MAX(id) FROM " + byLane + " WHERE lane = ? AND operation = ?",
+        "SELECT MAX(id) FROM " + byMailbox + " WHERE lane = ? AND operation = ?",
         -trigger,
         Codes.of(Note.Fact.REORDERED));
   }
@@ -106,14 +106,14 @@ public final class NoteStore {
   /** A page of a trigger's notes, in the order of the table, after one of them. */
   public List<Note> page(Session session, int trigger, @Nullable Note after, int limit)
       throws SQLException {
-    long lane = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
+    long mailboxId = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
     return session.query(
         SELECT
-            + byLane
+            + byMailbox
             + " WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?",
         NoteStore::note,
-        lane,
-        lane,
+        mailboxId,
+        mailboxId,
         after == null ? 0 : after.id(),
         trigger,
         limit);
@@ -129,7 +129,7 @@ public final class NoteStore {
         "UPDATE afterword_outbox SET new_image = NULL WHERE lane = ? AND id = ?",
         addresses(
             session.query(
-                SELECT + byLane + " WHERE lane < 0 AND line = ? AND key_hash = ?",
+                SELECT + byMailbox + " WHERE lane < 0 AND line = ? AND key_hash = ?",
                 NoteStore::note,
                 trigger,
                 keyHash)));
@@ -139,17 +139,17 @@ public final class NoteStore {
       throws SQLException {
     if (keyHashes.isEmpty()
         || (keyHashes.size() > FEW_KEYS
-            && session.number("SELECT lane FROM " + byLane + " WHERE lane < 0 LIMIT 1") == 0)) {
+            && session.number("SELECT lane FROM " + byMailbox + " WHERE lane < 0 LIMIT 1") == 0)) {
       return Map.of();
     }
     // Lane 0, which a key that could not be hashed would name, is no note.
-    String lanes = Session.list(keyHashes.stream().map(hash -> -hash).toList());
+    String mailboxIds = Session.list(keyHashes.stream().map(hash -> -hash).toList());
     return session
         .query(
             SELECT
-                + byLane
+                + byMailbox
                 + " WHERE lane IN "
-                + lanes
+                + mailboxIds
                 + " AND lane < 0 AND "
                 + condition
                 + " ORDER BY lane, id",

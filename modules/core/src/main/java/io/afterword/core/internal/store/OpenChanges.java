@@ -1,9 +1,9 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.MailboxEvent.Accepted;
-import io.afterword.core.internal.model.MailboxEvent.Settled;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.MailboxEvent.Accepted;
+import io.afterword.core.internal.change.MailboxEvent.Settled;
+import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -28,7 +28,7 @@ public record OpenChanges(Stores stores) {
 
   /** The open changes of one event that pass the filter. */
   public List<Open> of(
-      Session session, long lane, long event, Accepted accepted, Predicate<Captured> filter)
+      Session session, long mailboxId, long event, Accepted accepted, Predicate<Captured> filter)
       throws SQLException {
     List<Open> open = new ArrayList<>();
     long seq = accepted.firstSeq();
@@ -41,28 +41,30 @@ public record OpenChanges(Stores stores) {
     if (!open.isEmpty()) {
       long first = open.get(0).seq();
       long last = open.get(open.size() - 1).seq();
-      Set<Long> elsewhere = new HashSet<>(stores.waiting().seqsBetween(session, lane, first, last));
-      elsewhere.addAll(stores.runs().seqsBetween(session, lane, first, last));
+      Set<Long> elsewhere =
+          new HashSet<>(stores.waiting().seqsBetween(session, mailboxId, first, last));
+      elsewhere.addAll(stores.runs().seqsBetween(session, mailboxId, first, last));
       open.removeIf(change -> elsewhere.contains(change.seq()));
     }
     return open;
   }
 
   /**
-   * A lane's open changes that pass the filter, in order. To find all pending changes, look in the
-   * outbox, then here, then in waiting: that is the way they move, so none is missed.
+   * A mailbox's open changes that pass the filter, in order. To find all pending changes, look in
+   * the outbox, then here, then in waiting: that is the way they move, so none is missed.
    */
-  public List<Open> in(Session session, long lane, Predicate<Captured> filter) throws SQLException {
+  public List<Open> in(Session session, long mailboxId, Predicate<Captured> filter)
+      throws SQLException {
     Map<Long, List<Open>> byEvent = new LinkedHashMap<>();
     stores
         .journal()
         .scan(
             session,
-            lane,
-            stores.mailboxes().progress(session, lane).firstOpenEvent(),
+            mailboxId,
+            stores.mailboxes().progress(session, mailboxId).firstOpenEvent(),
             (number, event) -> {
               if (event instanceof Accepted accepted) {
-                byEvent.put(number, of(session, lane, number, accepted, filter));
+                byEvent.put(number, of(session, mailboxId, number, accepted, filter));
               } else if (event instanceof Settled settled) {
                 settled.events().forEach(byEvent::remove);
               }

@@ -2,12 +2,12 @@ package io.afterword.core.internal.store;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.PendingChanges.Pending;
+import io.afterword.core.internal.util.Codes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ import java.util.StringJoiner;
 
 /** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
 public final class OutboxStore {
-  /** How many lanes one poll reports at most. */
+  /** How many mailboxes one poll reports at most. */
   public static final int POLL_LIMIT = 64;
 
   private static final String COLUMNS =
@@ -33,28 +33,28 @@ public final class OutboxStore {
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
 
-  /** See {@link Captured#isInsert}. */
+  /** See {@code Captured#isInsert}. */
   private static final String INSERTS =
       "operation = %s AND origin = %s AND remark < %s"
           .formatted(
               Codes.of(Operation.INSERT), Codes.of(Origin.LIVE), Codes.of(Captured.Remark.RECHECK));
 
   private final Dialect dialect;
-  private final String byLane;
+  private final String byMailbox;
 
   OutboxStore(Dialect dialect) {
     this.dialect = dialect;
-    this.byLane = dialect.indexed("afterword_outbox", "PRIMARY");
+    this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
   /**
-   * The front of a lane.
+   * The front of a mailbox.
    *
    * @param more whether a limit cut it short
    */
   public record Batch(List<Captured> changes, boolean more) {}
 
-  public static void insert(Session session, Lanes lanes, List<Captured> changes)
+  public static void insert(Session session, MailboxIds mailboxIds, List<Captured> changes)
       throws SQLException {
     session.insertInBulk(
         "INSERT INTO afterword_outbox (lane, " + COLUMNS + ", old_image, new_image)",
@@ -62,14 +62,14 @@ public final class OutboxStore {
             .map(
                 c ->
                     Arrays.<Object>asList(
-                        lanes.of(c.line()),
+                        mailboxIds.of(c.orderGroup()),
                         c.capturedAt(),
                         Codes.of(c.operation()),
                         Codes.of(c.origin()),
                         Codes.of(c.remark()),
                         c.layout(),
                         c.keyHash(),
-                        c.line(),
+                        c.orderGroup(),
                         c.follows(),
                         c.position(),
                         c.priority(),
@@ -81,30 +81,38 @@ public final class OutboxStore {
             .toList());
   }
 
-  /** Whether no lane of any trigger has a change. */
+  /** Whether no mailbox of any trigger has a change. */
   public boolean isEmpty(Session session) throws SQLException {
-    return session.number("SELECT lane FROM " + byLane + " WHERE lane > 0 LIMIT 1") == 0;
+    return session.number("SELECT lane FROM " + byMailbox + " WHERE lane > 0 LIMIT 1") == 0;
   }
 
-  /** Some of these sorted lanes that have changes, at a cost that does not grow with a backlog. */
-  public List<Long> poll(Session session, List<Long> lanes) throws SQLException {
+  /**
+   * Some of these sorted mailboxes that have changes, at a cost that does not grow with a backlog.
+   */
+  public List<Long> poll(Session session, List<Long> mailboxIds) throws SQLException {
     StringJoiner ranges = new StringJoiner(" OR ");
-    for (int first = 0, last = 0; last < lanes.size(); last++) {
-      if (last + 1 == lanes.size() || lanes.get(last + 1) != lanes.get(last) + 1) {
-        ranges.add("lane BETWEEN " + lanes.get(first) + " AND " + lanes.get(last));
+    for (int first = 0, last = 0; last < mailboxIds.size(); last++) {
+      if (last + 1 == mailboxIds.size() || mailboxIds.get(last + 1) != mailboxIds.get(last) + 1) {
+        ranges.add("lane BETWEEN " + mailboxIds.get(first) + " AND " + mailboxIds.get(last));
         first = last + 1;
       }
     }
     return session.numbers(
-        "SELECT lane FROM " + byLane + " WHERE " + ranges + " ORDER BY lane LIMIT " + POLL_LIMIT);
+        "SELECT lane FROM "
+            + byMailbox
+            + " WHERE "
+            + ranges
+            + " ORDER BY lane LIMIT "
+            + POLL_LIMIT);
   }
 
   /**
    * Reads the oldest changes within both limits, and at least one. Images above the average that
    * the limits allow are left for a second query, so that nothing unexpected fills the heap.
    */
-  public Batch read(Session session, long lane, int maxCount, long maxBytes) throws SQLException {
-    List<Entry> front = select(session, lane, "id > 0", maxCount, maxBytes / maxCount);
+  public Batch read(Session session, long mailboxId, int maxCount, long maxBytes)
+      throws SQLException {
+    List<Entry> front = select(session, mailboxId, "id > 0", maxCount, maxBytes / maxCount);
     List<Long> large = new ArrayList<>();
     int count = 0;
     for (long bytes = 0; count < front.size(); count++) {
@@ -119,7 +127,7 @@ public final class OutboxStore {
     }
     Map<Long, Captured> whole = new HashMap<>();
     if (!large.isEmpty()) {
-      select(session, lane, "id IN " + Session.list(large), maxCount, Long.MAX_VALUE)
+      select(session, mailboxId, "id IN " + Session.list(large), maxCount, Long.MAX_VALUE)
           .forEach(entry -> whole.put(entry.change().outboxId(), entry.change()));
     }
     List<Captured> changes =
@@ -136,53 +144,53 @@ public final class OutboxStore {
   }
 
   /** Removes changes that the journal has. The time spares new rows, should ids have restarted. */
-  public void delete(Session session, long lane, List<Long> ids, long latestCapture)
+  public void delete(Session session, long mailboxId, List<Long> ids, long latestCapture)
       throws SQLException {
     dialect.deleteByIds(
-        session, "afterword_outbox", lane, "id", ids, "t.captured_at <= " + latestCapture);
+        session, "afterword_outbox", mailboxId, "id", ids, "t.captured_at <= " + latestCapture);
   }
 
   /** The same for a large batch. It is quicker, but fails if a writer has a change among these. */
-  public void deleteRun(Session session, long lane, List<Long> ids, long latestCapture)
+  public void deleteRun(Session session, long mailboxId, List<Long> ids, long latestCapture)
       throws SQLException {
     dialect.deleteRunOfIds(
-        session, "afterword_outbox", lane, ids, "t.captured_at <= " + latestCapture);
+        session, "afterword_outbox", mailboxId, ids, "t.captured_at <= " + latestCapture);
   }
 
-  /** The highest priority in a lane; {@link Long#MIN_VALUE} if it is empty. */
-  public long highestPriority(Session session, long lane) throws SQLException {
+  /** The highest priority in a mailbox; {@link Long#MIN_VALUE} if it is empty. */
+  public long highestPriority(Session session, long mailboxId) throws SQLException {
     return session
         .first(
-            "SELECT MAX(priority) FROM " + byLane + " WHERE lane = ? HAVING COUNT(*) > 0",
+            "SELECT MAX(priority) FROM " + byMailbox + " WHERE lane = ? HAVING COUNT(*) > 0",
             row -> row.getLong(1),
-            lane)
+            mailboxId)
         .orElse(Long.MIN_VALUE);
   }
 
-  /** The oldest change below an id, of each of these keys in each line. */
-  List<Pending> oldestOfKeys(Session session, List<Long> lanes, Set<Long> keyHashes, long below)
-      throws SQLException {
+  /** The oldest change below an id, of each of these keys in each order group. */
+  List<Pending> oldestOfKeys(
+      Session session, List<Long> mailboxIds, Set<Long> keyHashes, long below) throws SQLException {
     return session.query(
         "SELECT MIN(id), key_hash, line FROM %s WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line"
-            .formatted(byLane, Session.list(lanes), Session.list(keyHashes)),
+            .formatted(byMailbox, Session.list(mailboxIds), Session.list(keyHashes)),
         OutboxStore::pending,
         below);
   }
 
-  /** The live inserts at these keys above an id. It reads all of the lanes above that id. */
-  public List<Pending> inserts(Session session, Lanes lanes, Set<Long> keyHashes, long above)
-      throws SQLException {
+  /** The live inserts at these keys above an id. It reads all of the mailboxes above that id. */
+  public List<Pending> inserts(
+      Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above) throws SQLException {
     return session.query(
         "SELECT id, key_hash, line FROM %s WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s"
-            .formatted(byLane, Session.list(lanes.all()), INSERTS, Session.list(keyHashes)),
+            .formatted(byMailbox, Session.list(mailboxIds.all()), INSERTS, Session.list(keyHashes)),
         OutboxStore::pending,
         above);
   }
 
-  boolean anyBelow(Session session, Lanes lanes, long id) throws SQLException {
+  boolean anyBelow(Session session, MailboxIds mailboxIds, long id) throws SQLException {
     return session.number(
             "SELECT 1 FROM %s WHERE lane IN %s AND id < ? LIMIT 1"
-                .formatted(byLane, Session.list(lanes.all())),
+                .formatted(byMailbox, Session.list(mailboxIds.all())),
             id)
         == 1;
   }
@@ -205,15 +213,16 @@ public final class OutboxStore {
     session.update(dialect.upsert() + " afterword_outbox (lane, id) VALUES (0, ?)", id);
   }
 
-  private List<Entry> select(Session session, long lane, String condition, int limit, long maxEach)
+  private List<Entry> select(
+      Session session, long mailboxId, String condition, int limit, long maxEach)
       throws SQLException {
     String sql =
         """
         SELECT id, %1$s, CASE WHEN %2$s <= %3$s THEN old_image END, CASE WHEN %2$s <= %3$s THEN new_image END, %2$s
         FROM %4$s WHERE lane = ? AND %5$s ORDER BY lane, id LIMIT %6$s
         """
-            .formatted(COLUMNS, WEIGHT, maxEach, byLane, condition, limit);
-    return session.query(sql, row -> new Entry(change(row), row.getLong(17)), lane);
+            .formatted(COLUMNS, WEIGHT, maxEach, byMailbox, condition, limit);
+    return session.query(sql, row -> new Entry(change(row), row.getLong(17)), mailboxId);
   }
 
   /** Reads a row of {@link #SELECT}. One call of the driver in a loop is quicker to compile. */

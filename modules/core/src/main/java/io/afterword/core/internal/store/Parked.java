@@ -1,7 +1,7 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Result;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Result;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param result an update that is ready to be applied
  */
 public record Parked(
-    long lane,
+    long mailboxId,
     long seq,
     State state,
     long dueAt,
@@ -32,11 +32,11 @@ public record Parked(
   /** How the error begins of a dead letter whose result waits for an operator. */
   public static final String WITHHELD = "The result was not written, since ";
 
-  /** A parked change's place in its line. */
+  /** A parked change's place in its order group. */
   public enum State {
-    /** After an earlier change of its line. */
+    /** After an earlier change of its order group. */
     BEHIND,
-    /** First in its line, and runs at its due time. */
+    /** First in its order group, and runs at its due time. */
     FIRST,
     DEAD
   }

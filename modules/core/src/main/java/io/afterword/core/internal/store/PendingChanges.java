@@ -1,8 +1,8 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,28 +15,35 @@ import org.jspecify.annotations.Nullable;
  * Finds changes that have not ended. It looks in the outbox, then in the journal, then in the
  * waiting table: that is the way they move, so none is missed.
  */
-public record PendingChanges(Stores stores, Lanes lanes) {
+public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
 
   /** A pending change. */
-  public record Pending(long outboxId, long keyHash, long line) {
+  public record Pending(long outboxId, long keyHash, long orderGroup) {
     static Pending of(Captured change) {
-      return new Pending(change.outboxId(), change.keyHash(), change.line());
+      return new Pending(change.outboxId(), change.keyHash(), change.orderGroup());
     }
   }
 
   /**
-   * Pending changes of these keys below an outbox id; at least the oldest in each line.
+   * Pending changes of these keys below an outbox id; at least the oldest in each order group.
    *
-   * @param lines the only lines to look in; null for all, which reads the whole waiting table
+   * @param orderGroups the only order groups to look in; null for all, which reads the whole
+   *     waiting table
    */
   public List<Pending> oldestOfKeys(
-      Session session, Set<Long> keyHashes, @Nullable Set<Long> lines, long below, boolean withDead)
+      Session session,
+      Set<Long> keyHashes,
+      @Nullable Set<Long> orderGroups,
+      long below,
+      boolean withDead)
       throws SQLException {
     if (keyHashes.isEmpty()) {
       return List.of();
     }
     List<Long> among =
-        lines == null ? lanes.all() : lines.stream().map(lanes::of).distinct().sorted().toList();
+        orderGroups == null
+            ? mailboxIds.all()
+            : orderGroups.stream().map(mailboxIds::of).distinct().sorted().toList();
     List<Pending> found =
         new ArrayList<>(stores.outbox().oldestOfKeys(session, among, keyHashes, below));
     found.addAll(
@@ -44,7 +51,8 @@ public record PendingChanges(Stores stores, Lanes lanes) {
             session,
             among,
             change -> change.outboxId() < below && keyHashes.contains(change.keyHash())));
-    found.addAll(waiting().oldestOfKeys(session, lanes, lines, keyHashes, below, withDead));
+    found.addAll(
+        waiting().oldestOfKeys(session, mailboxIds, orderGroups, keyHashes, below, withDead));
     return found;
   }
 
@@ -52,33 +60,33 @@ public record PendingChanges(Stores stores, Lanes lanes) {
   public List<Pending> inserts(Session session, Set<Long> keyHashes, long above)
       throws SQLException {
     List<Pending> found =
-        new ArrayList<>(stores.outbox().inserts(session, lanes, keyHashes, above));
+        new ArrayList<>(stores.outbox().inserts(session, mailboxIds, keyHashes, above));
     found.addAll(
         open(
             session,
-            lanes.all(),
+            mailboxIds.all(),
             change ->
                 change.isInsert()
                     && change.outboxId() > above
                     && keyHashes.contains(change.keyHash())));
-    found.addAll(waiting().inserts(session, lanes, keyHashes, above));
+    found.addAll(waiting().inserts(session, mailboxIds, keyHashes, above));
     return found;
   }
 
   /** Whether any change below an outbox id is pending. */
   public boolean anyBelow(Session session, long id, boolean withDead) throws SQLException {
-    return stores.outbox().anyBelow(session, lanes, id)
-        || !open(session, lanes.all(), change -> change.outboxId() < id).isEmpty()
-        || waiting().anyBelow(session, lanes, id, withDead);
+    return stores.outbox().anyBelow(session, mailboxIds, id)
+        || !open(session, mailboxIds.all(), change -> change.outboxId() < id).isEmpty()
+        || waiting().anyBelow(session, mailboxIds, id, withDead);
   }
 
   /**
-   * The highest outbox id of each row's live changes that are parked or dead, in these lines or
-   * any.
+   * The highest outbox id of each row's live changes that are parked or dead, in these order groups
+   * or any.
    */
   public Map<String, Long> latestParked(
-      Session session, Set<String> rowKeys, @Nullable Set<Long> lines) throws SQLException {
-    return waiting().latestLive(session, lanes, rowKeys, lines);
+      Session session, Set<String> rowKeys, @Nullable Set<Long> orderGroups) throws SQLException {
+    return waiting().latestLive(session, mailboxIds, rowKeys, orderGroups);
   }
 
   private WaitingSearch waiting() {
@@ -88,9 +96,9 @@ public record PendingChanges(Stores stores, Lanes lanes) {
   private List<Pending> open(Session session, List<Long> among, Predicate<Captured> filter)
       throws SQLException {
     List<Pending> found = new ArrayList<>();
-    for (long lane : among) {
+    for (long mailboxId : among) {
       new OpenChanges(stores)
-          .in(session, lane, filter)
+          .in(session, mailboxId, filter)
           .forEach(open -> found.add(Pending.of(open.change())));
     }
     return found;

@@ -3,11 +3,11 @@ package io.afterword.core.internal.store;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Lanes;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.util.Codes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -34,7 +34,7 @@ public final class RunStore {
 
   /** A run to record. What was written is {@link Result#excerpt}. */
   public record Entry(
-      long lane,
+      long mailboxId,
       long seq,
       long event,
       String rowKey,
@@ -47,7 +47,7 @@ public final class RunStore {
 
   /** A failed attempt to record. Its stack trace is stored after the one line of its error. */
   public record Failure(
-      long lane, long seq, long failedAt, int attempt, String error, @Nullable String trace) {
+      long mailboxId, long seq, long failedAt, int attempt, String error, @Nullable String trace) {
     String text() {
       return trace == null ? error : error + "\n" + trace;
     }
@@ -61,7 +61,7 @@ public final class RunStore {
             .map(
                 r ->
                     Arrays.<Object>asList(
-                        r.lane(),
+                        r.mailboxId(),
                         r.seq(),
                         r.rowKey(),
                         r.change().outboxId(),
@@ -78,33 +78,34 @@ public final class RunStore {
             .toList());
   }
 
-  public void summarize(Session session, long lane, long seq, String summary) throws SQLException {
+  public void summarize(Session session, long mailboxId, long seq, String summary)
+      throws SQLException {
     session.update(
-        "UPDATE afterword_run SET summary = ? WHERE lane = ? AND seq = ?", summary, lane, seq);
+        "UPDATE afterword_run SET summary = ? WHERE lane = ? AND seq = ?", summary, mailboxId, seq);
   }
 
   public void insertFailures(Session session, List<Failure> failures) throws SQLException {
     session.insert(
         dialect.upsert() + " afterword_attempt (lane, seq, failed_at, attempt, error)",
         failures.stream()
-            .map(f -> List.of(f.lane(), f.seq(), f.failedAt(), f.attempt(), f.text()))
+            .map(f -> List.of(f.mailboxId(), f.seq(), f.failedAt(), f.attempt(), f.text()))
             .toList());
   }
 
   /** How those of these changes ended that have. */
-  public Map<Long, RunStatus> statuses(Session session, long lane, Collection<Long> seqs)
+  public Map<Long, RunStatus> statuses(Session session, long mailboxId, Collection<Long> seqs)
       throws SQLException {
     Map<Long, RunStatus> statuses = new HashMap<>();
     session.query(
         "SELECT seq, status FROM afterword_run WHERE lane = ? AND seq IN " + Session.list(seqs),
         row -> statuses.put(row.getLong(1), Codes.read(RunStatus.class, row.getInt(2))),
-        lane);
+        mailboxId);
     return statuses;
   }
 
-  /** By number, the keys of a lane's runs whose events the journal no longer has. */
+  /** By number, the keys of a mailbox's runs whose events the journal no longer has. */
   public NavigableMap<Long, String> keysWithoutEvent(
-      Session session, long lane, long after, int limit) throws SQLException {
+      Session session, long mailboxId, long after, int limit) throws SQLException {
     NavigableMap<Long, String> keys = new TreeMap<>();
     session.query(
         """
@@ -113,44 +114,47 @@ public final class RunStore {
         ORDER BY lane, seq LIMIT ?
         """,
         row -> keys.put(row.getLong(1), row.getString(2)),
-        lane,
+        mailboxId,
         after,
-        Lanes.persistenceId(lane),
+        MailboxIds.persistenceId(mailboxId),
         limit);
     return keys;
   }
 
-  /** The latest time of capture among a lane's runs that retention has removed; 0 if none. */
-  public long prunedUntil(Session session, long lane) throws SQLException {
-    return session.number("SELECT captured_at FROM afterword_pruned WHERE lane = ?", lane);
+  /** The latest time of capture among a mailbox's runs that retention has removed; 0 if none. */
+  public long prunedUntil(Session session, long mailboxId) throws SQLException {
+    return session.number("SELECT captured_at FROM afterword_pruned WHERE lane = ?", mailboxId);
   }
 
-  /** The same over all of a trigger's lanes. */
-  public long prunedUntil(Session session, Lanes lanes) throws SQLException {
+  /** The same over all of a trigger's mailboxes. */
+  public long prunedUntil(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
         "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?",
-        lanes.first(),
-        lanes.last());
+        mailboxIds.first(),
+        mailboxIds.last());
   }
 
   /** The sequence numbers from {@code first} to {@code last} that have a run. */
-  public List<Long> seqsBetween(Session session, long lane, long first, long last)
+  public List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
     return session.numbers(
-        "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?", lane, first, last);
+        "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?",
+        mailboxId,
+        first,
+        last);
   }
 
   /**
-   * The outbox id of the last change of a row that ended in this lane, replays and excluded ones
+   * The outbox id of the last change of a row that ended in this mailbox, replays and excluded ones
    * aside; 0 if there is none.
    */
-  public long latestOutboxId(Session session, long lane, String rowKey) throws SQLException {
+  public long latestOutboxId(Session session, long mailboxId, String rowKey) throws SQLException {
     return session.number(
         "SELECT outbox_id FROM %s WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1"
             .formatted(
                 dialect.indexed("afterword_run", "afterword_run_key"), NOT_REPLAYED, NOT_EXCLUDED),
         rowKey,
-        lane);
+        mailboxId);
   }
 
   /**
@@ -160,14 +164,14 @@ public final class RunStore {
    */
   public record Done(long any, long effect) {}
 
-  /** For each of these rows that has such a run, in whichever lane. */
-  public Map<String, Done> latestDone(Session session, Lanes lanes, Set<String> rowKeys)
+  /** For each of these rows that has such a run, in whichever mailbox. */
+  public Map<String, Done> latestDone(Session session, MailboxIds mailboxIds, Set<String> rowKeys)
       throws SQLException {
     Map<String, Done> latest = new HashMap<>();
     if (!rowKeys.isEmpty()) {
       session.query(
           "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
-              .formatted(ofRows(lanes, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
+              .formatted(ofRows(mailboxIds, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
           row -> latest.put(row.getString(1), new Done(row.getLong(2), row.getLong(3))),
           rowKeys.toArray());
     }
@@ -175,11 +179,11 @@ public final class RunStore {
   }
 
   /** Whether any of a trigger's latest runs was done by something other than a column update. */
-  public boolean showEffects(Session session, Lanes lanes) throws SQLException {
+  public boolean showEffects(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
             "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL",
-            lanes.first(),
-            lanes.last(),
+            mailboxIds.first(),
+            mailboxIds.last(),
             Codes.of(RunStatus.DONE),
             Codes.of(Operation.DELETE))
         > 0;
@@ -187,12 +191,15 @@ public final class RunStore {
 
   /** The outbox ids of these rows' live inserts that have ended, above an id. */
   public Map<String, List<Long>> inserts(
-      Session session, Lanes lanes, Set<String> rowKeys, long above) throws SQLException {
+      Session session, MailboxIds mailboxIds, Set<String> rowKeys, long above) throws SQLException {
     Map<String, List<Long>> inserts = new HashMap<>();
     session.query(
         "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s"
             .formatted(
-                ofRows(lanes, rowKeys), above, Codes.of(Operation.INSERT), Codes.of(Origin.LIVE)),
+                ofRows(mailboxIds, rowKeys),
+                above,
+                Codes.of(Operation.INSERT),
+                Codes.of(Origin.LIVE)),
         row ->
             inserts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getLong(2)),
         rowKeys.toArray());
@@ -202,14 +209,14 @@ public final class RunStore {
   /**
    * The outbox id of each of these rows' latest run, but for backfills that ended before any call.
    */
-  public Map<String, Long> latestHandled(Session session, Lanes lanes, Set<String> rowKeys)
-      throws SQLException {
+  public Map<String, Long> latestHandled(
+      Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
     Map<String, Long> latest = new HashMap<>();
     if (!rowKeys.isEmpty()) {
       session.query(
           "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
               .formatted(
-                  ofRows(lanes, rowKeys),
+                  ofRows(mailboxIds, rowKeys),
                   NOT_EXCLUDED,
                   Codes.of(Origin.BACKFILL),
                   Codes.of(RunStatus.DEAD)),
@@ -220,52 +227,56 @@ public final class RunStore {
   }
 
   /** The latest time of capture among these rows' runs; 0 if they have none. */
-  public long latestCapture(Session session, Lanes lanes, Set<String> rowKeys) throws SQLException {
-    return session.number("SELECT MAX(captured_at) " + ofRows(lanes, rowKeys), rowKeys.toArray());
+  public long latestCapture(Session session, MailboxIds mailboxIds, Set<String> rowKeys)
+      throws SQLException {
+    return session.number(
+        "SELECT MAX(captured_at) " + ofRows(mailboxIds, rowKeys), rowKeys.toArray());
   }
 
   /** Whether any run has lost its key, as that of a forgotten row has. */
-  public boolean anyWithoutKey(Session session, Lanes lanes) throws SQLException {
-    return session.number("SELECT 1 " + ofRows(lanes, Set.of("")) + " LIMIT 1", "") == 1;
+  public boolean anyWithoutKey(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number("SELECT 1 " + ofRows(mailboxIds, Set.of("")) + " LIMIT 1", "") == 1;
   }
 
-  /** The highest {@link #latestOutboxId} over all lanes, for each of these rows that has a run. */
-  public Map<String, Long> latestOutboxIds(Session session, Lanes lanes, Set<String> rowKeys)
-      throws SQLException {
-    Map<Long, List<Long>> seqsByLane = new HashMap<>();
+  /**
+   * The highest {@link #latestOutboxId} over all mailboxes, for each of these rows that has a run.
+   */
+  public Map<String, Long> latestOutboxIds(
+      Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
+    Map<Long, List<Long>> seqsByMailbox = new HashMap<>();
     session.query(
-        "SELECT lane, MAX(seq) " + ofRows(lanes, rowKeys) + " GROUP BY row_key, lane",
+        "SELECT lane, MAX(seq) " + ofRows(mailboxIds, rowKeys) + " GROUP BY row_key, lane",
         row ->
-            seqsByLane
-                .computeIfAbsent(row.getLong(1), lane -> new ArrayList<>())
+            seqsByMailbox
+                .computeIfAbsent(row.getLong(1), mailboxId -> new ArrayList<>())
                 .add(row.getLong(2)),
         rowKeys.toArray());
     Map<String, Long> latest = new HashMap<>();
-    for (Map.Entry<Long, List<Long>> lane : seqsByLane.entrySet()) {
+    for (Map.Entry<Long, List<Long>> mailboxId : seqsByMailbox.entrySet()) {
       List<String> replayed = new ArrayList<>();
       session.query(
           "SELECT row_key, outbox_id, origin, status FROM afterword_run WHERE lane = ? AND seq IN "
-              + Session.list(lane.getValue()),
+              + Session.list(mailboxId.getValue()),
           row ->
               row.getInt(3) == Codes.of(Origin.REPLAY)
                       || row.getInt(4) == Codes.of(RunStatus.EXCLUDED)
                   ? replayed.add(row.getString(1))
                   : latest.merge(row.getString(1), row.getLong(2), Math::max),
-          lane.getKey());
+          mailboxId.getKey());
       for (String rowKey : replayed) {
-        latest.merge(rowKey, latestOutboxId(session, lane.getKey(), rowKey), Math::max);
+        latest.merge(rowKey, latestOutboxId(session, mailboxId.getKey(), rowKey), Math::max);
       }
     }
     return latest;
   }
 
   /** FROM and WHERE, with a placeholder for each key. */
-  private String ofRows(Lanes lanes, Set<String> rowKeys) {
+  private String ofRows(MailboxIds mailboxIds, Set<String> rowKeys) {
     return "FROM %s WHERE row_key IN %s AND lane BETWEEN %s AND %s"
         .formatted(
             dialect.indexed("afterword_run", "afterword_run_key"),
             Session.marks(rowKeys.size()),
-            lanes.first(),
-            lanes.last());
+            mailboxIds.first(),
+            mailboxIds.last());
   }
 }

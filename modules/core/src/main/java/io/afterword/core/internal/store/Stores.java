@@ -1,7 +1,7 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.sql.Database;
-import io.afterword.core.internal.sql.Dialect;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.dialect.Dialect;
 
 /** The stores of one database. */
 public record Stores(

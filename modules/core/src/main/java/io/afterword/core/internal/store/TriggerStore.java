@@ -1,9 +1,9 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
@@ -23,14 +23,15 @@ public final class TriggerStore {
   /**
    * What an engine reads at every heartbeat.
    *
-   * @param crew the crew that runs the trigger; null if there is none, or its lease has run out
+   * @param ownerGroup the owner group that runs the trigger; null if there is none, or its lease
+   *     has run out
    * @param revision raised to make mailboxes look at the waiting table again
    * @param generation raised to make mailboxes finish their calls, stop, and recover afresh
    */
   public record Control(
       int id,
       String name,
-      @Nullable String crew,
+      @Nullable String ownerGroup,
       boolean paused,
       boolean capturing,
       long revision,
@@ -83,15 +84,16 @@ public final class TriggerStore {
         name);
   }
 
-  /** Takes a trigger unless a live crew has it. */
-  public boolean claim(Session session, int id, String crew) throws SQLException {
+  /** Takes a trigger unless a live owner group has it. */
+  public boolean claim(Session session, int id, String ownerGroup) throws SQLException {
     String sql =
         "UPDATE afterword_trigger t SET crew = ? WHERE id = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
-    return session.update(sql.formatted(NodeStore.alive(dialect, "n")), crew, id) == 1;
+    return session.update(sql.formatted(NodeStore.alive(dialect, "n")), ownerGroup, id) == 1;
   }
 
-  public boolean isRunBy(Session session, int id, String crew) throws SQLException {
-    return session.number("SELECT 1 FROM afterword_trigger WHERE id = ? AND crew = ?", id, crew)
+  public boolean isRunBy(Session session, int id, String ownerGroup) throws SQLException {
+    return session.number(
+            "SELECT 1 FROM afterword_trigger WHERE id = ? AND crew = ?", id, ownerGroup)
         == 1;
   }
 

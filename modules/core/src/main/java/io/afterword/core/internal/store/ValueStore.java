@@ -2,11 +2,11 @@ package io.afterword.core.internal.store;
 
 import io.afterword.Operation;
 import io.afterword.Row;
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.ColumnBytes;
-import io.afterword.core.internal.model.Layout;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.ColumnBytes;
+import io.afterword.core.internal.schema.Layout;
+import io.afterword.core.internal.util.Codes;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Declaration;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -45,7 +45,7 @@ public final class VersionStore {
   }
 
   public void put(Session session, String node, Declaration declaration) throws SQLException {
-    int trigger = declaration.lanes().trigger();
+    int trigger = declaration.mailboxIds().trigger();
     session.update(
         dialect.upsert() + " afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)",
         node,

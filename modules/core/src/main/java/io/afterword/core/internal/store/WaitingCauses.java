@@ -2,9 +2,9 @@ package io.afterword.core.internal.store;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Codes;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -25,7 +25,7 @@ public record WaitingCauses(Dialect dialect) {
       List.of(Kind.UNAVAILABLE, Kind.FAILING, Kind.BLOCKED, Kind.DEAD_LETTERS);
 
   /** The cause of the change that is due last, or of the latest dead letter. */
-  public Optional<String> latest(Session session, Collection<Long> lanes, Kind kind)
+  public Optional<String> latest(Session session, Collection<Long> mailboxIds, Kind kind)
       throws SQLException {
     String prefix = kind == Kind.UNAVAILABLE ? UNAVAILABLE : kind == Kind.BLOCKED ? BLOCKED : "";
     String condition =
@@ -37,11 +37,11 @@ public record WaitingCauses(Dialect dialect) {
     String table = dialect.indexed("afterword_waiting", "afterword_waiting_due");
     return session
         .query(
-            lanes.stream()
+            mailboxIds.stream()
                 .map(
-                    lane ->
+                    mailboxId ->
                         "(SELECT due_at, reason FROM %s WHERE lane = %s AND state = %s AND %s ORDER BY lane DESC, state DESC, due_at DESC LIMIT 1)"
-                            .formatted(table, lane, state, condition))
+                            .formatted(table, mailboxId, state, condition))
                 .collect(joining(" UNION ALL ")),
             row -> Map.entry(row.getLong(1), row.getString(2).substring(prefix.length())))
         .stream()

@@ -1,13 +1,13 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.model.Captured;
-import io.afterword.core.internal.model.Codes;
-import io.afterword.core.internal.model.Micros;
-import io.afterword.core.internal.model.Result;
-import io.afterword.core.internal.model.StoredFormat;
-import io.afterword.core.internal.sql.Dialect;
-import io.afterword.core.internal.sql.Session;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.change.StoredFormat;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.store.Parked.State;
+import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Micros;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +21,10 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Parked changes and dead letters. Only the first change of a line is ever looked for by time. */
+/**
+ * Parked changes and dead letters. Only the first change of an order group is ever looked for by
+ * time.
+ */
 public final class WaitingStore {
   private static final int BEHIND = Codes.of(State.BEHIND);
   private static final int FIRST = Codes.of(State.FIRST);
@@ -29,17 +32,18 @@ public final class WaitingStore {
   private static final String STUB = "SELECT seq, line, state, -precedence, live, weight FROM ";
 
   private final Dialect dialect;
-  private final String byLine;
+  private final String byGroup;
   private final String byDue;
 
   WaitingStore(Dialect dialect) {
     this.dialect = dialect;
-    this.byLine = dialect.indexed("afterword_waiting", "afterword_waiting_line");
+    this.byGroup = dialect.indexed("afterword_waiting", "afterword_waiting_line");
     this.byDue = dialect.indexed("afterword_waiting", "afterword_waiting_due");
   }
 
   /** A parked change without its images. */
-  public record Stub(long seq, long line, State state, int priority, boolean live, int weight) {}
+  public record Stub(
+      long seq, long orderGroup, State state, int priority, boolean live, int weight) {}
 
   public void insert(Session session, List<Parked> parked) throws SQLException {
     session.insert(
@@ -60,11 +64,12 @@ public final class WaitingStore {
         parked.stream().map(WaitingStore::changingValues).toList());
   }
 
-  public void delete(Session session, long lane, Collection<Long> seqs) throws SQLException {
-    dialect.deleteByIds(session, "afterword_waiting", lane, "seq", seqs, "TRUE");
+  public void delete(Session session, long mailboxId, Collection<Long> seqs) throws SQLException {
+    dialect.deleteByIds(session, "afterword_waiting", mailboxId, "seq", seqs, "TRUE");
   }
 
-  public List<Parked> load(Session session, long lane, Collection<Long> seqs) throws SQLException {
+  public List<Parked> load(Session session, long mailboxId, Collection<Long> seqs)
+      throws SQLException {
     return seqs.isEmpty()
         ? List.of()
         : session.query(
@@ -72,114 +77,121 @@ public final class WaitingStore {
                 + Session.list(seqs)
                 + " ORDER BY seq",
             WaitingStore::parked,
-            lane);
+            mailboxId);
   }
 
   /** The sequence numbers from {@code first} to {@code last} that are parked or dead. */
-  public List<Long> seqsBetween(Session session, long lane, long first, long last)
+  public List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
     return session.numbers(
         "SELECT seq FROM afterword_waiting WHERE lane = ? AND seq BETWEEN ? AND ?",
-        lane,
+        mailboxId,
         first,
         last);
   }
 
-  /** Lines' first changes that are due, longest overdue first. */
-  public List<Stub> due(Session session, long lane, long now, int limit) throws SQLException {
+  /** Order groups' first changes that are due, longest overdue first. */
+  public List<Stub> due(Session session, long mailboxId, long now, int limit) throws SQLException {
     return session.query(
         STUB
             + byDue
             + " WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?",
         WaitingStore::stub,
-        lane,
+        mailboxId,
         FIRST,
         now,
         limit);
   }
 
   /** The same, most urgent first. */
-  public List<Stub> dueByPriority(Session session, long lane, long now, int limit)
+  public List<Stub> dueByPriority(Session session, long mailboxId, long now, int limit)
       throws SQLException {
     return session.query(
         STUB
             + dialect.indexed("afterword_waiting", "afterword_waiting_precedence")
             + " WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?",
         WaitingStore::stub,
-        lane,
+        mailboxId,
         FIRST,
         now,
         limit);
   }
 
-  public long nextDue(Session session, long lane, long now) throws SQLException {
+  public long nextDue(Session session, long mailboxId, long now) throws SQLException {
     return session
         .first(
             "SELECT due_at FROM "
                 + byDue
                 + " WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1",
             row -> row.getLong(1),
-            lane,
+            mailboxId,
             FIRST,
             now)
         .orElse(Micros.NEVER);
   }
 
   /**
-   * Whether anything in the lane can hold up a new change. Under strict order a dead letter does.
+   * Whether anything in the mailbox can hold up a new change. Under strict order a dead letter
+   * does.
    */
-  public boolean holdsAny(Session session, long lane, boolean strict) throws SQLException {
+  public boolean holdsAny(Session session, long mailboxId, boolean strict) throws SQLException {
     return session.number(
             "SELECT 1 FROM " + byDue + " WHERE lane = ? AND state <= ? LIMIT 1",
-            lane,
+            mailboxId,
             strict ? DEAD : FIRST)
         == 1;
   }
 
-  /** The first few changes of each line that has any. A long line is skipped over, not scanned. */
+  /**
+   * The first few changes of each order group that has any. A long order group is skipped over, not
+   * scanned.
+   */
   public Map<Long, List<Stub>> fronts(
-      Session session, long lane, Collection<Long> lines, int depth, boolean strict)
+      Session session, long mailboxId, Collection<Long> orderGroups, int depth, boolean strict)
       throws SQLException {
     Map<Long, List<Stub>> fronts = new HashMap<>();
-    Collection<Long> remaining = lines;
+    Collection<Long> remaining = orderGroups;
     while (!remaining.isEmpty()) {
       int limit = remaining.size() * depth + 100;
       List<Stub> stubs =
           session.query(
               STUB
-                  + byLine
+                  + byGroup
                   + " WHERE lane = ? AND line IN "
                   + Session.list(remaining)
                   + " AND state <= ? ORDER BY lane, line, seq LIMIT ?",
               WaitingStore::stub,
-              lane,
+              mailboxId,
               strict ? DEAD : FIRST,
               limit);
       for (Stub stub : stubs) {
-        List<Stub> front = fronts.computeIfAbsent(stub.line(), line -> new ArrayList<>());
+        List<Stub> front =
+            fronts.computeIfAbsent(stub.orderGroup(), orderGroup -> new ArrayList<>());
         if (front.size() < depth) {
           front.add(stub);
         }
       }
-      long reached = stubs.size() < limit ? Long.MAX_VALUE : stubs.get(limit - 1).line();
-      remaining = remaining.stream().filter(line -> line > reached).toList();
+      long reached = stubs.size() < limit ? Long.MAX_VALUE : stubs.get(limit - 1).orderGroup();
+      remaining = remaining.stream().filter(orderGroup -> orderGroup > reached).toList();
     }
     return fronts;
   }
 
   /**
-   * Makes the front of each line its first change, at least as urgent as the priority given for the
-   * line. Whoever removes a line's first change calls this.
+   * Makes the front of each order group its first change, at least as urgent as the priority given
+   * for the order group. Whoever removes an order group's first change calls this.
    */
-  public void promote(Session session, long lane, Map<Long, Integer> lines, boolean strict)
+  public void promote(
+      Session session, long mailboxId, Map<Long, Integer> orderGroups, boolean strict)
       throws SQLException {
     List<List<Object>> promotions = new ArrayList<>();
-    for (List<Stub> front : fronts(session, lane, lines.keySet(), 1, strict).values()) {
+    for (List<Stub> front : fronts(session, mailboxId, orderGroups.keySet(), 1, strict).values()) {
       Stub stub = front.get(0);
-      int priority = Math.max(stub.priority(), lines.getOrDefault(stub.line(), stub.priority()));
+      int priority =
+          Math.max(stub.priority(), orderGroups.getOrDefault(stub.orderGroup(), stub.priority()));
       if (stub.state() == State.BEHIND
           || (stub.state() == State.FIRST && priority > stub.priority())) {
-        promotions.add(List.of(FIRST, -priority, lane, stub.seq()));
+        promotions.add(List.of(FIRST, -priority, mailboxId, stub.seq()));
       }
     }
     session.updateEach(
@@ -187,32 +199,34 @@ public final class WaitingStore {
         promotions);
   }
 
-  /** For changes that were first until an earlier one of their line was parked or revived. */
-  public void demote(Session session, long lane, List<Long> seqs) throws SQLException {
+  /**
+   * For changes that were first until an earlier one of their order group was parked or revived.
+   */
+  public void demote(Session session, long mailboxId, List<Long> seqs) throws SQLException {
     session.updateEach(
         "UPDATE afterword_waiting SET state = ? WHERE lane = ? AND seq = ?",
-        seqs.stream().map(seq -> List.of(BEHIND, lane, seq)).toList());
+        seqs.stream().map(seq -> List.of(BEHIND, mailboxId, seq)).toList());
   }
 
-  /** A page of the lines that have changes behind, with their highest priority. */
-  public NavigableMap<Long, Integer> linesWithFollowers(
-      Session session, long lane, long afterLine, int limit) throws SQLException {
-    NavigableMap<Long, Integer> lines = new TreeMap<>();
+  /** A page of the order groups that have changes behind, with their highest priority. */
+  public NavigableMap<Long, Integer> groupsWithFollowers(
+      Session session, long mailboxId, long afterGroup, int limit) throws SQLException {
+    NavigableMap<Long, Integer> orderGroups = new TreeMap<>();
     session.query(
         "SELECT line, -MIN(precedence) FROM "
-            + byLine
+            + byGroup
             + " WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?",
-        row -> lines.put(row.getLong(1), row.getInt(2)),
-        lane,
-        afterLine,
+        row -> orderGroups.put(row.getLong(1), row.getInt(2)),
+        mailboxId,
+        afterGroup,
         BEHIND,
         limit);
-    return lines;
+    return orderGroups;
   }
 
-  /** Makes dead letters the first of their lines again, with fresh attempts. */
+  /** Makes dead letters the first of their order groups again, with fresh attempts. */
   public void revive(
-      Session session, long lane, List<Long> seqs, Parked.Revival revival, boolean keepResults)
+      Session session, long mailboxId, List<Long> seqs, Parked.Revival revival, boolean keepResults)
       throws SQLException {
     session.update(
         """
@@ -228,12 +242,16 @@ public final class WaitingStore {
                 Session.list(seqs)),
         FIRST,
         Parked.WITHHELD + "%",
-        lane);
+        mailboxId);
   }
 
-  public void explain(Session session, long lane, long seq, String reason) throws SQLException {
+  public void explain(Session session, long mailboxId, long seq, String reason)
+      throws SQLException {
     session.update(
-        "UPDATE afterword_waiting SET reason = ? WHERE lane = ? AND seq = ?", reason, lane, seq);
+        "UPDATE afterword_waiting SET reason = ? WHERE lane = ? AND seq = ?",
+        reason,
+        mailboxId,
+        seq);
   }
 
   /** Reads a row of {@code SELECT *}. */
@@ -279,7 +297,7 @@ public final class WaitingStore {
         p.deferrals(),
         p.reason(),
         result == null ? null : result.toJson(),
-        p.lane(),
+        p.mailboxId(),
         p.seq());
   }
 
@@ -288,7 +306,7 @@ public final class WaitingStore {
     List<@Nullable Object> values = new ArrayList<>(changingValues(p));
     Collections.addAll(
         values,
-        change.line(),
+        change.orderGroup(),
         change.isLive(),
         change.weight(),
         p.rowKey(),

@@ -2,7 +2,7 @@ package io.afterword.core.internal.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.afterword.core.internal.model.Lanes;
+import io.afterword.core.internal.schema.MailboxIds;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -43,32 +43,32 @@ class DivisionTest {
     Random random = new Random(seed);
     for (int round = 0; round < 200; round++) {
       int nodes = 1 + random.nextInt(6);
-      Map<Integer, List<Long>> lanes = new TreeMap<>();
+      Map<Integer, List<Long>> mailboxIds = new TreeMap<>();
       Set<List<Integer>> handlers = new HashSet<>();
       for (int node = 0; node < nodes; node++) {
-        lanes.put(node, new ArrayList<>());
+        mailboxIds.put(node, new ArrayList<>());
       }
       for (int trigger = 1; trigger <= 3; trigger++) {
         for (int i = 0; i < nodes; i++) {
           handlers.add(List.of(random.nextInt(nodes), trigger));
         }
-        new Lanes(trigger, 1 + random.nextInt(20))
+        new MailboxIds(trigger, 1 + random.nextInt(20))
             .all()
-            .forEach(lane -> lanes.get(random.nextInt(nodes)).add(lane));
+            .forEach(mailboxId -> mailboxIds.get(random.nextInt(nodes)).add(mailboxId));
       }
       Spread<Integer> spread =
-          new Spread<>(lanes, (node, trigger) -> handlers.contains(List.of(node, trigger)));
+          new Spread<>(mailboxIds, (node, trigger) -> handlers.contains(List.of(node, trigger)));
 
       Set<Long> moving = spread.misplaced(Set.of());
       assertThat(spread.misplaced(moving)).isEmpty();
-      lanes.values().forEach(own -> own.removeAll(moving));
-      moving.forEach(lane -> lanes.get(spread.home(lane)).add(lane));
+      mailboxIds.values().forEach(own -> own.removeAll(moving));
+      moving.forEach(mailboxId -> mailboxIds.get(spread.home(mailboxId)).add(mailboxId));
 
       assertThat(spread.misplaced(Set.of())).isEmpty();
       for (int trigger = 1; trigger <= 3; trigger++) {
         IntSummaryStatistics able = new IntSummaryStatistics();
         for (int node = 0; node < nodes; node++) {
-          int count = count(lanes.get(node), trigger);
+          int count = count(mailboxIds.get(node), trigger);
           if (spread.canRun().test(node, trigger)) {
             able.accept(count);
           } else {
@@ -80,7 +80,8 @@ class DivisionTest {
     }
   }
 
-  private static int count(List<Long> lanes, int trigger) {
-    return (int) lanes.stream().filter(lane -> Spread.triggerOf(lane) == trigger).count();
+  private static int count(List<Long> mailboxIds, int trigger) {
+    return (int)
+        mailboxIds.stream().filter(mailboxId -> Spread.triggerOf(mailboxId) == trigger).count();
   }
 }

@@ -1,0 +1,197 @@
+package io.afterword.core.internal.admin;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.store.Backlog;
+import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingScope;
+import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Micros;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Throws pending changes away, wherever they are. A mailbox may hold copies in memory and write
+ * them back, so each pass that finds any is followed by a restart of the mailboxes, and another
+ * pass.
+ */
+final class Discarder {
+  private static final int CHUNK = 5000;
+  private static final Duration RESTART_PATIENCE = Duration.ofMinutes(5);
+
+  private final Desk desk;
+  private final Stores stores;
+  private final Declaration declaration;
+
+  /** A bit for each outbox id, since a change on the move is found in two places. */
+  private final Map<Long, BitSet> discarded = new HashMap<>();
+
+  private long found;
+
+  Discarder(Desk desk, Declaration declaration) {
+    this.desk = desk;
+    this.stores = desk.stores();
+    this.declaration = declaration;
+  }
+
+  long count() {
+    return discarded.values().stream().mapToLong(BitSet::cardinality).sum();
+  }
+
+  /** The scope must not take in new changes, or this might never end. */
+  long discardAll(PendingScope scope) {
+    while (pass(scope)) {
+      restartMailboxes();
+    }
+    return count();
+  }
+
+  /** Tells whether it found anything. */
+  boolean pass(PendingScope scope) {
+    long before = found;
+    for (long mailboxId : scope.mailboxIds()) {
+      inOutbox(mailboxId, scope);
+      desk.inMailbox(mailboxId, session -> endOpen(session, mailboxId, scope)).forEach(this::note);
+      inWaiting(mailboxId, scope);
+    }
+    return found > before;
+  }
+
+  /** Waits until every mailbox has finished its calls and recovered, if an engine runs them. */
+  void restartMailboxes() {
+    Map<Long, Long> before = epochs();
+    desk.signal(declaration, "generation = generation + 1");
+    boolean restarted =
+        Desk.waitUntil(
+            RESTART_PATIENCE,
+            () ->
+                desk.control(declaration).ownerGroup() == null
+                    || Collections.disjoint(epochs().entrySet(), before.entrySet()));
+    if (!restarted) {
+      throw new AfterwordException(
+          "The engine of trigger %s is still finishing its calls after %s minutes; repeat the operation"
+              .formatted(declaration.name(), RESTART_PATIENCE.toMinutes()));
+    }
+  }
+
+  /** Ends waiting rows of one mailbox as discarded. The caller holds the mailbox. */
+  void end(Session session, long mailboxId, List<Parked> parked) throws SQLException {
+    if (parked.isEmpty()) {
+      return;
+    }
+    List<Long> seqs = parked.stream().map(Parked::seq).toList();
+    Map<Long, RunStatus> ended = stores.runs().statuses(session, mailboxId, seqs);
+    session.update(
+        "UPDATE afterword_run SET status = ? WHERE lane = ? AND status = ? AND seq IN "
+            + Session.list(seqs),
+        Codes.of(RunStatus.DISCARDED),
+        mailboxId,
+        Codes.of(RunStatus.DEAD));
+    stores
+        .runs()
+        .insert(
+            session,
+            parked.stream()
+                .filter(p -> !ended.containsKey(p.seq()))
+                .map(p -> run(mailboxId, p.seq(), p.event(), p.rowKey(), p.change(), p.attempts()))
+                .toList());
+    stores.waiting().delete(session, mailboxId, seqs);
+    Map<Long, Integer> orderGroups = new HashMap<>();
+    parked.forEach(p -> orderGroups.put(p.change().orderGroup(), Integer.MIN_VALUE));
+    stores
+        .waiting()
+        .promote(session, mailboxId, orderGroups, declaration.has(Declaration.Option.STRICT));
+  }
+
+  private void inOutbox(long mailboxId, PendingScope scope) {
+    String sql =
+        "SELECT id FROM %s WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?"
+            .formatted(new Backlog(stores).outbox(), scope.outbox());
+    for (long reached = 0; ; ) {
+      long after = reached;
+      List<Long> ids = desk.administer(session -> session.numbers(sql, mailboxId, after, CHUNK));
+      if (ids.isEmpty()) {
+        return;
+      }
+      desk.transaction(
+          session -> {
+            stores.outbox().delete(session, mailboxId, ids, Micros.NEVER);
+            return true;
+          });
+      ids.forEach(this::note);
+      reached = ids.get(ids.size() - 1);
+    }
+  }
+
+  private List<Long> endOpen(Session session, long mailboxId, PendingScope scope)
+      throws SQLException {
+    Pictures pictures = new Pictures(stores.layouts(), session);
+    List<RunStore.Entry> runs = new ArrayList<>();
+    for (Open open : new OpenChanges(stores).in(session, mailboxId, scope.test())) {
+      String key = pictures.key(open.change(), open.change().image()).text();
+      runs.add(run(mailboxId, open.seq(), open.event(), key, open.change(), 0));
+    }
+    stores.runs().insert(session, runs);
+    return runs.stream().map(run -> run.change().outboxId()).toList();
+  }
+
+  private void inWaiting(long mailboxId, PendingScope scope) {
+    for (long reached = 0; ; ) {
+      long after = reached;
+      List<Parked> page =
+          desk.inMailbox(
+              mailboxId,
+              session -> {
+                List<Parked> rows =
+                    new Backlog(stores).parkedAfter(session, mailboxId, scope.waiting(), after);
+                end(session, mailboxId, within(scope, rows));
+                return rows;
+              });
+      if (page.isEmpty()) {
+        return;
+      }
+      within(scope, page).forEach(parked -> note(parked.change().outboxId()));
+      reached = page.get(page.size() - 1).seq();
+    }
+  }
+
+  private static List<Parked> within(PendingScope scope, List<Parked> rows) {
+    return rows.stream().filter(parked -> scope.test().test(parked.change())).toList();
+  }
+
+  private RunStore.Entry run(
+      long mailboxId, long seq, long event, String key, Captured change, int attempts) {
+    return new RunStore.Entry(
+        mailboxId, seq, event, key, change, desk.now(), RunStatus.DISCARDED, attempts, null, null);
+  }
+
+  private void note(long outboxId) {
+    found++;
+    discarded.computeIfAbsent(outboxId >> 12, block -> new BitSet()).set((int) (outboxId & 0xFFF));
+  }
+
+  private Map<Long, Long> epochs() {
+    Map<Long, Long> epochs = new HashMap<>();
+    desk.read(
+        session ->
+            session.query(
+                "SELECT lane, epoch FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
+                row -> epochs.put(row.getLong(1), row.getLong(2)),
+                declaration.mailboxIds().first(),
+                declaration.mailboxIds().last()));
+    return epochs;
+  }
+}

@@ -1,0 +1,148 @@
+package io.afterword.core.internal.admin;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.Row;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.ColumnKind;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.schema.WireValues;
+import io.afterword.core.internal.store.PendingScope;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The row that an operator has named.
+ *
+ * @param spellings the texts that its runs may be stored under
+ * @param current its captured and written columns; null if it does not exist
+ */
+public record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row current) {
+  private static final Pattern PART = Pattern.compile("((?:[^,\\\\]++|\\\\.)*+),", Pattern.DOTALL);
+
+  /** The key is given as {@link io.afterword.core.Operations} describes. */
+  public static RowRef find(Desk desk, Declaration declaration, List<Object> given) {
+    Definition definition = desk.fittingPart(declaration);
+    List<Column> columns = definition.table().key();
+    RowKey wire = wire(definition.table(), given);
+    return desk.transaction(
+        session -> {
+          TableScan.Identity identity = desk.scan(definition).identify(session, wire);
+          if (identity.key().parts().contains(null)) {
+            throw malformed(definition.table(), "a value that its column cannot hold");
+          }
+          Row current = reader(desk, definition).read(session, identity.key(), null).orElse(null);
+          // The table may spell the key in another letter case.
+          List<String> parts = new ArrayList<>(identity.key().parts());
+          for (int i = 0; current != null && i < parts.size(); i++) {
+            if (columns.get(i).kind() == ColumnKind.TEXT) {
+              parts.set(i, String.valueOf(current.get(columns.get(i).name())));
+            }
+          }
+          RowKey key = new RowKey(parts);
+          return new RowRef(
+              key,
+              identity.hash(),
+              Set.copyOf(List.of(key.text(), identity.key().text())),
+              current);
+        });
+  }
+
+  /** Reads the columns that a trigger captures and those that it writes. */
+  public static TableRows reader(Desk desk, Definition definition) {
+    return desk.dialect()
+        .rows(
+            new Definition(
+                definition.declaration(),
+                definition.table(),
+                Stream.concat(definition.captured().stream(), definition.writes().stream())
+                    .distinct()
+                    .toList(),
+                definition.watch(),
+                definition.writes(),
+                null,
+                null,
+                null));
+  }
+
+  /** The mailboxes that can hold the row's changes. */
+  List<Long> mailboxIds(Declaration declaration) {
+    MailboxIds mailboxIds = declaration.mailboxIds();
+    return declaration.orderBy().isBlank() ? List.of(mailboxIds.of(hash)) : mailboxIds.all();
+  }
+
+  /** The row's pending changes, up to a time of capture. */
+  PendingScope scope(Declaration declaration, long until, boolean withDeadLetters) {
+    String inTime = "captured_at <= " + until;
+    return new PendingScope(
+        mailboxIds(declaration),
+        inTime + " AND key_hash = " + hash,
+        inTime
+            + (withDeadLetters ? "" : " AND " + PendingScope.NOT_DEAD)
+            + (declaration.orderBy().isBlank() ? " AND line = " + hash : ""),
+        change -> change.keyHash() == hash && change.capturedAt() <= until);
+  }
+
+  static RowKey wire(Table table, List<Object> given) {
+    List<Column> columns = table.key();
+    List<?> values =
+        columns.size() > 1 && given.size() == 1 && given.get(0) instanceof String text
+            ? PART.matcher(text + ",")
+                .results()
+                .map(part -> part.group(1).replaceAll("(?s)\\\\(.)", "$1"))
+                .toList()
+            : given;
+    if (values.size() != columns.size()) {
+      throw malformed(table, values.size() + " values");
+    }
+    try {
+      return new RowKey(
+          IntStream.range(0, columns.size())
+              .mapToObj(i -> wire(columns.get(i), values.get(i)))
+              .toList());
+    } catch (IllegalArgumentException e) {
+      throw malformed(table, "a value of another type. " + e.getMessage());
+    }
+  }
+
+  private static String wire(Column column, Object given) {
+    Object value = given;
+    if (given instanceof String typed && column.kind() != ColumnKind.TEXT) {
+      String text = typed.strip();
+      if (column.kind() == ColumnKind.BINARY) {
+        String digits = text.replaceFirst("^0[xX]", "").replace("-", "");
+        if (!digits.matches("\\p{XDigit}*") || digits.length() % 2 != 0) {
+          throw new IllegalArgumentException("Give " + column.name() + " in hexadecimal");
+        }
+        value = HexFormat.of().parseHex(digits);
+      } else if (column.kind() == ColumnKind.TIMESTAMP && text.matches("\\d{1,12}(\\.\\d{1,9})?")) {
+        value = requireNonNull(ColumnKind.TIMESTAMP.decode(text));
+      } else {
+        value = text;
+      }
+    }
+    return WireValues.encodeKey(column, value);
+  }
+
+  private static IllegalArgumentException malformed(Table table, String found) {
+    return new IllegalArgumentException(
+        "Expected a key of table %s, which is (%s); found %s"
+            .formatted(
+                table.name(),
+                table.key().stream().map(Column::name).collect(joining(", ")),
+                found));
+  }
+}

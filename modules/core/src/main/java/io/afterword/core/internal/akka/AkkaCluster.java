@@ -1,0 +1,215 @@
+package io.afterword.core.internal.akka;
+
+import static java.util.stream.Collectors.toSet;
+
+import akka.actor.AddressFromURIString;
+import akka.actor.CoordinatedShutdown;
+import akka.actor.ExtendedActorSystem;
+import akka.actor.setup.Setup;
+import akka.actor.typed.ActorRef;
+import akka.actor.typed.ActorSystem;
+import akka.actor.typed.javadsl.Behaviors;
+import akka.cluster.Cluster;
+import akka.cluster.Member;
+import akka.cluster.MemberStatus;
+import akka.cluster.sharding.typed.ShardingMessageExtractor;
+import akka.cluster.sharding.typed.javadsl.ClusterSharding;
+import akka.cluster.sharding.typed.javadsl.Entity;
+import akka.cluster.sharding.typed.javadsl.EntityTypeKey;
+import akka.remote.artery.tcp.SSLEngineProviderSetup;
+import com.typesafe.config.Config;
+import com.typesafe.config.ConfigFactory;
+import io.afterword.core.ClusterSettings;
+import io.afterword.core.internal.cluster.Tls;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongFunction;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+
+/** One life of a node in the Akka cluster. Once it is downed, only a new one can join. */
+public final class AkkaCluster implements AutoCloseable {
+  private static final EntityTypeKey<ShardEntity.Command> ENTITY =
+      EntityTypeKey.create(ShardEntity.Command.class, "mailbox");
+  private static final int STOP_SECONDS = 3;
+
+  private final ActorSystem<Void> system;
+  private final Cluster cluster;
+  private final ActorRef<Long> entities;
+
+  /** Decides which side of a partition lives on. */
+  @FunctionalInterface
+  public interface Arbiter {
+    /** True if the side of this incarnation does; the others then never can. */
+    boolean prevail(long incarnation, Set<Long> unreachable);
+  }
+
+  /**
+   * What every incarnation of a node is made from.
+   *
+   * @param handOff how long a mailbox that is to move may take to finish its calls
+   * @param mailboxGroups by mailbox; empty while no mailbox may start here
+   */
+  public record Recipe(
+      ClusterSettings settings,
+      Database database,
+      List<Integer> triggers,
+      Duration handOff,
+      Arbiter arbiter,
+      LongFunction<Optional<MailboxGroup>> mailboxGroups) {}
+
+  /** Opens the port, and joins nothing yet. */
+  public AkkaCluster(Recipe recipe) {
+    ClusterSettings settings = recipe.settings();
+    List<Setup> setups = new ArrayList<>(List.of(new DatabaseLease.Source(recipe.arbiter())));
+    settings
+        .keyFile()
+        .map(file -> new MutualTls(Tls.load(file, settings.keyPassword())))
+        .ifPresent(tls -> setups.add(SSLEngineProviderSetup.create(any -> tls)));
+    system = ActorSystems.start(Behaviors.empty(), recipe.database(), config(recipe), setups);
+    cluster = Cluster.get(system.classicSystem());
+    entities =
+        ClusterSharding.get(system)
+            .init(
+                Entity.of(
+                        ENTITY,
+                        entity ->
+                            ShardEntity.create(
+                                Long.parseLong(entity.getEntityId()), recipe.mailboxGroups()))
+                    .withMessageExtractor(new ByMailbox())
+                    .withStopMessage(new ShardEntity.HandOff())
+                    .withAllocationStrategy(new EvenAllocation(cluster)));
+  }
+
+  static long idOf(Member member) {
+    return member.uniqueAddress().longUid();
+  }
+
+  public long id() {
+    return cluster.selfUniqueAddress().longUid();
+  }
+
+  /** The advertised host and port. */
+  public String address() {
+    return cluster.selfAddress().host().get() + ":" + cluster.selfAddress().port().get();
+  }
+
+  /** The incarnations in this one's cluster; none before it has joined. */
+  public Set<Long> members() {
+    return all().map(AkkaCluster::idOf).collect(toSet());
+  }
+
+  public boolean isUp() {
+    return !isOver() && cluster.selfMember().status().equals(MemberStatus.up());
+  }
+
+  public boolean isOver() {
+    return cluster.isTerminated();
+  }
+
+  /** Starts a cluster of one. */
+  public void found() {
+    cluster.join(cluster.selfAddress());
+  }
+
+  /** Keeps asking these members, by host and port, until one answers. */
+  public void join(List<String> addresses) {
+    cluster.joinSeedNodes(
+        addresses.stream()
+            .map(address -> AddressFromURIString.parse("akka://" + system.name() + "@" + address))
+            .toList());
+  }
+
+  public void down(Set<Long> incarnations) {
+    all()
+        .filter(member -> incarnations.contains(idOf(member)))
+        .filter(
+            member ->
+                !Set.of(MemberStatus.down(), MemberStatus.exiting()).contains(member.status()))
+        .forEach(member -> cluster.down(member.address()));
+  }
+
+  /** Has the mailbox's mailbox started, wherever it belongs. */
+  public void wake(long mailboxId) {
+    entities.tell(mailboxId);
+  }
+
+  /** Hands each mailbox over when its calls have finished, and then leaves the cluster. */
+  public CompletableFuture<?> leave() {
+    return CoordinatedShutdown.get(system)
+        .runAll(CoordinatedShutdown.clusterLeavingReason())
+        .toCompletableFuture();
+  }
+
+  /**
+   * Stops at once. Termination keeps the port and the mailboxes until remoting has shut down, which
+   * may never happen on a node that its peers have quarantined; so it is then forced.
+   */
+  @Override
+  public void close() {
+    system.terminate();
+    if (!terminates()) {
+      ExtendedActorSystem classic = (ExtendedActorSystem) system.classicSystem();
+      classic.stop(classic.systemGuardian());
+      terminates();
+    }
+  }
+
+  private boolean terminates() {
+    return system
+        .getWhenTerminated()
+        .thenApply(done -> true)
+        .toCompletableFuture()
+        .completeOnTimeout(false, STOP_SECONDS, TimeUnit.SECONDS)
+        .join();
+  }
+
+  private Stream<Member> all() {
+    return StreamSupport.stream(cluster.state().getMembers().spliterator(), false);
+  }
+
+  private static Config config(Recipe recipe) {
+    ClusterSettings settings = recipe.settings();
+    Map<String, Object> values = new HashMap<>();
+    values.put("remote.artery.transport", settings.keyFile().isPresent() ? "tls-tcp" : "tcp");
+    values.put("remote.artery.canonical.hostname", settings.host());
+    values.put("remote.artery.canonical.port", settings.port());
+    values.put("remote.artery.bind.hostname", settings.bindHost());
+    values.put("remote.artery.bind.port", settings.bindPort());
+    values.put("cluster.roles", recipe.triggers().stream().map(EvenAllocation::role).toList());
+    // Sharding stops a mailbox by force 5 s before either runs out.
+    Duration limit = recipe.handOff().plusSeconds(10);
+    values.put("cluster.sharding.handoff-timeout", limit);
+    values.put("coordinated-shutdown.phases.cluster-sharding-shutdown-region.timeout", limit);
+    return ConfigFactory.parseMap(values)
+        .atKey("akka")
+        .withFallback(ConfigFactory.parseResources(AkkaCluster.class, "cluster.conf"));
+  }
+
+  /** The only message between nodes is a mailbox's number. */
+  private static final class ByMailbox extends ShardingMessageExtractor<Long, ShardEntity.Command> {
+    @Override
+    public String entityId(Long mailboxId) {
+      return mailboxId.toString();
+    }
+
+    @Override
+    public String shardId(String mailboxId) {
+      return mailboxId;
+    }
+
+    @Override
+    public ShardEntity.Command unwrapMessage(Long mailboxId) {
+      return new ShardEntity.Wake();
+    }
+  }
+}

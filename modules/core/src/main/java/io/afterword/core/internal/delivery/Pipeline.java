@@ -1,0 +1,416 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.Outcome;
+import io.afterword.Row;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.delivery.Delivery.Fate;
+import io.afterword.core.internal.delivery.Schedule.Decision;
+import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.holdup.Holdups.Topic;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.util.Texts;
+import io.afterword.core.internal.writeback.Effects;
+import io.afterword.core.internal.writeback.EndingReporter;
+import io.afterword.core.internal.writeback.WriteBack;
+import io.afterword.core.operations.Holdup.Kind;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Routes one trigger's changes between its mailboxes, its handler and its committer. */
+public final class Pipeline<T> {
+
+  private final BoundTrigger<T> bound;
+  private final Facilities facilities;
+  private final Dispatcher dispatcher;
+  private final Schedule schedule;
+  private final Images images;
+  private final Caller<T> caller;
+  private final Gate gate;
+  private final CrashGuard crashGuard;
+  private final ResultGuard guard;
+  private final KeyOrder keyOrder;
+  private final Screening screening;
+  private final Loader loader;
+  private final ForeignChanges foreign;
+  private final Committer committer;
+
+  public Pipeline(
+      BoundTrigger<T> bound,
+      Facilities facilities,
+      Dispatcher dispatcher,
+      Gate.Switches switches,
+      Budgets.Memory memory) {
+    this.bound = bound;
+    this.facilities = facilities;
+    this.dispatcher = dispatcher;
+    this.schedule = new Schedule(bound.settings());
+    this.images =
+        new Images(
+            bound.definition(), facilities.stores().layouts(), bound.trigger().type() != Row.class);
+    this.caller = new Caller<>(this, bound, facilities, dispatcher, images, memory);
+    this.crashGuard = new CrashGuard(this, facilities, bound.settings().timeout());
+    this.gate = new Gate(this, bound, switches);
+    this.guard =
+        new ResultGuard(
+            bound.definition(), bound.trigger().overwrittenColumns(), facilities.stores());
+    this.keyOrder = new KeyOrder(this, bound.definition(), facilities);
+    this.screening = new Screening(this, bound.definition(), facilities, guard);
+    this.loader = new Loader(this, bound.definition(), facilities, guard, memory.values());
+    this.foreign =
+        new ForeignChanges(
+            this, bound.definition(), facilities, ready -> dispatcher.offer(gate, ready));
+    Effects effects = new Effects(bound, facilities.stores().dialect().rows(bound.definition()));
+    this.committer =
+        new Committer(
+            this,
+            facilities,
+            new WriteBack(bound, facilities, guard, images, effects),
+            effects,
+            new EndingReporter(bound.definition(), facilities, images),
+            memory.blocked(),
+            bound.settings().timeout());
+    dispatcher.attach(gate);
+  }
+
+  public Images images() {
+    return images;
+  }
+
+  public ForeignChanges foreign() {
+    return foreign;
+  }
+
+  public CrashGuard crashGuard() {
+    return crashGuard;
+  }
+
+  boolean isOpen() {
+    return gate.isOpen();
+  }
+
+  public ResultGuard guard() {
+    return guard;
+  }
+
+  /**
+   * Takes changes that have become the first of their order groups. Each comes back to its owner
+   * once.
+   */
+  public void submit(List<Delivery> deliveries) {
+    List<Delivery> inTurn = new ArrayList<>(deliveries.size());
+    for (Delivery delivery : deliveries) {
+      try {
+        images.open(delivery);
+        delivery.isForeign = foreign.concerns(delivery.change);
+      } catch (IllegalArgumentException e) {
+        undecodable(delivery, e);
+        continue;
+      }
+      // Even to end without a call it must wait for its turn, or its followers would overtake.
+      if (keyOrder.concerns(delivery) && !delivery.owner.isDryRun()) {
+        keyOrder.add(delivery);
+      } else {
+        inTurn.add(delivery);
+      }
+    }
+    proceed(inTurn);
+  }
+
+  /** A more urgent change waits behind this one, which therefore becomes as urgent. */
+  public void raise(Delivery delivery, int priority) {
+    dispatcher.raise(gate, delivery, priority);
+  }
+
+  /** Hands back the queued changes of mailboxes that are stopping. */
+  public void recall() {
+    dispatcher.recall(gate);
+  }
+
+  /** How many changes are in a call. */
+  public int running() {
+    return dispatcher.running(this);
+  }
+
+  /** How many changes wait for nothing but time or a switch. */
+  public int stalled() {
+    return dispatcher.stalled(gate);
+  }
+
+  public void close() {
+    dispatcher.detach(gate);
+  }
+
+  /** Reports why changes are in the waiting table. It stands until that table has none of them. */
+  public void heldUp(Kind kind, String cause) {
+    boolean holdsFollowers =
+        kind == Kind.DEAD_LETTERS
+            && bound.definition().declaration().has(Declaration.Option.STRICT);
+    facilities
+        .holdups()
+        .report(
+            topic(kind),
+            topic(kind),
+            cause + (holdsFollowers ? "; later changes of their rows wait behind them" : ""));
+  }
+
+  public Topic topic(Kind kind) {
+    return new Topic(bound.definition().name(), kind);
+  }
+
+  Caller<T> caller() {
+    return caller;
+  }
+
+  boolean hasLoadedValues() {
+    return loader.holdsAny();
+  }
+
+  /** What to do with a change at the gate instead of calling its handler now; null if nothing. */
+  public @Nullable Runnable diversion(Delivery delivery, long now) {
+    Runnable diversion = postponementOrEnd(delivery, now);
+    return diversion == null && delivery.awaitsValues() && !isHeldBack(delivery)
+        ? () -> loader.add(delivery)
+        : diversion;
+  }
+
+  /** Whether a shut gate or an open breaker keeps it from a call. It then holds no values. */
+  boolean isHeldBack(Delivery delivery) {
+    return !gate.isOpen() || (!delivery.isExempt && dispatcher.isBreakerOpen());
+  }
+
+  void load(Delivery delivery) {
+    loader.add(delivery);
+  }
+
+  /** Has a change wait at the gate without its values. */
+  void unloaded(Delivery delivery) {
+    delivery.unload();
+    dispatcher.offer(gate, List.of(delivery));
+  }
+
+  private @Nullable Runnable postponementOrEnd(Delivery delivery, long now) {
+    if (delivery.owner.isRetiring()) {
+      return () -> delivery.report(Fate.RETURNED);
+    }
+    Decision decision = schedule.beforeCall(delivery, now);
+    return decision instanceof Schedule.Run ? null : () -> apply(delivery, decision);
+  }
+
+  /** Sends on changes whose turn has come. */
+  void proceed(List<Delivery> deliveries) {
+    long now = facilities.now();
+    List<Delivery> passed = new ArrayList<>(deliveries.size());
+    for (Delivery delivery : deliveries) {
+      if (delivery.result != null && delivery.result.seen() == null) {
+        images.fingerprint(delivery);
+        delivery.result = delivery.seen == null ? null : delivery.result;
+      }
+      Runnable diversion = postponementOrEnd(delivery, now);
+      if (diversion != null) {
+        diversion.run();
+      } else if (delivery.result != null) {
+        finish(delivery, RunStatus.DONE, delivery.result.summary());
+      } else if (screening.concerns(delivery)) {
+        screening.add(delivery);
+      } else {
+        passed.add(delivery);
+      }
+    }
+    loadOrOffer(passed);
+  }
+
+  /** Sends on changes that need no screening, or have had it. */
+  void loadOrOffer(List<Delivery> deliveries) {
+    List<Delivery> ready = new ArrayList<>(deliveries.size());
+    for (Delivery delivery : deliveries) {
+      if (crashGuard.convicts(delivery)) {
+        delivery.attempts++;
+        failedForGood(delivery, CrashGuard.VERDICT);
+      } else if (delivery.awaitsValues()
+          && (delivery.isForeign || !CrashGuard.awaitsPlace(delivery))) {
+        loader.add(delivery);
+      } else if (delivery.isForeign) {
+        foreign.add(delivery);
+      } else {
+        ready.add(delivery);
+      }
+    }
+    dispatcher.offer(gate, ready);
+  }
+
+  /** Its values are known now, and may spare its call after all. */
+  void loaded(Delivery delivery) {
+    delivery.isLoaded = true;
+    delivery.isForeign |= foreign.isUnsure(delivery);
+    if (screening.isJudged(delivery)) {
+      screening.add(delivery);
+    } else {
+      loadOrOffer(List.of(delivery));
+    }
+  }
+
+  /** An attempt, already counted, has ended in an exception, which is about to be reported. */
+  void threw(Delivery delivery, Throwable error) {
+    delivery.thrown = error;
+    facilities.holdups().traces().log(topic(Kind.FAILING).label("an attempt failed"), error);
+  }
+
+  /** An attempt, already counted, has failed. */
+  void failed(Delivery delivery, String error) {
+    noteFailure(delivery, error);
+    if (!delivery.wasPassed && isInputOutput(delivery.thrown) && schedule.mayRetry(delivery)) {
+      retryOrGiveUp(delivery, error);
+    } else {
+      unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error));
+    }
+  }
+
+  /** Such a failure may pass, whatever values the change lacks. */
+  private static boolean isInputOutput(@Nullable Throwable error) {
+    return error != null && Texts.causes(error).stream().anyMatch(IOException.class::isInstance);
+  }
+
+  /** The same for a call that may yet have done its work. */
+  void timedOut(Delivery delivery, String error) {
+    noteFailure(delivery, error);
+    retryOrGiveUp(delivery, error);
+  }
+
+  /** An attempt, already counted, has failed in a way that another would too. */
+  void failedForGood(Delivery delivery, String error) {
+    noteFailure(delivery, error);
+    unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
+  }
+
+  void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
+    heldUp(delivery, Kind.UNAVAILABLE, outcome.summary());
+    delivery.deferrals++;
+    apply(delivery, schedule.whileUnavailable(delivery, outcome, facilities.now(), jitter()));
+  }
+
+  void pause(Delivery delivery, Outcome.RetryAfter outcome) {
+    // It takes its turn among those that were put off, but no backoff grows by it.
+    delivery.deferrals = Math.max(1, delivery.deferrals);
+    apply(delivery, schedule.onRequest(delivery, outcome, facilities.now()));
+  }
+
+  /** Puts off a change whose row is locked, or cannot be read. */
+  void blocked(Delivery delivery, String reason) {
+    heldUp(delivery, Kind.BLOCKED, reason);
+    putOff(delivery, WaitingCauses.BLOCKED + reason);
+  }
+
+  /** Parks a change briefly, using no attempt. */
+  void putOff(Delivery delivery, String reason) {
+    Decision decision = schedule.whileBlocked(delivery, reason, facilities.now());
+    delivery.deferrals++;
+    apply(delivery, decision);
+  }
+
+  /** Parks a change that stays due, to make room in memory. */
+  void putBack(Delivery delivery) {
+    apply(delivery, new Schedule.Park(facilities.now(), delivery.summary));
+  }
+
+  void undecodable(Delivery delivery, RuntimeException cause) {
+    String error =
+        "The change cannot be decoded: " + requireNonNullElse(cause.getMessage(), cause.toString());
+    unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
+  }
+
+  void finish(Delivery delivery, RunStatus status, @Nullable String summary) {
+    delivery.status = status;
+    delivery.summary = summary == null ? null : Texts.line(summary);
+    if (delivery.owner.isDryRun()) {
+      delivery.report(Fate.ENDED);
+      return;
+    } else if (status != RunStatus.DONE) {
+      delivery.work = null;
+    }
+    delivery.mark = null;
+    if (status == RunStatus.DEAD) {
+      delivery.mark = mark(delivery);
+      delivery.dueAt = facilities.now(); // Dead letters are listed by it.
+    }
+    delivery.commitTries = 0;
+    committer.add(delivery);
+  }
+
+  private void apply(Delivery delivery, Decision decision) {
+    if (delivery.owner.isGone()) {
+      delivery.release();
+    } else if (decision instanceof Schedule.Park park) {
+      delivery.dueAt = park.until();
+      delivery.summary = park.reason() == null ? null : Texts.line(park.reason());
+      delivery.report(Fate.PARKED);
+    } else if (decision instanceof Schedule.Finish finish) {
+      finish(delivery, finish.status(), finish.summary());
+    }
+  }
+
+  private void retryOrGiveUp(Delivery delivery, String error) {
+    Decision decision = schedule.afterFailure(delivery, error, delivery.failedAt, jitter());
+    if (decision instanceof Schedule.Park) {
+      heldUp(delivery, Kind.FAILING, error);
+    }
+    apply(delivery, decision);
+  }
+
+  private void heldUp(Delivery delivery, Kind kind, String cause) {
+    if (!delivery.owner.isGone() && !delivery.owner.isDryRun()) {
+      heldUp(kind, cause);
+    }
+  }
+
+  private void unlessDated(Delivery delivery, String error, Runnable failure) {
+    if (screening.isDated(delivery) && !delivery.owner.isGone()) {
+      screening.afterFailure(delivery, error, failure);
+    } else {
+      failure.run();
+    }
+  }
+
+  private void noteFailure(Delivery delivery, String error) {
+    delivery.failedAt = facilities.now();
+    if (!delivery.owner.isGone() && !delivery.owner.isDryRun()) {
+      facilities
+          .listeners()
+          .each(
+              listener ->
+                  listener.attemptFailed(
+                      bound.definition().name(), delivery.change.id(), delivery.attempts, error));
+    }
+  }
+
+  /** The update that shows on the row itself that its change has failed for good. */
+  private @Nullable Result mark(Delivery delivery) {
+    Fingerprint seen = delivery.seen();
+    try {
+      return seen == null
+          ? null
+          : bound
+              .trigger()
+              .onDeadLetter()
+              .map(marker -> bound.result(marker.apply(String.valueOf(delivery.summary)), seen))
+              .orElse(null);
+    } catch (RuntimeException | Error e) {
+      facilities
+          .holdups()
+          .traces()
+          .log(topic(Kind.DEAD_LETTERS).label("a dead letter's row cannot be marked"), e);
+      return null;
+    }
+  }
+
+  private double jitter() {
+    return facilities.jitter().getAsDouble();
+  }
+}

@@ -1,0 +1,152 @@
+package io.afterword.core.internal.dialect;
+
+import io.afterword.core.internal.jdbc.Commit;
+import io.afterword.core.internal.jdbc.Loan;
+import io.afterword.core.internal.jdbc.Reconnector;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.jdbc.WriteGuard;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** The user's one DataSource. It lends sessions, a bounded number at a time, and never nested. */
+public final class Database {
+  private static final Duration LONG_PATIENCE = Duration.ofSeconds(150);
+
+  private final DataSource pool;
+  private final Dialect dialect;
+  private final Semaphore connections;
+  private final WriteGuard guard;
+  private final Reconnector reconnector = new Reconnector();
+
+  /** Work on one session. */
+  @FunctionalInterface
+  public interface Work<T extends @Nullable Object> {
+    T run(Session session) throws SQLException;
+  }
+
+  /** Work on one session that returns nothing. */
+  @FunctionalInterface
+  public interface Task {
+    void run(Session session) throws SQLException;
+  }
+
+  public Database(DataSource pool, Dialect dialect, int connections) {
+    this(pool, dialect, new Semaphore(connections, true), dialect.guard());
+  }
+
+  private Database(DataSource pool, Dialect dialect, Semaphore connections, WriteGuard guard) {
+    this.pool = pool;
+    this.dialect = dialect;
+    this.connections = connections;
+    this.guard = guard;
+  }
+
+  /**
+   * The same database for one who remembers what it holds. Once it may have gone back, the listener
+   * is told, and no write succeeds any more.
+   */
+  public Database pinned(Consumer<WriteGuard.StepBack> listener) throws SQLException {
+    return new Database(
+        pool, dialect, connections, direct(session -> guard.pin(session, listener)));
+  }
+
+  /** From now on, a pinned database that lacks this has gone back. */
+  public void committed(Commit commit) {
+    guard.committed(commit);
+  }
+
+  /** Throws what a write would. */
+  public void checkWritable() throws SQLException {
+    direct(returning(Session::checkWritable));
+  }
+
+  /** The same for a borrowed connection, which is written to with no session. */
+  public void checkWritable(Loan loan) throws SQLException {
+    guarded(loan, returning(Session::checkWritable));
+  }
+
+  public Dialect dialect() {
+    return dialect;
+  }
+
+  public Loan borrow() throws SQLException {
+    return Loan.from(pool, Loan.PATIENCE);
+  }
+
+  /**
+   * Runs statements that each commit, under the pool's own settings and ahead of queued work. For
+   * cheap reads and heartbeats.
+   */
+  public <T> T direct(Work<T> work) throws SQLException {
+    try (Loan loan = borrow()) {
+      return guarded(loan, work);
+    }
+  }
+
+  /** One READ COMMITTED transaction under the engine's settings, in which a lock is not awaited. */
+  public <T> T transaction(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.OWN, Loan.PATIENCE, work);
+  }
+
+  /** A quicker {@link #transaction} for short reads of our own tables. */
+  public <T> T read(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.READING, Loan.PATIENCE, work);
+  }
+
+  /** As {@link #transaction}, for work with no result. */
+  public void run(Task task) throws SQLException {
+    transaction(returning(task));
+  }
+
+  /** Statements that each commit and may take a minute or two, such as DDL. */
+  public <T> T administer(Work<T> work) throws SQLException {
+    return run(Dialect.Mode.ADMINISTRATIVE, LONG_PATIENCE, work);
+  }
+
+  /** As {@link #administer}, while no other instance changes our schema. */
+  public void exclusively(Task task) throws SQLException {
+    administer(returning(session -> dialect.exclusively(session, task)));
+  }
+
+  /** A transaction that includes a handler's SQL, which cannot end it early. */
+  public <T> T sealedTransaction(Duration longestStatement, Work<T> work) throws SQLException {
+    return run(
+        Dialect.Mode.SEALED, Collections.max(List.of(longestStatement, Loan.PATIENCE)), work);
+  }
+
+  private static Work<Boolean> returning(Task task) {
+    return session -> {
+      task.run(session);
+      return true;
+    };
+  }
+
+  private <T> T guarded(Loan loan, Work<T> work) throws SQLException {
+    try {
+      return work.run(new Session(loan.connection(), guard));
+    } catch (WriteGuard.ReadOnly e) {
+      reconnector.refused(loan.connection());
+      throw e;
+    }
+  }
+
+  private <T> T run(Dialect.Mode mode, Duration patience, Work<T> work) throws SQLException {
+    connections.acquireUninterruptibly();
+    try (Loan loan = Loan.from(pool, patience)) {
+      Session session = new Session(loan.connection());
+      try (Dialect.Transaction transaction = dialect.begin(session, mode)) {
+        T result = guarded(loan, work);
+        transaction.commit();
+        return result;
+      }
+    } finally {
+      connections.release();
+    }
+  }
+}

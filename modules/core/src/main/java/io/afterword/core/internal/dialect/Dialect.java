@@ -1,0 +1,105 @@
+package io.afterword.core.internal.dialect;
+
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.jdbc.WriteGuard;
+import io.afterword.core.internal.schema.Definition;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+
+/** What differs between MariaDB and H2. */
+public interface Dialect {
+  /** {@code mariadb} or {@code h2}; also the folder of its migrations. */
+  String name();
+
+  Catalog catalog();
+
+  Capture capture();
+
+  default WriteGuard guard() {
+    return WriteGuard.NONE;
+  }
+
+  TableRows rows(Definition definition);
+
+  Transaction begin(Session session, Mode mode) throws SQLException;
+
+  Fault classify(SQLException error);
+
+  /** SQL for the database's time, in microseconds since 1970. */
+  String now();
+
+  /** The start of an insert that replaces a row with the same primary key. */
+  String upsert();
+
+  /** The clause that keeps the selected rows from changing until the transaction ends. */
+  String shareLock();
+
+  /** The statement, allowed to wait a few seconds for its locks. Use it before holding any. */
+  String waiting(String statement);
+
+  /** A table in a FROM clause that must be read through this index. */
+  String indexed(String table, String index);
+
+  /** Text as a literal, for scripts. Statements bind their values instead. */
+  String literal(String text);
+
+  /** How the database spells an unquoted name. */
+  String fold(String name);
+
+  /** The largest statement that the server takes, in bytes. */
+  long maxStatementBytes();
+
+  /**
+   * Deletes one mailbox's rows by id, touching no other row, which an open writer might hold.
+   *
+   * @param condition on the alias {@code t}
+   */
+  void deleteByIds(
+      Session session,
+      String table,
+      long mailboxId,
+      String idColumn,
+      Collection<Long> ids,
+      String condition)
+      throws SQLException;
+
+  /**
+   * As {@link #deleteByIds} for two or more ascending ids. It is quicker, but fails if it meets a
+   * locked row.
+   */
+  default void deleteRunOfIds(
+      Session session, String table, long mailboxId, List<Long> ids, String condition)
+      throws SQLException {
+    deleteByIds(session, table, mailboxId, "id", ids, condition);
+  }
+
+  /** Makes the next statement of an administrative session run in READ COMMITTED. */
+  void readCommittedOnce(Session session) throws SQLException;
+
+  /** Runs schema changes while no other instance does. */
+  void exclusively(Session session, Database.Task task) throws SQLException;
+
+  /** How a session is set up. */
+  enum Mode {
+    /** One READ COMMITTED transaction under the engine's settings, in which no lock is awaited. */
+    OWN,
+    /** READ COMMITTED alone, for short reads of our own tables. */
+    READING,
+    /**
+     * As {@link #OWN} for a handler's SQL, which keeps the pool's modes and cannot commit early.
+     */
+    SEALED,
+    /** The engine's settings, with each statement committing and waiting briefly for locks. */
+    ADMINISTRATIVE
+  }
+
+  /** An open transaction. Closing it rolls back what is not committed and restores the session. */
+  interface Transaction extends AutoCloseable {
+    void commit() throws SQLException;
+
+    @Override
+    void close() throws SQLException;
+  }
+}

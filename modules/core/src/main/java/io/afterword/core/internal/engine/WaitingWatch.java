@@ -1,0 +1,110 @@
+package io.afterword.core.internal.engine;
+
+import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.holdup.Holdups.Topic;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.WaitingCauses;
+import io.afterword.core.operations.Holdup.Kind;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Keeps a holdup reported for as long as the waiting table has a change that it holds up, also
+ * after a restart. It asks only when mailboxes have come or gone, or when a trigger has such a
+ * holdup and something has happened to it.
+ */
+final class WaitingWatch {
+  private static final Duration INTERVAL = Duration.ofMillis(500);
+
+  /** A change is reported a moment before it is stored. */
+  private static final Duration STORING = Duration.ofSeconds(1);
+
+  private static final long ACTIVE_NANOS = Duration.ofSeconds(3).toNanos();
+  private static final long RECHECK_NANOS = Duration.ofMinutes(1).toNanos();
+
+  /** Many delayed changes make the search slow, and then it is made less often. */
+  private static final int PAUSE_PER_WORK = 20;
+
+  private final Node node;
+  private final Stores stores;
+  private final Holdups holdups;
+
+  private final Map<TriggerRuntime, Seen> seen = new HashMap<>();
+
+  /** What a trigger was like when last looked at. Times are {@link System#nanoTime}. */
+  private static final class Seen {
+    Set<Long> mailboxIds = Set.of();
+    long activity;
+    long activeAt = System.nanoTime();
+    long checkedAt = activeAt;
+    long notBefore = activeAt;
+  }
+
+  WaitingWatch(Node node) {
+    this.node = node;
+    this.stores = node.facilities().stores();
+    this.holdups = node.facilities().holdups();
+  }
+
+  Duration turn() throws SQLException {
+    for (TriggerRuntime runtime : node.runtimes()) {
+      watch(runtime, seen.computeIfAbsent(runtime, each -> new Seen()));
+    }
+    return INTERVAL;
+  }
+
+  private void watch(TriggerRuntime runtime, Seen last) throws SQLException {
+    long now = System.nanoTime();
+    long activity = runtime.activity();
+    if (activity != last.activity) {
+      last.activity = activity;
+      last.activeAt = now;
+    }
+    Set<Long> mailboxIds = runtime.mailboxGroup().isEmpty() ? Set.of() : mailboxIdsOf(runtime);
+    boolean moved = !mailboxIds.equals(last.mailboxIds);
+    boolean outdated =
+        last.checkedAt - last.activeAt < ACTIVE_NANOS || now - last.checkedAt > RECHECK_NANOS;
+    if (now - last.notBefore >= 0 && (moved || outdated)) {
+      for (Kind kind : WaitingCauses.KINDS) {
+        check(runtime, mailboxIds, new Topic(runtime.name(), kind), moved);
+      }
+      last.mailboxIds = mailboxIds;
+      last.checkedAt = now;
+      last.notBefore = now + (System.nanoTime() - now) * PAUSE_PER_WORK;
+    }
+  }
+
+  /** A lone instance answers for its mailboxes even while they stop or start again. */
+  private Set<Long> mailboxIdsOf(TriggerRuntime runtime) {
+    return runtime.isHeld() && node.identity().ownerGroup().equals(node.identity().node())
+        ? Set.copyOf(runtime.bound().definition().mailboxIds().all())
+        : Chores.mailboxesHere(runtime);
+  }
+
+  private void check(TriggerRuntime runtime, Set<Long> mailboxIds, Topic topic, boolean moved)
+      throws SQLException {
+    Duration age = holdups.age(topic);
+    if (age == null ? !moved : age.compareTo(STORING) < 0) {
+      return;
+    }
+    Optional<String> cause =
+        mailboxIds.isEmpty()
+            ? Optional.empty()
+            : stores
+                .database()
+                .direct(
+                    session ->
+                        new WaitingCauses(stores.dialect())
+                            .latest(session, mailboxIds, topic.kind()));
+    Duration ageNow = holdups.age(topic);
+    if (cause.isPresent()) {
+      runtime.mailboxGroup().ifPresent(room -> room.pipeline().heldUp(topic.kind(), cause.get()));
+    } else if (ageNow != null && ageNow.compareTo(STORING) >= 0) {
+      holdups.withdraw(topic);
+    }
+  }
+}

@@ -1,0 +1,258 @@
+package io.afterword.core.internal.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import io.afterword.Row;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.admin.Desk;
+import io.afterword.core.internal.admin.RowRef;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.delivery.Pipeline;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.engine.TriggerRuntime;
+import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.internal.util.Texts;
+import io.afterword.core.operations.Difference;
+import io.afterword.core.operations.Difference.ColumnChange;
+import io.afterword.core.operations.Difference.Verdict;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dry run. Its changes go through the trigger's gate to the handler, past the mailboxes, and
+ * their outcomes are compared with the rows.
+ */
+final class DryRun extends RunningJob {
+  /** Ids above all real ones give its calls idempotency keys of their own. */
+  private static final long FIRST_ID = 1L << 61;
+
+  private static final Duration PAUSE = Duration.ofMillis(5);
+  private static final Duration SHUT_PAUSE = Duration.ofMillis(100);
+  private static final int MAX_VALUE = 1000;
+
+  private final TableRows rows;
+  private @Nullable Round round;
+
+  /** One slice on its way. The changes of one order group are called one at a time. */
+  private static final class Round {
+    final JobSource.Slice slice;
+    final Pipeline<?> pipeline;
+    final Queue<Delivery> returned = new ConcurrentLinkedQueue<>();
+    final Owner owner = Owner.dryRun(returned::addAll);
+    final Map<Long, Queue<Delivery>> orderGroups = new LinkedHashMap<>();
+    final Map<Long, Difference> found = new TreeMap<>();
+
+    Round(JobSource.Slice slice, Pipeline<?> pipeline) {
+      this.slice = slice;
+      this.pipeline = pipeline;
+    }
+  }
+
+  DryRun(Desk desk, TriggerRuntime runtime, StoredJob job) {
+    super(desk, runtime, job);
+    this.rows = RowRef.reader(desk, definition);
+  }
+
+  @Override
+  Optional<Duration> step() throws SQLException {
+    Pipeline<?> pipeline = runtime.mailboxGroup().map(MailboxGroup::pipeline).orElse(null);
+    Round current = round;
+    if (pipeline == null
+        || !runtime.isOpen()
+        || (current != null && current.pipeline != pipeline)) {
+      abandon();
+      return Optional.of(SHUT_PAUSE);
+    } else if (current == null) {
+      if (isExhausted()) {
+        return complete();
+      }
+      begin(pipeline);
+      return Optional.of(Duration.ZERO);
+    } else if (!collect(current)) {
+      abandon();
+      return Optional.of(SHUT_PAUSE);
+    } else if (current.found.size() < current.slice.changes().size()) {
+      return Optional.of(PAUSE);
+    }
+    round = null;
+    long first = fed() + 1;
+    List<Difference> differences = List.copyOf(current.found.values());
+    return commit(
+            current.slice,
+            fed() + differences.size(),
+            session -> jobs.insertDifferences(session, job.id(), first, differences))
+        ? Optional.of(Duration.ZERO)
+        : Optional.empty();
+  }
+
+  @Override
+  void abandon() {
+    Round current = round;
+    round = null;
+    if (current != null) {
+      current.owner.abandon();
+      current.pipeline.recall();
+    }
+  }
+
+  private void begin(Pipeline<?> pipeline) throws SQLException {
+    Round next =
+        database()
+            .transaction(
+                session -> {
+                  long position = desk.stores().outbox().end(session);
+                  Round made = new Round(read(session, Math.min(2000, 4 * capacity())), pipeline);
+                  long seq = fed();
+                  for (Captured change : made.slice.changes()) {
+                    desk.stores().layouts().load(session, change.layout());
+                    Captured numbered = numbered(change, FIRST_ID + ++seq);
+                    Open open = new Open(0, seq, desk.now() - change.capturedAt(), numbered);
+                    Delivery delivery = new Delivery(made.owner, open);
+                    if (!change.isScanned()) {
+                      delivery.countEditsAfter(position);
+                    }
+                    made.orderGroups
+                        .computeIfAbsent(change.orderGroup(), orderGroup -> new ArrayDeque<>())
+                        .add(delivery);
+                  }
+                  return made;
+                });
+    round = next;
+    pipeline.submit(next.orderGroups.values().stream().map(Queue::remove).toList());
+  }
+
+  /** Judges what has come back, and sends what waited behind it; false if one was not called. */
+  private boolean collect(Round current) throws SQLException {
+    List<Delivery> back =
+        Stream.generate(current.returned::poll).takeWhile(Objects::nonNull).toList();
+    if (back.isEmpty()) {
+      return true;
+    } else if (back.stream().anyMatch(delivery -> delivery.fate() == Delivery.Fate.RETURNED)) {
+      return false;
+    }
+    database()
+        .run(
+            session -> {
+              for (Delivery delivery : back) {
+                current.found.put(
+                    delivery.seq(), judge(session, current.pipeline.guard(), delivery));
+              }
+            });
+    current.pipeline.submit(
+        back.stream()
+            .map(delivery -> requireNonNull(current.orderGroups.get(delivery.orderGroup())).poll())
+            .filter(Objects::nonNull)
+            .toList());
+    return true;
+  }
+
+  /** By the rule that a write-back goes by. */
+  private Difference judge(Session session, ResultGuard guard, Delivery delivery)
+      throws SQLException {
+    Result result = delivery.result();
+    List<ColumnChange> columns = List.of();
+    Verdict verdict;
+    if (delivery.fate() == Delivery.Fate.PARKED || delivery.status() == RunStatus.DEAD) {
+      verdict = Verdict.FAILED;
+    } else if (delivery.status() != RunStatus.DONE) {
+      verdict = Verdict.SUPERSEDED;
+    } else if (delivery.hadWork()) {
+      String doubt =
+          delivery.isIncompleteEffect()
+              ? guard.judge(session, List.of(delivery), false).get(0).withholdsEffect()
+              : null;
+      if (doubt != null) {
+        return new Difference(delivery.key().text(), Verdict.FAILED, columns, doubt);
+      }
+      verdict = Verdict.TRANSACTION;
+    } else if (result == null) {
+      verdict = Verdict.UNCHANGED;
+    } else {
+      Ruling ruling = guard.judge(session, List.of(delivery), false).get(0);
+      String doubt = ruling.withholds(result);
+      if (doubt != null) {
+        return new Difference(delivery.key().text(), Verdict.FAILED, columns, doubt);
+      }
+      Optional<Row> row =
+          ruling.standing() == Ruling.Standing.CURRENT
+              ? rows.read(session, ruling.key(), null)
+              : Optional.empty();
+      Result written =
+          result.only(
+              column ->
+                  !ruling.edited().contains(column)
+                      && !column.equalsIgnoreCase(definition.declaration().counter()));
+      columns = row.map(current -> compare(current, written)).orElse(List.of());
+      verdict =
+          row.isEmpty()
+              ? Verdict.SUPERSEDED
+              : columns.isEmpty() ? Verdict.UNCHANGED : Verdict.CHANGED;
+    }
+    return new Difference(delivery.key().text(), verdict, columns, delivery.summary());
+  }
+
+  private List<ColumnChange> compare(Row row, Result result) {
+    List<ColumnChange> changes = new ArrayList<>();
+    for (int i = 0; i < result.columns().size(); i++) {
+      Column column = definition.table().column(result.columns().get(i)).orElseThrow();
+      Object current = row.get(column.name());
+      Object proposed = column.kind().decode(result.values().get(i));
+      if (!Objects.deepEquals(current, proposed)) {
+        changes.add(new ColumnChange(column.name(), text(current), text(proposed)));
+      }
+    }
+    return changes;
+  }
+
+  private static @Nullable String text(@Nullable Object value) {
+    if (value instanceof byte[] bytes) {
+      return text(HexFormat.of().formatHex(bytes, 0, Math.min(bytes.length, MAX_VALUE)));
+    } else if (value instanceof float[] vector) {
+      return text(Arrays.toString(vector));
+    }
+    return value == null ? null : Texts.cut(value.toString(), MAX_VALUE);
+  }
+
+  private static Captured numbered(Captured c, long id) {
+    return new Captured(
+        id,
+        c.capturedAt(),
+        c.operation(),
+        c.origin(),
+        c.remark(),
+        c.layout(),
+        c.keyHash(),
+        c.orderGroup(),
+        0,
+        c.position(),
+        c.priority(),
+        0,
+        c.job(),
+        c.size(),
+        c.oldImage(),
+        c.newImage());
+  }
+}

@@ -1,0 +1,114 @@
+package io.afterword.core.internal.jobs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.core.internal.admin.Desk;
+import io.afterword.core.internal.admin.JdbcJobs;
+import io.afterword.core.internal.engine.Chores;
+import io.afterword.core.internal.engine.TriggerRuntime;
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.store.JobStore;
+import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.internal.util.Texts;
+import io.afterword.core.operations.Job;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries out the jobs of the triggers that this node leads, a step of each at a time. */
+public final class JobRunner {
+  private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
+  private static final Duration POLL = Duration.ofMillis(600);
+
+  private final Desk desk;
+  private final List<TriggerRuntime> runtimes;
+  private final JobStore jobs;
+  private final Map<TriggerRuntime, RunningJob> running = new HashMap<>();
+  private long nextPoll = System.nanoTime();
+
+  public JobRunner(Desk desk, List<TriggerRuntime> runtimes) {
+    this.desk = desk;
+    this.runtimes = runtimes;
+    this.jobs = new JobStore(desk.dialect());
+  }
+
+  public Duration turn() throws SQLException {
+    if (System.nanoTime() - nextPoll >= 0) {
+      poll();
+      nextPoll = System.nanoTime() + POLL.toNanos();
+    }
+    long pause = nextPoll - System.nanoTime();
+    for (Map.Entry<TriggerRuntime, RunningJob> entry : Map.copyOf(running).entrySet()) {
+      Optional<Duration> next = step(entry.getValue());
+      if (next.isEmpty()) {
+        running.remove(entry.getKey());
+        entry.getValue().abandon();
+      }
+      pause = Math.min(pause, next.orElse(POLL).toNanos());
+    }
+    return Duration.ofNanos(pause);
+  }
+
+  private void poll() throws SQLException {
+    Map<Integer, StoredJob> due =
+        runtimes.stream().anyMatch(Chores::leads)
+            ? desk.stores().database().direct(jobs::due)
+            : Map.of();
+    if (due.isEmpty() && running.isEmpty()) {
+      return;
+    }
+    for (TriggerRuntime runtime : runtimes) {
+      StoredJob job = Chores.leads(runtime) ? due.get(runtime.id()) : null;
+      RunningJob current = running.get(runtime);
+      if (current != null && (job == null || !current.continues(job))) {
+        current.abandon();
+        running.remove(runtime);
+      }
+      if (job != null && !running.containsKey(runtime)) {
+        begin(runtime, job);
+      }
+    }
+  }
+
+  private void begin(TriggerRuntime runtime, StoredJob job) throws SQLException {
+    try {
+      new JdbcJobs(desk)
+          .checkAllowed(
+              runtime.bound().definition().declaration(), job.kind(), job.dryRun(), job.request());
+      running.put(
+          runtime,
+          job.dryRun() ? new DryRun(desk, runtime, job) : new OutboxFeeder(desk, runtime, job));
+    } catch (RuntimeException e) {
+      fail(job, e);
+    }
+  }
+
+  /** After any error the job starts afresh from its row, which has all that was committed. */
+  private Optional<Duration> step(RunningJob execution) throws SQLException {
+    try {
+      return execution.step();
+    } catch (SQLException e) {
+      Fault fault = desk.dialect().classify(e);
+      if (fault == Fault.LOCKED || fault == Fault.UNREACHABLE) {
+        LOG.debug("Job {} waits for the database", execution.job.id(), e);
+      } else {
+        fail(execution.job, e);
+      }
+    } catch (RuntimeException e) {
+      fail(execution.job, e);
+    }
+    return Optional.empty();
+  }
+
+  private void fail(StoredJob job, Exception error) throws SQLException {
+    String note = Texts.line(requireNonNullElse(error.getMessage(), error.toString()));
+    desk.stores().database().direct(session -> jobs.end(session, job, Job.State.FAILED, note));
+    LOG.warn("Job {} has failed: {}", job.id(), note);
+    LOG.debug("Job {} failed", job.id(), error);
+  }
+}

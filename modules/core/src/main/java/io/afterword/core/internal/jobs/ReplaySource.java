@@ -1,0 +1,163 @@
+package io.afterword.core.internal.jobs;
+
+import io.afterword.Origin;
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.store.EndedChanges;
+import io.afterword.core.internal.store.EndedChanges.Address;
+import io.afterword.core.internal.store.Selection;
+import io.afterword.core.internal.store.Selection.Condition;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Codes;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Chooses runs, and takes their changes from the journal. Its place is a number for each mailbox.
+ */
+public final class ReplaySource implements JobSource {
+  /** With many mailboxes, an event kept for each would add up. */
+  private static final int MAX_KEPT_EVENTS = 16;
+
+  private final Stores stores;
+  private final MailboxIds mailboxIds;
+  private final Selection selection;
+  private final List<Long> lastSeqs;
+  private final Map<Long, EndedChanges> journals = new HashMap<>();
+
+  private record Chosen(Address address, long capturedAt, RunStatus status) {}
+
+  public ReplaySource(
+      Stores stores, MailboxIds mailboxIds, Selection selection, List<Long> lastSeqs) {
+    this.stores = stores;
+    this.mailboxIds = mailboxIds;
+    this.selection = selection;
+    this.lastSeqs = lastSeqs;
+  }
+
+  public long count(Session session) throws SQLException {
+    long count = 0;
+    for (int i = 0; i < mailboxIds.count(); i++) {
+      count += session.number("SELECT COUNT(*) " + runs(i, 0), selection.onRuns().parameters());
+    }
+    return count;
+  }
+
+  /** Takes a share from every mailbox, so that all mailboxes have work. */
+  @Override
+  public Slice next(Session session, List<String> place, int wanted, Stamp stamp)
+      throws SQLException {
+    long[] reached =
+        place.isEmpty()
+            ? new long[mailboxIds.count()]
+            : place.stream().mapToLong(Long::parseLong).toArray();
+    int[] unfinished = unfinished(reached).toArray();
+    List<Captured> changes = new ArrayList<>();
+    long prunedUntil = 0;
+    for (int index : unfinished) {
+      int share = Math.max(1, wanted / unfinished.length);
+      List<Chosen> chosen = choose(session, index, reached[index], share);
+      EndedChanges journal = journal(mailboxIds.first() + index);
+      journal.expect(session, chosen.stream().map(Chosen::address).toList());
+      int taken = 0;
+      for (long bytes = 0;
+          taken < chosen.size() && bytes < SLICE_BYTES / unfinished.length;
+          taken++) {
+        Chosen run = chosen.get(taken);
+        Captured original = journal.find(session, run.address()).orElse(null);
+        if (original == null) {
+          prunedUntil = Math.max(prunedUntil, run.capturedAt());
+        } else if (original.image() != null) {
+          changes.add(again(original, run.status(), stamp));
+          bytes += original.weight();
+        }
+        reached[index] = run.address().seq();
+      }
+      journal.release();
+      if (taken == chosen.size() && taken < share) {
+        reached[index] = lastSeqs.get(index);
+      }
+    }
+    return new Slice(
+        changes,
+        Arrays.stream(reached).mapToObj(String::valueOf).toList(),
+        unfinished(reached).findAny().isEmpty(),
+        prunedUntil);
+  }
+
+  private IntStream unfinished(long[] reached) {
+    return IntStream.range(0, reached.length).filter(i -> reached[i] < lastSeqs.get(i));
+  }
+
+  private List<Chosen> choose(Session session, int index, long after, int limit)
+      throws SQLException {
+    return session.query(
+        "SELECT event, seq, captured_at, status "
+            + runs(index, after)
+            + " ORDER BY lane, seq LIMIT "
+            + limit,
+        row ->
+            new Chosen(
+                new Address(row.getLong(1), row.getLong(2)),
+                row.getLong(3),
+                Codes.read(RunStatus.class, row.getInt(4))),
+        selection.onRuns().parameters());
+  }
+
+  /** An earlier replay's runs are copies, and a forgotten row's have no key. */
+  private String runs(int index, long after) {
+    Condition condition = selection.onRuns();
+    return "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND origin <> %s AND row_key <> '' AND %s AND %s"
+        .formatted(
+            selection.runs(stores.dialect()),
+            mailboxIds.first() + index,
+            after,
+            lastSeqs.get(index),
+            Codes.of(Origin.REPLAY),
+            selection.statuses().isEmpty()
+                ? "status NOT IN "
+                    + Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED))
+                : "TRUE",
+            condition.sql());
+  }
+
+  private EndedChanges journal(long mailboxId) {
+    if (journals.size() > MAX_KEPT_EVENTS) {
+      journals.clear();
+    }
+    return journals.computeIfAbsent(
+        mailboxId, each -> new EndedChanges(stores.journal(), mailboxId));
+  }
+
+  /** A failed {@code when} stands, unless an operator has had the change handled all the same. */
+  private static Captured again(Captured original, RunStatus ending, Stamp stamp) {
+    boolean doubtful =
+        original.remark() == Remark.WHEN_FAILED
+            && (ending == RunStatus.DEAD || ending == RunStatus.DISCARDED);
+    return new Captured(
+        0,
+        stamp.time(),
+        original.operation(),
+        Origin.REPLAY,
+        doubtful ? Remark.WHEN_FAILED : Remark.NONE,
+        original.layout(),
+        original.keyHash(),
+        original.orderGroup(),
+        0,
+        original.outboxId(),
+        PRIORITY,
+        0,
+        stamp.job(),
+        original.size(),
+        original.oldRow(),
+        original.newImage());
+  }
+}

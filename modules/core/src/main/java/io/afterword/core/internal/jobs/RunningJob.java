@@ -1,0 +1,127 @@
+package io.afterword.core.internal.jobs;
+
+import io.afterword.core.internal.admin.CaptureSwitch;
+import io.afterword.core.internal.admin.Desk;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.engine.TriggerRuntime;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.JobStore;
+import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.operations.Job;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** A job while this node carries it out. What it has done is committed together with its place. */
+abstract class RunningJob {
+  final Desk desk;
+  final TriggerRuntime runtime;
+  final Definition definition;
+  final StoredJob job;
+  final JobStore jobs;
+
+  private final JobSource source;
+  private List<String> place;
+  private long step;
+  private long fed;
+  private long lastStamp;
+  private boolean exhausted;
+
+  RunningJob(Desk desk, TriggerRuntime runtime, StoredJob job) {
+    this.desk = desk;
+    this.runtime = runtime;
+    this.definition = runtime.bound().definition();
+    this.job = job;
+    this.jobs = new JobStore(desk.dialect());
+    this.source = job.source(desk, definition);
+    this.place = job.place();
+    this.step = job.step();
+    this.fed = job.fed();
+  }
+
+  /** Returns the pause before the next step; empty if this execution is over. */
+  abstract Optional<Duration> step() throws SQLException;
+
+  /** Lets go of whatever is under way. */
+  void abandon() {}
+
+  boolean continues(StoredJob stored) {
+    return stored.id() == job.id()
+        && stored.step() == step
+        && definition.equals(runtime.bound().definition());
+  }
+
+  long fed() {
+    return fed;
+  }
+
+  boolean isExhausted() {
+    return exhausted;
+  }
+
+  /** How many changes keep every permit of the trigger in use. */
+  int capacity() {
+    return (int)
+        Math.min(
+            100_000, (long) runtime.bound().settings().concurrency() * runtime.bound().batchSize());
+  }
+
+  Database database() {
+    return desk.stores().database();
+  }
+
+  /** The slice after the last one committed. No two slices have the same time. */
+  JobSource.Slice read(Session session, int wanted) throws SQLException {
+    lastStamp = Math.max(lastStamp + 1, desk.databaseNow(session));
+    return source.next(session, place, wanted, new JobSource.Stamp(job.id(), lastStamp));
+  }
+
+  /** Moves past a slice, with these effects; false if the job is no longer this execution's. */
+  boolean commit(JobSource.Slice slice, long finished, Database.Task effects) throws SQLException {
+    long after = fed + slice.changes().size();
+    boolean ours =
+        database()
+            .transaction(
+                session -> {
+                  if (!jobs.advance(session, job.id(), step, slice.place(), after, finished)) {
+                    return false;
+                  }
+                  if (slice.prunedUntil() != 0) {
+                    jobs.notePruned(session, job.id(), slice.prunedUntil());
+                  }
+                  effects.run(session);
+                  return true;
+                });
+    place = slice.place();
+    fed = after;
+    exhausted = slice.last();
+    step++;
+    return ours;
+  }
+
+  boolean report(long finished) throws SQLException {
+    return commit(new JobSource.Slice(List.of(), place, exhausted, 0), finished, session -> {});
+  }
+
+  Optional<Duration> complete() throws SQLException {
+    database().administer(session -> jobs.recordEndings(session, job, definition.mailboxIds()));
+    database()
+        .run(
+            session -> {
+              if (jobs.end(session, job, Job.State.DONE, null) && makesUpForGaps()) {
+                CaptureSwitch.closeGaps(session, job.trigger(), job.createdAt());
+              }
+            });
+    return Optional.empty();
+  }
+
+  /** A backfill of every row does, unless {@code when} asks what the rows were before. */
+  private boolean makesUpForGaps() {
+    return job.kind() == Job.Kind.BACKFILL
+        && job.request().isEmpty()
+        && !job.dryRun()
+        && !definition.isAboutEvents();
+  }
+}

@@ -1,0 +1,65 @@
+package io.afterword.core.internal.limit;
+
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.internal.util.Micros;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.stream.LongStream;
+
+/**
+ * A rate as units that nodes can share: a call uses one for the length of a window. A long period
+ * is cut into shorter windows so that units soon change hands. Times are in nanoseconds. Not
+ * thread-safe.
+ */
+final class RateWindow {
+  /** How much lost time the pace makes up, since timers are late. */
+  private static final long CATCH_UP = Duration.ofMillis(20).toNanos();
+
+  private final long units;
+  private final long window;
+  private final Deque<Long> starts = new ArrayDeque<>();
+  private long due;
+
+  RateWindow(TriggerSettings.Rate rate, long now) {
+    long seconds = Math.max(1, rate.period().toSeconds());
+    // The period holds a whole number of windows, and the calls that are left over are lost.
+    units =
+        LongStream.rangeClosed((rate.calls() + seconds - 1) / seconds, rate.calls())
+            .filter(calls -> rate.calls() % calls <= rate.calls() / 50)
+            .findFirst()
+            .orElseThrow();
+    // 1% longer, as on one node, so that no window at the service holds more than the limit.
+    window = rate.period().dividedBy(rate.calls() / units).toNanos() / 100 * 101;
+    due = now;
+  }
+
+  long units() {
+    return units;
+  }
+
+  Duration length() {
+    return Duration.ofNanos(window);
+  }
+
+  long used(long now) {
+    while (!starts.isEmpty() && now - starts.getFirst() >= window) {
+      starts.removeFirst();
+    }
+    return starts.size();
+  }
+
+  /** Microseconds until a node with this many units may call, or should ask again. */
+  long waitFor(long granted, long now) {
+    if (granted == 0) {
+      return Micros.NEVER;
+    }
+    long nanos = Math.max(due - now, used(now) < granted ? 0 : starts.getFirst() + window - now);
+    return nanos <= 0 ? 0 : nanos / 1000 + 1;
+  }
+
+  void take(long granted, long now) {
+    starts.addLast(now);
+    due = now + Math.max(due - now, -CATCH_UP) + window / Math.max(1, granted);
+  }
+}

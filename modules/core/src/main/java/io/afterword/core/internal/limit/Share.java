@@ -1,0 +1,65 @@
+package io.afterword.core.internal.limit;
+
+import io.afterword.core.internal.delivery.Dispatcher;
+import java.time.Duration;
+import java.util.function.LongSupplier;
+
+/** The units of a cluster-wide limit that this node may use. Its dispatcher's monitor guards it. */
+public final class Share {
+  private final Dispatcher dispatcher;
+  private final Terms terms;
+  private final LongSupplier used;
+  private final LongSupplier wanted;
+  private long granted;
+  private long validUntil = System.nanoTime();
+
+  /** The limit has this many units, and one stays in use for the cooling time after a call. */
+  record Terms(String name, long limit, Duration cooling) {}
+
+  Share(Dispatcher dispatcher, Terms terms, LongSupplier used, LongSupplier wanted) {
+    this.dispatcher = dispatcher;
+    this.terms = terms;
+    this.used = used;
+    this.wanted = wanted;
+  }
+
+  public String name() {
+    return terms.name();
+  }
+
+  public long limit() {
+    return terms.limit();
+  }
+
+  public Duration cooling() {
+    return terms.cooling();
+  }
+
+  /** How many units this node could use now. */
+  public long wanted() {
+    synchronized (dispatcher) {
+      return Math.min(limit(), wanted.getAsLong());
+    }
+  }
+
+  /** Gives up any grant above this, and returns how many units are still in use. */
+  public long lowerTo(long units) {
+    synchronized (dispatcher) {
+      granted = Math.min(granted, units);
+      return used.getAsLong();
+    }
+  }
+
+  /** The grant lapses at the given {@link System#nanoTime}. */
+  public void grant(long units, long validUntil) {
+    synchronized (dispatcher) {
+      this.granted = units;
+      this.validUntil = validUntil;
+      dispatcher.signal();
+    }
+  }
+
+  long granted() {
+    return System.nanoTime() - validUntil < 0 ? granted : 0;
+  }
+}

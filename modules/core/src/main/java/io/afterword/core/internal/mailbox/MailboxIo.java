@@ -1,0 +1,341 @@
+package io.afterword.core.internal.mailbox;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.MailboxEvent.Accepted;
+import io.afterword.core.internal.change.MailboxState;
+import io.afterword.core.internal.change.MailboxState.Progress;
+import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.Images;
+import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.Commits;
+import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.OutboxStore;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Stores;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mailbox's one kind of trip to the database: it writes what it owes, then reads what it wants.
+ */
+public final class MailboxIo {
+  /**
+   * Up to this many changes make IN lists that the server leaves as they are, whatever its
+   * settings.
+   */
+  static final int SHORT_READ = 900;
+
+  private static final int REPAIR_PAGE = 1000;
+  private static final int LARGE_BATCH = 200;
+
+  /** An accepted batch whose outbox rows are still to be deleted. */
+  record Receipt(long event, List<Long> ids, long latestCapture) {
+    static Receipt of(long event, List<Captured> changes) {
+      return new Receipt(
+          event,
+          changes.stream().map(Captured::outboxId).toList(),
+          changes.stream().mapToLong(Captured::capturedAt).max().orElse(0));
+    }
+  }
+
+  /**
+   * What to do. It can be repeated after any failure.
+   *
+   * @param scout whether to look at the priorities of what the intake leaves in the outbox
+   */
+  public record Request(
+      Owner owner,
+      @Nullable Receipt receipt,
+      Window.Overflow overflow,
+      @Nullable Progress progress,
+      Capacity intake,
+      boolean scout,
+      DueReader.@Nullable Wanted due) {
+
+    /** Reading what is due may have to mend the order of an order group. */
+    boolean writes() {
+      return receipt != null || !overflow.isEmpty() || progress != null || due != null;
+    }
+  }
+
+  /**
+   * What was read.
+   *
+   * @param storedGroups the order groups of the intake that have changes in the waiting table
+   * @param reusedKeys the keys of the intake that notes link to other order groups
+   */
+  public record Reply(
+      Request request,
+      OutboxStore.Batch intake,
+      long skew,
+      Set<Long> storedGroups,
+      Set<Long> reusedKeys,
+      PrioritySorter.@Nullable Report scouted,
+      DueReader.@Nullable Found due) {}
+
+  /** What an earlier activation left unfinished. */
+  public record Recovered(List<Open> changes, Set<Long> storedGroups) {}
+
+  /** The mailbox has a newer owner. */
+  public static final class Fenced extends SQLException {
+    private static final long serialVersionUID = 1;
+
+    Fenced() {
+      super("The mailbox has a newer owner");
+    }
+  }
+
+  private final Definition definition;
+  private final Facilities facilities;
+  private final Stores stores;
+  private final Images images;
+  private final boolean strict;
+  private final DueReader dueReader;
+
+  MailboxIo(Definition definition, Facilities facilities, Images images) {
+    this.definition = definition;
+    this.facilities = facilities;
+    this.stores = facilities.stores();
+    this.images = images;
+    this.strict = definition.declaration().has(Declaration.Option.STRICT);
+    this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
+  }
+
+  public Reply perform(Request request) throws SQLException {
+    if (request.receipt() != null && request.receipt().ids().size() >= LARGE_BATCH) {
+      try {
+        return perform(request, true);
+      } catch (SQLException e) {
+        if (stores.dialect().classify(e) != Fault.LOCKED) {
+          throw e;
+        }
+      }
+    }
+    return perform(request, false);
+  }
+
+  private Reply perform(Request request, boolean expectNoWriter) throws SQLException {
+    Database.Work<Reply> work =
+        session -> {
+          if (request.writes()) {
+            fence(session, request.owner());
+            write(session, request.owner().mailboxId(), request, expectNoWriter);
+          }
+          return read(session, request.owner().mailboxId(), request);
+        };
+    long began = System.nanoTime();
+    Reply reply =
+        request.writes() || request.intake().count() > SHORT_READ
+            ? stores.database().transaction(work)
+            : stores.database().read(work);
+    request.overflow().parkings().stream()
+        .map(Window.Parking::delivery)
+        .filter(delivery -> !delivery.isStored() && delivery.leavesRun())
+        .findFirst()
+        .map(parked -> Commits.parking(request.owner().mailboxId(), parked.seq(), began))
+        .ifPresent(stores.database()::committed);
+    return reply;
+  }
+
+  private Reply read(Session session, long mailboxId, Request request) throws SQLException {
+    DueReader.Found due =
+        request.due() == null
+            ? null
+            : dueReader.read(session, mailboxId, request.due(), facilities.now());
+    if (due != null) {
+      learnLayouts(
+          session,
+          due.fronts().stream()
+              .flatMap(front -> front.changes().stream())
+              .map(Parked::change)
+              .toList());
+    }
+    Capacity room = request.intake();
+    OutboxStore.Batch intake =
+        room.isEmpty()
+            ? new OutboxStore.Batch(List.of(), false)
+            : stores.outbox().read(session, mailboxId, room.count(), room.bytes());
+    long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + facilities.now();
+    learnLayouts(session, intake.changes());
+    PrioritySorter.Report scouted =
+        request.scout() && (room.isEmpty() || intake.more()) ? scout(session, mailboxId) : null;
+    return new Reply(
+        request,
+        intake,
+        skew,
+        storedGroups(session, mailboxId, intake.changes()),
+        reusedKeys(session, intake.changes()),
+        scouted,
+        due);
+  }
+
+  /** It also makes sure that what was read is the primary's, which the journal is about to take. */
+  private long databaseNow(Session session) throws SQLException {
+    String now = "SELECT " + stores.dialect().now() + " FROM DUAL WHERE ";
+    return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
+  }
+
+  private PrioritySorter.Report scout(Session session, long mailboxId) throws SQLException {
+    long began = facilities.nanoTime().getAsLong();
+    return new PrioritySorter.Report(
+        stores.outbox().highestPriority(session, mailboxId),
+        facilities.nanoTime().getAsLong() - began);
+  }
+
+  /** Reads the open batches back from the journal, one at a time, and finishes what a crash cut. */
+  public Recovered recover(Owner owner, MailboxState state) throws SQLException {
+    long mailboxId = owner.mailboxId();
+    List<Open> open = new ArrayList<>();
+    for (long number : state.open().keySet()) {
+      open.addAll(
+          stores
+              .database()
+              .transaction(
+                  session -> {
+                    fence(session, owner);
+                    Accepted accepted =
+                        (Accepted)
+                            stores
+                                .journal()
+                                .event(session, mailboxId, number)
+                                .orElseThrow(
+                                    () ->
+                                        new SQLException(
+                                            "Event "
+                                                + number
+                                                + " of mailbox "
+                                                + mailboxId
+                                                + " is missing from afterword_journal"));
+                    if (number == state.open().lastKey()) {
+                      delete(session, mailboxId, Receipt.of(number, accepted.changes()));
+                    }
+                    return new OpenChanges(stores)
+                        .of(session, mailboxId, number, accepted, change -> true);
+                  }));
+    }
+    promoteAll(owner);
+    List<Captured> changes = open.stream().map(Open::change).toList();
+    return open.isEmpty()
+        ? new Recovered(open, Set.of())
+        : stores
+            .database()
+            .transaction(
+                session -> {
+                  learnLayouts(session, changes);
+                  return new Recovered(open, storedGroups(session, mailboxId, changes));
+                });
+  }
+
+  /**
+   * A crash may have come between an order group's first change ending and the next one's
+   * promotion.
+   */
+  private void promoteAll(Owner owner) throws SQLException {
+    for (long reached = -1; reached != Long.MAX_VALUE; ) {
+      long after = reached;
+      reached =
+          stores
+              .database()
+              .transaction(
+                  session -> {
+                    fence(session, owner);
+                    NavigableMap<Long, Integer> orderGroups =
+                        stores
+                            .waiting()
+                            .groupsWithFollowers(session, owner.mailboxId(), after, REPAIR_PAGE);
+                    stores.waiting().promote(session, owner.mailboxId(), orderGroups, strict);
+                    return orderGroups.size() < REPAIR_PAGE
+                        ? Long.MAX_VALUE
+                        : orderGroups.lastKey();
+                  });
+    }
+  }
+
+  private void fence(Session session, Owner owner) throws SQLException {
+    if (!owner.holds(stores.mailboxes().fence(session, List.of(owner.mailboxId())))) {
+      throw new Fenced();
+    }
+  }
+
+  private void write(Session session, long mailboxId, Request request, boolean expectNoWriter)
+      throws SQLException {
+    Receipt receipt = request.receipt();
+    if (receipt != null && expectNoWriter) {
+      stores.outbox().deleteRun(session, mailboxId, receipt.ids(), receipt.latestCapture());
+    } else if (receipt != null) {
+      delete(session, mailboxId, receipt);
+    }
+    List<Window.Parking> parkings = request.overflow().parkings();
+    stores.waiting().insert(session, rows(parkings, false));
+    stores.waiting().update(session, rows(parkings, true));
+    stores
+        .runs()
+        .insertFailures(
+            session,
+            parkings.stream().flatMap(parking -> parking.delivery().failure().stream()).toList());
+    stores.waiting().promote(session, mailboxId, request.overflow().promotions(), strict);
+    if (request.progress() != null) {
+      stores.mailboxes().record(session, mailboxId, request.progress());
+      stores.journal().dropOldSnapshots(session, mailboxId);
+    }
+  }
+
+  private void delete(Session session, long mailboxId, Receipt receipt) throws SQLException {
+    stores.outbox().delete(session, mailboxId, receipt.ids(), receipt.latestCapture());
+  }
+
+  private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
+    return parkings.stream()
+        .filter(parking -> parking.delivery().isStored() == stored)
+        .map(parking -> images.parked(parking.delivery(), parking.state()))
+        .toList();
+  }
+
+  private Set<Long> storedGroups(Session session, long mailboxId, List<Captured> changes)
+      throws SQLException {
+    if (changes.isEmpty() || !stores.waiting().holdsAny(session, mailboxId, strict)) {
+      return Set.of();
+    }
+    return stores
+        .waiting()
+        .fronts(
+            session,
+            mailboxId,
+            changes.stream().map(Captured::orderGroup).collect(toSet()),
+            1,
+            strict)
+        .keySet();
+  }
+
+  private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {
+    Set<Long> keys =
+        changes.stream()
+            .filter(definition::mayFollowOthers)
+            .map(Captured::keyHash)
+            .collect(toSet());
+    return stores.notes().movements(session, keys, definition.orderBy() != null).keySet();
+  }
+
+  /** Later stages decode without a connection. */
+  private void learnLayouts(Session session, List<Captured> changes) throws SQLException {
+    long previous = 0;
+    for (Captured change : changes) {
+      if (change.layout() != previous) {
+        stores.layouts().load(session, change.layout());
+        previous = change.layout();
+      }
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package io.afterword.core.internal.schema;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.format.DateTimeParseException;
+import java.util.HexFormat;
+import org.jspecify.annotations.Nullable;
+
+/** How a column's values travel: as wire text in images and statements, and as Java objects. */
+public enum ColumnKind {
+  INTEGER(Long.class),
+  DECIMAL(BigDecimal.class),
+  FLOAT(Float.class),
+  DOUBLE(Double.class),
+  BOOLEAN(Boolean.class),
+  TEXT(String.class),
+  /** Hexadecimal on the wire. */
+  BINARY(byte[].class),
+  /** Its stored bytes, in hexadecimal, on the wire. */
+  VECTOR(float[].class),
+  DATE(LocalDate.class),
+  TIME(LocalTime.class),
+  DATETIME(LocalDateTime.class),
+  /** Seconds since 1970 on the wire, where 0 is MariaDB's zero timestamp. */
+  TIMESTAMP(Instant.class);
+
+  static final String ZERO_TIMESTAMP = "0000-00-00 00:00:00";
+
+  private final Class<?> javaType;
+
+  ColumnKind(Class<?> javaType) {
+    this.javaType = javaType;
+  }
+
+  public Class<?> javaType() {
+    return javaType;
+  }
+
+  /** Whether a field of a primitive type can hold a value. */
+  public boolean isNumber() {
+    return this == BOOLEAN || Number.class.isAssignableFrom(javaType);
+  }
+
+  /** Whether a value can be of any length. */
+  public boolean isBulky() {
+    return this == TEXT || isBytes();
+  }
+
+  /** Whether the database holds a value as bytes, whose hexadecimal digits are its wire text. */
+  public boolean isBytes() {
+    return this == BINARY || this == VECTOR;
+  }
+
+  /** The value that a handler sees, where {@link #isBytes}. */
+  public Object fromBytes(byte[] bytes) {
+    return this == VECTOR ? Vectors.floats(bytes) : bytes;
+  }
+
+  /** The value that a handler sees; {@link io.afterword.Row} lists the types. */
+  public @Nullable Object decode(@Nullable String wire) {
+    if (wire == null || ((this == INTEGER || this == DECIMAL) && isPadded(wire))) {
+      return wire;
+    }
+    try {
+      return switch (this) {
+        case INTEGER ->
+            wire.length() < 19 && wire.indexOf('.') < 0 ? Long.valueOf(wire) : wide(wire);
+        case DECIMAL -> new BigDecimal(wire);
+        case FLOAT -> (float) Double.parseDouble(wire);
+        case DOUBLE -> Double.valueOf(wire);
+        case BOOLEAN -> wire.equals("1");
+        case TEXT -> wire;
+        case BINARY, VECTOR -> fromBytes(HexFormat.of().parseHex(wire));
+        case DATE -> LocalDate.parse(wire);
+        case TIME -> LocalTime.parse(wire);
+        case DATETIME -> LocalDateTime.parse(wire.replace(' ', 'T'));
+        case TIMESTAMP -> instant(new BigDecimal(wire));
+      };
+    } catch (DateTimeParseException | NumberFormatException notOfThisKind) {
+      return wire; // A date outside the calendar, or a value from after the type was altered.
+    }
+  }
+
+  /** Whether reading it as a number would lose a sign or a leading zero. */
+  private static boolean isPadded(String wire) {
+    return wire.startsWith("+")
+        || (wire.startsWith("0") && wire.length() > 1 && wire.charAt(1) != '.');
+  }
+
+  private static Object wide(String wire) {
+    BigDecimal number = new BigDecimal(wire);
+    if (number.scale() != 0) {
+      return number; // The column was altered to a decimal before its trigger was repaired.
+    }
+    BigInteger whole = number.unscaledValue();
+    return whole.bitLength() < Long.SIZE ? Long.valueOf(whole.longValueExact()) : whole;
+  }
+
+  private static Object instant(BigDecimal seconds) {
+    if (seconds.signum() == 0 && seconds.scale() < 9) { // H2 writes nine digits, and has no zero.
+      return ZERO_TIMESTAMP;
+    }
+    long nanos = seconds.remainder(BigDecimal.ONE).movePointRight(9).longValue();
+    return Instant.ofEpochSecond(seconds.longValue(), nanos);
+  }
+}

@@ -1,0 +1,119 @@
+package io.afterword.core.internal.schema;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A user's SQL expression on {@code NEW} and {@code OLD}, split at its column references. */
+public final class SqlExpression {
+  private static final String NAME = "`(?:[^`]++|``)++`|\"(?:[^\"]++|\"\")++\"|[\\p{L}\\p{N}_$]++";
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "(?<side>NEW|OLD)\\s*\\.\\s*(?<column>"
+              + NAME
+              + ")"
+              + "|(?<comment>--(?=\\s|$)[^\\n]*+|#[^\\n]*+|/\\*.*?\\*/)"
+              + "|'(?:[^'\\\\]++|\\\\[^']|'')*+'|\"(?:[^\"\\\\]++|\\\\[^\"]|\"\")*+\""
+              // The two databases would disagree on where these end.
+              + "|(?<refused>['\";?]|/\\*|//|\\$\\$)|"
+              + NAME
+              + "|--|.",
+          Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+  static final int MAX_LENGTH = 10_000;
+
+  /** One mention of a column. */
+  public record Reference(boolean old, String column) {}
+
+  private final List<String> pieces = new ArrayList<>();
+  private final List<Reference> references = new ArrayList<>();
+
+  /** Throws {@link IllegalArgumentException} unless the text is a single, closed expression. */
+  public SqlExpression(String sql) {
+    if (sql.length() > MAX_LENGTH) {
+      throw new IllegalArgumentException("it is longer than " + MAX_LENGTH + " characters");
+    }
+    StringBuilder piece = new StringBuilder();
+    int depth = 0;
+    Matcher token = TOKEN.matcher(sql);
+    while (depth >= 0 && token.find()) {
+      if (token.group("refused") != null || token.group().equals("`")) {
+        throw new IllegalArgumentException(
+            "it has a stray "
+                + token.group()
+                + " at position "
+                + (token.start() + 1)
+                + (sql.contains("\\" + token.group())
+                    ? "; inside quotes, double a quote instead of escaping it"
+                    : ""));
+      } else if (token.group().equals("--")) {
+        piece.append("- - "); // To H2 it would begin a comment.
+      } else if (token.group("side") != null) {
+        pieces.add(piece.toString());
+        piece.setLength(0);
+        references.add(
+            new Reference(
+                token.group("side").equalsIgnoreCase("OLD"), unquote(token.group("column"))));
+      } else {
+        depth += token.group().equals("(") ? 1 : token.group().equals(")") ? -1 : 0;
+        piece.append(token.group("comment") == null ? token.group() : " ");
+      }
+    }
+    if (depth != 0) {
+      throw new IllegalArgumentException("its parentheses do not match");
+    }
+    pieces.add(piece.toString());
+  }
+
+  public List<Reference> references() {
+    return references;
+  }
+
+  /** The reference that is the whole expression, if there is one. */
+  public Optional<Reference> soleReference() {
+    boolean bare = references.size() == 1 && pieces.stream().allMatch(String::isBlank);
+    return bare ? Optional.of(references.get(0)) : Optional.empty();
+  }
+
+  /** The expression in parentheses, with each reference replaced. */
+  public String render(Function<Reference, String> replacement) {
+    StringBuilder sql = new StringBuilder("(").append(pieces.get(0));
+    for (int i = 0; i < references.size(); i++) {
+      sql.append(replacement.apply(references.get(i))).append(pieces.get(i + 1));
+    }
+    return sql.append(')').toString();
+  }
+
+  /** The expression over two row aliases; a null alias is an absent side, which reads as NULL. */
+  public String render(Table table, @Nullable String newRow, @Nullable String oldRow) {
+    return render(
+        reference -> {
+          String row = reference.old() ? oldRow : newRow;
+          return row == null
+              ? "NULL"
+              : row + "." + table.column(reference.column()).orElseThrow().sql();
+        });
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof SqlExpression that
+        && pieces.equals(that.pieces)
+        && references.equals(that.references);
+  }
+
+  @Override
+  public int hashCode() {
+    return Objects.hash(pieces, references);
+  }
+
+  private static String unquote(String name) {
+    String quote = name.substring(0, 1);
+    boolean quoted = quote.equals("`") || quote.equals("\"");
+    return quoted ? name.substring(1, name.length() - 1).replace(quote + quote, quote) : name;
+  }
+}

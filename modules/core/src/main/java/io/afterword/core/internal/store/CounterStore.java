@@ -1,0 +1,108 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.Counters;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The figures that nodes publish: totals that only grow, and what each node is doing now. */
+public record CounterStore(Dialect dialect) {
+  public static final String FAILED_ATTEMPTS = "FAILED_ATTEMPTS";
+  public static final String LATENCY_MICROS = "LATENCY_MICROS";
+
+  public record Gauge(int running, boolean breakerOpen, boolean manual) {
+    public static final Gauge IDLE = new Gauge(0, false, false);
+  }
+
+  public record Totals(Counters counters, @Nullable Instant lastEnded) {}
+
+  public static String bucket(int index) {
+    return "LATENCY_BUCKET_" + index;
+  }
+
+  public void add(Session session, int trigger, String name, long amount) throws SQLException {
+    if (session.update(
+            "UPDATE afterword_counter SET total = total + ?, changed_at = %s WHERE trigger_id = ? AND name = ?"
+                .formatted(dialect.now()),
+            amount,
+            trigger,
+            name)
+        == 0) {
+      session.update(
+          "INSERT INTO afterword_counter VALUES (?, ?, ?, " + dialect.now() + ")",
+          trigger,
+          name,
+          amount);
+    }
+  }
+
+  public Totals totals(Session session, int trigger) throws SQLException {
+    Map<String, Long> totals = new HashMap<>();
+    Map<String, Instant> times = new HashMap<>();
+    session.query(
+        "SELECT name, total, changed_at FROM afterword_counter WHERE trigger_id = ?",
+        row -> {
+          times.put(row.getString(1), Micros.instant(row.getLong(3)));
+          return totals.put(row.getString(1), row.getLong(2));
+        },
+        trigger);
+    Map<RunStatus, Long> endings = new EnumMap<>(RunStatus.class);
+    for (RunStatus status : RunStatus.values()) {
+      endings.put(status, totals.getOrDefault(status.name(), 0L));
+    }
+    return new Totals(
+        new Counters(
+            Collections.unmodifiableMap(endings),
+            totals.getOrDefault(FAILED_ATTEMPTS, 0L),
+            Duration.of(totals.getOrDefault(LATENCY_MICROS, 0L), ChronoUnit.MICROS),
+            IntStream.range(0, Counters.BUCKETS)
+                .mapToObj(i -> totals.getOrDefault(bucket(i), 0L))
+                .toList()),
+        times.get(LATENCY_MICROS));
+  }
+
+  public void set(Session session, int trigger, String node, Gauge gauge) throws SQLException {
+    session.update(
+        dialect.upsert() + " afterword_gauge VALUES (?, ?, ?, ?, ?)",
+        trigger,
+        node,
+        gauge.running(),
+        gauge.breakerOpen(),
+        gauge.manual());
+  }
+
+  /** The sum over the live nodes. */
+  public Gauge gauge(Session session, int trigger) throws SQLException {
+    return session
+        .query(
+            "SELECT running, breaker_open, is_manual FROM afterword_gauge g JOIN afterword_node n ON n.id = g.node WHERE trigger_id = ? AND "
+                + NodeStore.alive(dialect, "n"),
+            row -> new Gauge(row.getInt(1), row.getBoolean(2), row.getBoolean(3)),
+            trigger)
+        .stream()
+        .reduce(
+            Gauge.IDLE,
+            (a, b) ->
+                new Gauge(
+                    a.running() + b.running(),
+                    a.breakerOpen() || b.breakerOpen(),
+                    a.manual() || b.manual()));
+  }
+
+  public int dropGoneNodes(Session session, int trigger) throws SQLException {
+    return session.update(
+        "DELETE FROM afterword_gauge WHERE trigger_id = ? AND node NOT IN (SELECT id FROM afterword_node)",
+        trigger);
+  }
+}

@@ -1,0 +1,240 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Json;
+import io.afterword.core.operations.Difference;
+import io.afterword.core.operations.Job;
+import io.afterword.core.operations.JobRequest;
+import io.afterword.core.operations.Page;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Jobs, and what dry runs found. */
+public record JobStore(Dialect dialect) {
+  private static final String ACTIVE = "state <= " + Codes.of(Job.State.RUNNING);
+  private static final int DELETE_CHUNK = 5000;
+
+  /** What a new job is to do; {@link StoredJob} explains the parts. */
+  public record Plan(
+      String request, List<Long> lastSeqs, List<String> end, long total, long prunedUntil) {}
+
+  public long insert(Session session, int trigger, JobRequest request, Plan plan)
+      throws SQLException {
+    session.update(
+        """
+        INSERT INTO afterword_job
+          (trigger_id, kind, dry_run, request, bounds, place, total, pruned_until, created_at)
+        VALUES (?, ?, ?, ?, ?, '[]', ?, ?, %s)
+        """
+            .formatted(dialect.now()),
+        trigger,
+        Codes.of(request.kind()),
+        request.dryRun(),
+        plan.request(),
+        Json.write(List.of(plan.lastSeqs(), plan.end())),
+        plan.total(),
+        plan.prunedUntil());
+    return session.number("SELECT MAX(id) FROM afterword_job WHERE trigger_id = ?", trigger);
+  }
+
+  public Optional<StoredJob> find(Session session, long id) throws SQLException {
+    return session.first("SELECT * FROM afterword_job WHERE id = ?", StoredJob::read, id);
+  }
+
+  /** Newest first. */
+  public List<StoredJob> latest(Session session) throws SQLException {
+    return session.query(
+        "SELECT * FROM afterword_job ORDER BY id DESC LIMIT ?", StoredJob::read, Page.MAX_SIZE);
+  }
+
+  /** Newest first. */
+  public List<StoredJob> of(Session session, int trigger) throws SQLException {
+    return session.query(
+        "SELECT * FROM afterword_job WHERE trigger_id = ? ORDER BY id DESC",
+        StoredJob::read,
+        trigger);
+  }
+
+  /** The job whose turn it is, for each trigger that has one. */
+  public Map<Integer, StoredJob> due(Session session) throws SQLException {
+    Map<Integer, StoredJob> due = new HashMap<>();
+    session
+        .query("SELECT * FROM afterword_job WHERE " + ACTIVE + " ORDER BY id", StoredJob::read)
+        .forEach(job -> due.putIfAbsent(job.trigger(), job));
+    return due;
+  }
+
+  /** Has each replay go on from its row; false if none has been active since this time. */
+  public boolean interruptReplays(Session session, int trigger, long since) throws SQLException {
+    return session.update(
+            "UPDATE afterword_job SET step = step + 1 WHERE trigger_id = ? AND kind = ? AND (ended_at >= ? OR %s)"
+                .formatted(ACTIVE),
+            trigger,
+            Codes.of(Job.Kind.REPLAY),
+            since)
+        > 0;
+  }
+
+  /** Whether a replay has history still to read. */
+  public boolean isReplaying(Session session, int trigger) throws SQLException {
+    return session.number(
+            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND kind = ? AND fed < total AND "
+                + ACTIVE,
+            trigger,
+            Codes.of(Job.Kind.REPLAY))
+        > 0;
+  }
+
+  /** Whether any job of the trigger is under way. */
+  public boolean isReading(Session session, int trigger) throws SQLException {
+    return session.number(
+            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND " + ACTIVE, trigger)
+        > 0;
+  }
+
+  /** False if the job has been cancelled, or another runner has taken this step. */
+  public boolean advance(
+      Session session, long id, long step, List<String> place, long fed, long finished)
+      throws SQLException {
+    return session.update(
+            """
+            UPDATE afterword_job SET state = ?, step = step + 1, place = ?, fed = ?, finished = ?
+            WHERE id = ? AND step = ? AND %s
+            """
+                .formatted(ACTIVE),
+            Codes.of(Job.State.RUNNING),
+            Json.write(place),
+            fed,
+            finished,
+            id,
+            step)
+        == 1;
+  }
+
+  /** Ends an active job, and drops the keys that marked its way. */
+  public boolean end(Session session, StoredJob job, Job.State state, @Nullable String note)
+      throws SQLException {
+    return session.update(
+            """
+            UPDATE afterword_job SET state = ?, note = ?, ended_at = %s, place = '[]', bounds = ?%s
+            WHERE id = ? AND %s
+            """
+                .formatted(
+                    dialect.now(),
+                    state == Job.State.DONE ? ", total = fed, finished = fed" : "",
+                    ACTIVE),
+            Codes.of(state),
+            note,
+            Json.write(List.of(job.lastSeqs(), List.of())),
+            job.id())
+        == 1;
+  }
+
+  /** Counts the job's runs by status, and keeps the counts with it. */
+  public int recordEndings(Session session, StoredJob job, MailboxIds mailboxIds)
+      throws SQLException {
+    Map<RunStatus, Long> endings = new EnumMap<>(RunStatus.class);
+    for (int i = 0; i < mailboxIds.count() && !job.dryRun(); i++) {
+      session.query(
+          "SELECT status, COUNT(*) FROM afterword_run WHERE lane = ? AND seq > ? AND job = ? GROUP BY status",
+          row ->
+              endings.merge(Codes.read(RunStatus.class, row.getInt(1)), row.getLong(2), Long::sum),
+          mailboxIds.first() + i,
+          job.lastSeqs().get(i),
+          job.id());
+    }
+    return session.update(
+        "UPDATE afterword_job SET endings = ? WHERE id = ?",
+        Json.write(
+            endings.entrySet().stream()
+                .map(ending -> List.of(ending.getKey(), ending.getValue()))
+                .toList()),
+        job.id());
+  }
+
+  public void notePruned(Session session, long id, long until) throws SQLException {
+    session.update(
+        "UPDATE afterword_job SET pruned_until = GREATEST(pruned_until, ?) WHERE id = ?",
+        until,
+        id);
+  }
+
+  /** Numbers them from {@code first}. */
+  public void insertDifferences(Session session, long job, long first, List<Difference> differences)
+      throws SQLException {
+    List<List<@Nullable Object>> rows = new ArrayList<>();
+    for (Difference difference : differences) {
+      rows.add(
+          Arrays.asList(
+              job,
+              first + rows.size(),
+              difference.key(),
+              Codes.of(difference.verdict()),
+              difference.summary(),
+              Json.write(
+                  difference.columns().stream()
+                      .map(c -> Arrays.asList(c.column(), c.current(), c.proposed()))
+                      .toList())));
+    }
+    session.insert(
+        "INSERT INTO afterword_difference (job, seq, row_key, verdict, summary, changes)", rows);
+  }
+
+  /** By their numbers. */
+  public NavigableMap<Long, Difference> differences(
+      Session session, long job, long after, int limit) throws SQLException {
+    NavigableMap<Long, Difference> found = new TreeMap<>();
+    session.query(
+        """
+        SELECT seq, row_key, verdict, changes, summary FROM afterword_difference
+        WHERE job = ? AND seq > ? ORDER BY job, seq LIMIT ?
+        """,
+        row ->
+            found.put(
+                row.getLong(1),
+                new Difference(
+                    row.getString(2),
+                    Codes.read(Difference.Verdict.class, row.getInt(3)),
+                    Json.readNested(row.getString(4)).stream()
+                        .map(c -> new Difference.ColumnChange(c.get(0), c.get(1), c.get(2)))
+                        .toList(),
+                    row.getString(5))),
+        job,
+        after,
+        limit);
+    return found;
+  }
+
+  public Map<Difference.Verdict, Long> verdicts(Session session, long job) throws SQLException {
+    Map<Difference.Verdict, Long> verdicts = new EnumMap<>(Difference.Verdict.class);
+    session.query(
+        "SELECT verdict, COUNT(*) FROM afterword_difference WHERE job = ? GROUP BY verdict",
+        row -> verdicts.put(Codes.read(Difference.Verdict.class, row.getInt(1)), row.getLong(2)),
+        job);
+    return verdicts;
+  }
+
+  /** In small statements, for a session in which each commits. */
+  public int delete(Session session, long id) throws SQLException {
+    int deleted;
+    do {
+      deleted =
+          session.update(
+              "DELETE FROM afterword_difference WHERE job = ? LIMIT " + DELETE_CHUNK, id);
+    } while (deleted == DELETE_CHUNK);
+    return session.update("DELETE FROM afterword_job WHERE id = ?", id);
+  }
+}

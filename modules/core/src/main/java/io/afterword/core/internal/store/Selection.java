@@ -1,0 +1,175 @@
+package io.afterword.core.internal.store;
+
+import static java.util.stream.Collectors.joining;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.admin.Desk;
+import io.afterword.core.internal.admin.RowRef;
+import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.guard.RetryOrder;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Json;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.util.Texts;
+import io.afterword.core.operations.Filter;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A filter as it is stored and queried, with its key resolved. Times are microseconds.
+ *
+ * @param keys the spellings of one row's key
+ */
+public record Selection(
+    long from,
+    long to,
+    List<String> keys,
+    List<RunStatus> statuses,
+    List<String> ids,
+    @Nullable String error,
+    @Nullable String errorPart) {
+  private static final int MAX_IDS = 1000;
+  private static final Instant EARLIEST = Instant.EPOCH;
+  private static final Instant LATEST = Instant.parse("9999-01-01T00:00:00Z");
+
+  /** A condition and the values to bind to it. */
+  public record Condition(String sql, List<Object> values) {
+    public Object[] parameters() {
+      return values.toArray();
+    }
+  }
+
+  public static Selection of(Desk desk, Declaration declaration, Filter filter) {
+    if (filter.ids().size() > MAX_IDS) {
+      throw new IllegalArgumentException(
+          "Expected at most " + MAX_IDS + " change ids, found " + filter.ids().size());
+    }
+    return new Selection(
+        micros(filter.from(), 0),
+        micros(filter.to(), Micros.NEVER),
+        filter.key().isEmpty()
+            ? List.of()
+            : List.copyOf(RowRef.find(desk, declaration, filter.key()).spellings()),
+        filter.statuses().stream().sorted().toList(),
+        filter.ids().stream().map(String::strip).sorted().toList(),
+        filter.error(),
+        filter.errorContaining());
+  }
+
+  /** An open end of a range reads as {@code open}, and a distant one stays within a long. */
+  static long micros(@Nullable Instant time, long open) {
+    if (time == null) {
+      return open;
+    }
+    return time.isBefore(EARLIEST) ? 0 : Micros.of(time.isAfter(LATEST) ? LATEST : time);
+  }
+
+  public static Selection parse(String json) {
+    List<List<String>> parts = Json.readNested(json);
+    List<String> head = parts.get(0);
+    return new Selection(
+        Long.parseLong(head.get(0)),
+        Long.parseLong(head.get(1)),
+        parts.get(1),
+        parts.get(2).stream().map(RunStatus::valueOf).toList(),
+        parts.get(3),
+        head.get(2),
+        head.get(3));
+  }
+
+  public String toJson() {
+    return Json.write(List.of(Arrays.asList(from, to, error, errorPart), keys, statuses, ids));
+  }
+
+  /**
+   * The time up to which its range has lost runs, given that of all pruning; 0 if it has lost none.
+   */
+  public long prunedUntil(long until) {
+    return until >= from ? Math.min(until, to) : 0;
+  }
+
+  /** For the run table. */
+  public Condition onRuns() {
+    return condition("summary", statuses.isEmpty() ? "TRUE" : "status IN " + codes(statuses));
+  }
+
+  /** The run table, read through the index that suits. */
+  public String runs(Dialect dialect) {
+    return dialect.indexed("afterword_run", keys.isEmpty() ? "PRIMARY" : "afterword_run_key");
+  }
+
+  /** For the waiting table. */
+  public Condition onDeadLetters() {
+    boolean possible = statuses.isEmpty() || statuses.contains(RunStatus.DEAD);
+    return condition("reason", possible ? PendingScope.DEAD : "FALSE");
+  }
+
+  public static String codes(List<? extends Enum<?>> constants) {
+    return Session.list(constants.stream().map(constant -> (long) Codes.of(constant)).toList());
+  }
+
+  public String describe() {
+    StringJoiner text = new StringJoiner(", ").setEmptyValue("all changes");
+    if (from > 0) {
+      text.add("from " + Micros.instant(from));
+    }
+    if (to != Micros.NEVER) {
+      text.add("before " + Micros.instant(to));
+    }
+    keys.stream().findFirst().ifPresent(key -> text.add("key " + key));
+    if (!statuses.isEmpty()) {
+      text.add("status " + statuses.stream().map(RunStatus::name).collect(joining(" or ")));
+    }
+    if (!ids.isEmpty()) {
+      text.add(ids.size() + " chosen by id");
+    }
+    if (error != null || errorPart != null) {
+      text.add("chosen by error");
+    }
+    return text.toString();
+  }
+
+  private Condition condition(String errorColumn, String first) {
+    StringJoiner sql = new StringJoiner(" AND ").add(first);
+    List<Object> values = new ArrayList<>(keys);
+    if (from > 0 || to != Micros.NEVER) {
+      sql.add("captured_at >= " + from).add("captured_at < " + to);
+    }
+    if (!keys.isEmpty()) {
+      sql.add("row_key IN " + Session.marks(keys.size()));
+    }
+    if (!ids.isEmpty()) {
+      sql.add(ids.stream().map(Selection::identified).collect(joining(" OR ", "(", ")")));
+    }
+    if (error != null) {
+      sql.add("COALESCE(" + errorColumn + ", '') IN (?, ?)");
+      values.addAll(List.of(error, RetryOrder.withReason(error)));
+    }
+    if (errorPart != null) {
+      sql.add("LOCATE(LOWER(?), LOWER(" + errorColumn + ")) > 0");
+      values.add(errorPart);
+    }
+    return new Condition(sql.toString(), values);
+  }
+
+  /** Undoes {@code Captured#id}. */
+  private static String identified(String id) {
+    if (!id.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
+      throw new IllegalArgumentException(
+          "Expected a change id such as " + Captured.id(0, 1) + ", found " + Texts.cut(id, 50));
+    }
+    UUID uuid = UUID.fromString(id);
+    long time = uuid.getMostSignificantBits();
+    return "outbox_id = %s AND captured_at = %s"
+        .formatted(
+            uuid.getLeastSignificantBits() & Long.MAX_VALUE, (time >>> 16) * 1000 + (time & 0xFFF));
+  }
+}

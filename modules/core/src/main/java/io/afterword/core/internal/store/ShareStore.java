@@ -1,0 +1,79 @@
+package io.afterword.core.internal.store;
+
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.util.Micros;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** The nodes' claims on limits. Each statement commits alone, so a frozen node holds no lock. */
+public record ShareStore(Database database, String node) {
+  /** What a node wants when it takes no part, not even in what is left over. */
+  public static final long ABSENT = -1;
+
+  /**
+   * One node's claim on one limit.
+   *
+   * @param held what the others must leave to it
+   * @param ticket its place in the queue for units that cannot be divided; lowest first
+   * @param cooling how long the claim outlasts the node
+   */
+  public record Claim(
+      String node, String name, long held, long wanted, long ticket, Duration cooling) {}
+
+  /** The claims of the other nodes that still count. */
+  public List<Claim> others() throws SQLException {
+    return database.direct(
+        session ->
+            session.query(
+                """
+                SELECT node, name, held, IF(wanted_until > %1$s, wanted, ?), ticket,
+                  held_until - wanted_until
+                FROM afterword_share WHERE NOT %2$s AND node <> ?
+                """
+                    .formatted(database.dialect().now(), expired()),
+                row ->
+                    new Claim(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getLong(3),
+                        row.getLong(4),
+                        row.getLong(5),
+                        Duration.ofMillis(row.getLong(6) / 1000)),
+                ABSENT,
+                node));
+  }
+
+  public void write(List<Claim> claims, Duration lease) throws SQLException {
+    String row = "(?, ?, ?, ?, ?, %1$s + ?, %1$s + ?)".formatted(database.dialect().now());
+    List<Object> values = new ArrayList<>();
+    for (Claim claim : claims) {
+      Collections.addAll(values, node, claim.name(), claim.held(), claim.wanted(), claim.ticket());
+      Collections.addAll(values, Micros.of(lease), Micros.of(lease.plus(claim.cooling())));
+    }
+    String rows = String.join(", ", Collections.nCopies(claims.size(), row));
+    database.direct(
+        session -> session.update("REPLACE INTO afterword_share VALUES " + rows, values.toArray()));
+  }
+
+  /** A claim that would last two leases from now is from before the clock was set back. */
+  private String expired() {
+    return "(held_until <= %1$s OR wanted_until > %1$s + %2$s)"
+        .formatted(database.dialect().now(), 2 * Micros.of(NodeStore.LEASE));
+  }
+
+  public void forgetExpired() throws SQLException {
+    String expired = expired();
+    database.direct(
+        session -> {
+          session.updateEach(
+              "DELETE FROM afterword_share WHERE node = ? AND name = ? AND " + expired,
+              session.query(
+                  "SELECT node, name FROM afterword_share WHERE " + expired,
+                  row -> List.of(row.getString(1), row.getString(2))));
+          return true;
+        });
+  }
+}

@@ -1,0 +1,31 @@
+package io.afterword.core.internal.util;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+
+/** Digests that are stored, so they must never change. */
+public final class Hashes {
+  private Hashes() {}
+
+  /** The same text as SQL's {@code SHA2(bytes, 256)}. */
+  public static String sha256(byte[] bytes) {
+    try {
+      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** A positive number of 60 bits. */
+  public static long of(String text) {
+    return Long.parseLong(sha256(text.getBytes(UTF_8)), 0, 15, 16);
+  }
+
+  /** A number above zero that fits an INT column. */
+  public static int small(String text) {
+    return (int) (of(text) % Integer.MAX_VALUE) + 1;
+  }
+}

@@ -1,0 +1,119 @@
+package io.afterword.core.internal.writeback;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.SqlWork;
+import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.jdbc.ConnectionView;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.trigger.BoundTrigger;
+import java.lang.reflect.Method;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out what outcomes ask for in the user's tables: column updates, and a handler's own SQL.
+ */
+public record Effects(BoundTrigger<?> bound, TableRows rows) {
+  private static final int STATEMENT_OVERHEAD = 64 * 1024;
+
+  private static final Set<String> ENDS_TRANSACTION =
+      Set.of("commit", "rollback", "setAutoCommit", "setTransactionIsolation");
+
+  /** Carries what a handler's own SQL threw out of the transaction. */
+  public static final class WorkFailed extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    WorkFailed(Throwable cause) {
+      super(cause);
+    }
+  }
+
+  /** The size of the statement that writes a result alone, with the driver's escapes. */
+  public long statementBytes(Result result) {
+    long bytes = STATEMENT_OVERHEAD;
+    for (int i = 0; i < result.columns().size(); i++) {
+      String wire = requireNonNullElse(result.values().get(i), "");
+      boolean binary =
+          bound
+              .definition()
+              .table()
+              .column(result.columns().get(i))
+              .filter(column -> column.kind().isBytes())
+              .isPresent();
+      for (byte b : binary ? HexFormat.of().parseHex(wire) : wire.getBytes(UTF_8)) {
+        bytes += b == 0 || b == '\'' || b == '"' || b == '\\' ? 2 : 1;
+      }
+    }
+    return bytes;
+  }
+
+  void updateColumns(Session session, List<Ending> endings) throws SQLException {
+    record Shape(List<String> columns, int depth) {}
+    record Rows(List<RowKey> keys, List<List<@Nullable String>> values) {}
+    Map<Shape, Rows> statements = new LinkedHashMap<>();
+    for (Ending ending : endings) {
+      Result update = ending.update();
+      if (update != null && !update.columns().isEmpty()) {
+        Rows same =
+            statements.computeIfAbsent(
+                new Shape(update.columns(), ending.delivery().depthOfEffects()),
+                shape -> new Rows(new ArrayList<>(), new ArrayList<>()));
+        same.keys().add(requireNonNull(ending.ruling()).key());
+        same.values().add(update.values());
+      }
+    }
+    for (Map.Entry<Shape, Rows> statement : statements.entrySet()) {
+      Authorship.declare(
+          session, bound.definition().mailboxIds().trigger(), null, statement.getKey().depth());
+      rows.update(
+          session,
+          statement.getKey().columns().stream().map(bound::writable).toList(),
+          statement.getValue().keys(),
+          statement.getValue().values());
+    }
+  }
+
+  /** Runs a handler's SQL, which cannot end the transaction. */
+  void runWork(Session session, Ending ending, SqlWork work) throws SQLException {
+    Delivery delivery = ending.delivery();
+    Ruling ruling = ending.ruling();
+    Authorship.declare(
+        session,
+        bound.definition().mailboxIds().trigger(),
+        ruling == null ? delivery.change.keyHash() : ruling.keyHash(),
+        delivery.depthOfEffects());
+    try {
+      work.run(ConnectionView.of(session.connection(), Effects::forHandlers));
+    } catch (Throwable e) {
+      throw new WorkFailed(e);
+    }
+  }
+
+  private static ConnectionView.@Nullable Replacement forHandlers(Method method) {
+    boolean toSavepoint = method.getName().equals("rollback") && method.getParameterCount() == 1;
+    if (ENDS_TRANSACTION.contains(method.getName()) && !toSavepoint) {
+      return () -> {
+        throw new SQLException(
+            "Outcome.transaction commits together with its run; remove the call of "
+                + method.getName(),
+            "25000",
+            1);
+      };
+    }
+    return method.getName().equals("close") ? () -> {} : null;
+  }
+}

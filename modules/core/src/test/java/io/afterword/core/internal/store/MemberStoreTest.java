@@ -1,0 +1,82 @@
+package io.afterword.core.internal.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.afterword.core.EngineCase;
+import io.afterword.core.internal.cluster.ClusterNode;
+import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.fixtures.TestDatabase;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class MemberStoreTest extends EngineCase {
+  private static final int NODES = 6;
+
+  private final List<MemberStore> rolls = new ArrayList<>();
+  private final ExecutorService threads = Executors.newFixedThreadPool(NODES);
+
+  private interface Move {
+    boolean make(MemberStore roll, int node) throws SQLException;
+  }
+
+  @BeforeEach
+  void install() {
+    closing(threads::shutdown);
+    builder().trigger(sums().handle(this::add)).install();
+    TestDatabase timeless = closing(new TestDatabase(db.name(), db.url()));
+    timeless.dataSource().setConnectionInitSql("SET timestamp = 1000");
+    Stores stores = Stores.of(Databases.open(timeless.dataSource(), NODES));
+    for (int node = 0; node < NODES; node++) {
+      rolls.add(
+          new MemberStore(
+              stores, new MailboxGroup.Identity("node" + node, ClusterNode.OWNER_GROUP)));
+      db.execute(
+          "INSERT INTO afterword_node (id, crew, seen_at) VALUES (?, 'cluster', 1000e6)",
+          "node" + node);
+    }
+  }
+
+  @Test
+  void oneOfManyNodesFoundsTheClusterAndOneOfManySidesPrevails() throws Exception {
+    for (int round = 0; round < 10; round++) {
+      for (int node = 0; node < NODES; node++) {
+        rolls.get(node).enrol(node, "127.0.0.1:" + node);
+      }
+      assertThat(winners(MemberStore::found)).isOne();
+      assertThat(winners((roll, node) -> roll.admit(node, member -> true))).isEqualTo(NODES);
+      assertThat(winners((roll, node) -> roll.strike(node, member -> true))).isOne();
+      assertThat(rolls.get(0).read()).hasSize(1);
+    }
+  }
+
+  @Test
+  void aNewClusterStrikesOffTheSilentOneAndAdmitsNobodyWhoJoinedThat() throws Exception {
+    for (int node = 0; node < 3; node++) {
+      rolls.get(node).enrol(node, "127.0.0.1:" + node);
+    }
+    assertThat(rolls.get(0).found(0)).isTrue();
+    db.execute("UPDATE afterword_node SET seen_at = 0 WHERE id = 'node0'");
+
+    assertThat(rolls.get(1).found(1)).isTrue();
+    assertThat(rolls.get(0).strike(0, member -> true)).isFalse();
+    assertThat(rolls.get(2).admit(2, member -> member.incarnation() != 1)).isFalse();
+  }
+
+  private int winners(Move move) throws Exception {
+    List<Callable<Boolean>> moves = new ArrayList<>();
+    rolls.forEach(roll -> moves.add(() -> move.make(roll, rolls.indexOf(roll))));
+    int winners = 0;
+    for (Future<Boolean> won : threads.invokeAll(moves)) {
+      winners += won.get() ? 1 : 0;
+    }
+    return winners;
+  }
+}
