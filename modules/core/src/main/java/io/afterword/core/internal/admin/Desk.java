@@ -80,7 +80,7 @@ public record Desk(Stores stores, Clock clock) {
     }
   }
 
-  /** A transaction during which the mailbox's mailbox parks and ends nothing. */
+  /** A transaction during which the mailbox parks and ends nothing. */
   <T> T inMailbox(long mailboxId, Database.Work<T> work) {
     return transaction(
         session -> {

@@ -138,7 +138,7 @@ public final class AkkaCluster implements AutoCloseable {
         .forEach(member -> cluster.down(member.address()));
   }
 
-  /** Has the mailbox's mailbox started, wherever it belongs. */
+  /** Has the mailbox started, wherever it belongs. */
   public void wake(long mailboxId) {
     entities.tell(mailboxId);
   }

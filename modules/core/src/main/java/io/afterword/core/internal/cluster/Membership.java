@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings one incarnation into the cluster, and keeps Akka's members in order group with the roll.
+ * Brings one incarnation into the cluster, and keeps Akka's members in step with the stored list.
  */
 final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);

@@ -6,8 +6,8 @@ import java.util.Locale;
 import java.util.stream.LongStream;
 
 /**
- * Numbers a trigger's mailboxes. A mailbox is one mailbox's id in every table. An order group is
- * the hash of a row's key, or of its ordering key; the changes of one order group run one at a
+ * Numbers a trigger's mailboxes. Every table has the id in its column {@code lane}. An order group
+ * is the hash of a row's key, or of its ordering key; the changes of one order group run one at a
  * time, in one mailbox.
  */
 public record MailboxIds(int trigger, int count) {

@@ -16,8 +16,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The notes. They lie in the outbox, to share its ids: mailbox is minus the key hash, order group
- * the trigger's id, operation the fact, key_hash the other key's hash, and new_image the detail.
+ * The notes. They lie in the outbox, to share its ids: lane is minus the key hash, line the
+ * trigger's id, operation the fact, key_hash the other key's hash, and new_image the detail.
  */
 public final class NoteStore {
   /** For more keys than this, it pays to ask first whether there is any note at all. */
