@@ -5,9 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.afterword.Outcome;
 import io.afterword.core.Afterword;
-import io.afterword.core.RunStatus;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.util.Codes;
 import io.afterword.dashboard.Dashboard;
 import io.afterword.dashboard.Metrics;
 import io.afterword.dashboard.Tracing;
@@ -122,7 +120,7 @@ final class DashboardWorkload implements Workload {
           """
           INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event,
             operation, origin, job, status, attempts)
-          SELECT ?, n, n + ?, n + ?, n + ?, n + ?, n, 0, 0, 0, ?, 1
+          SELECT ?, n, n + ?, n + ?, n + ?, n + ?, n, 0, 0, 0, 0, 1
           FROM (SELECT seq + %d AS n FROM seq_1_to_%d) numbers
           """
               .formatted(2 * REAL_ROWS, each),
@@ -130,8 +128,7 @@ final class DashboardWorkload implements Workload {
           i * each,
           i * each,
           latest,
-          latest,
-          Codes.of(RunStatus.DONE));
+          latest);
     }
   }
 

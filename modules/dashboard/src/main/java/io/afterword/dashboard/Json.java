@@ -1,7 +1,7 @@
 package io.afterword.dashboard;
 
 import io.afterword.Row;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Arrays;

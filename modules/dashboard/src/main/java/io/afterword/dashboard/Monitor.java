@@ -2,8 +2,8 @@ package io.afterword.dashboard;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.afterword.core.internal.util.Threads;
 import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.spi.shared.Threads;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;

@@ -1,6 +1,6 @@
 package io.afterword.messaging;
 
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.util.Locale;
 import java.util.regex.Pattern;
 

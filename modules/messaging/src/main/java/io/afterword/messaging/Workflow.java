@@ -6,7 +6,7 @@ import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.SqlWork;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.Connection;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.afterword.server;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import io.afterword.server.config.ShellText;
 import java.io.PrintWriter;
 import java.time.Duration;

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import com.typesafe.config.ConfigUtil;
 import com.zaxxer.hikari.HikariDataSource;
-import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.schema.Table;
+import io.afterword.core.spi.Tables;
+import io.afterword.core.spi.Tables.Table;
+import io.afterword.core.spi.shared.Destination;
 import io.afterword.server.config.DatabaseAccess;
-import io.afterword.server.config.Tables;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -171,7 +171,7 @@ final class InitCommand extends Subcommand {
     if (name.equals("*")) {
       return word(name);
     }
-    Column column =
+    Destination column =
         table
             .column(name.strip())
             .orElseThrow(

@@ -1,6 +1,6 @@
 package io.afterword.server;
 
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

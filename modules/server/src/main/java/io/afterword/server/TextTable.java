@@ -3,7 +3,7 @@ package io.afterword.server;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -3,7 +3,6 @@ package io.afterword.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.typesafe.config.ConfigFactory;
-import io.afterword.core.internal.change.Result;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.Ports;
 import java.io.IOException;

@@ -2,7 +2,6 @@ package io.afterword.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.afterword.core.internal.change.Result;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.junit.jupiter.api.Test;

@@ -153,7 +153,7 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
       throw new IllegalArgumentException("Expected time to move forward, found " + time);
     }
     Instant end = clock.instant().plus(time);
-    Agenda agenda = new Agenda(running(sandbox), operations());
+    Agenda agenda = new Agenda(dataSource(), operations());
     long ended = drain();
     long latest = ended;
     while (clock.instant().isBefore(end)) {

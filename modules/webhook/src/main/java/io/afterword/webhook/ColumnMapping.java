@@ -1,7 +1,7 @@
 package io.afterword.webhook;
 
 import io.afterword.EncodedValue;
-import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.shared.Destination;
 import java.util.Base64;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.afterword.webhook;
 
-import io.afterword.core.spi.Destination;
-import io.afterword.core.spi.TableCheck;
+import io.afterword.core.spi.shared.Destination;
+import io.afterword.core.spi.shared.TableCheck;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;

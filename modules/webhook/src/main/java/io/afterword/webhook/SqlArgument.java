@@ -1,7 +1,7 @@
 package io.afterword.webhook;
 
 import io.afterword.EncodedValue;
-import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.shared.Destination;
 import io.afterword.webhook.SqlAssignments.Assignment;
 import java.math.BigDecimal;
 import java.sql.SQLDataException;

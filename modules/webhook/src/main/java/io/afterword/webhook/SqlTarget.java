@@ -1,7 +1,7 @@
 package io.afterword.webhook;
 
-import io.afterword.core.spi.Destination;
 import io.afterword.core.spi.Destinations;
+import io.afterword.core.spi.shared.Destination;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;

@@ -4,7 +4,7 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.SqlWork;
-import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.shared.Destination;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -3,8 +3,8 @@ package io.afterword.xml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.afterword.core.spi.Destination;
 import io.afterword.core.spi.Destinations;
+import io.afterword.core.spi.shared.Destination;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;

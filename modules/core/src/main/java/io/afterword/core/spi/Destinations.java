@@ -6,6 +6,7 @@ import io.afterword.core.internal.mariadb.MariaDbDestinations;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.internal.schema.Table;
+import io.afterword.core.spi.shared.Destination;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -3,7 +3,7 @@ package io.afterword.server.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.io.IOException;
 import java.net.UnknownHostException;
 import java.sql.DriverManager;

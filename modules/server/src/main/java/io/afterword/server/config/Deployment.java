@@ -6,7 +6,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.StartupException;
-import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.spi.Tables;
 import io.afterword.dashboard.Dashboard;
 import io.afterword.dashboard.DashboardBuilder;
 import io.afterword.dashboard.Metrics;
@@ -62,8 +62,7 @@ public final class Deployment implements AutoCloseable {
           if (hasTriggers(absent)) {
             warnings.addAll(builder.check());
           }
-          List<String> fatal =
-              warnings.stream().filter(each -> each.contains(Catalog.Definer.GONE)).toList();
+          List<String> fatal = warnings.stream().filter(Tables::failsWriters).toList();
           if (!fatal.isEmpty()) {
             throw new StartupException(fatal);
           }

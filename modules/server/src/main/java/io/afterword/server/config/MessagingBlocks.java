@@ -2,6 +2,7 @@ package io.afterword.server.config;
 
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.TriggerSettings;
+import io.afterword.core.spi.Tables;
 import io.afterword.messaging.ChangeStream;
 import io.afterword.messaging.MessageFormat;
 import io.afterword.messaging.MessageQueue;

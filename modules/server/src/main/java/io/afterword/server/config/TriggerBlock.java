@@ -5,9 +5,9 @@ import io.afterword.Row;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.schema.ColumnKind;
-import io.afterword.core.internal.schema.Table;
+import io.afterword.core.spi.Tables;
+import io.afterword.core.spi.Tables.Table;
+import io.afterword.core.spi.shared.Destination;
 import io.afterword.webhook.StatusColumns;
 import java.util.Optional;
 import java.util.Set;
@@ -122,23 +122,21 @@ final class TriggerBlock {
         .filter(
             column ->
                 section.check(
-                    column.kind() == ColumnKind.TEXT,
+                    column.javaType() == String.class,
                     ERROR,
                     "expected a text column, found " + column.type()))
-        .map(
-            column ->
-                status.error(name, room(column), column.is(Column.Trait.NULLABLE) ? null : ""))
+        .map(column -> status.error(name, room(column), column.isNullable() ? null : ""))
         .orElse(status);
   }
 
-  private static int room(Column column) {
+  private static int room(Destination column) {
     if (column.length() > 0) {
       return (int) Math.min(column.length(), Integer.MAX_VALUE);
     }
     return column.type().equalsIgnoreCase("tinytext") ? TINY_TEXT : Integer.MAX_VALUE;
   }
 
-  private Optional<Column> column(Table table, String key, String name) {
+  private Optional<Destination> column(Table table, String key, String name) {
     section.check(
         table.column(name).isPresent(),
         key,

@@ -7,7 +7,7 @@ import akka.actor.setup.Setup;
 import akka.cluster.Cluster;
 import akka.coordination.lease.LeaseSettings;
 import akka.coordination.lease.javadsl.Lease;
-import io.afterword.core.internal.util.Threads;
+import io.afterword.core.spi.shared.Threads;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -8,7 +8,7 @@ import akka.persistence.jdbc.db.SlickDatabase;
 import akka.persistence.jdbc.db.SlickDatabaseProvider;
 import com.typesafe.config.Config;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.util.Threads;
+import io.afterword.core.spi.shared.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.ExecutorService;

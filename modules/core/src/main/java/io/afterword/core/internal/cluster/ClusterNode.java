@@ -13,7 +13,7 @@ import io.afterword.core.internal.store.HandlerStore;
 import io.afterword.core.internal.store.MemberStore;
 import io.afterword.core.internal.store.ShareStore;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;

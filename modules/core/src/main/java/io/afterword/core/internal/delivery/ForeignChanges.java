@@ -9,7 +9,7 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Layout;
 import io.afterword.core.internal.schema.Resolver;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -11,7 +11,7 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;

@@ -14,7 +14,7 @@ import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;

@@ -12,7 +12,7 @@ import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.TriggerBinder;
 import io.afterword.core.internal.util.Micros;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -5,7 +5,7 @@ import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.store.NodeStore;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.sql.SQLException;

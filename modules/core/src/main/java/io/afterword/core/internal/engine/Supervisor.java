@@ -10,7 +10,7 @@ import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.jdbc.WriteGuard.StepBack;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;

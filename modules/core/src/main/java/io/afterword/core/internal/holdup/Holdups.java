@@ -1,8 +1,8 @@
 package io.afterword.core.internal.holdup;
 
-import io.afterword.core.internal.util.Texts;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,6 +1,6 @@
 package io.afterword.core.internal.holdup;
 
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.afterword.core.internal.schema;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.shared.Destination;
 import java.util.List;
 
 /** Offers a column's conversion to other modules. */
@@ -24,6 +24,16 @@ public record ColumnDestination(Column column) implements Destination {
   @Override
   public Class<?> javaType() {
     return column.kind().javaType();
+  }
+
+  @Override
+  public long length() {
+    return column.length();
+  }
+
+  @Override
+  public boolean isNullable() {
+    return column.is(Column.Trait.NULLABLE);
   }
 
   @Override

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.util.Hashes;
 import io.afterword.core.internal.util.Json;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.util.List;
 
 /** A primary key as wire text, one part for each column. */

@@ -3,7 +3,7 @@ package io.afterword.core.internal.schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.afterword.EncodedValue;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.net.URI;
 import java.time.DateTimeException;
 import java.time.ZonedDateTime;

@@ -3,10 +3,12 @@ package io.afterword.core.internal.store;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.util.Codes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -102,5 +104,24 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
           .forEach(open -> found.add(Pending.of(open.change())));
     }
     return found;
+  }
+
+  /**
+   * How many changes wait for a later time or behind an earlier change, and the first such time.
+   */
+  public record Postponed(long changes, Optional<Long> nextDue) {}
+
+  /** Of all triggers. */
+  public static Postponed postponed(Session session, long now) throws SQLException {
+    return session
+        .first(
+            """
+      SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
+      WHERE state = %2$s OR (state = %1$s AND due_at > ?)
+      """
+                .formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
+            row -> new Postponed(row.getLong(1), Optional.ofNullable(row.getObject(2, Long.class))),
+            now)
+        .orElseThrow();
   }
 }

@@ -1,4 +1,4 @@
-/** Time, text, digests, JSON arrays and threads. Nothing here knows of triggers. */
+/** Time, digests, codes and JSON arrays. Nothing here knows of triggers. */
 @NullMarked
 package io.afterword.core.internal.util;
 

@@ -7,7 +7,7 @@ import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.store.RunStore;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -21,7 +21,7 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package io.afterword.core.spi;
+package io.afterword.core.spi.shared;
 
 /** A column, or a procedure's parameter, that a value is assigned to. */
 public interface Destination {
@@ -9,6 +9,11 @@ public interface Destination {
 
   /** The type that {@link io.afterword.Row} gives such a value. */
   Class<?> javaType();
+
+  /** The most characters that text can have, or 0 where the database alone can tell. */
+  long length();
+
+  boolean isNullable();
 
   /** Whether it is a BINARY, VARBINARY or BLOB. */
   boolean holdsAnyBytes();

@@ -1,4 +1,4 @@
-package io.afterword.core.spi;
+package io.afterword.core.spi.shared;
 
 import java.util.List;
 import java.util.function.Consumer;

@@ -1,4 +1,4 @@
-package io.afterword.core.internal.util;
+package io.afterword.core.spi.shared;
 
 import static java.util.stream.Collectors.joining;
 
@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 
 /** Shapes text for storage and for messages. */
 public final class Texts {
-  static final String ELLIPSIS = "…";
+  private static final String ELLIPSIS = "…";
 
   private static final int MAX_LINE = 1000;
   private static final int MAX_TRACE = 8000;

@@ -1,4 +1,4 @@
-package io.afterword.core.internal.util;
+package io.afterword.core.spi.shared;
 
 import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
@@ -7,7 +7,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
-/** Makes the engine's threads. */
+/** Makes Afterword's threads. */
 public final class Threads {
   private Threads() {}
 

@@ -1,0 +1,28 @@
+package io.afterword.core.spi;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.store.PendingChanges;
+import io.afterword.core.internal.util.Micros;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.Optional;
+import javax.sql.DataSource;
+
+/**
+ * The changes, of all triggers, that wait for a later time or behind an earlier change.
+ *
+ * @param nextDue when the first of them falls due
+ */
+public record Postponed(long changes, Optional<Instant> nextDue) {
+  public static Postponed at(DataSource dataSource, Instant now) {
+    try {
+      PendingChanges.Postponed found =
+          Databases.open(dataSource, 1)
+              .direct(session -> PendingChanges.postponed(session, Micros.of(now)));
+      return new Postponed(found.changes(), found.nextDue().map(Micros::instant));
+    } catch (SQLException e) {
+      throw new AfterwordException("Cannot read the pending changes: " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package io.afterword.core.spi;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.schema.ColumnDestination;
+import io.afterword.core.spi.shared.Destination;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import javax.sql.DataSource;
+
+/** Looks up the user's tables. */
+public final class Tables {
+  private final Database database;
+
+  /** A table as it is now. */
+  public record Table(String name, List<Destination> columns, List<Destination> key) {
+    public Optional<Destination> column(String name) {
+      return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
+    }
+
+    public List<String> columnNames() {
+      return columns.stream().map(Destination::name).toList();
+    }
+  }
+
+  public Tables(DataSource dataSource) {
+    database = Databases.open(dataSource, 1);
+  }
+
+  /** Whether a warning about a trigger or a stream means that every write to its table fails. */
+  public static boolean failsWriters(String warning) {
+    return warning.contains(Catalog.Definer.GONE);
+  }
+
+  public Optional<Table> named(String name) {
+    try {
+      return database
+          .administer(session -> database.dialect().catalog().table(session, name))
+          .map(
+              table ->
+                  new Table(
+                      table.name(),
+                      ColumnDestination.all(table.columns()),
+                      ColumnDestination.all(table.key())));
+    } catch (SQLException e) {
+      throw new AfterwordException("Cannot read table " + name + ": " + e.getMessage(), e);
+    }
+  }
+}
