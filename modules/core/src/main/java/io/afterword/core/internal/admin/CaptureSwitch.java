@@ -36,18 +36,6 @@ public record CaptureSwitch(Desk desk, Declaration declaration) {
     return gaps;
   }
 
-  /** Removes the gaps that had ended by then. */
-  public static int closeGaps(Session session, int trigger, long until) throws SQLException {
-    return session.update(
-        """
-        DELETE FROM afterword_gap WHERE trigger_id = ? AND ended_at <= ?
-        AND EXISTS (SELECT 1 FROM afterword_trigger t WHERE t.id = ? AND t.capturing)
-        """,
-        trigger,
-        until,
-        trigger);
-  }
-
   void turnOff() {
     desk.signal(declaration, "revision = revision + 1");
     exclusively(

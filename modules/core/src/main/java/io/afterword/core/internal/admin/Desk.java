@@ -3,20 +3,19 @@ package io.afterword.core.internal.admin;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.dialect.TableScan;
-import io.afterword.core.internal.h2.H2Scan;
 import io.afterword.core.internal.install.Migrations;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.mariadb.MariaDbScan;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.internal.util.Texts;
+import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.NotFoundException;
 import io.afterword.core.operations.Page;
 import java.sql.SQLException;
@@ -162,10 +161,6 @@ public record Desk(Stores stores, Clock clock) {
         });
   }
 
-  public TableScan scan(Definition definition) {
-    return dialect().name().equals("h2") ? new H2Scan(definition) : new MariaDbScan(definition);
-  }
-
   /** Asks again and again, less often as time passes; false if the time ran out. */
   static boolean waitUntil(Duration timeout, BooleanSupplier condition) {
     long began = System.nanoTime();
@@ -210,5 +205,9 @@ public record Desk(Stores stores, Clock clock) {
     if (Thread.currentThread().isInterrupted()) {
       throw new AfterwordException("Interrupted while waiting for the database");
     }
+  }
+
+  Selection selection(Declaration declaration, Filter filter) {
+    return Selection.of(filter, key -> RowRef.find(this, declaration, key).spellings());
   }
 }

@@ -50,7 +50,7 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
   public Page<DeadLetter> list(String trigger, Filter filter, @Nullable String cursor, int size) {
     Desk.checkPageSize(size);
     Declaration declaration = desk.declaration(trigger);
-    Condition condition = Selection.of(desk, declaration, filter).onDeadLetters();
+    Condition condition = desk.selection(declaration, filter).onDeadLetters();
     long[] at = Cursors.read(cursor, 3, Long.MAX_VALUE);
     return desk.read(
         session -> {
@@ -82,7 +82,7 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
   @Override
   public long count(String trigger, Filter filter) {
     Declaration declaration = desk.declaration(trigger);
-    Selection selection = Selection.of(desk, declaration, filter);
+    Selection selection = desk.selection(declaration, filter);
     return desk.read(session -> count(session, declaration, selection));
   }
 
@@ -199,16 +199,12 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
     for (int i = 0; i < letters.size(); i++) {
       Parked letter = letters.get(i);
       String error = requireNonNullElse(letter.reason(), "");
-      if (error.endsWith(RetryOrder.REASON)) {
+      if (error.endsWith(Parked.KEPT)) {
         kept.add(letter.seq());
       } else if (passed.get(i) == RetryOrder.Passed.YES) {
         kept.add(letter.seq());
-        desk.stores()
-            .waiting()
-            .explain(session, mailboxId, letter.seq(), RetryOrder.withReason(error));
-        desk.stores()
-            .runs()
-            .summarize(session, mailboxId, letter.seq(), RetryOrder.withReason(error));
+        desk.stores().waiting().explain(session, mailboxId, letter.seq(), Parked.keptError(error));
+        desk.stores().runs().summarize(session, mailboxId, letter.seq(), Parked.keptError(error));
       }
     }
     return kept;
@@ -216,7 +212,7 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
 
   /** Walks each mailbox once, oldest first, so that a row's letters are retried in their order. */
   private long act(Declaration declaration, Filter filter, Action action) {
-    Condition condition = Selection.of(desk, declaration, filter).onDeadLetters();
+    Condition condition = desk.selection(declaration, filter).onDeadLetters();
     long total = 0;
     for (long mailboxId : declaration.mailboxIds().all()) {
       long last =

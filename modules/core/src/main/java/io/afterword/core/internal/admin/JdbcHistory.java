@@ -23,6 +23,7 @@ import io.afterword.core.operations.Timeline;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +34,12 @@ record JdbcHistory(Desk desk) implements History {
   public Page<Run> runs(String trigger, Filter filter, @Nullable String cursor, int size) {
     Desk.checkPageSize(size);
     Declaration declaration = desk.declaration(trigger);
-    Selection selection = Selection.of(desk, declaration, filter);
+    Selection selection = desk.selection(declaration, filter);
     long[] below = Cursors.read(cursor, declaration.mailboxIds().count(), Long.MAX_VALUE);
-    return desk.read(
-        session ->
-            new RunSearch(desk.dialect(), declaration.mailboxIds(), selection)
-                .page(session, below, size));
+    RunSearch search = new RunSearch(desk.dialect(), declaration.mailboxIds(), selection);
+    List<Run> runs = desk.read(session -> search.page(session, below, size));
+    return new Page<>(
+        runs, Arrays.stream(below).allMatch(seq -> seq == 0) ? null : Cursors.write(below));
   }
 
   @Override
@@ -73,7 +74,7 @@ record JdbcHistory(Desk desk) implements History {
   @Override
   public void redeliver(String trigger, String changeId) {
     Declaration declaration = desk.declaration(trigger);
-    Selection selection = Selection.of(desk, declaration, Filter.all().id(changeId));
+    Selection selection = desk.selection(declaration, Filter.all().id(changeId));
     for (long mailboxId : declaration.mailboxIds().all()) {
       for (StoredRun run :
           desk.read(

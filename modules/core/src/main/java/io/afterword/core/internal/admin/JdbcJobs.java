@@ -7,15 +7,14 @@ import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jobs.BackfillSource;
 import io.afterword.core.internal.jobs.CallCounter;
+import io.afterword.core.internal.jobs.JobPermission;
 import io.afterword.core.internal.jobs.JobSource;
 import io.afterword.core.internal.jobs.ReplaySource;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.JobStore.Plan;
 import io.afterword.core.internal.store.PendingScope;
-import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.StoredRun;
@@ -156,36 +155,14 @@ public record JdbcJobs(Desk desk) implements Jobs {
     return desk.read(session -> store().verdicts(session, id));
   }
 
-  /** After a gap in capture, any trigger may be given the rows that have never had a run. */
-  public void checkAllowed(
-      Declaration declaration, Job.Kind kind, boolean dryRun, String condition) {
-    if (declaration.has(Declaration.Option.REPEATABLE)) {
-      return;
-    }
-    MailboxIds mailboxIds = declaration.mailboxIds();
-    if (kind != Job.Kind.BACKFILL
-        || dryRun
-        || desk.read(session -> desk.stores().triggers().gaps(session, mailboxIds.trigger()))
-            .isEmpty()) {
-      throw new AfterwordException(
-          "Trigger %s is not repeatable, so it refuses replays and dry runs, and backfills except after a gap in capture; set repeatable if its handler is safe to call again for old data"
-              .formatted(declaration.name()));
-    }
-    RunStore runs = desk.stores().runs();
-    if (condition.isBlank()
-        && desk.read(
-            session ->
-                runs.prunedUntil(session, mailboxIds) != 0
-                    || runs.anyWithoutKey(session, mailboxIds))) {
-      throw new AfterwordException(
-          "Trigger %s is not repeatable, and some of its runs have been pruned or forgotten, so they cannot show which rows were handled; give the backfill a condition that leaves those rows out"
-              .formatted(declaration.name()));
-    }
-  }
-
   private Definition definition(JobRequest request) {
     Declaration declaration = desk.declaration(request.trigger());
-    checkAllowed(declaration, request.kind(), request.dryRun(), request.where());
+    try {
+      new JobPermission(desk.stores(), declaration)
+          .check(request.kind(), request.dryRun(), request.where());
+    } catch (SQLException e) {
+      throw desk.explain(e);
+    }
     if (request.kind() == Job.Kind.BACKFILL && declaration.on().equals(Set.of(Operation.DELETE))) {
       throw new AfterwordException(
           "Trigger %s fires only on DELETE, so existing rows give it nothing to backfill"
@@ -195,7 +172,7 @@ public record JdbcJobs(Desk desk) implements Jobs {
   }
 
   private Plan plan(Definition definition, JobRequest request) {
-    Selection selection = Selection.of(desk, definition.declaration(), request.filter());
+    Selection selection = desk.selection(definition.declaration(), request.filter());
     return desk.administer(
         session -> {
           List<Long> lastSeqs = new ArrayList<>();
@@ -221,10 +198,10 @@ public record JdbcJobs(Desk desk) implements Jobs {
   private Plan planBackfill(
       Session session, Definition definition, String where, List<Long> lastSeqs)
       throws SQLException {
-    TableScan scan = desk.scan(definition);
+    TableScan scan = desk.dialect().scan(definition);
     List<String> end = scan.end(session);
     try {
-      long total = new BackfillSource(desk, definition, where, end).count(session);
+      long total = new BackfillSource(desk.stores(), definition, where, end).count(session);
       return new Plan(where.strip(), lastSeqs, end, total, 0);
     } catch (SQLException e) {
       Fault fault = desk.dialect().classify(e);

@@ -138,7 +138,7 @@ record JdbcTriggers(Desk desk) implements Triggers {
   /** Changes that are captured from now on are never in it. */
   private PendingScope scope(
       Declaration declaration, @Nullable Instant from, @Nullable Instant to) {
-    Selection range = Selection.of(desk, declaration, Filter.all().from(from).to(to));
+    Selection range = desk.selection(declaration, Filter.all().from(from).to(to));
     long end =
         desk.administer(
             session -> new Backlog(desk.stores()).endOfCaptures(session, declaration.mailboxIds()));
@@ -164,7 +164,7 @@ record JdbcTriggers(Desk desk) implements Triggers {
         PendingCounter.take(session, desk.stores(), declaration.mailboxIds(), desk.now());
     long dead =
         new JdbcDeadLetters(desk)
-            .count(session, declaration, Selection.of(desk, declaration, Filter.all()));
+            .count(session, declaration, desk.selection(declaration, Filter.all()));
     CounterStore figures = new CounterStore(desk.dialect());
     CounterStore.Gauge gauge = figures.gauge(session, control.id());
     CounterStore.Totals totals = figures.totals(session, control.id());

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
-import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,11 +38,15 @@ public record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row
     RowKey wire = wire(definition.table(), given);
     return desk.transaction(
         session -> {
-          TableScan.Identity identity = desk.scan(definition).identify(session, wire);
+          TableScan.Identity identity = desk.dialect().scan(definition).identify(session, wire);
           if (identity.key().parts().contains(null)) {
             throw malformed(definition.table(), "a value that its column cannot hold");
           }
-          Row current = reader(desk, definition).read(session, identity.key(), null).orElse(null);
+          Row current =
+              desk.dialect()
+                  .rows(definition.capturingWrites())
+                  .read(session, identity.key(), null)
+                  .orElse(null);
           // The table may spell the key in another letter case.
           List<String> parts = new ArrayList<>(identity.key().parts());
           for (int i = 0; current != null && i < parts.size(); i++) {
@@ -59,23 +61,6 @@ public record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row
               Set.copyOf(List.of(key.text(), identity.key().text())),
               current);
         });
-  }
-
-  /** Reads the columns that a trigger captures and those that it writes. */
-  public static TableRows reader(Desk desk, Definition definition) {
-    return desk.dialect()
-        .rows(
-            new Definition(
-                definition.declaration(),
-                definition.table(),
-                Stream.concat(definition.captured().stream(), definition.writes().stream())
-                    .distinct()
-                    .toList(),
-                definition.watch(),
-                definition.writes(),
-                null,
-                null,
-                null));
   }
 
   /** The mailboxes that can hold the row's changes. */

@@ -55,8 +55,8 @@ public final class ClusterNode implements Placement {
       ClusterSettings settings, Stores stores, MailboxGroup.Identity identity, Workload workload) {
     this.stores = stores;
     this.identity = identity;
-    this.roll = new MemberStore(stores, identity);
-    this.handlers = new HandlerStore(stores.dialect(), identity);
+    this.roll = new MemberStore(stores, identity.node());
+    this.handlers = new HandlerStore(stores.dialect(), identity.ownerGroup());
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
     this.recipe =
         new AkkaCluster.Recipe(

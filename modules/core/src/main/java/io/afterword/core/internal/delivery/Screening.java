@@ -14,6 +14,7 @@ import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -138,7 +139,7 @@ final class Screening {
       letter.wasPassed = passed.get(i) != RetryOrder.Passed.NO;
 
       if (passed.get(i) == RetryOrder.Passed.YES) {
-        endings.put(letter, () -> pipeline.finish(letter, RunStatus.DEAD, RetryOrder.REASON));
+        endings.put(letter, () -> pipeline.finish(letter, RunStatus.DEAD, Parked.KEPT));
       }
     }
   }

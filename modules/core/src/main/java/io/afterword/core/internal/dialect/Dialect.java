@@ -23,6 +23,8 @@ public interface Dialect {
 
   TableRows rows(Definition definition);
 
+  TableScan scan(Definition definition);
+
   Transaction begin(Session session, Mode mode) throws SQLException;
 
   Fault classify(SQLException error);

@@ -2,14 +2,15 @@ package io.afterword.core.internal.engine;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.afterword.core.internal.admin.Desk;
 import io.afterword.core.internal.counters.CounterPublisher;
 import io.afterword.core.internal.counters.Meter;
 import io.afterword.core.internal.jobs.JobRunner;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.retention.Retention;
+import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,12 +32,13 @@ public final class Chores {
             .map(Meter.class::cast)
             .findFirst()
             .orElseThrow();
-    Desk desk = new Desk(node.facilities().stores(), node.facilities().clock());
+    Stores stores = node.facilities().stores();
+    Clock clock = node.facilities().clock();
     CounterPublisher publisher = new CounterPublisher(node, meter);
     node.threads().loop("publisher", publisher::publish);
     node.threads().loop("waiting-watch", new WaitingWatch(node)::turn);
-    node.threads().loop("job-runner", new JobRunner(desk, node.runtimes())::turn);
-    node.threads().loop("janitor", new Retention(desk, node.runtimes())::turn);
+    node.threads().loop("job-runner", new JobRunner(stores, clock, node.runtimes())::turn);
+    node.threads().loop("janitor", new Retention(stores, clock, node.runtimes())::turn);
     return new Chores(publisher);
   }
 

@@ -9,7 +9,6 @@ import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,13 +18,6 @@ import java.util.Set;
 
 /** Tells whether the retry of a dead letter would run its effect after later changes of its row. */
 public final class RetryOrder {
-  /** Why such a letter is kept. */
-  public static final String REASON =
-      "Kept, since its effect would run after later changes of its row; run it with retryLate or --late";
-
-  /** With the reason, this much of an error fits a run's summary. */
-  private static final int MAX_ERROR = 800;
-
   private final Definition definition;
   private final Stores stores;
   private final RowTracker tracker;
@@ -43,11 +35,6 @@ public final class RetryOrder {
     this.definition = definition;
     this.stores = stores;
     this.tracker = new RowTracker(definition, stores);
-  }
-
-  /** The error of a letter that is kept. */
-  public static String withReason(String error) {
-    return Texts.cut(error, MAX_ERROR) + " | " + REASON;
   }
 
   /** For each letter, in the order of the list. */

@@ -3,7 +3,6 @@ package io.afterword.core.internal.jobs;
 import static java.util.stream.Collectors.toMap;
 
 import io.afterword.Origin;
-import io.afterword.core.internal.admin.Desk;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.dialect.TableScan;
@@ -43,9 +42,9 @@ public final class BackfillSource implements JobSource {
   /** How many rows to read for each one wanted, going by the last slice. */
   private int stride = 1;
 
-  public BackfillSource(Desk desk, Definition definition, String where, List<String> end) {
-    this.stores = desk.stores();
-    this.scan = desk.scan(definition);
+  public BackfillSource(Stores stores, Definition definition, String where, List<String> end) {
+    this.stores = stores;
+    this.scan = stores.dialect().scan(definition);
     this.definition = definition;
     this.condition = condition(definition, where);
     this.end = end;

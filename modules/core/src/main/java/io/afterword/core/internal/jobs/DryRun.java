@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.admin.Desk;
-import io.afterword.core.internal.admin.RowRef;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery;
@@ -20,11 +18,14 @@ import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Micros;
 import io.afterword.core.internal.util.Texts;
 import io.afterword.core.operations.Difference;
 import io.afterword.core.operations.Difference.ColumnChange;
 import io.afterword.core.operations.Difference.Verdict;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -54,6 +55,7 @@ final class DryRun extends RunningJob {
   private static final int MAX_VALUE = 1000;
 
   private final TableRows rows;
+  private final Clock clock;
   private @Nullable Round round;
 
   /** One slice on its way. The changes of one order group are called one at a time. */
@@ -71,9 +73,10 @@ final class DryRun extends RunningJob {
     }
   }
 
-  DryRun(Desk desk, TriggerRuntime runtime, StoredJob job) {
-    super(desk, runtime, job);
-    this.rows = RowRef.reader(desk, definition);
+  DryRun(Stores stores, Clock clock, TriggerRuntime runtime, StoredJob job) {
+    super(stores, runtime, job);
+    this.rows = stores.dialect().rows(definition.capturingWrites());
+    this.clock = clock;
   }
 
   @Override
@@ -123,13 +126,13 @@ final class DryRun extends RunningJob {
         database()
             .transaction(
                 session -> {
-                  long position = desk.stores().outbox().end(session);
+                  long position = stores.outbox().end(session);
                   Round made = new Round(read(session, Math.min(2000, 4 * capacity())), pipeline);
                   long seq = fed();
                   for (Captured change : made.slice.changes()) {
-                    desk.stores().layouts().load(session, change.layout());
+                    stores.layouts().load(session, change.layout());
                     Captured numbered = numbered(change, FIRST_ID + ++seq);
-                    Open open = new Open(0, seq, desk.now() - change.capturedAt(), numbered);
+                    Open open = new Open(0, seq, Micros.now(clock) - change.capturedAt(), numbered);
                     Delivery delivery = new Delivery(made.owner, open);
                     if (!change.isScanned()) {
                       delivery.countEditsAfter(position);

@@ -2,16 +2,16 @@ package io.afterword.core.internal.jobs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.core.internal.admin.Desk;
-import io.afterword.core.internal.admin.JdbcJobs;
 import io.afterword.core.internal.engine.Chores;
 import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Texts;
 import io.afterword.core.operations.Job;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -25,16 +25,18 @@ public final class JobRunner {
   private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
   private static final Duration POLL = Duration.ofMillis(600);
 
-  private final Desk desk;
+  private final Stores stores;
+  private final Clock clock;
   private final List<TriggerRuntime> runtimes;
   private final JobStore jobs;
   private final Map<TriggerRuntime, RunningJob> running = new HashMap<>();
   private long nextPoll = System.nanoTime();
 
-  public JobRunner(Desk desk, List<TriggerRuntime> runtimes) {
-    this.desk = desk;
+  public JobRunner(Stores stores, Clock clock, List<TriggerRuntime> runtimes) {
+    this.stores = stores;
+    this.clock = clock;
     this.runtimes = runtimes;
-    this.jobs = new JobStore(desk.dialect());
+    this.jobs = stores.jobs();
   }
 
   public Duration turn() throws SQLException {
@@ -56,9 +58,7 @@ public final class JobRunner {
 
   private void poll() throws SQLException {
     Map<Integer, StoredJob> due =
-        runtimes.stream().anyMatch(Chores::leads)
-            ? desk.stores().database().direct(jobs::due)
-            : Map.of();
+        runtimes.stream().anyMatch(Chores::leads) ? stores.database().direct(jobs::due) : Map.of();
     if (due.isEmpty() && running.isEmpty()) {
       return;
     }
@@ -77,12 +77,13 @@ public final class JobRunner {
 
   private void begin(TriggerRuntime runtime, StoredJob job) throws SQLException {
     try {
-      new JdbcJobs(desk)
-          .checkAllowed(
-              runtime.bound().definition().declaration(), job.kind(), job.dryRun(), job.request());
+      new JobPermission(stores, runtime.bound().definition().declaration())
+          .check(job.kind(), job.dryRun(), job.request());
       running.put(
           runtime,
-          job.dryRun() ? new DryRun(desk, runtime, job) : new OutboxFeeder(desk, runtime, job));
+          job.dryRun()
+              ? new DryRun(stores, clock, runtime, job)
+              : new OutboxFeeder(stores, runtime, job));
     } catch (RuntimeException e) {
       fail(job, e);
     }
@@ -93,7 +94,7 @@ public final class JobRunner {
     try {
       return execution.step();
     } catch (SQLException e) {
-      Fault fault = desk.dialect().classify(e);
+      Fault fault = stores.dialect().classify(e);
       if (fault == Fault.LOCKED || fault == Fault.UNREACHABLE) {
         LOG.debug("Job {} waits for the database", execution.job.id(), e);
       } else {
@@ -107,7 +108,7 @@ public final class JobRunner {
 
   private void fail(StoredJob job, Exception error) throws SQLException {
     String note = Texts.line(requireNonNullElse(error.getMessage(), error.toString()));
-    desk.stores().database().direct(session -> jobs.end(session, job, Job.State.FAILED, note));
+    stores.database().direct(session -> jobs.end(session, job, Job.State.FAILED, note));
     LOG.warn("Job {} has failed: {}", job.id(), note);
     LOG.debug("Job {} failed", job.id(), error);
   }

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.jobs;
 
-import io.afterword.core.internal.admin.Desk;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Session;
@@ -9,6 +8,7 @@ import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,8 +57,8 @@ final class OutboxFeeder extends RunningJob {
   private long perSecond;
   private long reported;
 
-  OutboxFeeder(Desk desk, TriggerRuntime runtime, StoredJob job) {
-    super(desk, runtime, job);
+  OutboxFeeder(Stores stores, TriggerRuntime runtime, StoredJob job) {
+    super(stores, runtime, job);
     this.mailboxIds = definition.mailboxIds();
     this.mustCount = job.fed() > 0;
     this.reported = job.finished();
@@ -156,7 +156,7 @@ final class OutboxFeeder extends RunningJob {
   private boolean count(Session session) throws SQLException {
     long began = System.nanoTime();
     PendingScope scope = PendingScope.ofJob(mailboxIds, job.id());
-    Backlog backlog = new Backlog(desk.stores());
+    Backlog backlog = new Backlog(stores);
     long moving = backlog.countInOutbox(session, scope) + backlog.open(session, scope).size();
     List<Integer> pages = new ArrayList<>();
     backlog.eachParked(session, scope, page -> pages.add(page.size()));

@@ -1,13 +1,12 @@
 package io.afterword.core.internal.jobs;
 
-import io.afterword.core.internal.admin.CaptureSwitch;
-import io.afterword.core.internal.admin.Desk;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Job;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -16,7 +15,7 @@ import java.util.Optional;
 
 /** A job while this node carries it out. What it has done is committed together with its place. */
 abstract class RunningJob {
-  final Desk desk;
+  final Stores stores;
   final TriggerRuntime runtime;
   final Definition definition;
   final StoredJob job;
@@ -29,13 +28,16 @@ abstract class RunningJob {
   private long lastStamp;
   private boolean exhausted;
 
-  RunningJob(Desk desk, TriggerRuntime runtime, StoredJob job) {
-    this.desk = desk;
+  RunningJob(Stores stores, TriggerRuntime runtime, StoredJob job) {
+    this.stores = stores;
     this.runtime = runtime;
     this.definition = runtime.bound().definition();
     this.job = job;
-    this.jobs = new JobStore(desk.dialect());
-    this.source = job.source(desk, definition);
+    this.jobs = stores.jobs();
+    this.source =
+        job.kind() == Job.Kind.REPLAY
+            ? new ReplaySource(stores, definition.mailboxIds(), job.selection(), job.lastSeqs())
+            : new BackfillSource(stores, definition, job.request(), job.end());
     this.place = job.place();
     this.step = job.step();
     this.fed = job.fed();
@@ -69,12 +71,12 @@ abstract class RunningJob {
   }
 
   Database database() {
-    return desk.stores().database();
+    return stores.database();
   }
 
   /** The slice after the last one committed. No two slices have the same time. */
   JobSource.Slice read(Session session, int wanted) throws SQLException {
-    lastStamp = Math.max(lastStamp + 1, desk.databaseNow(session));
+    lastStamp = Math.max(lastStamp + 1, stores.now(session));
     return source.next(session, place, wanted, new JobSource.Stamp(job.id(), lastStamp));
   }
 
@@ -111,7 +113,7 @@ abstract class RunningJob {
         .run(
             session -> {
               if (jobs.end(session, job, Job.State.DONE, null) && makesUpForGaps()) {
-                CaptureSwitch.closeGaps(session, job.trigger(), job.createdAt());
+                stores.triggers().closeGaps(session, job.trigger(), job.createdAt());
               }
             });
     return Optional.empty();

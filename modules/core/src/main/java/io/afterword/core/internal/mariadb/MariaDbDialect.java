@@ -7,6 +7,7 @@ import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
@@ -60,6 +61,11 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public TableRows rows(Definition definition) {
     return new MariaDbRows(definition);
+  }
+
+  @Override
+  public TableScan scan(Definition definition) {
+    return new MariaDbScan(definition);
   }
 
   @Override

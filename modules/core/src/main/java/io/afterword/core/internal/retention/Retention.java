@@ -1,19 +1,16 @@
 package io.afterword.core.internal.retention;
 
-import io.afterword.core.internal.admin.CaptureSwitch;
-import io.afterword.core.internal.admin.Desk;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.engine.Chores;
 import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.CounterStore;
-import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -40,7 +37,8 @@ public final class Retention {
 
   private static final int KEPT_JOBS = 100;
 
-  private final Desk desk;
+  private final Stores stores;
+  private final Clock clock;
   private final JobStore jobs;
   private final Deque<Ward> wards = new ArrayDeque<>();
 
@@ -63,10 +61,11 @@ public final class Retention {
     }
   }
 
-  public Retention(Desk desk, List<TriggerRuntime> runtimes) {
-    this.desk = desk;
-    this.jobs = new JobStore(desk.dialect());
-    runtimes.forEach(runtime -> wards.add(new Ward(runtime, desk.stores())));
+  public Retention(Stores stores, Clock clock, List<TriggerRuntime> runtimes) {
+    this.stores = stores;
+    this.clock = clock;
+    this.jobs = stores.jobs();
+    runtimes.forEach(runtime -> wards.add(new Ward(runtime, stores)));
   }
 
   public Duration turn() throws SQLException {
@@ -93,7 +92,7 @@ public final class Retention {
   private boolean isDue(Ward ward) {
     Set<Long> mailboxIds = Chores.mailboxesHere(ward.runtime);
     return !mailboxIds.isEmpty()
-        && (desk.now() >= ward.dueAt
+        && (Micros.now(clock) >= ward.dueAt
             || ward.runtime.endings() - ward.endings
                 > ward.runtime.bound().settings().retention().runs() / 100
             || ward.runtime.endedBytes() - ward.endedBytes > ward.images.bytes() / 10
@@ -111,8 +110,8 @@ public final class Retention {
     TriggerRuntime runtime = ward.runtime;
     long endings = runtime.endings();
     long endedBytes = runtime.endedBytes();
-    long now = desk.now();
-    if (!desk.stores().database().direct(session -> needsRuns(session, runtime))) {
+    long now = Micros.now(clock);
+    if (!stores.database().direct(session -> needsRuns(session, runtime))) {
       Set<Long> mailboxIds = Chores.mailboxesHere(runtime);
       if (endings != ward.endings || !mailboxIds.equals(ward.mailboxIds)) {
         ward.images.refresh(mailboxIds);
@@ -124,7 +123,7 @@ public final class Retention {
       ward.startNanos = System.nanoTime() + SETTLING_NANOS;
       ward.round =
           new Pruner(
-              desk.stores(),
+              stores,
               runtime.bound().definition().mailboxIds(),
               ward.mailboxIds,
               runtime.bound().settings().retention(),
@@ -134,7 +133,7 @@ public final class Retention {
   }
 
   private void prune(Ward ward, Pruner round) throws SQLException {
-    Database database = desk.stores().database();
+    Database database = stores.database();
     if (database.direct(session -> needsRuns(session, ward.runtime))) {
       return;
     } else if (round.step()) {
@@ -160,8 +159,8 @@ public final class Retention {
         jobs.delete(session, job.id());
       }
     }
-    return CaptureSwitch.closeGaps(session, trigger, cutoff)
-        + new CounterStore(desk.dialect()).dropGoneNodes(session, trigger)
-        + new HoldupStore(desk.dialect()).dropOfGoneNodes(session, trigger);
+    return stores.triggers().closeGaps(session, trigger, cutoff)
+        + stores.counters().dropGoneNodes(session, trigger)
+        + stores.holdups().dropOfGoneNodes(session, trigger);
   }
 }

@@ -163,4 +163,10 @@ public record Definition(
   private boolean firesAfterOthers() {
     return fires(Operation.UPDATE) || declaration.on().size() > 1;
   }
+
+  /** The same, but its images also have the columns that it writes. */
+  public Definition capturingWrites() {
+    List<Column> both = Stream.concat(captured.stream(), writes.stream()).distinct().toList();
+    return new Definition(declaration, table, both, watch, writes, null, null, null);
+  }
 }

@@ -2,13 +2,12 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 import java.util.List;
 
 /** Which clustered nodes can run which triggers, and which do. */
-public record HandlerStore(Dialect dialect, MailboxGroup.Identity identity) {
+public record HandlerStore(Dialect dialect, String ownerGroup) {
   /** Lets go of the cluster's triggers that no live node has, so that another instance can. */
   public void releaseOrphans(Session session) throws SQLException {
     session.updateEach(
@@ -21,7 +20,7 @@ public record HandlerStore(Dialect dialect, MailboxGroup.Identity identity) {
             """
                 .formatted(NodeStore.alive(dialect, "n")),
             row -> List.of(row.getInt(1), row.getString(2)),
-            identity.ownerGroup()));
+            ownerGroup));
   }
 
   /** The node of each of a trigger's mailboxes that a live member has activated. */

@@ -2,7 +2,6 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.mailbox.MailboxGroup;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Predicate;
@@ -13,7 +12,7 @@ import java.util.function.Predicate;
  */
 public final class MemberStore {
   private final Stores stores;
-  private final MailboxGroup.Identity identity;
+  private final String node;
   private final String alive;
 
   /** A node on the roll. It is alive while its heartbeat reaches the database. */
@@ -28,9 +27,9 @@ public final class MemberStore {
     boolean make(Session session, List<Member> members) throws SQLException;
   }
 
-  public MemberStore(Stores stores, MailboxGroup.Identity identity) {
+  public MemberStore(Stores stores, String node) {
     this.stores = stores;
-    this.identity = identity;
+    this.node = node;
     this.alive = NodeStore.alive(stores.dialect(), "n");
   }
 
@@ -44,7 +43,7 @@ public final class MemberStore {
         session ->
             session.update(
                 "REPLACE INTO afterword_member VALUES (?, ?, ?, FALSE)",
-                identity.node(),
+                node,
                 incarnation,
                 address));
   }
@@ -81,7 +80,7 @@ public final class MemberStore {
   }
 
   public void leave() throws SQLException {
-    underLease(session -> remove(session, identity.node()));
+    underLease(session -> remove(session, node));
   }
 
   private List<Member> read(Session session) throws SQLException {
@@ -115,7 +114,7 @@ public final class MemberStore {
         .database()
         .transaction(
             session -> {
-              if (session.update(stores.dialect().waiting(take), identity.node()) != 1) {
+              if (session.update(stores.dialect().waiting(take), node) != 1) {
                 throw new SQLException(
                     "afterword_lease has lost its row; run INSERT INTO afterword_lease VALUES (1, '', 0)");
               }
@@ -124,7 +123,7 @@ public final class MemberStore {
   }
 
   private boolean markJoined(Session session) throws SQLException {
-    session.update("UPDATE afterword_member SET joined = TRUE WHERE node = ?", identity.node());
+    session.update("UPDATE afterword_member SET joined = TRUE WHERE node = ?", node);
     return true;
   }
 

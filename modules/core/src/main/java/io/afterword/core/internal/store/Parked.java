@@ -2,6 +2,7 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.util.Texts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,18 @@ public record Parked(
 
   /** How the error begins of a dead letter whose result waits for an operator. */
   public static final String WITHHELD = "The result was not written, since ";
+
+  /** How the error ends of a dead letter whose retry was refused. */
+  public static final String KEPT =
+      "Kept, since its effect would run after later changes of its row; run it with retryLate or --late";
+
+  /** With that ending, this much of an error fits a run's summary. */
+  private static final int MAX_ERROR = 800;
+
+  /** The error of a dead letter after its retry was refused. */
+  public static String keptError(String error) {
+    return Texts.cut(error, MAX_ERROR) + " | " + KEPT;
+  }
 
   /** A parked change's place in its order group. */
   public enum State {

@@ -1,15 +1,12 @@
 package io.afterword.core.internal.store;
 
-import io.afterword.core.internal.admin.Cursors;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.operations.Page;
 import io.afterword.core.operations.Run;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
@@ -35,7 +32,7 @@ public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection select
   /**
    * Ends early where a mailbox's unsearched runs might come next. It moves the cursor it is given.
    */
-  public Page<Run> page(Session session, long[] below, int size) throws SQLException {
+  public List<Run> page(Session session, long[] below, int size) throws SQLException {
     PriorityQueue<Stretch> fronts =
         new PriorityQueue<>(
             Comparator.comparingLong(mailboxId -> -mailboxId.runs().getFirst().outboxId()));
@@ -51,8 +48,7 @@ public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection select
       runs.add(mailboxId.runs().removeFirst().run());
       horizon = Math.max(horizon, offer(mailboxId, fronts, below));
     }
-    return new Page<>(
-        runs, Arrays.stream(below).allMatch(seq -> seq == 0) ? null : Cursors.write(below));
+    return runs;
   }
 
   /**

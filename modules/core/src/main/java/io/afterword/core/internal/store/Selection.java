@@ -3,13 +3,9 @@ package io.afterword.core.internal.store;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.admin.Desk;
-import io.afterword.core.internal.admin.RowRef;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import io.afterword.core.internal.util.Micros;
@@ -19,8 +15,10 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +45,8 @@ public record Selection(
     }
   }
 
-  public static Selection of(Desk desk, Declaration declaration, Filter filter) {
+  /** The filter's key, if it has one, is turned into its spellings by the function. */
+  public static Selection of(Filter filter, Function<List<Object>, Set<String>> spellings) {
     if (filter.ids().size() > MAX_IDS) {
       throw new IllegalArgumentException(
           "Expected at most " + MAX_IDS + " change ids, found " + filter.ids().size());
@@ -55,9 +54,7 @@ public record Selection(
     return new Selection(
         micros(filter.from(), 0),
         micros(filter.to(), Micros.NEVER),
-        filter.key().isEmpty()
-            ? List.of()
-            : List.copyOf(RowRef.find(desk, declaration, filter.key()).spellings()),
+        filter.key().isEmpty() ? List.of() : List.copyOf(spellings.apply(filter.key())),
         filter.statuses().stream().sorted().toList(),
         filter.ids().stream().map(String::strip).sorted().toList(),
         filter.error(),
@@ -151,7 +148,7 @@ public record Selection(
     }
     if (error != null) {
       sql.add("COALESCE(" + errorColumn + ", '') IN (?, ?)");
-      values.addAll(List.of(error, RetryOrder.withReason(error)));
+      values.addAll(List.of(error, Parked.keptError(error)));
     }
     if (errorPart != null) {
       sql.add("LOCATE(LOWER(?), LOWER(" + errorColumn + ")) > 0");

@@ -4,11 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.admin.Desk;
-import io.afterword.core.internal.jobs.BackfillSource;
-import io.afterword.core.internal.jobs.JobSource;
-import io.afterword.core.internal.jobs.ReplaySource;
-import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import io.afterword.core.operations.Job;
@@ -85,11 +80,5 @@ public record StoredJob(
 
   public boolean isActive() {
     return state == Job.State.QUEUED || state == Job.State.RUNNING;
-  }
-
-  public JobSource source(Desk desk, Definition definition) {
-    return kind == Job.Kind.REPLAY
-        ? new ReplaySource(desk.stores(), definition.mailboxIds(), selection(), lastSeqs)
-        : new BackfillSource(desk, definition, request, end);
   }
 }

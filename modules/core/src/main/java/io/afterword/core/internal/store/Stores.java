@@ -2,6 +2,8 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.jdbc.Session;
+import java.sql.SQLException;
 
 /** The stores of one database. */
 public record Stores(
@@ -16,7 +18,10 @@ public record Stores(
     TriggerStore triggers,
     VersionStore versions,
     NodeStore nodes,
-    LayoutStore layouts) {
+    LayoutStore layouts,
+    JobStore jobs,
+    CounterStore counters,
+    HoldupStore holdups) {
 
   public static Stores of(Database database) {
     Dialect dialect = database.dialect();
@@ -32,10 +37,18 @@ public record Stores(
         new TriggerStore(dialect),
         new VersionStore(dialect),
         new NodeStore(dialect),
-        new LayoutStore());
+        new LayoutStore(),
+        new JobStore(dialect),
+        new CounterStore(dialect),
+        new HoldupStore(dialect));
   }
 
   public Dialect dialect() {
     return database.dialect();
+  }
+
+  /** The time by the database's clock, which stamps the changes. */
+  public long now(Session session) throws SQLException {
+    return session.number("SELECT " + dialect().now());
   }
 }

@@ -136,4 +136,16 @@ public final class TriggerStore {
         row -> new Gap(row.getLong(1), row.getLong(2), row.getString(3)),
         id);
   }
+
+  /** Removes the gaps that had ended by then. */
+  public int closeGaps(Session session, int trigger, long until) throws SQLException {
+    return session.update(
+        """
+        DELETE FROM afterword_gap WHERE trigger_id = ? AND ended_at <= ?
+        AND EXISTS (SELECT 1 FROM afterword_trigger t WHERE t.id = ? AND t.capturing)
+        """,
+        trigger,
+        until,
+        trigger);
+  }
 }

@@ -107,7 +107,7 @@ public final class WriteBack {
         && alone.work != null
         && alone.isRetriedInOrder()
         && new RetryOrder(definition, stores).of(session, batch).get(0) != RetryOrder.Passed.NO) {
-      return Map.of(alone, new Withheld(RetryOrder.REASON));
+      return Map.of(alone, new Withheld(Parked.KEPT));
     }
     Map<Delivery, Ruling> rulings = judge(session, batch, verdicts);
 

@@ -3,9 +3,7 @@ package io.afterword.core.internal.store;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.core.EngineCase;
-import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.install.Databases;
-import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -35,9 +33,7 @@ class MemberStoreTest extends EngineCase {
     timeless.dataSource().setConnectionInitSql("SET timestamp = 1000");
     Stores stores = Stores.of(Databases.open(timeless.dataSource(), NODES));
     for (int node = 0; node < NODES; node++) {
-      rolls.add(
-          new MemberStore(
-              stores, new MailboxGroup.Identity("node" + node, ClusterNode.OWNER_GROUP)));
+      rolls.add(new MemberStore(stores, "node" + node));
       db.execute(
           "INSERT INTO afterword_node (id, crew, seen_at) VALUES (?, 'cluster', 1000e6)",
           "node" + node);
