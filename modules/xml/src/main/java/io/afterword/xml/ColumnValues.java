@@ -1,10 +1,8 @@
 package io.afterword.xml;
 
 import java.math.BigDecimal;
-import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
-import java.time.ZoneOffset;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -42,10 +40,9 @@ final class ColumnValues {
       return value instanceof byte[] ? value : label(column, value.toString());
     } else if (value instanceof LocalDate date) {
       checkYear(date.getYear());
-    } else if (value instanceof LocalDateTime time) {
+    } else if (DateTimes.inUtc(value) instanceof LocalDateTime time) {
       checkTime(column, time);
-    } else if (value instanceof Instant time) {
-      checkTime(column, LocalDateTime.ofInstant(time, ZoneOffset.UTC));
+      return time;
     } else if (column.type() == XmlType.INTEGER) {
       return integer(column, value);
     } else if (value instanceof BigDecimal number) {

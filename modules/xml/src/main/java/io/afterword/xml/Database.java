@@ -17,8 +17,11 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The caller's connection, and what differs between MariaDB and H2. */
-final class Database {
+/**
+ * The caller's connection, and what differs between MariaDB and H2. Closing it puts the session's
+ * zone back, and leaves the connection open.
+ */
+final class Database implements AutoCloseable {
   /** What a driver may call an ENUM or a SET. */
   private static final Set<String> MAYBE_LABELLED = Set.of("CHAR", "BINARY", "ENUM", "SET");
 
@@ -67,7 +70,7 @@ final class Database {
    * Fixes the session's zone at its present offset: NOW() keeps its value, and no local time is
    * ambiguous, as one hour of autumn is in a zone with summer time.
    */
-  void fixZone() throws SQLException {
+  private void fixZone() throws SQLException {
     long minutes =
         number("SELECT LEAST(780, GREATEST(-779, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())))");
     execute(
@@ -80,10 +83,10 @@ final class Database {
     zoneFixed = true;
   }
 
-  void restoreZone() throws SQLException {
+  @Override
+  public void close() throws SQLException {
     if (zoneFixed) {
       execute("SET time_zone = @afterword_xml_zone, @afterword_xml_zone = NULL");
-      zoneFixed = false;
     }
   }
 
@@ -104,7 +107,10 @@ final class Database {
     return mariaDb ? number("SELECT @@max_allowed_packet") : Long.MAX_VALUE;
   }
 
-  /** Looks up a table's columns. H2 keeps names in upper case unless they were quoted. */
+  /**
+   * Looks up a table's columns, and fixes the session's zone if their placeholders rely on that. H2
+   * keeps names in upper case unless they were quoted.
+   */
   Table table(String name, List<String> columns) throws SQLException {
     String exists =
         "SELECT COUNT(*) FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND TABLE_NAME = ?";
@@ -120,6 +126,9 @@ final class Database {
       List<Table.Column> found = new ArrayList<>();
       for (String column : columns) {
         found.add(column(none.getMetaData(), name, quoted, column));
+      }
+      if (!zoneFixed && found.stream().anyMatch(column -> column.zone() == Table.Zone.SESSION)) {
+        fixZone();
       }
       return new Table(name, quoted, found);
     }

@@ -7,6 +7,7 @@ import static java.time.temporal.ChronoField.YEAR;
 
 import java.time.Instant;
 import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.DateTimeParseException;
@@ -15,6 +16,7 @@ import java.time.temporal.TemporalAccessor;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a date and time in ISO 8601, or in RFC 822 as an RSS feed has it. */
 final class DateTimes {
@@ -70,6 +72,14 @@ final class DateTimes {
       parsed = (text.indexOf('-') == "yyyy".length() ? ISO : RFC_822).parse(tidy(text));
     }
     return parsed.isSupported(OFFSET_SECONDS) ? Instant.from(parsed) : LocalDateTime.from(parsed);
+  }
+
+  /**
+   * An {@link Instant} as the local time in UTC, and any other value as it is. Times are checked
+   * and bound in this form, so that they depend on neither the JVM's zone nor the session's.
+   */
+  static @Nullable Object inUtc(@Nullable Object value) {
+    return value instanceof Instant time ? LocalDateTime.ofInstant(time, ZoneOffset.UTC) : value;
   }
 
   /** With single spaces, no comment at the end, and an offset in place of a zone's name. */

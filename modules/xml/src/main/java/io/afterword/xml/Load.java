@@ -77,11 +77,7 @@ final class Load implements AutoCloseable {
           new RowExtractor(level, tables.get(level.index()), extractors, row, missed, this::add));
     }
     extractors.removeIf(extractor -> !extractor.isTop());
-    if (tables.values().stream()
-        .flatMap(table -> table.columns().stream())
-        .anyMatch(column -> column.zone() == Table.Zone.SESSION)) {
-      database.fixZone();
-    }
+
     PARSERS.execute(() -> parse(source, extractors, maxRecordBytes));
 
     Batch batch;
@@ -98,10 +94,9 @@ final class Load implements AutoCloseable {
 
   /** Stops the parser without an interrupt, which would close a file that a rerun needs. */
   @Override
-  public void close() throws SQLException {
+  public void close() {
     closed = true;
     batches.clear();
-    database.restoreZone();
   }
 
   private Batch take() throws SQLException, IOException {

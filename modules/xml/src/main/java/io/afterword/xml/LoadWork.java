@@ -40,7 +40,9 @@ final class LoadWork implements SqlWork, AutoCloseable {
   public void run(Connection connection) throws SQLException, IOException {
     Map<String, Long> counts = document.load(connection);
     if (!tablesByCountColumn.isEmpty()) {
-      writeBack(new Database(connection), counts);
+      try (Database database = new Database(connection)) {
+        writeBack(database, counts);
+      }
     }
   }
 
@@ -56,7 +58,7 @@ final class LoadWork implements SqlWork, AutoCloseable {
     List<@Nullable Object> values = new ArrayList<>();
     tablesByCountColumn.values().forEach(table -> values.add(counts.get(table)));
     names.addAll(change.key().columns());
-    values.addAll(change.key().toMap().values());
+    change.key().toMap().values().forEach(part -> values.add(DateTimes.inUtc(part)));
 
     Table table = database.table(change.table(), names);
     List<String> pairs =

@@ -3,7 +3,6 @@ package io.afterword.xml;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Types;
-import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -39,7 +38,7 @@ record Table(String name, String quoted, List<Table.Column> columns) {
           : "?";
     }
 
-    /** Times go as UTC, so that the result depends on neither the JVM's zone nor the session's. */
+    /** Takes times from {@link DateTimes#inUtc}. */
     void bind(PreparedStatement statement, int index, @Nullable Object value) throws SQLException {
       if (value == null) {
         statement.setNull(index, Types.NULL);
@@ -47,8 +46,7 @@ record Table(String name, String quoted, List<Table.Column> columns) {
         statement.setString(index, text);
       } else if (value instanceof Long number) {
         statement.setLong(index, number);
-      } else if (value instanceof Instant time) {
-        bind(statement, index, LocalDateTime.ofInstant(time, ZoneOffset.UTC));
+
       } else if (value instanceof LocalDateTime time && zone == Zone.STORED) {
         statement.setObject(index, time.atOffset(ZoneOffset.UTC));
       } else {

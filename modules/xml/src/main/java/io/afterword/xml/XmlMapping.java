@@ -124,7 +124,8 @@ public final class XmlMapping {
         transactionalTables.add(key);
       }
     }
-    try (Load load = new Load(database, current)) {
+    try (database;
+        Load load = new Load(database, current)) {
       return load.run(source, row, maxRecordBytes);
     }
   }

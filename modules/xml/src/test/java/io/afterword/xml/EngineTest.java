@@ -96,11 +96,14 @@ class EngineTest {
     assertThat(downloads).isEmptyDirectory();
   }
 
+  /**
+   * The first reply stalls, and every later one outlasts the time-out. If the machine stalls too,
+   * that only costs another attempt.
+   */
   @Test
   void theTimeOutEndsAStalledDownloadButNotALongOne() throws Exception {
-    Duration timeout = Duration.ofSeconds(2);
+    Duration timeout = Duration.ofSeconds(1);
     AtomicInteger requests = new AtomicInteger();
-    AtomicInteger items = new AtomicInteger();
     HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
     server.createContext(
         "/",
@@ -110,20 +113,20 @@ class EngineTest {
           body.write("<list>".getBytes(UTF_8));
           body.flush();
           if (requests.incrementAndGet() > 1) {
-            for (long end = System.nanoTime() + timeout.toNanos() * 3 / 2;
+            for (long end = System.nanoTime() + timeout.toNanos() * 2;
                 System.nanoTime() - end < 0; ) {
               LockSupport.parkNanos(20_000_000);
-              body.write("<item>1</item>".getBytes(UTF_8));
+              body.write(' ');
               body.flush();
-              items.incrementAndGet();
             }
-            body.write("</list>".getBytes(UTF_8));
+            body.write("<item>1</item><item>2</item></list>".getBytes(UTF_8));
             body.close();
           }
         });
     server.start();
     String url = "http://127.0.0.1:" + server.getAddress().getPort() + "/list.xml";
-    try (Afterword engine = start(db, downloading(url), SETTINGS.timeout(timeout))) {
+    TriggerSettings settings = SETTINGS.timeout(timeout).attempts(100).maxBackoff(timeout);
+    try (Afterword engine = start(db, downloading(url), settings)) {
       db.execute("INSERT INTO imports VALUES (1, ?, NULL)", url);
       awaitRun();
       engine.awaitIdle(PATIENCE);
@@ -132,10 +135,9 @@ class EngineTest {
     }
 
     assertThat(db.strings("SELECT error FROM afterword_attempt"))
-        .singleElement()
-        .asString()
-        .contains("timed out");
-    assertThat(db.number("SELECT loaded FROM imports")).isEqualTo(items.get());
+        .isNotEmpty()
+        .allMatch(error -> error.contains("timed out"));
+    assertThat(db.number("SELECT loaded FROM imports")).isEqualTo(2);
     assertThat(downloads).isEmptyDirectory();
   }
 

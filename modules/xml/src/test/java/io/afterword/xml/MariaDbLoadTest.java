@@ -3,13 +3,19 @@ package io.afterword.xml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.afterword.Change;
+import io.afterword.Operation;
+import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.Statement;
 import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 class MariaDbLoadTest {
@@ -17,6 +23,20 @@ class MariaDbLoadTest {
       XmlMapping.of(XmlLevel.rows("/r/v").into("t`; x").column("a ?`", "."));
 
   private final TestDatabase database = MariaDbServer.shared().newDatabase();
+
+  @BeforeAll
+  static void defineAZoneWithSummerTime() {
+    // One hour ahead of UTC from 1,000,000 s until 2,000,000 s after 1970.
+    MariaDbServer.shared()
+        .client(
+            "mysql",
+            """
+        INSERT INTO time_zone VALUES (9001, 'N');
+        INSERT INTO time_zone_name VALUES ('Seasons', 9001);
+        INSERT INTO time_zone_transition_type VALUES (9001, 0, 0, 0, 'W'), (9001, 1, 3600, 1, 'S');
+        INSERT INTO time_zone_transition VALUES (9001, 1000000, 1), (9001, 2000000, 0);
+        """);
+  }
 
   @AfterEach
   void close() {
@@ -91,16 +111,6 @@ class MariaDbLoadTest {
   @Test
   void theHourThatAutumnRepeatsKeepsBothItsInstants() throws Exception {
     create("TIMESTAMP", "InnoDB");
-    // One hour ahead of UTC from 1,000,000 s until 2,000,000 s after 1970.
-    MariaDbServer.shared()
-        .client(
-            "mysql",
-            """
-        INSERT INTO time_zone VALUES (9001, 'N');
-        INSERT INTO time_zone_name VALUES ('Seasons', 9001);
-        INSERT INTO time_zone_transition_type VALUES (9001, 0, 0, 0, 'W'), (9001, 1, 3600, 1, 'S');
-        INSERT INTO time_zone_transition VALUES (9001, 1000000, 1), (9001, 2000000, 0);
-        """);
     String xml =
         "<r><v>%s</v><v>%s</v></r>"
             .formatted(Instant.ofEpochSecond(1_998_200), Instant.ofEpochSecond(2_001_800));
@@ -117,6 +127,34 @@ class MariaDbLoadTest {
 
     assertThat(database.strings("SELECT UNIX_TIMESTAMP(`a ?```) FROM `t``; x`"))
         .containsExactly("1998200", "2001800");
+  }
+
+  @Test
+  void aCountFindsItsRowByATimestampOfTheOtherSeason() throws Exception {
+    create("INT", "InnoDB");
+    database.execute("CREATE TABLE imports (at TIMESTAMP PRIMARY KEY, loaded INT)");
+    database.execute(
+        "INSERT INTO imports (at) VALUES (FROM_UNIXTIME(1496400)), (FROM_UNIXTIME(1500000))");
+    Change<Row> change =
+        Change.builder(Operation.INSERT, Row.of(Map.of("xml", "<r><v>7</v></r>")))
+            .table("imports")
+            .key(Row.of(Map.of("at", Instant.ofEpochSecond(1_500_000))))
+            .build();
+    XmlHandler handler =
+        XmlHandler.builder(MAPPING).documentColumn("xml").count("loaded", "t`; x").build();
+
+    Transactions.run(
+        database,
+        connection -> {
+          Statement statement = connection.createStatement();
+          statement.execute("SET time_zone = 'Seasons'");
+          ((Outcome.Transaction) handler.handle(change)).work().run(connection);
+          ResultSet zone = statement.executeQuery("SELECT @@time_zone");
+          assertThat(zone.next() ? zone.getString(1) : null).isEqualTo("Seasons");
+        });
+
+    assertThat(database.strings("SELECT loaded FROM imports ORDER BY at"))
+        .containsExactly(null, "1");
   }
 
   @Test
