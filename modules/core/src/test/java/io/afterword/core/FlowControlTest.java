@@ -18,9 +18,7 @@ import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -62,15 +60,21 @@ class FlowControlTest extends OnBothDatabases {
     assertThat(runs()).hasSize(30);
   }
 
+  /** No call answers, so each takes its whole time-out. A slow machine only adds to their sum. */
   @Test
   void timeInTheQueueIsNeitherTimeOutNorAttempt() {
-    Executor later = CompletableFuture.delayedExecutor(12, TimeUnit.MILLISECONDS);
+    Duration timeout = ofSeconds(1);
     start(
-        sums().handleAsync(change -> CompletableFuture.supplyAsync(() -> add(change), later)),
-        settings().concurrency(20).timeout(ofSeconds(2)).attempts(1));
-    insertRange(1, 5000);
+        sums().handleAsync(change -> new CompletableFuture<>()),
+        settings().concurrency(1).timeout(timeout).attempts(1));
     drain();
-    assertThat(runs()).hasSize(5000).containsOnly(DONE);
+    long began = System.nanoTime();
+    insertRange(1, 3);
+    drain();
+
+    assertThat(Duration.ofNanos(System.nanoTime() - began)).isGreaterThan(timeout.multipliedBy(3));
+    assertThat(deadLetters()).hasSize(3).allMatch(reason -> reason.contains("timed out"));
+    assertThat(db.strings("SELECT attempts FROM afterword_waiting")).containsOnly("1");
   }
 
   @Test

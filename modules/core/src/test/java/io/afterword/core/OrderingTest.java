@@ -89,7 +89,7 @@ class OrderingTest extends OnBothDatabases {
   }
 
   @Test
-  void changesWithOneOrderingKeyRunInOrderAndNeverAtOnce() {
+  void changesWithOneOrderingKeyRunInOrderAndNeverAtOnce() throws Exception {
     Map<Long, AtomicInteger> running = new ConcurrentHashMap<>();
     AtomicInteger overlaps = new AtomicInteger();
     start(
@@ -99,12 +99,18 @@ class OrderingTest extends OnBothDatabases {
                   AtomicInteger customer =
                       running.computeIfAbsent(number(change, "a") % 3, key -> new AtomicInteger());
                   overlaps.addAndGet(customer.getAndIncrement());
-                  Outcome sum = add(change);
+                  Outcome sum =
+                      id(change) == 1 ? hold.around(this::add).handle(change) : add(change);
                   customer.decrementAndGet();
                   return id(change) == 4 && change.attempt() == 1 ? null : sum;
                 }),
         settings().orderBy("MOD(NEW.a, 3)"));
     insertRange(1, 90);
+    hold.awaitCall();
+    eventually(
+        () -> assertThat(runs()).as("the other two keys go on").hasSizeGreaterThanOrEqualTo(60));
+    assertThat(overlaps).as("calls beside the one that is held").hasValue(0);
+    hold.release();
     drain();
     assertThat(calls).as("one key waits for its retry").hasSize(62);
     advance(ofMinutes(1));

@@ -6,7 +6,6 @@ import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TcpProxy;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.SQLException;
@@ -15,32 +14,18 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Crashes between steps, and a database that goes away. */
-class OutageTest extends EngineCase {
-  private static MariaDbServer server;
+class OutageTest extends OnOwnServer {
   private TcpProxy proxy;
   private TestDatabase viaProxy;
 
-  @BeforeAll
-  static void startServer() {
-    server = MariaDbServer.start("--innodb-flush-log-at-trx-commit=2");
-  }
-
-  @AfterAll
-  static void stopServer() {
-    server.close();
-  }
-
-  @Override
-  protected TestDatabase createDatabase() {
-    return server.newDatabase();
+  OutageTest() {
+    super("--innodb-flush-log-at-trx-commit=2");
   }
 
   /** An account without SUPER, which read_only would let through. */

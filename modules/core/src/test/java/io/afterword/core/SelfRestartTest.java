@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.SqlWork;
-import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,28 +24,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** What outlasts an engine that starts again because its database did, and what must not. */
-class SelfRestartTest extends EngineCase {
-  private static MariaDbServer server;
-
-  @BeforeAll
-  static void startServer() {
-    server = MariaDbServer.start();
-  }
-
-  @AfterAll
-  static void stopServer() {
-    server.close();
-  }
-
-  @Override
-  protected TestDatabase createDatabase() {
-    return server.newDatabase();
-  }
+class SelfRestartTest extends OnOwnServer {
 
   /** The test goes on with new connections, and the engines with their old pool. */
   private void restartDatabase() {

@@ -4,40 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Outcome;
-import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.time.Duration;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Accounts with few rights, and servers and pools with unusual settings. */
-class ServerSettingsTest extends EngineCase {
-  private static MariaDbServer server;
+class ServerSettingsTest extends OnOwnServer {
 
-  @BeforeAll
-  static void startServer() {
-    server =
-        MariaDbServer.start(
-            "--log-bin=binlog",
-            "--server-id=1",
-            "--innodb-snapshot-isolation=ON",
-            "--default-time-zone=-03:30",
-            "--character-set-server=latin1",
-            "--innodb-flush-log-at-trx-commit=2",
-            "--max-allowed-packet=4M");
-  }
-
-  @AfterAll
-  static void stopServer() {
-    server.close();
-  }
-
-  @Override
-  protected TestDatabase createDatabase() {
-    return server.newDatabase();
+  ServerSettingsTest() {
+    super(
+        "--log-bin=binlog",
+        "--server-id=1",
+        "--innodb-snapshot-isolation=ON",
+        "--default-time-zone=-03:30",
+        "--character-set-server=latin1",
+        "--innodb-flush-log-at-trx-commit=2",
+        "--max-allowed-packet=4M");
   }
 
   private AfterwordBuilder as(String rights) {

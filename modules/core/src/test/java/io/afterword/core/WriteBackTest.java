@@ -100,32 +100,42 @@ class WriteBackTest extends OnBothDatabases {
   }
 
   @Test
-  void oneRowsCallsKeepTheirOrderThroughFailuresAndNeverOverlap() {
+  void oneRowsCallsKeepTheirOrderThroughFailuresAndNeverOverlap() throws Exception {
     AtomicInteger running = new AtomicInteger();
     AtomicInteger overlaps = new AtomicInteger();
     start(
         sums()
             .handle(
                 change -> {
+                  if (id(change) == 2) {
+                    return Outcome.done();
+                  }
                   overlaps.addAndGet(running.getAndIncrement());
-                  Outcome outcome = hit(change);
+                  Outcome outcome = hold.around(this::hit).handle(change);
                   running.decrementAndGet();
                   if (number(change, "a") == 3 && change.attempt() <= 2) {
                     throw new IOException("not yet");
                   }
                   return outcome;
-                }));
+                }),
+        settings().mailboxes(1));
     insert(1, 1, 0);
+    hold.awaitCall();
     for (int a = 2; a <= 50; a++) {
       db.execute("UPDATE sums SET a = ?", a);
     }
+    // Older changes are called first, so once this one has ended the others have had their chance.
+    insert(2, 0, 0);
+    eventually(() -> assertThat(runs()).isNotEmpty());
+    assertThat(overlaps).as("calls beside the one that is held").hasValue(0);
+    hold.release();
     advance(Duration.ofMinutes(1));
     advance(Duration.ofMinutes(1));
     List<Long> expected = new ArrayList<>(LongStream.rangeClosed(1, 50).boxed().toList());
     expected.addAll(2, List.of(3L, 3L));
     assertThat(calls).extracting(change -> number(change, "a")).isEqualTo(expected);
     assertThat(overlaps).hasValue(0);
-    assertThat(db.number("SELECT hits FROM sums")).isEqualTo(50);
+    assertThat(db.number("SELECT hits FROM sums WHERE id = 1")).isEqualTo(50);
   }
 
   @Test
@@ -144,9 +154,12 @@ class WriteBackTest extends OnBothDatabases {
 
   @Test
   void aWriteBackDoesNotFireItsOwnTrigger() {
-    start(sums().writes("a").handle(change -> Outcome.update("a", number(change, "a") + 1)));
+    start(
+        sums().writes("a").handle(change -> Outcome.update("a", number(change, "a") + 1)),
+        settings().manual(true));
     insertRange(1, 5);
-    assertThat(count("afterword_run") + drain()).isLessThanOrEqualTo(10);
+
+    assertThat(drain()).as("one change for each insert").isEqualTo(5);
     assertThat(runs()).hasSize(5);
     assertThat(count("sums WHERE a = id + 1")).isEqualTo(5);
   }
