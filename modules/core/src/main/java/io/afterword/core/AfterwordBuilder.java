@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
+import io.afterword.core.internal.dialect.Ability;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.Dialects;
 import io.afterword.core.internal.engine.EngineSettings;
 import io.afterword.core.internal.engine.Supervisor;
 import io.afterword.core.internal.install.Startup;
@@ -172,9 +175,12 @@ public final class AfterwordBuilder {
             dataSource,
             engine,
             new DeclaredTriggers(entities, handlers, triggers, settings, defaults));
-    if (cluster != null && startup.stores().dialect().name().equals("h2")) {
+    Dialect dialect = startup.stores().dialect();
+    if (cluster != null && !dialect.can(Ability.CLUSTERING)) {
       throw new StartupException(
-          List.of("cluster: clustering needs MariaDB, found H2; run one instance on H2"));
+          List.of(
+              "cluster: clustering needs %1$s, found %2$s; run one instance on %2$s"
+                  .formatted(Dialects.with(Ability.CLUSTERING), dialect.product())));
     }
     return startup;
   }

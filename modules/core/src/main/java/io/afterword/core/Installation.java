@@ -1,6 +1,6 @@
 package io.afterword.core;
 
-import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.install.Uninstaller;
 import io.afterword.core.internal.store.Stores;
 import javax.sql.DataSource;
@@ -12,7 +12,7 @@ public final class Installation {
   private final Uninstaller uninstaller;
 
   private Installation(DataSource dataSource) {
-    this.uninstaller = new Uninstaller(Stores.of(Databases.open(dataSource, 1)));
+    this.uninstaller = new Uninstaller(Stores.of(Database.open(dataSource, 1)));
   }
 
   public static Installation in(DataSource dataSource) {

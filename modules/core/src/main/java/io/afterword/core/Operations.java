@@ -1,7 +1,7 @@
 package io.afterword.core;
 
 import io.afterword.core.internal.admin.JdbcOperations;
-import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.DeadLetters;
 import io.afterword.core.operations.History;
@@ -36,7 +36,7 @@ public interface Operations {
 
   /** Operates whatever is installed in this database, and starts no engine. */
   static Operations connect(DataSource dataSource) {
-    return JdbcOperations.of(Stores.of(Databases.open(dataSource, 4)), Clock.systemUTC());
+    return JdbcOperations.of(Stores.of(Database.open(dataSource, 4)), Clock.systemUTC());
   }
 
   /** Definitions, status, and the switches of each trigger. */

@@ -418,7 +418,7 @@ class ParentHooksTest extends EngineCase {
     try (Connection connection = db.dataSource().getConnection()) {
       Session session = new Session(connection);
       long before = session.number(selects);
-      new MariaDbDialect(session).catalog().hooks(session);
+      new MariaDbDialect().catalog().hooks(session);
       return session.number(selects) - before;
     }
   }

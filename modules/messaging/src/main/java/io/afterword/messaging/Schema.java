@@ -6,10 +6,8 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.RestoreProgress;
-import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
-import io.afterword.core.internal.mariadb.MariaDbDialect;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Hashes;
 import java.sql.SQLException;
@@ -30,7 +28,7 @@ final class Schema {
 
   Schema(DataSource dataSource) {
     this.dataSource = dataSource;
-    this.stores = Stores.of(Databases.open(dataSource, 4));
+    this.stores = Stores.of(Database.open(dataSource, 4));
   }
 
   DataSource dataSource() {
@@ -51,7 +49,11 @@ final class Schema {
 
   /** The name of one of our tables, as a statement needs it. */
   String quote(String table) {
-    return isMariaDb() ? MariaDbDialect.quote(table) : '"' + dialect().fold(table) + '"';
+    return dialect().identifier(fold(table));
+  }
+
+  String fold(String name) {
+    return stores.database().fold(name);
   }
 
   String tableOptions() {

@@ -17,7 +17,7 @@ record Subscriptions(Schema schema, MessageQueue queue, Clock clock) {
       builder
           .trigger(
               Trigger.named(name)
-                  .table(schema.dialect().fold(MessageQueue.table(queue.name())))
+                  .table(schema.fold(MessageQueue.table(queue.name())))
                   .columns("*")
                   .when(condition(subscriber))
                   .repeatable(subscriber.repeatable)

@@ -19,9 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -34,25 +32,6 @@ import tools.jackson.databind.JsonNode;
  */
 record SqlStatement(int number, Template template, Map<Integer, Assignment> assignments) {
   static final String SETTING = "sql";
-
-  private static final int SYNTAX_ERROR = 1064;
-
-  /** "The subquery returns more than one row", on MariaDB and on H2. */
-  private static final Set<Integer> TOO_MANY_ROWS = Set.of(1242, 90053);
-
-  /** Where MariaDB's messages name their subject, after any value that they quote. */
-  private static final Pattern SUBJECT =
-      Pattern.compile("(?s)^.*((?:[Cc]olumn|for key|CONSTRAINT) (?:[`'][\\w$ -]+[`']\\.?)++)");
-
-  /** What MariaDB says, as an error or as a mere warning, of a value that it cannot store. */
-  private static final Map<Integer, String> MISFITS =
-      Map.of(
-          1048, "a value is NULL",
-          1264, "a value is out of range",
-          1265, "a value would be cut short or rounded",
-          1292, "a value has the wrong form",
-          1366, "a value has the wrong form",
-          1406, "a value is too long");
 
   static SqlStatement parse(int number, String sql) {
     if (sql.isBlank()) {
@@ -90,24 +69,24 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
     List<@Nullable Object> values = new ArrayList<>();
     template.placeholders().forEach(placeholder -> values.add(placeholder.value(change, reply)));
     return connection -> {
-      Destinations destinations = new Destinations(connection);
+      Destinations destinations = Destinations.of(connection);
       SqlTarget.Lookup lookup = new SqlTarget.Lookup(destinations);
       List<SqlArgument> arguments = new ArrayList<>();
       for (Object value : values) {
-        arguments.add(argument(arguments.size(), value, lookup, destinations.bindsInstants()));
+        arguments.add(argument(arguments.size(), value, lookup, destinations));
       }
       String sql = template.join(i -> arguments.get(i).sql());
       boolean fixedZone = arguments.stream().anyMatch(SqlArgument::needsFixedZone);
       try {
-        run(connection, fixedZone ? destinations.inFixedZone(sql) : sql, arguments);
+        run(connection, destinations, fixedZone ? destinations.inFixedZone(sql) : sql, arguments);
       } catch (SQLException e) {
-        throw refusal(e, arguments).orElseGet(() -> withoutValues(e));
+        throw refusal(e, destinations, arguments).orElseGet(() -> withoutValues(e, destinations));
       }
     };
   }
 
   private SqlArgument argument(
-      int index, @Nullable Object value, SqlTarget.Lookup lookup, boolean bindsInstants)
+      int index, @Nullable Object value, SqlTarget.Lookup lookup, Destinations destinations)
       throws SQLException {
     boolean fromReply = template.placeholders().get(index) instanceof Placeholder.FromReply;
     Assignment way = assignments.get(index);
@@ -120,10 +99,13 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
       }
       toTimestamp = destination != null && destination.javaType() == Instant.class;
     }
-    return bindsInstants ? argument : argument.withInstantAsSeconds(toTimestamp);
+    return argument.value() instanceof Instant time
+        ? SqlArgument.of(destinations.instant(time, toTimestamp))
+        : argument;
   }
 
-  private static void run(Connection connection, String sql, List<SqlArgument> arguments)
+  private static void run(
+      Connection connection, Destinations destinations, String sql, List<SqlArgument> arguments)
       throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       for (int i = 0; i < arguments.size(); i++) {
@@ -131,7 +113,7 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
       }
       statement.execute();
       for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
-        if (MISFITS.containsKey(w.getErrorCode()) || refusal(w, arguments).isPresent()) {
+        if (destinations.misfit(w).isPresent() || refusal(w, destinations, arguments).isPresent()) {
           throw w;
         }
       }
@@ -139,33 +121,31 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
   }
 
   /** Why a value does not fit, if this error means that the statement chose it. */
-  private static Optional<SQLException> refusal(SQLException e, List<SqlArgument> arguments) {
+  private static Optional<SQLException> refusal(
+      SQLException e, Destinations destinations, List<SqlArgument> arguments) {
     return arguments.stream()
         .<SQLException>flatMap(argument -> Stream.ofNullable(argument.refusal()))
-        .filter(refusal -> TOO_MANY_ROWS.contains(e.getErrorCode()))
+        .filter(refusal -> destinations.isTooManyRows(e))
         .findFirst();
   }
 
   /** Rewrites the errors that quote values. Others stay whole: the engine must know lock errors. */
-  private SQLException withoutValues(SQLException e) {
+  private SQLException withoutValues(SQLException e, Destinations destinations) {
     String state = requireNonNullElse(e.getSQLState(), "HY000");
     int code = e.getErrorCode();
-    if (MISFITS.containsKey(code) || state.startsWith("22")) {
+    Optional<String> misfit = destinations.misfit(e);
+    String subject = destinations.subject(e).map(name -> name + ", ").orElse("");
+    UnaryOperator<String> message =
+        problem -> "Statement %d: %s (%serror %d)".formatted(number, problem, subject, code);
+    if (misfit.isPresent() || state.startsWith("22")) {
       return new SQLDataException(
-          describe(MISFITS.getOrDefault(code, "a value does not fit"), e), state, code);
+          message.apply(misfit.orElse("a value does not fit")), state, code);
     } else if (state.startsWith("23")) {
       return new SQLIntegrityConstraintViolationException(
-          describe("a key or constraint refuses a value", e), state, code);
-    } else if (code == SYNTAX_ERROR) {
+          message.apply("a key or constraint refuses a value"), state, code);
+    } else if (destinations.isSyntaxError(e)) {
       return new SQLException("Statement " + number + " has a syntax error", state, code);
     }
     return e;
-  }
-
-  private String describe(String problem, SQLException e) {
-    Matcher subject = SUBJECT.matcher(String.valueOf(e.getMessage()));
-    return "Statement %d: %s (%serror %d)"
-        .formatted(
-            number, problem, subject.find() ? subject.group(1) + ", " : "", e.getErrorCode());
   }
 }

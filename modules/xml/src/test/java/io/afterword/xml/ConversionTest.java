@@ -55,7 +55,7 @@ class ConversionTest {
       throws Exception {
     database.execute("CREATE OR REPLACE TABLE t (v " + column + ")");
     try (Connection connection = database.dataSource().getConnection()) {
-      Destination destination = new Destinations(connection).columns(null, "t").get(0);
+      Destination destination = Destinations.of(connection).columns(null, "t").get(0);
       assertThatThrownBy(() -> destination.convert(text))
           .isInstanceOf(IllegalArgumentException.class);
     }

@@ -1,61 +1,62 @@
 package io.afterword.core.spi;
 
-import io.afterword.core.internal.h2.H2Dialect;
+import io.afterword.core.internal.dialect.Dialects;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.mariadb.MariaDbDestinations;
-import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.schema.ColumnDestination;
-import io.afterword.core.internal.schema.Table;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks up what a handler's own SQL can assign values to, as its connection sees that now. A null
- * schema is the connection's.
+ * What a handler's own SQL can assign values to, as its connection sees that now, and what the
+ * database says when it refuses one. A null schema is the connection's.
  */
-public final class Destinations {
-  private final Session session;
-  private final boolean h2;
-
-  public Destinations(Connection connection) throws SQLException {
-    session = new Session(connection);
-    h2 = connection.getMetaData().getDatabaseProductName().equals("H2");
+public interface Destinations {
+  static Destinations of(Connection connection) throws SQLException {
+    return Dialects.of(connection).destinations(new Session(connection));
   }
 
-  /** A table's columns, in order. */
-  public List<Destination> columns(@Nullable String schema, String table) throws SQLException {
-    return ColumnDestination.all(
-        h2 ? h2Columns(schema, table) : MariaDbDestinations.columns(session, schema, table));
-  }
+  /** An expression with one parameter. The statement may have to be run {@link #inFixedZone}. */
+  record Bound(String sql, Object value, boolean needsFixedZone) {}
+
+  /** A table's columns, in order; none if it is missing or closed to the account. */
+  List<Destination> columns(@Nullable String schema, String table) throws SQLException;
 
   /** A stored procedure's parameters, in order; none if it does not exist. */
-  public List<Destination> parameters(@Nullable String schema, String procedure)
+  default List<Destination> parameters(@Nullable String schema, String procedure)
       throws SQLException {
-    return h2
-        ? List.of()
-        : ColumnDestination.all(MariaDbDestinations.parameters(session, schema, procedure));
+    return List.of();
   }
 
-  /** Whether an {@code Instant} can be bound as it is. */
-  public boolean bindsInstants() {
-    return h2;
+  /**
+   * What stands for an instant, which is either stored in a TIMESTAMP or used in some other way.
+   */
+  default Bound instant(Instant time, boolean stored) {
+    return new Bound("?", time, false);
   }
 
   /** The statement, run in a zone where no local time is ambiguous. NOW() keeps its value. */
-  public String inFixedZone(String statement) {
-    return h2 ? statement : MariaDbDestinations.inFixedZone(statement);
+  default String inFixedZone(String statement) {
+    return statement;
   }
 
-  private List<Column> h2Columns(@Nullable String schema, String table) throws SQLException {
-    if (schema != null && !schema.equalsIgnoreCase(session.connection().getSchema())) {
-      return List.of();
-    }
-    return new H2Dialect(session)
-        .catalog()
-        .table(session, table)
-        .map(Table::columns)
-        .orElse(List.of());
+  /** What an error or a mere warning says of a value that cannot be stored, without the value. */
+  default Optional<String> misfit(SQLException error) {
+    return Optional.empty();
   }
+
+  /** The column, key or constraint that an error names. */
+  default Optional<String> subject(SQLException error) {
+    return Optional.empty();
+  }
+
+  /** Whether it is a syntax error whose message may quote the values that were bound. */
+  default boolean isSyntaxError(SQLException error) {
+    return false;
+  }
+
+  /** Whether a subquery returned more than one row. */
+  boolean isTooManyRows(SQLException error);
 }

@@ -16,8 +16,8 @@ import io.afterword.core.internal.delivery.HungCalls;
 import io.afterword.core.internal.delivery.OpenWork;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Holdups;
-import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.MailboxIo;
@@ -65,7 +65,7 @@ final class SimulatedNode implements Gate.Switches {
       Random random)
       throws SQLException {
     this.clock = clock;
-    stores = Stores.of(Databases.open(dataSource, 1));
+    stores = Stores.of(Database.open(dataSource, 1));
     Facilities facilities =
         new Facilities(
             stores,

@@ -2,7 +2,6 @@ package io.afterword.server.config;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -13,7 +12,7 @@ public final class Tables {
   private final Database database;
 
   public Tables(DataSource dataSource) {
-    database = Databases.open(dataSource, 1);
+    database = Database.open(dataSource, 1);
   }
 
   public Optional<Table> named(String name) {

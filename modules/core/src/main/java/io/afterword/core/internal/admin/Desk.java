@@ -4,11 +4,9 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableScan;
-import io.afterword.core.internal.h2.H2Scan;
 import io.afterword.core.internal.install.Migrations;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.mariadb.MariaDbScan;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Resolver;
@@ -163,7 +161,7 @@ public record Desk(Stores stores, Clock clock) {
   }
 
   public TableScan scan(Definition definition) {
-    return dialect().name().equals("h2") ? new H2Scan(definition) : new MariaDbScan(definition);
+    return dialect().scan(definition);
   }
 
   /** Asks again and again, less often as time passes; false if the time ran out. */

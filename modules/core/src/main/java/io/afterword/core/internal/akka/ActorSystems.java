@@ -11,7 +11,6 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigValueFactory;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.dialect.Dialect;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +40,7 @@ final class ActorSystems {
     }
     ActorSystemSetup setup =
         ActorSystemSetup.create(
-            BootstrapSetup.create(names(config, database.dialect()).withFallback(config))
+            BootstrapSetup.create(names(config, database).withFallback(config))
                 .withClassloader(loader),
             new JournalConnections.Source(database));
     for (Setup extra : setups) {
@@ -79,7 +78,7 @@ final class ActorSystems {
   }
 
   /** The plugin quotes names, so it must spell them as the database stores them. */
-  private static Config names(Config config, Dialect dialect) {
+  private static Config names(Config config, Database database) {
     Map<String, String> names = new HashMap<>();
     for (String table : List.of(JOURNAL, SNAPSHOT)) {
       config
@@ -89,7 +88,7 @@ final class ActorSystems {
               entry ->
                   names.put(
                       table + "." + entry.getKey(),
-                      dialect.fold(entry.getValue().unwrapped().toString())));
+                      database.fold(entry.getValue().unwrapped().toString())));
     }
     return ConfigFactory.parseMap(names);
   }

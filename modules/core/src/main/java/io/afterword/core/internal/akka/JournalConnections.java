@@ -15,10 +15,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import scala.Option;
 import scala.concurrent.ExecutionContext;
-import slick.jdbc.H2Profile$;
 import slick.jdbc.JdbcBackend$;
 import slick.jdbc.JdbcDataSource;
-import slick.jdbc.MySQLProfile$;
+import slick.jdbc.JdbcProfile;
 import slick.util.AsyncExecutor;
 
 /** Hands Akka Persistence JDBC the user's DataSource. The plugin creates it by name. */
@@ -34,8 +33,11 @@ public final class JournalConnections implements SlickDatabaseProvider {
     }
   }
 
-  public JournalConnections(ActorSystem system) {
+  public JournalConnections(ActorSystem system) throws ReflectiveOperationException {
     Database database = system.settings().setup().get(Source.class).orElseThrow().database;
+    JdbcProfile profile =
+        (JdbcProfile)
+            Class.forName(database.dialect().slickProfile() + "$").getField("MODULE$").get(null);
     // The plugin's parallelism bounds these. A fixed pool could deadlock: a transaction keeps its
     // connection between steps, and its next step would queue behind threads that wait for one.
     ExecutorService threads = Executors.newCachedThreadPool(Threads.named("journal"));
@@ -46,7 +48,7 @@ public final class JournalConnections implements SlickDatabaseProvider {
                 .Database()
                 .forSource(
                     new Borrower(database), new Steps(ExecutionContexts.fromExecutor(threads))),
-            database.dialect().name().equals("h2") ? H2Profile$.MODULE$ : MySQLProfile$.MODULE$);
+            profile);
   }
 
   @Override

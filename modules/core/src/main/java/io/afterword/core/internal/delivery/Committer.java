@@ -264,7 +264,7 @@ final class Committer {
 
   /** The server would answer such a statement by closing the connection, as if it were down. */
   private boolean isTooLarge(Result result) {
-    long limit = facilities.database().dialect().maxStatementBytes();
+    long limit = facilities.database().maxStatementBytes();
     return 3 * result.weight() > limit && effects.statementBytes(result) > limit;
   }
 }

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.dialect;
 
+import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.jdbc.Commit;
 import io.afterword.core.internal.jdbc.Loan;
 import io.afterword.core.internal.jdbc.Reconnector;
@@ -9,6 +10,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
@@ -20,6 +22,8 @@ public final class Database {
 
   private final DataSource pool;
   private final Dialect dialect;
+  private final boolean upperCase;
+  private final long maxStatementBytes;
   private final Semaphore connections;
   private final WriteGuard guard;
   private final Reconnector reconnector = new Reconnector();
@@ -36,15 +40,31 @@ public final class Database {
     void run(Session session) throws SQLException;
   }
 
-  public Database(DataSource pool, Dialect dialect, int connections) {
-    this(pool, dialect, new Semaphore(connections, true), dialect.guard());
+  private Database(DataSource pool, Session session, int connections) throws SQLException {
+    this.pool = pool;
+    this.dialect = Dialects.of(session.connection());
+    this.upperCase = session.connection().getMetaData().storesUpperCaseIdentifiers();
+    this.maxStatementBytes = dialect.maxStatementBytes(session);
+    this.connections = new Semaphore(connections, true);
+    this.guard = dialect.guard();
   }
 
-  private Database(DataSource pool, Dialect dialect, Semaphore connections, WriteGuard guard) {
-    this.pool = pool;
-    this.dialect = dialect;
-    this.connections = connections;
+  private Database(Database same, WriteGuard guard) {
+    this.pool = same.pool;
+    this.dialect = same.dialect;
+    this.upperCase = same.upperCase;
+    this.maxStatementBytes = same.maxStatementBytes;
+    this.connections = same.connections;
     this.guard = guard;
+  }
+
+  /** Finds out which database is behind the pool. */
+  public static Database open(DataSource pool, int connections) {
+    try (Loan loan = Loan.from(pool, Loan.PATIENCE)) {
+      return new Database(pool, new Session(loan.connection()), connections);
+    } catch (SQLException e) {
+      throw new AfterwordException("Cannot reach the database: " + e.getMessage(), e);
+    }
   }
 
   /**
@@ -52,8 +72,7 @@ public final class Database {
    * is told, and no write succeeds any more.
    */
   public Database pinned(Consumer<WriteGuard.StepBack> listener) throws SQLException {
-    return new Database(
-        pool, dialect, connections, direct(session -> guard.pin(session, listener)));
+    return new Database(this, direct(session -> guard.pin(session, listener)));
   }
 
   /** From now on, a pinned database that lacks this has gone back. */
@@ -73,6 +92,15 @@ public final class Database {
 
   public Dialect dialect() {
     return dialect;
+  }
+
+  /** How the database spells an unquoted name. */
+  public String fold(String name) {
+    return upperCase ? name.toUpperCase(Locale.ROOT) : name;
+  }
+
+  public long maxStatementBytes() {
+    return maxStatementBytes;
   }
 
   public Loan borrow() throws SQLException {
@@ -111,7 +139,16 @@ public final class Database {
 
   /** As {@link #administer}, while no other instance changes our schema. */
   public void exclusively(Task task) throws SQLException {
-    administer(returning(session -> dialect.exclusively(session, task)));
+    administer(
+        session -> {
+          dialect.lockSchema(session);
+          try {
+            task.run(session);
+            return true;
+          } finally {
+            dialect.unlockSchema(session);
+          }
+        });
   }
 
   /** A transaction that includes a handler's SQL, which cannot end it early. */

@@ -4,14 +4,38 @@ import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.spi.Destinations;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 
-/** What differs between MariaDB and H2. */
+/**
+ * All that is particular to one database. An implementation is listed in {@code META-INF/services},
+ * has no state, and must load without its driver. {@code DialectContractTest} checks each.
+ */
 public interface Dialect {
-  /** {@code mariadb} or {@code h2}; also the folder of its migrations. */
-  String name();
+  /** As a message names it. */
+  String product();
+
+  /** The product with the releases that will do, as a message names them. */
+  default String releases() {
+    return product();
+  }
+
+  /** The folder of its scripts. */
+  default String name() {
+    return product().toLowerCase(Locale.ROOT);
+  }
+
+  /** Whether this is the server's dialect. It throws if it is, but the driver will not do. */
+  boolean serves(DatabaseMetaData server) throws SQLException;
+
+  boolean can(Ability ability);
+
+  /** The name of the Slick profile by which Akka Persistence JDBC speaks to it. */
+  String slickProfile();
 
   Catalog catalog();
 
@@ -22,6 +46,10 @@ public interface Dialect {
   }
 
   TableRows rows(Definition definition);
+
+  TableScan scan(Definition definition);
+
+  Destinations destinations(Session session);
 
   Transaction begin(Session session, Mode mode) throws SQLException;
 
@@ -45,11 +73,11 @@ public interface Dialect {
   /** Text as a literal, for scripts. Statements bind their values instead. */
   String literal(String text);
 
-  /** How the database spells an unquoted name. */
-  String fold(String name);
+  /** A name in quotes, which keep it exactly as it is spelled. */
+  String identifier(String name);
 
   /** The largest statement that the server takes, in bytes. */
-  long maxStatementBytes();
+  long maxStatementBytes(Session session) throws SQLException;
 
   /**
    * Deletes one mailbox's rows by id, touching no other row, which an open writer might hold.
@@ -78,8 +106,10 @@ public interface Dialect {
   /** Makes the next statement of an administrative session run in READ COMMITTED. */
   void readCommittedOnce(Session session) throws SQLException;
 
-  /** Runs schema changes while no other instance does. */
-  void exclusively(Session session, Database.Task task) throws SQLException;
+  /** Waits until no other instance changes our schema, and keeps the others waiting. */
+  void lockSchema(Session session) throws SQLException;
+
+  void unlockSchema(Session session) throws SQLException;
 
   /** How a session is set up. */
   enum Mode {

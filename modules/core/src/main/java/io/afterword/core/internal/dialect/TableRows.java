@@ -49,4 +49,12 @@ public interface TableRows {
   /** The indexes of those of these rows in which the column differs from its default. */
   List<Integer> otherThanDefault(Session session, List<RowKey> keys, Column column)
       throws SQLException;
+
+  /**
+   * Tells the hooks that this trigger is the writer, until the session's transaction is closed.
+   *
+   * @param keyHash of the one row that must not fire; null for every row of the table
+   * @param depth how many write-backs in a row have led to what is written now
+   */
+  void declareAuthor(Session session, @Nullable Long keyHash, int depth) throws SQLException;
 }

@@ -1,21 +1,23 @@
 package io.afterword.core.internal.h2;
 
-import io.afterword.core.internal.dialect.Authorship;
+import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog;
-import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.spi.Destinations;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.h2.api.ErrorCode;
 import org.h2.engine.SessionLocal;
 import org.h2.jdbc.JdbcConnection;
@@ -25,7 +27,7 @@ public final class H2Dialect implements Dialect {
   private static final String NOW =
       "CAST(EXTRACT(EPOCH FROM CURRENT_TIMESTAMP(6)) * 1000000 AS BIGINT)";
 
-  private static final Object SCHEMA_LOCK = new Object();
+  private static final Lock SCHEMA_LOCK = new ReentrantLock();
   private static final Set<Integer> LOCKED =
       Set.of(ErrorCode.LOCK_TIMEOUT_1, ErrorCode.DEADLOCK_1, ErrorCode.CONCURRENT_UPDATE_1);
   private static final Set<Integer> UNREACHABLE =
@@ -37,19 +39,28 @@ public final class H2Dialect implements Dialect {
           ErrorCode.CONNECTION_BROKEN_1,
           ErrorCode.DATABASE_IS_READ_ONLY);
 
-  private final boolean upperCase;
-
-  public H2Dialect(Session session) throws SQLException {
-    upperCase = session.connection().getMetaData().storesUpperCaseIdentifiers();
-  }
-
   static String quote(String identifier) {
     return '"' + identifier.replace("\"", "\"\"") + '"';
   }
 
   @Override
-  public String name() {
-    return "h2";
+  public String product() {
+    return "H2";
+  }
+
+  @Override
+  public boolean serves(DatabaseMetaData server) throws SQLException {
+    return server.getDatabaseProductName().equals("H2");
+  }
+
+  @Override
+  public boolean can(Ability ability) {
+    return false;
+  }
+
+  @Override
+  public String slickProfile() {
+    return "slick.jdbc.H2Profile";
   }
 
   @Override
@@ -65,6 +76,16 @@ public final class H2Dialect implements Dialect {
   @Override
   public TableRows rows(Definition definition) {
     return new H2Rows(definition);
+  }
+
+  @Override
+  public TableScan scan(Definition definition) {
+    return new H2Scan(definition);
+  }
+
+  @Override
+  public Destinations destinations(Session session) {
+    return new H2Destinations(session);
   }
 
   @Override
@@ -86,9 +107,9 @@ public final class H2Dialect implements Dialect {
         seal(connection, false);
         connection.rollback();
         session.execute(
-            Stream.of(Authorship.TRIGGER, Authorship.ROW, Authorship.DEPTH)
-                .map(name -> "SET " + name + " = NULL")
-                .toArray(String[]::new));
+            "SET @afterword_trigger = NULL",
+            "SET @afterword_row = NULL",
+            "SET @afterword_depth = NULL");
         connection.setTransactionIsolation(isolation);
       }
     };
@@ -136,12 +157,12 @@ public final class H2Dialect implements Dialect {
   }
 
   @Override
-  public String fold(String name) {
-    return upperCase ? name.toUpperCase(Locale.ROOT) : name;
+  public String identifier(String name) {
+    return quote(name);
   }
 
   @Override
-  public long maxStatementBytes() {
+  public long maxStatementBytes(Session session) {
     return Integer.MAX_VALUE;
   }
 
@@ -165,10 +186,13 @@ public final class H2Dialect implements Dialect {
 
   /** The database is embedded, so every instance is in this JVM. */
   @Override
-  public void exclusively(Session session, Database.Task task) throws SQLException {
-    synchronized (SCHEMA_LOCK) {
-      task.run(session);
-    }
+  public void lockSchema(Session session) {
+    SCHEMA_LOCK.lock();
+  }
+
+  @Override
+  public void unlockSchema(Session session) {
+    SCHEMA_LOCK.unlock();
   }
 
   /** The switch by which H2 itself keeps a trigger from committing. */

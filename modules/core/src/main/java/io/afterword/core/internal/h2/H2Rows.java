@@ -141,6 +141,15 @@ final class H2Rows implements TableRows {
     return found;
   }
 
+  /** H2's SET takes one variable only. */
+  @Override
+  public void declareAuthor(Session session, @Nullable Long keyHash, int depth)
+      throws SQLException {
+    session.execute(
+        "SELECT @afterword_trigger := %s, @afterword_row := %s, @afterword_depth := %s"
+            .formatted(definition.mailboxIds().trigger(), keyHash, depth));
+  }
+
   private String assignment(Column column) {
     if (!definition.writes().contains(column)) {
       return "%1$s = %1$s + ?".formatted(column.sql());

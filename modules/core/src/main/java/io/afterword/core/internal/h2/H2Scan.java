@@ -22,9 +22,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Makes images and hashes in Java, as {@link H2Write} does. */
-public final class H2Scan extends TableScan {
+final class H2Scan extends TableScan {
 
-  public H2Scan(Definition definition) {
+  H2Scan(Definition definition) {
     super(definition);
   }
 

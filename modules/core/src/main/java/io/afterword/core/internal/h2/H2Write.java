@@ -11,7 +11,6 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Captured.Remark;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.change.Note.Fact;
-import io.afterword.core.internal.dialect.Authorship;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnBytes;
@@ -217,7 +216,7 @@ final class H2Write {
     long keyHash = keyHash(requireNonNullElse(oldRow, row));
     return session
         .query(
-            "SELECT " + String.join(", ", Authorship.TRIGGER, Authorship.ROW, Authorship.DEPTH),
+            "SELECT @afterword_trigger, @afterword_row, @afterword_depth",
             variables ->
                 new Author(
                     variables.getInt(1) == definition.mailboxIds().trigger()

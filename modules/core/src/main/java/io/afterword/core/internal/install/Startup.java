@@ -3,6 +3,7 @@ package io.afterword.core.internal.install;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.StartupException;
 import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.engine.EngineSettings;
@@ -74,7 +75,7 @@ public final class Startup {
   public Startup(DataSource dataSource, EngineSettings settings, DeclaredTriggers declared) {
     this.settings = settings;
     this.declared = declared;
-    this.stores = Stores.of(Databases.open(dataSource, Math.max(1, settings.connections())));
+    this.stores = Stores.of(Database.open(dataSource, Math.max(1, settings.connections())));
     this.dialect = stores.dialect();
     this.migrations = new Migrations(dialect);
     this.installer = new Installer(stores, settings.installTimeout());

@@ -6,7 +6,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.change.Note.Fact;
-import io.afterword.core.internal.dialect.Authorship;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
 import io.afterword.core.internal.schema.Definition;

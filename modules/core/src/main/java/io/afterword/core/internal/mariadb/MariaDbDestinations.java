@@ -3,51 +3,47 @@ package io.afterword.core.internal.mariadb;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.ColumnDestination;
+import io.afterword.core.spi.Destination;
+import io.afterword.core.spi.Destinations;
+import java.math.BigDecimal;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the types of what a handler's own SQL assigns to. A null schema is the session's. */
-public final class MariaDbDestinations {
+/** Reads the types of what a handler's own SQL assigns to, and the server's refusals. */
+record MariaDbDestinations(Session session) implements Destinations {
   private static final Set<Integer> NO_TABLE = Set.of(1142, 1146);
   private static final Pattern TYPE_OF =
       Pattern.compile("TYPE OF (?:`([^`]+)`\\.)?`([^`]+)`\\.`([^`]+)`");
 
-  private MariaDbDestinations() {}
+  /** Where messages name their subject, after any value that they quote. */
+  private static final Pattern SUBJECT =
+      Pattern.compile("(?s)^.*((?:[Cc]olumn|for key|CONSTRAINT) (?:[`'][\\w$ -]+[`']\\.?)++)");
 
-  /** None if the table is missing or closed to the account. */
-  public static List<Column> columns(Session session, @Nullable String schema, String table)
-      throws SQLException {
-    try {
-      return show(session, schema, table);
-    } catch (SQLException e) {
-      if (NO_TABLE.contains(e.getErrorCode())) {
-        return List.of();
-      }
-      throw e;
-    }
+  private static final Map<Integer, String> MISFITS =
+      Map.of(
+          1048, "a value is NULL",
+          1264, "a value is out of range",
+          1265, "a value would be cut short or rounded",
+          1292, "a value has the wrong form",
+          1366, "a value has the wrong form",
+          1406, "a value is too long");
+
+  @Override
+  public List<Destination> columns(@Nullable String schema, String table) throws SQLException {
+    return ColumnDestination.all(show(schema, table));
   }
 
-  /** Unlike information_schema, SHOW knows temporary tables. It needs no right to SELECT. */
-  private static List<Column> show(Session session, @Nullable String schema, String table)
-      throws SQLException {
-    return session.query(
-        "SHOW FULL COLUMNS FROM "
-            + (schema == null ? "" : MariaDbDialect.quote(schema) + ".")
-            + MariaDbDialect.quote(table),
-        row ->
-            MariaDbTypes.column(
-                row.getString("Field"),
-                row.getString("Type"),
-                row.getString("Collation"),
-                row.getString("Extra").contains("INVISIBLE") ? Set.of(Trait.INVISIBLE) : Set.of()));
-  }
-
-  public static List<Column> parameters(Session session, @Nullable String schema, String procedure)
+  @Override
+  public List<Destination> parameters(@Nullable String schema, String procedure)
       throws SQLException {
     List<Column> parameters = new ArrayList<>();
     for (Column declared :
@@ -61,24 +57,84 @@ public final class MariaDbDestinations {
                 MariaDbTypes.column(row.getString(1), row.getString(2), row.getString(3), Set.of()),
             schema,
             procedure)) {
-      parameters.add(resolved(session, schema, declared));
+      parameters.add(resolved(schema, declared));
     }
-    return parameters;
+    return ColumnDestination.all(parameters);
   }
 
-  public static String inFixedZone(String statement) {
+  /**
+   * The driver would print an Instant in the JVM's zone, and the server read it in its own.
+   * FROM_UNIXTIME alone may turn a time that is out of range into NULL, and its result is ambiguous
+   * in the hour that the end of summer time repeats.
+   */
+  @Override
+  public Bound instant(Instant time, boolean stored) {
+    return new Bound(
+        stored ? "IFNULL(FROM_UNIXTIME(?), 'out of range')" : "FROM_UNIXTIME(?)",
+        BigDecimal.valueOf(time.getEpochSecond())
+            .add(BigDecimal.valueOf(time.getNano() / 1_000, 6)),
+        stored);
+  }
+
+  @Override
+  public String inFixedZone(String statement) {
     return "SET STATEMENT time_zone = " + MariaDbTransaction.FIXED_ZONE + " FOR " + statement;
   }
 
+  @Override
+  public Optional<String> misfit(SQLException error) {
+    return Optional.ofNullable(MISFITS.get(error.getErrorCode()));
+  }
+
+  @Override
+  public Optional<String> subject(SQLException error) {
+    return SUBJECT
+        .matcher(String.valueOf(error.getMessage()))
+        .results()
+        .findFirst()
+        .map(found -> found.group(1));
+  }
+
+  @Override
+  public boolean isSyntaxError(SQLException error) {
+    return error.getErrorCode() == 1064;
+  }
+
+  @Override
+  public boolean isTooManyRows(SQLException error) {
+    return error.getErrorCode() == 1242;
+  }
+
+  /** Unlike information_schema, SHOW knows temporary tables. It needs no right to SELECT. */
+  private List<Column> show(@Nullable String schema, String table) throws SQLException {
+    try {
+      return session.query(
+          "SHOW FULL COLUMNS FROM "
+              + (schema == null ? "" : MariaDbDialect.quote(schema) + ".")
+              + MariaDbDialect.quote(table),
+          row ->
+              MariaDbTypes.column(
+                  row.getString("Field"),
+                  row.getString("Type"),
+                  row.getString("Collation"),
+                  row.getString("Extra").contains("INVISIBLE")
+                      ? Set.of(Trait.INVISIBLE)
+                      : Set.of()));
+    } catch (SQLException e) {
+      if (NO_TABLE.contains(e.getErrorCode())) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
   /** A parameter may borrow a column's type. */
-  private static Column resolved(Session session, @Nullable String schema, Column parameter)
-      throws SQLException {
+  private Column resolved(@Nullable String schema, Column parameter) throws SQLException {
     Matcher anchor = TYPE_OF.matcher(parameter.type());
     if (!anchor.matches()) {
       return parameter;
     }
-    return columns(session, anchor.group(1) == null ? schema : anchor.group(1), anchor.group(2))
-        .stream()
+    return show(anchor.group(1) == null ? schema : anchor.group(1), anchor.group(2)).stream()
         .filter(column -> column.name().equalsIgnoreCase(anchor.group(3)))
         .findFirst()
         .orElse(parameter);

@@ -2,15 +2,19 @@ package io.afterword.core.internal.mariadb;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog;
-import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.spi.Destinations;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -22,24 +26,49 @@ public final class MariaDbDialect implements Dialect {
   /** The statement's start, as microseconds in a DOUBLE; free of the session's time zone. */
   static final String MICROS = "@@timestamp * 1000000";
 
+  private static final String SCHEMA_LOCK = "CONCAT('afterword_', MD5(DATABASE()))";
   private static final Set<Integer> LOCKED = Set.of(1020, 1180, 1205, 1213, 1614);
   private static final Set<Integer> UNREACHABLE =
       Set.of(1021, 1040, 1047, 1053, 1114, 1290, 1317, 1792, 1836, 1927);
   private static final Set<Integer> SCHEMA = Set.of(1054, 1142, 1143, 1146, 1176, 1412, 1449);
-
-  private final long maxPacket;
-
-  public MariaDbDialect(Session session) throws SQLException {
-    maxPacket = session.number("SELECT @@max_allowed_packet");
-  }
 
   public static String quote(String identifier) {
     return "`" + identifier.replace("`", "``") + "`";
   }
 
   @Override
-  public String name() {
-    return "mariadb";
+  public String product() {
+    return "MariaDB";
+  }
+
+  @Override
+  public String releases() {
+    return "MariaDB 10.6 or later";
+  }
+
+  @Override
+  public boolean serves(DatabaseMetaData server) throws SQLException {
+    if (!(server.getDatabaseProductName() + server.getDatabaseProductVersion())
+        .contains("MariaDB")) {
+      return false;
+    } else if (server.getDriverName().startsWith("MySQL")) {
+      throw new AfterwordException(
+          "Expected MariaDB's JDBC driver, found %s; use the dependency org.mariadb.jdbc:mariadb-java-client, and a URL that starts with jdbc:mariadb:"
+              .formatted(server.getDriverName()));
+    }
+    return server.getDatabaseMajorVersion() * 100 + server.getDatabaseMinorVersion() >= 1006;
+  }
+
+  @Override
+  public boolean can(Ability ability) {
+    return switch (ability) {
+      case CLUSTERING, STREAMS, PROCEDURES -> true;
+    };
+  }
+
+  @Override
+  public String slickProfile() {
+    return "slick.jdbc.MySQLProfile";
   }
 
   @Override
@@ -60,6 +89,16 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public TableRows rows(Definition definition) {
     return new MariaDbRows(definition);
+  }
+
+  @Override
+  public TableScan scan(Definition definition) {
+    return new MariaDbScan(definition);
+  }
+
+  @Override
+  public Destinations destinations(Session session) {
+    return new MariaDbDestinations(session);
   }
 
   @Override
@@ -119,13 +158,13 @@ public final class MariaDbDialect implements Dialect {
   }
 
   @Override
-  public String fold(String name) {
-    return name;
+  public String identifier(String name) {
+    return quote(name);
   }
 
   @Override
-  public long maxStatementBytes() {
-    return maxPacket;
+  public long maxStatementBytes(Session session) throws SQLException {
+    return session.number("SELECT @@max_allowed_packet");
   }
 
   /** An IN list may be turned into a scan, which waits for open writers; this join never is. */
@@ -169,15 +208,14 @@ public final class MariaDbDialect implements Dialect {
   }
 
   @Override
-  public void exclusively(Session session, Database.Task task) throws SQLException {
-    String name = "CONCAT('afterword_', MD5(DATABASE()))";
-    if (session.number("SELECT GET_LOCK(" + name + ", 120)") != 1) {
+  public void lockSchema(Session session) throws SQLException {
+    if (session.number("SELECT GET_LOCK(" + SCHEMA_LOCK + ", 120)") != 1) {
       throw new SQLException("Another instance has been changing Afterword's schema for 2 minutes");
     }
-    try {
-      task.run(session);
-    } finally {
-      session.number("SELECT RELEASE_LOCK(" + name + ")");
-    }
+  }
+
+  @Override
+  public void unlockSchema(Session session) throws SQLException {
+    session.number("SELECT RELEASE_LOCK(" + SCHEMA_LOCK + ")");
   }
 }

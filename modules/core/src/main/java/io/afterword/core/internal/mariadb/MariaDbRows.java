@@ -173,6 +173,13 @@ final class MariaDbRows implements TableRows {
         .get(0);
   }
 
+  @Override
+  public void declareAuthor(Session session, @Nullable Long keyHash, int depth)
+      throws SQLException {
+    session.execute(
+        Authorship.DECLARE.formatted(definition.mailboxIds().trigger(), keyHash, depth));
+  }
+
   /** Binds binary values as bytes, at half the size of their wire text. */
   private void updateOne(Session session, List<Column> columns, List<String> row)
       throws SQLException {

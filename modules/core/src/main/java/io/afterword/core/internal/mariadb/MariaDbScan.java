@@ -14,9 +14,9 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** Has the server make images and hashes, with the expressions that the hooks use. */
-public final class MariaDbScan extends TableScan {
+final class MariaDbScan extends TableScan {
 
-  public MariaDbScan(Definition definition) {
+  MariaDbScan(Definition definition) {
     super(definition);
   }
 

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.mariadb;
 
-import io.afterword.core.internal.dialect.Authorship;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;

@@ -2,6 +2,7 @@ package io.afterword.core.internal.schema;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.afterword.core.internal.util.InvalidText;
 import io.afterword.core.internal.util.Json;
 import java.util.HexFormat;
 import java.util.List;

@@ -2,6 +2,7 @@ package io.afterword.core.internal.schema;
 
 import io.afterword.Row;
 import io.afterword.core.internal.util.Hashes;
+import io.afterword.core.internal.util.InvalidText;
 import io.afterword.core.internal.util.Json;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.util;
 
-import io.afterword.core.internal.schema.InvalidText;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

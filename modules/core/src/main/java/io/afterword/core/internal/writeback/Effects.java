@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.SqlWork;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.dialect.Authorship;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.ConnectionView;
@@ -77,8 +76,7 @@ public record Effects(BoundTrigger<?> bound, TableRows rows) {
       }
     }
     for (Map.Entry<Shape, Rows> statement : statements.entrySet()) {
-      Authorship.declare(
-          session, bound.definition().mailboxIds().trigger(), null, statement.getKey().depth());
+      rows.declareAuthor(session, null, statement.getKey().depth());
       rows.update(
           session,
           statement.getKey().columns().stream().map(bound::writable).toList(),
@@ -91,9 +89,8 @@ public record Effects(BoundTrigger<?> bound, TableRows rows) {
   void runWork(Session session, Ending ending, SqlWork work) throws SQLException {
     Delivery delivery = ending.delivery();
     Ruling ruling = ending.ruling();
-    Authorship.declare(
+    rows.declareAuthor(
         session,
-        bound.definition().mailboxIds().trigger(),
         ruling == null ? delivery.change.keyHash() : ruling.keyHash(),
         delivery.depthOfEffects());
     try {

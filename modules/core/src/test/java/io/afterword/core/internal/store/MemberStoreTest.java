@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.core.EngineCase;
 import io.afterword.core.internal.cluster.ClusterNode;
-import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.SQLException;
@@ -33,7 +33,7 @@ class MemberStoreTest extends EngineCase {
     builder().trigger(sums().handle(this::add)).install();
     TestDatabase timeless = closing(new TestDatabase(db.name(), db.url()));
     timeless.dataSource().setConnectionInitSql("SET timestamp = 1000");
-    Stores stores = Stores.of(Databases.open(timeless.dataSource(), NODES));
+    Stores stores = Stores.of(Database.open(timeless.dataSource(), NODES));
     for (int node = 0; node < NODES; node++) {
       rolls.add(
           new MemberStore(

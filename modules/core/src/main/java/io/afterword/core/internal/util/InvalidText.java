@@ -1,4 +1,4 @@
-package io.afterword.core.internal.schema;
+package io.afterword.core.internal.util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

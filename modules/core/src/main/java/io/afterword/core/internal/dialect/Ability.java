@@ -1,0 +1,11 @@
+package io.afterword.core.internal.dialect;
+
+/** What only some databases can do. Ask for the ability, never for the product. */
+public enum Ability {
+  /** Instances in several processes share the triggers. */
+  CLUSTERING,
+  /** Change streams, whose hooks and consumers are written in SQL. */
+  STREAMS,
+  /** Stored procedures that are written in SQL. */
+  PROCEDURES
+}
