@@ -1,8 +1,8 @@
 package io.afterword.webhook;
 
 import io.afterword.EncodedValue;
-import io.afterword.core.spi.Destination;
-import io.afterword.core.spi.Destinations;
+import io.afterword.core.spi.shared.Destination;
+import io.afterword.core.spi.shared.Destinations;
 import io.afterword.webhook.SqlAssignments.Assignment;
 import java.sql.SQLDataException;
 import org.jspecify.annotations.Nullable;

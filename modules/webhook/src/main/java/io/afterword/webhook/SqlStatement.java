@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.Change;
 import io.afterword.Row;
 import io.afterword.SqlWork;
-import io.afterword.core.spi.Destination;
-import io.afterword.core.spi.Destinations;
+import io.afterword.core.spi.Tables;
+import io.afterword.core.spi.shared.Destination;
+import io.afterword.core.spi.shared.Destinations;
 import io.afterword.webhook.SqlAssignments.Assignment;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -69,7 +70,7 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
     List<@Nullable Object> values = new ArrayList<>();
     template.placeholders().forEach(placeholder -> values.add(placeholder.value(change, reply)));
     return connection -> {
-      Destinations destinations = Destinations.of(connection);
+      Destinations destinations = Tables.destinations(connection);
       SqlTarget.Lookup lookup = new SqlTarget.Lookup(destinations);
       List<SqlArgument> arguments = new ArrayList<>();
       for (Object value : values) {

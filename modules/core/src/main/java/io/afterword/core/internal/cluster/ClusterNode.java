@@ -13,7 +13,7 @@ import io.afterword.core.internal.store.HandlerStore;
 import io.afterword.core.internal.store.MemberStore;
 import io.afterword.core.internal.store.ShareStore;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collections;
@@ -55,8 +55,8 @@ public final class ClusterNode implements Placement {
       ClusterSettings settings, Stores stores, MailboxGroup.Identity identity, Workload workload) {
     this.stores = stores;
     this.identity = identity;
-    this.roll = new MemberStore(stores, identity);
-    this.handlers = new HandlerStore(stores.dialect(), identity);
+    this.roll = new MemberStore(stores, identity.node());
+    this.handlers = new HandlerStore(stores.dialect(), identity.ownerGroup());
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
     this.recipe =
         new AkkaCluster.Recipe(

@@ -13,7 +13,7 @@ import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.spi.Destinations;
+import io.afterword.core.spi.shared.Destinations;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;

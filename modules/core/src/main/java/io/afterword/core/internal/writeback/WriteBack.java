@@ -21,7 +21,7 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -107,7 +107,7 @@ public final class WriteBack {
         && alone.work != null
         && alone.isRetriedInOrder()
         && new RetryOrder(definition, stores).of(session, batch).get(0) != RetryOrder.Passed.NO) {
-      return Map.of(alone, new Withheld(RetryOrder.REASON));
+      return Map.of(alone, new Withheld(Parked.KEPT));
     }
     Map<Delivery, Ruling> rulings = judge(session, batch, verdicts);
 

@@ -1,8 +1,5 @@
-package io.afterword.core.spi;
+package io.afterword.core.spi.shared;
 
-import io.afterword.core.internal.dialect.Dialects;
-import io.afterword.core.internal.jdbc.Session;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
@@ -14,10 +11,6 @@ import org.jspecify.annotations.Nullable;
  * database says when it refuses one. A null schema is the connection's.
  */
 public interface Destinations {
-  static Destinations of(Connection connection) throws SQLException {
-    return Dialects.of(connection).destinations(new Session(connection));
-  }
-
   /** An expression with one parameter. The statement may have to be run {@link #inFixedZone}. */
   record Bound(String sql, Object value, boolean needsFixedZone) {}
 
