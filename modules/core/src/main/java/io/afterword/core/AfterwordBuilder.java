@@ -152,25 +152,27 @@ public final class AfterwordBuilder {
    * @throws StartupException with every problem found
    */
   public Afterword start() {
-    return new Afterword(Supervisor.start(startup()));
+    return new Afterword(Supervisor.start(startup(), engineSettings()));
+  }
+
+  private EngineSettings engineSettings() {
+    return new EngineSettings(
+        clock,
+        connections,
+        runDdl,
+        installTimeout,
+        shutdownGrace,
+        shutdownHook,
+        List.copyOf(listeners),
+        handlerSlots,
+        cluster);
   }
 
   private Startup startup() {
-    EngineSettings engine =
-        new EngineSettings(
-            clock,
-            connections,
-            runDdl,
-            installTimeout,
-            shutdownGrace,
-            shutdownHook,
-            List.copyOf(listeners),
-            handlerSlots,
-            cluster);
     Startup startup =
         new Startup(
             dataSource,
-            engine,
+            engineSettings(),
             new DeclaredTriggers(entities, handlers, triggers, settings, defaults));
     if (cluster != null && startup.stores().dialect().name().equals("h2")) {
       throw new StartupException(

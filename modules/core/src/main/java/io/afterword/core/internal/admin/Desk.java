@@ -3,12 +3,12 @@ package io.afterword.core.internal.admin;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.install.Migrations;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.store.Migrations;
 import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
@@ -183,7 +183,7 @@ public record Desk(Stores stores, Clock clock) {
 
   AfterwordException explain(SQLException error) {
     if (dialect().classify(error) == Fault.SCHEMA) {
-      Migrations migrations = new Migrations(dialect());
+      Migrations migrations = stores().migrations();
       try {
         int version = stores.database().direct(migrations::current);
         if (version < migrations.latest()) {

@@ -1,17 +1,35 @@
 package io.afterword.core.internal.dialect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What differs between MariaDB and H2. */
 public interface Dialect {
-  /** {@code mariadb} or {@code h2}; also the folder of its migrations. */
+  /** {@code mariadb} or {@code h2}. */
   String name();
+
+  /**
+   * The script that takes our tables to this version; null if there is none. It is a resource of
+   * the database's own package, such as {@code 1.sql}.
+   */
+  default @Nullable String migration(int version) {
+    try (InputStream script = getClass().getResourceAsStream(version + ".sql")) {
+      return script == null ? null : new String(script.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
   Catalog catalog();
 

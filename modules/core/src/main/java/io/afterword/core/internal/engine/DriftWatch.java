@@ -2,8 +2,9 @@ package io.afterword.core.internal.engine;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.core.internal.install.CaptureGaps;
 import io.afterword.core.internal.install.Installer;
-import io.afterword.core.internal.install.Installer.Survey;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Versions;
@@ -11,7 +12,6 @@ import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.TriggerBinder;
-import io.afterword.core.internal.util.Micros;
 import io.afterword.core.internal.util.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -40,6 +40,7 @@ final class DriftWatch {
   private final List<TriggerRuntime> runtimes;
   private final boolean runDdl;
   private final Installer installer;
+  private final CaptureGaps captureGaps;
   private final Map<String, List<String>> gaps = new ConcurrentHashMap<>();
   private String examined = "";
 
@@ -48,6 +49,7 @@ final class DriftWatch {
     this.runtimes = runtimes;
     this.runDdl = runDdl;
     this.installer = new Installer(stores, REPAIR_PATIENCE);
+    this.captureGaps = new CaptureGaps(stores);
   }
 
   List<String> gaps() {
@@ -100,7 +102,7 @@ final class DriftWatch {
       // While a drift lasts, its misses add up to one gap.
       if (runtime.drift().isEmpty()
           && !definition.table().cascades().isEmpty()
-          && installer.reportMisses(session, definition)) {
+          && captureGaps.reportMisses(session, definition)) {
         readGaps(session, runtime);
       }
     }
@@ -111,7 +113,7 @@ final class DriftWatch {
     Optional<String> checksum = stores.dialect().catalog().checksum(session, tables);
     if (checksum.isPresent() && !stores.outbox().hasSentinel(session)) {
       LOG.warn("afterword_outbox was emptied; changes that were in it are lost");
-      stores.outbox().restoreSentinel(session, session.number("SELECT " + stores.dialect().now()));
+      stores.outbox().restoreSentinel(session);
     }
     return checksum;
   }
@@ -127,7 +129,7 @@ final class DriftWatch {
       }
       stores.triggers().recordDrift(session, runtime.id(), after.map(Texts::line).orElse(null));
       if (after.isEmpty()) {
-        installer.reportMisses(session, runtime.bound().definition());
+        captureGaps.reportMisses(session, runtime.bound().definition());
       }
       readGaps(session, runtime);
     }
@@ -162,7 +164,7 @@ final class DriftWatch {
           runDdl
               ? Versions.combine(definition, stores.versions().of(session, runtime.id()))
               : Versions.asInstalled(definition, installed.declaration());
-      fault = installer.fault(survey, wanted).orElse(null);
+      fault = survey.fault(wanted).orElse(null);
     }
     if (fault != null && runDdl) {
       try {
@@ -172,27 +174,16 @@ final class DriftWatch {
         fault += ", and the repair failed: " + e.getMessage();
       }
     }
-    installer.storeLayout(session, definition);
+    stores.layouts().storeIfAbsent(session, definition.layout());
     // The same instance makes the comparison at each heartbeat free.
     runtime.markFit(definition.equals(old.definition()) ? old : fitted, fault);
   }
 
-  private List<String> readGaps(Session session, TriggerRuntime runtime) throws SQLException {
-    List<TriggerStore.Gap> stored = stores.triggers().gaps(session, runtime.id());
-    TriggerStore.Control control =
-        stored.isEmpty() ? null : stores.triggers().controls(session).get(runtime.id());
-    List<String> open = new ArrayList<>();
-    for (TriggerStore.Gap gap : stored) {
-      boolean lasting = control != null && !control.capturing() && open.size() == stored.size() - 1;
-      open.add(
-          "trigger "
-              + runtime.name()
-              + ": "
-              + (lasting
-                  ? "capture has been switched off since " + Micros.instant(gap.beganAt())
-                  : Installer.describe(runtime.name(), gap)));
-    }
-    gaps.put(runtime.name(), open);
-    return open;
+  private boolean readGaps(Session session, TriggerRuntime runtime) throws SQLException {
+    List<String> open = captureGaps.describeOpen(session, runtime.bound().definition());
+    gaps.put(
+        runtime.name(),
+        open.stream().map(gap -> "trigger " + runtime.name() + ": " + gap).toList());
+    return true;
   }
 }

@@ -59,8 +59,11 @@ public final class Engine {
   private @Nullable Chores chores;
 
   private Engine(
-      Startup startup, Stores stores, Startup.Checked checked, Map<String, HungCalls> hung) {
-    settings = startup.settings();
+      EngineSettings settings,
+      Stores stores,
+      Startup.Checked checked,
+      Map<String, HungCalls> hung) {
+    this.settings = settings;
     this.stores = stores;
     warnings = checked.warnings();
     threads = new EngineThreads(settings.connections());
@@ -116,8 +119,11 @@ public final class Engine {
 
   /** The hung calls, by service, are those of this JVM's earlier engines too. */
   static Engine start(
-      Startup startup, Stores stores, Startup.Checked checked, Map<String, HungCalls> hung) {
-    Engine engine = new Engine(startup, stores, checked, hung);
+      EngineSettings settings,
+      Stores stores,
+      Startup.Checked checked,
+      Map<String, HungCalls> hung) {
+    Engine engine = new Engine(settings, stores, checked, hung);
     try {
       engine.rollout.enter();
       if (engine.cluster != null) {
@@ -128,7 +134,7 @@ public final class Engine {
       engine.rollout.install();
     } catch (SQLException e) {
       engine.halt();
-      throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
+      throw Startup.cannotStart(e);
     } catch (Throwable e) {
       engine.halt();
       throw e;

@@ -3,6 +3,7 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Listener;
 import io.afterword.core.internal.cluster.ClusterCheck;
+import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import java.time.Clock;
 import java.time.Duration;
@@ -22,7 +23,8 @@ public record EngineSettings(
     boolean shutdownHook,
     List<Listener> listeners,
     @Nullable Integer handlerSlots,
-    @Nullable ClusterSettings cluster) {
+    @Nullable ClusterSettings cluster)
+    implements Startup.Settings {
 
   private static final int SPARE_SLOTS = 2000;
 
@@ -37,6 +39,7 @@ public record EngineSettings(
                 .orElse(0);
   }
 
+  @Override
   public void check(Consumer<String> problems) {
     if (cluster != null) {
       ClusterCheck.check(cluster, problems);

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.engine;
 
 import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.schema.Declaration;
@@ -168,9 +169,9 @@ final class Rollout {
       Definition wanted =
           Versions.combine(definition.get(), stores.versions().of(session, runtime.id()));
       Installer installer = new Installer(stores, patience);
-      Installer.Survey survey = installer.survey(session);
+      Survey survey = installer.survey(session);
       installer.register(session, survey, wanted);
-      if (installer.fault(survey, wanted).isPresent()) {
+      if (survey.fault(wanted).isPresent()) {
         installer.install(session, survey, wanted);
       }
     }

@@ -47,6 +47,7 @@ public final class Supervisor {
       "a dump is being restored; work resumes when it is loaded";
 
   private final Startup startup;
+  private final EngineSettings settings;
   private final Database database;
   private final Thread shutdownHook = new Thread(this::close, "afterword-shutdown");
   private final Map<String, HungCalls> hung = new HashMap<>();
@@ -60,8 +61,9 @@ public final class Supervisor {
 
   private record Warning(Instant since, String text) {}
 
-  private Supervisor(Startup startup) {
+  private Supervisor(Startup startup, EngineSettings settings) {
     this.startup = startup;
+    this.settings = settings;
     this.database = startup.stores().database();
   }
 
@@ -69,8 +71,8 @@ public final class Supervisor {
    * On a read-only server it makes the checks of start-up, and leaves the rest for later. During a
    * restore it leaves the checks too.
    */
-  public static Supervisor start(Startup startup) {
-    Supervisor supervisor = new Supervisor(startup);
+  public static Supervisor start(Startup startup, EngineSettings settings) {
+    Supervisor supervisor = new Supervisor(startup, settings);
     RestoreWatch restore = new RestoreWatch(supervisor.database, null);
     try {
       awaitEnd(restore);
@@ -83,9 +85,9 @@ public final class Supervisor {
       supervisor.waitFor(unwritable(e));
       inBackground(() -> supervisor.startWhenPossible(null, restore));
     } catch (SQLException e) {
-      throw new AfterwordException("Afterword cannot start: " + e.getMessage(), e);
+      throw Startup.cannotStart(e);
     }
-    if (startup.settings().shutdownHook()) {
+    if (settings.shutdownHook()) {
       Runtime.getRuntime().addShutdownHook(supervisor.shutdownHook);
     }
     return supervisor;
@@ -107,7 +109,7 @@ public final class Supervisor {
   }
 
   public Clock clock() {
-    return startup.settings().clock();
+    return settings.clock();
   }
 
   public Health health() {
@@ -196,7 +198,7 @@ public final class Supervisor {
     if (stopping) {
       return;
     }
-    Engine engine = Engine.start(startup, stores, checked, hung);
+    Engine engine = Engine.start(settings, stores, checked, hung);
     life = new Life(engine, end);
     obstacle = "the engine is starting again";
     end.thenAccept(stepBack -> inBackground(() -> replace(engine, stepBack)));

@@ -15,7 +15,7 @@ final class FirstNames {
   private final List<Declaration> installed;
   private final Map<Integer, String> taken = new HashMap<>();
 
-  FirstNames(Installer.Survey survey) {
+  FirstNames(Survey survey) {
     this.installed =
         survey.installed().values().stream().map(TriggerStore.Installed::declaration).toList();
   }

@@ -53,7 +53,7 @@ public final class Uninstaller {
   public void checkRemovable(String name, boolean discardPending) {
     exclusively(
         session -> {
-          Installer.Survey survey = installer.survey(session);
+          Survey survey = installer.survey(session);
           checkRemovable(session, survey, declaration(survey, name), discardPending);
         });
   }
@@ -61,7 +61,7 @@ public final class Uninstaller {
   public void removeTrigger(String name, boolean discardPending) {
     exclusively(
         session -> {
-          Installer.Survey survey = installer.survey(session);
+          Survey survey = installer.survey(session);
           Declaration declaration = declaration(survey, name);
           stopCapturing(session, survey, List.of(declaration), discardPending);
           deleteRows(session, declaration.mailboxIds());
@@ -71,7 +71,7 @@ public final class Uninstaller {
   public void removeAll(boolean discardPending) {
     exclusively(
         session -> {
-          Installer.Survey survey = installer.survey(session);
+          Survey survey = installer.survey(session);
           stopCapturing(session, survey, declarations(survey), discardPending);
           for (Catalog.Hook hook : dialect.catalog().hooks(session)) {
             dialect
@@ -81,13 +81,13 @@ public final class Uninstaller {
           dialect.capture().removeUnused(session);
           // With the first gone, a start would make the tables again and a repeat has nothing to
           // check.
-          for (String table : new Migrations(dialect).tables()) {
+          for (String table : stores.migrations().tables()) {
             session.execute("DROP TABLE IF EXISTS " + table);
           }
         });
   }
 
-  private static Declaration declaration(Installer.Survey survey, String name) {
+  private static Declaration declaration(Survey survey, String name) {
     return declarations(survey).stream()
         .filter(each -> each.name().equalsIgnoreCase(name))
         .findFirst()
@@ -99,7 +99,7 @@ public final class Uninstaller {
                             name, declarations(survey).stream().map(Declaration::name).toList())));
   }
 
-  private static List<Declaration> declarations(Installer.Survey survey) {
+  private static List<Declaration> declarations(Survey survey) {
     return survey.installed().values().stream()
         .map(Installed::declaration)
         .sorted(Comparator.comparing(Declaration::name))
@@ -108,10 +108,7 @@ public final class Uninstaller {
 
   /** Looks for pending work before and after, since a writer may commit in between. */
   private void stopCapturing(
-      Session session,
-      Installer.Survey survey,
-      List<Declaration> declarations,
-      boolean discardPending)
+      Session session, Survey survey, List<Declaration> declarations, boolean discardPending)
       throws SQLException {
     for (Declaration declaration : declarations) {
       checkRemovable(session, survey, declaration, discardPending);
@@ -130,7 +127,7 @@ public final class Uninstaller {
   }
 
   private void checkRemovable(
-      Session session, Installer.Survey survey, Declaration declaration, boolean discardPending)
+      Session session, Survey survey, Declaration declaration, boolean discardPending)
       throws SQLException {
     Control control = survey.controls().get(declaration.mailboxIds().trigger());
     if (control != null && control.ownerGroup() != null) {

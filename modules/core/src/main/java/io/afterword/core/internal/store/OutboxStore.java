@@ -209,8 +209,9 @@ public final class OutboxStore {
   }
 
   /** Puts the permanent row back after a TRUNCATE, and with it moves new ids past all old ones. */
-  public void restoreSentinel(Session session, long id) throws SQLException {
-    session.update(dialect.upsert() + " afterword_outbox (lane, id) VALUES (0, ?)", id);
+  public void restoreSentinel(Session session) throws SQLException {
+    session.update(
+        "%s afterword_outbox (lane, id) VALUES (0, %s)".formatted(dialect.upsert(), dialect.now()));
   }
 
   private List<Entry> select(

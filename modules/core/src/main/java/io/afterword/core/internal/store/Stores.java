@@ -8,6 +8,7 @@ import java.sql.SQLException;
 /** The stores of one database. */
 public record Stores(
     Database database,
+    Migrations migrations,
     OutboxStore outbox,
     NoteStore notes,
     ValueStore values,
@@ -27,6 +28,7 @@ public record Stores(
     Dialect dialect = database.dialect();
     return new Stores(
         database,
+        new Migrations(dialect),
         new OutboxStore(dialect),
         new NoteStore(dialect),
         new ValueStore(),
@@ -37,7 +39,7 @@ public record Stores(
         new TriggerStore(dialect),
         new VersionStore(dialect),
         new NodeStore(dialect),
-        new LayoutStore(),
+        new LayoutStore(dialect),
         new JobStore(dialect),
         new CounterStore(dialect),
         new HoldupStore(dialect));

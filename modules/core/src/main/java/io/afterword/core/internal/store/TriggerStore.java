@@ -122,6 +122,35 @@ public final class TriggerStore {
     return installed;
   }
 
+  /**
+   * The statement that records what the hooks were made from. Like the next three, it may be
+   * printed.
+   */
+  public String installing(Declaration declaration, String checksum) {
+    return "%s afterword_capture VALUES (%s, %s, '%s')"
+        .formatted(
+            dialect.upsert(),
+            declaration.mailboxIds().trigger(),
+            dialect.literal(declaration.toJson()),
+            checksum);
+  }
+
+  /** The statement that marks the hooks as being changed, and keeps their declaration. */
+  public String unfinishing(int id) {
+    return "UPDATE afterword_capture SET checksum = '' WHERE trigger_id = " + id;
+  }
+
+  /** The statement that makes the running engines look at what is installed. */
+  public String announcing(int id, String name) {
+    return "UPDATE afterword_trigger SET name = %s, revision = revision + 1 WHERE id = %s"
+        .formatted(dialect.literal(name), id);
+  }
+
+  /** The statement that makes the trigger's mailboxes recover afresh. */
+  public String restarting(int id) {
+    return "UPDATE afterword_trigger SET generation = generation + 1 WHERE id = " + id;
+  }
+
   /** Records a gap that lasts until now, or extends the one that began at the same time. */
   public Gap recordGap(Session session, int id, long beganAt, String reason) throws SQLException {
     long now = session.number("SELECT " + dialect.now());

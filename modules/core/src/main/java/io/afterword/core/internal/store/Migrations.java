@@ -1,26 +1,22 @@
-package io.afterword.core.internal.install;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
+package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
-/** Makes our tables from the numbered scripts beside this class, each applied once. */
+/** Makes our tables from the database's numbered scripts, and records which it has applied. */
 public final class Migrations {
   private final Dialect dialect;
   private final List<List<String>> scripts = new ArrayList<>();
 
-  public Migrations(Dialect dialect) {
+  Migrations(Dialect dialect) {
     this.dialect = dialect;
-    for (String script = read(1); script != null; script = read(scripts.size() + 1)) {
+    for (String script = dialect.migration(1);
+        script != null;
+        script = dialect.migration(scripts.size() + 1)) {
       List<String> statements =
           new ArrayList<>(
               Pattern.compile(";\\s*\\n")
@@ -46,12 +42,12 @@ public final class Migrations {
         : 0;
   }
 
-  List<String> statementsAfter(int version) {
+  public List<String> statementsAfter(int version) {
     return scripts.stream().skip(version).flatMap(List::stream).toList();
   }
 
   /** The tables that the migrations make, starting with their own. */
-  List<String> tables() {
+  public List<String> tables() {
     return Pattern.compile("CREATE TABLE IF NOT EXISTS (\\w+)")
         .matcher(String.join(" ", statementsAfter(0)))
         .results()
@@ -60,18 +56,9 @@ public final class Migrations {
   }
 
   /** The caller holds the schema lock. */
-  void apply(Session session) throws SQLException {
+  public void apply(Session session) throws SQLException {
     for (String statement : statementsAfter(current(session))) {
       session.execute(statement);
-    }
-  }
-
-  private @Nullable String read(int version) {
-    try (InputStream script =
-        Migrations.class.getResourceAsStream(dialect.name() + "/" + version + ".sql")) {
-      return script == null ? null : new String(script.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 }

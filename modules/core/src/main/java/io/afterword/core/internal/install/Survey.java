@@ -1,0 +1,113 @@
+package io.afterword.core.internal.install;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.Operation;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Catalog.Hook;
+import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.internal.store.TriggerStore.Installed;
+import io.afterword.core.internal.util.Hashes;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The hooks and triggers that the database has now, and how they differ from a definition. */
+public record Survey(
+    Capture capture,
+    List<Hook> hooks,
+    Map<Integer, Installed> installed,
+    Map<Integer, Control> controls) {
+
+  public List<Hook> hooksOf(String trigger) {
+    List<String> names = Capture.hookNames(trigger);
+    return hooks.stream()
+        .filter(hook -> names.contains(hook.name()) || ParentHooks.belongsTo(trigger, hook.name()))
+        .toList();
+  }
+
+  /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
+  public Optional<String> fault(Definition definition) {
+    Installed before = installed(definition);
+    List<Hook> own = hooksOf(definition.firstName());
+    if (!isCapturing(definition)) {
+      return Optional.empty();
+    } else if (before == null) {
+      return Optional.of("its database triggers are not installed");
+    } else if (isUncaptured(definition)) {
+      return Optional.of("its database triggers are missing from table " + unhooked(definition));
+    } else if (Catalog.Definer.MISSING.ownsAny(own)) {
+      return Optional.of(Catalog.Definer.GONE);
+    } else if (own.stream().anyMatch(Hook::disturbed)) {
+      return Optional.of("its database triggers on a parent table must be made again");
+    }
+    boolean same =
+        before.checksum().equals(checksum(definition))
+            && own.size() == capture.create(definition).size();
+    return same
+        ? Optional.empty()
+        : Optional.of("its database triggers were made for another definition or schema");
+  }
+
+  @Nullable Installed installed(Definition definition) {
+    return installed.get(definition.mailboxIds().trigger());
+  }
+
+  @Nullable Control control(Definition definition) {
+    return controls.get(definition.mailboxIds().trigger());
+  }
+
+  boolean isCapturing(Definition definition) {
+    Control control = control(definition);
+    return control == null || control.capturing();
+  }
+
+  /** Under a changed definition, a hook that is new is not one that went missing. */
+  boolean isUncaptured(Definition definition) {
+    Installed before = installed(definition);
+    Set<String> present = inPlace(definition);
+    boolean unchanged = before != null && before.declaration().equals(definition.declaration());
+    Set<String> wanted = new HashSet<>(capture.create(definition).keySet());
+    if (!definition.fires(Operation.INSERT)) {
+      wanted.remove(Capture.hookName(definition.firstName(), "insert")); // It captures no change.
+    }
+    if (!definition.fires(Operation.UPDATE) && !definition.tracksRows()) {
+      wanted.remove(Capture.hookName(definition.firstName(), "update"));
+    }
+    return present.stream().allMatch(ParentHooks::includes)
+        || (unchanged && !present.containsAll(wanted));
+  }
+
+  /** The first table that lacks a hook, for a message. */
+  String unhooked(Definition definition) {
+    Set<String> present = inPlace(definition);
+    return capture.create(definition).keySet().stream()
+        .filter(name -> !present.contains(name))
+        .min(Comparator.comparing(ParentHooks::includes))
+        .map(name -> ParentHooks.home(definition.table(), name))
+        .orElse(definition.table().name());
+  }
+
+  String checksum(Definition definition) {
+    String source =
+        capture.create(definition)
+            + definition.declaration().toJson()
+            + definition.layout().toJson();
+    return Hashes.sha256(source.getBytes(UTF_8));
+  }
+
+  private Set<String> inPlace(Definition definition) {
+    return hooksOf(definition.firstName()).stream()
+        .filter(hook -> hook.isInPlace(definition.table()))
+        .map(Hook::name)
+        .collect(toSet());
+  }
+}
