@@ -2,7 +2,7 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
-import io.afterword.core.internal.util.Texts;
+import io.afterword.core.spi.shared.Texts;
 import org.jspecify.annotations.Nullable;
 
 /**
