@@ -1,15 +1,21 @@
 package io.afterword.core.internal.dialect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.spi.shared.Destinations;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that is particular to one database. An implementation is listed in {@code META-INF/services},
@@ -24,7 +30,7 @@ public interface Dialect {
     return product();
   }
 
-  /** The folder of its scripts. */
+  /** In lower case, for the names of resources. */
   default String name() {
     return product().toLowerCase(Locale.ROOT);
   }
@@ -36,6 +42,18 @@ public interface Dialect {
 
   /** The name of the Slick profile by which Akka Persistence JDBC speaks to it. */
   String slickProfile();
+
+  /**
+   * The script that takes our tables to this version; null if there is none. It is a resource of
+   * the database's own package, such as {@code 1.sql}.
+   */
+  default @Nullable String migration(int version) {
+    try (InputStream script = getClass().getResourceAsStream(version + ".sql")) {
+      return script == null ? null : new String(script.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
   Catalog catalog();
 
