@@ -138,11 +138,12 @@ public final class Startup {
 
   private Checked install(Checked checked, boolean starting) {
     checked.warnings().forEach(LOG::warn);
-    return administer(
-        session -> {
-          dialect.exclusively(session, locked -> install(locked, checked, starting));
-          return checked;
-        });
+    try {
+      stores.database().exclusively(session -> install(session, checked, starting));
+      return checked;
+    } catch (SQLException e) {
+      throw cannotStart(e);
+    }
   }
 
   private void install(Session session, Checked checked, boolean starting) throws SQLException {
