@@ -1,7 +1,7 @@
 package io.afterword.core.spi;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
@@ -18,7 +18,7 @@ public record Postponed(long changes, Optional<Instant> nextDue) {
   public static Postponed at(DataSource dataSource, Instant now) {
     try {
       PendingChanges.Postponed found =
-          Databases.open(dataSource, 1)
+          Database.open(dataSource, 1)
               .direct(session -> PendingChanges.postponed(session, Micros.of(now)));
       return new Postponed(found.changes(), found.nextDue().map(Micros::instant));
     } catch (SQLException e) {

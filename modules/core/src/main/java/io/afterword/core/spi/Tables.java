@@ -3,9 +3,12 @@ package io.afterword.core.spi;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.install.Databases;
+import io.afterword.core.internal.dialect.Dialects;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.spi.shared.Destination;
+import io.afterword.core.spi.shared.Destinations;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -27,7 +30,7 @@ public final class Tables {
   }
 
   public Tables(DataSource dataSource) {
-    database = Databases.open(dataSource, 1);
+    database = Database.open(dataSource, 1);
   }
 
   /** Whether a warning about a trigger or a stream means that every write to its table fails. */
@@ -48,5 +51,10 @@ public final class Tables {
     } catch (SQLException e) {
       throw new AfterwordException("Cannot read table " + name + ": " + e.getMessage(), e);
     }
+  }
+
+  /** What a handler's own SQL can assign to through this connection. It runs no statement. */
+  public static Destinations destinations(Connection connection) throws SQLException {
+    return Dialects.of(connection).destinations(new Session(connection));
   }
 }
