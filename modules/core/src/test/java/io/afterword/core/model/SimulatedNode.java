@@ -8,14 +8,14 @@ import io.afterword.core.internal.change.MailboxEvent;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.delivery.Budgets;
-import io.afterword.core.internal.delivery.CrashGuard;
 import io.afterword.core.internal.delivery.Dispatcher;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
 import io.afterword.core.internal.delivery.HungCalls;
+import io.afterword.core.internal.delivery.JdbcThreads;
 import io.afterword.core.internal.delivery.OpenWork;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
+import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.install.Databases;
 import io.afterword.core.internal.mailbox.MailboxGroup;
@@ -66,20 +66,15 @@ final class SimulatedNode implements Gate.Switches {
       throws SQLException {
     this.clock = clock;
     stores = Stores.of(Databases.open(dataSource, 1));
-    Facilities facilities =
-        new Facilities(
-            stores,
+    Timing timing =
+        new Timing(
             clock,
-            steps::add,
-            steps::add,
-            steps::add,
             (micros, task) -> steps.add(task),
             () -> Micros.now(clock) * 1000,
-            random::nextDouble,
-            new Listeners(List.of()),
-            new Holdups(),
-            CrashGuard.places(),
-            new OpenWork());
+            random::nextDouble);
+    JdbcThreads threads = new JdbcThreads(steps::add, steps::add, new OpenWork());
+    Listeners listeners = new Listeners(List.of());
+    Holdups holdups = new Holdups();
     BoundTrigger<Row> bound =
         stores
             .database()
@@ -89,13 +84,26 @@ final class SimulatedNode implements Gate.Switches {
                         .fit(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
     Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
-    dispatcher = new Dispatcher("service", settings, facilities, budgets.slots(), new HungCalls());
+    dispatcher =
+        new Dispatcher(
+            "service", settings, timing, steps::add, listeners, budgets.slots(), new HungCalls());
     mailboxGroup =
         new MailboxGroup(
             bound,
-            facilities,
+            stores,
+            timing,
+            steps::add,
+            holdups,
             new Pipeline<>(
-                bound, facilities, dispatcher, this, budgets.memory(bound.definition().name())),
+                bound,
+                stores,
+                timing,
+                threads,
+                budgets.accounts(trigger.name()),
+                dispatcher,
+                this,
+                listeners,
+                holdups),
             new MailboxGroup.Identity("node", "crew"),
             random.nextBoolean() ? 3000 : 1_000_000,
             new MailboxGroup.Tally());

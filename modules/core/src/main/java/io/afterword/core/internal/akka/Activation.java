@@ -57,10 +57,7 @@ final class Activation extends AbstractBehavior<Activation.Command> {
           if (!mailboxGroup.enter(handle)) {
             return Behaviors.stopped();
           }
-          mailboxGroup
-              .facilities()
-              .jdbc()
-              .execute(() -> self.tell(activate(mailboxGroup, mailboxId)));
+          mailboxGroup.jdbc().execute(() -> self.tell(activate(mailboxGroup, mailboxId)));
           return new Activation(context, mailboxGroup, handle);
         });
   }

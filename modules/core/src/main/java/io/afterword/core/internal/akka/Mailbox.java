@@ -191,7 +191,6 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
         .thenRun(
             (MailboxState after) ->
                 mailboxGroup
-                    .facilities()
                     .database()
                     .committed(Commits.event(owner.mailboxId(), after.events(), began)));
   }
@@ -204,7 +203,6 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   private void pipe(Callable<Command> work) {
     mailboxGroup
-        .facilities()
         .jdbc()
         .execute(
             () -> {

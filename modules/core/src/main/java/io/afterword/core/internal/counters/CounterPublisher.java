@@ -35,7 +35,7 @@ public final class CounterPublisher {
   public CounterPublisher(Node node, Meter meter) {
     this.node = node;
     this.meter = meter;
-    this.figures = new CounterStore(node.facilities().stores().dialect());
+    this.figures = new CounterStore(node.stores().dialect());
   }
 
   public synchronized Duration publish() throws SQLException {
@@ -52,7 +52,7 @@ public final class CounterPublisher {
       Map<String, Long> amounts = new TreeMap<>(meter.take(runtime.name()));
       try {
         if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(runtime.id(), Gauge.IDLE))) {
-          node.facilities().database().direct(session -> write(session, runtime, gauge, amounts));
+          node.stores().database().direct(session -> write(session, runtime, gauge, amounts));
         }
       } finally {
         amounts.forEach((name, amount) -> meter.add(runtime.name(), name, amount));
@@ -62,15 +62,14 @@ public final class CounterPublisher {
   }
 
   private void publishHoldups(TriggerRuntime runtime) throws SQLException {
-    List<Holdup> holdups =
-        runtime.isHeld() ? node.facilities().holdups().of(runtime.name()) : List.of();
+    List<Holdup> holdups = runtime.isHeld() ? node.holdups().of(runtime.name()) : List.of();
     Written last = written.get(runtime.id());
     long now = System.nanoTime();
     if (last == null
         ? !holdups.isEmpty()
         : !holdups.equals(last.holdups()) || now - last.nanoTime() > REWRITE_NANOS) {
       HoldupStore store = new HoldupStore(figures.dialect());
-      node.facilities()
+      node.stores()
           .database()
           .run(session -> store.replace(session, runtime.id(), node.identity().node(), holdups));
       written.put(runtime.id(), new Written(holdups, now));

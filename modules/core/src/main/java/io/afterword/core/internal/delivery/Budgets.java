@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** What the triggers of one engine compete for. Each method opens accounts for one of them. */
@@ -23,6 +24,7 @@ public final class Budgets {
   private final Budget smallReplies;
   private final Budget largeReplies;
   private final Budget blocked;
+  private final Semaphore suspects = new Semaphore(CrashGuard.GROUP);
   private final Queue<Use> uses = new ConcurrentLinkedQueue<>();
 
   private record Use(String trigger, String resource, Budget.Account account) {}
@@ -31,12 +33,14 @@ public final class Budgets {
    * One trigger's accounts of bytes. Small replies never queue behind large ones.
    *
    * @param blocked takes over the claims of changes whose write-back must wait
+   * @param suspects the places for the calls of changes that may have killed the JVM
    */
-  public record Memory(
+  public record Accounts(
       Budget.Account values,
       Budget.Account smallReplies,
       Budget.Account largeReplies,
-      Budget.Account blocked) {
+      Budget.Account blocked,
+      Semaphore suspects) {
     Budget.Account replies(long bytes) {
       return bytes <= SMALL_REPLY_BYTES ? smallReplies : largeReplies;
     }
@@ -54,19 +58,21 @@ public final class Budgets {
     blocked = new Budget(bytes, bytes / STARTERS_PER_BUDGET);
   }
 
-  /** The same facilities, with one trigger's share of the threads that hold connections. */
-  public Facilities share(String trigger, Facilities all) {
-    return all.withThreads(
-        within(open(statements, trigger, "connections"), all.jdbc()),
-        within(open(transactions, trigger, "connections for handlers' SQL"), all.transactions()));
+  /** One trigger's share of the threads that hold connections. */
+  public JdbcThreads share(String trigger, JdbcThreads all) {
+    return new JdbcThreads(
+        within(open(statements, trigger, "connections"), all.statements()),
+        within(open(transactions, trigger, "connections for handlers' SQL"), all.transactions()),
+        all.openWork());
   }
 
-  public Memory memory(String trigger) {
-    return new Memory(
+  public Accounts accounts(String trigger) {
+    return new Accounts(
         open(values, trigger, "memory for large values"),
         open(smallReplies, trigger, "memory for small replies"),
         open(largeReplies, trigger, "memory for large replies"),
-        blocked.open());
+        blocked.open(),
+        suspects);
   }
 
   /** For one service's calls in flight. */

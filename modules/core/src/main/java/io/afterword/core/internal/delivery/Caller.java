@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
@@ -29,13 +30,16 @@ import org.slf4j.MDC;
 record Caller<T>(
     Pipeline<T> pipeline,
     BoundTrigger<T> bound,
-    Facilities facilities,
+    Timing timing,
+    Listeners listeners,
+    Holdups holdups,
+    OpenWork openWork,
     Dispatcher dispatcher,
     Images images,
-    Budgets.Memory memory) {
+    Budgets.Accounts memory) {
 
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
-    long now = facilities.now();
+    long now = timing.now();
     deliveries.forEach(delivery -> delivery.calledAt = now);
     return new Call(this, deliveries, slot, bound.settings().timeout());
   }
@@ -71,7 +75,7 @@ record Caller<T>(
               discard(answer);
             }
           } catch (Throwable e) {
-            facilities.holdups().died("handling of an answer", e);
+            holdups.died("handling of an answer", e);
           }
         });
   }
@@ -113,7 +117,7 @@ record Caller<T>(
       MDC.put("change", first.change.id());
     }
     try {
-      Listeners listeners = facilities.listeners();
+
       return listeners.all().isEmpty()
           ? bound.call(changes)
           : listeners.observe(bound, call, changes);
@@ -179,7 +183,7 @@ record Caller<T>(
       delivery.work = transaction.work();
       delivery.hadWork = true;
       if (transaction.work() instanceof AutoCloseable resource) {
-        facilities.openWork().add(delivery, resource);
+        openWork.add(delivery, resource);
       }
     }
     Outcome.Update update = columnsOf(outcome);

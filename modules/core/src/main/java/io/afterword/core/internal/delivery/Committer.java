@@ -8,9 +8,11 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.store.Commits;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.internal.writeback.Effects;
 import io.afterword.core.internal.writeback.EndingReporter;
@@ -45,7 +47,10 @@ final class Committer {
   private static final int MAX_LOST_CONNECTIONS = 3;
 
   private final Pipeline<?> pipeline;
-  private final Facilities facilities;
+  private final Stores stores;
+  private final JdbcThreads threads;
+  private final Timing timing;
+  private final Holdups holdups;
   private final WriteBack writeBack;
   private final Effects effects;
   private final EndingReporter announcer;
@@ -55,7 +60,10 @@ final class Committer {
 
   Committer(
       Pipeline<?> pipeline,
-      Facilities facilities,
+      Stores stores,
+      JdbcThreads threads,
+      Timing timing,
+      Holdups holdups,
       WriteBack writeBack,
       Effects effects,
       EndingReporter announcer,
@@ -65,17 +73,20 @@ final class Committer {
     this.timeout = Micros.of(timeout);
     this.effects = effects;
     this.pipeline = pipeline;
-    this.facilities = facilities;
+    this.stores = stores;
+    this.threads = threads;
+    this.timing = timing;
+    this.holdups = holdups;
     this.writeBack = writeBack;
     this.announcer = announcer;
-    this.batcher = new Batcher(facilities.jdbc(), this::commit);
+    this.batcher = new Batcher(threads.statements(), this::commit);
   }
 
   void add(Delivery delivery) {
     if (delivery.owner.isGone()) {
       delivery.release();
     } else if (delivery.work != null) {
-      facilities.transactions().execute(() -> commit(List.of(delivery)));
+      threads.transactions().execute(() -> commit(List.of(delivery)));
     } else if (delivery.status == RunStatus.DONE
         && delivery.result != null
         && isTooLarge(delivery.result)) {
@@ -91,18 +102,16 @@ final class Committer {
       batch.forEach(Delivery::release);
       return;
     }
-    Database database = facilities.database();
+    Database database = stores.database();
     Database.Work<Map<Delivery, Verdict>> work = session -> writeBack.apply(session, batch);
     Instant began = Instant.now();
     long beganNanos = System.nanoTime();
     Map<Delivery, Verdict> verdicts;
-    facilities
-        .holdups()
-        .report(
-            work,
-            pipeline.topic(Kind.WRITE_BACK),
-            "its transaction has outlasted the time-out",
-            writeBack.longestStatement());
+    holdups.report(
+        work,
+        pipeline.topic(Kind.WRITE_BACK),
+        "its transaction has outlasted the time-out",
+        writeBack.longestStatement());
     try {
       verdicts =
           batch.get(0).work == null
@@ -121,7 +130,7 @@ final class Committer {
       failed(batch, Fault.REFUSED, e);
       return;
     } finally {
-      facilities.holdups().withdraw(work);
+      holdups.withdraw(work);
     }
     remember(batch, verdicts, beganNanos);
     List<Delivery> ended = new ArrayList<>(batch.size());
@@ -154,7 +163,7 @@ final class Committer {
     for (Delivery delivery : batch) {
       if (verdicts.get(delivery) instanceof WriteBack.Ended ending && delivery.leavesRun()) {
         long mailboxId = delivery.owner.mailboxId();
-        facilities
+        stores
             .database()
             .committed(
                 ending.status() == RunStatus.DEAD
@@ -172,7 +181,7 @@ final class Committer {
     batch.forEach(delivery -> delivery.mayHaveRun = true);
     if (fault == Fault.UNREACHABLE) {
       batch.forEach(delivery -> repeating(delivery, Texts.describe(error)));
-      facilities.after(MAX_PAUSE, () -> batch.forEach(this::add));
+      timing.after(MAX_PAUSE, () -> batch.forEach(this::add));
     } else if (batch.size() > 1) {
       commit(batch.subList(0, batch.size() / 2));
       commit(batch.subList(batch.size() / 2, batch.size()));
@@ -189,7 +198,7 @@ final class Committer {
           first.mark == null
               ? "the end of a change cannot be recorded"
               : "a dead letter's row cannot be marked";
-      facilities.holdups().traces().log(pipeline.topic(Kind.WRITE_BACK).label(what), error);
+      holdups.traces().log(pipeline.topic(Kind.WRITE_BACK).label(what), error);
       first.mark = null;
       later(first, Texts.describe(error));
     }
@@ -205,7 +214,7 @@ final class Committer {
                 cause ->
                     cause.getErrorCode() != 0
                         || String.valueOf(cause.getSQLState()).startsWith("08"))
-            .map(facilities.database().dialect()::classify)
+            .map(stores.database().dialect()::classify)
             .collect(toSet());
     if (faults.contains(Fault.LOCKED)
         || (faults.contains(Fault.UNREACHABLE)
@@ -233,10 +242,10 @@ final class Committer {
   /** Reports a write-back that is tried again from memory, until its change has left. */
   private void repeating(Delivery delivery, String reason) {
     pipeline.crashGuard().clear(delivery);
-    facilities.holdups().report(delivery, pipeline.topic(Kind.WRITE_BACK), reason);
+    holdups.report(delivery, pipeline.topic(Kind.WRITE_BACK), reason);
     if (!delivery.isReported) {
       delivery.isReported = true;
-      delivery.onRelease(() -> facilities.holdups().withdraw(delivery));
+      delivery.onRelease(() -> holdups.withdraw(delivery));
     }
   }
 
@@ -250,7 +259,7 @@ final class Committer {
     } else if (hasLasted
         && !isOutOfTheWay
         && delivery.status == RunStatus.DONE
-        && facilities.now() - delivery.calledAt >= timeout) {
+        && timing.now() - delivery.calledAt >= timeout) {
       // Other rows need its memory. It is parked without its outcome, and called again.
       delivery.attempts--;
       pipeline.blocked(delivery, reason);
@@ -258,13 +267,13 @@ final class Committer {
     }
     repeating(delivery, reason);
     long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(delivery.commitTries++, 10));
-    facilities.after(
-        (long) ((double) pause * (1 + facilities.jitter().getAsDouble()) / 2), () -> add(delivery));
+    timing.after(
+        (long) ((double) pause * (1 + timing.jitter().getAsDouble()) / 2), () -> add(delivery));
   }
 
   /** The server would answer such a statement by closing the connection, as if it were down. */
   private boolean isTooLarge(Result result) {
-    long limit = facilities.database().dialect().maxStatementBytes();
+    long limit = stores.database().dialect().maxStatementBytes();
     return 3 * result.weight() > limit && effects.statementBytes(result) > limit;
   }
 }

@@ -2,7 +2,9 @@ package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.store.CallStore;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Holdup.Kind;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -27,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CrashGuard {
   /** How many suspects of one death a node calls at once. */
-  private static final int GROUP = 10;
+  static final int GROUP = 10;
 
   private static final int ALONE_AT = 2;
   private static final int DELAYED_AT = 3;
@@ -38,39 +41,46 @@ public final class CrashGuard {
           .formatted(DEAD_AT);
 
   private final Pipeline<?> pipeline;
-  private final Facilities facilities;
+  private final Stores stores;
+  private final Timing timing;
+  private final Holdups holdups;
+  private final Semaphore places;
   private final CallStore store;
   private final long delay;
   private final Batcher recorder;
   private final Batcher eraser;
   private final Map<Delivery, CompletableFuture<Boolean>> recording = new ConcurrentHashMap<>();
 
-  CrashGuard(Pipeline<?> pipeline, Facilities facilities, Duration timeout) {
+  CrashGuard(
+      Pipeline<?> pipeline,
+      Stores stores,
+      Timing timing,
+      Holdups holdups,
+      Semaphore places,
+      Executor jdbc,
+      Duration timeout) {
     this.pipeline = pipeline;
-    this.facilities = facilities;
-    this.store = new CallStore(facilities.stores().dialect());
+    this.stores = stores;
+    this.timing = timing;
+    this.holdups = holdups;
+    this.places = places;
+    this.store = new CallStore(stores.dialect());
     // Longer than a call: a JVM that dies at regular intervals does not live to the last one.
     this.delay = 2 * Micros.of(timeout);
-    this.recorder = new Batcher(facilities.jdbc(), this::record);
-    this.eraser = new Batcher(facilities.jdbc(), this::erase);
-  }
-
-  /** The places for suspects' calls, which all triggers of a node share. */
-  public static Semaphore places() {
-    return new Semaphore(GROUP);
+    this.recorder = new Batcher(jdbc, this::record);
+    this.eraser = new Batcher(jdbc, this::erase);
   }
 
   /** To be called before the mailbox hands out any change. */
   public void mailboxStarts(Owner owner, String node, long nextSeq) throws SQLException {
-    facilities
+    stores
         .database()
         .run(
             session -> {
               Map<Long, Integer> deaths = store.deaths(session, owner.mailboxId());
               if (!deaths.isEmpty() || store.followsCrash(session)) {
                 owner.crash =
-                    new CrashHistory(
-                        node, nextSeq, facilities.now(), new ConcurrentHashMap<>(deaths));
+                    new CrashHistory(node, nextSeq, timing.now(), new ConcurrentHashMap<>(deaths));
               }
             });
   }
@@ -85,13 +95,11 @@ public final class CrashGuard {
     delivery.suspicion = suspicion;
     delivery.onRelease(() -> clear(delivery));
     if (suspicion.deaths > 0) {
-      facilities
-          .holdups()
-          .report(
-              suspicion,
-              pipeline.topic(Kind.SUSPECTS),
-              "the JVM died during %s of the calls of change %s"
-                  .formatted(suspicion.deaths, delivery.change.id()));
+      holdups.report(
+          suspicion,
+          pipeline.topic(Kind.SUSPECTS),
+          "the JVM died during %s of the calls of change %s"
+              .formatted(suspicion.deaths, delivery.change.id()));
     }
     suspicion.isStored = suspicion.deaths >= DEAD_AT;
     return suspicion.isStored;
@@ -109,11 +117,11 @@ public final class CrashGuard {
   /** Whether a suspect may be called now. If so, it has its place until it is cleared. */
   boolean admits(Delivery suspect, long now) {
     Suspicion suspicion = requireNonNull(suspect.suspicion);
-    int places = suspicion.deaths >= ALONE_AT ? GROUP : 1;
+    int needed = suspicion.deaths >= ALONE_AT ? GROUP : 1;
     if (suspicion.places == 0
         && (suspicion.deaths < DELAYED_AT || now >= suspicion.crash.startedAt() + delay)
-        && facilities.suspects().tryAcquire(places)) {
-      suspicion.places = places;
+        && places.tryAcquire(needed)) {
+      suspicion.places = needed;
     }
     return suspicion.places > 0;
   }
@@ -173,19 +181,19 @@ public final class CrashGuard {
     Suspicion suspicion = delivery.suspicion;
     if (suspicion != null && !suspicion.isCleared) {
       suspicion.isCleared = true;
-      facilities.holdups().withdraw(suspicion);
+      holdups.withdraw(suspicion);
       if (suspicion.isStored) {
         suspicion.crash.deaths().remove(delivery.seq);
         eraser.add(delivery);
       } else {
-        facilities.suspects().release(suspicion.places);
+        places.release(suspicion.places);
       }
     }
   }
 
   private void record(List<Delivery> batch) {
     try {
-      facilities
+      stores
           .database()
           .run(
               session ->
@@ -199,12 +207,12 @@ public final class CrashGuard {
   /** The next suspect gets its place only now, or its death would count against these too. */
   private void erase(List<Delivery> batch) {
     try {
-      facilities.database().run(session -> store.delete(session, entries(batch)));
+      stores.database().run(session -> store.delete(session, entries(batch)));
     } catch (SQLException e) {
-      facilities.after(Micros.of(Duration.ofSeconds(1)), () -> batch.forEach(eraser::add));
+      timing.after(Micros.of(Duration.ofSeconds(1)), () -> batch.forEach(eraser::add));
       return;
     }
-    facilities.suspects().release(batch.stream().mapToInt(each -> suspicionOf(each).places).sum());
+    places.release(batch.stream().mapToInt(each -> suspicionOf(each).places).sum());
     pipeline.loadOrOffer(List.of());
   }
 

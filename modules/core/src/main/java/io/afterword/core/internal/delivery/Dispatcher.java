@@ -8,12 +8,14 @@ import io.afterword.core.internal.limit.Limits;
 import io.afterword.core.internal.limit.LocalLimits;
 import io.afterword.core.internal.limit.Share;
 import io.afterword.core.internal.limit.SharedLimits;
+import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.util.Micros;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +27,9 @@ public final class Dispatcher {
   private static final int HUNG_BESIDE_CONCURRENCY = 100;
 
   private final String service;
-  private final Facilities facilities;
+  private final Timing timing;
+  private final Executor handlers;
+  private final Listeners listeners;
   private final TriggerSettings settings;
   private final Budget.Account slots;
   private final boolean breakerOn;
@@ -45,7 +49,9 @@ public final class Dispatcher {
   public Dispatcher(
       String service,
       TriggerSettings settings,
-      Facilities facilities,
+      Timing timing,
+      Executor handlers,
+      Listeners listeners,
       Budget.Account slots,
       HungCalls hung) {
     this.hung = hung;
@@ -53,8 +59,10 @@ public final class Dispatcher {
     this.slots = slots;
     this.service = service;
     this.settings = settings;
-    this.facilities = facilities;
-    this.limits = new LocalLimits(settings, facilities.clock());
+    this.timing = timing;
+    this.handlers = handlers;
+    this.listeners = listeners;
+    this.limits = new LocalLimits(settings, timing.clock());
     this.breakerOn = settings.breaker();
   }
 
@@ -126,7 +134,7 @@ public final class Dispatcher {
 
   /** How many changes wait at open gates. */
   public synchronized long queued() {
-    long now = facilities.now();
+    long now = timing.now();
     return gates.stream()
         .filter(gate -> gate.waitFor(now) != Micros.NEVER)
         .mapToLong(Gate::size)
@@ -143,7 +151,7 @@ public final class Dispatcher {
   }
 
   synchronized void offer(Gate gate, List<Delivery> deliveries) {
-    long now = facilities.now();
+    long now = timing.now();
     for (Delivery delivery : deliveries) {
       if (delivery.owner.isRetiring()) {
         delivery.report(Delivery.Fate.RETURNED);
@@ -171,7 +179,7 @@ public final class Dispatcher {
 
   /** How many of the gate's changes wait for nothing but time or a switch. */
   synchronized int stalled(Gate gate) {
-    long now = facilities.now();
+    long now = timing.now();
     breaker.review(gates, now);
     boolean stalled =
         gate.waitFor(now) > 0
@@ -200,14 +208,14 @@ public final class Dispatcher {
       signal();
     }
     if (wasOpen != isOpen) {
-      facilities.listeners().breakerChanged(service, isOpen);
+      listeners.breakerChanged(service, isOpen);
     }
   }
 
   private void tellBreaker(Call call, List<Outcome> outcomes) {
     if (outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
       refusal = String.valueOf(outcomes.get(0).summary());
-      breaker.refused(!call.deliveries.get(0).wasRefused(), facilities.now());
+      breaker.refused(!call.deliveries.get(0).wasRefused(), timing.now());
     } else {
       breaker.answered();
     }
@@ -215,14 +223,14 @@ public final class Dispatcher {
 
   /** The caller holds the monitor. */
   public void signal() {
-    if (freeWorkers == 0 && gateWithWork(facilities.now()) != null) {
+    if (freeWorkers == 0 && gateWithWork(timing.now()) != null) {
       freeWorkers++;
       awaitSlot();
     }
   }
 
   private void awaitSlot() {
-    slots.claim(1, slot -> facilities.handlers().execute(() -> work(slot)));
+    slots.claim(1, slot -> handlers.execute(() -> work(slot)));
   }
 
   private void work(Budget.Claim first) {
@@ -249,7 +257,7 @@ public final class Dispatcher {
   /** The next call, for a free worker. Either way that worker is free no longer. */
   private synchronized @Nullable Call next(Budget.Claim slot) {
     freeWorkers--;
-    long now = facilities.now();
+    long now = timing.now();
     Gate gate = gateWithWork(now);
     if (gate == null) {
       return null;
@@ -292,7 +300,7 @@ public final class Dispatcher {
   private void wakeIn(long wait, long now) {
     if (wait != Micros.NEVER && now + wait < wakeAt - 100) {
       wakeAt = now + wait;
-      facilities.after(wait, this::wake);
+      timing.after(wait, this::wake);
     }
   }
 

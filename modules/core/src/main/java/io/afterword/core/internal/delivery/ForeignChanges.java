@@ -9,12 +9,14 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Layout;
 import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class ForeignChanges {
   private final Pipeline<?> pipeline;
   private final Definition definition;
-  private final Facilities facilities;
+  private final Stores stores;
   private final Consumer<List<Delivery>> onward;
   private final ChangeFilter filter;
   private final long ownLayout;
@@ -35,15 +37,16 @@ public final class ForeignChanges {
   ForeignChanges(
       Pipeline<?> pipeline,
       Definition definition,
-      Facilities facilities,
+      Stores stores,
+      Executor jdbc,
       Consumer<List<Delivery>> onward) {
     this.pipeline = pipeline;
     this.definition = definition;
-    this.facilities = facilities;
+    this.stores = stores;
     this.onward = onward;
-    this.filter = new ChangeFilter(definition, facilities.stores().dialect());
+    this.filter = new ChangeFilter(definition, stores.dialect());
     this.ownLayout = definition.layout().id();
-    this.batcher = new Batcher(facilities.jdbc(), this::sort);
+    this.batcher = new Batcher(jdbc, this::sort);
   }
 
   /** Whether a change is sure to be called, and is of the same row as those that it follows. */
@@ -86,7 +89,7 @@ public final class ForeignChanges {
   private void sort(List<Delivery> batch) {
     Map<Delivery, Runnable> withheld;
     try {
-      withheld = facilities.database().transaction(session -> withheld(session, batch));
+      withheld = stores.database().transaction(session -> withheld(session, batch));
     } catch (SQLException | RuntimeException e) {
       batch.forEach(
           each -> pipeline.blocked(each, "its when cannot be tested: " + Texts.describe(e)));
@@ -99,10 +102,10 @@ public final class ForeignChanges {
   private Map<Delivery, Runnable> withheld(Session session, List<Delivery> batch)
       throws SQLException {
     List<ChangeFilter> others =
-        facilities.stores().versions().of(session, definition.mailboxIds().trigger()).stream()
+        stores.versions().of(session, definition.mailboxIds().trigger()).stream()
             .filter(version -> !version.equals(definition.declaration()))
             .map(version -> Resolver.resolve(version, definition.table(), problem -> {}))
-            .map(version -> new ChangeFilter(version, facilities.stores().dialect()))
+            .map(version -> new ChangeFilter(version, stores.dialect()))
             .toList();
     Map<Delivery, Runnable> withheld = new LinkedHashMap<>();
     for (Delivery each : batch) {
@@ -172,6 +175,6 @@ public final class ForeignChanges {
   private Layout.@Nullable Firing firing(Captured change) {
     return change.layout() == ownLayout
         ? definition.layout().firing()
-        : facilities.stores().layouts().cached(change.layout()).map(Layout::firing).orElse(null);
+        : stores.layouts().cached(change.layout()).map(Layout::firing).orElse(null);
   }
 }

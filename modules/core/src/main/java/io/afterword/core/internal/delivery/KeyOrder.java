@@ -11,6 +11,7 @@ import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executor;
 
 /**
  * Holds back a change whose order group does not vouch for its order, because its row or its key
@@ -32,7 +34,7 @@ final class KeyOrder {
 
   private final Pipeline<?> pipeline;
   private final Definition definition;
-  private final Facilities facilities;
+  private final Stores stores;
   private final PendingChanges pending;
   private final boolean strict;
   private final Batcher batcher;
@@ -46,13 +48,13 @@ final class KeyOrder {
   /** The changes of a key below an outbox id, and the order group that holds them; 0 if any may. */
   private record Earlier(long keyHash, long below, long orderGroup) {}
 
-  KeyOrder(Pipeline<?> pipeline, Definition definition, Facilities facilities) {
+  KeyOrder(Pipeline<?> pipeline, Definition definition, Stores stores, Executor jdbc) {
     this.pipeline = pipeline;
     this.definition = definition;
-    this.facilities = facilities;
-    this.pending = new PendingChanges(facilities.stores(), definition.mailboxIds());
+    this.stores = stores;
+    this.pending = new PendingChanges(stores, definition.mailboxIds());
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
-    this.batcher = new Batcher(facilities.jdbc(), this::check);
+    this.batcher = new Batcher(jdbc, this::check);
   }
 
   /** A change that has been called has had its turn. */
@@ -72,7 +74,7 @@ final class KeyOrder {
   private void check(List<Delivery> batch) {
     Set<Delivery> waiting;
     try {
-      waiting = facilities.database().transaction(session -> waiting(session, batch));
+      waiting = stores.database().transaction(session -> waiting(session, batch));
     } catch (SQLException | RuntimeException e) {
       batch.forEach(
           delivery -> pipeline.blocked(delivery, "its turn cannot be told: " + Texts.describe(e)));
@@ -128,7 +130,7 @@ final class KeyOrder {
 
   private Map<Long, List<Note>> movements(Session session, Set<Long> keyHashes)
       throws SQLException {
-    return facilities.stores().notes().movements(session, keyHashes, definition.orderBy() != null);
+    return stores.notes().movements(session, keyHashes, definition.orderBy() != null);
   }
 
   private Earlier atKey(long keyHash, long below) {
@@ -190,10 +192,7 @@ final class KeyOrder {
   private boolean isReordered(Session session) throws SQLException {
     long at =
         reorderedAt == UNKNOWN
-            ? facilities
-                .stores()
-                .notes()
-                .latestReordering(session, definition.mailboxIds().trigger())
+            ? stores.notes().latestReordering(session, definition.mailboxIds().trigger())
             : reorderedAt;
     boolean reordered = at != 0 && pending.anyBelow(session, at, strict);
     reorderedAt = reordered ? at : 0;

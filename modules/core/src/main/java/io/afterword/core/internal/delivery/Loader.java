@@ -11,10 +11,12 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 
 /**
  * Reads the values of changes whose image holds the key alone, as many at a time as memory allows.
@@ -22,7 +24,8 @@ import java.util.Optional;
 final class Loader {
   private final Pipeline<?> pipeline;
   private final Definition definition;
-  private final Facilities facilities;
+  private final Stores stores;
+  private final Executor jdbc;
   private final ResultGuard guard;
   private final TableRows rows;
   private final Budget.Account memory;
@@ -30,13 +33,15 @@ final class Loader {
   Loader(
       Pipeline<?> pipeline,
       Definition definition,
-      Facilities facilities,
+      Stores stores,
+      Executor jdbc,
       ResultGuard guard,
       Budget.Account memory) {
-    this.rows = facilities.stores().dialect().rows(definition);
+    this.rows = stores.dialect().rows(definition);
     this.pipeline = pipeline;
     this.definition = definition;
-    this.facilities = facilities;
+    this.stores = stores;
+    this.jdbc = jdbc;
     this.guard = guard;
     this.memory = memory;
   }
@@ -46,7 +51,7 @@ final class Loader {
         delivery.largeValueBytes() + delivery.weight(),
         claim -> {
           delivery.loadedBytes = claim;
-          facilities.jdbc().execute(() -> load(delivery));
+          jdbc.execute(() -> load(delivery));
         });
   }
 
@@ -60,7 +65,7 @@ final class Loader {
       next =
           delivery.owner.isRetiring() || pipeline.isHeldBack(delivery)
               ? () -> pipeline.unloaded(delivery)
-              : facilities.database().transaction(session -> read(session, delivery));
+              : stores.database().transaction(session -> read(session, delivery));
     } catch (SQLException e) {
       next = () -> pipeline.blocked(delivery, "its row cannot be read: " + Texts.describe(e));
     } catch (RuntimeException e) {
@@ -71,7 +76,7 @@ final class Loader {
 
   private Runnable read(Session session, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
-    if (pipeline.images().load(session, facilities.stores().values(), delivery)
+    if (pipeline.images().load(session, stores.values(), delivery)
         || change.operation() == Operation.DELETE
         || readCurrentRow(session, delivery)) {
       awaitMissingColumns(session, delivery);

@@ -9,11 +9,14 @@ import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.Schedule.Decision;
 import io.afterword.core.internal.guard.ResultGuard;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.writeback.Effects;
 import io.afterword.core.internal.writeback.EndingReporter;
 import io.afterword.core.internal.writeback.WriteBack;
@@ -22,13 +25,16 @@ import io.afterword.core.spi.shared.Texts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Routes one trigger's changes between its mailboxes, its handler and its committer. */
 public final class Pipeline<T> {
 
   private final BoundTrigger<T> bound;
-  private final Facilities facilities;
+  private final Timing timing;
+  private final Listeners listeners;
+  private final Holdups holdups;
   private final Dispatcher dispatcher;
   private final Schedule schedule;
   private final Images images;
@@ -44,38 +50,57 @@ public final class Pipeline<T> {
 
   public Pipeline(
       BoundTrigger<T> bound,
-      Facilities facilities,
+      Stores stores,
+      Timing timing,
+      JdbcThreads threads,
+      Budgets.Accounts accounts,
       Dispatcher dispatcher,
       Gate.Switches switches,
-      Budgets.Memory memory) {
+      Listeners listeners,
+      Holdups holdups) {
     this.bound = bound;
-    this.facilities = facilities;
+    this.timing = timing;
+    this.listeners = listeners;
+    this.holdups = holdups;
+    Executor jdbc = threads.statements();
     this.dispatcher = dispatcher;
     this.schedule = new Schedule(bound.settings());
     this.images =
-        new Images(
-            bound.definition(), facilities.stores().layouts(), bound.trigger().type() != Row.class);
-    this.caller = new Caller<>(this, bound, facilities, dispatcher, images, memory);
-    this.crashGuard = new CrashGuard(this, facilities, bound.settings().timeout());
+        new Images(bound.definition(), stores.layouts(), bound.trigger().type() != Row.class);
+    this.caller =
+        new Caller<>(
+            this,
+            bound,
+            timing,
+            listeners,
+            holdups,
+            threads.openWork(),
+            dispatcher,
+            images,
+            accounts);
+    this.crashGuard =
+        new CrashGuard(
+            this, stores, timing, holdups, accounts.suspects(), jdbc, bound.settings().timeout());
     this.gate = new Gate(this, bound, switches);
-    this.guard =
-        new ResultGuard(
-            bound.definition(), bound.trigger().overwrittenColumns(), facilities.stores());
-    this.keyOrder = new KeyOrder(this, bound.definition(), facilities);
-    this.screening = new Screening(this, bound.definition(), facilities, guard);
-    this.loader = new Loader(this, bound.definition(), facilities, guard, memory.values());
+    this.guard = new ResultGuard(bound.definition(), bound.trigger().overwrittenColumns(), stores);
+    this.keyOrder = new KeyOrder(this, bound.definition(), stores, jdbc);
+    this.screening = new Screening(this, bound.definition(), stores, jdbc, guard);
+    this.loader = new Loader(this, bound.definition(), stores, jdbc, guard, accounts.values());
     this.foreign =
         new ForeignChanges(
-            this, bound.definition(), facilities, ready -> dispatcher.offer(gate, ready));
-    Effects effects = new Effects(bound, facilities.stores().dialect().rows(bound.definition()));
+            this, bound.definition(), stores, jdbc, ready -> dispatcher.offer(gate, ready));
+    Effects effects = new Effects(bound, stores.dialect().rows(bound.definition()));
     this.committer =
         new Committer(
             this,
-            facilities,
-            new WriteBack(bound, facilities, guard, images, effects),
+            stores,
+            threads,
+            timing,
+            holdups,
+            new WriteBack(bound, stores, timing.clock(), guard, images, effects),
             effects,
-            new EndingReporter(bound.definition(), facilities, images),
-            memory.blocked(),
+            new EndingReporter(bound.definition(), listeners, images),
+            accounts.blocked(),
             bound.settings().timeout());
     dispatcher.attach(gate);
   }
@@ -153,12 +178,10 @@ public final class Pipeline<T> {
     boolean holdsFollowers =
         kind == Kind.DEAD_LETTERS
             && bound.definition().declaration().has(Declaration.Option.STRICT);
-    facilities
-        .holdups()
-        .report(
-            topic(kind),
-            topic(kind),
-            cause + (holdsFollowers ? "; later changes of their rows wait behind them" : ""));
+    holdups.report(
+        topic(kind),
+        topic(kind),
+        cause + (holdsFollowers ? "; later changes of their rows wait behind them" : ""));
   }
 
   public Topic topic(Kind kind) {
@@ -206,7 +229,7 @@ public final class Pipeline<T> {
 
   /** Sends on changes whose turn has come. */
   void proceed(List<Delivery> deliveries) {
-    long now = facilities.now();
+    long now = timing.now();
     List<Delivery> passed = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       if (delivery.result != null && delivery.result.seen() == null) {
@@ -260,7 +283,7 @@ public final class Pipeline<T> {
   /** An attempt, already counted, has ended in an exception, which is about to be reported. */
   void threw(Delivery delivery, Throwable error) {
     delivery.thrown = error;
-    facilities.holdups().traces().log(topic(Kind.FAILING).label("an attempt failed"), error);
+    holdups.traces().log(topic(Kind.FAILING).label("an attempt failed"), error);
   }
 
   /** An attempt, already counted, has failed. */
@@ -293,13 +316,13 @@ public final class Pipeline<T> {
   void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
     heldUp(delivery, Kind.UNAVAILABLE, outcome.summary());
     delivery.deferrals++;
-    apply(delivery, schedule.whileUnavailable(delivery, outcome, facilities.now(), jitter()));
+    apply(delivery, schedule.whileUnavailable(delivery, outcome, timing.now(), jitter()));
   }
 
   void pause(Delivery delivery, Outcome.RetryAfter outcome) {
     // It takes its turn among those that were put off, but no backoff grows by it.
     delivery.deferrals = Math.max(1, delivery.deferrals);
-    apply(delivery, schedule.onRequest(delivery, outcome, facilities.now()));
+    apply(delivery, schedule.onRequest(delivery, outcome, timing.now()));
   }
 
   /** Puts off a change whose row is locked, or cannot be read. */
@@ -310,14 +333,14 @@ public final class Pipeline<T> {
 
   /** Parks a change briefly, using no attempt. */
   void putOff(Delivery delivery, String reason) {
-    Decision decision = schedule.whileBlocked(delivery, reason, facilities.now());
+    Decision decision = schedule.whileBlocked(delivery, reason, timing.now());
     delivery.deferrals++;
     apply(delivery, decision);
   }
 
   /** Parks a change that stays due, to make room in memory. */
   void putBack(Delivery delivery) {
-    apply(delivery, new Schedule.Park(facilities.now(), delivery.summary));
+    apply(delivery, new Schedule.Park(timing.now(), delivery.summary));
   }
 
   void undecodable(Delivery delivery, RuntimeException cause) {
@@ -338,7 +361,7 @@ public final class Pipeline<T> {
     delivery.mark = null;
     if (status == RunStatus.DEAD) {
       delivery.mark = mark(delivery);
-      delivery.dueAt = facilities.now(); // Dead letters are listed by it.
+      delivery.dueAt = timing.now(); // Dead letters are listed by it.
     }
     delivery.commitTries = 0;
     committer.add(delivery);
@@ -379,14 +402,12 @@ public final class Pipeline<T> {
   }
 
   private void noteFailure(Delivery delivery, String error) {
-    delivery.failedAt = facilities.now();
+    delivery.failedAt = timing.now();
     if (!delivery.owner.isGone() && !delivery.owner.isDryRun()) {
-      facilities
-          .listeners()
-          .each(
-              listener ->
-                  listener.attemptFailed(
-                      bound.definition().name(), delivery.change.id(), delivery.attempts, error));
+      listeners.each(
+          listener ->
+              listener.attemptFailed(
+                  bound.definition().name(), delivery.change.id(), delivery.attempts, error));
     }
   }
 
@@ -402,8 +423,7 @@ public final class Pipeline<T> {
               .map(marker -> bound.result(marker.apply(String.valueOf(delivery.summary)), seen))
               .orElse(null);
     } catch (RuntimeException | Error e) {
-      facilities
-          .holdups()
+      holdups
           .traces()
           .log(topic(Kind.DEAD_LETTERS).label("a dead letter's row cannot be marked"), e);
       return null;
@@ -411,6 +431,6 @@ public final class Pipeline<T> {
   }
 
   private double jitter() {
-    return facilities.jitter().getAsDouble();
+    return timing.jitter().getAsDouble();
   }
 }

@@ -15,12 +15,14 @@ import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -31,20 +33,27 @@ import org.jspecify.annotations.Nullable;
 final class Screening {
   private final Pipeline<?> pipeline;
   private final Definition definition;
-  private final Facilities facilities;
+  private final Stores stores;
+  private final Executor jdbc;
   private final ResultGuard guard;
   private final RetryOrder retries;
   private final FreshChanges freshChanges;
   private final Batcher batcher;
 
-  Screening(Pipeline<?> pipeline, Definition definition, Facilities facilities, ResultGuard guard) {
+  Screening(
+      Pipeline<?> pipeline,
+      Definition definition,
+      Stores stores,
+      Executor jdbc,
+      ResultGuard guard) {
     this.pipeline = pipeline;
     this.definition = definition;
-    this.facilities = facilities;
+    this.stores = stores;
+    this.jdbc = jdbc;
     this.guard = guard;
-    this.retries = new RetryOrder(definition, facilities.stores());
-    this.freshChanges = new FreshChanges(definition, facilities.stores());
-    this.batcher = new Batcher(facilities.jdbc(), this::screen);
+    this.retries = new RetryOrder(definition, stores);
+    this.freshChanges = new FreshChanges(definition, stores);
+    this.batcher = new Batcher(jdbc, this::screen);
   }
 
   boolean concerns(Delivery delivery) {
@@ -74,20 +83,16 @@ final class Screening {
 
   /** Ends a dated change as superseded, or else lets its failure take its course. */
   void afterFailure(Delivery delivery, String error, Runnable course) {
-    facilities
-        .jdbc()
-        .execute(
-            () -> {
-              Map<Delivery, Runnable> endings = new HashMap<>();
-              try {
-                facilities
-                    .database()
-                    .run(session -> judge(session, List.of(delivery), error, endings));
-              } catch (SQLException | RuntimeException e) {
-                endings.clear();
-              }
-              endings.getOrDefault(delivery, course).run();
-            });
+    jdbc.execute(
+        () -> {
+          Map<Delivery, Runnable> endings = new HashMap<>();
+          try {
+            stores.database().run(session -> judge(session, List.of(delivery), error, endings));
+          } catch (SQLException | RuntimeException e) {
+            endings.clear();
+          }
+          endings.getOrDefault(delivery, course).run();
+        });
   }
 
   void add(Delivery delivery) {
@@ -97,7 +102,7 @@ final class Screening {
   private void screen(List<Delivery> batch) {
     Map<Delivery, Runnable> endings = new HashMap<>();
     try {
-      facilities
+      stores
           .database()
           .run(
               session -> {
@@ -148,7 +153,7 @@ final class Screening {
       Session session, List<Delivery> firstRuns, Map<Delivery, Runnable> endings)
       throws SQLException {
     Set<String> handled =
-        new FirstRuns(definition, facilities.stores())
+        new FirstRuns(definition, stores)
             .handled(
                 session,
                 firstRuns.stream()
@@ -173,7 +178,7 @@ final class Screening {
       Map<Delivery, Runnable> endings)
       throws SQLException {
     if (judged.stream().anyMatch(Screening::isLive)
-        && facilities.stores().runs().showEffects(session, definition.mailboxIds())) {
+        && stores.runs().showEffects(session, definition.mailboxIds())) {
       judge(session, select(judged, each -> !isLive(each)), summary, endings);
       return;
     }

@@ -27,13 +27,13 @@ public final class Chores {
 
   public static Chores start(Node node) {
     Meter meter =
-        node.facilities().listeners().all().stream()
+        node.listeners().all().stream()
             .filter(Meter.class::isInstance)
             .map(Meter.class::cast)
             .findFirst()
             .orElseThrow();
-    Stores stores = node.facilities().stores();
-    Clock clock = node.facilities().clock();
+    Stores stores = node.stores();
+    Clock clock = node.clock();
     CounterPublisher publisher = new CounterPublisher(node, meter);
     node.threads().loop("publisher", publisher::publish);
     node.threads().loop("waiting-watch", new WaitingWatch(node)::turn);

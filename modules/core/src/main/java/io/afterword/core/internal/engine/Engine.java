@@ -7,13 +7,18 @@ import io.afterword.core.internal.akka.LocalPlacement;
 import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.HungCalls;
+import io.afterword.core.internal.delivery.JdbcThreads;
+import io.afterword.core.internal.delivery.Pipeline;
+import io.afterword.core.internal.delivery.Timing;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
+import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Threads;
@@ -43,7 +48,9 @@ public final class Engine {
   private final Stores stores;
   private final List<String> warnings;
   private final EngineThreads threads;
-  private final Facilities facilities;
+  private final Holdups holdups;
+  private final Timing timing;
+  private final Listeners listeners;
   private final Lease lease;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
   private final List<TriggerRuntime> runtimes;
@@ -67,7 +74,9 @@ public final class Engine {
     this.stores = stores;
     warnings = checked.warnings();
     threads = new EngineThreads(settings.connections());
-    facilities = threads.facilities(stores, settings);
+    holdups = threads.holdups();
+    timing = threads.timing(settings.clock());
+    listeners = new Listeners(settings.listeners());
     lease = new Lease(settings.cluster());
     long mailboxes =
         checked.boundTriggers().stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
@@ -86,17 +95,12 @@ public final class Engine {
                   new Dispatcher(
                       service,
                       bound.settings(),
-                      facilities,
+                      timing,
+                      threads.handlers(),
+                      listeners,
                       budgets.slots(),
                       hung.computeIfAbsent(service, same -> new HungCalls())));
-      all.add(
-          new TriggerRuntime(
-              bound,
-              budgets.share(bound.definition().name(), facilities),
-              dispatcher,
-              lease,
-              mailboxBytes,
-              budgets.memory(bound.definition().name())));
+      all.add(runtime(bound, dispatcher, budgets, mailboxBytes));
     }
     runtimes = List.copyOf(all);
     for (TriggerRuntime runtime : runtimes) {
@@ -110,11 +114,40 @@ public final class Engine {
         address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat =
-        new Heartbeat(
-            stores, lease, runtimes, placement, new OrphanWatch(facilities.holdups(), runtimes));
+        new Heartbeat(stores, lease, runtimes, placement, new OrphanWatch(holdups, runtimes));
     rollout = new Rollout(stores, lease.identity(), runtimes, settings, checked.afterOutage());
-    stateWatch = new StateWatch(facilities.holdups(), lease, runtimes, placement, budgets);
+    stateWatch = new StateWatch(holdups, lease, runtimes, placement, budgets);
     driftWatch = new DriftWatch(stores, runtimes, settings.runDdl());
+  }
+
+  private TriggerRuntime runtime(
+      BoundTrigger<?> first, Dispatcher dispatcher, Budgets budgets, long mailboxBytes) {
+    JdbcThreads jdbc = budgets.share(first.definition().name(), threads.jdbc());
+    Budgets.Accounts accounts = budgets.accounts(first.definition().name());
+    return new TriggerRuntime(
+        first,
+        dispatcher,
+        lease,
+        (bound, switches, tally) ->
+            new MailboxGroup(
+                bound,
+                stores,
+                timing,
+                jdbc.statements(),
+                holdups,
+                new Pipeline<>(
+                    bound,
+                    stores,
+                    timing,
+                    jdbc,
+                    accounts,
+                    dispatcher,
+                    switches,
+                    listeners,
+                    holdups),
+                lease.identity(),
+                mailboxBytes,
+                tally));
   }
 
   /** The hung calls, by service, are those of this JVM's earlier engines too. */
@@ -175,8 +208,7 @@ public final class Engine {
     all.addAll(rollout.warnings());
     if (!stopped && !stopping) {
       stateWatch.look();
-      facilities
-          .holdups()
+      holdups
           .current()
           .forEach(
               (topic, holdup) -> {
@@ -243,7 +275,7 @@ public final class Engine {
     }
     stopped = true;
     threads.close();
-    facilities.holdups().log();
+    holdups.log();
     placement.close();
     dispatchers.values().forEach(Dispatcher::close);
     threads.awaitQuiet();
@@ -278,7 +310,7 @@ public final class Engine {
     }
     threads.loop("rollout", rollout::tend);
     threads.loop("heartbeat", heartbeat::beat);
-    threads.loop("poll", Kind.ENGINE, new Poller(facilities, runtimes)::poll);
+    threads.loop("poll", Kind.ENGINE, new Poller(stores, settings.clock(), runtimes)::poll);
     threads.loop("drift-watch", driftWatch::check);
     threads.loop(
         "sweep",
@@ -288,6 +320,9 @@ public final class Engine {
           dispatchers.values().forEach(Dispatcher::sweep);
           return SWEEP_INTERVAL;
         });
-    chores = Chores.start(new Node(facilities, lease.identity(), runtimes, threads));
+    chores =
+        Chores.start(
+            new Node(
+                stores, settings.clock(), holdups, listeners, lease.identity(), runtimes, threads));
   }
 }

@@ -1,15 +1,14 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.delivery.CrashGuard;
-import io.afterword.core.internal.delivery.Facilities;
+import io.afterword.core.internal.delivery.JdbcThreads;
 import io.afterword.core.internal.delivery.OpenWork;
+import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
-import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Threads;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -65,20 +64,25 @@ public final class EngineThreads implements AutoCloseable {
         };
   }
 
-  Facilities facilities(Stores stores, EngineSettings settings) {
-    return new Facilities(
-        stores,
-        settings.clock(),
-        quiet(jdbc),
-        quiet(transactions),
-        quiet(handlers),
+  JdbcThreads jdbc() {
+    return new JdbcThreads(quiet(jdbc), quiet(transactions), openWork);
+  }
+
+  /** Has a thread for every task; virtual where the JVM has them. */
+  Executor handlers() {
+    return quiet(handlers);
+  }
+
+  Timing timing(Clock clock) {
+    return new Timing(
+        clock,
         (micros, task) -> quiet(each -> later(micros, each)).execute(task),
         System::nanoTime,
-        () -> ThreadLocalRandom.current().nextDouble(),
-        new Listeners(settings.listeners()),
-        holdups,
-        CrashGuard.places(),
-        openWork);
+        () -> ThreadLocalRandom.current().nextDouble());
+  }
+
+  Holdups holdups() {
+    return holdups;
   }
 
   /** Repeats a turn on a thread of its own, which keeps the JVM alive until the engine stops. */

@@ -2,11 +2,13 @@ package io.afterword.core.internal.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.store.OutboxStore;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -26,18 +28,20 @@ final class Poller {
   private static final int PAUSE_PER_POLL = 20;
   private static final int NANOS_PER_HELD = 5000;
 
-  private final Facilities facilities;
+  private final Stores stores;
+  private final Clock clock;
   private final List<TriggerRuntime> runtimes;
   private long lastFound = System.nanoTime();
   private long lastNotEmpty = lastFound;
 
-  Poller(Facilities facilities, List<TriggerRuntime> runtimes) {
-    this.facilities = facilities;
+  Poller(Stores stores, Clock clock, List<TriggerRuntime> runtimes) {
+    this.stores = stores;
+    this.clock = clock;
     this.runtimes = runtimes;
   }
 
   Duration poll() throws SQLException {
-    long now = facilities.now();
+    long now = Micros.now(clock);
     long began = System.nanoTime();
     long held = 0;
     boolean empty = isQuietAndEmpty();
@@ -55,11 +59,9 @@ final class Poller {
     List<Long> mailboxIds =
         hungry.isEmpty()
             ? List.of()
-            : facilities
+            : stores
                 .database()
-                .direct(
-                    session ->
-                        facilities.stores().outbox().poll(session, List.copyOf(hungry.keySet())));
+                .direct(session -> stores.outbox().poll(session, List.copyOf(hungry.keySet())));
     long woken =
         mailboxIds.stream()
             .distinct()
@@ -86,7 +88,7 @@ final class Poller {
     if (now - lastFound < QUIET_NANOS || now - lastNotEmpty < QUIET_NANOS) {
       return false;
     }
-    boolean empty = facilities.database().direct(facilities.stores().outbox()::isEmpty);
+    boolean empty = stores.database().direct(stores.outbox()::isEmpty);
     lastNotEmpty = empty ? lastNotEmpty : now;
     return empty;
   }

@@ -1,10 +1,7 @@
 package io.afterword.core.internal.engine;
 
-import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Gate;
-import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.Placement;
@@ -24,11 +21,10 @@ import org.slf4j.LoggerFactory;
 public final class TriggerRuntime implements Gate.Switches {
   private static final Logger LOG = LoggerFactory.getLogger(TriggerRuntime.class);
 
-  private final Facilities facilities;
+  private final Mailboxes mailboxes;
   private final Dispatcher dispatcher;
   private final Lease lease;
-  private final long mailboxBytes;
-  private final Budgets.Memory memory;
+
   private final AtomicInteger drains = new AtomicInteger();
   private final MailboxGroup.Tally tally = new MailboxGroup.Tally();
   private volatile BoundTrigger<?> bound;
@@ -43,19 +39,17 @@ public final class TriggerRuntime implements Gate.Switches {
   private @Nullable CompletableFuture<Boolean> closing;
   private boolean closed;
 
-  TriggerRuntime(
-      BoundTrigger<?> bound,
-      Facilities facilities,
-      Dispatcher dispatcher,
-      Lease lease,
-      long mailboxBytes,
-      Budgets.Memory memory) {
+  /** Makes a mailbox group, each time that the trigger comes to this node or has changed. */
+  @FunctionalInterface
+  interface Mailboxes {
+    MailboxGroup open(BoundTrigger<?> bound, Gate.Switches switches, MailboxGroup.Tally tally);
+  }
+
+  TriggerRuntime(BoundTrigger<?> bound, Dispatcher dispatcher, Lease lease, Mailboxes mailboxes) {
     this.bound = bound;
-    this.facilities = facilities;
     this.dispatcher = dispatcher;
     this.lease = lease;
-    this.mailboxBytes = mailboxBytes;
-    this.memory = memory;
+    this.mailboxes = mailboxes;
   }
 
   public String name() {
@@ -177,14 +171,7 @@ public final class TriggerRuntime implements Gate.Switches {
     // Mailboxes that are being replaced must not start calls for what an operator has removed.
     paused = control.paused() || closing != null;
     if (current == null && ours && !closed) {
-      current =
-          new MailboxGroup(
-              bound,
-              facilities,
-              new Pipeline<>(bound, facilities, dispatcher, this, memory),
-              lease.identity(),
-              mailboxBytes,
-              tally);
+      current = mailboxes.open(bound, this, tally);
     }
     mailboxGroup = current;
     if (current != null && closing == null) {

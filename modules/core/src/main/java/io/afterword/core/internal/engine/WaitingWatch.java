@@ -46,8 +46,8 @@ final class WaitingWatch {
 
   WaitingWatch(Node node) {
     this.node = node;
-    this.stores = node.facilities().stores();
-    this.holdups = node.facilities().holdups();
+    this.stores = node.stores();
+    this.holdups = node.holdups();
   }
 
   Duration turn() throws SQLException {

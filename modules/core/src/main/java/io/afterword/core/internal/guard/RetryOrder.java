@@ -9,7 +9,6 @@ import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,11 @@
 package io.afterword.core.internal.mailbox;
 
 import io.afterword.core.internal.change.MailboxState;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
+import io.afterword.core.internal.delivery.Timing;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.Stores;
@@ -14,6 +16,7 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What the mailboxes of one trigger share on one node, and the list of those that run here. */
@@ -21,7 +24,10 @@ public final class MailboxGroup {
   private static final int MIN_WINDOW = 2048;
 
   private final Definition definition;
-  private final Facilities facilities;
+  private final Stores stores;
+  private final Timing timing;
+  private final Executor jdbc;
+  private final Holdups holdups;
   private final Pipeline<?> pipeline;
   private final Identity identity;
   private final Capacity capacity;
@@ -44,24 +50,39 @@ public final class MailboxGroup {
   /** The byte budget is each mailbox's. */
   public MailboxGroup(
       BoundTrigger<?> bound,
-      Facilities facilities,
+      Stores stores,
+      Timing timing,
+      Executor jdbc,
+      Holdups holdups,
       Pipeline<?> pipeline,
       Identity identity,
       long bytes,
       Tally tally) {
     this.tally = tally;
     this.definition = bound.definition();
-    this.facilities = facilities;
+    this.stores = stores;
+    this.timing = timing;
+    this.jdbc = jdbc;
+    this.holdups = holdups;
     this.pipeline = pipeline;
     this.identity = identity;
 
     long inFlight = 2L * bound.settings().concurrency() * bound.batchSize();
     this.capacity = new Capacity((int) Math.min(1_000_000, Math.max(inFlight, MIN_WINDOW)), bytes);
-    this.io = new MailboxIo(definition, facilities, pipeline.images());
+    this.io = new MailboxIo(definition, stores, timing, pipeline.images());
   }
 
-  public Facilities facilities() {
-    return facilities;
+  /** Runs the mailboxes' statements. */
+  public Executor jdbc() {
+    return jdbc;
+  }
+
+  public Database database() {
+    return stores.database();
+  }
+
+  Timing timing() {
+    return timing;
   }
 
   public MailboxIo io() {
@@ -89,7 +110,7 @@ public final class MailboxGroup {
    * trigger.
    */
   public long activate(long mailboxId) throws SQLException {
-    Stores stores = facilities.stores();
+
     long began = System.nanoTime();
     long raised =
         stores
@@ -138,11 +159,11 @@ public final class MailboxGroup {
 
   /** Reports what keeps a mailbox from its work, until {@link #working}. */
   public void failing(long mailboxId, Throwable error) {
-    facilities.holdups().failed(mailboxId, pipeline.topic(Kind.ENGINE), "a mailbox failed", error);
+    holdups.failed(mailboxId, pipeline.topic(Kind.ENGINE), "a mailbox failed", error);
   }
 
   public void working(long mailboxId) {
-    facilities.holdups().withdraw(mailboxId);
+    holdups.withdraw(mailboxId);
   }
 
   Capacity capacity() {

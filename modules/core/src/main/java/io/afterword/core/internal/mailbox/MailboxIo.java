@@ -6,9 +6,9 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Images;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
@@ -98,16 +98,16 @@ public final class MailboxIo {
   }
 
   private final Definition definition;
-  private final Facilities facilities;
+  private final Timing timing;
   private final Stores stores;
   private final Images images;
   private final boolean strict;
   private final DueReader dueReader;
 
-  MailboxIo(Definition definition, Facilities facilities, Images images) {
+  MailboxIo(Definition definition, Stores stores, Timing timing, Images images) {
     this.definition = definition;
-    this.facilities = facilities;
-    this.stores = facilities.stores();
+    this.timing = timing;
+    this.stores = stores;
     this.images = images;
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
     this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
@@ -153,7 +153,7 @@ public final class MailboxIo {
     DueReader.Found due =
         request.due() == null
             ? null
-            : dueReader.read(session, mailboxId, request.due(), facilities.now());
+            : dueReader.read(session, mailboxId, request.due(), timing.now());
     if (due != null) {
       learnLayouts(
           session,
@@ -167,7 +167,7 @@ public final class MailboxIo {
         room.isEmpty()
             ? new OutboxStore.Batch(List.of(), false)
             : stores.outbox().read(session, mailboxId, room.count(), room.bytes());
-    long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + facilities.now();
+    long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + timing.now();
     learnLayouts(session, intake.changes());
     PrioritySorter.Report scouted =
         request.scout() && (room.isEmpty() || intake.more()) ? scout(session, mailboxId) : null;
@@ -188,10 +188,9 @@ public final class MailboxIo {
   }
 
   private PrioritySorter.Report scout(Session session, long mailboxId) throws SQLException {
-    long began = facilities.nanoTime().getAsLong();
+    long began = timing.nanoTime().getAsLong();
     return new PrioritySorter.Report(
-        stores.outbox().highestPriority(session, mailboxId),
-        facilities.nanoTime().getAsLong() - began);
+        stores.outbox().highestPriority(session, mailboxId), timing.nanoTime().getAsLong() - began);
   }
 
   /** Reads the open batches back from the journal, one at a time, and finishes what a crash cut. */

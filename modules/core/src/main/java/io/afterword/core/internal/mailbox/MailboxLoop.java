@@ -63,7 +63,7 @@ public final class MailboxLoop {
             mailboxGroup.pipeline()::raise);
     this.planner =
         new ReadPlanner(
-            window, mailboxGroup.capacity(), definition, mailboxGroup.facilities().nanoTime());
+            window, mailboxGroup.capacity(), definition, mailboxGroup.timing().nanoTime());
   }
 
   public void recovered(MailboxState state, MailboxIo.Recovered recovered) {
@@ -117,7 +117,7 @@ public final class MailboxLoop {
     Window.Overflow overflow = window.takeOverflow();
     overflow.promotions().values().forEach(planner::somethingIsDue);
     overflow.parkings().forEach(parking -> planner.somethingIsDue(parking.delivery().priority()));
-    long now = mailboxGroup.facilities().now();
+    long now = mailboxGroup.timing().now();
     DueReader.Wanted due = owner.isRetiring() ? null : planner.takeDue(now);
     Capacity intake = owner.isRetiring() ? Capacity.NONE : planner.takeIntake(due);
     boolean scout = !owner.isRetiring() && planner.wantsScout(intake);
@@ -147,7 +147,7 @@ public final class MailboxLoop {
     if (reply.due() != null) {
       load(reply.due());
     }
-    planner.learnFrom(reply, mailboxGroup.facilities().now());
+    planner.learnFrom(reply, mailboxGroup.timing().now());
     if (reply.intake().changes().isEmpty()) {
       handle.hungry.set(planner.believesOutboxEmpty());
       return List.of();
@@ -207,7 +207,7 @@ public final class MailboxLoop {
   }
 
   private void admit(List<Open> changes, Set<Long> storedGroups, LongPredicate isFreshKey) {
-    long now = mailboxGroup.facilities().now();
+    long now = mailboxGroup.timing().now();
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
       Delivery delivery = new Delivery(owner, change.arrivedBy(now));

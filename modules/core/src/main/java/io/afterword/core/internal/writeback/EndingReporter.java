@@ -4,7 +4,6 @@ import io.afterword.Row;
 import io.afterword.core.Listener;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Images;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.trigger.Listeners;
@@ -16,11 +15,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Reports committed endings to the log and to listeners. */
-public record EndingReporter(Definition definition, Facilities facilities, Images images) {
+public record EndingReporter(Definition definition, Listeners listeners, Images images) {
   private static final Logger LOG = LoggerFactory.getLogger(EndingReporter.class);
 
   public void announce(List<Delivery> ended, Instant began) {
-    Listeners listeners = facilities.listeners();
+
     for (Delivery delivery : ended) {
       if (delivery.status == RunStatus.DEAD) {
         LOG.warn(

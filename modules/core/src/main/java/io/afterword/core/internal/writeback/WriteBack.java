@@ -7,7 +7,6 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.delivery.Facilities;
 import io.afterword.core.internal.delivery.Images;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.guard.FreshChanges;
@@ -21,8 +20,10 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
+import io.afterword.core.internal.util.Micros;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -58,7 +59,7 @@ public final class WriteBack {
 
   private final BoundTrigger<?> bound;
   private final Definition definition;
-  private final Facilities facilities;
+  private final Clock clock;
   private final Stores stores;
   private final ResultGuard guard;
   private final Images images;
@@ -67,14 +68,15 @@ public final class WriteBack {
 
   public WriteBack(
       BoundTrigger<?> bound,
-      Facilities facilities,
+      Stores stores,
+      Clock clock,
       ResultGuard guard,
       Images images,
       Effects effects) {
     this.bound = bound;
     this.definition = bound.definition();
-    this.facilities = facilities;
-    this.stores = facilities.stores();
+    this.clock = clock;
+    this.stores = stores;
     this.guard = guard;
     this.images = images;
     this.effects = effects;
@@ -227,7 +229,7 @@ public final class WriteBack {
   }
 
   private void record(Session session, List<Ending> endings) throws SQLException {
-    long now = facilities.now();
+    long now = Micros.now(clock);
     stores
         .runs()
         .insert(
