@@ -273,7 +273,7 @@ final class Committer {
 
   /** The server would answer such a statement by closing the connection, as if it were down. */
   private boolean isTooLarge(Result result) {
-    long limit = stores.database().dialect().maxStatementBytes();
+    long limit = stores.database().maxStatementBytes();
     return 3 * result.weight() > limit && effects.statementBytes(result) > limit;
   }
 }

@@ -57,7 +57,7 @@ public final class Startup {
 
   public Startup(DataSource dataSource, Settings settings, DeclaredTriggers declared) {
     this.settings = settings;
-    this.stores = Stores.of(Databases.open(dataSource, Math.max(1, settings.connections())));
+    this.stores = Stores.of(Database.open(dataSource, Math.max(1, settings.connections())));
     this.dialect = stores.dialect();
     this.installer = new Installer(stores, settings.installTimeout());
     this.check = new StartupCheck(stores, settings, declared, installer);
@@ -138,11 +138,12 @@ public final class Startup {
 
   private Checked install(Checked checked, boolean starting) {
     checked.warnings().forEach(LOG::warn);
-    return administer(
-        session -> {
-          dialect.exclusively(session, locked -> install(locked, checked, starting));
-          return checked;
-        });
+    try {
+      stores.database().exclusively(session -> install(session, checked, starting));
+      return checked;
+    } catch (SQLException e) {
+      throw cannotStart(e);
+    }
   }
 
   private void install(Session session, Checked checked, boolean starting) throws SQLException {
