@@ -10,7 +10,7 @@ import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
-import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.util.Micros;
@@ -107,7 +107,7 @@ class FormatVersion1Test extends EngineCase {
             Stream.<Object[]>of(
                     Operation.values(),
                     Origin.values(),
-                    Captured.Remark.values(),
+                    ChangeKind.Remark.values(),
                     Note.Fact.values(),
                     Parked.Revival.values(),
                     Parked.State.values(),

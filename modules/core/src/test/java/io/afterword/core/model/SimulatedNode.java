@@ -151,25 +151,7 @@ final class SimulatedNode implements Gate.Switches {
   private MailboxIo.Reply withoutRealTime(MailboxIo.Reply reply) {
     List<Captured> changes =
         reply.intake().changes().stream()
-            .map(
-                c ->
-                    new Captured(
-                        c.outboxId(),
-                        CAPTURE_EPOCH + c.outboxId(),
-                        c.operation(),
-                        c.origin(),
-                        c.remark(),
-                        c.layout(),
-                        c.keyHash(),
-                        c.orderGroup(),
-                        c.follows(),
-                        c.position(),
-                        c.priority(),
-                        c.depth(),
-                        c.job(),
-                        c.size(),
-                        c.oldImage(),
-                        c.newImage()))
+            .map(c -> c.withId(c.outboxId(), CAPTURE_EPOCH + c.outboxId()))
             .toList();
     long skew =
         changes.isEmpty() ? 0 : Micros.now(clock) - changes.get(changes.size() - 1).capturedAt();

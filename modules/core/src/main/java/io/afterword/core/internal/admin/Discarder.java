@@ -6,6 +6,7 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.Backlog;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
@@ -138,10 +139,11 @@ final class Discarder {
 
   private List<Long> endOpen(Session session, long mailboxId, PendingScope scope)
       throws SQLException {
-    Pictures pictures = new Pictures(stores.layouts(), session);
     List<RunStore.Entry> runs = new ArrayList<>();
     for (Open open : new OpenChanges(stores).in(session, mailboxId, scope.test())) {
-      String key = pictures.key(open.change(), open.change().image()).text();
+      String key =
+          ImageDecoder.keyOrUnknown(session, stores.layouts(), open.change(), open.change().image())
+              .text();
       runs.add(run(mailboxId, open.seq(), open.event(), key, open.change(), 0));
     }
     stores.runs().insert(session, runs);

@@ -11,6 +11,7 @@ import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.HoldupStore;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
@@ -28,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Forgets one row for one trigger. Changes lose their images but keep their place in the journal,
@@ -226,7 +226,7 @@ final class Eraser {
                         session.update(
                             "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?",
                             StoredFormat.write(
-                                keeping(parked.change(), parked.change().newImage())),
+                                parked.change().withImages(null, parked.change().newImage())),
                             mailboxId,
                             parked.seq());
                       }
@@ -300,15 +300,15 @@ final class Eraser {
       Captured change = changes.get(i);
       if (change.keyHash() == rowRef.hash()
           && change.capturedAt() <= until
-          && (change.oldImage() != null || change.newImage() != null)) {
-        RowKey key = new Pictures(stores.layouts(), session).key(change, change.image());
+          && (change.oldRow() != null || change.newImage() != null)) {
+        RowKey key = ImageDecoder.keyOrUnknown(session, stores.layouts(), change, change.image());
         if (!key.equals(RowKey.UNKNOWN)) {
           spellings.add(key.text());
         }
-        changes.set(i, keeping(change, null));
+        changes.set(i, change.withImages(null, null));
         changed = true;
       } else if (movedAway(session, change)) {
-        changes.set(i, keeping(change, change.newImage()));
+        changes.set(i, change.withImages(null, change.newImage()));
         changed = true;
       }
     }
@@ -324,28 +324,7 @@ final class Eraser {
         && (change.follows() == rowRef.hash()
             || (!declaration.orderBy().isBlank()
                 && spellings.contains(
-                    new Pictures(stores.layouts(), session)
-                        .key(change, change.oldImage())
+                    ImageDecoder.keyOrUnknown(session, stores.layouts(), change, change.oldRow())
                         .text())));
-  }
-
-  private static Captured keeping(Captured c, byte @Nullable [] newImage) {
-    return new Captured(
-        c.outboxId(),
-        c.capturedAt(),
-        c.operation(),
-        c.origin(),
-        c.remark(),
-        c.layout(),
-        c.keyHash(),
-        c.orderGroup(),
-        c.follows(),
-        c.position(),
-        c.priority(),
-        c.depth(),
-        c.job(),
-        c.size(),
-        null,
-        newImage);
   }
 }

@@ -7,6 +7,7 @@ import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.guard.StoredCandidate;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.PendingScope;
@@ -187,12 +188,13 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
         desk.stores().waiting().load(session, mailboxId, seqs).stream()
             .filter(letter -> letter.result() == null)
             .toList();
-    Pictures pictures = new Pictures(desk.stores().layouts(), session);
     List<StoredCandidate> candidates = new ArrayList<>();
     for (Parked letter : letters) {
       candidates.add(
           new StoredCandidate(
-              letter.change(), pictures.key(letter.change(), letter.change().image())));
+              letter.change(),
+              ImageDecoder.keyOrUnknown(
+                  session, desk.stores().layouts(), letter.change(), letter.change().image())));
     }
     List<RetryOrder.Passed> passed = order.of(session, candidates);
     List<Long> kept = new ArrayList<>();
@@ -265,7 +267,6 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
 
   private DeadLetter letter(Session session, Parked parked) throws SQLException {
     Captured change = parked.change();
-    Pictures pictures = new Pictures(desk.stores().layouts(), session);
     long failedAt =
         session.number(
             "SELECT ended_at FROM afterword_run WHERE lane = ? AND seq = ?",
@@ -278,8 +279,8 @@ record JdbcDeadLetters(Desk desk) implements DeadLetters {
         change.origin(),
         Micros.instant(change.capturedAt()),
         Micros.instant(failedAt),
-        pictures.row(change, change.image()),
-        pictures.row(change, change.imageBefore()),
+        ImageDecoder.rowOrNull(session, desk.stores().layouts(), change, change.image()),
+        ImageDecoder.rowOrNull(session, desk.stores().layouts(), change, change.imageBefore()),
         parked.attempts(),
         requireNonNullElse(parked.reason(), ""),
         StoredRun.failures(session, parked.mailboxId(), parked.seq()),

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
@@ -13,6 +14,7 @@ import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.CounterStore;
 import io.afterword.core.internal.store.EndedChanges;
 import io.afterword.core.internal.store.HoldupStore;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
@@ -59,7 +61,7 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
 
     /** The change that it is a recheck of, or 0. */
     long recheckOf() {
-      return change.remark() == Captured.Remark.RECHECK ? change.position() : 0;
+      return change.kind() instanceof ChangeKind.Recheck recheck ? recheck.superseded() : 0;
     }
   }
 
@@ -194,14 +196,19 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
                 .map(Parked::change)
                 .findFirst()
             : journal.find(session, stored.address());
-    Pictures pictures = new Pictures(desk.stores().layouts(), session);
     return new Entry(
         run.id(),
         run.operation(),
         run.origin(),
         run.capturedAt(),
-        change.isEmpty() ? null : pictures.row(change.get(), change.get().oldRow()),
-        change.isEmpty() ? null : pictures.row(change.get(), change.get().newImage()),
+        change.isEmpty()
+            ? null
+            : ImageDecoder.rowOrNull(
+                session, desk.stores().layouts(), change.get(), change.get().oldRow()),
+        change.isEmpty()
+            ? null
+            : ImageDecoder.rowOrNull(
+                session, desk.stores().layouts(), change.get(), change.get().newImage()),
         StoredRun.failures(session, stored.mailboxId(), stored.seq()),
         run,
         null,
@@ -212,14 +219,13 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
       throws SQLException {
     Captured change = pending.change();
     Parked parked = pending.parked();
-    Pictures pictures = new Pictures(desk.stores().layouts(), session);
     return new Entry(
         change.id(),
         change.operation(),
         change.origin(),
         Micros.instant(change.capturedAt()),
-        pictures.row(change, change.oldRow()),
-        pictures.row(change, change.newImage()),
+        ImageDecoder.rowOrNull(session, desk.stores().layouts(), change, change.oldRow()),
+        ImageDecoder.rowOrNull(session, desk.stores().layouts(), change, change.newImage()),
         parked == null ? List.of() : StoredRun.failures(session, parked.mailboxId(), parked.seq()),
         null,
         waitingFor,

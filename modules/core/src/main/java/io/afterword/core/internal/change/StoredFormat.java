@@ -80,14 +80,14 @@ public final class StoredFormat {
     out.putLong(change.outboxId()).putLong(change.capturedAt());
     out.put((byte) Codes.of(change.operation()))
         .put((byte) Codes.of(change.origin()))
-        .put((byte) Codes.of(change.remark()));
+        .put((byte) Codes.of(change.kind().remark()));
     out.putLong(change.layout()).putLong(change.keyHash()).putLong(change.orderGroup());
-    out.putLong(change.follows()).putLong(change.position());
+    out.putLong(change.follows()).putLong(change.kind().position());
     out.putInt(change.priority())
         .putInt(change.depth())
         .putLong(change.job())
         .putLong(change.size());
-    put(out, change.oldImage());
+    put(out, change.storedOldImage());
     put(out, change.newImage());
   }
 
@@ -100,22 +100,36 @@ public final class StoredFormat {
   }
 
   private static Captured change(ByteBuffer in) {
+    long outboxId = in.getLong();
+    long capturedAt = in.getLong();
+    Operation operation = Codes.read(Operation.class, in.get());
+    Origin origin = Codes.read(Origin.class, in.get());
+    ChangeKind.Remark remark = Codes.read(ChangeKind.Remark.class, in.get());
+    long layout = in.getLong();
+    long keyHash = in.getLong();
+    long orderGroup = in.getLong();
+    long follows = in.getLong();
+    long position = in.getLong();
+    int priority = in.getInt();
+    int depth = in.getInt();
+    long job = in.getLong();
+    long size = in.getLong();
+    byte[] oldImage = image(in);
+    ChangeKind kind = ChangeKind.of(origin, remark, position, oldImage);
     return new Captured(
-        in.getLong(),
-        in.getLong(),
-        Codes.read(Operation.class, in.get()),
-        Codes.read(Origin.class, in.get()),
-        Codes.read(Captured.Remark.class, in.get()),
-        in.getLong(),
-        in.getLong(),
-        in.getLong(),
-        in.getLong(),
-        in.getLong(),
-        in.getInt(),
-        in.getInt(),
-        in.getLong(),
-        in.getLong(),
-        image(in),
+        outboxId,
+        capturedAt,
+        operation,
+        kind,
+        layout,
+        keyHash,
+        orderGroup,
+        follows,
+        priority,
+        depth,
+        job,
+        size,
+        oldImage,
         image(in));
   }
 

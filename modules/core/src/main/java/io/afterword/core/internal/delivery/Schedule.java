@@ -6,7 +6,6 @@ import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.change.Captured;
-import io.afterword.core.internal.change.Captured.Remark;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
@@ -50,7 +49,7 @@ final class Schedule {
     Captured change = delivery.change;
     boolean called = delivery.result != null;
     if (!delivery.isRetried() && !called) {
-      if (change.remark() == Remark.WHEN_FAILED && !delivery.isForeign) {
+      if (change.kind().whenFailed() && !delivery.isForeign) {
         return new Finish(
             RunStatus.DEAD,
             "The trigger's when condition raised an error for this row; retry to call the handler anyway, or discard");

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.jdbc.Fault;
@@ -53,7 +54,7 @@ public final class ChangeFilter {
     if (!definition.fires(change.operation())) {
       return certain("it does not fire on " + change.operation());
     }
-    return change.remark() == Captured.Remark.ERASED && !definition.isRepeatable()
+    return change.kind() instanceof ChangeKind.Erasure && !definition.isRepeatable()
         ? certain("it is not repeatable")
         : Optional.empty();
   }
@@ -101,9 +102,7 @@ public final class ChangeFilter {
 
   private boolean matches(Session session, Facts facts) throws SQLException {
     SqlExpression when = definition.when();
-    if (when == null
-        || (hasOurCondition(facts.firing())
-            && facts.change().remark() != Captured.Remark.WHEN_FAILED)) {
+    if (when == null || (hasOurCondition(facts.firing()) && !facts.change().kind().whenFailed())) {
       return true;
     }
     return facts.change().operation() == Operation.DELETE

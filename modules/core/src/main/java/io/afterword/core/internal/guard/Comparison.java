@@ -2,6 +2,7 @@ package io.afterword.core.internal.guard;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.guard.RowTracker.Sighting;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.schema.Column;
@@ -30,10 +31,6 @@ final class Comparison {
     this.candidate = candidate;
     this.row = row;
     this.changed = changedInputs(inputs);
-  }
-
-  private static boolean isErasure(Candidate candidate) {
-    return candidate.change().remark() == Captured.Remark.ERASED;
   }
 
   boolean differs() {
@@ -95,7 +92,7 @@ final class Comparison {
 
   private boolean isEdited(Column column) {
     Fingerprint values = row.values();
-    if (isErasure(candidate)
+    if (candidate.change().kind() instanceof ChangeKind.Erasure
         && standing == Standing.CURRENT
         && values != null
         && values.part(column.name()) != null) {
@@ -106,7 +103,8 @@ final class Comparison {
       return false; // That run is left to the row's dead letter.
     }
     return row.course().isEdited(column)
-        || candidate.change().inheritedEdits().contains(column.name());
+        || (candidate.change().kind() instanceof ChangeKind.Recheck recheck
+            && recheck.edits().contains(column.name()));
   }
 
   /** A column that the change lacks counts as NULL, unless only "*" has brought it in since. */

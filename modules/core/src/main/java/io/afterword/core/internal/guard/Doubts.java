@@ -1,5 +1,6 @@
 package io.afterword.core.internal.guard;
 
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.guard.Ruling.Standing;
@@ -77,7 +78,8 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
                       !hooked
                           || includes(gaps, each, column.name())
                           || each.row.course().isUnseen(column)
-                          || each.candidate.change().inheritedDoubts().contains(column.name()))
+                          || (each.candidate.change().kind() instanceof ChangeKind.Recheck recheck
+                              && recheck.doubts().contains(column.name())))
               .toList();
       if (!exposed.isEmpty()) {
         stores

@@ -1,19 +1,17 @@
 package io.afterword.core.internal.guard;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
-import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,8 +69,8 @@ public record FreshChanges(Definition definition, Stores stores) {
     for (C each : rechecks) {
       long waiting = parked.getOrDefault(each.key().text(), 0L);
       long last = ended.getOrDefault(each.key().text(), 0L);
-      if (each.change().remark() == Remark.RECHECK) {
-        (Math.max(waiting, last) > each.change().position() ? needless : others).add(each);
+      if (each.change().kind() instanceof ChangeKind.Recheck recheck) {
+        (Math.max(waiting, last) > recheck.superseded() ? needless : others).add(each);
       } else if (waiting != 0 && waiting >= last) {
         needless.add(each);
       }
@@ -110,18 +108,16 @@ public record FreshChanges(Definition definition, Stores stores) {
         0,
         now,
         old.operation(),
-        old.origin(),
-        Remark.RECHECK,
+        new ChangeKind.Recheck(old.origin(), old.outboxId(), ruling.edited(), ruling.doubtful()),
         layout,
         keyHash,
         definition.orderBy() == null ? keyHash : old.orderGroup(),
         0,
-        old.outboxId(),
         old.priority(),
         cause.depth(),
         old.job(),
         old.size(),
-        Json.write(List.of(ruling.edited(), ruling.doubtful())).getBytes(UTF_8),
+        null,
         ruling.key().image());
   }
 }

@@ -5,10 +5,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Operation;
-import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.core.internal.change.Captured;
-import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.change.Note.Fact;
 import io.afterword.core.internal.jdbc.Session;
@@ -91,13 +90,18 @@ final class H2Write {
       enter(
           author,
           operation,
-          match == Match.ERROR ? Remark.WHEN_FAILED : Remark.NONE,
+          new ChangeKind.Live(match == Match.ERROR),
           bounded(oldRow),
           bounded(newRow));
       keepValues(oldRow, true);
       keepValues(newRow, false);
     } else if (erased && definition.isRepeatable()) {
-      enter(author, definition.operationOnCurrentRow(), Remark.ERASED, null, image(row, key));
+      enter(
+          author,
+          definition.operationOnCurrentRow(),
+          new ChangeKind.Erasure(),
+          null,
+          image(row, key));
     }
     if (moved && definition.notesMoves()) {
       note(Fact.LEFT, requireNonNull(oldRow), keyHash(row), image(row, key));
@@ -159,7 +163,7 @@ final class H2Write {
   private void enter(
       Author author,
       Operation as,
-      Remark remark,
+      ChangeKind kind,
       byte @Nullable [] oldImage,
       byte @Nullable [] newImage)
       throws SQLException {
@@ -170,13 +174,11 @@ final class H2Write {
             0,
             Micros.of(Instant.now()),
             as,
-            Origin.LIVE,
-            remark,
+            kind,
             definition.layout().id(),
             keyHash(row),
             orderGroup,
             oldGroup == orderGroup ? 0 : oldGroup,
-            0,
             priority(),
             author.depth(),
             0,

@@ -2,8 +2,8 @@ package io.afterword.core.internal.jobs;
 
 import static java.util.stream.Collectors.toMap;
 
-import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.dialect.TableScan.Found;
@@ -125,13 +125,12 @@ public final class BackfillSource implements JobSource {
         0,
         stamp.time(),
         definition.operationOnCurrentRow(),
-        Origin.BACKFILL,
-        Captured.Remark.NONE,
+        new ChangeKind.Backfill(
+            notes.isEmpty() ? BEFORE_ALL_NOTES : notes.get(notes.size() - 1).id()),
         layout,
         row.keyHash(),
         row.orderGroup(),
         0,
-        notes.isEmpty() ? BEFORE_ALL_NOTES : notes.get(notes.size() - 1).id(),
         PRIORITY,
         0,
         stamp.job(),

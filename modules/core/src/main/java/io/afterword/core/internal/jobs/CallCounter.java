@@ -33,7 +33,7 @@ public final class CallCounter {
     for (Captured change : changes) {
       stores.layouts().load(session, change.layout());
       Delivery delivery = new Delivery(nobody, new Open(0, 0, 0, change));
-      if (change.remark() != Captured.Remark.WHEN_FAILED && opens(session, delivery)) {
+      if (!change.kind().whenFailed() && opens(session, delivery)) {
         candidates.add(delivery);
       }
     }

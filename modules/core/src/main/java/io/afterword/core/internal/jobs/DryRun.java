@@ -131,7 +131,7 @@ final class DryRun extends RunningJob {
                   long seq = fed();
                   for (Captured change : made.slice.changes()) {
                     stores.layouts().load(session, change.layout());
-                    Captured numbered = numbered(change, FIRST_ID + ++seq);
+                    Captured numbered = change.withId(FIRST_ID + ++seq, change.capturedAt());
                     Open open = new Open(0, seq, Micros.now(clock) - change.capturedAt(), numbered);
                     Delivery delivery = new Delivery(made.owner, open);
                     if (!change.isScanned()) {
@@ -237,25 +237,5 @@ final class DryRun extends RunningJob {
       return text(Arrays.toString(vector));
     }
     return value == null ? null : Texts.cut(value.toString(), MAX_VALUE);
-  }
-
-  private static Captured numbered(Captured c, long id) {
-    return new Captured(
-        id,
-        c.capturedAt(),
-        c.operation(),
-        c.origin(),
-        c.remark(),
-        c.layout(),
-        c.keyHash(),
-        c.orderGroup(),
-        0,
-        c.position(),
-        c.priority(),
-        0,
-        c.job(),
-        c.size(),
-        c.oldImage(),
-        c.newImage());
   }
 }

@@ -3,7 +3,7 @@ package io.afterword.core.internal.jobs;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
-import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.EndedChanges;
@@ -140,19 +140,16 @@ public final class ReplaySource implements JobSource {
   /** A failed {@code when} stands, unless an operator has had the change handled all the same. */
   private static Captured again(Captured original, RunStatus ending, Stamp stamp) {
     boolean doubtful =
-        original.remark() == Remark.WHEN_FAILED
-            && (ending == RunStatus.DEAD || ending == RunStatus.DISCARDED);
+        original.kind().whenFailed() && (ending == RunStatus.DEAD || ending == RunStatus.DISCARDED);
     return new Captured(
         0,
         stamp.time(),
         original.operation(),
-        Origin.REPLAY,
-        doubtful ? Remark.WHEN_FAILED : Remark.NONE,
+        new ChangeKind.Replay(original.outboxId(), doubtful),
         original.layout(),
         original.keyHash(),
         original.orderGroup(),
         0,
-        original.outboxId(),
         PRIORITY,
         0,
         stamp.job(),

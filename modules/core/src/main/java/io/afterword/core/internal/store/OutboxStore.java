@@ -3,6 +3,8 @@ package io.afterword.core.internal.store;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
+import io.afterword.core.internal.change.ChangeKind.Remark;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
@@ -35,9 +37,12 @@ public final class OutboxStore {
 
   /** See {@code Captured#isInsert}. */
   private static final String INSERTS =
-      "operation = %s AND origin = %s AND remark < %s"
+      "operation = %s AND origin = %s AND remark IN (%s, %s)"
           .formatted(
-              Codes.of(Operation.INSERT), Codes.of(Origin.LIVE), Codes.of(Captured.Remark.RECHECK));
+              Codes.of(Operation.INSERT),
+              Codes.of(Origin.LIVE),
+              Codes.of(Remark.NONE),
+              Codes.of(Remark.WHEN_FAILED));
 
   private final Dialect dialect;
   private final String byMailbox;
@@ -66,17 +71,17 @@ public final class OutboxStore {
                         c.capturedAt(),
                         Codes.of(c.operation()),
                         Codes.of(c.origin()),
-                        Codes.of(c.remark()),
+                        Codes.of(c.kind().remark()),
                         c.layout(),
                         c.keyHash(),
                         c.orderGroup(),
                         c.follows(),
-                        c.position(),
+                        c.kind().position(),
                         c.priority(),
                         c.depth(),
                         c.job(),
                         c.size(),
-                        c.oldImage(),
+                        c.storedOldImage(),
                         c.newImage()))
             .toList());
   }
@@ -232,22 +237,25 @@ public final class OutboxStore {
     for (int i = 0; i < n.length; i++) {
       n[i] = row.getLong(i + 1);
     }
+    byte[] oldImage = row.getBytes(15);
     return new Captured(
         n[0],
         n[1],
         Codes.read(Operation.class, (int) n[2]),
-        Codes.read(Origin.class, (int) n[3]),
-        Codes.read(Captured.Remark.class, (int) n[4]),
+        ChangeKind.of(
+            Codes.read(Origin.class, (int) n[3]),
+            Codes.read(Remark.class, (int) n[4]),
+            n[9],
+            oldImage),
         n[5],
         n[6],
         n[7],
         n[8],
-        n[9],
         (int) n[10],
         (int) n[11],
         n[12],
         n[13],
-        row.getBytes(15),
+        oldImage,
         row.getBytes(16));
   }
 
