@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -27,8 +28,8 @@ class ClusterTest extends EngineCase {
 
   @Test
   void nodesThatStartTogetherFormOneClusterWhoseLimitsHoldOverAllOfIt() {
-    Gauge single = new Gauge();
-    Gauge few = new Gauge();
+    Gauge single = Gauge.holding();
+    Gauge few = Gauge.holding();
     Gauge paced = new Gauge();
     List<CompletableFuture<Afterword>> starting =
         IntStream.range(0, 3)
@@ -37,9 +38,9 @@ class ClusterTest extends EngineCase {
                     builder()
                         .cluster(ANY_PORT)
                         .trigger(single.trigger("single", node))
-                        .settings("single", settings().concurrency(1))
+                        .settings("single", patient().concurrency(1))
                         .trigger(few.trigger("few", node))
-                        .settings("few", settings().concurrency(5))
+                        .settings("few", patient().concurrency(5))
                         .trigger(paced.trigger("paced", node))
                         .settings("paced", settings().rate(20, Duration.ofSeconds(1))))
             .map(
@@ -48,15 +49,22 @@ class ClusterTest extends EngineCase {
             .toList();
     starting.forEach(node -> closing(node.join()::halt));
     for (String trigger : List.of("single", "few", "paced")) {
-      eventually(() -> assertThat(spread(trigger)).containsExactly(1L, 1L, 1L));
+      eventually(() -> assertThat(mailboxesPerNode(trigger)).containsExactly(1L, 1L, 1L));
     }
 
     long began = System.nanoTime();
     insertRange(1, 90);
+    eventually(() -> assertThat(few.inFlight).hasValue(5));
+    eventually(() -> assertThat(single.inFlight).hasValue(1));
+    awaitEveryNodeAsking("single concurrency");
+    awaitEveryNodeAsking("few concurrency");
+    single.release();
+    few.release();
     eventually(() -> assertThat(count("afterword_run")).isEqualTo(270));
 
     assertThat(single.most).hasValue(1);
-    assertThat(few.most.get()).isBetween(2, 5);
+    assertThat(few.most).hasValue(5);
+    // A slow machine can only make a call later.
     for (int i = 0; i < 90; i++) {
       assertThat(Duration.ofNanos(paced.starts.get(i) - began))
           .isGreaterThanOrEqualTo(Duration.ofSeconds(i / 20));
@@ -84,7 +92,7 @@ class ClusterTest extends EngineCase {
                             return hit(change);
                           })));
     }
-    eventually(() -> assertThat(spread("sum")).containsExactly(1L, 2L));
+    eventually(() -> assertThat(mailboxesPerNode("sum")).containsExactly(1L, 2L));
 
     Jobs jobs = engine.operations().jobs();
     jobs.await(jobs.start(JobRequest.backfill("sum")).id(), PATIENCE);
@@ -110,7 +118,7 @@ class ClusterTest extends EngineCase {
     Trigger<Row> redefined = sums().columns("hits").handle(this::add);
     start(builder().cluster(ANY_PORT).trigger(redefined).trigger(added.trigger("added", 1)));
     List<String> hooks = hooks();
-    eventually(() -> assertThat(spread("sum")).containsExactly(1L, 2L));
+    eventually(() -> assertThat(mailboxesPerNode("sum")).containsExactly(1L, 2L));
     assertThatThrownBy(
             builder().cluster(ANY_PORT).settings(settings().mailboxes(4)).trigger(redefined)::start)
         .hasMessageContaining("installed with 3 mailboxes, and now has 4");
@@ -147,7 +155,7 @@ class ClusterTest extends EngineCase {
 
     lone.close();
     insertRange(21, 40);
-    drain();
+    eventually(() -> assertThat(count("afterword_run")).isEqualTo(40));
     assertThat(gauge.nodes).containsExactlyInAnyOrder(0, 9);
     assertThat(gauge.starts).hasSize(40);
   }
@@ -163,29 +171,55 @@ class ClusterTest extends EngineCase {
             start(builder().cluster(theirs).trigger(gauge.trigger("keyed", 8))),
             start(builder().cluster(ANY_PORT).trigger(gauge.trigger("keyed", 9))));
     start(builder().cluster(ours).trigger(gauge.trigger("keyed", 1)));
-    eventually(() -> assertThat(spread("keyed")).containsExactly(1L, 2L));
+    eventually(() -> assertThat(mailboxesPerNode("keyed")).containsExactly(1L, 2L));
 
     insertRange(1, 40);
     eventually(() -> assertThat(count("afterword_run")).isEqualTo(40));
     assertThat(gauge.nodes).containsExactlyInAnyOrder(0, 1);
     assertThat(count("afterword_member WHERE joined")).isEqualTo(2);
     for (Afterword stranger : strangers) {
-      assertThat(stranger.health().problems()).singleElement().asString().contains("same key");
+      eventually(
+          () ->
+              assertThat(stranger.health().problems())
+                  .singleElement()
+                  .asString()
+                  .contains("same key"));
     }
   }
 
   @Test
   void handlerSlotsLimitTheCallsOfAllTriggersOnANode() {
-    Gauge gauge = new Gauge();
-    start(builder().handlerSlots(3).trigger(gauge.trigger("a", 0)).trigger(gauge.trigger("b", 0)));
+    Gauge gauge = Gauge.holding();
+    start(
+        builder()
+            .settings(patient())
+            .handlerSlots(3)
+            .trigger(gauge.trigger("a", 0))
+            .trigger(gauge.trigger("b", 0)));
     insertRange(1, 40);
+    eventually(() -> assertThat(gauge.inFlight).hasValue(3));
+    eventually(() -> assertThat(count("afterword_outbox WHERE lane > 0")).isZero());
+    gauge.release();
     drain();
     assertThat(gauge.starts).hasSize(80);
     assertThat(gauge.most).hasValue(3);
   }
 
+  /** A call that a test holds does not time out. */
+  private static TriggerSettings patient() {
+    return settings().timeout(Duration.ofHours(1));
+  }
+
+  /** Once a node has renewed a claim in which it wanted more, it has acted on the answer. */
+  private void awaitEveryNodeAsking(String limit) {
+    String asking = "afterword_share WHERE name = '%s' AND wanted > 0".formatted(limit);
+    eventually(() -> assertThat(count(asking)).isEqualTo(3));
+    long latest = db.number("SELECT MAX(wanted_until) FROM " + asking);
+    eventually(() -> assertThat(count(asking + " AND wanted_until > " + latest)).isEqualTo(3));
+  }
+
   /** How many of a trigger's mailboxes each node owns, fewest first. */
-  private List<Long> spread(String trigger) {
+  private List<Long> mailboxesPerNode(String trigger) {
     return db
         .strings(
             "SELECT COUNT(*) FROM afterword_mailbox WHERE node IS NOT NULL AND lane DIV ? = ? GROUP BY node ORDER BY 1",
@@ -206,7 +240,19 @@ class ClusterTest extends EngineCase {
     final AtomicInteger most = new AtomicInteger();
     final List<Long> starts = new CopyOnWriteArrayList<>();
     final Set<Integer> nodes = ConcurrentHashMap.newKeySet();
-    private final AtomicInteger inFlight = new AtomicInteger();
+    final AtomicInteger inFlight = new AtomicInteger();
+    private CountDownLatch released = new CountDownLatch(0);
+
+    /** One whose calls last until it is released. */
+    static Gauge holding() {
+      Gauge gauge = new Gauge();
+      gauge.released = new CountDownLatch(1);
+      return gauge;
+    }
+
+    void release() {
+      released.countDown();
+    }
 
     Trigger<Row> trigger(String name, int node) {
       return Trigger.named(name)
@@ -218,7 +264,7 @@ class ClusterTest extends EngineCase {
                 }
                 nodes.add(node);
                 most.accumulateAndGet(inFlight.incrementAndGet(), Math::max);
-                Thread.sleep(20);
+                released.await();
                 inFlight.decrementAndGet();
                 return Outcome.done();
               });

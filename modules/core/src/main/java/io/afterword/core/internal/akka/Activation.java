@@ -28,13 +28,13 @@ final class Activation extends AbstractBehavior<Activation.Command> {
 
   sealed interface Command {}
 
-  record Rung(MailboxHandle.Signal send) implements Command {}
+  record Signalled(MailboxHandle.Signal signal) implements Command {}
 
   private record Activated(long epoch) implements Command {}
 
   private record Reported(List<Delivery> deliveries) implements Command {}
 
-  private record Deposed() implements Command {}
+  private record Stop() implements Command {}
 
   private final MailboxGroup mailboxGroup;
   private final MailboxHandle handle;
@@ -53,7 +53,8 @@ final class Activation extends AbstractBehavior<Activation.Command> {
     return Behaviors.setup(
         context -> {
           ActorRef<Command> self = context.getSelf();
-          MailboxHandle handle = new MailboxHandle(mailboxId, send -> self.tell(new Rung(send)));
+          MailboxHandle handle =
+              new MailboxHandle(mailboxId, signal -> self.tell(new Signalled(signal)));
           if (!mailboxGroup.enter(handle)) {
             return Behaviors.stopped();
           }
@@ -69,10 +70,10 @@ final class Activation extends AbstractBehavior<Activation.Command> {
   public Receive<Command> createReceive() {
     return newReceiveBuilder()
         .onMessage(Activated.class, this::start)
-        .onMessage(Rung.class, rung -> forward(loop -> loop.rung(rung.send())))
+        .onMessage(Signalled.class, signalled -> forward(loop -> loop.rung(signalled.signal())))
         .onMessage(
             Reported.class, reported -> forward(loop -> loop.reported(reported.deliveries())))
-        .onMessage(Deposed.class, deposed -> Behaviors.stopped())
+        .onMessage(Stop.class, stop -> Behaviors.stopped())
         .onSignal(ChildFailed.class, this::failed)
         .onSignal(Terminated.class, terminated -> Behaviors.stopped())
         .onSignal(PostStop.class, stopped -> cleanUp())
@@ -84,10 +85,10 @@ final class Activation extends AbstractBehavior<Activation.Command> {
       return new Activated(mailboxGroup.activate(mailboxId));
     } catch (MailboxIo.Fenced e) {
       mailboxGroup.working(mailboxId);
-      return new Deposed();
+      return new Stop();
     } catch (SQLException | RuntimeException e) {
       mailboxGroup.failing(mailboxId, e);
-      return new Deposed();
+      return new Stop();
     }
   }
 
@@ -98,7 +99,7 @@ final class Activation extends AbstractBehavior<Activation.Command> {
             handle.mailboxId(),
             activated.epoch(),
             deliveries -> self.tell(new Reported(deliveries)),
-            () -> self.tell(new Deposed()));
+            () -> self.tell(new Stop()));
     mailbox = getContext().spawn(Mailbox.create(mailboxGroup, owner, handle), "mailbox");
     getContext().watch(mailbox);
     mailbox.tell(inbox);

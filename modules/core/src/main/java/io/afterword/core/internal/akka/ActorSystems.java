@@ -23,8 +23,6 @@ final class ActorSystems {
   private static final String SERIALIZERS = "akka.actor.serializers";
   private static final String BINDINGS = "akka.actor.serialization-bindings";
 
-  private static final long STOP_SECONDS = 30;
-
   private ActorSystems() {}
 
   static <T> ActorSystem<T> start(
@@ -51,14 +49,14 @@ final class ActorSystems {
     return system;
   }
 
-  /** A system that a fatal error has struck may never report its end. */
-  static void stop(ActorSystem<?> system) {
+  /** Whether it ended in time. After a fatal error, a system may never report its end. */
+  static boolean stop(ActorSystem<?> system, long seconds) {
     system.terminate();
-    system
+    return system
         .getWhenTerminated()
         .thenApply(done -> true)
         .toCompletableFuture()
-        .completeOnTimeout(false, STOP_SECONDS, TimeUnit.SECONDS)
+        .completeOnTimeout(false, seconds, TimeUnit.SECONDS)
         .join();
   }
 
@@ -70,11 +68,11 @@ final class ActorSystems {
   private static Config withoutRemoteSerializers(Config config) {
     Map<String, Object> serializers = new HashMap<>(config.getObject(SERIALIZERS).unwrapped());
     serializers.values().removeIf(type -> type.toString().matches("akka\\.(cluster|remote)\\..*"));
-    Map<String, Object> boundTriggers = new HashMap<>(config.getObject(BINDINGS).unwrapped());
-    boundTriggers.values().retainAll(serializers.keySet());
+    Map<String, Object> bindings = new HashMap<>(config.getObject(BINDINGS).unwrapped());
+    bindings.values().retainAll(serializers.keySet());
     return config
         .withValue(SERIALIZERS, ConfigValueFactory.fromMap(serializers))
-        .withValue(BINDINGS, ConfigValueFactory.fromMap(boundTriggers));
+        .withValue(BINDINGS, ConfigValueFactory.fromMap(bindings));
   }
 
   /** The plugin quotes names, so it must spell them as the database stores them. */

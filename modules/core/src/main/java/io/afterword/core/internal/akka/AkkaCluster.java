@@ -20,6 +20,7 @@ import akka.remote.artery.tcp.SSLEngineProviderSetup;
 import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import io.afterword.core.ClusterSettings;
+import io.afterword.core.internal.akka.ClusterPlacement.Workload;
 import io.afterword.core.internal.cluster.Tls;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.mailbox.MailboxGroup;
@@ -31,13 +32,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 
-/** One life of a node in the Akka cluster. Once it is downed, only a new one can join. */
-public final class AkkaCluster implements AutoCloseable {
+/** A node's actor system in the Akka cluster. Once it is downed, only a new one can join. */
+final class AkkaCluster {
   private static final EntityTypeKey<ShardEntity.Command> ENTITY =
       EntityTypeKey.create(ShardEntity.Command.class, "mailbox");
   private static final int STOP_SECONDS = 3;
@@ -48,34 +48,28 @@ public final class AkkaCluster implements AutoCloseable {
 
   /** Decides which side of a partition lives on. */
   @FunctionalInterface
-  public interface Arbiter {
-    /** True if the side of this incarnation does; the others then never can. */
-    boolean prevail(long incarnation, Set<Long> unreachable);
+  interface Arbiter {
+    /** True if the side of this uid does; the others then never can. */
+    boolean survives(long uid, Set<Long> unreachable);
   }
 
   /**
-   * What every incarnation of a node is made from.
+   * Opens the port, and joins nothing yet.
    *
-   * @param handOff how long a mailbox that is to move may take to finish its calls
    * @param mailboxGroups by mailbox; empty while no mailbox may start here
    */
-  public record Recipe(
+  AkkaCluster(
       ClusterSettings settings,
       Database database,
-      List<Integer> triggers,
-      Duration handOff,
+      Workload workload,
       Arbiter arbiter,
-      LongFunction<Optional<MailboxGroup>> mailboxGroups) {}
-
-  /** Opens the port, and joins nothing yet. */
-  public AkkaCluster(Recipe recipe) {
-    ClusterSettings settings = recipe.settings();
-    List<Setup> setups = new ArrayList<>(List.of(new DatabaseLease.Source(recipe.arbiter())));
+      LongFunction<Optional<MailboxGroup>> mailboxGroups) {
+    List<Setup> setups = new ArrayList<>(List.of(new DatabaseLease.Source(arbiter)));
     settings
         .keyFile()
         .map(file -> new MutualTls(Tls.load(file, settings.keyPassword())))
         .ifPresent(tls -> setups.add(SSLEngineProviderSetup.create(any -> tls)));
-    system = ActorSystems.start(Behaviors.empty(), recipe.database(), config(recipe), setups);
+    system = ActorSystems.start(Behaviors.empty(), database, config(settings, workload), setups);
     cluster = Cluster.get(system.classicSystem());
     entities =
         ClusterSharding.get(system)
@@ -83,55 +77,54 @@ public final class AkkaCluster implements AutoCloseable {
                 Entity.of(
                         ENTITY,
                         entity ->
-                            ShardEntity.create(
-                                Long.parseLong(entity.getEntityId()), recipe.mailboxGroups()))
+                            ShardEntity.create(Long.parseLong(entity.getEntityId()), mailboxGroups))
                     .withMessageExtractor(new ByMailbox())
                     .withStopMessage(new ShardEntity.HandOff())
                     .withAllocationStrategy(new EvenAllocation(cluster)));
   }
 
-  static long idOf(Member member) {
+  static long uidOf(Member member) {
     return member.uniqueAddress().longUid();
   }
 
-  public long id() {
+  long uid() {
     return cluster.selfUniqueAddress().longUid();
   }
 
   /** The advertised host and port. */
-  public String address() {
+  String address() {
     return cluster.selfAddress().host().get() + ":" + cluster.selfAddress().port().get();
   }
 
-  /** The incarnations in this one's cluster; none before it has joined. */
-  public Set<Long> members() {
-    return all().map(AkkaCluster::idOf).collect(toSet());
+  /** The uids in this one's cluster; none before it has joined. */
+  Set<Long> members() {
+    return all().map(AkkaCluster::uidOf).collect(toSet());
   }
 
-  public boolean isUp() {
+  boolean isUp() {
     return !isOver() && cluster.selfMember().status().equals(MemberStatus.up());
   }
 
-  public boolean isOver() {
+  boolean isOver() {
     return cluster.isTerminated();
   }
 
   /** Starts a cluster of one. */
-  public void found() {
+  void startAlone() {
     cluster.join(cluster.selfAddress());
   }
 
   /** Keeps asking these members, by host and port, until one answers. */
-  public void join(List<String> addresses) {
+  void join(List<String> addresses) {
     cluster.joinSeedNodes(
         addresses.stream()
             .map(address -> AddressFromURIString.parse("akka://" + system.name() + "@" + address))
             .toList());
   }
 
-  public void down(Set<Long> incarnations) {
+  void down(Set<Long> uids) {
     all()
-        .filter(member -> incarnations.contains(idOf(member)))
+        .filter(member -> uids.contains(uidOf(member)))
         .filter(
             member ->
                 !Set.of(MemberStatus.down(), MemberStatus.exiting()).contains(member.status()))
@@ -139,12 +132,12 @@ public final class AkkaCluster implements AutoCloseable {
   }
 
   /** Has the mailbox started, wherever it belongs. */
-  public void wake(long mailboxId) {
+  void wake(long mailboxId) {
     entities.tell(mailboxId);
   }
 
   /** Hands each mailbox over when its calls have finished, and then leaves the cluster. */
-  public CompletableFuture<?> leave() {
+  CompletableFuture<?> leave() {
     return CoordinatedShutdown.get(system)
         .runAll(CoordinatedShutdown.clusterLeavingReason())
         .toCompletableFuture();
@@ -154,40 +147,28 @@ public final class AkkaCluster implements AutoCloseable {
    * Stops at once. Termination keeps the port and the mailboxes until remoting has shut down, which
    * may never happen on a node that its peers have quarantined; so it is then forced.
    */
-  @Override
-  public void close() {
-    system.terminate();
-    if (!terminates()) {
+  void close() {
+    if (!ActorSystems.stop(system, STOP_SECONDS)) {
       ExtendedActorSystem classic = (ExtendedActorSystem) system.classicSystem();
       classic.stop(classic.systemGuardian());
-      terminates();
+      ActorSystems.stop(system, STOP_SECONDS);
     }
-  }
-
-  private boolean terminates() {
-    return system
-        .getWhenTerminated()
-        .thenApply(done -> true)
-        .toCompletableFuture()
-        .completeOnTimeout(false, STOP_SECONDS, TimeUnit.SECONDS)
-        .join();
   }
 
   private Stream<Member> all() {
     return StreamSupport.stream(cluster.state().getMembers().spliterator(), false);
   }
 
-  private static Config config(Recipe recipe) {
-    ClusterSettings settings = recipe.settings();
+  private static Config config(ClusterSettings settings, Workload workload) {
     Map<String, Object> values = new HashMap<>();
     values.put("remote.artery.transport", settings.keyFile().isPresent() ? "tls-tcp" : "tcp");
     values.put("remote.artery.canonical.hostname", settings.host());
     values.put("remote.artery.canonical.port", settings.port());
     values.put("remote.artery.bind.hostname", settings.bindHost());
     values.put("remote.artery.bind.port", settings.bindPort());
-    values.put("cluster.roles", recipe.triggers().stream().map(EvenAllocation::role).toList());
+    values.put("cluster.roles", workload.triggers().stream().map(EvenAllocation::role).toList());
     // Sharding stops a mailbox by force 5 s before either runs out.
-    Duration limit = recipe.handOff().plusSeconds(10);
+    Duration limit = workload.handOff().plusSeconds(10);
     values.put("cluster.sharding.handoff-timeout", limit);
     values.put("coordinated-shutdown.phases.cluster-sharding-shutdown-region.timeout", limit);
     return ConfigFactory.parseMap(values)

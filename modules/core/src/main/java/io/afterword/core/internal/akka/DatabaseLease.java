@@ -16,9 +16,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
- * The split-brain resolver's lease. Taking it strikes the other side off the roll, which is why
- * that side cannot take it, however late it asks; so there is nothing to renew or give back. Akka
- * creates it by name.
+ * The split-brain resolver's lease. Taking it expels the other side, which is why that side cannot
+ * take it, however late it asks; so there is nothing to renew or give back. Akka creates it by
+ * name.
  */
 public final class DatabaseLease extends Lease {
   private static final int PATIENCE_SECONDS = 5;
@@ -51,9 +51,9 @@ public final class DatabaseLease extends Lease {
     AkkaCluster.Arbiter arbiter = system.settings().setup().get(Source.class).orElseThrow().arbiter;
     Cluster cluster = Cluster.get(system);
     Set<Long> unreachable =
-        cluster.state().getUnreachable().stream().map(AkkaCluster::idOf).collect(toSet());
+        cluster.state().getUnreachable().stream().map(AkkaCluster::uidOf).collect(toSet());
     return CompletableFuture.supplyAsync(
-            () -> held = arbiter.prevail(cluster.selfUniqueAddress().longUid(), unreachable),
+            () -> held = arbiter.survives(cluster.selfUniqueAddress().longUid(), unreachable),
             task -> Threads.named("lease").newThread(task).start())
         .completeOnTimeout(false, PATIENCE_SECONDS, TimeUnit.SECONDS);
   }

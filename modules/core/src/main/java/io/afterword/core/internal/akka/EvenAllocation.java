@@ -12,7 +12,7 @@ import akka.cluster.MemberStatus;
 import akka.cluster.sharding.ShardCoordinator;
 import akka.dispatch.Futures;
 import akka.pattern.Patterns;
-import io.afterword.core.internal.cluster.Spread;
+import io.afterword.core.internal.cluster.MailboxAllocation;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +25,10 @@ import scala.concurrent.Future;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.jdk.javaapi.FutureConverters;
 
-/** Has sharding follow a {@code Spread}. A shard is one mailbox, and a role is one trigger. */
+/**
+ * Has sharding follow a {@code MailboxAllocation}. A shard is one mailbox, and a role is one
+ * trigger.
+ */
 final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrategy {
   private static final String ROLE = "trigger-";
   private static final Duration PATIENCE = Duration.ofSeconds(1);
@@ -43,7 +46,7 @@ final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrat
   @Override
   public Future<ActorRef> allocateShard(
       ActorRef requester, String shard, Map<ActorRef, IndexedSeq<String>> regions) {
-    return Futures.successful(spread(regions).home(Long.parseLong(shard)));
+    return Futures.successful(allocation(regions).nodeFor(Long.parseLong(shard)));
   }
 
   /**
@@ -54,7 +57,7 @@ final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrat
   public Future<Set<String>> rebalance(
       Map<ActorRef, IndexedSeq<String>> regions, Set<String> moving) {
     Set<Long> mailboxIds =
-        spread(regions).misplaced(moving.stream().map(Long::valueOf).collect(toSet()));
+        allocation(regions).misplaced(moving.stream().map(Long::valueOf).collect(toSet()));
     if (mailboxIds.isEmpty()
         || !regions.keySet().stream().map(this::address).allMatch(roles()::containsKey)) {
       return Futures.successful(Set.of());
@@ -81,14 +84,14 @@ final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrat
     return roles;
   }
 
-  private Spread<ActorRef> spread(Map<ActorRef, IndexedSeq<String>> regions) {
+  private MailboxAllocation<ActorRef> allocation(Map<ActorRef, IndexedSeq<String>> regions) {
     Map<Address, Set<String>> roles = roles();
     Map<ActorRef, List<Long>> mailboxIds = new TreeMap<>();
     regions.forEach(
         (region, shards) ->
             mailboxIds.put(
                 region, CollectionConverters.asJava(shards).stream().map(Long::valueOf).toList()));
-    return new Spread<>(
+    return new MailboxAllocation<>(
         mailboxIds,
         (region, trigger) -> roles.getOrDefault(address(region), Set.of()).contains(role(trigger)));
   }

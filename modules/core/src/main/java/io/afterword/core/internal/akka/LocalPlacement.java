@@ -11,6 +11,8 @@ import java.util.List;
 
 /** Runs every mailbox in this JVM, with no port open. */
 public final class LocalPlacement implements Placement {
+  private static final int STOP_SECONDS = 30;
+
   private final ActorSystem<SpawnProtocol.Command> system;
   private volatile boolean closed;
 
@@ -51,6 +53,6 @@ public final class LocalPlacement implements Placement {
   @Override
   public void close() {
     closed = true;
-    ActorSystems.stop(system);
+    ActorSystems.stop(system, STOP_SECONDS);
   }
 }

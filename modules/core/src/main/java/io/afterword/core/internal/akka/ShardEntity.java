@@ -49,7 +49,7 @@ final class ShardEntity extends AbstractBehavior<ShardEntity.Command> {
     return newReceiveBuilder()
         .onMessage(Wake.class, wake -> wake())
         .onMessage(HandOff.class, handOff -> handOff())
-        .onSignal(Terminated.class, terminated -> vacated())
+        .onSignal(Terminated.class, terminated -> activationEnded())
         .build();
   }
 
@@ -72,11 +72,11 @@ final class ShardEntity extends AbstractBehavior<ShardEntity.Command> {
       return Behaviors.stopped();
     }
     moving = true;
-    activation.tell(new Activation.Rung(new MailboxHandle.Retire()));
+    activation.tell(new Activation.Signalled(new MailboxHandle.Retire()));
     return this;
   }
 
-  private Behavior<Command> vacated() {
+  private Behavior<Command> activationEnded() {
     activation = null;
     return moving ? Behaviors.stopped() : this;
   }

@@ -17,7 +17,7 @@ import java.util.stream.IntStream;
  * and uses a new one only after it has written its claim and then read the others'. Of two nodes
  * that claim the same unit, at least one therefore sees the other, and holds back.
  */
-final class Shares {
+public final class Shares {
   private static final long VALID_NANOS = NodeStore.LEASE.minusSeconds(1).toNanos();
   private static final long RENEW_NANOS = Duration.ofSeconds(1).toNanos();
 
@@ -25,23 +25,23 @@ final class Shares {
   private static final long TURN_NANOS = Duration.ofSeconds(3).toNanos();
 
   private final ShareStore store;
-  private final List<Stake> stakes;
+  private final List<Part> ownParts;
   private List<Claim> written = List.of();
   private long writtenAt;
 
-  Shares(ShareStore store, List<Share> shares) {
+  public Shares(ShareStore store, List<Share> shares) {
     this.store = store;
-    this.stakes = shares.stream().map(Stake::new).toList();
+    this.ownParts = shares.stream().map(Part::new).toList();
   }
 
   /** A node that takes no part keeps only what its calls are using. */
-  void renew(boolean takingPart) throws SQLException {
+  public void renew(boolean takingPart) throws SQLException {
     long began = System.nanoTime();
     if (written.isEmpty()) {
       store.forgetExpired();
     }
     List<Claim> others = store.others();
-    List<Claim> claims = stakes.stream().map(stake -> stake.claim(others, takingPart)).toList();
+    List<Claim> claims = ownParts.stream().map(part -> part.claim(others, takingPart)).toList();
     List<Claim> current = others;
     if (!claims.equals(written) || began - writtenAt > RENEW_NANOS) {
       // Until the write is known to have happened, the table may hold either claim.
@@ -51,26 +51,26 @@ final class Shares {
       written = claims;
       writtenAt = began;
     }
-    for (Stake stake : stakes) {
-      stake.take(current, writtenAt + VALID_NANOS);
+    for (Part part : ownParts) {
+      part.take(current, writtenAt + VALID_NANOS);
     }
   }
 
   /** Frees everything but the rate that recent calls have used. */
-  void resign() throws SQLException {
+  public void resign() throws SQLException {
     store.write(
-        stakes.stream().map(stake -> stake.claim(List.of(), false)).toList(), Duration.ZERO);
+        ownParts.stream().map(part -> part.claim(List.of(), false)).toList(), Duration.ZERO);
   }
 
   /** This node's part in one limit. */
-  private final class Stake {
+  private final class Part {
     private final Share share;
     private long claimed;
     private long granted;
     private long ticket;
     private long turnBegan = System.nanoTime();
 
-    Stake(Share share) {
+    Part(Share share) {
       this.share = share;
     }
 

@@ -1,6 +1,6 @@
 /**
- * What a cluster keeps in the database: who belongs to it, and who may use how much of each limit.
- * The database has the last word on both, and Akka only moves mailboxes among the members.
+ * The rules among a cluster's nodes: which settings are safe, whom a node trusts, and how mailboxes
+ * and limits are divided. {@code akka.ClusterPlacement} applies them.
  */
 @NullMarked
 package io.afterword.core.internal.cluster;

@@ -3,8 +3,8 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
+import io.afterword.core.internal.akka.ClusterPlacement;
 import io.afterword.core.internal.akka.LocalPlacement;
-import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.Facilities;
@@ -47,7 +47,7 @@ public final class Engine {
   private final Lease lease;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
   private final List<TriggerRuntime> runtimes;
-  private final @Nullable ClusterNode cluster;
+  private final @Nullable ClusterPlacement cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
   private final Rollout rollout;
@@ -107,7 +107,9 @@ public final class Engine {
     }
     ClusterSettings address = settings.cluster();
     cluster =
-        address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
+        address == null
+            ? null
+            : new ClusterPlacement(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat =
         new Heartbeat(
@@ -127,7 +129,7 @@ public final class Engine {
     try {
       engine.rollout.enter();
       if (engine.cluster != null) {
-        engine.cluster.tend();
+        engine.cluster.turn();
       }
       engine.heartbeat.beat();
       engine.startLoops();
@@ -263,9 +265,9 @@ public final class Engine {
         .join();
   }
 
-  private ClusterNode.Workload workload() {
-    return new ClusterNode.Workload(
-        runtimes.stream().map(runtime -> runtime.bound().definition().declaration()).toList(),
+  private ClusterPlacement.Workload workload() {
+    return new ClusterPlacement.Workload(
+        runtimes.stream().map(TriggerRuntime::id).toList(),
         dispatchers.values().stream().flatMap(each -> each.shareLimits().stream()).toList(),
         runtimes.stream()
             .map(runtime -> runtime.bound().settings().timeout())
@@ -274,9 +276,9 @@ public final class Engine {
 
   private void startLoops() {
     if (cluster != null) {
-      threads.loop("cluster", cluster::tend);
+      threads.loop("cluster", cluster::turn);
     }
-    threads.loop("rollout", rollout::tend);
+    threads.loop("rollout", rollout::turn);
     threads.loop("heartbeat", heartbeat::beat);
     threads.loop("poll", Kind.ENGINE, new Poller(facilities, runtimes)::poll);
     threads.loop("drift-watch", driftWatch::check);

@@ -1,7 +1,6 @@
 package io.afterword.core.internal.engine;
 
 import io.afterword.core.ClusterSettings;
-import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.store.NodeStore;
@@ -17,6 +16,9 @@ final class Lease {
   private static final long FRESH_NANOS = NodeStore.LEASE.minusSeconds(1).toNanos();
   private static final int MAX_HOST = 48;
 
+  /** The owner group of every clustered node. */
+  private static final String CLUSTER = "cluster";
+
   private final MailboxGroup.Identity identity;
   private volatile long renewedAt = System.nanoTime() - FRESH_NANOS;
   private volatile String failure = "no heartbeat has completed";
@@ -29,8 +31,7 @@ final class Lease {
             + (cluster == null || cluster.port() == 0 ? "" : ":" + cluster.port())
             + "-"
             + UUID.randomUUID().toString().substring(0, 8);
-    this.identity =
-        new MailboxGroup.Identity(node, cluster == null ? node : ClusterNode.OWNER_GROUP);
+    this.identity = new MailboxGroup.Identity(node, cluster == null ? node : CLUSTER);
   }
 
   MailboxGroup.Identity identity() {

@@ -81,7 +81,7 @@ final class Rollout {
         .direct(
             session -> {
               stores.nodes().beat(session, identity.node(), identity.ownerGroup());
-              return counter(session, Duration.ZERO);
+              return currentEntries(session, Duration.ZERO);
             });
   }
 
@@ -90,7 +90,7 @@ final class Rollout {
     settle(settings.installTimeout());
   }
 
-  Duration tend() throws SQLException {
+  Duration turn() throws SQLException {
     List<Seen> seen =
         runtimes.stream()
             .map(each -> new Seen(each.revision(), declaration(each), each.drift().isPresent()))
@@ -103,7 +103,7 @@ final class Rollout {
 
   /** Whether nothing is left to watch. A table that is busy does not hold up the others. */
   private synchronized boolean settle(Duration patience) throws SQLException {
-    List<Entry> entries = stores.database().direct(session -> counter(session, ABSENCE));
+    List<Entry> entries = stores.database().direct(session -> currentEntries(session, ABSENCE));
     Map<Integer, Installed> installed = stores.database().direct(stores.triggers()::installed);
     boolean settled = entries.stream().allMatch(Entry::alive);
     SQLException failure = null;
@@ -178,7 +178,7 @@ final class Rollout {
   }
 
   /** The entries that count, once ours are among them and those absent for so long are removed. */
-  private List<Entry> counter(Session session, Duration absence) throws SQLException {
+  private List<Entry> currentEntries(Session session, Duration absence) throws SQLException {
     List<Entry> stored = stores.versions().all(session);
     List<Entry> counted = new ArrayList<>();
     for (TriggerRuntime runtime : runtimes) {

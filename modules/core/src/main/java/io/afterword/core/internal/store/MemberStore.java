@@ -8,16 +8,19 @@ import java.util.function.Predicate;
 
 /**
  * Who is in the cluster. Every change is made under the lease, by a node that is itself on the
- * roll, so the members that have joined are always of one cluster.
+ * list, so the members that have joined are always of one cluster.
  */
 public final class MemberStore {
   private final Stores stores;
   private final String node;
   private final String alive;
 
-  /** A node on the roll. It is alive while its heartbeat reaches the database. */
-  public record Member(
-      String node, long incarnation, String address, boolean joined, boolean alive) {
+  /**
+   * A listed node. It is alive while its heartbeat reaches the database.
+   *
+   * @param uid that of its actor system, so it is new each time that the node rejoins
+   */
+  public record Member(String node, long uid, String address, boolean joined, boolean alive) {
     public boolean isSeed() {
       return joined && alive;
     }
@@ -37,44 +40,41 @@ public final class MemberStore {
     return stores.database().direct(this::read);
   }
 
-  /** Enters an incarnation of this node as one that has yet to join. */
-  public void enrol(long incarnation, String address) throws SQLException {
+  /** Lists this node, under a new uid, as one that has yet to join. */
+  public void register(long uid, String address) throws SQLException {
     underLease(
         session ->
             session.update(
-                "REPLACE INTO afterword_member VALUES (?, ?, ?, FALSE)",
-                node,
-                incarnation,
-                address));
+                "REPLACE INTO afterword_member VALUES (?, ?, ?, FALSE)", node, uid, address));
   }
 
   /** Makes this node the first member, unless a live one has joined. */
-  public boolean found(long incarnation) throws SQLException {
+  public boolean becomeFirst(long uid) throws SQLException {
     return change(
-        incarnation,
+        uid,
         (session, members) -> {
           if (members.stream().anyMatch(Member::isSeed)) {
             return false;
           }
-          strike(session, members, Member::joined);
+          expel(session, members, Member::joined);
           return markJoined(session);
         });
   }
 
   /** Notes that this node has joined, provided that a member of its cluster is still one. */
-  public boolean admit(long incarnation, Predicate<Member> inItsCluster) throws SQLException {
+  public boolean admit(long uid, Predicate<Member> inItsCluster) throws SQLException {
     return change(
-        incarnation,
+        uid,
         (session, members) ->
             members.stream().filter(Member::joined).anyMatch(inItsCluster) && markJoined(session));
   }
 
-  /** Strikes members off; false if this incarnation has itself been struck off. */
-  public boolean strike(long incarnation, Predicate<Member> which) throws SQLException {
+  /** Removes other members; false if this uid has itself been expelled. */
+  public boolean expel(long uid, Predicate<Member> which) throws SQLException {
     return change(
-        incarnation,
+        uid,
         (session, members) -> {
-          strike(session, members, which.and(member -> member.incarnation() != incarnation));
+          expel(session, members, which.and(member -> member.uid() != uid));
           return true;
         });
   }
@@ -99,11 +99,11 @@ public final class MemberStore {
                 row.getBoolean(5)));
   }
 
-  private boolean change(long incarnation, Change change) throws SQLException {
+  private boolean change(long uid, Change change) throws SQLException {
     return underLease(
         session -> {
           List<Member> members = read(session);
-          return members.stream().anyMatch(member -> member.incarnation() == incarnation)
+          return members.stream().anyMatch(member -> member.uid() == uid)
               && change.make(session, members);
         });
   }
@@ -127,7 +127,7 @@ public final class MemberStore {
     return true;
   }
 
-  private static void strike(Session session, List<Member> members, Predicate<Member> which)
+  private static void expel(Session session, List<Member> members, Predicate<Member> which)
       throws SQLException {
     for (Member member : members.stream().filter(which).toList()) {
       remove(session, member.node());

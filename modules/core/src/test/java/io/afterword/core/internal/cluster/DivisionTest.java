@@ -56,20 +56,21 @@ class DivisionTest {
             .all()
             .forEach(mailboxId -> mailboxIds.get(random.nextInt(nodes)).add(mailboxId));
       }
-      Spread<Integer> spread =
-          new Spread<>(mailboxIds, (node, trigger) -> handlers.contains(List.of(node, trigger)));
+      MailboxAllocation<Integer> allocation =
+          new MailboxAllocation<>(
+              mailboxIds, (node, trigger) -> handlers.contains(List.of(node, trigger)));
 
-      Set<Long> moving = spread.misplaced(Set.of());
-      assertThat(spread.misplaced(moving)).isEmpty();
+      Set<Long> moving = allocation.misplaced(Set.of());
+      assertThat(allocation.misplaced(moving)).isEmpty();
       mailboxIds.values().forEach(own -> own.removeAll(moving));
-      moving.forEach(mailboxId -> mailboxIds.get(spread.home(mailboxId)).add(mailboxId));
+      moving.forEach(mailboxId -> mailboxIds.get(allocation.nodeFor(mailboxId)).add(mailboxId));
 
-      assertThat(spread.misplaced(Set.of())).isEmpty();
+      assertThat(allocation.misplaced(Set.of())).isEmpty();
       for (int trigger = 1; trigger <= 3; trigger++) {
         IntSummaryStatistics able = new IntSummaryStatistics();
         for (int node = 0; node < nodes; node++) {
           int count = count(mailboxIds.get(node), trigger);
-          if (spread.canRun().test(node, trigger)) {
+          if (allocation.canRun().test(node, trigger)) {
             able.accept(count);
           } else {
             assertThat(count).isZero();
@@ -82,6 +83,8 @@ class DivisionTest {
 
   private static int count(List<Long> mailboxIds, int trigger) {
     return (int)
-        mailboxIds.stream().filter(mailboxId -> Spread.triggerOf(mailboxId) == trigger).count();
+        mailboxIds.stream()
+            .filter(mailboxId -> MailboxAllocation.triggerOf(mailboxId) == trigger)
+            .count();
   }
 }

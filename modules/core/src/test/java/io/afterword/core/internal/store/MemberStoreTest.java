@@ -18,11 +18,11 @@ import org.junit.jupiter.api.Test;
 class MemberStoreTest extends EngineCase {
   private static final int NODES = 6;
 
-  private final List<MemberStore> rolls = new ArrayList<>();
+  private final List<MemberStore> nodes = new ArrayList<>();
   private final ExecutorService threads = Executors.newFixedThreadPool(NODES);
 
   private interface Move {
-    boolean make(MemberStore roll, int node) throws SQLException;
+    boolean make(MemberStore store, int node) throws SQLException;
   }
 
   @BeforeEach
@@ -33,7 +33,7 @@ class MemberStoreTest extends EngineCase {
     timeless.dataSource().setConnectionInitSql("SET timestamp = 1000");
     Stores stores = Stores.of(Database.open(timeless.dataSource(), NODES));
     for (int node = 0; node < NODES; node++) {
-      rolls.add(new MemberStore(stores, "node" + node));
+      nodes.add(new MemberStore(stores, "node" + node));
       db.execute(
           "INSERT INTO afterword_node (id, crew, seen_at) VALUES (?, 'cluster', 1000e6)",
           "node" + node);
@@ -41,34 +41,34 @@ class MemberStoreTest extends EngineCase {
   }
 
   @Test
-  void oneOfManyNodesFoundsTheClusterAndOneOfManySidesPrevails() throws Exception {
+  void oneOfManyNodesFoundsTheClusterAndOneOfManySidesSurvives() throws Exception {
     for (int round = 0; round < 10; round++) {
       for (int node = 0; node < NODES; node++) {
-        rolls.get(node).enrol(node, "127.0.0.1:" + node);
+        nodes.get(node).register(node, "127.0.0.1:" + node);
       }
-      assertThat(winners(MemberStore::found)).isOne();
-      assertThat(winners((roll, node) -> roll.admit(node, member -> true))).isEqualTo(NODES);
-      assertThat(winners((roll, node) -> roll.strike(node, member -> true))).isOne();
-      assertThat(rolls.get(0).read()).hasSize(1);
+      assertThat(winners(MemberStore::becomeFirst)).isOne();
+      assertThat(winners((store, node) -> store.admit(node, member -> true))).isEqualTo(NODES);
+      assertThat(winners((store, node) -> store.expel(node, member -> true))).isOne();
+      assertThat(nodes.get(0).read()).hasSize(1);
     }
   }
 
   @Test
-  void aNewClusterStrikesOffTheSilentOneAndAdmitsNobodyWhoJoinedThat() throws Exception {
+  void aNewClusterExpelsTheSilentOneAndAdmitsNobodyWhoJoinedThat() throws Exception {
     for (int node = 0; node < 3; node++) {
-      rolls.get(node).enrol(node, "127.0.0.1:" + node);
+      nodes.get(node).register(node, "127.0.0.1:" + node);
     }
-    assertThat(rolls.get(0).found(0)).isTrue();
+    assertThat(nodes.get(0).becomeFirst(0)).isTrue();
     db.execute("UPDATE afterword_node SET seen_at = 0 WHERE id = 'node0'");
 
-    assertThat(rolls.get(1).found(1)).isTrue();
-    assertThat(rolls.get(0).strike(0, member -> true)).isFalse();
-    assertThat(rolls.get(2).admit(2, member -> member.incarnation() != 1)).isFalse();
+    assertThat(nodes.get(1).becomeFirst(1)).isTrue();
+    assertThat(nodes.get(0).expel(0, member -> true)).isFalse();
+    assertThat(nodes.get(2).admit(2, member -> member.uid() != 1)).isFalse();
   }
 
   private int winners(Move move) throws Exception {
     List<Callable<Boolean>> moves = new ArrayList<>();
-    rolls.forEach(roll -> moves.add(() -> move.make(roll, rolls.indexOf(roll))));
+    nodes.forEach(store -> moves.add(() -> move.make(store, nodes.indexOf(store))));
     int winners = 0;
     for (Future<Boolean> won : threads.invokeAll(moves)) {
       winners += won.get() ? 1 : 0;

@@ -1,6 +1,5 @@
-package io.afterword.core.internal.cluster;
+package io.afterword.core.internal.akka;
 
-import io.afterword.core.internal.akka.AkkaCluster;
 import io.afterword.core.internal.store.MemberStore;
 import io.afterword.core.internal.store.MemberStore.Member;
 import io.afterword.core.internal.store.NodeStore;
@@ -14,15 +13,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings one incarnation into the cluster, and keeps Akka's members in step with the stored list.
+ * Brings one actor system into the cluster, and keeps Akka's members in step with the stored list.
  */
 final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final long FRESH_NANOS = Duration.ofSeconds(3).toNanos();
 
-  private final MemberStore roll;
-  private final AkkaCluster self;
-  private boolean enrolled;
+  private final MemberStore store;
+  private final AkkaCluster cluster;
+  private boolean registered;
   private volatile List<String> seeds = List.of();
   private volatile boolean joined;
   private volatile long confirmedAt = System.nanoTime() - FRESH_NANOS;
@@ -30,47 +29,46 @@ final class Membership {
   /** Since when this node has had the database without a break. */
   private long steadySince;
 
-  Membership(MemberStore roll, AkkaCluster self) {
-    this.roll = roll;
-    this.self = self;
+  Membership(MemberStore store, AkkaCluster cluster) {
+    this.store = store;
+    this.cluster = cluster;
   }
 
-  AkkaCluster incarnation() {
-    return self;
+  AkkaCluster cluster() {
+    return cluster;
   }
 
-  /** Whether the roll has lately listed this node. One that was suspended must ask again. */
+  /** Whether the database has lately listed this node. One that was suspended must ask again. */
   boolean isConfirmed() {
     return joined && System.nanoTime() - confirmedAt < FRESH_NANOS;
   }
 
   Optional<String> problem() {
-    if (joined && self.isUp()) {
+    if (joined && cluster.isUp()) {
       return Optional.empty();
     }
     List<String> others = seeds;
     String reason =
-        others.contains(self.address())
-            ? "; another node has its address, " + self.address()
+        others.contains(cluster.address())
+            ? "; another node has its address, " + cluster.address()
             : others.isEmpty()
                 ? ""
                 : "; it and %s must reach each other and have the same key".formatted(others);
     return Optional.of("this node has not joined the cluster" + reason);
   }
 
-  /** Takes one step; false if this incarnation is no longer wanted. */
-  boolean tend() throws SQLException {
-    if (!enrolled) {
-      roll.enrol(self.id(), self.address());
-      enrolled = true;
+  /** Takes one step; false if this actor system is no longer wanted. */
+  boolean step() throws SQLException {
+    if (!registered) {
+      store.register(cluster.uid(), cluster.address());
+      registered = true;
     }
     long began = System.nanoTime();
-    // Read first: a node is on the roll before Akka knows of it.
-    Set<Long> known = self.members();
-    List<Member> members = roll.read();
-    Member me =
-        members.stream().filter(each -> each.incarnation() == self.id()).findAny().orElse(null);
-    if (me == null || self.isOver()) {
+    // Read first: a node is listed before Akka knows of it.
+    Set<Long> known = cluster.members();
+    List<Member> members = store.read();
+    Member me = members.stream().filter(each -> each.uid() == cluster.uid()).findAny().orElse(null);
+    if (me == null || cluster.isOver()) {
       joined = false;
       return false;
     }
@@ -85,37 +83,38 @@ final class Membership {
       LOG.info("Joined the cluster as {}", me.node());
       joined = true;
       if (known.isEmpty()) {
-        self.found();
+        cluster.startAlone();
       }
     }
-    police(known, members);
+    expelSilent(known, members);
     return true;
   }
 
   private boolean join(Set<Long> known, List<Member> live) throws SQLException {
     if (live.isEmpty()) {
-      return !roll.found(self.id()) || tend();
+      return !store.becomeFirst(cluster.uid()) || step();
     } else if (!known.isEmpty()) {
-      return roll.admit(self.id(), member -> known.contains(member.incarnation())) && tend();
+      return store.admit(cluster.uid(), member -> known.contains(member.uid())) && step();
     }
     List<String> addresses = live.stream().map(Member::address).toList();
     if (!addresses.equals(seeds)) {
       seeds = addresses;
-      // Its own address is that of an earlier life, which will soon be found dead.
-      self.join(addresses.stream().filter(address -> !address.equals(self.address())).toList());
+      // Its own address is that of an earlier start, which will soon be found dead.
+      cluster.join(
+          addresses.stream().filter(address -> !address.equals(cluster.address())).toList());
     }
     return true;
   }
 
   /** After an outage of the database itself, the others get time to come back. */
-  private void police(Set<Long> known, List<Member> members) throws SQLException {
+  private void expelSilent(Set<Long> known, List<Member> members) throws SQLException {
     List<String> silent = members.stream().filter(each -> !each.alive()).map(Member::node).toList();
     if (!silent.isEmpty() && System.nanoTime() - steadySince > NodeStore.LEASE.toNanos()) {
       LOG.warn("Taking over from {}: no heartbeat has reached the database", silent);
-      roll.strike(self.id(), member -> !member.alive());
+      store.expel(cluster.uid(), member -> !member.alive());
     }
-    Set<Long> struck = new HashSet<>(known);
-    members.forEach(member -> struck.remove(member.incarnation()));
-    self.down(struck);
+    Set<Long> expelled = new HashSet<>(known);
+    members.forEach(member -> expelled.remove(member.uid()));
+    cluster.down(expelled);
   }
 }

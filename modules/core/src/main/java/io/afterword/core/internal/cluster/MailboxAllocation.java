@@ -18,13 +18,13 @@ import java.util.function.BiPredicate;
  * @param mailboxIds what each node has now
  * @param canRun whether a node has a trigger's handler
  */
-public record Spread<N>(Map<N, List<Long>> mailboxIds, BiPredicate<N, Integer> canRun) {
-  static int triggerOf(long mailboxId) {
+public record MailboxAllocation<N>(Map<N, List<Long>> mailboxIds, BiPredicate<N, Integer> canRun) {
+  public static int triggerOf(long mailboxId) {
     return (int) (mailboxId / MailboxIds.MAX_COUNT);
   }
 
   /** Where a mailbox goes. If no node can run it, it waits unstarted on any. */
-  public N home(long mailboxId) {
+  public N nodeFor(long mailboxId) {
     int trigger = triggerOf(mailboxId);
     return mailboxIds.keySet().stream()
         .min(
@@ -39,7 +39,10 @@ public record Spread<N>(Map<N, List<Long>> mailboxIds, BiPredicate<N, Integer> c
    */
   public Set<Long> misplaced(Set<Long> moving) {
     Set<Integer> triggers =
-        mailboxIds.values().stream().flatMap(List::stream).map(Spread::triggerOf).collect(toSet());
+        mailboxIds.values().stream()
+            .flatMap(List::stream)
+            .map(MailboxAllocation::triggerOf)
+            .collect(toSet());
     moving.forEach(mailboxId -> triggers.remove(triggerOf(mailboxId)));
     Set<Long> misplaced = new HashSet<>();
     triggers.forEach(trigger -> misplaced.addAll(misplaced(trigger)));

@@ -1,13 +1,13 @@
-package io.afterword.core.internal.cluster;
+package io.afterword.core.internal.akka;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
-import io.afterword.core.internal.akka.AkkaCluster;
+import io.afterword.core.internal.cluster.MailboxAllocation;
+import io.afterword.core.internal.cluster.Shares;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.limit.Share;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.Placement;
-import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.HandlerStore;
 import io.afterword.core.internal.store.MemberStore;
@@ -27,19 +27,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs this node's part of the cluster's mailboxes, and rejoins whenever it has been downed. */
-public final class ClusterNode implements Placement {
-  /** The owner group of every clustered node. */
-  public static final String OWNER_GROUP = "cluster";
-
-  private static final Logger LOG = LoggerFactory.getLogger(ClusterNode.class);
+public final class ClusterPlacement implements Placement {
+  private static final Logger LOG = LoggerFactory.getLogger(ClusterPlacement.class);
   private static final Duration INTERVAL = Duration.ofMillis(250);
 
   private final Stores stores;
   private final MailboxGroup.Identity identity;
-  private final MemberStore roll;
+  private final MemberStore members;
   private final HandlerStore handlers;
   private final Shares shares;
-  private final AkkaCluster.Recipe recipe;
+  private final ClusterSettings settings;
+  private final Workload workload;
   private final Map<Integer, MailboxGroup> mailboxGroups = new ConcurrentHashMap<>();
   private volatile Membership membership;
   private volatile boolean leaving;
@@ -49,32 +47,26 @@ public final class ClusterNode implements Placement {
    *
    * @param handOff how long a mailbox that is to move may take to finish its calls
    */
-  public record Workload(List<Declaration> triggers, List<Share> shares, Duration handOff) {}
+  public record Workload(List<Integer> triggers, List<Share> shares, Duration handOff) {}
 
-  public ClusterNode(
+  public ClusterPlacement(
       ClusterSettings settings, Stores stores, MailboxGroup.Identity identity, Workload workload) {
+    this.settings = settings;
+    this.workload = workload;
     this.stores = stores;
     this.identity = identity;
-    this.roll = new MemberStore(stores, identity.node());
+    this.members = new MemberStore(stores, identity.node());
     this.handlers = new HandlerStore(stores.dialect(), identity.ownerGroup());
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
-    this.recipe =
-        new AkkaCluster.Recipe(
-            settings,
-            stores.database(),
-            workload.triggers().stream().map(trigger -> trigger.mailboxIds().trigger()).toList(),
-            workload.handOff(),
-            this::prevail,
-            this::mailboxGroupOf);
-    this.membership = new Membership(roll, incarnate(recipe));
+    this.membership = newMembership();
   }
 
   /** One turn of the cluster's loop. Shares come last, so a node that was replaced gets none. */
-  public Duration tend() throws SQLException {
+  public Duration turn() throws SQLException {
     if (!membership.isConfirmed()) {
       direct(session -> stores.nodes().beat(session, identity.node(), identity.ownerGroup()));
     }
-    if (!membership.tend() && !leaving) {
+    if (!membership.step() && !leaving) {
       rejoin();
     }
     shares.renew(membership.isConfirmed() && !leaving);
@@ -91,9 +83,9 @@ public final class ClusterNode implements Placement {
   public void ensure(MailboxGroup mailboxGroup) {
     MailboxIds mailboxIds = mailboxGroup.definition().mailboxIds();
     mailboxGroups.put(mailboxIds.trigger(), mailboxGroup);
-    AkkaCluster self = membership.incarnation();
-    if (self.isUp()) {
-      mailboxIds.all().forEach(self::wake);
+    AkkaCluster cluster = membership.cluster();
+    if (cluster.isUp()) {
+      mailboxIds.all().forEach(cluster::wake);
     }
   }
 
@@ -114,41 +106,41 @@ public final class ClusterNode implements Placement {
   /** Hands each mailbox over as its calls finish. The future completes when this node has left. */
   public synchronized CompletableFuture<?> leave() {
     leaving = true;
-    AkkaCluster self = membership.incarnation();
-    return self.isUp() && self.members().size() > 1
-        ? self.leave()
+    AkkaCluster cluster = membership.cluster();
+    return cluster.isUp() && cluster.members().size() > 1
+        ? cluster.leave()
         : CompletableFuture.completedFuture(true);
   }
 
-  /** Gives back the place on the roll and the shares, once everything has stopped. */
+  /** Gives back the place among the members and the shares, once everything has stopped. */
   public void resign() throws SQLException {
     shares.resign();
-    roll.leave();
+    members.leave();
   }
 
   @Override
   public synchronized void close() {
     leaving = true;
-    membership.incarnation().close();
+    membership.cluster().close();
   }
 
   private synchronized void rejoin() {
     if (!leaving) {
       LOG.warn(
           "The cluster has gone on without this node, which gives up its mailboxes and rejoins");
-      membership.incarnation().close();
-      membership = new Membership(roll, incarnate(recipe));
+      membership.cluster().close();
+      membership = newMembership();
     }
   }
 
   private Optional<MailboxGroup> mailboxGroupOf(long mailboxId) {
-    return Optional.ofNullable(mailboxGroups.get(Spread.triggerOf(mailboxId)))
+    return Optional.ofNullable(mailboxGroups.get(MailboxAllocation.triggerOf(mailboxId)))
         .filter(mailboxGroup -> membership.isConfirmed());
   }
 
-  private boolean prevail(long incarnation, Set<Long> unreachable) {
+  private boolean survives(long uid, Set<Long> unreachable) {
     try {
-      return roll.strike(incarnation, member -> unreachable.contains(member.incarnation()));
+      return members.expel(uid, member -> unreachable.contains(member.uid()));
     } catch (SQLException e) {
       LOG.warn("The cluster's lease cannot be taken: {}", Texts.describe(e));
       return false;
@@ -165,14 +157,16 @@ public final class ClusterNode implements Placement {
             });
   }
 
-  private static AkkaCluster incarnate(AkkaCluster.Recipe recipe) {
+  private Membership newMembership() {
     try {
-      return new AkkaCluster(recipe);
+      return new Membership(
+          members,
+          new AkkaCluster(
+              settings, stores.database(), workload, this::survives, this::mailboxGroupOf));
     } catch (RuntimeException e) {
       throw new AfterwordException(
           "cluster: cannot listen on %s:%s; it must be a free port at an address of this machine (%s)"
-              .formatted(
-                  recipe.settings().bindHost(), recipe.settings().bindPort(), e.getMessage()),
+              .formatted(settings.bindHost(), settings.bindPort(), e.getMessage()),
           e);
     }
   }
