@@ -8,11 +8,10 @@ import io.afterword.Origin;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.TriggerHandler;
-import io.afterword.core.internal.delivery.Expiry;
-import io.afterword.core.internal.trigger.BoundTrigger;
-import io.afterword.core.internal.util.Micros;
+import io.afterword.core.spi.QueueStorage;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -50,9 +49,12 @@ record Admission(MessageFormat format, Clock clock) {
     if (change.origin() == Origin.LIVE) {
       Long due = change.row().get("due_at", Long.class);
       Long expires = change.row().get("expires_at", Long.class);
-      long now = due == null && expires == null ? 0 : Micros.now(clock);
+      long now =
+          due == null && expires == null
+              ? 0
+              : ChronoUnit.MICROS.between(Instant.EPOCH, clock.instant());
       if (expires != null && now >= expires) {
-        return Expiry.PASSED;
+        return QueueStorage.EXPIRED;
       } else if (due != null && now < due) {
         return Outcome.retryAfter(Duration.of(due - now, ChronoUnit.MICROS)).withSummary("delayed");
       }
@@ -86,7 +88,7 @@ record Admission(MessageFormat format, Clock clock) {
           call.thenApply(
               answer -> {
                 Iterator<Outcome> outcomes =
-                    BoundTrigger.outcomes(answer, admitted.size()).iterator();
+                    QueueStorage.outcomes(answer, admitted.size()).iterator();
                 return refusals.stream().map(refusal -> refusal.orElseGet(outcomes::next)).toList();
               });
       // A time-out cancels the stage that the engine holds, and must reach the handler's.

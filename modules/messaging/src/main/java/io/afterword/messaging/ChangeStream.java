@@ -4,17 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.SqlWork;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.spi.shared.StreamDeclaration;
+import java.sql.Statement;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The definition of a stream. It is immutable: each method with an argument returns a copy. */
 public final class ChangeStream {
   private final String name;
-  final String table;
-  final boolean appendOnly;
+  private final String table;
+  private final boolean appendOnly;
   final boolean existingRows;
-  final List<String> acceptedGaps;
+  private final List<String> acceptedGaps;
   final @Nullable SqlWork task;
   final TriggerSettings settings;
 
@@ -87,7 +88,10 @@ public final class ChangeStream {
     return task(
         connection -> {
           for (String statement : copy) {
-            new Session(connection).execute(statement);
+            try (Statement plain = connection.createStatement()) {
+              plain.setEscapeProcessing(false);
+              plain.execute(statement);
+            }
           }
         });
   }
@@ -96,5 +100,9 @@ public final class ChangeStream {
   public ChangeStream settings(TriggerSettings settings) {
     return new ChangeStream(
         name, table, appendOnly, existingRows, acceptedGaps, task, requireNonNull(settings));
+  }
+
+  StreamDeclaration declaration() {
+    return new StreamDeclaration(name, table, appendOnly, acceptedGaps);
   }
 }

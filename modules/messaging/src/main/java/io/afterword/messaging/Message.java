@@ -4,18 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.Change;
 import io.afterword.Row;
+import io.afterword.core.spi.shared.QueueMessage;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** A message to send. It is immutable: each method with an argument returns a changed copy. */
 public final class Message {
-  static final int MAX_KEY = 190;
-
-  final String body;
-  final @Nullable String orderingKey;
-  final Duration delay;
-  final @Nullable Duration expiry;
-  final int priority;
+  final QueueMessage content;
 
   private Message(
       String body,
@@ -23,20 +18,7 @@ public final class Message {
       Duration delay,
       @Nullable Duration expiry,
       int priority) {
-    if (orderingKey != null && orderingKey.length() > MAX_KEY) {
-      throw new IllegalArgumentException(
-          "An ordering key has at most %s characters, found %s; use a digest of it"
-              .formatted(MAX_KEY, orderingKey.length()));
-    } else if (delay.isNegative() || (expiry != null && expiry.compareTo(delay) <= 0)) {
-      throw new IllegalArgumentException(
-          "Expected a delay of zero or more and an expiry above it, found delay %s and expiry %s"
-              .formatted(delay, expiry));
-    }
-    this.body = body;
-    this.orderingKey = orderingKey;
-    this.delay = delay;
-    this.expiry = expiry;
-    this.priority = priority;
+    content = new QueueMessage(body, orderingKey, delay, expiry, priority);
   }
 
   /** A message of text, JSON or XML. */
@@ -51,21 +33,29 @@ public final class Message {
 
   /** A subscriber gets the messages of one key one at a time, in the order of sending. */
   public Message orderingKey(String key) {
-    return new Message(body, requireNonNull(key), delay, expiry, priority);
+    return new Message(
+        content.body(), requireNonNull(key), content.delay(), content.expiry(), content.priority());
   }
 
   /** No subscriber gets the message sooner than this after it is sent. */
   public Message delay(Duration delay) {
-    return new Message(body, orderingKey, delay, expiry, priority);
+    return new Message(
+        content.body(), content.orderingKey(), delay, content.expiry(), content.priority());
   }
 
   /** No subscriber is called with the message later than this after it is sent. */
   public Message expiry(Duration expiry) {
-    return new Message(body, orderingKey, delay, requireNonNull(expiry), priority);
+    return new Message(
+        content.body(),
+        content.orderingKey(),
+        content.delay(),
+        requireNonNull(expiry),
+        content.priority());
   }
 
   /** Higher values go first; 0 by default. */
   public Message priority(int priority) {
-    return new Message(body, orderingKey, delay, expiry, priority);
+    return new Message(
+        content.body(), content.orderingKey(), content.delay(), content.expiry(), priority);
   }
 }

@@ -69,10 +69,6 @@ public final class MessageQueue {
     return queue + "-" + subscriber;
   }
 
-  static String table(String queue) {
-    return "afterword_queue_" + queue;
-  }
-
   private IllegalArgumentException refusal(String problem) {
     return new IllegalArgumentException("queue " + name + ": " + problem);
   }

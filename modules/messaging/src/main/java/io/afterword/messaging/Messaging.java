@@ -2,6 +2,8 @@ package io.afterword.messaging;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.core.Installation;
+import io.afterword.core.spi.MessagingStorage;
 import java.time.Clock;
 import java.util.List;
 import javax.sql.DataSource;
@@ -24,15 +26,14 @@ import javax.sql.DataSource;
  * altered tables. Closing ends it.
  */
 public final class Messaging implements AutoCloseable {
-  private final Housekeeper housekeeper = new Housekeeper();
-  private final Schema schema;
+  private final MessagingStorage storage;
   private final Queues queues;
   private final Streams streams;
 
   private Messaging(DataSource dataSource, Clock clock) {
-    this.schema = new Schema(dataSource);
-    this.queues = new Queues(schema, clock, housekeeper);
-    this.streams = new Streams(schema, housekeeper);
+    this.storage = new MessagingStorage(dataSource);
+    this.queues = new Queues(storage, dataSource, clock);
+    this.streams = new Streams(storage, dataSource);
   }
 
   /** Changes nothing in the database, and starts no thread. */
@@ -66,11 +67,11 @@ public final class Messaging implements AutoCloseable {
     streamNames.forEach(name -> streams.checkDroppable(name, discardPending));
     queueNames.forEach(name -> queues.drop(name, discardPending));
     streamNames.forEach(name -> streams.drop(name, discardPending));
-    schema.remove();
+    storage.remove();
   }
 
   @Override
   public void close() {
-    housekeeper.close();
+    storage.close();
   }
 }

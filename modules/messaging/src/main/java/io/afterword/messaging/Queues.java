@@ -3,34 +3,33 @@ package io.afterword.messaging;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.spi.MessagingStorage;
+import io.afterword.core.spi.QueueStorage;
+import io.afterword.core.spi.shared.QueueMessage;
+import io.afterword.core.spi.shared.StoredQueue;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import javax.sql.DataSource;
 
 /**
  * Named queues with subscribers. Every method but {@code send} is safe to repeat, and throws {@link
  * AfterwordException} if the database fails or the request does not apply.
  */
 public final class Queues {
-  private static final Duration SWEEP_PAUSE = Duration.ofMinutes(1);
-
-  private final Schema schema;
-  private final QueueStore store;
+  private final MessagingStorage storage;
+  private final QueueStorage store;
+  private final DataSource dataSource;
   private final Clock clock;
-  private final Housekeeper housekeeper;
 
-  Queues(Schema schema, Clock clock, Housekeeper housekeeper) {
-    this.schema = schema;
-    this.store = new QueueStore(schema);
+  Queues(MessagingStorage storage, DataSource dataSource, Clock clock) {
+    this.storage = storage;
+    this.store = new QueueStorage(storage);
+    this.dataSource = dataSource;
     this.clock = clock;
-    this.housekeeper = housekeeper;
   }
 
   /**
@@ -39,9 +38,8 @@ public final class Queues {
    * read-only server that has the queue, it is done after the promotion.
    */
   public void create(MessageQueue queue) {
-    if (exists(queue.name()) && schema.isReadOnly()) {
-      housekeeper.afterPromotion(
-          "the definition of queue " + queue.name(), schema, () -> install(queue));
+    if (exists(queue.name())) {
+      storage.whenWritable("the definition of queue " + queue.name(), () -> install(queue));
     } else {
       install(queue);
     }
@@ -49,14 +47,14 @@ public final class Queues {
 
   private void install(MessageQueue queue) {
     String name = queue.name();
-    schema.change("create queue " + name, session -> store.create(session, queue));
+    store.create(name, queue.format.name(), !queue.subscribers.isEmpty());
     if (!queue.subscribers.isEmpty()) {
-      AfterwordBuilder installer = Afterword.builder(schema.dataSource());
-      new Subscriptions(schema, queue, clock).addTo(installer);
+      AfterwordBuilder installer = Afterword.builder(dataSource);
+      new Subscriptions(queue, subscribers(queue.name()), clock).addTo(installer);
       installer.install();
     }
-    noteSubscribers(name);
-    if (require(name).stopped()) {
+    open(name);
+    if (store.require(name).stopped()) {
       stop(name);
     }
   }
@@ -66,14 +64,13 @@ public final class Queues {
    * until {@link Messaging#close}. The queue must have been created.
    */
   public void attach(MessageQueue queue, AfterwordBuilder builder) {
-    require(queue.name());
-    new Subscriptions(schema, queue, clock).addTo(builder);
-    housekeeper.repeat("queue " + queue.name(), SWEEP_PAUSE, () -> sweep(queue));
-    builder.listener(housekeeper);
+    store.require(queue.name());
+    new Subscriptions(queue, subscribers(queue.name()), clock).addTo(builder);
+    store.attach(queue.name(), () -> sweep(queue), builder);
   }
 
   public boolean exists(String queue) {
-    return find(Names.check("queue", queue)).isPresent();
+    return store.find(Names.check("queue", queue)).isPresent();
   }
 
   /**
@@ -88,7 +85,8 @@ public final class Queues {
   /** Sends many messages, in order, with few statements. */
   public void send(Connection connection, String queue, List<Message> messages)
       throws SQLException {
-    store.send(new Session(connection), Names.check("queue", queue), messages, Micros.now(clock));
+    List<QueueMessage> contents = messages.stream().map(message -> message.content).toList();
+    store.send(connection, Names.check("queue", queue), contents, clock.instant());
   }
 
   /** Pauses all subscribers. Messages can still be sent, and wait for {@link #start}. */
@@ -109,18 +107,18 @@ public final class Queues {
    * @param discardPending whether to go ahead although it has messages or dead letters
    */
   public void unsubscribe(String queue, String subscriber, boolean discardPending) {
-    String name = require(Names.check("queue", queue)).name();
+    String name = store.require(Names.check("queue", queue)).name();
     String trigger = MessageQueue.trigger(name, Names.check("subscriber", subscriber));
     List<String> others = new ArrayList<>(subscribers(name).names());
     if (others.remove(trigger)) {
       others.remove(MessageQueue.trigger(name, MessageQueue.CHECKER));
       if (others.isEmpty()) {
-        subscribers(name).checkRemovable(trigger, discardPending);
-        close(name);
+        storage.checkRemovable(trigger, discardPending);
+        store.close(name);
       }
       subscribers(name).uninstall(trigger, discardPending);
     }
-    noteSubscribers(name);
+    open(name);
   }
 
   /**
@@ -130,23 +128,23 @@ public final class Queues {
    */
   public void drop(String queue, boolean discardPending) {
     String name = Names.check("queue", queue);
-    if (find(name).isPresent()) {
+    if (store.find(name).isPresent()) {
       checkDroppable(name, discardPending);
-      housekeeper.cancel("queue " + name);
-      close(name);
+      store.detach(name);
+      store.close(name);
       Followers subscribers = subscribers(name);
       subscribers.names().forEach(trigger -> subscribers.uninstall(trigger, discardPending));
-      schema.change("drop queue " + name, session -> store.drop(session, name));
+      store.drop(name);
     }
   }
 
   /** Every queue, in alphabetical order; none if none was ever created. */
   public List<QueueStatus> list() {
-    return schema.run("list the queues", store::all).stream().map(this::status).toList();
+    return store.all().stream().map(this::status).toList();
   }
 
   public QueueStatus status(String queue) {
-    return status(require(Names.check("queue", queue)));
+    return status(store.require(Names.check("queue", queue)));
   }
 
   /**
@@ -154,10 +152,7 @@ public final class Queues {
    * returns their number. An attached queue is swept every minute.
    */
   public long sweep(MessageQueue queue) {
-    long sentBy = Micros.now(clock) - Micros.of(queue.retention);
-    return schema.run(
-        "sweep queue " + queue.name(),
-        session -> new Sweeper(schema, queue.name()).sweep(session, sentBy));
+    return store.sweep(queue.name(), clock.instant(), queue.retention);
   }
 
   void checkDroppable(String name, boolean discardPending) {
@@ -172,7 +167,7 @@ public final class Queues {
     }
   }
 
-  private QueueStatus status(QueueStore.Entry queue) {
+  private QueueStatus status(StoredQueue queue) {
     Followers subscribers = subscribers(queue.name());
     List<TriggerStatus> statuses =
         subscribers.names().stream().map(name -> subscribers.controls().status(name)).toList();
@@ -180,39 +175,16 @@ public final class Queues {
   }
 
   private Followers setStopped(String queue, boolean stopped) {
-    String name = require(Names.check("queue", queue)).name();
-    schema.change(
-        (stopped ? "stop" : "start") + " queue " + name,
-        session -> store.setStopped(session, name, stopped));
+    String name = store.require(Names.check("queue", queue)).name();
+    store.setStopped(name, stopped);
     return subscribers(name);
   }
 
-  /** Comes before the last hook goes, so that a removal that stops half way swallows no message. */
-  private void close(String name) {
-    schema.change("close queue " + name, session -> store.setSubscribed(session, name, false));
-  }
-
-  private void noteSubscribers(String name) {
-    String checker = MessageQueue.trigger(name, MessageQueue.CHECKER);
-    schema.change(
-        "open queue " + name,
-        session ->
-            store.setSubscribed(
-                session,
-                name,
-                subscribers(name).installed(session).stream()
-                    .anyMatch(trigger -> !trigger.name().equals(checker))));
+  private void open(String name) {
+    store.open(name, MessageQueue.trigger(name, MessageQueue.CHECKER));
   }
 
   private Followers subscribers(String name) {
-    return new Followers(schema, MessageQueue.table(name));
-  }
-
-  private QueueStore.Entry require(String name) {
-    return find(name).orElseThrow(() -> QueueStore.missing(name));
-  }
-
-  private Optional<QueueStore.Entry> find(String name) {
-    return schema.run("look for queue " + name, session -> store.find(session, name));
+    return new Followers(storage, dataSource, store.table(name));
   }
 }

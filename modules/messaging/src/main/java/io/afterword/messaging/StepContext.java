@@ -2,9 +2,9 @@ package io.afterword.messaging;
 
 import io.afterword.Change;
 import io.afterword.Row;
-import io.afterword.core.internal.jdbc.Session;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
@@ -22,32 +22,39 @@ import org.jspecify.annotations.Nullable;
  * made through it fill the audit columns that their table has, unless the step gives them.
  */
 public final class StepContext {
-  private final Session session;
+  private final Connection connection;
   private final Change<?> change;
   private final @Nullable SystemUser user;
 
   StepContext(Connection connection, Change<?> change, @Nullable SystemUser user) {
-    this.session = new Session(connection);
+    this.connection = connection;
     this.change = change;
     this.user = user;
   }
 
   /** For any other SQL. */
   public Connection connection() {
-    return session.connection();
+    return connection;
   }
 
   /** The rows of a query, with values as the driver gives them, but integers as {@code Long}. */
   public List<Row> query(String sql, @Nullable Object... parameters) throws SQLException {
-    return session.query(sql, StepContext::row, parameters);
+    try (PreparedStatement statement = connection.prepareStatement(sql);
+        ResultSet result = bound(statement, parameters).executeQuery()) {
+      List<Row> rows = new ArrayList<>();
+      while (result.next()) {
+        rows.add(row(result));
+      }
+      return rows;
+    }
   }
 
   public void insert(String table, Map<String, ? extends @Nullable Object> values)
       throws SQLException {
     Map<String, @Nullable Object> all = signed(table, values, true);
-    session.update(
-        "INSERT INTO %s (%s) VALUES %s"
-            .formatted(quote(table), each(all, "", ", "), Session.marks(all.size())),
+    execute(
+        "INSERT INTO %s (%s) VALUES (%s?)"
+            .formatted(quote(table), each(all, "", ", "), "?,".repeat(all.size() - 1)),
         all.values().toArray());
   }
 
@@ -65,10 +72,24 @@ public final class StepContext {
     Map<String, @Nullable Object> all = signed(table, values, false);
     List<@Nullable Object> parameters = new ArrayList<>(all.values());
     parameters.addAll(where.values());
-    return session.update(
+    return execute(
         "UPDATE %s SET %s WHERE %s"
             .formatted(quote(table), each(all, " = ?", ", "), each(where, " = ?", " AND ")),
         parameters.toArray());
+  }
+
+  private int execute(String sql, @Nullable Object[] parameters) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      return bound(statement, parameters).executeUpdate();
+    }
+  }
+
+  private static PreparedStatement bound(PreparedStatement statement, @Nullable Object[] parameters)
+      throws SQLException {
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+    return statement;
   }
 
   private Map<String, @Nullable Object> signed(

@@ -7,36 +7,34 @@ import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.jdbc.Loan;
-import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Declaration;
-import io.afterword.messaging.StreamStore.Head;
+import io.afterword.core.spi.MessagingStorage;
+import io.afterword.core.spi.StreamStorage;
+import io.afterword.core.spi.shared.StreamDeclaration;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Change streams, which need MariaDB. Creating and dropping are safe to repeat. Methods throw
  * {@link AfterwordException} if the database fails or the request does not apply.
  */
 public final class Streams {
-  private static final Duration REFIT_PAUSE = Duration.ofSeconds(5);
   private static final Duration TASK_TIMEOUT = Duration.ofHours(1);
   private static final int TASK_BATCH = 10_000;
 
-  private final Schema schema;
-  private final StreamStore store;
-  private final Housekeeper housekeeper;
+  private final MessagingStorage storage;
+  private final StreamStorage store;
+  private final DataSource dataSource;
 
-  Streams(Schema schema, Housekeeper housekeeper) {
-    this.schema = schema;
-    this.store = new StreamStore(schema);
-    this.housekeeper = housekeeper;
+  Streams(MessagingStorage storage, DataSource dataSource) {
+    this.storage = storage;
+    this.store = new StreamStorage(storage);
+    this.dataSource = dataSource;
   }
 
   /**
@@ -45,24 +43,21 @@ public final class Streams {
    * has the stream, it is done after the promotion.
    */
   public void create(ChangeStream stream) {
-    requireMariaDb(stream.name());
-    if (exists(stream.name()) && schema.isReadOnly()) {
-      housekeeper.afterPromotion(
-          "the definition of stream " + stream.name(), schema, () -> install(stream));
+    store.requireAbility(stream.name());
+    if (exists(stream.name())) {
+      storage.whenWritable("the definition of stream " + stream.name(), () -> install(stream));
     } else {
       install(stream);
     }
   }
 
   private void install(ChangeStream stream) {
-    fit(stream);
+    store.install(stream.declaration(), stream.existingRows);
     if (stream.task != null) {
-      AfterwordBuilder installer = Afterword.builder(schema.dataSource());
+      AfterwordBuilder installer = Afterword.builder(dataSource);
       addTask(stream, stream.task, installer);
       installer.install();
-      schema.change(
-          "wake the task of stream " + stream.name(),
-          session -> store.wakeTask(session, stream.name()));
+      store.wakeTask(stream.name());
     }
   }
 
@@ -71,16 +66,14 @@ public final class Streams {
    * its table from now until {@link Messaging#close}. The stream must have been created.
    */
   public void attach(ChangeStream stream, AfterwordBuilder builder) {
-    require(stream.name());
+    store.attach(stream.declaration(), builder);
     if (stream.task != null) {
       addTask(stream, stream.task, builder);
     }
-    housekeeper.repeat("stream " + stream.name(), REFIT_PAUSE, () -> refit(stream));
-    builder.listener(housekeeper);
   }
 
   public boolean exists(String stream) {
-    return find(Names.check("stream", stream)).isPresent();
+    return store.exists(Names.check("stream", stream));
   }
 
   /**
@@ -91,11 +84,7 @@ public final class Streams {
    * @return the number of rows in that table
    */
   public long consume(Connection connection, String stream) throws SQLException {
-    String name = Names.check("stream", stream);
-    requireMariaDb(name);
-    Session session = new Session(connection);
-    session.execute("CALL afterword_consume('" + name + "')");
-    return session.number("SELECT COUNT(*) FROM " + schema.quote(name));
+    return store.consume(connection, Names.check("stream", stream));
   }
 
   /**
@@ -105,23 +94,7 @@ public final class Streams {
    * @return the number of rows that the work saw
    */
   public long consume(String stream, SqlWork work) {
-    String name = require(Names.check("stream", stream)).name();
-    try (Loan loan = Loan.from(schema.dataSource(), Duration.ZERO)) {
-      Connection connection = loan.connection();
-      connection.setAutoCommit(false);
-      try {
-        long rows = consumeWith(connection, name, work);
-        connection.commit();
-        return rows;
-      } catch (Throwable e) {
-        connection.rollback();
-        throw e;
-      }
-    } catch (RuntimeException e) {
-      throw e;
-    } catch (Exception e) {
-      throw new AfterwordException("Cannot consume stream " + name + ": " + e.getMessage(), e);
-    }
+    return store.consume(dataSource, Names.check("stream", stream), work);
   }
 
   /**
@@ -131,23 +104,22 @@ public final class Streams {
    */
   public void drop(String stream, boolean discardPending) {
     String name = Names.check("stream", stream);
-    if (find(name).isPresent()) {
+    if (store.exists(name)) {
       checkDroppable(name, discardPending);
-      housekeeper.cancel("stream " + name);
+      store.detach(name);
       // What the task has pending only says that the stream had data.
       task(name).names().forEach(trigger -> task(name).uninstall(trigger, true));
-      schema.change(
-          "drop stream " + name, session -> installer(session).drop(name, discardPending));
+      store.drop(name, discardPending);
     }
   }
 
   /** Every stream, in alphabetical order; none if none was ever created, and none on H2. */
   public List<StreamStatus> list() {
-    return schema.run("list the streams", store::all).stream().map(this::status).toList();
+    return store.list(Streams::describe);
   }
 
   public StreamStatus status(String stream) {
-    return status(require(Names.check("stream", stream)));
+    return store.status(Names.check("stream", stream), Streams::describe);
   }
 
   void checkDroppable(String name, boolean discardPending) {
@@ -157,24 +129,6 @@ public final class Streams {
       throw new AfterwordException(
           "Stream %s has %s changes; consume them, or say that they may be discarded"
               .formatted(name, depth));
-    }
-  }
-
-  /** The temporary table goes, so that the connection's next user finds no stale changes. */
-  private long consumeWith(Connection connection, String name, SqlWork work) throws Exception {
-    long rows = consume(connection, name);
-    Statement cleanup = connection.createStatement();
-    AutoCloseable table =
-        () -> {
-          cleanup.execute("DROP TEMPORARY TABLE IF EXISTS " + schema.quote(name));
-          cleanup.execute(ConsumeEntry.FORGET);
-        };
-    try (cleanup;
-        table) {
-      if (rows > 0) {
-        work.run(connection);
-      }
-      return rows;
     }
   }
 
@@ -189,7 +143,7 @@ public final class Streams {
     builder
         .trigger(
             Trigger.named(name)
-                .table(StreamLayout.changes(stream.name()))
+                .table(StreamDeclaration.changes(stream.name()))
                 .handleBatch(
                     changes -> {
                       List<Outcome> outcomes =
@@ -197,7 +151,7 @@ public final class Streams {
                       outcomes.set(
                           0,
                           Outcome.transaction(
-                              connection -> consumeWith(connection, stream.name(), task)));
+                              connection -> store.consume(connection, stream.name(), task)));
                       return outcomes;
                     }))
         .settings(
@@ -207,82 +161,13 @@ public final class Streams {
                 : settings.batch(TASK_BATCH, TriggerSettings.Batch.DEFAULT.maxWait()));
   }
 
-  private void fit(ChangeStream stream) {
-    schema.change("create stream " + stream.name(), session -> installer(session).install(stream));
-  }
-
-  /** A stream that someone has dropped stays dropped. */
-  private void refit(ChangeStream stream) {
-    String name = stream.name();
-    schema.run(
-        "tidy up after stream " + name,
-        session -> {
-          schema.dialect().capture().tidy(session);
-          installer(session).reportMisses(name);
-          return true;
-        });
-    Optional<Head> head = find(name).filter(Head::hasBegun);
-    if (head.isPresent()
-        && schema
-            .run("check stream " + name, session -> installer(session).fault(head.get()))
-            .isPresent()
-        && !schema.isBeingRestored()) {
-      schema.change(
-          "fit stream " + name,
-          session -> {
-            if (store.find(session, name).filter(Head::hasBegun).isPresent()) {
-              installer(session).install(stream);
-              store.wakeTask(session, name);
-            }
-          });
-    }
-  }
-
-  private StreamStatus status(Head head) {
-    String name = head.name();
-    return schema.run(
-        "read stream " + name,
-        session ->
-            new StreamStatus(
-                name,
-                head.table(),
-                head.appendOnly(),
-                head.hasBegun() ? store.depth(session, name) : 0,
-                task(name).installed(session).stream()
-                    .map(Declaration::name)
-                    .findFirst()
-                    .orElse(null),
-                problem(installer(session), head).orElse(null)));
-  }
-
-  private static Optional<String> problem(StreamInstaller installer, Head head)
-      throws SQLException {
-    Optional<String> fault = installer.fault(head);
-    return fault.isPresent() ? fault : installer.gap(head);
-  }
-
-  private StreamInstaller installer(Session session) {
-    return new StreamInstaller(schema, store, session);
+  private static StreamStatus describe(
+      StreamDeclaration stream, long depth, @Nullable String task, @Nullable String problem) {
+    return new StreamStatus(
+        stream.name(), stream.table(), stream.appendOnly(), depth, task, problem);
   }
 
   private Followers task(String name) {
-    return new Followers(schema, StreamLayout.changes(name));
-  }
-
-  private void requireMariaDb(String name) {
-    if (!schema.isMariaDb()) {
-      throw new AfterwordException("Stream " + name + ": streams need MariaDB, and this is H2");
-    }
-  }
-
-  private Head require(String name) {
-    requireMariaDb(name);
-    return find(name)
-        .orElseThrow(
-            () -> new AfterwordException("There is no stream " + name + "; create it first"));
-  }
-
-  private Optional<Head> find(String name) {
-    return schema.run("look for stream " + name, session -> store.find(session, name));
+    return new Followers(storage, dataSource, StreamDeclaration.changes(name));
   }
 }

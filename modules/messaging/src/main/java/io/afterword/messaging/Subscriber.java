@@ -6,7 +6,7 @@ import io.afterword.Handler;
 import io.afterword.Row;
 import io.afterword.TriggerHandler;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.schema.SqlExpression;
+import io.afterword.core.spi.QueueStorage;
 
 /**
  * A named receiver of a queue's messages. It runs as the trigger {@code QUEUE-NAME}, whose rows
@@ -54,7 +54,7 @@ public final class Subscriber {
     if (!rule.isBlank()) {
       try {
         // It is combined with conditions of ours, so it must be closed by itself.
-        new SqlExpression(rule).references();
+        QueueStorage.checkRule(rule);
       } catch (IllegalArgumentException e) {
         throw new IllegalArgumentException(
             "subscriber " + name + ": when is not one SQL expression: " + e.getMessage(), e);

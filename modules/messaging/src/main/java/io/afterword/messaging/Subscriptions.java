@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Turns a queue's subscribers into the engine's triggers. */
-record Subscriptions(Schema schema, MessageQueue queue, Clock clock) {
+record Subscriptions(MessageQueue queue, Followers installed, Clock clock) {
   void addTo(AfterwordBuilder builder) {
     for (Subscriber subscriber : subscribers()) {
       String name = MessageQueue.trigger(queue.name(), subscriber.name);
@@ -17,7 +17,7 @@ record Subscriptions(Schema schema, MessageQueue queue, Clock clock) {
       builder
           .trigger(
               Trigger.named(name)
-                  .table(schema.fold(MessageQueue.table(queue.name())))
+                  .table(installed.table())
                   .columns("*")
                   .when(condition(subscriber))
                   .repeatable(subscriber.repeatable)
@@ -43,9 +43,7 @@ record Subscriptions(Schema schema, MessageQueue queue, Clock clock) {
         !queue.format.equals(MessageFormat.text())
             && all.stream().noneMatch(subscriber -> subscriber.rule.isEmpty());
     if (mayGoUnseen
-        || new Followers(schema, MessageQueue.table(queue.name()))
-            .names()
-            .contains(MessageQueue.trigger(queue.name(), MessageQueue.CHECKER))) {
+        || installed.names().contains(MessageQueue.trigger(queue.name(), MessageQueue.CHECKER))) {
       all.add(Subscriber.named(MessageQueue.CHECKER, change -> Outcome.done()));
     }
     return all;

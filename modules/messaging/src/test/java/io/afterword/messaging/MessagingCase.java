@@ -4,7 +4,6 @@ import io.afterword.Outcome;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.TriggerSettings;
-import io.afterword.core.internal.jdbc.Session;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.SteppedClock;
 import io.afterword.fixtures.TestDatabase;
@@ -70,10 +69,10 @@ abstract class MessagingCase {
   }
 
   /** A connection with an open transaction. */
-  Session transaction() throws SQLException {
+  Sql transaction() throws SQLException {
     Connection connection = db.dataSource().getConnection();
     connection.setAutoCommit(false);
-    return new Session(connection);
+    return new Sql(connection);
   }
 
   /** Runs a script in the command-line client. */

@@ -2,7 +2,6 @@ package io.afterword.messaging;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,12 +25,12 @@ abstract class StreamCase extends MessagingCase {
   List<String> consume(String columns) {
     List<String> shown = peek(columns);
     List<String> rows = new ArrayList<>();
-    streams.consume("s", connection -> rows.addAll(read(new Session(connection), columns)));
+    streams.consume("s", connection -> rows.addAll(read(new Sql(connection), columns)));
     assertThat(shown).containsExactlyInAnyOrderElementsOf(rows);
     return rows;
   }
 
-  static List<String> read(Session session, String columns) throws SQLException {
-    return session.query(ROWS.formatted(columns, "s"), row -> row.getString(1));
+  static List<String> read(Sql session, String columns) throws SQLException {
+    return session.strings(ROWS.formatted(columns, "s"));
   }
 }

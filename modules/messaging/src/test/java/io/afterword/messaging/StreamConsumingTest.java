@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.afterword.core.Afterword;
-import io.afterword.core.internal.jdbc.Session;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +32,7 @@ class StreamConsumingTest extends StreamCase {
   void aTransactionSeesFixedChangesAndOnlyItsCommitAdvancesTheStream() throws Exception {
     streams.create(STREAM);
     db.execute("INSERT INTO t VALUES (1)");
-    Session consumer = transaction();
+    Sql consumer = transaction();
     try (Connection connection = consumer.connection()) {
       assertThat(streams.consume(connection, "s")).isEqualTo(1);
       connection.rollback();
@@ -50,7 +49,7 @@ class StreamConsumingTest extends StreamCase {
       connection.rollback();
     }
     assertThatThrownBy(
-            () -> streams.consume("s", connection -> new Session(connection).execute("oops")))
+            () -> streams.consume("s", connection -> new Sql(connection).execute("oops")))
         .hasMessageContaining("Cannot consume stream s");
     assertThatThrownBy(() -> db.execute("CALL afterword_consume('s')"))
         .hasMessageContaining("run BEGIN first");
@@ -65,8 +64,8 @@ class StreamConsumingTest extends StreamCase {
   void writersAndAConsumerNeverWaitForEachOther(int isolation) throws Exception {
     streams.create(STREAM);
     streams.create(ChangeStream.named("other", "t"));
-    Session writer = transaction();
-    Session consumer = transaction();
+    Sql writer = transaction();
+    Sql consumer = transaction();
     try (Connection writing = writer.connection();
         Connection consuming = consumer.connection()) {
       consuming.setTransactionIsolation(isolation);
@@ -90,9 +89,9 @@ class StreamConsumingTest extends StreamCase {
   void aConsumerWithAnOldSnapshotGetsNothingThatAnotherTook() throws Exception {
     streams.create(STREAM);
     db.execute("INSERT INTO t VALUES (1)");
-    Session late = transaction();
+    Sql late = transaction();
     try (Connection connection = late.connection()) {
-      late.number("SELECT COUNT(*) FROM t");
+      late.strings("SELECT COUNT(*) FROM t");
       assertThat(consume("id")).containsExactly("INSERT 1");
 
       assertThat(streams.consume(connection, "s")).isZero();
@@ -118,7 +117,7 @@ class StreamConsumingTest extends StreamCase {
         () ->
             streams.consume(
                 "s",
-                connection -> new Session(connection).execute("INSERT INTO copy SELECT id FROM s"));
+                connection -> new Sql(connection).execute("INSERT INTO copy SELECT id FROM s"));
     try {
       db.execute("INSERT INTO t SELECT seq FROM seq_1_to_2500");
       loop.accept(() -> db.execute("INSERT INTO t VALUES ()"));
@@ -204,7 +203,7 @@ class StreamConsumingTest extends StreamCase {
   void savepointsAndImplicitCommitsNeitherLoseNorRepeatChanges() throws Exception {
     streams.create(STREAM);
     db.execute("INSERT INTO t VALUES (1)");
-    Session consumer = transaction();
+    Sql consumer = transaction();
     try (Connection connection = consumer.connection()) {
       consumer.execute("INSERT INTO copy VALUES (0)", "SAVEPOINT mine");
       streams.consume(connection, "s");
@@ -227,7 +226,7 @@ class StreamConsumingTest extends StreamCase {
   @Test
   void aChangeThatCommitsDuringADropIsKept() throws Exception {
     streams.create(STREAM);
-    Session writer = transaction();
+    Sql writer = transaction();
     try (Connection connection = writer.connection()) {
       writer.execute("INSERT INTO t VALUES (1)");
       long tries = db.number(DROPS_TRIED);

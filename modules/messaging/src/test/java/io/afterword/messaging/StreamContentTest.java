@@ -129,8 +129,7 @@ class StreamContentTest extends StreamCase {
 
   @Test
   void theWidestTableTakesItsWorstRow() {
-    List<String> names =
-        IntStream.range(0, StreamInstaller.MAX_COLUMNS).mapToObj(i -> "c" + i).toList();
+    List<String> names = IntStream.range(0, 180).mapToObj(i -> "c" + i).toList();
     createStream(
         String.join(" CHAR(40), ", names) + " CHAR(40)) CHARACTER SET latin1 PARTITION BY KEY (c0");
     db.execute(

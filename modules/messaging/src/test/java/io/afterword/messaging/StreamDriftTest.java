@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.afterword.core.Afterword;
-import io.afterword.core.internal.jdbc.Session;
 import io.afterword.fixtures.LogLines;
 import java.sql.Connection;
 import java.util.ArrayList;
@@ -102,7 +101,7 @@ class StreamDriftTest extends StreamCase {
 
   @Test
   void creatingAgainRunsNoDdl() throws Exception {
-    Session reader = transaction();
+    Sql reader = transaction();
     try (Connection connection = reader.connection()) {
       // DDL would wait for this transaction, and give up.
       reader.execute("INSERT INTO t (id) VALUES (1)");

@@ -15,6 +15,9 @@ public interface Capture {
   /** The hook that clears results, beside those named for an operation. */
   String CLEAR = "clear";
 
+  /** How long DDL that someone has asked for waits for a busy table. */
+  Duration PATIENCE = Duration.ofSeconds(30);
+
   static String hookName(String trigger, String kind) {
     return ("afterword_" + trigger + "_" + kind).toLowerCase(Locale.ROOT);
   }
@@ -56,6 +59,11 @@ public interface Capture {
   /** Runs DDL on a table that may be busy, without making its writers queue. */
   void alter(Session session, String table, String statement, Duration patience)
       throws SQLException;
+
+  /** The same, as patiently as suits someone who has asked for the change. */
+  default void alter(Session session, String table, String statement) throws SQLException {
+    alter(session, table, statement, PATIENCE);
+  }
 
   /** The statements as a script for the database's command-line client or Flyway. */
   String script(List<String> statements);

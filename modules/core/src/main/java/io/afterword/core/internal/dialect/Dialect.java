@@ -44,11 +44,11 @@ public interface Dialect {
   String slickProfile();
 
   /**
-   * The script that takes our tables to this version; null if there is none. It is a resource of
-   * the database's own package, such as {@code 1.sql}.
+   * A script that takes our tables to a version, such as {@code 1.sql}; null if there is none. It
+   * is a resource of the database's own package.
    */
-  default @Nullable String migration(int version) {
-    try (InputStream script = getClass().getResourceAsStream(version + ".sql")) {
+  default @Nullable String migration(String file) {
+    try (InputStream script = getClass().getResourceAsStream(file)) {
       return script == null ? null : new String(script.readAllBytes(), UTF_8);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -58,6 +58,13 @@ public interface Dialect {
   Catalog catalog();
 
   Capture capture();
+
+  QueueTables queues();
+
+  /** Only for a database with {@link Ability#STREAMS}. */
+  default StreamTables streams() {
+    throw new UnsupportedOperationException(product() + " has no streams");
+  }
 
   default WriteGuard guard() {
     return WriteGuard.NONE;

@@ -4,6 +4,7 @@ import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.QueueTables;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
@@ -71,6 +72,11 @@ public final class H2Dialect implements Dialect {
   @Override
   public Capture capture() {
     return new H2Capture(this);
+  }
+
+  @Override
+  public QueueTables queues() {
+    return new H2Queues();
   }
 
   @Override

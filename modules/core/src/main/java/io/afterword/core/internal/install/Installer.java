@@ -82,18 +82,7 @@ public final class Installer {
     String[] gapNotes = CaptureGaps.notes(survey, definition).toArray(String[]::new);
     session.execute(gapNotes);
     session.execute(beginning(survey, definition));
-    Map<String, List<String>> wanted = capture.create(definition);
-    for (Hook hook : survey.hooksOf(definition.firstName())) {
-      if (!wanted.containsKey(hook.name()) || !hook.isInPlace(definition.table())) {
-        capture.alter(session, hook.table(), capture.drop(hook.name()), patience);
-      }
-    }
-    for (Map.Entry<String, List<String>> hook : wanted.entrySet()) {
-      String table = ParentHooks.home(definition.table(), hook.getKey());
-      for (String statement : hook.getValue()) {
-        capture.alter(session, table, statement, patience);
-      }
-    }
+    survey.hookSet(definition).replace(session, capture, patience);
     session.execute(gapNotes);
     if (reason != null && control != null) {
       new CaptureGaps(stores).report(session, definition, control.verifiedAt(), reason);

@@ -1,13 +1,12 @@
 package io.afterword.core.internal.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.dialect.Capture;
-import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Catalog.Hook;
 import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
@@ -34,27 +33,29 @@ public record Survey(
         .toList();
   }
 
+  /** The triggers on one of our own tables, in alphabetical order. */
+  public List<Declaration> on(String table) {
+    return installed.values().stream()
+        .map(Installed::declaration)
+        .filter(declaration -> declaration.table().equalsIgnoreCase(table))
+        .sorted(Comparator.comparing(Declaration::name))
+        .toList();
+  }
+
   /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
   public Optional<String> fault(Definition definition) {
     Installed before = installed(definition);
-    List<Hook> own = hooksOf(definition.firstName());
+
     if (!isCapturing(definition)) {
       return Optional.empty();
     } else if (before == null) {
       return Optional.of("its database triggers are not installed");
-    } else if (isUncaptured(definition)) {
-      return Optional.of("its database triggers are missing from table " + unhooked(definition));
-    } else if (Catalog.Definer.MISSING.ownsAny(own)) {
-      return Optional.of(Catalog.Definer.GONE);
-    } else if (own.stream().anyMatch(Hook::disturbed)) {
-      return Optional.of("its database triggers on a parent table must be made again");
     }
-    boolean same =
-        before.checksum().equals(checksum(definition))
-            && own.size() == capture.create(definition).size();
-    return same
-        ? Optional.empty()
-        : Optional.of("its database triggers were made for another definition or schema");
+    return hookSet(definition)
+        .fault(
+            isUncaptured(definition) ? Optional.of(unhooked(definition)) : Optional.empty(),
+            before.checksum().equals(checksum(definition)),
+            "its database triggers were made for another definition or schema");
   }
 
   @Nullable Installed installed(Definition definition) {
@@ -73,9 +74,10 @@ public record Survey(
   /** Under a changed definition, a hook that is new is not one that went missing. */
   boolean isUncaptured(Definition definition) {
     Installed before = installed(definition);
-    Set<String> present = inPlace(definition);
+    HookSet own = hookSet(definition);
+    Set<String> present = own.inPlace();
     boolean unchanged = before != null && before.declaration().equals(definition.declaration());
-    Set<String> wanted = new HashSet<>(capture.create(definition).keySet());
+    Set<String> wanted = new HashSet<>(own.wanted().keySet());
     if (!definition.fires(Operation.INSERT)) {
       wanted.remove(Capture.hookName(definition.firstName(), "insert")); // It captures no change.
     }
@@ -88,12 +90,8 @@ public record Survey(
 
   /** The first table that lacks a hook, for a message. */
   String unhooked(Definition definition) {
-    Set<String> present = inPlace(definition);
-    return capture.create(definition).keySet().stream()
-        .filter(name -> !present.contains(name))
-        .min(Comparator.comparing(ParentHooks::includes))
-        .map(name -> ParentHooks.home(definition.table(), name))
-        .orElse(definition.table().name());
+    HookSet own = hookSet(definition);
+    return own.unhooked(own.wanted().keySet()).orElse(definition.table().name());
   }
 
   String checksum(Definition definition) {
@@ -104,10 +102,8 @@ public record Survey(
     return Hashes.sha256(source.getBytes(UTF_8));
   }
 
-  private Set<String> inPlace(Definition definition) {
-    return hooksOf(definition.firstName()).stream()
-        .filter(hook -> hook.isInPlace(definition.table()))
-        .map(Hook::name)
-        .collect(toSet());
+  HookSet hookSet(Definition definition) {
+    return new HookSet(
+        definition.table(), capture.create(definition), hooksOf(definition.firstName()));
   }
 }

@@ -79,11 +79,7 @@ public final class Uninstaller {
                 .alter(session, hook.table(), dialect.capture().drop(hook.name()), PATIENCE);
           }
           dialect.capture().removeUnused(session);
-          // With the first gone, a start would make the tables again and a repeat has nothing to
-          // check.
-          for (String table : stores.migrations().tables()) {
-            session.execute("DROP TABLE IF EXISTS " + table);
-          }
+          stores.migrations().dropTables(session);
         });
   }
 

@@ -5,6 +5,7 @@ import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -25,13 +26,18 @@ public final class MariaDbCapture implements Capture {
     for (Operation operation : definition.hooks()) {
       add(
           hooks,
-          definition,
-          operation.name(),
+          definition.table(),
+          Capture.hookName(definition.firstName(), operation.name()),
           "AFTER " + operation,
           HookBody.after(operation, definition));
     }
     if (definition.declaration().has(Declaration.Option.CLEAR_ON_CHANGE)) {
-      add(hooks, definition, CLEAR, "BEFORE UPDATE", HookBody.clear(definition));
+      add(
+          hooks,
+          definition.table(),
+          Capture.hookName(definition.firstName(), CLEAR),
+          "BEFORE UPDATE",
+          HookBody.clear(definition));
     }
     return hooks;
   }
@@ -113,18 +119,13 @@ public final class MariaDbCapture implements Capture {
   }
 
   /** OR REPLACE leaves no moment without the hook. */
-  private static void add(
-      Map<String, List<String>> hooks,
-      Definition definition,
-      String kind,
-      String timing,
-      String body) {
-    String name = Capture.hookName(definition.firstName(), kind);
+  static void add(
+      Map<String, List<String>> hooks, Table table, String name, String timing, String body) {
     hooks.put(
         name,
         List.of(
             "CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH ROW\n%s"
-                .formatted(MariaDbDialect.quote(name), timing, definition.table().sql(), body)));
+                .formatted(MariaDbDialect.quote(name), timing, table.sql(), body)));
   }
 
   private static String blocked(Session session, String table, Duration patience) {

@@ -7,6 +7,8 @@ import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.QueueTables;
+import io.afterword.core.internal.dialect.StreamTables;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
@@ -84,6 +86,16 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public WriteGuard guard() {
     return new PrimaryGuard();
+  }
+
+  @Override
+  public QueueTables queues() {
+    return new MariaDbQueues();
+  }
+
+  @Override
+  public StreamTables streams() {
+    return new MariaDbStreams();
   }
 
   @Override

@@ -10,13 +10,20 @@ import java.util.regex.Pattern;
 /** Makes our tables from the database's numbered scripts, and records which it has applied. */
 public final class Migrations {
   private final Dialect dialect;
+  private final String table;
   private final List<List<String>> scripts = new ArrayList<>();
 
+  /** Of the engine's tables. */
   Migrations(Dialect dialect) {
+    this(dialect, "afterword_migration", "");
+  }
+
+  private Migrations(Dialect dialect, String table, String prefix) {
     this.dialect = dialect;
-    for (String script = dialect.migration(1);
+    this.table = table;
+    for (String script = dialect.migration(prefix + "1.sql");
         script != null;
-        script = dialect.migration(scripts.size() + 1)) {
+        script = dialect.migration(prefix + (scripts.size() + 1) + ".sql")) {
       List<String> statements =
           new ArrayList<>(
               Pattern.compile(";\\s*\\n")
@@ -24,10 +31,14 @@ public final class Migrations {
                   .map(String::strip)
                   .filter(sql -> !sql.isEmpty())
                   .toList());
-      statements.add(
-          dialect.upsert() + " afterword_migration VALUES (" + (scripts.size() + 1) + ")");
+      statements.add("%s %s VALUES (%s)".formatted(dialect.upsert(), table, scripts.size() + 1));
       scripts.add(statements);
     }
+  }
+
+  /** Of the tables of queues and streams, which have versions of their own. */
+  public static Migrations ofMessaging(Dialect dialect) {
+    return new Migrations(dialect, "afterword_messaging", "messaging-");
   }
 
   /** The version that this release makes. */
@@ -37,8 +48,8 @@ public final class Migrations {
 
   /** The database's version; 0 if it has none of our tables. */
   public int current(Session session) throws SQLException {
-    return dialect.catalog().exists(session, "afterword_migration")
-        ? (int) session.number("SELECT MAX(version) FROM afterword_migration")
+    return dialect.catalog().exists(session, table)
+        ? (int) session.number("SELECT MAX(version) FROM " + table)
         : 0;
   }
 
@@ -59,6 +70,16 @@ public final class Migrations {
   public void apply(Session session) throws SQLException {
     for (String statement : statementsAfter(current(session))) {
       session.execute(statement);
+    }
+  }
+
+  /**
+   * Once the first table is gone, a start would make them all again, and a repeat has nothing to
+   * check.
+   */
+  public void dropTables(Session session) throws SQLException {
+    for (String each : tables()) {
+      session.execute("DROP TABLE IF EXISTS " + each);
     }
   }
 }

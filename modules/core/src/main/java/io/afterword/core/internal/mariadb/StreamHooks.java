@@ -1,13 +1,9 @@
-package io.afterword.messaging;
+package io.afterword.core.internal.mariadb;
 
-import static io.afterword.messaging.StreamLayout.PAIRED;
-import static io.afterword.messaging.StreamLayout.SIGN;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.mariadb.Cascades;
-import io.afterword.core.internal.mariadb.ColumnSql;
-import io.afterword.core.internal.mariadb.MariaDbDialect;
+import io.afterword.core.internal.dialect.StreamLayout;
 import io.afterword.core.internal.schema.Column;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,19 +12,25 @@ import java.util.Map;
 import java.util.StringJoiner;
 
 /**
- * Writes a stream's database triggers. As in the engine's own, whatever names a user's column runs
- * under an error handler, and the insert stays outside every handler and uses VALUES.
+ * Writes a stream's database triggers. As in a trigger's, whatever names a user's column runs under
+ * an error handler, and the insert stays outside every handler and uses VALUES.
  */
 record StreamHooks(StreamLayout layout) {
   /** The statements that create or replace each hook, by its name. */
   Map<String, List<String>> statements() {
     Map<String, List<String>> hooks = new LinkedHashMap<>(cascades().hooks());
     if (!layout.appendOnly() && layout.key().isEmpty() && !constrained().isEmpty()) {
-      add(hooks, StreamLayout.countingHook(layout.name()), "BEFORE UPDATE", countTwins());
+      MariaDbCapture.add(
+          hooks,
+          layout.table(),
+          StreamLayout.countingHook(layout.name()),
+          "BEFORE UPDATE",
+          countTwins());
     }
     for (Operation operation : layout.operations()) {
-      add(
+      MariaDbCapture.add(
           hooks,
+          layout.table(),
           StreamLayout.hook(layout.name(), operation),
           "AFTER " + operation,
           body(operation));
@@ -40,7 +42,7 @@ record StreamHooks(StreamLayout layout) {
     return new Cascades(
         new Cascades.Owner(
             StreamLayout.owner(layout.name()),
-            layout.table().withKey(layout.key()),
+            layout.table(),
             layout.appendOnly()
                 ? Map.of()
                 : Map.of(
@@ -51,14 +53,6 @@ record StreamHooks(StreamLayout layout) {
             layout.columns(),
             Map.of(),
             layout.acceptedGaps()));
-  }
-
-  private void add(Map<String, List<String>> hooks, String name, String timing, String body) {
-    hooks.put(
-        name,
-        List.of(
-            "CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH ROW\n%s"
-                .formatted(MariaDbDialect.quote(name), timing, layout.table().sql(), body)));
   }
 
   private String body(Operation operation) {
@@ -77,7 +71,7 @@ record StreamHooks(StreamLayout layout) {
         image.add(variable);
         reads.append(
             "    SET %s = %s;\n"
-                .formatted(variable, StreamLayout.encode(row, layout.columns().get(i))));
+                .formatted(variable, StreamValues.encode(row, layout.columns().get(i))));
       }
       images.add(image.toString());
     }
@@ -89,11 +83,11 @@ record StreamHooks(StreamLayout layout) {
             DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;
         %s  END;
           IF aw_skipped IS NOT TRUE THEN
-            INSERT INTO %s (%s, %s, %s) VALUES %s;
+            INSERT INTO %s (metadata$sign, metadata$paired, %s) VALUES %s;
           END IF;
         END"""
         .formatted(
-            variables, reads, layout.changesSql(), SIGN, PAIRED, layout.list(Column::sql), images);
+            variables, reads, StreamValues.table(layout.name()), layout.list(Column::sql), images);
   }
 
   /**

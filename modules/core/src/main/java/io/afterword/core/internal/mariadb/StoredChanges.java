@@ -1,17 +1,18 @@
-package io.afterword.messaging;
+package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.dialect.StreamLayout;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Table;
+import io.afterword.core.spi.shared.StreamDeclaration;
 import java.sql.SQLException;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Shapes a stream's table of changes, and what it holds, while writers keep adding to it. */
-record StoredChanges(Schema schema, Session session, StreamLayout layout) {
+record StoredChanges(Session session, StreamLayout layout) {
   private static final int CHUNK = 1000;
 
   /** Existing rows get ids from here on, below those of all captured changes. */
@@ -27,10 +28,10 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
           metadata$paired BOOLEAN NOT NULL DEFAULT FALSE,
           %s) ENGINE=InnoDB ROW_FORMAT=DYNAMIC
         """
-            .formatted(layout.changesSql(), layout.list(column -> column.sql() + " LONGBLOB")));
+            .formatted(changes(), layout.list(column -> column.sql() + " LONGBLOB")));
     session.execute(
         "INSERT IGNORE INTO %s (metadata$id) VALUES (%s)"
-            .formatted(layout.changesSql(), StreamLayout.SENTINEL));
+            .formatted(changes(), StreamValues.SENTINEL));
     Table stored = stored();
     for (Column column : layout.columns()) {
       if (stored.column(column.name()).isEmpty()) {
@@ -71,9 +72,9 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
               .formatted(
                   columns,
                   columns,
-                  layout.changesSql(),
-                  StreamLayout.SENTINEL,
-                  layout.list(column -> StreamLayout.encode("t", column)),
+                  changes(),
+                  StreamValues.SENTINEL,
+                  layout.list(column -> StreamValues.encode("t", column)),
                   layout.table().sql(),
                   existingRows));
       withoutGapLocks(
@@ -81,7 +82,7 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
           DELETE c FROM afterword_start x
           STRAIGHT_JOIN %s c FORCE INDEX (PRIMARY) ON c.metadata$id = x.metadata$id
           """
-              .formatted(layout.changesSql()));
+              .formatted(changes()));
       long last = session.number("SELECT MAX(metadata$place) FROM afterword_start");
       // In chunks, since writers wait for the AUTO-INC lock that each takes.
       for (long from = 1; from <= last; from += CHUNK) {
@@ -91,7 +92,7 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
             SELECT metadata$place + %3$s, 1, %2$s FROM afterword_start
             WHERE metadata$id IS NULL AND metadata$place BETWEEN %4$s AND %5$s
             """
-                .formatted(layout.changesSql(), columns, FIRST_ID, from, from + CHUNK - 1));
+                .formatted(changes(), columns, FIRST_ID, from, from + CHUNK - 1));
       }
     } finally {
       session.execute("DROP TEMPORARY TABLE afterword_start");
@@ -99,7 +100,7 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
   }
 
   /** Refuses to go on if waiting changes cannot be told apart by the table's present key. */
-  void checkKeys(List<@Nullable String> captured) throws SQLException {
+  void checkKeys(List<String> captured) throws SQLException {
     for (Column column : layout.key()) {
       if (!captured.contains(StreamLayout.signature(column)) && lacks(column)) {
         throw new AfterwordException(
@@ -113,7 +114,7 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
    * Gives waiting new images their row's present value in each column that the old hooks missed.
    * What the new hooks capture meanwhile is complete, and newer than the statement's snapshot.
    */
-  void complete(List<@Nullable String> captured) throws SQLException {
+  void complete(List<String> captured) throws SQLException {
     if (layout.key().isEmpty()) {
       return;
     }
@@ -122,21 +123,16 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
         layout.columns().stream()
             .filter(column -> !captured.contains(StreamLayout.signature(column)))
             .toList();
-    long last = session.number("SELECT MAX(metadata$id) FROM " + layout.changesSql());
+    long last = session.number("SELECT MAX(metadata$id) FROM " + changes());
     String row =
         layout.key().stream()
-            .map(column -> "t." + column.sql() + " = " + StreamLayout.typed("c", column))
+            .map(column -> "t." + column.sql() + " = " + StreamValues.typed("c", column))
             .collect(joining(" AND ", "FROM " + layout.table().sql() + " t WHERE ", ""));
     for (Column column : missed) {
       if (!layout.key().contains(column)) {
         withoutGapLocks(
             "UPDATE %s c SET c.%s = (SELECT %s %4$s) WHERE c.metadata$id <= %5$s AND c.metadata$sign > 0 AND EXISTS (SELECT 1 %4$s)"
-                .formatted(
-                    layout.changesSql(),
-                    column.sql(),
-                    StreamLayout.encode("t", column),
-                    row,
-                    last));
+                .formatted(changes(), column.sql(), StreamValues.encode("t", column), row, last));
       }
     }
   }
@@ -144,28 +140,31 @@ record StoredChanges(Schema schema, Session session, StreamLayout layout) {
   private boolean lacks(Column column) throws SQLException {
     return session.number(
             "SELECT 1 FROM %s WHERE metadata$sign <> 0 AND %s IS NULL LIMIT 1"
-                .formatted(layout.changesSql(), column.sql()))
+                .formatted(changes(), column.sql()))
         == 1;
   }
 
   /** In READ COMMITTED a statement also reads its source tables without locking them. */
   private void withoutGapLocks(String statement) throws SQLException {
-    schema.dialect().readCommittedOnce(session);
+    session.execute(MariaDbTransaction.READ_COMMITTED);
     session.execute(statement);
   }
 
   private Table stored() throws SQLException {
-    return schema
-        .dialect()
-        .catalog()
-        .table(session, StreamLayout.changes(layout.name()))
+    return new MariaDbCatalog()
+        .table(session, StreamDeclaration.changes(layout.name()))
         .orElseThrow();
   }
 
   private void alter(String change) throws SQLException {
-    schema.alter(
-        session,
-        StreamLayout.changes(layout.name()),
-        "ALTER TABLE " + layout.changesSql() + " " + change);
+    new MariaDbCapture()
+        .alter(
+            session,
+            StreamDeclaration.changes(layout.name()),
+            "ALTER TABLE " + changes() + " " + change);
+  }
+
+  private String changes() {
+    return StreamValues.table(layout.name());
   }
 }

@@ -1,9 +1,8 @@
-package io.afterword.messaging;
+package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.mariadb.MariaDbDialect;
+import io.afterword.core.internal.dialect.StreamLayout;
 import io.afterword.core.internal.schema.Column;
 
 /**
@@ -15,7 +14,7 @@ import io.afterword.core.internal.schema.Column;
  * comes last, so an interrupted call consumes nothing. From MariaDB 11.6.2 on, locking a change
  * that another consumer took after our snapshot would by default roll the transaction back.
  */
-record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
+record ConsumeProcedure(StreamLayout layout) {
   private static final String TEMPLATE =
       """
       BEGIN
@@ -59,20 +58,20 @@ record ConsumeProcedure(StreamLayout layout, Dialect dialect) {
 
   String body() {
     return TEMPLATE.formatted(
-        layout.changesSql(),
+        StreamValues.table(layout.name()),
         MariaDbDialect.quote(layout.name()),
-        StreamLayout.SENTINEL,
+        StreamValues.SENTINEL,
         layout.key().stream()
-            .map(column -> " OR COLUMN_NAME = " + dialect.literal(column.name()))
+            .map(column -> " OR COLUMN_NAME = " + MariaDbDialect.textLiteral(column.name()))
             .collect(joining("", "FALSE", "")),
-        dialect.literal(layout.table().name()),
-        layout.list(column -> dialect.literal(dataType(column) + " " + column.name())),
+        MariaDbDialect.textLiteral(layout.table().name()),
+        layout.list(column -> MariaDbDialect.textLiteral(dataType(column) + " " + column.name())),
         layout.columns().size(),
         layout.name(),
         layout.list(column -> "t." + column.sql()),
         layout.table().sql(),
         layout.list(Column::sql),
-        new NetChange(layout, "afterword_taken").select(StreamLayout::decode));
+        new NetChange(layout, "afterword_taken").select(StreamValues::decode));
   }
 
   private static String dataType(Column column) {

@@ -1,7 +1,8 @@
-package io.afterword.messaging;
+package io.afterword.core.internal.mariadb;
 
 import static java.util.stream.Collectors.joining;
 
+import io.afterword.core.internal.dialect.StreamLayout;
 import io.afterword.core.internal.schema.Column;
 import java.util.List;
 import java.util.function.BiFunction;

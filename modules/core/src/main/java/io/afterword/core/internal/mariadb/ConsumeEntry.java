@@ -1,4 +1,4 @@
-package io.afterword.messaging;
+package io.afterword.core.internal.mariadb;
 
 /**
  * The procedure {@code afterword_consume}, which locks a stream's head row and calls the stream's

@@ -1,0 +1,250 @@
+package io.afterword.core.internal.install;
+
+import io.afterword.core.AfterwordException;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Catalog.Hook;
+import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.dialect.StreamLayout;
+import io.afterword.core.internal.dialect.StreamTables;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.store.Migrations;
+import io.afterword.core.internal.store.StreamStore;
+import io.afterword.core.internal.store.StreamStore.Head;
+import io.afterword.core.spi.shared.StreamDeclaration;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings a stream's objects in line with its table. The head's checksum is written last, and every
+ * step before it can be repeated. The caller holds the schema lock to change anything.
+ */
+public final class StreamInstaller {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamInstaller.class);
+
+  private final Dialect dialect;
+  private final StreamTables tables;
+  private final StreamStore store;
+  private final Session session;
+
+  public StreamInstaller(Dialect dialect, Session session) {
+    this.dialect = dialect;
+    this.tables = dialect.streams();
+    this.store = new StreamStore(dialect);
+    this.session = session;
+  }
+
+  public void install(StreamDeclaration stream, boolean existingRows) throws SQLException {
+    String name = stream.name();
+    StreamLayout layout = layout(stream);
+    Head head = store.find(session, name).orElse(null);
+    checkCascades(layout);
+    if (head == null) {
+      check(layout);
+      Migrations.ofMessaging(dialect).apply(session);
+      head = store.create(session, layout);
+    } else if (!head.stream().table().equals(layout.table().name())
+        || head.stream().appendOnly() != stream.appendOnly()) {
+      throw refusal(
+          name,
+          "it was created on table %s with appendOnly %s; keep those, or drop it first"
+              .formatted(head.stream().table(), head.stream().appendOnly()));
+    }
+    if (fault(head, layout).isPresent()) {
+      fit(head, layout, existingRows);
+    }
+    reportMisses(name);
+  }
+
+  /** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
+  public Optional<String> fault(Head head) throws SQLException {
+    try {
+      StreamLayout layout = layout(head.stream());
+      if (head.hasBegun()) {
+        checkCascades(layout);
+      }
+      return fault(head, layout);
+    } catch (AfterwordException e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Its fault, or else its latest gap, even if that is not recorded yet. */
+  public Optional<String> problem(Head head) throws SQLException {
+    Optional<String> fault = fault(head);
+    if (fault.isPresent()) {
+      return fault;
+    }
+    return tables.hasMisses(session, head.stream().name())
+        ? Optional.of(describeGap(ParentHooks.MISSED))
+        : Optional.ofNullable(head.gap());
+  }
+
+  /** Records a gap if the hooks on parent tables missed a cascade. */
+  public void reportMisses(String name) throws SQLException {
+    dialect
+        .capture()
+        .takeMisses(
+            session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED));
+  }
+
+  /** Hooks go before the table they write to, and the head last, so that a repeat finds it. */
+  public void drop(String name, boolean discardPending) throws SQLException {
+    for (Hook hook : own(name, dialect.catalog().hooks(session))) {
+      dialect.capture().alter(session, hook.table(), dialect.capture().drop(hook.name()));
+    }
+    if (!discardPending
+        && store.find(session, name).filter(Head::hasBegun).isPresent()
+        && store.depth(session, name) > 0) {
+      throw refusal(
+          name,
+          "changes arrived while it was being dropped. It captures no more; consume them, and drop it again");
+    }
+    store.end(session, name);
+    dialect.capture().takeMisses(session, StreamLayout.owner(name), since -> {});
+    tables.drop(session, name);
+    store.delete(session, name);
+  }
+
+  private Optional<String> fault(Head head, StreamLayout layout) throws SQLException {
+    if (!head.hasBegun()) {
+      return Optional.of("creating or dropping it is unfinished");
+    }
+    HookSet hooks = hooksNear(layout);
+    boolean current =
+        head.checksum().equals(tables.checksum(layout))
+            && head.stream().acceptedGaps().equals(layout.acceptedGaps());
+    return hooks.fault(
+        unhooked(promised(head, layout), hooks),
+        current,
+        "table " + head.stream().table() + " was altered");
+  }
+
+  private void fit(Head head, StreamLayout layout, boolean existingRows) throws SQLException {
+    String name = layout.name();
+    List<String> problems = new ArrayList<>();
+    tables.checkCanInstallOnParents(session, layout, problems::add);
+    refuseAny(name, problems);
+    if (head.hasBegun()) {
+      reportGapOfHooks(promised(head, layout));
+    }
+    List<String> captured = head.hasBegun() ? head.captured() : null;
+    tables.prepare(session, layout, captured);
+    hookSet(layout, dialect.catalog().hooks(session))
+        .replace(session, dialect.capture(), Capture.PATIENCE);
+    // Copying a table, or completing a backlog, takes as long as it takes. The loan undoes this.
+    session.connection().setNetworkTimeout(Runnable::run, 0);
+    tables.finish(session, layout, captured, existingRows);
+    store.fitted(session, layout, tables.checksum(layout));
+    LOG.info("Installed stream {} on table {}", name, layout.table().name());
+  }
+
+  private StreamLayout layout(StreamDeclaration stream) throws SQLException {
+    String name = stream.name();
+    Table table =
+        dialect
+            .catalog()
+            .table(session, stream.table())
+            .orElseThrow(
+                () -> refusal(name, "there is no table " + stream.table() + "; create it first"));
+    refuseAny(name, tables.refusal(table).stream().toList());
+    return new StreamLayout(
+        name,
+        stream.appendOnly(),
+        table.withKey(tables.key(session, table)),
+        stream.acceptedGaps());
+  }
+
+  private void check(StreamLayout layout) throws SQLException {
+    Catalog catalog = dialect.catalog();
+    List<String> problems = new ArrayList<>();
+    if (catalog.exists(session, layout.name())) {
+      problems.add(
+          "a consumer's table of that name would hide the existing one; rename the stream");
+    }
+    catalog.checkServer(session, problems::add);
+    catalog.checkCanInstall(session, layout.table(), problems::add);
+    tables.checkCanInstallOnParents(session, layout, problems::add);
+    refuseAny(layout.name(), problems);
+  }
+
+  private void checkCascades(StreamLayout layout) throws SQLException {
+    List<String> problems = new ArrayList<>();
+    tables.checkCascades(session, layout, problems::add);
+    refuseAny(layout.name(), problems);
+  }
+
+  private void reportGapOfHooks(StreamLayout promised) throws SQLException {
+    Optional<String> reason =
+        unhooked(promised, hooksNear(promised))
+            .map(table -> "its database triggers were missing from table " + table);
+    if (reason.isEmpty()) {
+      reason = tables.outgrown(session, promised).map(ParentHooks::outgrown);
+    }
+    if (reason.isPresent()) {
+      reportGap(promised.name(), reason.get());
+    }
+  }
+
+  private void reportGap(String name, String reason) throws SQLException {
+    String gap = describeGap(reason);
+    store.noteGap(session, name, gap);
+    LOG.warn("Stream {}: {}", name, gap);
+  }
+
+  private static String describeGap(String reason) {
+    return "changes before %s may be missing, since %s; to start afresh, drop it and create it with the existing rows"
+        .formatted(Instant.now(), reason);
+  }
+
+  /** With only the cascades whose loss is not accepted, and was not before. */
+  private static StreamLayout promised(Head head, StreamLayout layout) {
+    return new StreamLayout(
+        layout.name(),
+        layout.appendOnly(),
+        layout.table(),
+        Stream.concat(head.stream().acceptedGaps().stream(), layout.acceptedGaps().stream())
+            .toList());
+  }
+
+  /** A table that lacks a hook without which changes are missed. */
+  private Optional<String> unhooked(StreamLayout promised, HookSet hooks) {
+    List<String> capturing = new ArrayList<>(tables.hooks(promised).keySet());
+    capturing.remove(StreamLayout.countingHook(promised.name()));
+    return hooks.unhooked(capturing);
+  }
+
+  /** Looks only at its table and the parents, so that a check does not grow with the database. */
+  private HookSet hooksNear(StreamLayout layout) throws SQLException {
+    return hookSet(
+        layout,
+        dialect.catalog().hooksOn(session, layout.table().andParents().distinct().toList()));
+  }
+
+  private HookSet hookSet(StreamLayout layout, List<Hook> hooks) {
+    return new HookSet(layout.table(), tables.hooks(layout), own(layout.name(), hooks));
+  }
+
+  private static List<Hook> own(String name, List<Hook> hooks) {
+    return hooks.stream().filter(hook -> StreamLayout.owns(name, hook.name())).toList();
+  }
+
+  private static void refuseAny(String name, List<String> problems) {
+    if (!problems.isEmpty()) {
+      throw refusal(name, String.join("; ", new LinkedHashSet<>(problems)));
+    }
+  }
+
+  private static AfterwordException refusal(String name, String problem) {
+    return new AfterwordException("Stream " + name + ": " + problem);
+  }
+}
