@@ -1,11 +1,10 @@
 package io.afterword.core.internal.counters;
 
-import io.afterword.core.internal.engine.Node;
-import io.afterword.core.internal.engine.TriggerRuntime;
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.store.CounterStore;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.store.CounterStore.Gauge;
-import io.afterword.core.internal.store.HoldupStore;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Holdup;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Writes this node's figures to the database. It runs no statement while nothing changes. */
+/**
+ * Writes this node's counters and holdups to the database. It runs no statement while nothing
+ * changes.
+ */
 public final class CounterPublisher {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
@@ -24,69 +26,73 @@ public final class CounterPublisher {
    */
   private static final long REWRITE_NANOS = Duration.ofSeconds(30).toNanos();
 
-  private final Node node;
+  private final Stores stores;
+  private final String node;
+  private final List<RunningTrigger> triggers;
   private final Meter meter;
-  private final CounterStore figures;
+  private final Holdups holdups;
   private final Map<Integer, Gauge> published = new HashMap<>();
   private final Map<Integer, Written> written = new HashMap<>();
 
   private record Written(List<Holdup> holdups, long nanoTime) {}
 
-  public CounterPublisher(Node node, Meter meter) {
+  public CounterPublisher(
+      Stores stores,
+      String node,
+      List<? extends RunningTrigger> triggers,
+      Meter meter,
+      Holdups holdups) {
+    this.stores = stores;
     this.node = node;
+    this.triggers = List.copyOf(triggers);
     this.meter = meter;
-    this.figures = new CounterStore(node.stores().dialect());
+    this.holdups = holdups;
   }
 
   public synchronized Duration publish() throws SQLException {
-    for (TriggerRuntime runtime : node.runtimes()) {
-      publishHoldups(runtime);
+    for (RunningTrigger trigger : triggers) {
+      publishHoldups(trigger);
+      int running = trigger.mailboxGroup().map(group -> group.pipeline().running()).orElse(0);
       Gauge gauge =
-          new Gauge(
-              runtime
-                  .mailboxGroup()
-                  .map(mailboxGroup -> mailboxGroup.pipeline().running())
-                  .orElse(0),
-              runtime.dispatcher().isBreakerOpen(),
-              runtime.bound().settings().manual());
-      Map<String, Long> amounts = new TreeMap<>(meter.take(runtime.name()));
+          new Gauge(running, trigger.isBreakerOpen(), trigger.bound().settings().manual());
+      Map<String, Long> amounts = new TreeMap<>(meter.take(trigger.name()));
       try {
-        if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(runtime.id(), Gauge.IDLE))) {
-          node.stores().database().direct(session -> write(session, runtime, gauge, amounts));
+        if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(trigger.id(), Gauge.IDLE))) {
+          stores.database().direct(session -> write(session, trigger, gauge, amounts));
         }
       } finally {
-        amounts.forEach((name, amount) -> meter.add(runtime.name(), name, amount));
+        amounts.forEach((name, amount) -> meter.add(trigger.name(), name, amount));
       }
     }
     return INTERVAL;
   }
 
-  private void publishHoldups(TriggerRuntime runtime) throws SQLException {
-    List<Holdup> holdups = runtime.isHeld() ? node.holdups().of(runtime.name()) : List.of();
-    Written last = written.get(runtime.id());
+  private void publishHoldups(RunningTrigger trigger) throws SQLException {
+    List<Holdup> current = trigger.isHeld() ? holdups.of(trigger.name()) : List.of();
+    Written last = written.get(trigger.id());
     long now = System.nanoTime();
     if (last == null
-        ? !holdups.isEmpty()
-        : !holdups.equals(last.holdups()) || now - last.nanoTime() > REWRITE_NANOS) {
-      HoldupStore store = new HoldupStore(figures.dialect());
-      node.stores()
+        ? !current.isEmpty()
+        : !current.equals(last.holdups()) || now - last.nanoTime() > REWRITE_NANOS) {
+
+      stores
           .database()
-          .run(session -> store.replace(session, runtime.id(), node.identity().node(), holdups));
-      written.put(runtime.id(), new Written(holdups, now));
+          .run(session -> stores.holdups().replace(session, trigger.id(), node, current));
+      written.put(trigger.id(), new Written(current, now));
     }
   }
 
   /** Leaves in the map what it could not write. */
   private Gauge write(
-      Session session, TriggerRuntime runtime, Gauge gauge, Map<String, Long> amounts)
+      Session session, RunningTrigger trigger, Gauge gauge, Map<String, Long> amounts)
       throws SQLException {
     for (Iterator<Map.Entry<String, Long>> each = amounts.entrySet().iterator(); each.hasNext(); ) {
       Map.Entry<String, Long> amount = each.next();
-      figures.add(session, runtime.id(), amount.getKey(), amount.getValue());
+      stores.counters().add(session, trigger.id(), amount.getKey(), amount.getValue());
       each.remove();
     }
-    figures.set(session, runtime.id(), node.identity().node(), gauge);
-    published.put(runtime.id(), gauge);
+    stores.counters().set(session, trigger.id(), node, gauge);
+    published.put(trigger.id(), gauge);
     return gauge;
   }
 }

@@ -5,6 +5,8 @@ import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
 import io.afterword.core.internal.akka.ClusterPlacement;
 import io.afterword.core.internal.akka.LocalPlacement;
+import io.afterword.core.internal.counters.CounterPublisher;
+import io.afterword.core.internal.counters.Meter;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.HungCalls;
@@ -14,8 +16,10 @@ import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
+import io.afterword.core.internal.jobs.JobRunner;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.Placement;
+import io.afterword.core.internal.retention.Retention;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
@@ -28,15 +32,17 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BinaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Assembles one node from its parts, and stops it. */
-public final class Engine {
+final class Engine {
   private static final Logger LOG = LoggerFactory.getLogger(Engine.class);
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(100);
   private static final Duration LEAVE_PATIENCE = Duration.ofSeconds(10);
@@ -60,10 +66,10 @@ public final class Engine {
   private final Rollout rollout;
   private final DriftWatch driftWatch;
   private final StateWatch stateWatch;
+  private final CounterPublisher publisher;
 
   private volatile boolean stopping;
   private volatile boolean stopped;
-  private @Nullable Chores chores;
 
   private Engine(
       EngineSettings settings,
@@ -86,28 +92,12 @@ public final class Engine {
             settings.connections(),
             settings.handlerSlots(checked.boundTriggers()),
             Runtime.getRuntime().maxMemory());
-    List<TriggerRuntime> all = new ArrayList<>();
-    for (BoundTrigger<?> bound : checked.boundTriggers()) {
-      Dispatcher dispatcher =
-          dispatchers.computeIfAbsent(
-              bound.settings().service().orElse(bound.definition().name()),
-              service ->
-                  new Dispatcher(
-                      service,
-                      bound.settings(),
-                      timing,
-                      threads.handlers(),
-                      listeners,
-                      budgets.slots(),
-                      hung.computeIfAbsent(service, same -> new HungCalls())));
-      all.add(runtime(bound, dispatcher, budgets, mailboxBytes));
-    }
-    runtimes = List.copyOf(all);
+    runtimes =
+        checked.boundTriggers().stream()
+            .map(bound -> runtime(bound, dispatcher(bound, budgets, hung), budgets, mailboxBytes))
+            .toList();
     for (TriggerRuntime runtime : runtimes) {
-      String misfit = checked.misfits().get(runtime.name());
-      if (misfit != null) {
-        runtime.markUnfit(misfit);
-      }
+      Optional.ofNullable(checked.misfits().get(runtime.name())).ifPresent(runtime::markUnfit);
     }
     ClusterSettings address = settings.cluster();
     cluster =
@@ -120,6 +110,24 @@ public final class Engine {
     rollout = new Rollout(stores, lease.identity(), runtimes, settings, checked.afterOutage());
     stateWatch = new StateWatch(holdups, lease, runtimes, placement, budgets);
     driftWatch = new DriftWatch(stores, runtimes, settings.runDdl());
+    Meter meter = listeners(Meter.class).findFirst().orElseThrow();
+    publisher = new CounterPublisher(stores, node(), runtimes, meter, holdups);
+  }
+
+  /** The triggers of one service share a dispatcher. */
+  private Dispatcher dispatcher(
+      BoundTrigger<?> bound, Budgets budgets, Map<String, HungCalls> hung) {
+    return dispatchers.computeIfAbsent(
+        bound.settings().service().orElse(bound.definition().name()),
+        service ->
+            new Dispatcher(
+                service,
+                bound.settings(),
+                timing,
+                threads.handlers(),
+                listeners,
+                budgets.slots(),
+                hung.computeIfAbsent(service, same -> new HungCalls())));
   }
 
   private TriggerRuntime runtime(
@@ -185,28 +193,24 @@ public final class Engine {
     return lease.identity().node();
   }
 
-  public Health health() {
+  Health health() {
     List<String> problems = new ArrayList<>();
     if (stopped || stopping) {
       problems.add(stopped ? "the engine has stopped" : "the engine is stopping");
     } else if (cluster != null && lease.isFresh()) {
       cluster.problem().ifPresent(problems::add);
     }
-    runtimes.stream()
-        .filter(TriggerRuntime::isHeld)
-        .forEach(
-            runtime ->
-                runtime
-                    .drift()
-                    .ifPresent(drift -> problems.add("trigger " + runtime.name() + ": " + drift)));
+    for (TriggerRuntime runtime : runtimes) {
+      if (runtime.isHeld()) {
+        runtime
+            .drift()
+            .ifPresent(drift -> problems.add("trigger " + runtime.name() + ": " + drift));
+      }
+    }
     problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
     all.addAll(driftWatch.gaps());
-    settings.listeners().stream()
-        .filter(Upkeep.class::isInstance)
-        .map(Upkeep.class::cast)
-        .distinct()
-        .forEach(upkeep -> all.addAll(upkeep.warnings()));
+    listeners(Upkeep.class).distinct().forEach(upkeep -> all.addAll(upkeep.warnings()));
     all.addAll(rollout.warnings());
     if (!stopped && !stopping) {
       stateWatch.look();
@@ -226,7 +230,7 @@ public final class Engine {
         runtimes.stream().filter(runtime -> !runtime.isHeld()).map(TriggerRuntime::name).toList());
   }
 
-  public long settle(boolean openManualGates, Duration timeout) {
+  long settle(boolean openManualGates, Duration timeout) {
     if (stopped) {
       throw new AfterwordException("The engine has stopped");
     }
@@ -234,7 +238,7 @@ public final class Engine {
         .settle(openManualGates, timeout);
   }
 
-  public synchronized void close() {
+  synchronized void close() {
     if (stopped) {
       return;
     }
@@ -252,8 +256,12 @@ public final class Engine {
       LOG.warn(
           "Some calls did not finish within {}; they will be made again", settings.shutdownGrace());
     }
-    if (chores != null && lease.isFresh()) {
-      chores.finish();
+    try {
+      if (lease.isFresh()) {
+        publisher.publish();
+      }
+    } catch (SQLException e) {
+      LOG.warn("The last second's counters could not be published: {}", e.getMessage());
     }
     if (!completes(left, LEAVE_PATIENCE)) {
       LOG.info("Leaving the cluster without its answer");
@@ -271,7 +279,7 @@ public final class Engine {
     }
   }
 
-  public synchronized void halt() {
+  synchronized void halt() {
     if (stopped) {
       return;
     }
@@ -281,6 +289,10 @@ public final class Engine {
     placement.close();
     dispatchers.values().forEach(Dispatcher::close);
     threads.awaitQuiet();
+  }
+
+  private <T> Stream<T> listeners(Class<T> type) {
+    return settings.listeners().stream().filter(type::isInstance).map(type::cast);
   }
 
   /** Such a call never returns, and a clean stop would have it made again for ever. */
@@ -322,9 +334,10 @@ public final class Engine {
           dispatchers.values().forEach(Dispatcher::sweep);
           return SWEEP_INTERVAL;
         });
-    chores =
-        Chores.start(
-            new Node(
-                stores, settings.clock(), holdups, listeners, lease.identity(), runtimes, threads));
+    threads.loop("publisher", publisher::publish);
+    threads.loop(
+        "waiting-watch", new WaitingWatch(stores, holdups, runtimes, cluster != null)::turn);
+    threads.loop("job-runner", new JobRunner(stores, settings.clock(), runtimes)::turn);
+    threads.loop("janitor", new Retention(stores, settings.clock(), runtimes)::turn);
   }
 }

@@ -26,7 +26,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The engine's threads. Once closed, it drops new tasks silently, as a dead process would. */
-public final class EngineThreads implements AutoCloseable {
+final class EngineThreads {
   private static final Logger LOG = LoggerFactory.getLogger(EngineThreads.class);
 
   private final ExecutorService jdbc;
@@ -41,7 +41,7 @@ public final class EngineThreads implements AutoCloseable {
 
   /** One turn of a loop. */
   @FunctionalInterface
-  public interface Turn {
+  interface Turn {
     /** Returns the pause before the next. */
     Duration run() throws SQLException;
   }
@@ -86,7 +86,7 @@ public final class EngineThreads implements AutoCloseable {
   }
 
   /** Repeats a turn on a thread of its own, which keeps the JVM alive until the engine stops. */
-  public void loop(String duty, Turn turn) {
+  void loop(String duty, Turn turn) {
     loop(duty, Kind.UPKEEP, turn);
   }
 
@@ -101,8 +101,7 @@ public final class EngineThreads implements AutoCloseable {
   }
 
   /** Only handlers are interrupted: an interrupt in the middle of I/O closes an H2 file. */
-  @Override
-  public void close() {
+  void close() {
     closed = true;
     loops.forEach(LockSupport::unpark);
     timer.shutdownNow();

@@ -5,6 +5,7 @@ import io.afterword.core.internal.delivery.Gate;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.Placement;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import java.util.Optional;
@@ -18,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * One trigger on this node: its switches, and its mailbox group while this node's owner group holds
  * it.
  */
-public final class TriggerRuntime implements Gate.Switches {
+final class TriggerRuntime implements RunningTrigger, Gate.Switches {
   private static final Logger LOG = LoggerFactory.getLogger(TriggerRuntime.class);
 
   private final Mailboxes mailboxes;
@@ -32,10 +33,8 @@ public final class TriggerRuntime implements Gate.Switches {
   private volatile boolean unfit;
   private volatile boolean paused;
   private volatile boolean held;
-  private volatile boolean pausedByOperator;
-  private volatile long signals;
   private volatile @Nullable MailboxGroup mailboxGroup;
-  private @Nullable Control applied;
+  private volatile @Nullable Control applied;
   private @Nullable CompletableFuture<Boolean> closing;
   private boolean closed;
 
@@ -52,27 +51,21 @@ public final class TriggerRuntime implements Gate.Switches {
     this.mailboxes = mailboxes;
   }
 
-  public String name() {
-    return bound.definition().name();
-  }
-
-  public int id() {
-    return bound.definition().mailboxIds().trigger();
-  }
-
+  @Override
   public BoundTrigger<?> bound() {
     return bound;
   }
 
-  public Dispatcher dispatcher() {
+  Dispatcher dispatcher() {
     return dispatcher;
   }
 
-  /** Whether this node's owner group holds the trigger. */
+  @Override
   public boolean isHeld() {
     return held;
   }
 
+  @Override
   public Optional<MailboxGroup> mailboxGroup() {
     return Optional.ofNullable(mailboxGroup);
   }
@@ -82,24 +75,28 @@ public final class TriggerRuntime implements Gate.Switches {
   }
 
   /** Changes whenever a change comes back to its mailbox, or an operator acts on the trigger. */
-  public long activity() {
-    return reports() + signals;
+  long activity() {
+    Control control = applied;
+    return reports() + (control == null ? 0 : control.revision() + control.generation());
   }
 
+  /** Whether an operator has paused it. */
   boolean isPaused() {
-    return pausedByOperator;
+    Control control = applied;
+    return control != null && control.paused();
   }
 
+  @Override
   public long endings() {
     return tally.endings().sum();
   }
 
-  /** Roughly what the changes that have ended left in the journal and among the large values. */
+  @Override
   public long endedBytes() {
     return tally.endedBytes().sum();
   }
 
-  public Optional<String> drift() {
+  Optional<String> drift() {
     return Optional.ofNullable(drift);
   }
 
@@ -113,17 +110,24 @@ public final class TriggerRuntime implements Gate.Switches {
   }
 
   @Override
+  public boolean isBreakerOpen() {
+    return dispatcher.isBreakerOpen();
+  }
+
+  @Override
   public boolean isDraining() {
     return drains.get() > 0;
   }
 
   /** As of the last heartbeat. */
-  synchronized long revision() {
-    return applied == null ? 0 : applied.revision();
+  long revision() {
+    Control control = applied;
+    return control == null ? 0 : control.revision();
   }
 
-  synchronized boolean isCapturing() {
-    return applied == null || applied.capturing();
+  boolean isCapturing() {
+    Control control = applied;
+    return control == null || control.capturing();
   }
 
   /** Counts those who wait for the trigger to be drained. */
@@ -153,8 +157,6 @@ public final class TriggerRuntime implements Gate.Switches {
           name());
     }
     applied = control;
-    pausedByOperator = control.paused();
-    signals = control.revision() + control.generation();
     held = ours;
     MailboxGroup current = mailboxGroup;
     if (current != null

@@ -7,7 +7,8 @@ import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -29,11 +30,11 @@ final class WaitingWatch {
   /** Many delayed changes make the search slow, and then it is made less often. */
   private static final int PAUSE_PER_WORK = 20;
 
-  private final Node node;
   private final Stores stores;
   private final Holdups holdups;
 
-  private final Map<TriggerRuntime, Seen> seen = new HashMap<>();
+  private final boolean clustered;
+  private final Map<TriggerRuntime, Seen> seen = new LinkedHashMap<>();
 
   /** What a trigger was like when last looked at. Times are {@link System#nanoTime}. */
   private static final class Seen {
@@ -44,15 +45,16 @@ final class WaitingWatch {
     long notBefore = activeAt;
   }
 
-  WaitingWatch(Node node) {
-    this.node = node;
-    this.stores = node.stores();
-    this.holdups = node.holdups();
+  WaitingWatch(Stores stores, Holdups holdups, List<TriggerRuntime> runtimes, boolean clustered) {
+    this.stores = stores;
+    this.holdups = holdups;
+    this.clustered = clustered;
+    runtimes.forEach(runtime -> seen.put(runtime, new Seen()));
   }
 
   Duration turn() throws SQLException {
-    for (TriggerRuntime runtime : node.runtimes()) {
-      watch(runtime, seen.computeIfAbsent(runtime, each -> new Seen()));
+    for (Map.Entry<TriggerRuntime, Seen> each : seen.entrySet()) {
+      watch(each.getKey(), each.getValue());
     }
     return INTERVAL;
   }
@@ -80,9 +82,9 @@ final class WaitingWatch {
 
   /** A lone instance answers for its mailboxes even while they stop or start again. */
   private Set<Long> mailboxIdsOf(TriggerRuntime runtime) {
-    return runtime.isHeld() && node.identity().ownerGroup().equals(node.identity().node())
+    return runtime.isHeld() && !clustered
         ? Set.copyOf(runtime.bound().definition().mailboxIds().all())
-        : Chores.mailboxesHere(runtime);
+        : runtime.mailboxesHere();
   }
 
   private void check(TriggerRuntime runtime, Set<Long> mailboxIds, Topic topic, boolean moved)
@@ -102,7 +104,7 @@ final class WaitingWatch {
                             .latest(session, mailboxIds, topic.kind()));
     Duration ageNow = holdups.age(topic);
     if (cause.isPresent()) {
-      runtime.mailboxGroup().ifPresent(room -> room.pipeline().heldUp(topic.kind(), cause.get()));
+      runtime.mailboxGroup().ifPresent(group -> group.pipeline().heldUp(topic.kind(), cause.get()));
     } else if (ageNow != null && ageNow.compareTo(STORING) >= 0) {
       holdups.withdraw(topic);
     }

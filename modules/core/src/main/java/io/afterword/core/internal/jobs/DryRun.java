@@ -10,11 +10,11 @@ import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.dialect.TableRows;
-import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.StoredJob;
@@ -73,7 +73,7 @@ final class DryRun extends RunningJob {
     }
   }
 
-  DryRun(Stores stores, Clock clock, TriggerRuntime runtime, StoredJob job) {
+  DryRun(Stores stores, Clock clock, RunningTrigger runtime, StoredJob job) {
     super(stores, runtime, job);
     this.rows = stores.dialect().rows(definition.capturingWrites());
     this.clock = clock;

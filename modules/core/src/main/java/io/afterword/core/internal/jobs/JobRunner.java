@@ -2,9 +2,8 @@ package io.afterword.core.internal.jobs;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.core.internal.engine.Chores;
-import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
@@ -27,15 +26,15 @@ public final class JobRunner {
 
   private final Stores stores;
   private final Clock clock;
-  private final List<TriggerRuntime> runtimes;
+  private final List<RunningTrigger> triggers;
   private final JobStore jobs;
-  private final Map<TriggerRuntime, RunningJob> running = new HashMap<>();
+  private final Map<RunningTrigger, RunningJob> running = new HashMap<>();
   private long nextPoll = System.nanoTime();
 
-  public JobRunner(Stores stores, Clock clock, List<TriggerRuntime> runtimes) {
+  public JobRunner(Stores stores, Clock clock, List<? extends RunningTrigger> triggers) {
     this.stores = stores;
     this.clock = clock;
-    this.runtimes = runtimes;
+    this.triggers = List.copyOf(triggers);
     this.jobs = stores.jobs();
   }
 
@@ -45,7 +44,7 @@ public final class JobRunner {
       nextPoll = System.nanoTime() + POLL.toNanos();
     }
     long pause = nextPoll - System.nanoTime();
-    for (Map.Entry<TriggerRuntime, RunningJob> entry : Map.copyOf(running).entrySet()) {
+    for (Map.Entry<RunningTrigger, RunningJob> entry : Map.copyOf(running).entrySet()) {
       Optional<Duration> next = step(entry.getValue());
       if (next.isEmpty()) {
         running.remove(entry.getKey());
@@ -58,50 +57,49 @@ public final class JobRunner {
 
   private void poll() throws SQLException {
     Map<Integer, StoredJob> due =
-        runtimes.stream().anyMatch(Chores::leads) ? stores.database().direct(jobs::due) : Map.of();
-    if (due.isEmpty() && running.isEmpty()) {
-      return;
-    }
-    for (TriggerRuntime runtime : runtimes) {
-      StoredJob job = Chores.leads(runtime) ? due.get(runtime.id()) : null;
-      RunningJob current = running.get(runtime);
+        triggers.stream().anyMatch(RunningTrigger::leads)
+            ? stores.database().direct(jobs::due)
+            : Map.of();
+    for (RunningTrigger trigger : triggers) {
+      StoredJob job = trigger.leads() ? due.get(trigger.id()) : null;
+      RunningJob current = running.get(trigger);
       if (current != null && (job == null || !current.continues(job))) {
         current.abandon();
-        running.remove(runtime);
+        running.remove(trigger);
       }
-      if (job != null && !running.containsKey(runtime)) {
-        begin(runtime, job);
+      if (job != null && !running.containsKey(trigger)) {
+        begin(trigger, job);
       }
     }
   }
 
-  private void begin(TriggerRuntime runtime, StoredJob job) throws SQLException {
+  private void begin(RunningTrigger trigger, StoredJob job) throws SQLException {
     try {
-      new JobPermission(stores, runtime.bound().definition().declaration())
+      new JobPermission(stores, trigger.bound().definition().declaration())
           .check(job.kind(), job.dryRun(), job.request());
       running.put(
-          runtime,
+          trigger,
           job.dryRun()
-              ? new DryRun(stores, clock, runtime, job)
-              : new OutboxFeeder(stores, runtime, job));
+              ? new DryRun(stores, clock, trigger, job)
+              : new OutboxFeeder(stores, trigger, job));
     } catch (RuntimeException e) {
       fail(job, e);
     }
   }
 
   /** After any error the job starts afresh from its row, which has all that was committed. */
-  private Optional<Duration> step(RunningJob execution) throws SQLException {
+  private Optional<Duration> step(RunningJob current) throws SQLException {
     try {
-      return execution.step();
+      return current.step();
     } catch (SQLException e) {
       Fault fault = stores.dialect().classify(e);
       if (fault == Fault.LOCKED || fault == Fault.UNREACHABLE) {
-        LOG.debug("Job {} waits for the database", execution.job.id(), e);
+        LOG.debug("Job {} waits for the database", current.job.id(), e);
       } else {
-        fail(execution.job, e);
+        fail(current.job, e);
       }
     } catch (RuntimeException e) {
-      fail(execution.job, e);
+      fail(current.job, e);
     }
     return Optional.empty();
   }

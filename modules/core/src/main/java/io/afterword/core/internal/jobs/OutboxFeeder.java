@@ -1,8 +1,8 @@
 package io.afterword.core.internal.jobs;
 
 import io.afterword.core.internal.change.Captured;
-import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.OutboxStore;
@@ -57,7 +57,7 @@ final class OutboxFeeder extends RunningJob {
   private long perSecond;
   private long reported;
 
-  OutboxFeeder(Stores stores, TriggerRuntime runtime, StoredJob job) {
+  OutboxFeeder(Stores stores, RunningTrigger runtime, StoredJob job) {
     super(stores, runtime, job);
     this.mailboxIds = definition.mailboxIds();
     this.mustCount = job.fed() > 0;

@@ -1,8 +1,8 @@
 package io.afterword.core.internal.jobs;
 
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
@@ -16,7 +16,7 @@ import java.util.Optional;
 /** A job while this node carries it out. What it has done is committed together with its place. */
 abstract class RunningJob {
   final Stores stores;
-  final TriggerRuntime runtime;
+  final RunningTrigger runtime;
   final Definition definition;
   final StoredJob job;
   final JobStore jobs;
@@ -28,7 +28,7 @@ abstract class RunningJob {
   private long lastStamp;
   private boolean exhausted;
 
-  RunningJob(Stores stores, TriggerRuntime runtime, StoredJob job) {
+  RunningJob(Stores stores, RunningTrigger runtime, StoredJob job) {
     this.stores = stores;
     this.runtime = runtime;
     this.definition = runtime.bound().definition();
@@ -43,7 +43,7 @@ abstract class RunningJob {
     this.fed = job.fed();
   }
 
-  /** Returns the pause before the next step; empty if this execution is over. */
+  /** Returns the pause before the next step; empty if this node has no more to do. */
   abstract Optional<Duration> step() throws SQLException;
 
   /** Lets go of whatever is under way. */
@@ -80,7 +80,7 @@ abstract class RunningJob {
     return source.next(session, place, wanted, new JobSource.Stamp(job.id(), lastStamp));
   }
 
-  /** Moves past a slice, with these effects; false if the job is no longer this execution's. */
+  /** Moves past a slice, with these effects; false if the job is no longer this node's. */
   boolean commit(JobSource.Slice slice, long finished, Database.Task effects) throws SQLException {
     long after = fed + slice.changes().size();
     boolean ours =

@@ -101,10 +101,6 @@ public final class MailboxGroup {
     return handles.values();
   }
 
-  public boolean runs(long mailboxId) {
-    return handles.containsKey(mailboxId);
-  }
-
   /**
    * Becomes a mailbox's owner and returns its new epoch, unless another owner group has the
    * trigger.

@@ -8,9 +8,11 @@ import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -26,6 +28,7 @@ import java.util.Set;
 final class Pruner {
   private static final int RUNS_AT_ONCE = 2000;
   private static final int EVENTS_AT_ONCE = 50;
+  private static final long HOUR = Micros.of(Duration.ofHours(1));
   private static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
 
   private final Stores stores;
@@ -37,35 +40,27 @@ final class Pruner {
   private final ImageLimit images;
   private final Map<Long, Long> reached = new HashMap<>();
   private boolean surveyed;
-  private long nextDue = Micros.NEVER;
+  private long nextDue;
 
   private record Old(long seq, long event, long outboxId, long capturedAt, long endedAt) {}
 
-  Pruner(
-      Stores stores,
-      MailboxIds mailboxIds,
-      Set<Long> here,
-      TriggerSettings.Retention retention,
-      ImageLimit images,
-      long began) {
+  Pruner(Stores stores, BoundTrigger<?> bound, Set<Long> here, ImageLimit images, long began) {
+    TriggerSettings.Retention retention = bound.settings().retention();
     this.images = images;
     this.stores = stores;
-    this.mailboxIds = mailboxIds;
+    this.mailboxIds = bound.definition().mailboxIds();
     this.remaining = new ArrayDeque<>(here);
     this.began = began;
     this.age = Micros.of(retention.age());
     this.share = Math.max(1, retention.runs() / mailboxIds.count());
-  }
-
-  long began() {
-    return began;
+    this.nextDue = began + Math.min(HOUR, age);
   }
 
   long cutoff() {
     return began - age;
   }
 
-  /** When the oldest run that was left comes of age. */
+  /** When the oldest run that was left comes of age, and in an hour at the latest. */
   long nextDue() {
     return nextDue;
   }

@@ -1,10 +1,9 @@
 package io.afterword.core.internal.retention;
 
-import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.engine.Chores;
-import io.afterword.core.internal.engine.TriggerRuntime;
+import static java.util.Objects.requireNonNull;
+
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
@@ -27,7 +26,6 @@ public final class Retention {
   private static final Duration IDLE = Duration.ofSeconds(1);
   private static final Duration STARTING = Duration.ofMillis(100);
   private static final Duration WORKING = Duration.ofMillis(5);
-  private static final long HOUR = Micros.of(Duration.ofHours(1));
 
   /**
    * A round prunes only runs that had ended this long before, with the database in reach. By then
@@ -40,116 +38,30 @@ public final class Retention {
   private final Stores stores;
   private final Clock clock;
   private final JobStore jobs;
-  private final Deque<Ward> wards = new ArrayDeque<>();
+  private final Deque<Rounds> triggers = new ArrayDeque<>();
 
-  /** One trigger's schedule. Times are by the engine's clock, and nanos by the real one. */
-  private static final class Ward {
-    final TriggerRuntime runtime;
-    final NotePruner notes;
-    final ImageLimit images;
-    long dueAt;
-    long endings;
-    long endedBytes;
-    Set<Long> mailboxIds = Set.of();
-    @Nullable Pruner round;
-    long startNanos;
-
-    Ward(TriggerRuntime runtime, Stores stores) {
-      this.runtime = runtime;
-      this.notes = new NotePruner(stores);
-      this.images = new ImageLimit(stores, runtime.bound());
-    }
-  }
-
-  public Retention(Stores stores, Clock clock, List<TriggerRuntime> runtimes) {
+  public Retention(Stores stores, Clock clock, List<? extends RunningTrigger> running) {
     this.stores = stores;
     this.clock = clock;
     this.jobs = stores.jobs();
-    runtimes.forEach(runtime -> wards.add(new Ward(runtime, stores)));
+    running.forEach(trigger -> triggers.add(new Rounds(trigger)));
   }
 
   public Duration turn() throws SQLException {
-    for (int i = 0; i < wards.size(); i++) {
-      Ward ward = wards.removeFirst();
-      wards.addLast(ward);
-      Pruner round = ward.round;
-      if (round == null && isDue(ward)) {
-        announce(ward);
+    for (int i = 0; i < triggers.size(); i++) {
+      Rounds next = triggers.removeFirst();
+      triggers.addLast(next);
+      if (next.round == null && next.isDue()) {
+        next.plan();
         break;
-      } else if (round != null && System.nanoTime() - ward.startNanos >= 0) {
-        ward.round = null;
-        prune(ward, round);
+      } else if (next.hasBegun()) {
+        next.prune();
         return WORKING;
       }
     }
-    boolean working =
-        wards.stream()
-            .anyMatch(ward -> ward.round != null && System.nanoTime() - ward.startNanos >= 0);
-    boolean unvisited = wards.stream().anyMatch(ward -> ward.mailboxIds.isEmpty() && isDue(ward));
-    return working ? WORKING : unvisited ? STARTING : IDLE;
-  }
-
-  private boolean isDue(Ward ward) {
-    Set<Long> mailboxIds = Chores.mailboxesHere(ward.runtime);
-    return !mailboxIds.isEmpty()
-        && (Micros.now(clock) >= ward.dueAt
-            || ward.runtime.endings() - ward.endings
-                > ward.runtime.bound().settings().retention().runs() / 100
-            || ward.runtime.endedBytes() - ward.endedBytes > ward.images.bytes() / 10
-            || !ward.mailboxIds.containsAll(mailboxIds));
-  }
-
-  /** A replay reads runs, and so does the backfill of a trigger that is not repeatable. */
-  private boolean needsRuns(Session session, TriggerRuntime runtime) throws SQLException {
-    return runtime.bound().definition().isRepeatable()
-        ? jobs.isReplaying(session, runtime.id())
-        : jobs.isReading(session, runtime.id());
-  }
-
-  private void announce(Ward ward) throws SQLException {
-    TriggerRuntime runtime = ward.runtime;
-    long endings = runtime.endings();
-    long endedBytes = runtime.endedBytes();
-    long now = Micros.now(clock);
-    if (!stores.database().direct(session -> needsRuns(session, runtime))) {
-      Set<Long> mailboxIds = Chores.mailboxesHere(runtime);
-      if (endings != ward.endings || !mailboxIds.equals(ward.mailboxIds)) {
-        ward.images.refresh(mailboxIds);
-      }
-      ward.endings = endings;
-      ward.endedBytes = endedBytes;
-      ward.mailboxIds = mailboxIds;
-      ward.dueAt = 0;
-      ward.startNanos = System.nanoTime() + SETTLING_NANOS;
-      ward.round =
-          new Pruner(
-              stores,
-              runtime.bound().definition().mailboxIds(),
-              ward.mailboxIds,
-              runtime.bound().settings().retention(),
-              ward.images,
-              now);
-    }
-  }
-
-  private void prune(Ward ward, Pruner round) throws SQLException {
-    Database database = stores.database();
-    if (database.direct(session -> needsRuns(session, ward.runtime))) {
-      return;
-    } else if (round.step()) {
-      ward.round = round;
-      return;
-    }
-    long dueAt =
-        Math.min(round.nextDue(), round.began() + Math.min(HOUR, round.began() - round.cutoff()));
-    if (Chores.leads(ward.runtime)) {
-      Definition definition = ward.runtime.bound().definition();
-      if (!ward.notes.sweep(definition)) {
-        dueAt = 0;
-      }
-      database.direct(session -> tidy(session, ward.runtime.id(), round.cutoff()));
-    }
-    ward.dueAt = dueAt;
+    boolean unvisited =
+        triggers.stream().anyMatch(each -> each.mailboxIds.isEmpty() && each.isDue());
+    return triggers.stream().anyMatch(Rounds::hasBegun) ? WORKING : unvisited ? STARTING : IDLE;
   }
 
   private int tidy(Session session, int trigger, long cutoff) throws SQLException {
@@ -162,5 +74,81 @@ public final class Retention {
     return stores.triggers().closeGaps(session, trigger, cutoff)
         + stores.counters().dropGoneNodes(session, trigger)
         + stores.holdups().dropOfGoneNodes(session, trigger);
+  }
+
+  /** One trigger's rounds. Times are by the engine's clock, and nanos by the real one. */
+  private final class Rounds {
+    private final RunningTrigger trigger;
+    private final NotePruner notes = new NotePruner(stores);
+    private final ImageLimit images;
+    private long dueAt;
+    private long endings;
+    private long endedBytes;
+    private Set<Long> mailboxIds = Set.of();
+    private @Nullable Pruner round;
+    private long startNanos;
+
+    Rounds(RunningTrigger trigger) {
+      this.trigger = trigger;
+      this.images = new ImageLimit(stores, trigger.bound());
+    }
+
+    boolean isDue() {
+      Set<Long> here = trigger.mailboxesHere();
+      return !here.isEmpty()
+          && (Micros.now(clock) >= dueAt
+              || trigger.endings() - endings > trigger.bound().settings().retention().runs() / 100
+              || trigger.endedBytes() - endedBytes > images.bytes() / 10
+              || !mailboxIds.containsAll(here));
+    }
+
+    boolean hasBegun() {
+      return round != null && System.nanoTime() - startNanos >= 0;
+    }
+
+    void plan() throws SQLException {
+      long endingsNow = trigger.endings();
+      long bytesNow = trigger.endedBytes();
+      long now = Micros.now(clock);
+      if (!stores.database().direct(this::needsRuns)) {
+        Set<Long> here = trigger.mailboxesHere();
+        if (endingsNow != endings || !here.equals(mailboxIds)) {
+          images.refresh(here);
+        }
+        endings = endingsNow;
+        endedBytes = bytesNow;
+        mailboxIds = here;
+        dueAt = 0;
+        startNanos = System.nanoTime() + SETTLING_NANOS;
+        round = new Pruner(stores, trigger.bound(), here, images, now);
+      }
+    }
+
+    /** After an error the round is over, so that the next one has its time for settling. */
+    void prune() throws SQLException {
+      Pruner current = requireNonNull(round);
+      round = null;
+      if (stores.database().direct(this::needsRuns)) {
+        return;
+      } else if (current.step()) {
+        round = current;
+        return;
+      }
+      long next = current.nextDue();
+      if (trigger.leads()) {
+        if (!notes.sweep(trigger.bound().definition())) {
+          next = 0;
+        }
+        stores.database().direct(session -> tidy(session, trigger.id(), current.cutoff()));
+      }
+      dueAt = next;
+    }
+
+    /** A replay reads runs, and so does the backfill of a trigger that is not repeatable. */
+    private boolean needsRuns(Session session) throws SQLException {
+      return trigger.bound().definition().isRepeatable()
+          ? jobs.isReplaying(session, trigger.id())
+          : jobs.isReading(session, trigger.id());
+    }
   }
 }

@@ -1,0 +1,48 @@
+package io.afterword.core.internal.mailbox;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.trigger.BoundTrigger;
+import java.util.Optional;
+import java.util.Set;
+
+/** One trigger and its mailboxes on this node, as background work sees them. */
+public interface RunningTrigger {
+  BoundTrigger<?> bound();
+
+  /** Whether this node's owner group holds the trigger. */
+  boolean isHeld();
+
+  /** Whether its calls may start now. */
+  boolean isOpen();
+
+  boolean isBreakerOpen();
+
+  Optional<MailboxGroup> mailboxGroup();
+
+  /** How many changes have ended here. */
+  long endings();
+
+  /** Roughly what those changes left in the journal and among the large values. */
+  long endedBytes();
+
+  default String name() {
+    return bound().definition().name();
+  }
+
+  default int id() {
+    return bound().definition().mailboxIds().trigger();
+  }
+
+  default Set<Long> mailboxesHere() {
+    return mailboxGroup().filter(group -> isHeld()).stream()
+        .flatMap(group -> group.handles().stream())
+        .map(MailboxHandle::mailboxId)
+        .collect(toSet());
+  }
+
+  /** Work for a whole trigger is done by the node that runs its first mailbox. */
+  default boolean leads() {
+    return mailboxesHere().contains(bound().definition().mailboxIds().first());
+  }
+}
