@@ -1,9 +1,9 @@
 package io.afterword.messaging;
+import io.afterword.core.internal.store.PendingChanges;
 
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,10 +34,9 @@ record Sweeper(Schema schema, String queue) {
       long firstUnread = Long.MAX_VALUE;
       for (Declaration subscriber :
           new Followers(schema, MessageQueue.table(queue)).installed(session)) {
-        // In the order in which changes move, so that none slips through.
-        firstUnread = Math.min(firstUnread, firstInOutbox(session, subscriber.mailboxIds()));
-        accepted(session, subscriber.mailboxIds()).forEach(unneeded::remove);
-        waiting(session, subscriber.mailboxIds(), old.get(0), after).forEach(unneeded::remove);
+        PendingChanges.KeysInUse used = schema.stores().pending(subscriber.mailboxIds()).keysInUse(session, old.get(0), after);
+firstUnread = Math.min(firstUnread, used.from());
+unneeded.removeAll(used.others());
       }
       removed += delete(session, List.copyOf(unneeded.headSet(firstUnread)));
       if (old.size() < WINDOW || firstUnread <= after) {
@@ -55,45 +54,11 @@ record Sweeper(Schema schema, String queue) {
         sentBy);
   }
 
-  /** An image is a JSON array that starts with the key. */
-  private long firstInOutbox(Session session, MailboxIds lanes) throws SQLException {
-    String start = schema.isMariaDb() ? "LEFT(new_image, 24)" : "UTF8TOSTRING(new_image)";
-    return session.number(
-        """
-        SELECT COALESCE(MIN(CAST(REGEXP_SUBSTR(%s, '[0-9]+') AS DECIMAL(19))), %s)
-        FROM afterword_outbox WHERE lane BETWEEN ? AND ?
-        """
-            .formatted(start, Long.MAX_VALUE),
-        lanes.first(),
-        lanes.last());
-  }
 
-  private List<Long> accepted(Session session, MailboxIds lanes) throws SQLException {
-    List<Long> ids = new ArrayList<>();
-    for (long lane : lanes.all()) {
-      for (OpenChanges.Open open :
-          new OpenChanges(schema.stores()).in(session, lane, any -> true)) {
-        byte[] image = open.change().image();
-        if (image != null) {
-          ids.add(Long.valueOf(Json.read(image).get(0)));
-        }
-      }
-    }
-    return ids;
-  }
 
-  private static List<Long> waiting(Session session, MailboxIds lanes, long first, long last)
-      throws SQLException {
-    return session.numbers(
-        """
-        SELECT row_key FROM afterword_waiting
-        WHERE lane BETWEEN ? AND ? AND CAST(NULLIF(row_key, '') AS DECIMAL(19)) BETWEEN ? AND ?
-        """,
-        lanes.first(),
-        lanes.last(),
-        first,
-        last);
-  }
+
+
+
 
   /** By a join, since an IN list may become a scan that waits for open senders. */
   private long delete(Session session, List<Long> ids) throws SQLException {

@@ -2,15 +2,16 @@ package io.afterword.core.internal.admin;
 
 import static java.util.stream.Collectors.joining;
 
+import io.afterword.core.operations.Page;
 import java.util.Arrays;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** A page's cursor is a fixed number of numbers, as text. */
-public final class Cursors {
+final class Cursors {
   private Cursors() {}
 
-  public static String write(long... numbers) {
+  static String write(long... numbers) {
     return Arrays.stream(numbers).mapToObj(String::valueOf).collect(joining("_"));
   }
 
@@ -24,5 +25,12 @@ public final class Cursors {
       throw new IllegalArgumentException("Expected the cursor of an earlier page of this list");
     }
     return Arrays.stream(parts).mapToLong(Long::parseLong).toArray();
+  }
+
+  static void checkPageSize(int size) {
+    if (size < 1 || size > Page.MAX_SIZE) {
+      throw new IllegalArgumentException(
+          "Expected a page size from 1 to " + Page.MAX_SIZE + ", found " + size);
+    }
   }
 }

@@ -5,16 +5,16 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.store.Backlog;
-import io.afterword.core.internal.store.OpenChanges;
-import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingChanges;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -28,23 +28,25 @@ import java.util.Map;
  * them back, so each pass that finds any is followed by a restart of the mailboxes, and another
  * pass.
  */
-final class Discarder {
+final class Discarder implements PendingChanges.Editor {
   private static final int CHUNK = 5000;
   private static final Duration RESTART_PATIENCE = Duration.ofMinutes(5);
 
-  private final Desk desk;
   private final Stores stores;
-  private final Declaration declaration;
+  private final Sessions sessions;
+  private final InstalledTrigger trigger;
+  private final Clock clock;
 
   /** A bit for each outbox id, since a change on the move is found in two places. */
   private final Map<Long, BitSet> discarded = new HashMap<>();
 
   private long found;
 
-  Discarder(Desk desk, Declaration declaration) {
-    this.desk = desk;
-    this.stores = desk.stores();
-    this.declaration = declaration;
+  Discarder(InstalledTrigger trigger, Clock clock) {
+    this.stores = trigger.stores();
+    this.sessions = trigger.sessions();
+    this.trigger = trigger;
+    this.clock = clock;
   }
 
   long count() {
@@ -62,28 +64,24 @@ final class Discarder {
   /** Tells whether it found anything. */
   boolean pass(PendingScope scope) {
     long before = found;
-    for (long mailboxId : scope.mailboxIds()) {
-      inOutbox(mailboxId, scope);
-      desk.inMailbox(mailboxId, session -> endOpen(session, mailboxId, scope)).forEach(this::note);
-      inWaiting(mailboxId, scope);
-    }
+    trigger.pending().edit(scope, this);
     return found > before;
   }
 
   /** Waits until every mailbox has finished its calls and recovered, if an engine runs them. */
   void restartMailboxes() {
     Map<Long, Long> before = epochs();
-    desk.signal(declaration, "generation = generation + 1");
+    trigger.signal(Signal.RESTART);
     boolean restarted =
-        Desk.waitUntil(
+        Polling.until(
             RESTART_PATIENCE,
             () ->
-                desk.control(declaration).ownerGroup() == null
+                sessions.read(trigger::control).ownerGroup() == null
                     || Collections.disjoint(epochs().entrySet(), before.entrySet()));
     if (!restarted) {
       throw new AfterwordException(
           "The engine of trigger %s is still finishing its calls after %s minutes; repeat the operation"
-              .formatted(declaration.name(), RESTART_PATIENCE.toMinutes()));
+              .formatted(trigger.name(), RESTART_PATIENCE.toMinutes()));
     }
   }
 
@@ -94,12 +92,7 @@ final class Discarder {
     }
     List<Long> seqs = parked.stream().map(Parked::seq).toList();
     Map<Long, RunStatus> ended = stores.runs().statuses(session, mailboxId, seqs);
-    session.update(
-        "UPDATE afterword_run SET status = ? WHERE lane = ? AND status = ? AND seq IN "
-            + Session.list(seqs),
-        Codes.of(RunStatus.DISCARDED),
-        mailboxId,
-        Codes.of(RunStatus.DEAD));
+    stores.deadLetters().discard(session, mailboxId, seqs);
     stores
         .runs()
         .insert(
@@ -113,34 +106,38 @@ final class Discarder {
     parked.forEach(p -> orderGroups.put(p.change().orderGroup(), Integer.MIN_VALUE));
     stores
         .waiting()
-        .promote(session, mailboxId, orderGroups, declaration.has(Declaration.Option.STRICT));
+        .promote(
+            session, mailboxId, orderGroups, trigger.declaration().has(Declaration.Option.STRICT));
   }
 
-  private void inOutbox(long mailboxId, PendingScope scope) {
-    String sql =
-        "SELECT id FROM %s WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?"
-            .formatted(new Backlog(stores).outbox(), scope.outbox());
+  @Override
+  public void inOutbox(long mailboxId, PendingScope scope) {
     for (long reached = 0; ; ) {
       long after = reached;
-      List<Long> ids = desk.administer(session -> session.numbers(sql, mailboxId, after, CHUNK));
+      List<Long> ids =
+          sessions.administer(
+              session -> stores.outbox().idsAfter(session, mailboxId, scope, after, CHUNK));
       if (ids.isEmpty()) {
         return;
       }
-      desk.transaction(
-          session -> {
-            stores.outbox().delete(session, mailboxId, ids, Micros.NEVER);
-            return true;
-          });
+      sessions.write(session -> stores.outbox().delete(session, mailboxId, ids, Micros.NEVER));
       ids.forEach(this::note);
       reached = ids.get(ids.size() - 1);
     }
+  }
+
+  @Override
+  public void inJournal(long mailboxId, PendingScope scope) {
+    sessions
+        .inMailbox(mailboxId, session -> endOpen(session, mailboxId, scope))
+        .forEach(this::note);
   }
 
   private List<Long> endOpen(Session session, long mailboxId, PendingScope scope)
       throws SQLException {
     Pictures pictures = new Pictures(stores.layouts(), session);
     List<RunStore.Entry> runs = new ArrayList<>();
-    for (Open open : new OpenChanges(stores).in(session, mailboxId, scope.test())) {
+    for (Open open : trigger.pending().openIn(session, mailboxId, scope::includes)) {
       String key = pictures.key(open.change(), open.change().image()).text();
       runs.add(run(mailboxId, open.seq(), open.event(), key, open.change(), 0));
     }
@@ -148,15 +145,15 @@ final class Discarder {
     return runs.stream().map(run -> run.change().outboxId()).toList();
   }
 
-  private void inWaiting(long mailboxId, PendingScope scope) {
+  @Override
+  public void inWaiting(long mailboxId, PendingScope scope) {
     for (long reached = 0; ; ) {
       long after = reached;
       List<Parked> page =
-          desk.inMailbox(
+          sessions.inMailbox(
               mailboxId,
               session -> {
-                List<Parked> rows =
-                    new Backlog(stores).parkedAfter(session, mailboxId, scope.waiting(), after);
+                List<Parked> rows = stores.waiting().page(session, mailboxId, scope, after);
                 end(session, mailboxId, within(scope, rows));
                 return rows;
               });
@@ -169,13 +166,22 @@ final class Discarder {
   }
 
   private static List<Parked> within(PendingScope scope, List<Parked> rows) {
-    return rows.stream().filter(parked -> scope.test().test(parked.change())).toList();
+    return rows.stream().filter(parked -> scope.includes(parked.change())).toList();
   }
 
   private RunStore.Entry run(
       long mailboxId, long seq, long event, String key, Captured change, int attempts) {
     return new RunStore.Entry(
-        mailboxId, seq, event, key, change, desk.now(), RunStatus.DISCARDED, attempts, null, null);
+        mailboxId,
+        seq,
+        event,
+        key,
+        change,
+        Micros.now(clock),
+        RunStatus.DISCARDED,
+        attempts,
+        null,
+        null);
   }
 
   private void note(long outboxId) {
@@ -184,14 +190,6 @@ final class Discarder {
   }
 
   private Map<Long, Long> epochs() {
-    Map<Long, Long> epochs = new HashMap<>();
-    desk.read(
-        session ->
-            session.query(
-                "SELECT lane, epoch FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
-                row -> epochs.put(row.getLong(1), row.getLong(2)),
-                declaration.mailboxIds().first(),
-                declaration.mailboxIds().last()));
-    return epochs;
+    return sessions.read(session -> stores.mailboxes().epochs(session, trigger.mailboxIds()));
   }
 }

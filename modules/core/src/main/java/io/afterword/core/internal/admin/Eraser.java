@@ -4,22 +4,19 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
-import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.store.Backlog;
-import io.afterword.core.internal.store.HoldupStore;
-import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.WaitingStore;
 import io.afterword.core.operations.Erasure;
 import io.afterword.core.operations.Job;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -34,13 +31,14 @@ import org.jspecify.annotations.Nullable;
  * Forgets one row for one trigger. Changes lose their images but keep their place in the journal,
  * and runs lose their key and summary but stay, since recovery counts on both.
  */
-final class Eraser {
+final class Eraser implements PendingChanges.Editor {
   private static final int CHUNK = 500;
   private static final int IMAGES_AT_ONCE = 32;
 
-  private final Desk desk;
   private final Stores stores;
-  private final Declaration declaration;
+  private final Sessions sessions;
+  private final InstalledTrigger trigger;
+  private final Clock clock;
   private final RowRef rowRef;
   private final Set<String> spellings;
   private final long began;
@@ -51,49 +49,43 @@ final class Eraser {
   /** Whether a mailbox may have in memory what this pass has removed. */
   private boolean disturbed;
 
-  Eraser(Desk desk, Declaration declaration, RowRef rowRef) {
-    this.desk = desk;
-    this.stores = desk.stores();
-    this.declaration = declaration;
+  Eraser(InstalledTrigger trigger, RowRef rowRef, Clock clock) {
+    this.stores = trigger.stores();
+    this.sessions = trigger.sessions();
+    this.trigger = trigger;
+    this.clock = clock;
     this.rowRef = rowRef;
     this.spellings = new HashSet<>(rowRef.spellings());
-    this.began = desk.read(desk::databaseNow);
+    this.began = sessions.read(stores::now);
     this.until =
-        desk.administer(
+        sessions.administer(
             session ->
                 Math.max(
-                    new Backlog(stores).endOfCaptures(session, declaration.mailboxIds()),
+                    trigger.pending().endOfCaptures(session),
                     stores
                         .runs()
-                        .latestCapture(session, declaration.mailboxIds(), rowRef.spellings())));
-    this.lastLargeChange =
-        desk.read(session -> stores.values().last(session, declaration.mailboxIds().trigger()));
+                        .latestCapture(session, trigger.mailboxIds(), rowRef.spellings())));
+    this.lastLargeChange = sessions.read(session -> stores.values().last(session, trigger.id()));
   }
 
   Erasure erase() {
     cancelJobs();
-    Discarder discarder = new Discarder(desk, declaration);
-    PendingScope scope = rowRef.scope(declaration, until, true);
+    Discarder discarder = new Discarder(trigger, clock);
+    PendingScope allRows = PendingScope.withDeadUntil(until);
+    PendingScope scope = allRows.ofRow(trigger.declaration(), rowRef.hash());
     learnSpellings(scope);
-    spellings.addAll(new KeySpellings(desk, declaration).of(rowRef));
+    spellings.addAll(new KeySpellings(stores, sessions, trigger).of(rowRef));
     do {
       disturbed = discarder.pass(scope);
-      for (long mailboxId : declaration.mailboxIds().all()) {
-        inOutbox(mailboxId);
-        inJournal(mailboxId);
-        inWaiting(mailboxId);
-      }
+      trigger.pending().edit(allRows, this);
       if (disturbed) {
         discarder.restartMailboxes();
       }
     } while (disturbed);
     long runs = inRuns();
-    desk.administer(this::inNotes);
+    sessions.perform(this::inNotes);
     return new Erasure(
-        List.of(declaration.name()),
-        List.of(),
-        Math.max(runs, discarder.count()),
-        discarder.count());
+        List.of(trigger.name()), List.of(), Math.max(runs, discarder.count()), discarder.count());
   }
 
   /**
@@ -101,79 +93,61 @@ final class Eraser {
    * they may have copied the row, so it must be erased once more.
    */
   boolean interruptReplays() {
-    JobStore jobs = new JobStore(desk.dialect());
-    return desk.transaction(
-        session -> jobs.interruptReplays(session, declaration.mailboxIds().trigger(), began));
+
+    return sessions.transaction(
+        session -> stores.jobs().interruptReplays(session, trigger.id(), began));
   }
 
   /** A dead letter may be all that is left to say how a deleted row spelled its key. */
   private void learnSpellings(PendingScope scope) {
-    desk.read(
-        session -> {
-          new Backlog(stores)
-              .eachParked(
-                  session,
-                  scope,
-                  page -> {
-                    page.stream()
-                        .map(Parked::rowKey)
-                        .filter(key -> !key.isEmpty())
-                        .forEach(spellings::add);
-                    return true;
-                  });
-          return true;
-        });
+    PendingChanges.Visitor learn =
+        page ->
+            page.stream().map(Parked::rowKey).filter(key -> !key.isEmpty()).forEach(spellings::add);
+    sessions.read(session -> trigger.pending().eachParked(session, scope, learn));
   }
 
   /** A replay of this row alone names its key. */
   private void cancelJobs() {
-    JobStore jobs = new JobStore(desk.dialect());
-    for (StoredJob job :
-        desk.read(session -> jobs.of(session, declaration.mailboxIds().trigger()))) {
+
+    for (StoredJob job : sessions.read(session -> stores.jobs().of(session, trigger.id()))) {
       if (job.kind() == Job.Kind.REPLAY
           && !Collections.disjoint(job.selection().keys(), spellings)) {
-        new JdbcJobs(desk).cancel(job.id());
-        desk.administer(session -> jobs.delete(session, job.id()));
+        new JdbcJobs(stores, sessions, clock).cancel(job.id());
+        sessions.administer(session -> stores.jobs().delete(session, job.id()));
       }
     }
   }
 
   /** A change that moved the row to another key stays pending, without its old image. */
-  private void inOutbox(long mailboxId) {
-    String sql =
-        OutboxStore.SELECT
-            + "%s WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?"
-                .formatted(
-                    new Backlog(stores).outbox(),
-                    declaration.orderBy().isBlank() ? "follows = " + rowRef.hash() : "TRUE");
-    desk.administer(
+  @Override
+  public void inOutbox(long mailboxId, PendingScope scope) {
+    OutboxStore outbox = stores.outbox();
+    Long follows = trigger.declaration().orderBy().isBlank() ? rowRef.hash() : null;
+    sessions.perform(
         session -> {
-          List<Captured> page =
-              session.query(sql, OutboxStore::change, mailboxId, 0, IMAGES_AT_ONCE);
-          while (!page.isEmpty()) {
+          long after = 0;
+          List<Captured> page;
+          do {
+            page = outbox.withOldImage(session, mailboxId, follows, after, IMAGES_AT_ONCE);
             for (Captured change : page) {
+              after = change.outboxId();
               if (movedAway(session, change)) {
                 disturbed = true;
-                session.update(
-                    "UPDATE afterword_outbox SET old_image = NULL WHERE lane = ? AND id = ?",
-                    mailboxId,
-                    change.outboxId());
+                outbox.dropOldImage(session, mailboxId, change.outboxId());
               }
             }
-            long after = page.get(page.size() - 1).outboxId();
-            page = session.query(sql, OutboxStore::change, mailboxId, after, IMAGES_AT_ONCE);
-          }
-          return true;
+          } while (!page.isEmpty());
         });
   }
 
   /** The first pass reads the whole journal, since no index knows every event with the row. */
-  private void inJournal(long mailboxId) {
+  @Override
+  public void inJournal(long mailboxId, PendingScope scope) {
     long firstOpen =
-        desk.read(session -> stores.mailboxes().progress(session, mailboxId)).firstOpenEvent();
+        sessions.read(session -> stores.mailboxes().progress(session, mailboxId)).firstOpenEvent();
     long from = requireNonNullElse(firstOpenEvents.put(mailboxId, firstOpen), 0L);
     List<Long> numbers = new ArrayList<>();
-    desk.read(
+    sessions.read(
         session -> {
           stores
               .journal()
@@ -191,7 +165,7 @@ final class Eraser {
         });
     for (long number : numbers) {
       disturbed |= number >= firstOpen;
-      desk.inMailbox(mailboxId, session -> rewrite(session, mailboxId, number));
+      sessions.inMailbox(mailboxId, session -> rewrite(session, mailboxId, number));
     }
   }
 
@@ -201,73 +175,39 @@ final class Eraser {
             ? erased(session, accepted)
             : Optional.empty();
     if (erased.isPresent()) {
-      session.update(
-          "UPDATE afterword_journal SET event_payload = ? WHERE persistence_id = ? AND sequence_number = ?",
-          StoredFormat.write(erased.get()),
-          MailboxIds.persistenceId(mailboxId),
-          number);
+      stores.journal().replace(session, mailboxId, number, erased.get());
     }
     return erased.isPresent();
   }
 
-  private void inWaiting(long mailboxId) {
-    PendingScope all =
-        new PendingScope(List.of(mailboxId), "TRUE", "captured_at <= " + until, change -> true);
-    desk.administer(
+  @Override
+  public void inWaiting(long mailboxId, PendingScope scope) {
+    WaitingStore waiting = stores.waiting();
+    sessions.perform(
         session -> {
-          new Backlog(stores)
-              .eachParked(
-                  session,
-                  all,
-                  page -> {
-                    for (Parked parked : page) {
-                      if (movedAway(session, parked.change())) {
-                        disturbed = true;
-                        session.update(
-                            "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?",
-                            StoredFormat.write(
-                                keeping(parked.change(), parked.change().newImage())),
-                            mailboxId,
-                            parked.seq());
-                      }
-                    }
-                    return true;
-                  });
-          return true;
+          long after = 0;
+          List<Parked> page;
+          do {
+            page = waiting.page(session, mailboxId, scope, after);
+            for (Parked row : page) {
+              after = row.seq();
+              if (movedAway(session, row.change())) {
+                disturbed = true;
+                waiting.replaceChange(session, row, keeping(row.change(), row.change().newImage()));
+              }
+            }
+          } while (!page.isEmpty());
         });
   }
 
   private long inRuns() {
-    String sql =
-        """
-        SELECT lane, seq FROM %s WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
-        AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
-        """
-            .formatted(desk.dialect().indexed("afterword_run", "afterword_run_key"));
-    MailboxIds mailboxIds = declaration.mailboxIds();
     long total = 0;
     for (String key : spellings) {
       int erased;
       do {
         erased =
-            desk.transaction(
-                session -> {
-                  List<List<Long>> runs =
-                      session.query(
-                          sql,
-                          row -> List.of(row.getLong(1), row.getLong(2)),
-                          key,
-                          mailboxIds.first(),
-                          mailboxIds.last(),
-                          until,
-                          CHUNK);
-                  session.updateEach(
-                      "DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
-                  session.updateEach(
-                      "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
-                      runs);
-                  return runs.size();
-                });
+            sessions.transaction(
+                session -> stores.runs().forget(session, trigger.mailboxIds(), key, until, CHUNK));
         total += erased;
       } while (erased == CHUNK);
     }
@@ -275,21 +215,13 @@ final class Eraser {
   }
 
   /** Notes say which key a row moved to; dry runs, large changes and errors hold its values. */
-  private boolean inNotes(Session session) throws SQLException {
-    int trigger = declaration.mailboxIds().trigger();
-    new HoldupStore(desk.dialect()).dropOfGoneNodes(session, trigger);
-    stores.notes().forget(session, trigger, rowRef.hash());
-    stores.values().forget(session, trigger, rowRef.hash(), lastLargeChange);
+  private void inNotes(Session session) throws SQLException {
+    stores.holdups().dropOfGoneNodes(session, trigger.id());
+    stores.notes().forget(session, trigger.id(), rowRef.hash());
+    stores.values().forget(session, trigger.id(), rowRef.hash(), lastLargeChange);
     for (String key : spellings) {
-      session.updateEach(
-          "DELETE FROM afterword_difference WHERE job = ? AND seq = ?",
-          session.query(
-              "SELECT job, seq FROM afterword_difference WHERE row_key = ? AND job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
-              row -> List.of(row.getLong(1), row.getLong(2)),
-              key,
-              trigger));
+      stores.jobs().forget(session, trigger.id(), key);
     }
-    return true;
   }
 
   /** The event without the row's images; empty if it has none. */
@@ -322,7 +254,7 @@ final class Eraser {
         && change.keyHash() != rowRef.hash()
         && change.capturedAt() <= until
         && (change.follows() == rowRef.hash()
-            || (!declaration.orderBy().isBlank()
+            || (!trigger.declaration().orderBy().isBlank()
                 && spellings.contains(
                     new Pictures(stores.layouts(), session)
                         .key(change, change.oldImage())

@@ -4,13 +4,14 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.EndedChanges;
 import io.afterword.core.internal.store.Parked;
-import io.afterword.core.internal.store.RunSearch;
+import io.afterword.core.internal.store.PendingChanges.Found;
 import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.StoredRun;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.internal.util.Texts;
 import io.afterword.core.operations.Erasure;
@@ -21,6 +22,7 @@ import io.afterword.core.operations.Page;
 import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,123 +30,127 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Runs and timelines. */
-record JdbcHistory(Desk desk) implements History {
+record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements History {
 
   @Override
-  public Page<Run> runs(String trigger, Filter filter, @Nullable String cursor, int size) {
-    Desk.checkPageSize(size);
-    Declaration declaration = desk.declaration(trigger);
-    Selection selection = desk.selection(declaration, filter);
-    long[] below = Cursors.read(cursor, declaration.mailboxIds().count(), Long.MAX_VALUE);
-    RunSearch search = new RunSearch(desk.dialect(), declaration.mailboxIds(), selection);
-    List<Run> runs = desk.read(session -> search.page(session, below, size));
+  public Page<Run> runs(String name, Filter filter, @Nullable String cursor, int size) {
+    Cursors.checkPageSize(size);
+    InstalledTrigger trigger = named(name);
+    Selection selection = trigger.selection(filter);
+    long[] below = Cursors.read(cursor, trigger.mailboxIds().count(), Long.MAX_VALUE);
+    RunSearch search = new RunSearch(stores.runs(), trigger.mailboxIds(), selection);
+    List<Run> runs = sessions.read(session -> search.page(session, below, size));
     return new Page<>(
         runs, Arrays.stream(below).allMatch(seq -> seq == 0) ? null : Cursors.write(below));
   }
 
   @Override
-  public Timeline timeline(String trigger, Object... key) {
-    TimelineReader trail = trail(trigger, key);
-    return desk.read(trail::timeline);
+  public Timeline timeline(String name, Object... key) {
+    TimelineReader reader = reader(name, key);
+    return sessions.read(reader::timeline);
   }
 
   /** A recheck stands in for the change that it follows, so it is waited for too. */
   @Override
-  public boolean await(String trigger, Duration timeout, Object... key) {
-    TimelineReader trail = trail(trigger, key);
-    List<TimelineReader.Pending> pending = desk.read(trail::pending);
-    long latest = pending.stream().mapToLong(TimelineReader.Pending::outboxId).max().orElse(0);
+  public boolean await(String name, Duration timeout, Object... key) {
+    TimelineReader reader = reader(name, key);
+    List<Captured> pending = pending(reader);
+    long latest = pending.stream().mapToLong(Captured::outboxId).max().orElse(0);
     // The database's clock may have been set back since they were captured.
     long now =
         pending.stream()
-            .mapToLong(TimelineReader.Pending::capturedAt)
-            .reduce(desk.read(desk::databaseNow), Math::max);
+            .mapToLong(Captured::capturedAt)
+            .reduce(sessions.read(stores::now), Math::max);
     return latest == 0
-        || Desk.waitUntil(
+        || Polling.until(
             timeout,
             () ->
-                desk.read(trail::pending).stream()
+                pending(reader).stream()
                     .noneMatch(
                         change ->
                             change.capturedAt() <= now
-                                || (change.recheckOf() != 0 && change.recheckOf() <= latest)));
+                                || (TimelineReader.recheckOf(change) != 0
+                                    && TimelineReader.recheckOf(change) <= latest)));
   }
 
   /** The run stays, so the second write-back fails on its key, as it would after a crash. */
   @Override
-  public void redeliver(String trigger, String changeId) {
-    Declaration declaration = desk.declaration(trigger);
-    Selection selection = desk.selection(declaration, Filter.all().id(changeId));
-    for (long mailboxId : declaration.mailboxIds().all()) {
+  public void redeliver(String name, String changeId) {
+    InstalledTrigger trigger = named(name);
+    Selection selection = trigger.selection(Filter.all().id(changeId));
+    for (long mailboxId : trigger.mailboxIds().all()) {
       for (StoredRun run :
-          desk.read(
+          sessions.read(
               session ->
-                  StoredRun.latest(
-                      session, desk.dialect(), selection, mailboxId, 0, Long.MAX_VALUE, 1))) {
-        desk.inMailbox(mailboxId, session -> park(session, run));
-        desk.signal(declaration, "revision = revision + 1");
+                  stores.runs().latest(session, selection, mailboxId, 0, Long.MAX_VALUE, 1))) {
+        sessions.inMailbox(mailboxId, session -> park(session, run));
+        trigger.signal(Signal.LOOK_AGAIN);
         return;
       }
     }
     throw new NotFoundException(
-        "Trigger %s has no run of change %s; it may still be pending".formatted(trigger, changeId));
+        "Trigger %s has no run of change %s; it may still be pending".formatted(name, changeId));
   }
 
   @Override
   public Erasure forget(String table, Object... key) {
-    List<StreamEraser> streams = StreamEraser.of(desk, table);
+    List<StreamEraser> streams = StreamEraser.of(stores, sessions, table);
     // Streams need none of the engine's tables.
     boolean streamsAlone =
         !streams.isEmpty()
-            && !desk.read(session -> desk.dialect().catalog().exists(session, "afterword_capture"));
-    List<Declaration> all = streamsAlone ? List.of() : desk.declarations();
-    List<Declaration> triggers = all.stream().filter(each -> each.table().equals(table)).toList();
+            && !sessions.read(
+                session -> stores.dialect().catalog().exists(session, "afterword_capture"));
+    List<InstalledTrigger> all = streamsAlone ? List.of() : InstalledTrigger.all(stores, sessions);
+    List<InstalledTrigger> triggers =
+        all.stream().filter(each -> each.declaration().table().equals(table)).toList();
     if (triggers.isEmpty()) {
-      triggers = all.stream().filter(each -> each.table().equalsIgnoreCase(table)).toList();
+      triggers =
+          all.stream().filter(each -> each.declaration().table().equalsIgnoreCase(table)).toList();
     }
     if (triggers.isEmpty() && streams.isEmpty()) {
       throw new NotFoundException(
           "There is no trigger or stream on table %s; the tables with triggers are %s"
               .formatted(
-                  Texts.line(table), all.stream().map(Declaration::table).distinct().toList()));
+                  Texts.line(table),
+                  all.stream().map(each -> each.declaration().table()).distinct().toList()));
     }
     long changes = 0;
     long discarded = 0;
-    for (Declaration declaration : triggers) {
-      RowRef rowRef = RowRef.find(desk, declaration, List.of(key));
+    for (InstalledTrigger trigger : triggers) {
+      RowRef rowRef = RowRef.find(trigger, List.of(key));
       if (rowRef.current() == null
           && key.length == 1
           && RowKey.isShortened(String.valueOf(key[0]))) {
         throw new IllegalArgumentException(
             "Expected the row's whole key, found the shortened form that lists show for a long one");
       }
-      Eraser eraser = new Eraser(desk, declaration, rowRef);
+      Eraser eraser = new Eraser(trigger, rowRef, clock);
       List<Erasure> passes = new ArrayList<>(List.of(eraser.erase()));
       if (eraser.interruptReplays()) {
-        passes.add(new Eraser(desk, declaration, rowRef).erase());
+        passes.add(new Eraser(trigger, rowRef, clock).erase());
       }
       // Engines then look up the causes of their holdups again, which may have quoted the row.
-      desk.signal(declaration, "revision = revision + 1");
+      trigger.signal(Signal.LOOK_AGAIN);
       changes += passes.stream().mapToLong(Erasure::changes).sum();
       discarded += passes.stream().mapToLong(Erasure::discarded).sum();
     }
-    desk.administer(
-        session -> {
-          desk.dialect().capture().tidy(session);
-          return true;
-        });
+    sessions.perform(stores.dialect().capture()::tidy);
     long waiting = streams.stream().mapToLong(stream -> stream.erase(List.of(key))).sum();
     return new Erasure(
-        triggers.stream().map(Declaration::name).toList(),
+        triggers.stream().map(InstalledTrigger::name).toList(),
         streams.stream().map(StreamEraser::stream).toList(),
         changes + waiting,
         discarded + waiting);
   }
 
+  private List<Captured> pending(TimelineReader reader) {
+    return sessions.read(reader::pending).stream().map(Found::change).toList();
+  }
+
   private Parked park(Session session, StoredRun stored) throws SQLException {
     Run run = stored.run();
     Captured change =
-        new EndedChanges(desk.stores().journal(), stored.mailboxId())
+        new EndedChanges(stores.journal(), stored.mailboxId())
             .find(session, stored.address())
             .filter(original -> original.image() != null)
             .orElse(null);
@@ -157,7 +163,7 @@ record JdbcHistory(Desk desk) implements History {
                       ? "the journal no longer has it"
                       : "it ended as " + run.status() + ", not with a call that succeeded"));
     }
-    long now = desk.now();
+    long now = Micros.now(clock);
     long arrived = Math.min(now, Micros.of(run.capturedAt()));
     Parked parked =
         new Parked(
@@ -176,12 +182,16 @@ record JdbcHistory(Desk desk) implements History {
             null,
             null,
             change);
-    desk.stores().waiting().insert(session, List.of(parked));
+    stores.waiting().insert(session, List.of(parked));
     return parked;
   }
 
-  private TimelineReader trail(String trigger, Object... key) {
-    Declaration declaration = desk.declaration(trigger);
-    return new TimelineReader(desk, declaration, RowRef.find(desk, declaration, List.of(key)));
+  private TimelineReader reader(String name, Object... key) {
+    InstalledTrigger trigger = named(name);
+    return new TimelineReader(stores, trigger, RowRef.find(trigger, List.of(key)), clock);
+  }
+
+  private InstalledTrigger named(String name) {
+    return InstalledTrigger.named(stores, sessions, name);
   }
 }

@@ -12,12 +12,11 @@ import io.afterword.core.internal.jobs.JobSource;
 import io.afterword.core.internal.jobs.ReplaySource;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.JobStore.Plan;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.StoredJob;
-import io.afterword.core.internal.store.StoredRun;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Difference;
@@ -28,6 +27,7 @@ import io.afterword.core.operations.Jobs;
 import io.afterword.core.operations.NotFoundException;
 import io.afterword.core.operations.Page;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -39,24 +39,22 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Makes, lists and cancels jobs. {@code JobRunner} carries them out. */
-public record JdbcJobs(Desk desk) implements Jobs {
+record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
   private static final int ESTIMATE_SLICE = 5000;
 
   @Override
   public Estimate estimate(JobRequest request) {
-    Definition definition = definition(request);
-    Plan plan = plan(definition, request);
+    InstalledTrigger trigger = named(request.trigger());
+    Definition definition = definition(trigger, request);
+    Plan plan = plan(trigger, definition, request);
     if (request.kind() == Job.Kind.BACKFILL) {
       return new Estimate(plan.total(), plan.total(), null);
     }
     JobSource source =
         new ReplaySource(
-            desk.stores(),
-            definition.mailboxIds(),
-            Selection.parse(plan.request()),
-            plan.lastSeqs());
-    CallCounter counter = new CallCounter(definition, desk.stores());
-    return desk.administer(
+            stores, definition.mailboxIds(), Selection.parse(plan.request()), plan.lastSeqs());
+    CallCounter counter = new CallCounter(definition, stores);
+    return sessions.administer(
         session -> {
           long changes = 0;
           long calls = 0;
@@ -72,20 +70,13 @@ public record JdbcJobs(Desk desk) implements Jobs {
         });
   }
 
-  /** The trigger's row is locked, so that the highest id is this job's. */
   @Override
   public Job start(JobRequest request) {
-    Definition definition = definition(request);
-    Plan plan = plan(definition, request);
-    int trigger = definition.mailboxIds().trigger();
+    InstalledTrigger trigger = named(request.trigger());
+    Plan plan = plan(trigger, definition(trigger, request), request);
     return get(
-        desk.transaction(
-            session -> {
-              session.number(
-                  "SELECT trigger_id FROM afterword_capture WHERE trigger_id = ? FOR UPDATE",
-                  trigger);
-              return store().insert(session, trigger, request, plan);
-            }));
+        sessions.transaction(
+            session -> stores.jobs().insert(session, trigger.id(), request, plan)));
   }
 
   @Override
@@ -95,40 +86,35 @@ public record JdbcJobs(Desk desk) implements Jobs {
 
   @Override
   public List<Job> list() {
-    return views(desk.read(store()::latest));
+    return views(sessions.read(stores.jobs()::latest));
   }
 
   @Override
-  public List<Job> list(String trigger) {
-    int id = desk.declaration(trigger).mailboxIds().trigger();
-    return views(desk.read(session -> store().of(session, id)));
+  public List<Job> list(String name) {
+    int id = named(name).id();
+    return views(sessions.read(session -> stores.jobs().of(session, id)));
   }
 
   @Override
   public Job await(long id, Duration timeout) {
-    Desk.waitUntil(timeout, () -> !stored(id).isActive());
+    Polling.until(timeout, () -> !stored(id).isActive());
     return get(id);
   }
 
   /** Repeating it finishes the discarding of one that was interrupted. */
   @Override
   public Job cancel(long id) {
-    Declaration declaration = desk.declaration(get(id).trigger());
+    InstalledTrigger trigger = named(get(id).trigger());
     StoredJob before = stored(id);
-    desk.transaction(session -> store().end(session, before, Job.State.CANCELLED, null));
+    sessions.transaction(session -> stores.jobs().end(session, before, Job.State.CANCELLED, null));
     StoredJob job = stored(id);
     if (job.state() == Job.State.CANCELLED && !job.dryRun() && job.fed() > 0) {
-      long discarded =
-          new Discarder(desk, declaration)
-              .discardAll(PendingScope.ofJob(declaration.mailboxIds(), id));
+      long discarded = new Discarder(trigger, clock).discardAll(PendingScope.ofJob(id));
       if (before.isActive()) {
-        desk.administer(
+        sessions.perform(
             session -> {
-              store().recordEndings(session, job, declaration.mailboxIds());
-              return session.update(
-                  "UPDATE afterword_job SET finished = GREATEST(0, fed - ?) WHERE id = ?",
-                  discarded,
-                  id);
+              stores.jobs().recordEndings(session, job, trigger.mailboxIds());
+              stores.jobs().noteDiscarded(session, id, discarded);
             });
       }
     }
@@ -137,11 +123,11 @@ public record JdbcJobs(Desk desk) implements Jobs {
 
   @Override
   public Page<Difference> differences(long id, @Nullable String cursor, int size) {
-    Desk.checkPageSize(size);
+    Cursors.checkPageSize(size);
     checkDryRun(id);
     long after = Cursors.read(cursor, 1, 0)[0];
     NavigableMap<Long, Difference> found =
-        desk.read(session -> store().differences(session, id, after, size + 1));
+        sessions.read(session -> stores.jobs().differences(session, id, after, size + 1));
     boolean more = found.size() > size;
     if (more) {
       found.pollLastEntry();
@@ -152,59 +138,57 @@ public record JdbcJobs(Desk desk) implements Jobs {
   @Override
   public Map<Difference.Verdict, Long> verdicts(long id) {
     checkDryRun(id);
-    return desk.read(session -> store().verdicts(session, id));
+    return sessions.read(session -> stores.jobs().verdicts(session, id));
   }
 
-  private Definition definition(JobRequest request) {
-    Declaration declaration = desk.declaration(request.trigger());
+  private Definition definition(InstalledTrigger trigger, JobRequest request) {
+    Declaration declaration = trigger.declaration();
     try {
-      new JobPermission(desk.stores(), declaration)
+      new JobPermission(stores, declaration)
           .check(request.kind(), request.dryRun(), request.where());
     } catch (SQLException e) {
-      throw desk.explain(e);
+      throw sessions.explain(e);
     }
     if (request.kind() == Job.Kind.BACKFILL && declaration.on().equals(Set.of(Operation.DELETE))) {
       throw new AfterwordException(
           "Trigger %s fires only on DELETE, so existing rows give it nothing to backfill"
-              .formatted(declaration.name()));
+              .formatted(trigger.name()));
     }
-    return desk.definition(declaration);
+    return trigger.definition();
   }
 
-  private Plan plan(Definition definition, JobRequest request) {
-    Selection selection = desk.selection(definition.declaration(), request.filter());
-    return desk.administer(
+  private Plan plan(InstalledTrigger trigger, Definition definition, JobRequest request) {
+    Selection selection = trigger.selection(request.filter());
+    return sessions.administer(
         session -> {
           List<Long> lastSeqs = new ArrayList<>();
           for (long mailboxId : definition.mailboxIds().all()) {
-            lastSeqs.add(StoredRun.lastBelow(session, "seq", mailboxId, Long.MAX_VALUE));
+            lastSeqs.add(stores.runs().lastBelow(session, mailboxId, Long.MAX_VALUE).seq());
           }
           if (request.kind() == Job.Kind.BACKFILL) {
             return planBackfill(session, definition, request.where(), lastSeqs);
           }
           long total =
-              new ReplaySource(desk.stores(), definition.mailboxIds(), selection, lastSeqs)
-                  .count(session);
+              new ReplaySource(stores, definition.mailboxIds(), selection, lastSeqs).count(session);
           return new Plan(
               selection.toJson(),
               lastSeqs,
               List.of(),
               total,
-              selection.prunedUntil(
-                  desk.stores().runs().prunedUntil(session, definition.mailboxIds())));
+              selection.prunedUntil(stores.runs().prunedUntil(session, definition.mailboxIds())));
         });
   }
 
   private Plan planBackfill(
       Session session, Definition definition, String where, List<Long> lastSeqs)
       throws SQLException {
-    TableScan scan = desk.dialect().scan(definition);
+    TableScan scan = stores.dialect().scan(definition);
     List<String> end = scan.end(session);
     try {
-      long total = new BackfillSource(desk.stores(), definition, where, end).count(session);
+      long total = new BackfillSource(stores, definition, where, end).count(session);
       return new Plan(where.strip(), lastSeqs, end, total, 0);
     } catch (SQLException e) {
-      Fault fault = desk.dialect().classify(e);
+      Fault fault = stores.dialect().classify(e);
       if (where.isBlank() || fault == Fault.LOCKED || fault == Fault.UNREACHABLE) {
         throw e;
       }
@@ -214,26 +198,22 @@ public record JdbcJobs(Desk desk) implements Jobs {
   }
 
   private List<Job> views(List<StoredJob> jobs) {
-    Map<Integer, Control> controls = desk.read(desk.stores().triggers()::controls);
-    Map<Integer, StoredJob> due = desk.read(store()::due);
-    Map<Integer, Declaration> declarations = new HashMap<>();
-    desk.declarations().forEach(each -> declarations.put(each.mailboxIds().trigger(), each));
+    Map<Integer, Control> controls = sessions.read(stores.triggers()::controls);
+    Map<Integer, StoredJob> due = sessions.read(stores.jobs()::due);
+    Map<Integer, InstalledTrigger> triggers = new HashMap<>();
+    InstalledTrigger.all(stores, sessions).forEach(each -> triggers.put(each.id(), each));
     List<Job> views = new ArrayList<>();
     for (StoredJob job : jobs) {
-      Declaration declaration = declarations.get(job.trigger());
-      if (declaration != null) {
+      InstalledTrigger trigger = triggers.get(job.trigger());
+      if (trigger != null) {
         views.add(
-            view(
-                job,
-                declaration,
-                Desk.control(declaration, controls),
-                due.getOrDefault(job.trigger(), job)));
+            view(job, trigger, trigger.control(controls), due.getOrDefault(job.trigger(), job)));
       }
     }
     return views;
   }
 
-  private Job view(StoredJob job, Declaration declaration, Control control, StoredJob first) {
+  private Job view(StoredJob job, InstalledTrigger trigger, Control control, StoredJob first) {
     Job.State state = job.state();
     String note = job.note();
     if (job.isActive()) {
@@ -245,8 +225,8 @@ public record JdbcJobs(Desk desk) implements Jobs {
       } else if (first.id() < job.id()) {
         note = "Job " + first.id() + " comes first";
       } else if (!job.dryRun()
-          && declaration.has(Declaration.Option.STRICT)
-          && new JdbcDeadLetters(desk).count(declaration.name(), Filter.all()) > 0) {
+          && trigger.declaration().has(Declaration.Option.STRICT)
+          && new JdbcDeadLetters(stores, sessions, clock).count(trigger.name(), Filter.all()) > 0) {
         note = "Rows with a dead letter wait until it is retried or discarded";
       }
     }
@@ -274,7 +254,7 @@ public record JdbcJobs(Desk desk) implements Jobs {
   }
 
   private StoredJob stored(long id) {
-    return desk.read(session -> store().find(session, id)).orElseThrow(() -> missing(id));
+    return sessions.read(session -> stores.jobs().find(session, id)).orElseThrow(() -> missing(id));
   }
 
   private static NotFoundException missing(long id) {
@@ -285,7 +265,7 @@ public record JdbcJobs(Desk desk) implements Jobs {
     return micros == 0 ? null : Micros.instant(micros);
   }
 
-  private JobStore store() {
-    return new JobStore(desk.dialect());
+  private InstalledTrigger named(String name) {
+    return InstalledTrigger.named(stores, sessions, name);
   }
 }

@@ -7,13 +7,14 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Declaration.Option;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.CounterStore;
-import io.afterword.core.internal.store.HoldupStore;
 import io.afterword.core.internal.store.NodeStore;
 import io.afterword.core.internal.store.PendingScope;
+import io.afterword.core.internal.store.PendingTally;
 import io.afterword.core.internal.store.Selection;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Gap;
@@ -22,6 +23,7 @@ import io.afterword.core.operations.TriggerStatus;
 import io.afterword.core.operations.TriggerStatus.State;
 import io.afterword.core.operations.Triggers;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -34,20 +36,21 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Status and switches. */
-record JdbcTriggers(Desk desk) implements Triggers {
+record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Triggers {
 
   @Override
   public List<String> names() {
-    return desk.declarations().stream().map(Declaration::name).toList();
+    return InstalledTrigger.all(stores, sessions).stream().map(InstalledTrigger::name).toList();
   }
 
   @Override
-  public TriggerDefinition definition(String trigger) {
-    Declaration declaration = desk.declaration(trigger);
-    Definition definition = desk.fittingPart(declaration);
-    Capture capture = desk.dialect().capture();
+  public TriggerDefinition definition(String name) {
+    InstalledTrigger trigger = named(name);
+    Declaration declaration = trigger.declaration();
+    Definition definition = trigger.fittingPart();
+    Capture capture = stores.dialect().capture();
     return new TriggerDefinition(
-        declaration.name(),
+        trigger.name(),
         declaration.table(),
         Collections.unmodifiableSet(new TreeSet<>(declaration.on())),
         namesOf(definition.table().key()),
@@ -67,128 +70,109 @@ record JdbcTriggers(Desk desk) implements Triggers {
 
   @Override
   public List<TriggerStatus> status() {
-    return statusOf(desk.declarations());
+    return statusOf(InstalledTrigger.all(stores, sessions));
   }
 
   @Override
-  public TriggerStatus status(String trigger) {
-    return statusOf(List.of(desk.declaration(trigger))).get(0);
+  public TriggerStatus status(String name) {
+    return statusOf(List.of(named(name))).get(0);
   }
 
   /** A heartbeat notes its time and then reads the switches, so the second one proves the first. */
   @Override
-  public void pause(String trigger) {
-    Declaration declaration = desk.declaration(trigger);
-    desk.signal(declaration, "paused = TRUE");
-    String lagging =
-        """
-        SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
-        WHERE t.id = ? AND n.seen_at <= ? AND %s
-        """
-            .formatted(NodeStore.alive(desk.dialect(), "n"));
-    int id = declaration.mailboxIds().trigger();
+  public void pause(String name) {
+    InstalledTrigger trigger = named(name);
+    trigger.signal(Signal.PAUSE);
     for (int beat = 0; beat < 2; beat++) {
-      long now = desk.read(desk::databaseNow);
-      Desk.waitUntil(
+      long now = sessions.read(stores::now);
+      Polling.until(
           NodeStore.LEASE.multipliedBy(2),
-          () -> desk.read(session -> session.number(lagging, id, now)) == 0);
+          () -> sessions.read(session -> stores.nodes().allSeenSince(session, trigger.id(), now)));
     }
   }
 
   @Override
-  public void resume(String trigger) {
-    desk.signal(desk.declaration(trigger), "paused = FALSE");
+  public void resume(String name) {
+    named(name).signal(Signal.RESUME);
   }
 
   @Override
-  public long countPending(String trigger, @Nullable Instant from, @Nullable Instant to) {
-    PendingScope scope = scope(desk.declaration(trigger), from, to);
-    Backlog backlog = new Backlog(desk.stores());
-    return desk.administer(
-        session ->
-            backlog.countInOutbox(session, scope)
-                + backlog.open(session, scope).size()
-                + session.number(
-                    "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND live AND %s"
-                        .formatted(Session.list(scope.mailboxIds()), scope.waiting())));
+  public long countPending(String name, @Nullable Instant from, @Nullable Instant to) {
+    InstalledTrigger trigger = named(name);
+    PendingScope scope = scope(trigger, from, to);
+    return sessions.administer(session -> trigger.pending().count(session, scope)).total();
   }
 
   @Override
-  public long discardPending(String trigger, @Nullable Instant from, @Nullable Instant to) {
-    Declaration declaration = desk.declaration(trigger);
-    return new Discarder(desk, declaration).discardAll(scope(declaration, from, to));
+  public long discardPending(String name, @Nullable Instant from, @Nullable Instant to) {
+    InstalledTrigger trigger = named(name);
+    return new Discarder(trigger, clock).discardAll(scope(trigger, from, to));
   }
 
   @Override
-  public void stopCapture(String trigger) {
-    new CaptureSwitch(desk, desk.declaration(trigger)).turnOff();
+  public void stopCapture(String name) {
+    new CaptureSwitch(stores, sessions, named(name)).turnOff();
   }
 
   @Override
-  public Optional<Gap> startCapture(String trigger) {
-    return new CaptureSwitch(desk, desk.declaration(trigger)).turnOn();
+  public Optional<Gap> startCapture(String name) {
+    return new CaptureSwitch(stores, sessions, named(name)).turnOn();
   }
 
   @Override
-  public List<Gap> gaps(String trigger) {
-    Control control = desk.control(desk.declaration(trigger));
-    return desk.read(session -> CaptureSwitch.gaps(session, desk.stores(), control));
+  public List<Gap> gaps(String name) {
+    return sessions.read(new CaptureSwitch(stores, sessions, named(name))::gaps);
   }
 
   /** Changes that are captured from now on are never in it. */
   private PendingScope scope(
-      Declaration declaration, @Nullable Instant from, @Nullable Instant to) {
-    Selection range = desk.selection(declaration, Filter.all().from(from).to(to));
-    long end =
-        desk.administer(
-            session -> new Backlog(desk.stores()).endOfCaptures(session, declaration.mailboxIds()));
-    return PendingScope.capturedBetween(
-        declaration.mailboxIds(), range.from(), Math.min(range.to(), end + 1));
+      InstalledTrigger trigger, @Nullable Instant from, @Nullable Instant to) {
+    Selection range = trigger.selection(Filter.all().from(from).to(to));
+    long end = sessions.administer(trigger.pending()::endOfCaptures);
+    return PendingScope.captured(range.from(), Math.min(range.to() - 1, end));
   }
 
-  private List<TriggerStatus> statusOf(List<Declaration> declarations) {
-    return desk.read(
+  private List<TriggerStatus> statusOf(List<InstalledTrigger> triggers) {
+    return sessions.read(
         session -> {
-          Map<Integer, Control> controls = desk.stores().triggers().controls(session);
+          Map<Integer, Control> controls = stores.triggers().controls(session);
           List<TriggerStatus> all = new ArrayList<>();
-          for (Declaration declaration : declarations) {
-            all.add(statusOf(session, declaration, Desk.control(declaration, controls)));
+          for (InstalledTrigger trigger : triggers) {
+            all.add(statusOf(session, trigger, trigger.control(controls)));
           }
           return all;
         });
   }
 
-  private TriggerStatus statusOf(Session session, Declaration declaration, Control control)
+  private TriggerStatus statusOf(Session session, InstalledTrigger trigger, Control control)
       throws SQLException {
-    PendingCounter counter =
-        PendingCounter.take(session, desk.stores(), declaration.mailboxIds(), desk.now());
+    Declaration declaration = trigger.declaration();
+    PendingTally tally = trigger.pending().tally(session, Micros.now(clock));
     long dead =
-        new JdbcDeadLetters(desk)
-            .count(session, declaration, desk.selection(declaration, Filter.all()));
-    CounterStore figures = new CounterStore(desk.dialect());
-    CounterStore.Gauge gauge = figures.gauge(session, control.id());
-    CounterStore.Totals totals = figures.totals(session, control.id());
+        stores.deadLetters().count(session, trigger.mailboxIds(), trigger.selection(Filter.all()));
+
+    CounterStore.Gauge gauge = stores.counters().gauge(session, control.id());
+    CounterStore.Totals totals = stores.counters().totals(session, control.id());
     return new TriggerStatus(
-        declaration.name(),
+        trigger.name(),
         declaration.table(),
         state(control, gauge),
         control.paused(),
         control.capturing(),
         drift(session, declaration, control),
-        counter.pending(),
-        Math.min(gauge.running(), counter.pending()),
-        counter.retrying(),
-        gauge.manual() ? 0 : counter.due(),
+        tally.pending(),
+        Math.min(gauge.running(), tally.pending()),
+        tally.retrying(),
+        gauge.manual() ? 0 : tally.due(),
         dead,
-        counter.isEstimated(),
-        counter.oldest() == Micros.NEVER
+        tally.isEstimated(),
+        tally.oldest() == Micros.NEVER
             ? null
-            : Duration.of(
-                Math.max(0, desk.databaseNow(session) - counter.oldest()), ChronoUnit.MICROS),
+            : Duration.of(Math.max(0, stores.now(session) - tally.oldest()), ChronoUnit.MICROS),
         totals.lastEnded(),
         totals.counters(),
-        CaptureSwitch.gaps(session, desk.stores(), control),
-        new HoldupStore(desk.dialect()).of(session, control.id()));
+        new CaptureSwitch(stores, sessions, trigger).gaps(session),
+        stores.holdups().of(session, control.id()));
   }
 
   /** With no engine to look, writers that fail would otherwise go unreported. */
@@ -199,7 +183,7 @@ record JdbcTriggers(Desk desk) implements Triggers {
     }
     List<String> names = Capture.hookNames(declaration.firstName());
     List<Catalog.Hook> hooks =
-        desk.dialect().catalog().hooksOn(session, List.of(declaration.table())).stream()
+        stores.dialect().catalog().hooksOn(session, List.of(declaration.table())).stream()
             .filter(hook -> names.contains(hook.name()))
             .toList();
     return Catalog.Definer.MISSING.ownsAny(hooks) ? Catalog.Definer.GONE : control.drift();
@@ -218,5 +202,9 @@ record JdbcTriggers(Desk desk) implements Triggers {
 
   private static List<String> namesOf(List<Column> columns) {
     return columns.stream().map(Column::name).toList();
+  }
+
+  private InstalledTrigger named(String name) {
+    return InstalledTrigger.named(stores, sessions, name);
   }
 }

@@ -1,7 +1,8 @@
 package io.afterword.core.internal.admin;
 
 import io.afterword.core.internal.schema.ColumnKind;
-import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.store.PendingScope;
+import io.afterword.core.internal.store.Stores;
 import java.text.Collator;
 import java.util.HashSet;
 import java.util.List;
@@ -10,12 +11,12 @@ import java.util.NavigableMap;
 import java.util.Set;
 
 /** Finds how runs spell a row's key when the journal, which has the key's hash, has lost them. */
-record KeySpellings(Desk desk, Declaration declaration) {
+record KeySpellings(Stores stores, Sessions sessions, InstalledTrigger trigger) {
   private static final int PAGE = 10_000;
 
   Set<String> of(RowRef rowRef) {
     Set<String> alike = new HashSet<>();
-    if (desk.fittingPart(declaration).table().key().stream()
+    if (trigger.fittingPart().table().key().stream()
         .noneMatch(column -> column.kind() == ColumnKind.TEXT)) {
       return alike;
     }
@@ -23,7 +24,8 @@ record KeySpellings(Desk desk, Declaration declaration) {
     Collator lenient = Collator.getInstance(Locale.ROOT);
     lenient.setStrength(Collator.PRIMARY);
     String wanted = rowRef.key().text().toLowerCase(Locale.ROOT);
-    for (long mailboxId : rowRef.mailboxIds(declaration)) {
+    PendingScope row = PendingScope.ALL.ofRow(trigger.declaration(), rowRef.hash());
+    for (long mailboxId : row.among(trigger.mailboxIds())) {
       for (NavigableMap<Long, String> page = page(mailboxId, 0);
           !page.isEmpty();
           page = page(mailboxId, page.lastKey())) {
@@ -32,12 +34,12 @@ record KeySpellings(Desk desk, Declaration declaration) {
             .forEach(alike::add);
       }
     }
-    alike.removeIf(key -> RowRef.find(desk, declaration, List.of(key)).hash() != rowRef.hash());
+    alike.removeIf(key -> RowRef.find(trigger, List.of(key)).hash() != rowRef.hash());
     return alike;
   }
 
   private NavigableMap<Long, String> page(long mailboxId, long after) {
-    return desk.administer(
-        session -> desk.stores().runs().keysWithoutEvent(session, mailboxId, after, PAGE));
+    return sessions.administer(
+        session -> stores.runs().keysWithoutEvent(session, mailboxId, after, PAGE));
   }
 }

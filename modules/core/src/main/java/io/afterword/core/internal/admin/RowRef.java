@@ -4,16 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
+import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
-import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.schema.WireValues;
-import io.afterword.core.internal.store.PendingScope;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -28,57 +26,42 @@ import org.jspecify.annotations.Nullable;
  * @param spellings the texts that its runs may be stored under
  * @param current its captured and written columns; null if it does not exist
  */
-public record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row current) {
+record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row current) {
   private static final Pattern PART = Pattern.compile("((?:[^,\\\\]++|\\\\.)*+),", Pattern.DOTALL);
 
   /** The key is given as {@link io.afterword.core.Operations} describes. */
-  public static RowRef find(Desk desk, Declaration declaration, List<Object> given) {
-    Definition definition = desk.fittingPart(declaration);
+  static RowRef find(InstalledTrigger trigger, List<Object> given) {
+    Definition definition = trigger.fittingPart();
     List<Column> columns = definition.table().key();
     RowKey wire = wire(definition.table(), given);
-    return desk.transaction(
-        session -> {
-          TableScan.Identity identity = desk.dialect().scan(definition).identify(session, wire);
-          if (identity.key().parts().contains(null)) {
-            throw malformed(definition.table(), "a value that its column cannot hold");
-          }
-          Row current =
-              desk.dialect()
-                  .rows(definition.capturingWrites())
-                  .read(session, identity.key(), null)
-                  .orElse(null);
-          // The table may spell the key in another letter case.
-          List<String> parts = new ArrayList<>(identity.key().parts());
-          for (int i = 0; current != null && i < parts.size(); i++) {
-            if (columns.get(i).kind() == ColumnKind.TEXT) {
-              parts.set(i, String.valueOf(current.get(columns.get(i).name())));
-            }
-          }
-          RowKey key = new RowKey(parts);
-          return new RowRef(
-              key,
-              identity.hash(),
-              Set.copyOf(List.of(key.text(), identity.key().text())),
-              current);
-        });
-  }
-
-  /** The mailboxes that can hold the row's changes. */
-  List<Long> mailboxIds(Declaration declaration) {
-    MailboxIds mailboxIds = declaration.mailboxIds();
-    return declaration.orderBy().isBlank() ? List.of(mailboxIds.of(hash)) : mailboxIds.all();
-  }
-
-  /** The row's pending changes, up to a time of capture. */
-  PendingScope scope(Declaration declaration, long until, boolean withDeadLetters) {
-    String inTime = "captured_at <= " + until;
-    return new PendingScope(
-        mailboxIds(declaration),
-        inTime + " AND key_hash = " + hash,
-        inTime
-            + (withDeadLetters ? "" : " AND " + PendingScope.NOT_DEAD)
-            + (declaration.orderBy().isBlank() ? " AND line = " + hash : ""),
-        change -> change.keyHash() == hash && change.capturedAt() <= until);
+    Dialect dialect = trigger.stores().dialect();
+    return trigger
+        .sessions()
+        .transaction(
+            session -> {
+              TableScan.Identity identity = dialect.scan(definition).identify(session, wire);
+              if (identity.key().parts().contains(null)) {
+                throw malformed(definition.table(), "a value that its column cannot hold");
+              }
+              Row current =
+                  dialect
+                      .rows(definition.capturingWrites())
+                      .read(session, identity.key(), null)
+                      .orElse(null);
+              // The table may spell the key in another letter case.
+              List<String> parts = new ArrayList<>(identity.key().parts());
+              for (int i = 0; current != null && i < parts.size(); i++) {
+                if (columns.get(i).kind() == ColumnKind.TEXT) {
+                  parts.set(i, String.valueOf(current.get(columns.get(i).name())));
+                }
+              }
+              RowKey key = new RowKey(parts);
+              return new RowRef(
+                  key,
+                  identity.hash(),
+                  Set.copyOf(List.of(key.text(), identity.key().text())),
+                  current);
+            });
   }
 
   static RowKey wire(Table table, List<Object> given) {

@@ -1,8 +1,10 @@
-package io.afterword.core.internal.store;
+package io.afterword.core.internal.admin;
 
-import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.Selection;
+import io.afterword.core.internal.store.StoredRun;
 import io.afterword.core.operations.Run;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -17,7 +19,7 @@ import java.util.Queue;
  * Merges the mailboxes' latest chosen runs into pages. The cursor says how far each mailbox has
  * been read.
  */
-public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection selection) {
+record RunSearch(RunStore store, MailboxIds mailboxIds, Selection selection) {
   /** No index knows a run's status or time, so one page looks at about this many. */
   private static final int RUNS_SEARCHED = 120_000;
 
@@ -32,10 +34,10 @@ public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection select
   /**
    * Ends early where a mailbox's unsearched runs might come next. It moves the cursor it is given.
    */
-  public List<Run> page(Session session, long[] below, int size) throws SQLException {
+  List<Run> page(Session session, long[] below, int size) throws SQLException {
     PriorityQueue<Stretch> fronts =
         new PriorityQueue<>(
-            Comparator.comparingLong(mailboxId -> -mailboxId.runs().getFirst().outboxId()));
+            Comparator.comparingLong(stretch -> -stretch.runs().getFirst().outboxId()));
     long horizon = 0;
     for (int i = 0; i < below.length; i++) {
       horizon = Math.max(horizon, offer(search(session, i, below[i], size + 1), fronts, below));
@@ -44,9 +46,9 @@ public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection select
     while (runs.size() < size
         && !fronts.isEmpty()
         && fronts.element().runs().getFirst().outboxId() > horizon) {
-      Stretch mailboxId = fronts.remove();
-      runs.add(mailboxId.runs().removeFirst().run());
-      horizon = Math.max(horizon, offer(mailboxId, fronts, below));
+      Stretch stretch = fronts.remove();
+      runs.add(stretch.runs().removeFirst().run());
+      horizon = Math.max(horizon, offer(stretch, fronts, below));
     }
     return runs;
   }
@@ -54,13 +56,13 @@ public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection select
   /**
    * Queues a stretch that has runs left. For one that has none, returns where its mailbox goes on.
    */
-  private static long offer(Stretch mailboxId, Queue<Stretch> fronts, long[] below) {
-    if (mailboxId.runs().isEmpty()) {
-      below[mailboxId.index()] = mailboxId.floor();
-      return mailboxId.beyond();
+  private static long offer(Stretch stretch, Queue<Stretch> fronts, long[] below) {
+    if (stretch.runs().isEmpty()) {
+      below[stretch.index()] = stretch.floor();
+      return stretch.beyond();
     }
-    below[mailboxId.index()] = mailboxId.runs().getFirst().seq() + 1;
-    fronts.add(mailboxId);
+    below[stretch.index()] = stretch.runs().getFirst().seq() + 1;
+    fronts.add(stretch);
     return 0;
   }
 
@@ -70,15 +72,13 @@ public record RunSearch(Dialect dialect, MailboxIds mailboxIds, Selection select
     long beyond = 0;
     if (selection.keys().isEmpty() && selection.ids().isEmpty()) {
       long lowest =
-          StoredRun.lastBelow(session, "seq", mailboxId, below)
-              - RUNS_SEARCHED / mailboxIds.count();
-      beyond = StoredRun.lastBelow(session, "outbox_id", mailboxId, lowest);
+          store.lastBelow(session, mailboxId, below).seq() - RUNS_SEARCHED / mailboxIds.count();
+      beyond = store.lastBelow(session, mailboxId, lowest).outboxId();
       floor = beyond == 0 ? 0 : lowest;
     }
     return new Stretch(
         index,
-        new ArrayDeque<>(
-            StoredRun.latest(session, dialect, selection, mailboxId, floor, below, limit)),
+        new ArrayDeque<>(store.latest(session, selection, mailboxId, floor, below, limit)),
         floor,
         beyond);
   }

@@ -11,6 +11,7 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -18,10 +19,10 @@ import java.util.List;
  * Forgets one row for one change stream. It knows the tables of the messaging module, because an
  * erasure must be whole also in a process that lacks that module.
  */
-record StreamEraser(Desk desk, String stream, String source) {
+record StreamEraser(Stores stores, Sessions sessions, String stream, String source) {
   /** One for each stream of the table, in alphabetical order. */
-  static List<StreamEraser> of(Desk desk, String table) {
-    List<StreamEraser> all = desk.read(session -> all(desk, session));
+  static List<StreamEraser> of(Stores stores, Sessions sessions, String table) {
+    List<StreamEraser> all = sessions.read(session -> all(stores, sessions, session));
     List<StreamEraser> exact = all.stream().filter(each -> each.source.equals(table)).toList();
     return exact.isEmpty()
         ? all.stream().filter(each -> each.source.equalsIgnoreCase(table)).toList()
@@ -30,11 +31,11 @@ record StreamEraser(Desk desk, String stream, String source) {
 
   /** Removes the row's waiting changes, and returns their number. An update counts once. */
   long erase(List<Object> given) {
-    Table table = desk.read(this::table);
+    Table table = sessions.read(this::table);
     RowKey key = RowRef.wire(table, given);
     // This read locks nothing. Searching and deleting in one statement would wait for writers.
     List<Image> images =
-        desk.administer(
+        sessions.administer(
             session ->
                 session.query(
                     "SELECT metadata$id, metadata$sign > 0 OR NOT metadata$paired FROM %s c WHERE metadata$sign <> 0 AND %s"
@@ -45,7 +46,7 @@ record StreamEraser(Desk desk, String stream, String source) {
                                 .collect(joining(" AND "))),
                     row -> new Image(row.getLong(1), row.getBoolean(2)),
                     key.parts().toArray()));
-    desk.transaction(
+    sessions.transaction(
         session -> {
           // With the consumers' lock, none of them gets half of an update.
           session.number("SELECT 1 FROM afterword_streams WHERE name = ? FOR UPDATE", stream);
@@ -57,16 +58,17 @@ record StreamEraser(Desk desk, String stream, String source) {
     return images.stream().filter(Image::counts).count();
   }
 
-  private static List<StreamEraser> all(Desk desk, Session session) throws SQLException {
-    return desk.dialect().catalog().exists(session, "afterword_streams")
+  private static List<StreamEraser> all(Stores stores, Sessions sessions, Session session)
+      throws SQLException {
+    return stores.dialect().catalog().exists(session, "afterword_streams")
         ? session.query(
             "SELECT name, source FROM afterword_streams WHERE checksum <> '' ORDER BY name",
-            row -> new StreamEraser(desk, row.getString(1), row.getString(2)))
+            row -> new StreamEraser(stores, sessions, row.getString(1), row.getString(2)))
         : List.of();
   }
 
   private Table table(Session session) throws SQLException {
-    Table table = desk.dialect().catalog().table(session, source).orElse(null);
+    Table table = stores.dialect().catalog().table(session, source).orElse(null);
     if (table != null && table.key().isEmpty()) {
       table = table.withKey(MariaDbTables.uniqueKey(session, table));
     }

@@ -9,13 +9,10 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.CounterStore;
 import io.afterword.core.internal.store.EndedChanges;
-import io.afterword.core.internal.store.HoldupStore;
-import io.afterword.core.internal.store.OpenChanges.Open;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingChanges.Found;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.StoredRun;
@@ -27,6 +24,7 @@ import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
 import io.afterword.core.operations.Timeline.Entry;
 import java.sql.SQLException;
+import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -38,7 +36,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one row through every place where its changes can be. */
-record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
+record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Clock clock) {
   private static final int LIMIT = Timeline.MAX_ENTRIES;
   private static final Set<Holdup.Kind> IN_MEMORY =
       Set.of(
@@ -47,54 +45,27 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
           Holdup.Kind.HUNG_CALLS,
           Holdup.Kind.STARVED);
 
-  /** A change that has not ended; {@code parked} is its waiting row, if it has one. */
-  record Pending(Captured change, boolean inOutbox, @Nullable Parked parked) {
-    long outboxId() {
-      return change.outboxId();
-    }
-
-    long capturedAt() {
-      return change.capturedAt();
-    }
-
-    /** The change that it is a recheck of, or 0. */
-    long recheckOf() {
-      return change.remark() == Captured.Remark.RECHECK ? change.position() : 0;
-    }
+  /** The change that this one is a recheck of, or 0. */
+  static long recheckOf(Captured change) {
+    return change.remark() == Captured.Remark.RECHECK ? change.position() : 0;
   }
 
   /** The row's pending changes, oldest first; of a long queue, the oldest from each place. */
-  List<Pending> pending(Session session) throws SQLException {
-    Stores stores = desk.stores();
-    Backlog backlog = new Backlog(stores);
-    PendingScope scope = rowRef.scope(declaration, Micros.NEVER, false);
-    Map<Long, Pending> found = new TreeMap<>();
-    for (long mailboxId : scope.mailboxIds()) {
-      for (Captured change : inOutbox(session, mailboxId, scope)) {
-        found.put(change.outboxId(), new Pending(change, true, null));
+  List<Found> pending(Session session) throws SQLException {
+    PendingScope scope = PendingScope.ALL.ofRow(trigger.declaration(), rowRef.hash());
+    List<Found> pending = new ArrayList<>();
+    for (Found found : trigger.pending().oldest(session, scope, LIMIT)) {
+      if (found.inOutbox()
+          || found.parked() != null
+          || !isNeedlessRecheck(session, found.change())) {
+        pending.add(found);
       }
     }
-    for (Open open : backlog.open(session, scope)) {
-      Pending pending = new Pending(open.change(), false, null);
-      if (pending.recheckOf() == 0 || !hasRunAfter(session, pending)) {
-        found.put(pending.outboxId(), pending);
-      }
-    }
-    List<Parked> parked = new ArrayList<>();
-    backlog.eachParked(
-        session,
-        scope,
-        page -> {
-          parked.addAll(page);
-          return parked.size() <= LIMIT;
-        });
-    parked.forEach(
-        row -> found.put(row.change().outboxId(), new Pending(row.change(), false, row)));
-    return List.copyOf(found.values());
+    return pending;
   }
 
   Timeline timeline(Session session) throws SQLException {
-    List<Pending> pending = new ArrayList<>(pending(session));
+    List<Found> pending = pending(session);
     List<StoredRun> runs = latestRuns(session);
     Set<String> ended = runs.stream().map(run -> run.run().id()).collect(toSet());
     pending.removeIf(each -> ended.contains(each.change().id()));
@@ -105,17 +76,17 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
     for (StoredRun run : runs.subList(0, Math.min(LIMIT, runs.size()))) {
       EndedChanges journal =
           originals.computeIfAbsent(
-              run.mailboxId(), mailboxId -> new EndedChanges(desk.stores().journal(), mailboxId));
+              run.mailboxId(), mailboxId -> new EndedChanges(stores.journal(), mailboxId));
       entries.put(run.outboxId(), entry(session, run, journal));
     }
     String waitingFor = pending.isEmpty() ? null : obstacle(session, pending.get(0), runs);
     String reason = waitingFor;
-    for (Pending each : pending.subList(0, Math.min(LIMIT, pending.size()))) {
-      entries.put(each.outboxId(), entry(session, each, reason));
+    for (Found each : pending.subList(0, Math.min(LIMIT, pending.size()))) {
+      entries.put(each.change().outboxId(), entry(session, each, reason));
       reason = "an earlier change of this row";
     }
     return new Timeline(
-        declaration.name(),
+        trigger.name(),
         rowRef.key().text(),
         rowRef.current(),
         List.copyOf(entries.values()),
@@ -136,8 +107,7 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
     if (row == null || latest == 0) {
       return List.of();
     }
-    return desk
-        .stores()
+    return stores
         .notes()
         .after(session, List.of(rowRef.hash()), latest)
         .getOrDefault(rowRef.hash(), List.of())
@@ -149,34 +119,21 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
         .toList();
   }
 
-  private List<Captured> inOutbox(Session session, long mailboxId, PendingScope scope)
-      throws SQLException {
-    return session.query(
-        OutboxStore.SELECT
-            + "%s WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?"
-                .formatted(new Backlog(desk.stores()).outbox(), scope.outbox()),
-        OutboxStore::change,
-        mailboxId,
-        LIMIT + 1);
-  }
-
   /** A recheck whose row has had a later change ends without a run. */
-  private boolean hasRunAfter(Session session, Pending recheck) throws SQLException {
-    long mailboxId = declaration.mailboxIds().of(recheck.change().orderGroup());
-    return desk.stores().runs().latestOutboxId(session, mailboxId, rowRef.key().text())
-        > recheck.recheckOf();
+  private boolean isNeedlessRecheck(Session session, Captured change) throws SQLException {
+    long mailboxId = trigger.mailboxIds().of(change.orderGroup());
+    return recheckOf(change) != 0
+        && stores.runs().latestOutboxId(session, mailboxId, rowRef.key().text())
+            > recheckOf(change);
   }
 
   /** Every mailbox is asked, since the ordering key may have been another one earlier. */
   private List<StoredRun> latestRuns(Session session) throws SQLException {
-    Selection selection =
-        new Selection(
-            0, Micros.NEVER, List.copyOf(rowRef.spellings()), List.of(), List.of(), null, null);
+    Selection selection = Selection.ofKeys(rowRef.spellings());
     List<StoredRun> runs = new ArrayList<>();
-    for (long mailboxId : declaration.mailboxIds().all()) {
+    for (long mailboxId : trigger.mailboxIds().all()) {
       runs.addAll(
-          StoredRun.latest(
-              session, desk.dialect(), selection, mailboxId, 0, Long.MAX_VALUE, LIMIT + 1));
+          stores.runs().latest(session, selection, mailboxId, 0, Long.MAX_VALUE, LIMIT + 1));
     }
     runs.sort(Comparator.comparingLong(StoredRun::outboxId).reversed());
     return runs;
@@ -186,15 +143,11 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
     Run run = stored.run();
     Optional<Captured> change =
         run.status() == RunStatus.DEAD
-            ? desk
-                .stores()
-                .waiting()
-                .load(session, stored.mailboxId(), List.of(stored.seq()))
-                .stream()
+            ? stores.waiting().load(session, stored.mailboxId(), List.of(stored.seq())).stream()
                 .map(Parked::change)
                 .findFirst()
             : journal.find(session, stored.address());
-    Pictures pictures = new Pictures(desk.stores().layouts(), session);
+    Pictures pictures = new Pictures(stores.layouts(), session);
     return new Entry(
         run.id(),
         run.operation(),
@@ -202,17 +155,17 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
         run.capturedAt(),
         change.isEmpty() ? null : pictures.row(change.get(), change.get().oldRow()),
         change.isEmpty() ? null : pictures.row(change.get(), change.get().newImage()),
-        StoredRun.failures(session, stored.mailboxId(), stored.seq()),
+        stores.runs().failures(session, stored.mailboxId(), stored.seq()),
         run,
         null,
         null);
   }
 
-  private Entry entry(Session session, Pending pending, @Nullable String waitingFor)
+  private Entry entry(Session session, Found pending, @Nullable String waitingFor)
       throws SQLException {
     Captured change = pending.change();
     Parked parked = pending.parked();
-    Pictures pictures = new Pictures(desk.stores().layouts(), session);
+    Pictures pictures = new Pictures(stores.layouts(), session);
     return new Entry(
         change.id(),
         change.operation(),
@@ -220,20 +173,21 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
         Micros.instant(change.capturedAt()),
         pictures.row(change, change.oldRow()),
         pictures.row(change, change.newImage()),
-        parked == null ? List.of() : StoredRun.failures(session, parked.mailboxId(), parked.seq()),
+        parked == null
+            ? List.of()
+            : stores.runs().failures(session, parked.mailboxId(), parked.seq()),
         null,
         waitingFor,
-        parked != null && parked.dueAt() > Math.max(desk.now(), parked.arrivedAt())
+        parked != null && parked.dueAt() > Math.max(Micros.now(clock), parked.arrivedAt())
             ? Micros.instant(parked.dueAt())
             : null);
   }
 
   /** What holds up the row's oldest pending change. It completes "waiting for". */
-  private String obstacle(Session session, Pending first, List<StoredRun> runs)
-      throws SQLException {
-    Control control = Desk.control(declaration, desk.stores().triggers().controls(session));
-    CounterStore.Gauge gauge = new CounterStore(desk.dialect()).gauge(session, control.id());
-    List<Holdup> holdups = new HoldupStore(desk.dialect()).of(session, control.id());
+  private String obstacle(Session session, Found first, List<StoredRun> runs) throws SQLException {
+    Control control = trigger.control(session);
+    CounterStore.Gauge gauge = stores.counters().gauge(session, control.id());
+    List<Holdup> holdups = stores.holdups().of(session, control.id());
     return switch (JdbcTriggers.state(control, gauge)) {
       case PAUSED -> "the trigger to be resumed; it is paused";
       case NO_ENGINE -> "an engine; none is running the trigger";
@@ -250,28 +204,29 @@ record TimelineReader(Desk desk, Declaration declaration, RowRef rowRef) {
   }
 
   /** What else may hold a change up. An engine's memory cannot be asked about one row. */
-  private String meanwhile(List<Holdup> holdups, Pending first) {
+  private String meanwhile(List<Holdup> holdups, Found first) {
     Parked parked = first.parked();
     boolean isDue =
-        parked == null || (parked.state() == Parked.State.FIRST && parked.dueAt() <= desk.now());
+        parked == null
+            || (parked.state() == Parked.State.FIRST && parked.dueAt() <= Micros.now(clock));
     return holdups.stream()
         .filter(holdup -> holdup.kind().isProblem() || (isDue && IN_MEMORY.contains(holdup.kind())))
         .map(holdup -> "; meanwhile " + holdup.message())
         .collect(joining());
   }
 
-  private String turn(Pending first, List<StoredRun> runs, List<Holdup> holdups) {
+  private String turn(Found first, List<StoredRun> runs, List<Holdup> holdups) {
     Parked parked = first.parked();
     Optional<Run> dead =
         runs.stream().map(StoredRun::run).filter(run -> run.status() == RunStatus.DEAD).findFirst();
-    if (declaration.has(Declaration.Option.STRICT) && dead.isPresent()) {
+    if (trigger.declaration().has(Declaration.Option.STRICT) && dead.isPresent()) {
       return "an earlier dead letter to be retried or discarded: " + dead.get().summary();
     } else if (parked != null && parked.state() == Parked.State.BEHIND) {
       return "an earlier change with the same ordering key"
           + holdups.stream()
               .filter(
                   holdup ->
-                      declaration.has(Declaration.Option.STRICT)
+                      trigger.declaration().has(Declaration.Option.STRICT)
                           && holdup.kind() == Holdup.Kind.DEAD_LETTERS)
               .map(holdup -> "; meanwhile " + holdup.message())
               .collect(joining());

@@ -111,7 +111,7 @@ final class DriftWatch {
     Optional<String> checksum = stores.dialect().catalog().checksum(session, tables);
     if (checksum.isPresent() && !stores.outbox().hasSentinel(session)) {
       LOG.warn("afterword_outbox was emptied; changes that were in it are lost");
-      stores.outbox().restoreSentinel(session, session.number("SELECT " + stores.dialect().now()));
+      stores.outbox().restoreSentinel(session, stores.now(session));
     }
     return checksum;
   }
@@ -178,17 +178,13 @@ final class DriftWatch {
   }
 
   private List<String> readGaps(Session session, TriggerRuntime runtime) throws SQLException {
-    List<TriggerStore.Gap> stored = stores.triggers().gaps(session, runtime.id());
-    TriggerStore.Control control =
-        stored.isEmpty() ? null : stores.triggers().controls(session).get(runtime.id());
     List<String> open = new ArrayList<>();
-    for (TriggerStore.Gap gap : stored) {
-      boolean lasting = control != null && !control.capturing() && open.size() == stored.size() - 1;
+    for (TriggerStore.Gap gap : stores.triggers().gaps(session, runtime.id())) {
       open.add(
           "trigger "
               + runtime.name()
               + ": "
-              + (lasting
+              + (gap.open()
                   ? "capture has been switched off since " + Micros.instant(gap.beganAt())
                   : Installer.describe(runtime.name(), gap)));
     }

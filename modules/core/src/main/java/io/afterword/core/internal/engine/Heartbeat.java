@@ -42,9 +42,7 @@ record Heartbeat(
   private Map<Integer, Control> renewAndClaim(Session session) throws SQLException {
     stores.nodes().beat(session, lease.identity().node(), lease.identity().ownerGroup());
     // This is where an idle engine learns that the database lacks one of its commits.
-    Map<Integer, Control> controls =
-        session.checkWritableIn(
-            writable -> stores.triggers().controls(session, writable), found -> !found.isEmpty());
+    Map<Integer, Control> controls = stores.triggers().controlsIfWritable(session);
     boolean claimed = false;
     for (TriggerRuntime runtime : runtimes) {
       Control control = controls.get(runtime.id());

@@ -38,7 +38,7 @@ public record FreshChanges(Definition definition, Stores stores) {
       if (cause.candidate().change().origin() != Origin.REPLAY
           && !definition.isAboutEvents()
           && !mayHaveHadSuccessor(session, cause.candidate())) {
-        now = now == 0 ? session.number("SELECT " + stores.dialect().now()) : now;
+        now = now == 0 ? stores.now(session) : now;
         rechecks.add(recheck(cause, now, layout));
       }
     }

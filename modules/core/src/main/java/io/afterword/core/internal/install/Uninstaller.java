@@ -6,9 +6,9 @@ import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.OpenChanges;
+import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerRemoval;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import java.sql.SQLException;
@@ -20,24 +20,6 @@ import java.util.List;
 /** Removes triggers: hooks first and the outbox last, so that writers work after every step. */
 public final class Uninstaller {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
-  private static final int CHUNK = 5000;
-  private static final List<String> BY_MAILBOX =
-      List.of(
-          "afterword_outbox",
-          "afterword_waiting",
-          "afterword_attempt",
-          "afterword_call",
-          "afterword_run",
-          "afterword_progress",
-          "afterword_pruned",
-          "afterword_mailbox");
-  private static final List<String> BY_TRIGGER =
-      List.of(
-          "afterword_job",
-          "afterword_counter",
-          "afterword_gauge",
-          "afterword_holdup",
-          "afterword_gap");
 
   private final Stores stores;
   private final Dialect dialect;
@@ -64,7 +46,7 @@ public final class Uninstaller {
           Installer.Survey survey = installer.survey(session);
           Declaration declaration = declaration(survey, name);
           stopCapturing(session, survey, List.of(declaration), discardPending);
-          deleteRows(session, declaration.mailboxIds());
+          new TriggerRemoval(dialect).deleteRows(session, declaration.mailboxIds());
         });
   }
 
@@ -148,53 +130,10 @@ public final class Uninstaller {
   }
 
   private long pending(Session session, Declaration declaration) throws SQLException {
-    MailboxIds mailboxIds = declaration.mailboxIds();
-    long pending = 0;
-    for (String table : List.of("afterword_outbox", "afterword_waiting")) {
-      pending +=
-          session.number(
-              "SELECT COUNT(*) FROM " + table + " WHERE lane BETWEEN ? AND ?",
-              mailboxIds.first(),
-              mailboxIds.last());
-    }
-    for (long mailboxId : mailboxIds.all()) {
-      pending += new OpenChanges(stores).in(session, mailboxId, change -> true).size();
-    }
-    return pending;
-  }
-
-  /** The declaration goes last, so that a repeat still finds the trigger. */
-  private void deleteRows(Session session, MailboxIds mailboxIds) throws SQLException {
-    for (long mailboxId : mailboxIds.all()) {
-      for (String table : List.of("afterword_snapshot", "afterword_journal")) {
-        deleteAll(
-            session, table + " WHERE persistence_id = ?", MailboxIds.persistenceId(mailboxId));
-      }
-    }
-    for (String table : BY_MAILBOX) {
-      deleteAll(
-          session, table + " WHERE lane BETWEEN ? AND ?", mailboxIds.first(), mailboxIds.last());
-    }
-    deleteAll(session, "afterword_outbox WHERE lane < 0 AND line = ?", mailboxIds.trigger());
-    deleteAll(session, "afterword_value WHERE trigger_id = ?", mailboxIds.trigger());
-    deleteAll(
-        session,
-        "afterword_difference WHERE job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
-        mailboxIds.trigger());
-    for (String table : BY_TRIGGER) {
-      session.update("DELETE FROM " + table + " WHERE trigger_id = ?", mailboxIds.trigger());
-    }
-    session.update("DELETE FROM afterword_trigger WHERE id = ?", mailboxIds.trigger());
-    session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", mailboxIds.trigger());
-  }
-
-  /** In READ COMMITTED, since gap locks would stop the writers of a neighbouring mailbox. */
-  private void deleteAll(Session session, String rows, Object... parameters) throws SQLException {
-    int deleted;
-    do {
-      dialect.readCommittedOnce(session);
-      deleted = session.update("DELETE FROM " + rows + " LIMIT " + CHUNK, parameters);
-    } while (deleted == CHUNK);
+    return stores
+        .pending(declaration.mailboxIds())
+        .count(session, PendingScope.ALL_WITH_DEAD)
+        .total();
   }
 
   private void exclusively(Database.Task task) {

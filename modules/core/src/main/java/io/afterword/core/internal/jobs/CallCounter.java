@@ -8,7 +8,7 @@ import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -16,7 +16,7 @@ import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;

@@ -4,16 +4,14 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.Backlog;
 import io.afterword.core.internal.store.OutboxStore;
+import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
@@ -155,12 +153,10 @@ final class OutboxFeeder extends RunningJob {
   /** Takes no more than a tenth of the time, however large the backlog. */
   private boolean count(Session session) throws SQLException {
     long began = System.nanoTime();
-    PendingScope scope = PendingScope.ofJob(mailboxIds, job.id());
-    Backlog backlog = new Backlog(stores);
-    long moving = backlog.countInOutbox(session, scope) + backlog.open(session, scope).size();
-    List<Integer> pages = new ArrayList<>();
-    backlog.eachParked(session, scope, page -> pages.add(page.size()));
-    parked = pages.stream().mapToLong(Integer::longValue).sum();
+    PendingChanges.Count count =
+        stores.pending(mailboxIds).count(session, PendingScope.ofJob(job.id()));
+    long moving = count.moving();
+    parked = count.parked();
     counted = Math.max(0, moving - (outstanding() - counted));
     if (moving < outstanding() - counted) {
       underWay.clear();

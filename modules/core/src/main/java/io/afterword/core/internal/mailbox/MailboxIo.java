@@ -15,10 +15,9 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
-import io.afterword.core.internal.store.OpenChanges;
-import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -167,7 +166,7 @@ public final class MailboxIo {
         room.isEmpty()
             ? new OutboxStore.Batch(List.of(), false)
             : stores.outbox().read(session, mailboxId, room.count(), room.bytes());
-    long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + facilities.now();
+    long skew = intake.changes().isEmpty() ? 0 : -stores.nowIfWritable(session) + facilities.now();
     learnLayouts(session, intake.changes());
     PrioritySorter.Report scouted =
         request.scout() && (room.isEmpty() || intake.more()) ? scout(session, mailboxId) : null;
@@ -179,12 +178,6 @@ public final class MailboxIo {
         reusedKeys(session, intake.changes()),
         scouted,
         due);
-  }
-
-  /** It also makes sure that what was read is the primary's, which the journal is about to take. */
-  private long databaseNow(Session session) throws SQLException {
-    String now = "SELECT " + stores.dialect().now() + " FROM DUAL WHERE ";
-    return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
   }
 
   private PrioritySorter.Report scout(Session session, long mailboxId) throws SQLException {
@@ -221,8 +214,9 @@ public final class MailboxIo {
                     if (number == state.open().lastKey()) {
                       delete(session, mailboxId, Receipt.of(number, accepted.changes()));
                     }
-                    return new OpenChanges(stores)
-                        .of(session, mailboxId, number, accepted, change -> true);
+                    return stores
+                        .pending(definition.mailboxIds())
+                        .openIn(session, mailboxId, number, accepted, change -> true);
                   }));
     }
     promoteAll(owner);

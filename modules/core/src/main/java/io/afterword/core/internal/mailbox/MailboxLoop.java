@@ -10,7 +10,7 @@ import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,22 +2,20 @@ package io.afterword.core.internal.retention;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.Backlog;
-import io.afterword.core.internal.store.JobStore;
-import io.afterword.core.internal.store.OpenChanges.Open;
-import io.afterword.core.internal.store.PendingScope;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Codes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -34,7 +32,7 @@ final class NotePruner {
 
   private final Stores stores;
   private final Database database;
-  private final Backlog backlog;
+
   private long nextNanos = System.nanoTime();
   private long deletingNanos;
 
@@ -53,7 +51,6 @@ final class NotePruner {
   NotePruner(Stores stores) {
     this.stores = stores;
     this.database = stores.database();
-    this.backlog = new Backlog(stores);
   }
 
   /** False if it is too soon after the last sweep. */
@@ -157,49 +154,26 @@ final class NotePruner {
   private Needs needs(
       Session session, MailboxIds mailboxIds, Set<Long> askedIds, Set<Long> askedKeys)
       throws SQLException {
-    boolean hasJob = new JobStore(stores.dialect()).isReading(session, mailboxIds.trigger());
-    long moving =
-        lowest(
-            session,
-            "SELECT MIN(CASE WHEN position > 0 THEN position ELSE id END) FROM "
-                + backlog.outbox()
-                + " WHERE lane BETWEEN ? AND ?",
-            mailboxIds);
     // A job counts on the notes from when it read a slice, which no table shows yet.
-    moving = hasJob ? 0 : moving;
-    for (Open open : backlog.open(session, PendingScope.all(mailboxIds))) {
-      moving = Math.min(moving, open.change().place());
-    }
+    boolean hasJob = stores.jobs().isReading(session, mailboxIds.trigger());
     Set<Long> parked = new HashSet<>();
     Set<Long> keys = new HashSet<>();
-    backlog.eachParked(
-        session,
-        new PendingScope(mailboxIds.all(), "TRUE", "TRUE", change -> true),
+    LongSummaryStatistics parkedIds = new LongSummaryStatistics();
+    PendingChanges.Visitor waiting =
         page -> {
-          page.stream()
-              .map(row -> row.change().place())
-              .filter(askedIds::contains)
-              .forEach(parked::add);
-          withLaterKeys(session, page.stream().map(row -> row.change().keyHash()).collect(toSet()))
-              .stream()
-              .filter(askedKeys::contains)
-              .forEach(keys::add);
-          return true;
-        });
-
+          List<Captured> changes = page.stream().map(Parked::change).toList();
+          changes.stream().mapToLong(Captured::outboxId).forEach(parkedIds);
+          changes.stream().map(Captured::place).filter(askedIds::contains).forEach(parked::add);
+          Set<Long> hashes = changes.stream().map(Captured::keyHash).collect(toSet());
+          withLaterKeys(session, hashes).stream().filter(askedKeys::contains).forEach(keys::add);
+        };
+    long moving = stores.pending(mailboxIds).lowestMovingPlace(session, waiting);
     return new Needs(
-        moving,
+        hasJob ? 0 : moving,
         parked,
         keys,
-        lowest(
-            session,
-            "SELECT MIN(outbox_id) FROM afterword_waiting WHERE lane BETWEEN ? AND ?",
-            mailboxIds),
-        lowest(
-            session,
-            "SELECT MIN(outbox_id) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> "
-                + Codes.of(RunStatus.DEAD),
-            mailboxIds));
+        parkedIds.getMin(),
+        stores.runs().oldest(session, mailboxIds));
   }
 
   private Set<Long> withLaterKeys(Session session, Set<Long> keys) throws SQLException {
@@ -216,12 +190,6 @@ final class NotePruner {
       all.addAll(next);
     }
     return all;
-  }
-
-  private static long lowest(Session session, String sql, MailboxIds mailboxIds)
-      throws SQLException {
-    long lowest = session.number(sql, mailboxIds.first(), mailboxIds.last());
-    return lowest == 0 ? Long.MAX_VALUE : lowest;
   }
 
   private void delete(Database.Task task) throws SQLException {

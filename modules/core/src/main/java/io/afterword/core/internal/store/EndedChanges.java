@@ -7,9 +7,7 @@ import io.afterword.core.internal.change.MailboxEvent;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,19 +35,10 @@ public final class EndedChanges {
   /** Changes that came one by one have an event each, so small events are read together. */
   public void expect(Session session, List<Address> addresses) throws SQLException {
     Set<Long> numbers = addresses.stream().map(Address::event).collect(toSet());
-    Map<Long, byte[]> found = new HashMap<>();
-    if (numbers.size() > 2) {
-      session.query(
-          """
-          SELECT sequence_number, event_payload FROM afterword_journal
-          WHERE persistence_id = ? AND sequence_number IN %s AND OCTET_LENGTH(event_payload) <= ?
-          """
-              .formatted(Session.list(numbers)),
-          row -> found.put(row.getLong(1), row.getBytes(2)),
-          MailboxIds.persistenceId(mailboxId),
-          SMALL_EVENT_BYTES);
-    }
-    small = found;
+    small =
+        numbers.size() > 2
+            ? journal.small(session, mailboxId, numbers, SMALL_EVENT_BYTES)
+            : Map.of();
   }
 
   /** Empty if the event has been pruned. */

@@ -31,8 +31,11 @@ public record JobStore(Dialect dialect) {
   public record Plan(
       String request, List<Long> lastSeqs, List<String> end, long total, long prunedUntil) {}
 
+  /** The trigger's row is locked, so that the highest id is this job's. */
   public long insert(Session session, int trigger, JobRequest request, Plan plan)
       throws SQLException {
+    session.number(
+        "SELECT trigger_id FROM afterword_capture WHERE trigger_id = ? FOR UPDATE", trigger);
     session.update(
         """
         INSERT INTO afterword_job
@@ -165,6 +168,11 @@ public record JobStore(Dialect dialect) {
         job.id());
   }
 
+  public void noteDiscarded(Session session, long id, long discarded) throws SQLException {
+    session.update(
+        "UPDATE afterword_job SET finished = GREATEST(0, fed - ?) WHERE id = ?", discarded, id);
+  }
+
   public void notePruned(Session session, long id, long until) throws SQLException {
     session.update(
         "UPDATE afterword_job SET pruned_until = GREATEST(pruned_until, ?) WHERE id = ?",
@@ -225,6 +233,17 @@ public record JobStore(Dialect dialect) {
         row -> verdicts.put(Codes.read(Difference.Verdict.class, row.getInt(1)), row.getLong(2)),
         job);
     return verdicts;
+  }
+
+  /** Removes what a trigger's dry runs found of one row. */
+  public void forget(Session session, int trigger, String rowKey) throws SQLException {
+    session.updateEach(
+        "DELETE FROM afterword_difference WHERE job = ? AND seq = ?",
+        session.query(
+            "SELECT job, seq FROM afterword_difference WHERE row_key = ? AND job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
+            row -> List.of(row.getLong(1), row.getLong(2)),
+            rowKey,
+            trigger));
   }
 
   /** In small statements, for a session in which each commits. */

@@ -1,13 +1,17 @@
 package io.afterword.core.internal.store;
 
+import static java.util.stream.Collectors.joining;
+
 import io.afterword.core.internal.change.MailboxEvent;
 import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Reads the tables that Akka Persistence JDBC writes, so that no actor system is needed. */
 public final class JournalStore {
@@ -84,5 +88,41 @@ public final class JournalStore {
     session.updateEach(
         "DELETE FROM afterword_snapshot WHERE persistence_id = ? AND sequence_number = ?",
         numbers.stream().skip(1).map(number -> List.of(id, number)).toList());
+  }
+
+  /** The one write that is not Akka's: a forgotten row's images leave an event. */
+  public void replace(Session session, long mailboxId, long number, MailboxEvent event)
+      throws SQLException {
+    session.update(
+        "UPDATE afterword_journal SET event_payload = ? WHERE persistence_id = ? AND sequence_number = ?",
+        StoredFormat.write(event),
+        MailboxIds.persistenceId(mailboxId),
+        number);
+  }
+
+  /** The mailboxes that have an event with the number given for them, or a later one. */
+  List<Long> reaching(Session session, Map<Long, Long> numbers) throws SQLException {
+    String one =
+        "(SELECT %s FROM afterword_journal WHERE persistence_id = '%s' AND sequence_number >= %s LIMIT 1)";
+    return session.numbers(
+        numbers.keySet().stream()
+            .map(id -> one.formatted(id, MailboxIds.persistenceId(id), numbers.get(id)))
+            .collect(joining(" UNION ALL ")));
+  }
+
+  /** The payloads of those of these events that are no larger than this, by number. */
+  Map<Long, byte[]> small(Session session, long mailboxId, Set<Long> numbers, int maxBytes)
+      throws SQLException {
+    Map<Long, byte[]> found = new HashMap<>();
+    session.query(
+        """
+        SELECT sequence_number, event_payload FROM afterword_journal
+        WHERE persistence_id = ? AND sequence_number IN %s AND OCTET_LENGTH(event_payload) <= ?
+        """
+            .formatted(Session.list(numbers)),
+        row -> found.put(row.getLong(1), row.getBytes(2)),
+        MailboxIds.persistenceId(mailboxId),
+        maxBytes);
+    return found;
   }
 }

@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -82,5 +83,40 @@ public final class MailboxStore {
           progress.firstOpenEvent(),
           progress.firstOpenSeq());
     }
+  }
+
+  /** For each of these mailboxes, in their order, the event from which recovery would read. */
+  Map<Long, Long> firstOpenEvents(Session session, List<Long> mailboxIds) throws SQLException {
+    Map<Long, Long> firstOpen = new LinkedHashMap<>();
+    mailboxIds.forEach(id -> firstOpen.put(id, MailboxState.empty().progress().firstOpenEvent()));
+    session.query(
+        "SELECT lane, first_open_event FROM afterword_progress WHERE lane IN "
+            + Session.list(mailboxIds),
+        row -> firstOpen.put(row.getLong(1), row.getLong(2)));
+    return firstOpen;
+  }
+
+  /** Until the transaction ends, the mailbox parks and ends nothing. */
+  public void hold(Session session, long mailboxId) throws SQLException {
+    session.number(
+        dialect.waiting("SELECT epoch FROM afterword_mailbox WHERE lane = ? FOR UPDATE"),
+        mailboxId);
+  }
+
+  public Map<Long, Long> epochs(Session session, MailboxIds mailboxIds) throws SQLException {
+    Map<Long, Long> epochs = new HashMap<>();
+    session.query(
+        "SELECT lane, epoch FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
+        row -> epochs.put(row.getLong(1), row.getLong(2)),
+        mailboxIds.first(),
+        mailboxIds.last());
+    return epochs;
+  }
+
+  /** Each mailbox of any trigger, in order, with the node that activated it last. */
+  public List<Map.Entry<Long, String>> nodes(Session session) throws SQLException {
+    return session.query(
+        "SELECT lane, node FROM afterword_mailbox WHERE node IS NOT NULL ORDER BY lane",
+        row -> Map.entry(row.getLong(1), row.getString(2)));
   }
 }

@@ -3,8 +3,11 @@ package io.afterword.core.internal.store;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.NodeStatus;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 
 /**
  * The running instances. An owner group is the set of nodes that may share a trigger: one instance,
@@ -52,6 +55,33 @@ public final class NodeStore {
 
   public boolean anyAlive(Session session) throws SQLException {
     return session.number("SELECT COUNT(*) FROM afterword_node n WHERE " + alive(dialect, "n")) > 0;
+  }
+
+  /** The live nodes in order, each with the mailboxes that the map has for it. */
+  public List<NodeStatus> statuses(
+      Session session, Map<String, Map<String, List<Integer>>> mailboxes) throws SQLException {
+    return session.query(
+        "SELECT id, crew, seen_at FROM afterword_node n WHERE %s ORDER BY id"
+            .formatted(alive(dialect, "n")),
+        row ->
+            new NodeStatus(
+                row.getString(1),
+                row.getString(2),
+                Micros.instant(row.getLong(3)),
+                mailboxes.getOrDefault(row.getString(1), Map.of())));
+  }
+
+  /** Whether every live node that runs the trigger has been seen since then. */
+  public boolean allSeenSince(Session session, int trigger, long time) throws SQLException {
+    return session.number(
+            """
+            SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
+            WHERE t.id = ? AND n.seen_at <= ? AND %s
+            """
+                .formatted(alive(dialect, "n")),
+            trigger,
+            time)
+        == 0;
   }
 
   public void leave(Session session, String node) throws SQLException {

@@ -23,6 +23,9 @@ public final class NoteStore {
   /** For more keys than this, it pays to ask first whether there is any note at all. */
   private static final int FEW_KEYS = 10;
 
+  /** The rows of one trigger's notes, for {@link TriggerRemoval}. */
+  static final String OF_TRIGGER = "afterword_outbox WHERE lane < 0 AND line = ?";
+
   private static final String SELECT = "SELECT lane, id, operation, key_hash, new_image FROM ";
 
   private final String byMailbox;
@@ -106,14 +109,14 @@ public final class NoteStore {
   /** A page of a trigger's notes, in the order of the table, after one of them. */
   public List<Note> page(Session session, int trigger, @Nullable Note after, int limit)
       throws SQLException {
-    long mailboxId = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
+    long lane = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
     return session.query(
         SELECT
             + byMailbox
             + " WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?",
         NoteStore::note,
-        mailboxId,
-        mailboxId,
+        lane,
+        lane,
         after == null ? 0 : after.id(),
         trigger,
         limit);
@@ -143,13 +146,13 @@ public final class NoteStore {
       return Map.of();
     }
     // Lane 0, which a key that could not be hashed would name, is no note.
-    String mailboxIds = Session.list(keyHashes.stream().map(hash -> -hash).toList());
+    String lanes = Session.list(keyHashes.stream().map(hash -> -hash).toList());
     return session
         .query(
             SELECT
                 + byMailbox
                 + " WHERE lane IN "
-                + mailboxIds
+                + lanes
                 + " AND lane < 0 AND "
                 + condition
                 + " ORDER BY lane, id",

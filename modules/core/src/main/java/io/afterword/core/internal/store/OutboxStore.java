@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
 public final class OutboxStore {
@@ -28,7 +29,7 @@ public final class OutboxStore {
       "captured_at, operation, origin, remark, layout, key_hash, line, follows, position, priority, depth, job, size";
 
   /** The start of a query for whole changes. */
-  public static final String SELECT = "SELECT id, " + COLUMNS + ", old_image, new_image FROM ";
+  private static final String SELECT = "SELECT id, " + COLUMNS + ", old_image, new_image FROM ";
 
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
@@ -195,6 +196,87 @@ public final class OutboxStore {
         == 1;
   }
 
+  long count(Session session, List<Long> mailboxIds, PendingScope scope) throws SQLException {
+    return session.number(
+        "SELECT COUNT(*) FROM %s WHERE lane IN %s AND %s"
+            .formatted(byMailbox, Session.list(mailboxIds), scope.onOutbox()));
+  }
+
+  List<Captured> oldest(Session session, long mailboxId, PendingScope scope, int limit)
+      throws SQLException {
+    return session.query(
+        SELECT
+            + "%s WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?"
+                .formatted(byMailbox, scope.onOutbox()),
+        OutboxStore::change,
+        mailboxId,
+        limit);
+  }
+
+  public List<Long> idsAfter(
+      Session session, long mailboxId, PendingScope scope, long id, int limit) throws SQLException {
+    return session.numbers(
+        "SELECT id FROM %s WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?"
+            .formatted(byMailbox, scope.onOutbox()),
+        mailboxId,
+        id,
+        limit);
+  }
+
+  /** Those of these ids that are here. */
+  Set<Long> present(Session session, long mailboxId, List<Long> ids) throws SQLException {
+    return Set.copyOf(
+        session.numbers(
+            "SELECT id FROM %s WHERE lane = ? AND id IN %s".formatted(byMailbox, Session.list(ids)),
+            mailboxId));
+  }
+
+  long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number(
+        "SELECT MAX(captured_at) FROM %s WHERE lane IN %s"
+            .formatted(byMailbox, Session.list(mailboxIds.all())));
+  }
+
+  /** {@link Long#MAX_VALUE} if there is no change. */
+  long lowestPlace(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number(
+        "SELECT COALESCE(MIN(CASE WHEN position > 0 THEN position ELSE id END), %s) FROM %s WHERE lane BETWEEN ? AND ?"
+            .formatted(Long.MAX_VALUE, byMailbox),
+        mailboxIds.first(),
+        mailboxIds.last());
+  }
+
+  /** The same for a key that is one number. An image is a JSON array that starts with the key. */
+  long lowestKey(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number(
+        """
+        SELECT COALESCE(MIN(CAST(REGEXP_SUBSTR(LEFT(new_image, 24), '[0-9]+') AS DECIMAL(19))), %s)
+        FROM afterword_outbox WHERE lane BETWEEN ? AND ?
+        """
+            .formatted(Long.MAX_VALUE),
+        mailboxIds.first(),
+        mailboxIds.last());
+  }
+
+  /** The next changes with an old image, whose row came from this order group or with null any. */
+  public List<Captured> withOldImage(
+      Session session, long mailboxId, @Nullable Long follows, long after, int limit)
+      throws SQLException {
+    return session.query(
+        SELECT
+            + "%s WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?"
+                .formatted(byMailbox, follows == null ? "TRUE" : "follows = " + follows),
+        OutboxStore::change,
+        mailboxId,
+        after,
+        limit);
+  }
+
+  public void dropOldImage(Session session, long mailboxId, long id) throws SQLException {
+    session.update(
+        "UPDATE afterword_outbox SET old_image = NULL WHERE lane = ? AND id = ?", mailboxId, id);
+  }
+
   /** The highest id that a change or a note has now. */
   public long end(Session session) throws SQLException {
     return session.number("SELECT MAX(id) FROM afterword_outbox");
@@ -226,7 +308,7 @@ public final class OutboxStore {
   }
 
   /** Reads a row of {@link #SELECT}. One call of the driver in a loop is quicker to compile. */
-  public static Captured change(ResultSet row) throws SQLException {
+  private static Captured change(ResultSet row) throws SQLException {
     long[] n = new long[14];
     for (int i = 0; i < n.length; i++) {
       n[i] = row.getLong(i + 1);

@@ -1,27 +1,166 @@
 package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.MailboxEvent.Accepted;
+import io.afterword.core.internal.change.MailboxEvent.Settled;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds changes that have not ended. It looks in the outbox, then in the journal, then in the
- * waiting table: that is the way they move, so none is missed.
+ * Finds a trigger's changes that have not ended. It looks in the outbox, then in the journal, then
+ * in the waiting table: that is the way they move, so none is missed. An open change is one that
+ * only the journal has: accepted, but with no run and not parked.
  */
 public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
 
-  /** A pending change. */
-  public record Pending(long outboxId, long keyHash, long orderGroup) {
-    static Pending of(Captured change) {
-      return new Pending(change.outboxId(), change.keyHash(), change.orderGroup());
+  /** A pending change without its images. */
+  public record Pending(long outboxId, long keyHash, long orderGroup) {}
+
+  /** An accepted change. */
+  public record Open(long event, long seq, long skew, Captured change) {
+    /** One that was captured before the database's clock was set back would seem yet to come. */
+    public Open arrivedBy(long now) {
+      return change.capturedAt() + skew <= now
+          ? this
+          : new Open(event, seq, now - change.capturedAt(), change);
     }
+  }
+
+  /** A pending change and where it was found; {@code parked} is its waiting row, if it has one. */
+  public record Found(Captured change, boolean inOutbox, @Nullable Parked parked) {}
+
+  /** How many changes are in the outbox or open, and how many in the waiting table. */
+  public record Count(long moving, long parked) {
+    public long total() {
+      return moving + parked;
+    }
+  }
+
+  /** The rows that changes name: any key from {@code from} on, and the others. */
+  public record KeysInUse(long from, Set<Long> others) {}
+
+  /** Takes a page of waiting rows. */
+  @FunctionalInterface
+  public interface Visitor {
+    void visit(List<Parked> page) throws SQLException;
+  }
+
+  /** Alters changes where they are, in transactions of its own. */
+  public interface Editor {
+    void inOutbox(long mailboxId, PendingScope scope);
+
+    void inJournal(long mailboxId, PendingScope scope);
+
+    void inWaiting(long mailboxId, PendingScope scope);
+  }
+
+  /** Takes the editor to every place that can hold a change of the scope. */
+  public void edit(PendingScope scope, Editor editor) {
+    for (long mailboxId : scope.among(mailboxIds)) {
+      editor.inOutbox(mailboxId, scope);
+      editor.inJournal(mailboxId, scope);
+      editor.inWaiting(mailboxId, scope);
+    }
+  }
+
+  /** Exact, however long that takes. */
+  public Count count(Session session, PendingScope scope) throws SQLException {
+    List<Long> among = scope.among(mailboxIds);
+    long moving = stores.outbox().count(session, among, scope) + open(session, scope).size();
+    OptionalLong parked = stores.waiting().count(session, among, scope);
+    return new Count(
+        moving, parked.isPresent() ? parked.getAsLong() : eachParked(session, scope, page -> {}));
+  }
+
+  /** Quick, since it samples a large backlog. The time is by the engine's clock. */
+  public PendingTally tally(Session session, long now) throws SQLException {
+    PendingTally tally = new PendingTally(stores.dialect(), mailboxIds);
+    tally.addOutbox(session);
+    for (Open open : open(session, PendingScope.ALL)) {
+      // Most rechecks end without a run, so they would look open until their batch has settled.
+      if (!open.change().isForCurrentRow()) {
+        tally.add(open.change());
+      }
+    }
+    tally.addWaiting(session, now);
+    return tally;
+  }
+
+  /** Oldest first; of a long queue, the oldest from each place, and more than the limit. */
+  public List<Found> oldest(Session session, PendingScope scope, int limit) throws SQLException {
+    Map<Long, Found> found = new TreeMap<>();
+    for (long mailboxId : scope.among(mailboxIds)) {
+      for (Captured change : stores.outbox().oldest(session, mailboxId, scope, limit + 1)) {
+        found.put(change.outboxId(), new Found(change, true, null));
+      }
+    }
+    for (Open open : open(session, scope)) {
+      found.put(open.change().outboxId(), new Found(open.change(), false, null));
+    }
+    eachParked(
+        session,
+        scope,
+        limit,
+        page ->
+            page.forEach(
+                row -> found.put(row.change().outboxId(), new Found(row.change(), false, row))));
+    return List.copyOf(found.values());
+  }
+
+  /**
+   * A time that no capture so far is later than: now, unless the database's clock has been set back
+   * since a pending change or a dead letter was captured.
+   */
+  public long endOfCaptures(Session session) throws SQLException {
+    long end = stores.now(session);
+    long ahead = stores.outbox().latestCapture(session, mailboxIds);
+    for (Open open : open(session, PendingScope.ALL)) {
+      ahead = Math.max(ahead, open.change().capturedAt());
+    }
+    ahead = Math.max(ahead, stores.waiting().latestCapture(session, mailboxIds));
+    return ahead > stores.now(session) ? ahead : end;
+  }
+
+  /**
+   * The lowest {@link Captured#place} of the changes that are in the outbox or open, or {@link
+   * Long#MAX_VALUE}. The visitor is shown all the others, and the dead letters.
+   */
+  public long lowestMovingPlace(Session session, Visitor others) throws SQLException {
+    long lowest = stores.outbox().lowestPlace(session, mailboxIds);
+    for (Open open : open(session, PendingScope.ALL)) {
+      lowest = Math.min(lowest, open.change().place());
+    }
+    eachParked(session, PendingScope.ALL_WITH_DEAD, others);
+    return lowest;
+  }
+
+  /**
+   * For a table whose key is one number and whose trigger fires on inserts: which of the keys in a
+   * range its pending changes and dead letters name.
+   */
+  public KeysInUse keysInUse(Session session, long first, long last) throws SQLException {
+    long from = stores.outbox().lowestKey(session, mailboxIds);
+    Set<Long> others = new HashSet<>();
+    for (Open open : open(session, PendingScope.ALL)) {
+      byte[] image = open.change().image();
+      if (image != null) {
+        others.add(Long.valueOf(Json.read(image).get(0)));
+      }
+    }
+    others.addAll(stores.waiting().keysBetween(session, mailboxIds, first, last));
+    return new KeysInUse(from, others);
   }
 
   /**
@@ -47,12 +186,14 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     List<Pending> found =
         new ArrayList<>(stores.outbox().oldestOfKeys(session, among, keyHashes, below));
     found.addAll(
-        open(
+        openAmong(
             session,
             among,
             change -> change.outboxId() < below && keyHashes.contains(change.keyHash())));
     found.addAll(
-        waiting().oldestOfKeys(session, mailboxIds, orderGroups, keyHashes, below, withDead));
+        stores
+            .waiting()
+            .oldestOfKeys(session, mailboxIds, orderGroups, keyHashes, below, withDead));
     return found;
   }
 
@@ -62,22 +203,22 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     List<Pending> found =
         new ArrayList<>(stores.outbox().inserts(session, mailboxIds, keyHashes, above));
     found.addAll(
-        open(
+        openAmong(
             session,
             mailboxIds.all(),
             change ->
                 change.isInsert()
                     && change.outboxId() > above
                     && keyHashes.contains(change.keyHash())));
-    found.addAll(waiting().inserts(session, mailboxIds, keyHashes, above));
+    found.addAll(stores.waiting().inserts(session, mailboxIds, keyHashes, above));
     return found;
   }
 
   /** Whether any change below an outbox id is pending. */
   public boolean anyBelow(Session session, long id, boolean withDead) throws SQLException {
     return stores.outbox().anyBelow(session, mailboxIds, id)
-        || !open(session, mailboxIds.all(), change -> change.outboxId() < id).isEmpty()
-        || waiting().anyBelow(session, mailboxIds, id, withDead);
+        || !openAmong(session, mailboxIds.all(), change -> change.outboxId() < id).isEmpty()
+        || stores.waiting().anyBelow(session, mailboxIds, id, withDead);
   }
 
   /**
@@ -86,20 +227,105 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
    */
   public Map<String, Long> latestParked(
       Session session, Set<String> rowKeys, @Nullable Set<Long> orderGroups) throws SQLException {
-    return waiting().latestLive(session, mailboxIds, rowKeys, orderGroups);
+    return stores.waiting().latestLive(session, mailboxIds, rowKeys, orderGroups);
   }
 
-  private WaitingSearch waiting() {
-    return new WaitingSearch(stores.dialect());
+  /** Shows the scope's waiting rows, and returns their number. */
+  public long eachParked(Session session, PendingScope scope, Visitor visitor) throws SQLException {
+    return eachParked(session, scope, Long.MAX_VALUE, visitor);
   }
 
-  private List<Pending> open(Session session, List<Long> among, Predicate<Captured> filter)
+  /** A mailbox's open changes that pass the filter, in order. Its memory bounds their number. */
+  public List<Open> openIn(Session session, long mailboxId, Predicate<Captured> filter)
+      throws SQLException {
+    Map<Long, List<Open>> byEvent = new LinkedHashMap<>();
+    stores
+        .journal()
+        .scan(
+            session,
+            mailboxId,
+            stores.mailboxes().progress(session, mailboxId).firstOpenEvent(),
+            (number, event) -> {
+              if (event instanceof Accepted accepted) {
+                byEvent.put(number, openIn(session, mailboxId, number, accepted, filter));
+              } else if (event instanceof Settled settled) {
+                settled.events().forEach(byEvent::remove);
+              }
+            });
+    return byEvent.values().stream().flatMap(List::stream).toList();
+  }
+
+  /** The open changes of one event that pass the filter. */
+  public List<Open> openIn(
+      Session session, long mailboxId, long event, Accepted accepted, Predicate<Captured> filter)
+      throws SQLException {
+    List<Open> open = new ArrayList<>();
+    long seq = accepted.firstSeq();
+    for (Captured change : accepted.changes()) {
+      if (filter.test(change)) {
+        open.add(new Open(event, seq, accepted.skew(), change));
+      }
+      seq++;
+    }
+    if (!open.isEmpty()) {
+      long first = open.get(0).seq();
+      long last = open.get(open.size() - 1).seq();
+      Set<Long> elsewhere =
+          new HashSet<>(stores.waiting().seqsBetween(session, mailboxId, first, last));
+      elsewhere.addAll(stores.runs().seqsBetween(session, mailboxId, first, last));
+      open.removeIf(change -> elsewhere.contains(change.seq()));
+    }
+    return open;
+  }
+
+  /** Once it is past the limit, it shows only the first page of each mailbox. */
+  private long eachParked(Session session, PendingScope scope, long limit, Visitor visitor)
+      throws SQLException {
+    long shown = 0;
+    for (long mailboxId : scope.among(mailboxIds)) {
+      List<Parked> page = stores.waiting().page(session, mailboxId, scope, 0);
+      while (!page.isEmpty()) {
+        List<Parked> within = page.stream().filter(row -> scope.includes(row.change())).toList();
+        visitor.visit(within);
+        shown += within.size();
+        long reached = page.get(page.size() - 1).seq();
+        page =
+            shown > limit ? List.of() : stores.waiting().page(session, mailboxId, scope, reached);
+      }
+    }
+    return shown;
+  }
+
+  /** Without those that the outbox still has: it keeps a batch until its mailbox's next trip. */
+  private List<Open> open(Session session, PendingScope scope) throws SQLException {
+    List<Long> among = scope.among(mailboxIds);
+    List<Open> open = new ArrayList<>();
+    // This spares an idle trigger two queries for each of its mailboxes.
+    Map<Long, Long> firstOpen = stores.mailboxes().firstOpenEvents(session, among);
+    for (long mailboxId : stores.journal().reaching(session, firstOpen)) {
+      List<Open> found = openIn(session, mailboxId, scope::includes);
+      if (!found.isEmpty()) {
+        long newest = found.get(found.size() - 1).event();
+        List<Long> ids =
+            found.stream()
+                .filter(each -> each.event() == newest)
+                .map(each -> each.change().outboxId())
+                .toList();
+        Set<Long> twins = stores.outbox().present(session, mailboxId, ids);
+        found.stream().filter(each -> !twins.contains(each.change().outboxId())).forEach(open::add);
+      }
+    }
+    return open;
+  }
+
+  private List<Pending> openAmong(Session session, List<Long> among, Predicate<Captured> filter)
       throws SQLException {
     List<Pending> found = new ArrayList<>();
     for (long mailboxId : among) {
-      new OpenChanges(stores)
-          .in(session, mailboxId, filter)
-          .forEach(open -> found.add(Pending.of(open.change())));
+      for (Open open : openIn(session, mailboxId, filter)) {
+        Captured change = open.change();
+        found.add(new Pending(change.outboxId(), change.keyHash(), change.orderGroup()));
+      }
     }
     return found;
   }

@@ -1,22 +1,20 @@
-package io.afterword.core.internal.admin;
+package io.afterword.core.internal.store;
 
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.Backlog;
-import io.afterword.core.internal.store.OpenChanges.Open;
-import io.afterword.core.internal.store.Parked;
-import io.afterword.core.internal.store.PendingScope;
-import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 
 /** Counts a trigger's pending changes. A backlog too large to count quickly is sampled. */
-final class PendingCounter {
+public final class PendingTally {
   private static final int STRATA = 8;
   private static final int SAMPLE = 500;
 
+  private final Dialect dialect;
+  private final MailboxIds mailboxIds;
   private long pending;
   private long retrying;
   private long due;
@@ -24,7 +22,7 @@ final class PendingCounter {
   private boolean estimated;
 
   /** A table that holds pending changes, and how many of them are worth counting one by one. */
-  private record Shelf(
+  private record Source(
       String table, String id, String pending, String retrying, String due, int exactUpTo) {
     String aggregate(String from, String rows) {
       return """
@@ -36,13 +34,13 @@ final class PendingCounter {
     }
   }
 
-  private record Tally(long rows, long pending, long retrying, long oldest, long lastId, long due) {
-    static Tally of(Session session, String sql) throws SQLException {
+  private record Sums(long rows, long pending, long retrying, long oldest, long lastId, long due) {
+    static Sums of(Session session, String sql) throws SQLException {
       return session
           .query(
               sql,
               row ->
-                  new Tally(
+                  new Sums(
                       row.getLong(1),
                       row.getLong(2),
                       row.getLong(3),
@@ -53,111 +51,103 @@ final class PendingCounter {
     }
   }
 
-  private PendingCounter() {}
-
-  static PendingCounter take(Session session, Stores stores, MailboxIds mailboxIds, long now)
-      throws SQLException {
-    PendingCounter counter = new PendingCounter();
-    Dialect dialect = stores.dialect();
-    counter.count(
-        session,
-        dialect,
-        mailboxIds,
-        new Shelf("afterword_outbox", "id", "TRUE", "FALSE", "TRUE", 200_000),
-        "PRIMARY");
-    for (Open open : new Backlog(stores).open(session, PendingScope.all(mailboxIds))) {
-      // Most rechecks end without a run, so they would look open until their batch has settled.
-      if (!open.change().isForCurrentRow()) {
-        counter.add(new Tally(1, 1, 0, open.change().capturedAt(), 0, 1), 1);
-      }
-    }
-    counter.count(
-        session,
-        dialect,
-        mailboxIds,
-        new Shelf(
-            "afterword_waiting",
-            "seq",
-            PendingScope.NOT_DEAD,
-            "attempts + deferrals > 0",
-            "state = " + Codes.of(Parked.State.FIRST) + " AND due_at <= " + now,
-            30_000),
-        "afterword_waiting_due");
-    return counter;
+  PendingTally(Dialect dialect, MailboxIds mailboxIds) {
+    this.dialect = dialect;
+    this.mailboxIds = mailboxIds;
   }
 
-  long pending() {
+  void addOutbox(Session session) throws SQLException {
+    count(
+        session, new Source("afterword_outbox", "id", "TRUE", "FALSE", "TRUE", 200_000), "PRIMARY");
+  }
+
+  void add(Captured open) {
+    add(new Sums(1, 1, 0, open.capturedAt(), 0, 1), 1);
+  }
+
+  void addWaiting(Session session, long now) throws SQLException {
+    String isDue = "state = " + Codes.of(Parked.State.FIRST) + " AND due_at <= " + now;
+    count(
+        session,
+        new Source(
+            "afterword_waiting",
+            "seq",
+            WaitingStore.NOT_DEAD,
+            "attempts + deferrals > 0",
+            isDue,
+            30_000),
+        "afterword_waiting_due");
+  }
+
+  public long pending() {
     return pending;
   }
 
-  long due() {
+  public long due() {
     return due;
   }
 
-  long retrying() {
+  public long retrying() {
     return retrying;
   }
 
   /** The earliest time of capture; {@code Micros#NEVER} if nothing is pending. */
-  long oldest() {
+  public long oldest() {
     return oldest;
   }
 
-  boolean isEstimated() {
+  public boolean isEstimated() {
     return estimated;
   }
 
-  private void count(
-      Session session, Dialect dialect, MailboxIds mailboxIds, Shelf shelf, String index)
-      throws SQLException {
-    String from = dialect.indexed(shelf.table(), index);
-    String rows = "lane IN " + Session.list(mailboxIds.all()) + " AND " + shelf.pending();
+  private void count(Session session, Source source, String index) throws SQLException {
+    String from = dialect.indexed(source.table(), index);
+    String rows = "lane IN " + Session.list(mailboxIds.all()) + " AND " + source.pending();
     String beyond = "SELECT 1 FROM %s WHERE %s LIMIT 1 OFFSET %s";
-    if (session.number(beyond.formatted(from, rows, shelf.exactUpTo())) == 0) {
-      add(Tally.of(session, shelf.aggregate(from, rows)), 1);
+    if (session.number(beyond.formatted(from, rows, source.exactUpTo())) == 0) {
+      add(Sums.of(session, source.aggregate(from, rows)), 1);
       return;
     }
     estimated = true;
     for (long mailboxId : mailboxIds.all()) {
-      sample(session, dialect.indexed(shelf.table(), "PRIMARY"), mailboxId, shelf);
+      sample(session, dialect.indexed(source.table(), "PRIMARY"), mailboxId, source);
     }
   }
 
   /** Cuts a mailbox's ids into ranges, and takes each to be as dense as its start. */
-  private void sample(Session session, String from, long mailboxId, Shelf shelf)
+  private void sample(Session session, String from, long mailboxId, Source source)
       throws SQLException {
     String edge =
         "SELECT %1$s FROM %2$s WHERE lane = %3$s AND %1$s BETWEEN %4$s AND %5$s ORDER BY lane %6$s, %1$s %6$s LIMIT 1";
     long start =
-        session.number(edge.formatted(shelf.id(), from, mailboxId, 0, Long.MAX_VALUE, "ASC"));
+        session.number(edge.formatted(source.id(), from, mailboxId, 0, Long.MAX_VALUE, "ASC"));
     long last =
-        session.number(edge.formatted(shelf.id(), from, mailboxId, 0, Long.MAX_VALUE, "DESC"));
+        session.number(edge.formatted(source.id(), from, mailboxId, 0, Long.MAX_VALUE, "DESC"));
     long width = (last - start) / STRATA + 1;
     for (long low = start; low <= last; low += width) {
       long high = low + width - 1;
       String rows =
           "lane = %1$s AND %2$s BETWEEN %3$s AND %4$s ORDER BY lane, %2$s LIMIT %5$s"
-              .formatted(mailboxId, shelf.id(), low, high, SAMPLE);
-      Tally tally = Tally.of(session, shelf.aggregate(from, rows));
-      if (tally.rows() < SAMPLE) {
-        add(tally, 1);
+              .formatted(mailboxId, source.id(), low, high, SAMPLE);
+      Sums sums = Sums.of(session, source.aggregate(from, rows));
+      if (sums.rows() < SAMPLE) {
+        add(sums, 1);
       } else {
-        long first = session.number(edge.formatted(shelf.id(), from, mailboxId, low, high, "ASC"));
-        long end = session.number(edge.formatted(shelf.id(), from, mailboxId, low, high, "DESC"));
+        long first = session.number(edge.formatted(source.id(), from, mailboxId, low, high, "ASC"));
+        long end = session.number(edge.formatted(source.id(), from, mailboxId, low, high, "DESC"));
         add(
-            tally,
+            sums,
             Math.max(
                 1,
-                (double) (end - first + 1)
-                    / (double) Math.max(SAMPLE, tally.lastId() - first + 1)));
+                (double) (end - first + 1) / (double) Math.max(SAMPLE, sums.lastId() - first + 1)));
       }
     }
   }
 
-  private void add(Tally tally, double scale) {
-    pending += Math.round((double) tally.pending() * scale);
-    retrying += Math.round((double) tally.retrying() * scale);
-    due += Math.round((double) tally.due() * scale);
-    oldest = Math.min(oldest, tally.oldest());
+  private void add(Sums sums, double scale) {
+    pending += Math.round((double) sums.pending() * scale);
+    retrying += Math.round((double) sums.retrying() * scale);
+    due += Math.round((double) sums.due() * scale);
+    oldest = Math.min(oldest, sums.oldest());
   }
 }

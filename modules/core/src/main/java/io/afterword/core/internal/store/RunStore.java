@@ -8,10 +8,13 @@ import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.util.Codes;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.FailedAttempt;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +55,9 @@ public final class RunStore {
       return trace == null ? error : error + "\n" + trace;
     }
   }
+
+  /** The numbers of a run. */
+  public record Last(long seq, long outboxId) {}
 
   /** Fails on the primary key if a change has ended already. */
   public void insert(Session session, List<Entry> runs) throws SQLException {
@@ -135,7 +141,7 @@ public final class RunStore {
   }
 
   /** The sequence numbers from {@code first} to {@code last} that have a run. */
-  public List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
+  List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
     return session.numbers(
         "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?",
@@ -252,22 +258,100 @@ public final class RunStore {
                 .add(row.getLong(2)),
         rowKeys.toArray());
     Map<String, Long> latest = new HashMap<>();
-    for (Map.Entry<Long, List<Long>> mailboxId : seqsByMailbox.entrySet()) {
+    for (Map.Entry<Long, List<Long>> mailbox : seqsByMailbox.entrySet()) {
       List<String> replayed = new ArrayList<>();
       session.query(
           "SELECT row_key, outbox_id, origin, status FROM afterword_run WHERE lane = ? AND seq IN "
-              + Session.list(mailboxId.getValue()),
+              + Session.list(mailbox.getValue()),
           row ->
               row.getInt(3) == Codes.of(Origin.REPLAY)
                       || row.getInt(4) == Codes.of(RunStatus.EXCLUDED)
                   ? replayed.add(row.getString(1))
                   : latest.merge(row.getString(1), row.getLong(2), Math::max),
-          mailboxId.getKey());
+          mailbox.getKey());
       for (String rowKey : replayed) {
-        latest.merge(rowKey, latestOutboxId(session, mailboxId.getKey(), rowKey), Math::max);
+        latest.merge(rowKey, latestOutboxId(session, mailbox.getKey(), rowKey), Math::max);
       }
     }
     return latest;
+  }
+
+  /** The latest of a mailbox's chosen runs in a range of sequence numbers, latest first. */
+  public List<StoredRun> latest(
+      Session session, Selection selection, long mailboxId, long from, long below, int limit)
+      throws SQLException {
+    Selection.Condition condition = selection.onRuns();
+    return session.query(
+        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
+            .formatted(selection.runs(dialect), mailboxId, from, below, condition.sql(), limit),
+        StoredRun::read,
+        condition.parameters());
+  }
+
+  /** One change's latest failed attempts, oldest first. */
+  public List<FailedAttempt> failures(Session session, long mailboxId, long seq)
+      throws SQLException {
+    List<FailedAttempt> failures =
+        session.query(
+            """
+            SELECT attempt, failed_at, error FROM afterword_attempt
+            WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
+            """,
+            row -> {
+              String[] text = row.getString(3).split("\n", 2);
+              return new FailedAttempt(
+                  row.getInt(1),
+                  Micros.instant(row.getLong(2)),
+                  text[0],
+                  text.length == 1 ? null : text[1]);
+            },
+            mailboxId,
+            seq);
+    Collections.reverse(failures);
+    return failures;
+  }
+
+  /** A mailbox's last run below this sequence number; zeros if there is none. */
+  public Last lastBelow(Session session, long mailboxId, long below) throws SQLException {
+    return session
+        .first(
+            "SELECT seq, outbox_id FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1",
+            row -> new Last(row.getLong(1), row.getLong(2)),
+            mailboxId,
+            below)
+        .orElse(new Last(0, 0));
+  }
+
+  /** The lowest outbox id of a run, dead letters aside; {@link Long#MAX_VALUE} if there is none. */
+  public long oldest(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number(
+        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s"
+            .formatted(Long.MAX_VALUE, Codes.of(RunStatus.DEAD)),
+        mailboxIds.first(),
+        mailboxIds.last());
+  }
+
+  /** Takes the key, the texts and the attempts from some of a row's runs. Returns how many. */
+  public int forget(Session session, MailboxIds mailboxIds, String rowKey, long until, int limit)
+      throws SQLException {
+    List<List<Long>> runs =
+        session.query(
+            """
+            SELECT lane, seq FROM %s WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
+            AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
+            """
+                .formatted(dialect.indexed("afterword_run", "afterword_run_key")),
+            row -> List.of(row.getLong(1), row.getLong(2)),
+            rowKey,
+            mailboxIds.first(),
+            mailboxIds.last(),
+            until,
+            limit);
+    session.updateEach("DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
+    session.updateEach(
+        "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
+        runs);
+    return runs.size();
   }
 
   /** FROM and WHERE, with a placeholder for each key. */

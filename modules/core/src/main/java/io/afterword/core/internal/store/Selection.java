@@ -14,6 +14,7 @@ import io.afterword.core.operations.Filter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
@@ -61,8 +62,13 @@ public record Selection(
         filter.errorContaining());
   }
 
+  /** Everything of the rows with these keys, or with none of all rows. */
+  public static Selection ofKeys(Collection<String> keys) {
+    return new Selection(0, Micros.NEVER, List.copyOf(keys), List.of(), List.of(), null, null);
+  }
+
   /** An open end of a range reads as {@code open}, and a distant one stays within a long. */
-  static long micros(@Nullable Instant time, long open) {
+  private static long micros(@Nullable Instant time, long open) {
     if (time == null) {
       return open;
     }
@@ -104,9 +110,9 @@ public record Selection(
   }
 
   /** For the waiting table. */
-  public Condition onDeadLetters() {
+  Condition onDeadLetters() {
     boolean possible = statuses.isEmpty() || statuses.contains(RunStatus.DEAD);
-    return condition("reason", possible ? PendingScope.DEAD : "FALSE");
+    return condition("reason", possible ? "state = " + Codes.of(Parked.State.DEAD) : "FALSE");
   }
 
   public static String codes(List<? extends Enum<?>> constants) {

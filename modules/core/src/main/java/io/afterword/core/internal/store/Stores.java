@@ -3,6 +3,7 @@ package io.afterword.core.internal.store;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 
 /** The stores of one database. */
@@ -13,6 +14,7 @@ public record Stores(
     ValueStore values,
     JournalStore journal,
     WaitingStore waiting,
+    DeadLetterStore deadLetters,
     RunStore runs,
     MailboxStore mailboxes,
     TriggerStore triggers,
@@ -32,6 +34,7 @@ public record Stores(
         new ValueStore(),
         new JournalStore(),
         new WaitingStore(dialect),
+        new DeadLetterStore(dialect),
         new RunStore(dialect),
         new MailboxStore(dialect),
         new TriggerStore(dialect),
@@ -50,5 +53,15 @@ public record Stores(
   /** The time by the database's clock, which stamps the changes. */
   public long now(Session session) throws SQLException {
     return session.number("SELECT " + dialect().now());
+  }
+
+  /** The same, and fails as a write would unless what the session has read is the primary's. */
+  public long nowIfWritable(Session session) throws SQLException {
+    String now = "SELECT " + dialect().now() + " FROM DUAL WHERE ";
+    return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
+  }
+
+  public PendingChanges pending(MailboxIds mailboxIds) {
+    return new PendingChanges(this, mailboxIds);
   }
 }

@@ -42,15 +42,31 @@ public final class TriggerStore {
   /** What the hooks were made from. The checksum is empty while they are being changed. */
   public record Installed(Declaration declaration, String checksum) {}
 
-  /** A time in which changes were not captured. */
-  public record Gap(long beganAt, long endedAt, String reason) {}
+  /** A time in which changes were not captured. While capture is off, the latest is open. */
+  public record Gap(long beganAt, long endedAt, String reason, boolean open) {}
+
+  /** What an operator tells the engines, which read a trigger's row at each heartbeat. */
+  public enum Signal {
+    PAUSE,
+    RESUME,
+    /** Raises {@link Control#revision}. */
+    LOOK_AGAIN,
+    /** Raises {@link Control#generation}. */
+    RESTART
+  }
 
   public Map<Integer, Control> controls(Session session) throws SQLException {
     return controls(session, "TRUE");
   }
 
+  /** The same, and fails as a write would if the database is not the one that was written to. */
+  public Map<Integer, Control> controlsIfWritable(Session session) throws SQLException {
+    return session.checkWritableIn(
+        writable -> controls(session, writable), found -> !found.isEmpty());
+  }
+
   /** None unless the condition is true. */
-  public Map<Integer, Control> controls(Session session, String condition) throws SQLException {
+  private Map<Integer, Control> controls(Session session, String condition) throws SQLException {
     Map<Integer, Control> controls = new HashMap<>();
     session.query(
         """
@@ -82,6 +98,36 @@ public final class TriggerStore {
             + ")",
         id,
         name);
+  }
+
+  /** A trigger that was installed by script has no row until an engine starts, or this makes it. */
+  public void signal(Session session, int id, String name, Signal signal) throws SQLException {
+    if (session.number("SELECT COUNT(*) FROM afterword_trigger WHERE id = ?", id) == 0) {
+      create(session, id, name);
+    }
+    session.update(
+        switch (signal) {
+          case PAUSE -> "UPDATE afterword_trigger SET paused = TRUE WHERE id = ?";
+          case RESUME -> "UPDATE afterword_trigger SET paused = FALSE WHERE id = ?";
+          case LOOK_AGAIN -> "UPDATE afterword_trigger SET revision = revision + 1 WHERE id = ?";
+          case RESTART -> "UPDATE afterword_trigger SET generation = generation + 1 WHERE id = ?";
+        },
+        id);
+  }
+
+  public void markCaptureOff(Session session, int id) throws SQLException {
+    session.update("UPDATE afterword_trigger SET capturing = FALSE WHERE id = ?", id);
+  }
+
+  public void markCaptureOn(Session session, int id, long verifiedAt) throws SQLException {
+    session.update(
+        "UPDATE afterword_trigger SET capturing = TRUE, verified_at = ? WHERE id = ?",
+        verifiedAt,
+        id);
+  }
+
+  public void markHooksUnfinished(Session session, int id) throws SQLException {
+    session.update("UPDATE afterword_capture SET checksum = '' WHERE trigger_id = ?", id);
   }
 
   /** Takes a trigger unless a live owner group has it. */
@@ -127,13 +173,19 @@ public final class TriggerStore {
     long now = session.number("SELECT " + dialect.now());
     session.update(
         dialect.upsert() + " afterword_gap VALUES (?, ?, ?, ?)", id, beganAt, now, reason);
-    return new Gap(beganAt, now, reason);
+    return new Gap(beganAt, now, reason, false);
   }
 
+  /** Oldest first. */
   public List<Gap> gaps(Session session, int id) throws SQLException {
     return session.query(
-        "SELECT began_at, ended_at, reason FROM afterword_gap WHERE trigger_id = ? ORDER BY began_at",
-        row -> new Gap(row.getLong(1), row.getLong(2), row.getString(3)),
+        """
+        SELECT began_at, ended_at, reason,
+          began_at = (SELECT MAX(began_at) FROM afterword_gap l WHERE l.trigger_id = g.trigger_id)
+          AND EXISTS (SELECT 1 FROM afterword_trigger t WHERE t.id = g.trigger_id AND NOT t.capturing)
+        FROM afterword_gap g WHERE trigger_id = ? ORDER BY began_at
+        """,
+        row -> new Gap(row.getLong(1), row.getLong(2), row.getString(3), row.getBoolean(4)),
         id);
   }
 

@@ -1,13 +1,19 @@
 package io.afterword.core.internal.store;
 
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.Parked.State;
+import io.afterword.core.internal.store.PendingChanges.Pending;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
+import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,6 +24,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +37,9 @@ public final class WaitingStore {
   private static final int BEHIND = Codes.of(State.BEHIND);
   private static final int FIRST = Codes.of(State.FIRST);
   private static final int DEAD = Codes.of(State.DEAD);
+  static final String NOT_DEAD = "state < " + DEAD;
+  private static final int PAGE = 1000;
+  private static final long PAGE_BYTES = 4 << 20;
   private static final String STUB = "SELECT seq, line, state, -precedence, live, weight FROM ";
 
   private final Dialect dialect;
@@ -81,7 +92,7 @@ public final class WaitingStore {
   }
 
   /** The sequence numbers from {@code first} to {@code last} that are parked or dead. */
-  public List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
+  List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
     return session.numbers(
         "SELECT seq FROM afterword_waiting WHERE lane = ? AND seq BETWEEN ? AND ?",
@@ -224,38 +235,161 @@ public final class WaitingStore {
     return orderGroups;
   }
 
-  /** Makes dead letters the first of their order groups again, with fresh attempts. */
-  public void revive(
-      Session session, long mailboxId, List<Long> seqs, Parked.Revival revival, boolean keepResults)
-      throws SQLException {
+  public void replaceChange(Session session, Parked row, Captured change) throws SQLException {
     session.update(
-        """
-        UPDATE afterword_waiting
-        SET state = ?, due_at = 0, attempts = 0, deferrals = 0,
-          revived = CASE WHEN reason LIKE ? THEN %s ELSE %s END, reason = NULL, result = %s
-        WHERE lane = ? AND seq IN %s
-        """
-            .formatted(
-                Codes.of(Parked.Revival.CONFIRMED),
-                Codes.of(revival),
-                keepResults ? "result" : "NULL",
-                Session.list(seqs)),
-        FIRST,
-        Parked.WITHHELD + "%",
-        mailboxId);
+        "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?",
+        StoredFormat.write(change),
+        row.mailboxId(),
+        row.seq());
   }
 
-  public void explain(Session session, long mailboxId, long seq, String reason)
+  /** The next rows that may be in the scope, bounded by count and by bytes. */
+  public List<Parked> page(Session session, long mailboxId, PendingScope scope, long after)
       throws SQLException {
-    session.update(
-        "UPDATE afterword_waiting SET reason = ? WHERE lane = ? AND seq = ?",
-        reason,
-        mailboxId,
-        seq);
+    List<Long> seqs = new ArrayList<>();
+    long bytes = 0;
+    for (long[] stub :
+        session.query(
+            "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?"
+                .formatted(scope.onWaiting()),
+            row -> new long[] {row.getLong(1), row.getLong(2)},
+            mailboxId,
+            after,
+            PAGE)) {
+      if (bytes < PAGE_BYTES) {
+        seqs.add(stub[0]);
+        bytes += stub[1];
+      }
+    }
+    List<Parked> page = load(session, mailboxId, seqs);
+    return page.isEmpty() && !seqs.isEmpty()
+        ? page(session, mailboxId, scope, seqs.get(seqs.size() - 1))
+        : page;
+  }
+
+  /** Empty if only the rows' changes can tell. Those that no job made are counted if live. */
+  OptionalLong count(Session session, List<Long> mailboxIds, PendingScope scope)
+      throws SQLException {
+    Long job = scope.job();
+    if (scope.keyHash() != null || (job != null && job != 0)) {
+      return OptionalLong.empty();
+    }
+    return OptionalLong.of(
+        session.number(
+            "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s"
+                .formatted(
+                    Session.list(mailboxIds), job == null ? "TRUE" : "live", scope.onWaiting())));
+  }
+
+  long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number(
+        "SELECT MAX(captured_at) FROM afterword_waiting WHERE lane IN "
+            + Session.list(mailboxIds.all()));
+  }
+
+  /** For a key that is one number. */
+  List<Long> keysBetween(Session session, MailboxIds mailboxIds, long first, long last)
+      throws SQLException {
+    return session.numbers(
+        """
+        SELECT row_key FROM afterword_waiting
+        WHERE lane BETWEEN ? AND ? AND CAST(NULLIF(row_key, '') AS DECIMAL(19)) BETWEEN ? AND ?
+        """,
+        mailboxIds.first(),
+        mailboxIds.last(),
+        first,
+        last);
+  }
+
+  /** The oldest parked change below an outbox id, of each of these keys in each order group. */
+  List<Pending> oldestOfKeys(
+      Session session,
+      MailboxIds mailboxIds,
+      @Nullable Set<Long> orderGroups,
+      Set<Long> keyHashes,
+      long below,
+      boolean withDead)
+      throws SQLException {
+    return ofKeys(
+        session,
+        from(mailboxIds, orderGroups),
+        keyHashes,
+        "MIN(outbox_id)",
+        "outbox_id < %s AND state <= %s GROUP BY line, %s"
+            .formatted(below, withDead ? DEAD : FIRST, StoredFormat.keyHashIn("captured")));
+  }
+
+  /** The live inserts at these keys above an outbox id. One under an ordering key has a note. */
+  List<Pending> inserts(Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above)
+      throws SQLException {
+    return ofKeys(
+        session,
+        from(mailboxIds, keyHashes),
+        keyHashes,
+        "outbox_id",
+        "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured"));
+  }
+
+  /**
+   * The highest outbox id among each of these rows' live changes here, dead letters included.
+   *
+   * @param orderGroups the order groups that hold them all; null to read every row of the mailboxes
+   */
+  Map<String, Long> latestLive(
+      Session session, MailboxIds mailboxIds, Set<String> rowKeys, @Nullable Set<Long> orderGroups)
+      throws SQLException {
+    Map<String, Long> latest = new HashMap<>();
+    session.query(
+        "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key"
+            .formatted(from(mailboxIds, orderGroups), Session.marks(rowKeys.size())),
+        row -> latest.put(row.getString(1), row.getLong(2)),
+        rowKeys.toArray());
+    return latest;
+  }
+
+  boolean anyBelow(Session session, MailboxIds mailboxIds, long outboxId, boolean withDead)
+      throws SQLException {
+    return session.number(
+            "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1",
+            mailboxIds.first(),
+            mailboxIds.last(),
+            outboxId,
+            withDead ? DEAD : FIRST)
+        == 1;
+  }
+
+  private List<Pending> ofKeys(
+      Session session, String from, Set<Long> keyHashes, String id, String rest)
+      throws SQLException {
+    return session.query(
+        "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s"
+            .formatted(
+                id,
+                StoredFormat.keyHashIn("captured"),
+                from,
+                keyHashes.stream().map("X'%016x'"::formatted).collect(joining(",", "(", ")")),
+                rest),
+        row ->
+            new Pending(
+                row.getLong(1), ByteBuffer.wrap(row.getBytes(2)).getLong(), row.getLong(3)));
+  }
+
+  /**
+   * FROM and WHERE for the rows of these order groups or, if they are null, for every row of the
+   * mailboxes.
+   */
+  private String from(MailboxIds mailboxIds, @Nullable Set<Long> orderGroups) {
+    return orderGroups == null
+        ? "FROM afterword_waiting WHERE lane IN " + Session.list(mailboxIds.all())
+        : "FROM %s WHERE lane IN %s AND line IN %s"
+            .formatted(
+                byGroup,
+                Session.list(orderGroups.stream().map(mailboxIds::of).collect(toSet())),
+                Session.list(orderGroups));
   }
 
   /** Reads a row of {@code SELECT *}. */
-  public static Parked parked(ResultSet row) throws SQLException {
+  private static Parked parked(ResultSet row) throws SQLException {
     String result = row.getString("result");
     return new Parked(
         row.getLong("lane"),
