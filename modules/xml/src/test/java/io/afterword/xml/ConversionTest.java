@@ -3,8 +3,8 @@ package io.afterword.xml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.afterword.core.spi.Destination;
-import io.afterword.core.spi.Destinations;
+import io.afterword.core.spi.Tables;
+import io.afterword.core.spi.shared.Destination;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
@@ -55,7 +55,7 @@ class ConversionTest {
       throws Exception {
     database.execute("CREATE OR REPLACE TABLE t (v " + column + ")");
     try (Connection connection = database.dataSource().getConnection()) {
-      Destination destination = new Destinations(connection).columns(null, "t").get(0);
+      Destination destination = Tables.destinations(connection).columns(null, "t").get(0);
       assertThatThrownBy(() -> destination.convert(text))
           .isInstanceOf(IllegalArgumentException.class);
     }

@@ -33,7 +33,7 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
             triggers.markCaptureOff(session, trigger.id());
           }
           // Marked as unfinished, the installation reports no second gap when it is made again.
-          triggers.markHooksUnfinished(session, trigger.id());
+          session.execute(triggers.unfinishing(trigger.id()));
           new Installer(stores, PATIENCE).dropHooks(session, trigger.declaration());
         });
   }

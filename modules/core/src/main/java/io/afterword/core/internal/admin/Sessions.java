@@ -2,8 +2,8 @@ package io.afterword.core.internal.admin;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.install.Migrations;
 import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.store.Migrations;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -37,7 +37,11 @@ record Sessions(Stores stores) {
 
   /** The same while no other instance changes our schema. */
   void exclusively(Database.Task task) {
-    perform(session -> stores.dialect().exclusively(session, task));
+    try {
+      stores.database().exclusively(task);
+    } catch (SQLException e) {
+      throw explain(e);
+    }
   }
 
   /** A transaction under the engine's settings, which is repeated while it meets locks. */
@@ -71,7 +75,7 @@ record Sessions(Stores stores) {
 
   AfterwordException explain(SQLException error) {
     if (stores.dialect().classify(error) == Fault.SCHEMA) {
-      Migrations migrations = new Migrations(stores.dialect());
+      Migrations migrations = stores.migrations();
       try {
         int version = stores.database().direct(migrations::current);
         if (version < migrations.latest()) {

@@ -11,7 +11,6 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigValueFactory;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.dialect.Dialect;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +22,6 @@ final class ActorSystems {
   private static final String SNAPSHOT = "jdbc-snapshot-store.tables.snapshot";
   private static final String SERIALIZERS = "akka.actor.serializers";
   private static final String BINDINGS = "akka.actor.serialization-bindings";
-
-  private static final long STOP_SECONDS = 30;
 
   private ActorSystems() {}
 
@@ -41,7 +38,7 @@ final class ActorSystems {
     }
     ActorSystemSetup setup =
         ActorSystemSetup.create(
-            BootstrapSetup.create(names(config, database.dialect()).withFallback(config))
+            BootstrapSetup.create(names(config, database).withFallback(config))
                 .withClassloader(loader),
             new JournalConnections.Source(database));
     for (Setup extra : setups) {
@@ -52,14 +49,14 @@ final class ActorSystems {
     return system;
   }
 
-  /** A system that a fatal error has struck may never report its end. */
-  static void stop(ActorSystem<?> system) {
+  /** Whether it ended in time. After a fatal error, a system may never report its end. */
+  static boolean stop(ActorSystem<?> system, long seconds) {
     system.terminate();
-    system
+    return system
         .getWhenTerminated()
         .thenApply(done -> true)
         .toCompletableFuture()
-        .completeOnTimeout(false, STOP_SECONDS, TimeUnit.SECONDS)
+        .completeOnTimeout(false, seconds, TimeUnit.SECONDS)
         .join();
   }
 
@@ -71,15 +68,15 @@ final class ActorSystems {
   private static Config withoutRemoteSerializers(Config config) {
     Map<String, Object> serializers = new HashMap<>(config.getObject(SERIALIZERS).unwrapped());
     serializers.values().removeIf(type -> type.toString().matches("akka\\.(cluster|remote)\\..*"));
-    Map<String, Object> boundTriggers = new HashMap<>(config.getObject(BINDINGS).unwrapped());
-    boundTriggers.values().retainAll(serializers.keySet());
+    Map<String, Object> bindings = new HashMap<>(config.getObject(BINDINGS).unwrapped());
+    bindings.values().retainAll(serializers.keySet());
     return config
         .withValue(SERIALIZERS, ConfigValueFactory.fromMap(serializers))
-        .withValue(BINDINGS, ConfigValueFactory.fromMap(boundTriggers));
+        .withValue(BINDINGS, ConfigValueFactory.fromMap(bindings));
   }
 
   /** The plugin quotes names, so it must spell them as the database stores them. */
-  private static Config names(Config config, Dialect dialect) {
+  private static Config names(Config config, Database database) {
     Map<String, String> names = new HashMap<>();
     for (String table : List.of(JOURNAL, SNAPSHOT)) {
       config
@@ -89,7 +86,7 @@ final class ActorSystems {
               entry ->
                   names.put(
                       table + "." + entry.getKey(),
-                      dialect.fold(entry.getValue().unwrapped().toString())));
+                      database.fold(entry.getValue().unwrapped().toString())));
     }
     return ConfigFactory.parseMap(names);
   }

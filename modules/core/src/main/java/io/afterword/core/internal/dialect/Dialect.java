@@ -1,17 +1,59 @@
 package io.afterword.core.internal.dialect;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.spi.shared.Destinations;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
-/** What differs between MariaDB and H2. */
+/**
+ * All that is particular to one database. An implementation is listed in {@code META-INF/services},
+ * has no state, and must load without its driver. {@code DialectContractTest} checks each.
+ */
 public interface Dialect {
-  /** {@code mariadb} or {@code h2}; also the folder of its migrations. */
-  String name();
+  /** As a message names it. */
+  String product();
+
+  /** The product with the releases that will do, as a message names them. */
+  default String releases() {
+    return product();
+  }
+
+  /** In lower case, for the names of resources. */
+  default String name() {
+    return product().toLowerCase(Locale.ROOT);
+  }
+
+  /** Whether this is the server's dialect. It throws if it is, but the driver will not do. */
+  boolean serves(DatabaseMetaData server) throws SQLException;
+
+  boolean can(Ability ability);
+
+  /** The name of the Slick profile by which Akka Persistence JDBC speaks to it. */
+  String slickProfile();
+
+  /**
+   * The script that takes our tables to this version; null if there is none. It is a resource of
+   * the database's own package, such as {@code 1.sql}.
+   */
+  default @Nullable String migration(int version) {
+    try (InputStream script = getClass().getResourceAsStream(version + ".sql")) {
+      return script == null ? null : new String(script.readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
   Catalog catalog();
 
@@ -24,6 +66,8 @@ public interface Dialect {
   TableRows rows(Definition definition);
 
   TableScan scan(Definition definition);
+
+  Destinations destinations(Session session);
 
   Transaction begin(Session session, Mode mode) throws SQLException;
 
@@ -47,11 +91,11 @@ public interface Dialect {
   /** Text as a literal, for scripts. Statements bind their values instead. */
   String literal(String text);
 
-  /** How the database spells an unquoted name. */
-  String fold(String name);
+  /** A name in quotes, which keep it exactly as it is spelled. */
+  String identifier(String name);
 
   /** The largest statement that the server takes, in bytes. */
-  long maxStatementBytes();
+  long maxStatementBytes(Session session) throws SQLException;
 
   /**
    * Deletes one mailbox's rows by id, touching no other row, which an open writer might hold.
@@ -80,8 +124,10 @@ public interface Dialect {
   /** Makes the next statement of an administrative session run in READ COMMITTED. */
   void readCommittedOnce(Session session) throws SQLException;
 
-  /** Runs schema changes while no other instance does. */
-  void exclusively(Session session, Database.Task task) throws SQLException;
+  /** Waits until no other instance changes our schema, and keeps the others waiting. */
+  void lockSchema(Session session) throws SQLException;
+
+  void unlockSchema(Session session) throws SQLException;
 
   /** How a session is set up. */
   enum Mode {

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.engine;
 
 import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.schema.Declaration;
@@ -80,7 +81,7 @@ final class Rollout {
         .direct(
             session -> {
               stores.nodes().beat(session, identity.node(), identity.ownerGroup());
-              return counter(session, Duration.ZERO);
+              return currentEntries(session, Duration.ZERO);
             });
   }
 
@@ -89,7 +90,7 @@ final class Rollout {
     settle(settings.installTimeout());
   }
 
-  Duration tend() throws SQLException {
+  Duration turn() throws SQLException {
     List<Seen> seen =
         runtimes.stream()
             .map(each -> new Seen(each.revision(), declaration(each), each.drift().isPresent()))
@@ -102,7 +103,7 @@ final class Rollout {
 
   /** Whether nothing is left to watch. A table that is busy does not hold up the others. */
   private synchronized boolean settle(Duration patience) throws SQLException {
-    List<Entry> entries = stores.database().direct(session -> counter(session, ABSENCE));
+    List<Entry> entries = stores.database().direct(session -> currentEntries(session, ABSENCE));
     Map<Integer, Installed> installed = stores.database().direct(stores.triggers()::installed);
     boolean settled = entries.stream().allMatch(Entry::alive);
     SQLException failure = null;
@@ -168,16 +169,16 @@ final class Rollout {
       Definition wanted =
           Versions.combine(definition.get(), stores.versions().of(session, runtime.id()));
       Installer installer = new Installer(stores, patience);
-      Installer.Survey survey = installer.survey(session);
+      Survey survey = installer.survey(session);
       installer.register(session, survey, wanted);
-      if (installer.fault(survey, wanted).isPresent()) {
+      if (survey.fault(wanted).isPresent()) {
         installer.install(session, survey, wanted);
       }
     }
   }
 
   /** The entries that count, once ours are among them and those absent for so long are removed. */
-  private List<Entry> counter(Session session, Duration absence) throws SQLException {
+  private List<Entry> currentEntries(Session session, Duration absence) throws SQLException {
     List<Entry> stored = stores.versions().all(session);
     List<Entry> counted = new ArrayList<>();
     for (TriggerRuntime runtime : runtimes) {

@@ -5,6 +5,7 @@ import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxEvent.Settled;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
@@ -64,6 +66,25 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     void inJournal(long mailboxId, PendingScope scope);
 
     void inWaiting(long mailboxId, PendingScope scope);
+  }
+
+  /**
+   * How many changes wait for a later time or behind an earlier change, and the first such time.
+   */
+  public record Postponed(long changes, Optional<Long> nextDue) {}
+
+  /** Of all triggers. */
+  public static Postponed postponed(Session session, long now) throws SQLException {
+    return session
+        .first(
+            """
+            SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
+            WHERE state = %2$s OR (state = %1$s AND due_at > ?)
+            """
+                .formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
+            row -> new Postponed(row.getLong(1), Optional.ofNullable(row.getObject(2, Long.class))),
+            now)
+        .orElseThrow();
   }
 
   /** Takes the editor to every place that can hold a change of the scope. */

@@ -126,10 +126,6 @@ public final class TriggerStore {
         id);
   }
 
-  public void markHooksUnfinished(Session session, int id) throws SQLException {
-    session.update("UPDATE afterword_capture SET checksum = '' WHERE trigger_id = ?", id);
-  }
-
   /** Takes a trigger unless a live owner group has it. */
   public boolean claim(Session session, int id, String ownerGroup) throws SQLException {
     String sql =
@@ -166,6 +162,35 @@ public final class TriggerStore {
                 row.getInt(1),
                 new Installed(Declaration.parse(row.getString(2)), row.getString(3))));
     return installed;
+  }
+
+  /**
+   * The statement that records what the hooks were made from. Like the next three, it may be
+   * printed.
+   */
+  public String installing(Declaration declaration, String checksum) {
+    return "%s afterword_capture VALUES (%s, %s, '%s')"
+        .formatted(
+            dialect.upsert(),
+            declaration.mailboxIds().trigger(),
+            dialect.literal(declaration.toJson()),
+            checksum);
+  }
+
+  /** The statement that marks the hooks as being changed, and keeps their declaration. */
+  public String unfinishing(int id) {
+    return "UPDATE afterword_capture SET checksum = '' WHERE trigger_id = " + id;
+  }
+
+  /** The statement that makes the running engines look at what is installed. */
+  public String announcing(int id, String name) {
+    return "UPDATE afterword_trigger SET name = %s, revision = revision + 1 WHERE id = %s"
+        .formatted(dialect.literal(name), id);
+  }
+
+  /** The statement that makes the trigger's mailboxes recover afresh. */
+  public String restarting(int id) {
+    return "UPDATE afterword_trigger SET generation = generation + 1 WHERE id = " + id;
   }
 
   /** Records a gap that lasts until now, or extends the one that began at the same time. */

@@ -1,0 +1,55 @@
+package io.afterword.core.spi.shared;
+
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a handler's own SQL can assign values to, as its connection sees that now, and what the
+ * database says when it refuses one. A null schema is the connection's.
+ */
+public interface Destinations {
+  /** An expression with one parameter. The statement may have to be run {@link #inFixedZone}. */
+  record Bound(String sql, Object value, boolean needsFixedZone) {}
+
+  /** A table's columns, in order; none if it is missing or closed to the account. */
+  List<Destination> columns(@Nullable String schema, String table) throws SQLException;
+
+  /** A stored procedure's parameters, in order; none if it does not exist. */
+  default List<Destination> parameters(@Nullable String schema, String procedure)
+      throws SQLException {
+    return List.of();
+  }
+
+  /**
+   * What stands for an instant, which is either stored in a TIMESTAMP or used in some other way.
+   */
+  default Bound instant(Instant time, boolean stored) {
+    return new Bound("?", time, false);
+  }
+
+  /** The statement, run in a zone where no local time is ambiguous. NOW() keeps its value. */
+  default String inFixedZone(String statement) {
+    return statement;
+  }
+
+  /** What an error or a mere warning says of a value that cannot be stored, without the value. */
+  default Optional<String> misfit(SQLException error) {
+    return Optional.empty();
+  }
+
+  /** The column, key or constraint that an error names. */
+  default Optional<String> subject(SQLException error) {
+    return Optional.empty();
+  }
+
+  /** Whether it is a syntax error whose message may quote the values that were bound. */
+  default boolean isSyntaxError(SQLException error) {
+    return false;
+  }
+
+  /** Whether a subquery returned more than one row. */
+  boolean isTooManyRows(SQLException error);
+}
