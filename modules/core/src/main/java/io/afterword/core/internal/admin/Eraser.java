@@ -6,6 +6,7 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges;
@@ -25,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Forgets one row for one trigger. Changes lose their images but keep their place in the journal,
@@ -193,7 +193,8 @@ final class Eraser implements PendingChanges.Editor {
               after = row.seq();
               if (movedAway(session, row.change())) {
                 disturbed = true;
-                waiting.replaceChange(session, row, keeping(row.change(), row.change().newImage()));
+                waiting.replaceChange(
+                    session, row, row.change().withImages(null, row.change().newImage()));
               }
             }
           } while (!page.isEmpty());
@@ -232,15 +233,15 @@ final class Eraser implements PendingChanges.Editor {
       Captured change = changes.get(i);
       if (change.keyHash() == rowRef.hash()
           && change.capturedAt() <= until
-          && (change.oldImage() != null || change.newImage() != null)) {
-        RowKey key = new Pictures(stores.layouts(), session).key(change, change.image());
+          && (change.oldRow() != null || change.newImage() != null)) {
+        RowKey key = ImageDecoder.keyOrUnknown(session, stores.layouts(), change, change.image());
         if (!key.equals(RowKey.UNKNOWN)) {
           spellings.add(key.text());
         }
-        changes.set(i, keeping(change, null));
+        changes.set(i, change.withImages(null, null));
         changed = true;
       } else if (movedAway(session, change)) {
-        changes.set(i, keeping(change, change.newImage()));
+        changes.set(i, change.withImages(null, change.newImage()));
         changed = true;
       }
     }
@@ -256,28 +257,7 @@ final class Eraser implements PendingChanges.Editor {
         && (change.follows() == rowRef.hash()
             || (!trigger.declaration().orderBy().isBlank()
                 && spellings.contains(
-                    new Pictures(stores.layouts(), session)
-                        .key(change, change.oldImage())
+                    ImageDecoder.keyOrUnknown(session, stores.layouts(), change, change.oldRow())
                         .text())));
-  }
-
-  private static Captured keeping(Captured c, byte @Nullable [] newImage) {
-    return new Captured(
-        c.outboxId(),
-        c.capturedAt(),
-        c.operation(),
-        c.origin(),
-        c.remark(),
-        c.layout(),
-        c.keyHash(),
-        c.orderGroup(),
-        c.follows(),
-        c.position(),
-        c.priority(),
-        c.depth(),
-        c.job(),
-        c.size(),
-        null,
-        newImage);
   }
 }

@@ -9,6 +9,7 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.DeadLetterStore;
 import io.afterword.core.internal.store.DeadLetterStore.Place;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.Selection;
@@ -151,12 +152,13 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         stores.waiting().load(session, mailboxId, seqs).stream()
             .filter(letter -> letter.result() == null)
             .toList();
-    Pictures pictures = new Pictures(stores.layouts(), session);
     List<StoredCandidate> candidates = new ArrayList<>();
     for (Parked letter : letters) {
       candidates.add(
           new StoredCandidate(
-              letter.change(), pictures.key(letter.change(), letter.change().image())));
+              letter.change(),
+              ImageDecoder.keyOrUnknown(
+                  session, stores.layouts(), letter.change(), letter.change().image())));
     }
     List<RetryOrder.Passed> passed = order.of(session, candidates);
     List<Long> kept = new ArrayList<>();
@@ -208,7 +210,6 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
 
   private DeadLetter letter(Session session, Parked parked) throws SQLException {
     Captured change = parked.change();
-    Pictures pictures = new Pictures(stores.layouts(), session);
     long failedAt = stores.deadLetters().diedAt(session, parked);
     return new DeadLetter(
         change.id(),
@@ -217,8 +218,8 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         change.origin(),
         Micros.instant(change.capturedAt()),
         Micros.instant(failedAt),
-        pictures.row(change, change.image()),
-        pictures.row(change, change.imageBefore()),
+        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.image()),
+        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.imageBefore()),
         parked.attempts(),
         requireNonNullElse(parked.reason(), ""),
         stores.runs().failures(session, parked.mailboxId(), parked.seq()),

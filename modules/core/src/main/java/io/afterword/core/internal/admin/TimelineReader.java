@@ -6,11 +6,13 @@ import static java.util.stream.Collectors.toSet;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.CounterStore;
 import io.afterword.core.internal.store.EndedChanges;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges.Found;
 import io.afterword.core.internal.store.PendingScope;
@@ -47,7 +49,7 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
 
   /** The change that this one is a recheck of, or 0. */
   static long recheckOf(Captured change) {
-    return change.remark() == Captured.Remark.RECHECK ? change.position() : 0;
+    return change.kind() instanceof ChangeKind.Recheck recheck ? recheck.superseded() : 0;
   }
 
   /** The row's pending changes, oldest first; of a long queue, the oldest from each place. */
@@ -147,14 +149,19 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
                 .map(Parked::change)
                 .findFirst()
             : journal.find(session, stored.address());
-    Pictures pictures = new Pictures(stores.layouts(), session);
     return new Entry(
         run.id(),
         run.operation(),
         run.origin(),
         run.capturedAt(),
-        change.isEmpty() ? null : pictures.row(change.get(), change.get().oldRow()),
-        change.isEmpty() ? null : pictures.row(change.get(), change.get().newImage()),
+        change.isEmpty()
+            ? null
+            : ImageDecoder.rowOrNull(
+                session, stores.layouts(), change.get(), change.get().oldRow()),
+        change.isEmpty()
+            ? null
+            : ImageDecoder.rowOrNull(
+                session, stores.layouts(), change.get(), change.get().newImage()),
         stores.runs().failures(session, stored.mailboxId(), stored.seq()),
         run,
         null,
@@ -165,14 +172,13 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
       throws SQLException {
     Captured change = pending.change();
     Parked parked = pending.parked();
-    Pictures pictures = new Pictures(stores.layouts(), session);
     return new Entry(
         change.id(),
         change.operation(),
         change.origin(),
         Micros.instant(change.capturedAt()),
-        pictures.row(change, change.oldRow()),
-        pictures.row(change, change.newImage()),
+        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.oldRow()),
+        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.newImage()),
         parked == null
             ? List.of()
             : stores.runs().failures(session, parked.mailboxId(), parked.seq()),
