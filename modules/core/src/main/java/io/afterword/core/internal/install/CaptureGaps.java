@@ -24,18 +24,13 @@ public record CaptureGaps(Stores stores) {
 
   /** A trigger's gaps that no backfill has closed. While capture is off, the latest has no end. */
   public List<String> describeOpen(Session session, Definition definition) throws SQLException {
-    int id = definition.mailboxIds().trigger();
-    List<TriggerStore.Gap> stored = stores.triggers().gaps(session, id);
-    Control control = stored.isEmpty() ? null : stores.triggers().controls(session).get(id);
-    List<String> open = new ArrayList<>();
-    for (TriggerStore.Gap gap : stored) {
-      boolean lasting = control != null && !control.capturing() && open.size() == stored.size() - 1;
-      open.add(
-          lasting
-              ? "capture has been switched off since " + Micros.instant(gap.beganAt())
-              : describe(definition, gap));
-    }
-    return open;
+    return stores.triggers().gaps(session, definition.mailboxIds().trigger()).stream()
+        .map(
+            gap ->
+                gap.open()
+                    ? "capture has been switched off since " + Micros.instant(gap.beganAt())
+                    : describe(definition, gap))
+        .toList();
   }
 
   /** Records a gap if the hooks on parent tables missed a cascade, and says whether they did. */
