@@ -5,8 +5,9 @@ import io.afterword.core.internal.dialect.StreamTables.Image;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.Table;
-import io.afterword.core.internal.store.StreamStore;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.StreamStore.Head;
+import io.afterword.core.internal.store.StreamStore;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -14,13 +15,13 @@ import java.util.List;
  * Forgets one row for one change stream. It needs no messaging module, so an erasure is whole in
  * any process.
  */
-record StreamEraser(Desk desk, String stream, String source) {
+record StreamEraser(Stores stores, Sessions sessions, String stream, String source) {
   /** One for each stream of the table, in alphabetical order. */
-  static List<StreamEraser> of(Desk desk, String table) {
+  static List<StreamEraser> of(Stores stores, Sessions sessions, String table) {
     List<StreamEraser> all =
-        desk.read(new StreamStore(desk.dialect())::all).stream()
+        sessions.read(new StreamStore(stores.dialect())::all).stream()
             .filter(Head::hasBegun)
-            .map(head -> new StreamEraser(desk, head.stream().name(), head.stream().table()))
+            .map(head -> new StreamEraser(stores, sessions, head.stream().name(), head.stream().table()))
             .toList();
     List<StreamEraser> exact = all.stream().filter(each -> each.source.equals(table)).toList();
     return exact.isEmpty()
@@ -30,20 +31,20 @@ record StreamEraser(Desk desk, String stream, String source) {
 
   /** Removes the row's waiting changes, and returns their number. An update counts once. */
   long erase(List<Object> given) {
-    Table table = desk.read(this::table);
+    Table table = sessions.read(this::table);
     RowKey key = RowRef.wire(table, given);
     // This read locks nothing. Searching and deleting in one statement would wait for writers.
     List<Image> images =
-        desk.administer(session -> desk.dialect().streams().images(session, stream, table, key));
+        sessions.administer(session -> stores.dialect().streams().images(session, stream, table, key));
     List<Long> ids = images.stream().map(Image::id).toList();
-    desk.transaction(session -> new StreamStore(desk.dialect()).erase(session, stream, ids));
+    sessions.transaction(session -> new StreamStore(stores.dialect()).erase(session, stream, ids));
     return images.stream().filter(Image::counts).count();
   }
 
   private Table table(Session session) throws SQLException {
-    Table table = desk.dialect().catalog().table(session, source).orElse(null);
+    Table table = stores.dialect().catalog().table(session, source).orElse(null);
     if (table != null && table.key().isEmpty()) {
-      table = table.withKey(desk.dialect().streams().key(session, table));
+      table = table.withKey(stores.dialect().streams().key(session, table));
     }
     if (table == null || table.key().isEmpty()) {
       throw new AfterwordException(

@@ -64,7 +64,7 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public boolean can(Ability ability) {
     return switch (ability) {
-      case CLUSTERING, STREAMS, PROCEDURES -> true;
+      case CLUSTERING, STREAMS -> true;
     };
   }
 
