@@ -46,7 +46,6 @@ final class DeadLetterCommands extends WithHelp {
 
   private static Failure missing(String trigger, String id) {
     return new Failure(
-        Failure.FAILED,
         "Trigger %s has no dead letter %s; see `afterword dead-letters list %s`"
             .formatted(trigger, id, trigger));
   }
@@ -66,7 +65,7 @@ final class DeadLetterCommands extends WithHelp {
               terminal(),
               (cursor, size) ->
                   operations.deadLetters().list(trigger, choice.filter(), cursor, size));
-      print(letters, summary().of(letters, "No dead letters."));
+      print(letters, "No dead letters.", summary());
     }
   }
 
@@ -79,15 +78,14 @@ final class DeadLetterCommands extends WithHelp {
 
     @Override
     void run(Operations operations) {
-      List<DeadLetters.ErrorGroup> groups = operations.deadLetters().byError(trigger, limit.items);
       print(
-          groups,
+          operations.deadLetters().byError(trigger, limit.items),
+          "No dead letters.",
           new TextTable<DeadLetters.ErrorGroup>()
               .column("count", DeadLetters.ErrorGroup::count)
               .column("first", DeadLetters.ErrorGroup::first)
               .column("last", DeadLetters.ErrorGroup::last)
-              .column("error", DeadLetters.ErrorGroup::error)
-              .of(groups, "No dead letters."));
+              .column("error", DeadLetters.ErrorGroup::error));
     }
   }
 
@@ -149,7 +147,6 @@ final class DeadLetterCommands extends WithHelp {
       long chosen = count;
       if (count > 0) {
         confirmation.ask(
-            terminal(),
             question.formatted(TextTable.count(count, "dead letter") + " of " + trigger));
         count = action.applyAsLong(filter);
       }
@@ -185,8 +182,7 @@ final class DeadLetterCommands extends WithHelp {
     @Override
     void run(Operations operations) {
       if (late && callAgain) {
-        throw new Failure(
-            Failure.BAD_INPUT,
+        throw Failure.badInput(
             "Give --late or --call-again; a letter that needs --late has kept no result");
       }
       DeadLetters letters = operations.deadLetters();

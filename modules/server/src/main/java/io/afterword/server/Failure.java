@@ -14,9 +14,17 @@ final class Failure extends RuntimeException {
 
   private final int code;
 
+  Failure(String message) {
+    this(FAILED, message);
+  }
+
   Failure(int code, String message) {
     super(message);
     this.code = code;
+  }
+
+  static Failure badInput(String message) {
+    return new Failure(BAD_INPUT, message);
   }
 
   static int codeOf(Exception error) {

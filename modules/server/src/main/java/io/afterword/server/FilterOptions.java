@@ -1,5 +1,6 @@
 package io.afterword.server;
 
+import io.afterword.core.RunStatus;
 import io.afterword.core.operations.Filter;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** Chooses runs, dead letters, or the changes to replay. */
-final class FilterOptions extends TimeRange {
+class FilterOptions extends TimeRange {
   @Option(
       names = "--key",
       paramLabel = "KEY",
@@ -27,10 +28,25 @@ final class FilterOptions extends TimeRange {
     Filter filter = Filter.all().from(from).to(to);
     // An unset shell variable must not widen the choice to everything.
     if ((error != null && error.isEmpty()) || ids.contains("")) {
-      throw new Failure(Failure.BAD_INPUT, "Expected some text after --id or --error, found none");
+      throw Failure.badInput("Expected some text after --id or --error, found none");
     }
     filter = key == null ? filter : filter.key(key);
     filter = error == null ? filter : filter.errorContaining(error);
     return ids.isEmpty() ? filter : filter.id(ids.toArray(String[]::new));
+  }
+
+  /** For changes that have ended, in whichever way. */
+  static final class WithStatus extends FilterOptions {
+    @Option(
+        names = "--status",
+        split = ",",
+        paramLabel = "STATUS",
+        description = "Of: ${COMPLETION-CANDIDATES}.")
+    RunStatus[] statuses = {};
+
+    @Override
+    Filter filter() {
+      return super.filter().status(statuses);
+    }
   }
 }

@@ -3,7 +3,6 @@ package io.afterword.server;
 import io.afterword.Row;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.Operations;
-import io.afterword.core.RunStatus;
 import io.afterword.core.operations.Erasure;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Run;
@@ -36,26 +35,20 @@ final class HistoryCommands {
     @Parameters(index = "1", arity = "0..1", paramLabel = "KEY", description = "The same as --key.")
     @Nullable String key;
 
-    @Mixin FilterOptions choice = new FilterOptions();
-
-    @Option(
-        names = "--status",
-        split = ",",
-        paramLabel = "STATUS",
-        description = "Of: ${COMPLETION-CANDIDATES}.")
-    RunStatus[] statuses = {};
+    @Mixin FilterOptions.WithStatus choice = new FilterOptions.WithStatus();
 
     @Mixin Limit limit = new Limit();
 
     @Override
     void run(Operations operations) {
-      Filter filter = (key == null ? choice.filter() : choice.filter().key(key)).status(statuses);
+      Filter filter = key == null ? choice.filter() : choice.filter().key(key);
       List<Run> runs =
           limit.read(
               terminal(),
               (cursor, size) -> operations.history().runs(trigger, filter, cursor, size));
       print(
           runs,
+          "No runs.",
           new TextTable<Run>()
               .column("id", Run::id)
               .column("key", Run::key)
@@ -65,8 +58,7 @@ final class HistoryCommands {
               .column("attempts", Run::attempts)
               .column("captured", Run::capturedAt)
               .column("took", run -> Duration.between(run.capturedAt(), run.endedAt()))
-              .column("summary", Run::summary)
-              .of(runs, "No runs."));
+              .column("summary", Run::summary));
     }
   }
 
@@ -136,7 +128,6 @@ final class HistoryCommands {
     void run(Operations operations) {
       if (!operations.history().await(trigger, timeout, key)) {
         throw new Failure(
-            Failure.FAILED,
             "Still pending after %s: %s"
                 .formatted(
                     Times.show(timeout),
@@ -158,7 +149,7 @@ final class HistoryCommands {
 
     @Override
     void run(Operations operations) {
-      confirmation.ask(terminal(), "This makes 1 real call, whose reply is not written back.");
+      confirmation.ask("This makes 1 real call, whose reply is not written back.");
       operations.history().redeliver(trigger, id);
       print(Map.of("redelivered", 1), "The change is delivered again.");
     }
@@ -196,7 +187,6 @@ final class HistoryCommands {
                       "change"),
                   TextTable.cell(timelines.stream().map(Timeline::trigger).toList()));
       confirmation.ask(
-          terminal(),
           "This erases %swhat any stream holds of the row. Changes that are pending or dead letters are discarded."
               .formatted(timelines.isEmpty() ? "" : inTriggers));
       Erasure erasure = operations.history().forget(table, key);

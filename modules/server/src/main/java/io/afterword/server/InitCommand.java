@@ -112,9 +112,7 @@ final class InitCommand extends Subcommand {
     DatabaseAccess access =
         database
             .access(terminal())
-            .orElseThrow(
-                () ->
-                    new Failure(Failure.BAD_INPUT, "init needs --url JDBC_URL to read the table"));
+            .orElseThrow(() -> Failure.badInput("init needs --url JDBC_URL to read the table"));
     Path file = config.file(terminal()).path();
     try (HikariDataSource pool = access.open(1)) {
       Table table =
@@ -122,24 +120,22 @@ final class InitCommand extends Subcommand {
               .named(tableName)
               .orElseThrow(
                   () ->
-                      new Failure(
-                          Failure.BAD_INPUT,
+                      Failure.badInput(
                           "Table "
                               + tableName
                               + " does not exist, or the account has no rights on it"));
       Files.writeString(file, text(access, table), StandardOpenOption.CREATE_NEW);
     } catch (FileAlreadyExistsException e) {
-      throw new Failure(
-          Failure.FAILED, file + " exists; remove it, or name another with --config FILE");
+      throw new Failure(file + " exists; remove it, or name another with --config FILE");
     } catch (IOException e) {
-      throw new Failure(Failure.FAILED, "Cannot write " + file + ": " + e);
+      throw new Failure("Cannot write " + file + ": " + e);
     }
     out().println("Wrote " + file + ". Look it over, then: afterword run --config " + file);
   }
 
   private String text(DatabaseAccess access, Table table) {
     if (table.key().isEmpty()) {
-      throw new Failure(Failure.BAD_INPUT, table.name() + " has no primary key; add one first");
+      throw Failure.badInput(table.name() + " has no primary key; add one first");
     }
     String trigger = requireNonNullElse(name, table.name().replaceAll("[^A-Za-z0-9_-]", "_"));
     String mappings =
@@ -176,8 +172,7 @@ final class InitCommand extends Subcommand {
             .column(name.strip())
             .orElseThrow(
                 () ->
-                    new Failure(
-                        Failure.BAD_INPUT,
+                    Failure.badInput(
                         "Table %s has no column %s; it has %s"
                             .formatted(
                                 table.name(), name, String.join(", ", table.columnNames()))));

@@ -1,14 +1,12 @@
 package io.afterword.server;
 
 import io.afterword.core.Operations;
-import io.afterword.core.RunStatus;
 import io.afterword.core.operations.Job;
 import io.afterword.core.operations.JobRequest;
 import io.afterword.core.operations.Jobs;
 import io.afterword.core.operations.TriggerStatus;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -55,7 +53,7 @@ final class JobCommands extends WithHelp {
         print(estimate, describe(request, estimate));
         return;
       } else if (estimate.changes() > 0) {
-        confirmation.ask(terminal(), describe(request, estimate));
+        confirmation.ask(describe(request, estimate));
       } else {
         note(describe(request, estimate));
       }
@@ -106,18 +104,11 @@ final class JobCommands extends WithHelp {
         "  afterword replay geocode --key 7 --yes"
       })
   static final class Replay extends Starter {
-    @Mixin FilterOptions choice = new FilterOptions();
-
-    @Option(
-        names = "--status",
-        split = ",",
-        paramLabel = "STATUS",
-        description = "Of: ${COMPLETION-CANDIDATES}.")
-    RunStatus[] statuses = {};
+    @Mixin FilterOptions.WithStatus choice = new FilterOptions.WithStatus();
 
     @Override
     JobRequest request() {
-      return JobRequest.replay(trigger, choice.filter().status(statuses));
+      return JobRequest.replay(trigger, choice.filter());
     }
   }
 
@@ -142,14 +133,11 @@ final class JobCommands extends WithHelp {
       name = "list",
       description = "List jobs, newest first.",
       footer = "  afterword jobs list geocode")
-  static final class Listing extends OperatingCommand {
-    @Parameters(arity = "0..1", paramLabel = "TRIGGER", description = "Default: all.")
-    @Nullable String trigger;
-
+  static final class Listing extends OperatingCommand.OnTriggers {
     @Override
     void run(Operations operations) {
       List<Job> jobs = trigger == null ? operations.jobs().list() : operations.jobs().list(trigger);
-      print(jobs, JobReport.table().of(jobs, "No jobs."));
+      print(jobs, "No jobs.", JobReport.table());
     }
   }
 

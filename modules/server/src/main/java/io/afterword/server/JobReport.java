@@ -64,8 +64,7 @@ record JobReport(OperatingCommand command, Operations operations) {
 
   static void requireSuccess(Job job) {
     if (job.isOver() && job.state() != Job.State.DONE) {
-      throw new Failure(
-          Failure.FAILED, "Job %s ended as %s".formatted(job.id(), TextTable.cell(job.state())));
+      throw new Failure("Job %s ended as %s".formatted(job.id(), TextTable.cell(job.state())));
     }
   }
 

@@ -22,7 +22,7 @@ final class Limit {
 
   <T> List<T> read(Terminal terminal, Pages<T> pages) {
     if (items < 1 || items > MAX) {
-      throw new Failure(Failure.BAD_INPUT, "--limit: expected 1 to " + MAX + ", found " + items);
+      throw Failure.badInput("--limit: expected 1 to " + MAX + ", found " + items);
     }
     List<T> all = new ArrayList<>();
     String cursor = null;

@@ -4,7 +4,10 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.afterword.core.Operations;
 import io.afterword.messaging.Messaging;
 import io.afterword.server.config.DatabaseAccess;
+import java.util.List;
+import java.util.Map;
 import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -27,7 +30,7 @@ abstract class OperatingCommand extends Subcommand {
   @Override
   public final void run() {
     if (config.given != null && database.url != null) {
-      throw new Failure(Failure.BAD_INPUT, "Expected --config or --url, found both");
+      throw Failure.badInput("Expected --config or --url, found both");
     }
     DatabaseAccess access =
         database.access(terminal()).orElseGet(() -> config.file(terminal()).database());
@@ -39,6 +42,14 @@ abstract class OperatingCommand extends Subcommand {
 
   void print(Object result, String text) {
     out().println(json ? JsonOutput.of(result) : text);
+  }
+
+  <T> void print(List<T> items, String ifEmpty, TextTable<T> table) {
+    print(items, table.of(items, ifEmpty));
+  }
+
+  void printRemoved(String name) {
+    print(Map.of("removed", List.of(name)), "Removed " + name + ".");
   }
 
   /** Tells the person, and stays out of the result. */
@@ -62,5 +73,11 @@ abstract class OperatingCommand extends Subcommand {
   abstract static class OnTrigger extends OperatingCommand {
     @Parameters(index = "0", paramLabel = "TRIGGER", description = "The trigger's name.")
     String trigger;
+  }
+
+  /** A command on one trigger if it is named, and otherwise on all. */
+  abstract static class OnTriggers extends OperatingCommand {
+    @Parameters(arity = "0..1", paramLabel = "TRIGGER", description = "Default: all.")
+    @Nullable String trigger;
   }
 }

@@ -11,7 +11,6 @@ import java.nio.charset.CharacterCodingException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -40,9 +39,9 @@ final class QueueCommands extends WithHelp {
   static final class Listing extends OperatingCommand.OnMessaging {
     @Override
     void run(Messaging messaging) {
-      List<QueueStatus> queues = messaging.queues().list();
       print(
-          queues,
+          messaging.queues().list(),
+          "No queues.",
           new TextTable<QueueStatus>()
               .column("queue", QueueStatus::name)
               .column("format", QueueStatus::format)
@@ -51,8 +50,7 @@ final class QueueCommands extends WithHelp {
               .column("dead", QueueStatus::dead)
               .column(
                   "subscribers",
-                  queue -> queue.subscribers().stream().map(TriggerStatus::name).toList())
-              .of(queues, "No queues."));
+                  queue -> queue.subscribers().stream().map(TriggerStatus::name).toList()));
     }
   }
 
@@ -97,7 +95,7 @@ final class QueueCommands extends WithHelp {
             .queues()
             .send(connection, queue, expiry == null ? message : message.expiry(expiry));
       } catch (SQLException | IOException e) {
-        throw new Failure(Failure.FAILED, "Cannot send to queue " + queue + ": " + e.getMessage());
+        throw new Failure("Cannot send to queue " + queue + ": " + e.getMessage());
       }
       print(Map.of("sent", 1), "Sent.");
     }
@@ -107,8 +105,7 @@ final class QueueCommands extends WithHelp {
       try {
         terminal().in().transferTo(text);
       } catch (CharacterCodingException e) {
-        throw new Failure(
-            Failure.BAD_INPUT,
+        throw Failure.badInput(
             "Standard input is not UTF-8, so nothing was sent; convert it, as with `iconv -f latin1 -t utf-8`.");
       }
       return text.toString().replaceFirst("^\uFEFF", "");
@@ -152,10 +149,9 @@ final class QueueCommands extends WithHelp {
     @Override
     void run(Messaging messaging) {
       TriggerStatus status = Operations.connect(pool).triggers().status(queue + "-" + subscriber);
-      confirmation.ask(
-          terminal(), loss("subscriber " + subscriber, status.pending(), status.dead()));
+      confirmation.ask(loss("subscriber " + subscriber, status.pending(), status.dead()));
       messaging.queues().unsubscribe(queue, subscriber, status.pending() + status.dead() > 0);
-      print(Map.of("removed", List.of(status.name())), "Removed " + status.name() + ".");
+      printRemoved(status.name());
     }
   }
 
@@ -169,9 +165,9 @@ final class QueueCommands extends WithHelp {
     @Override
     void run(Messaging messaging) {
       QueueStatus status = messaging.queues().status(queue);
-      confirmation.ask(terminal(), loss("queue " + queue, status.depth(), status.dead()));
+      confirmation.ask(loss("queue " + queue, status.depth(), status.dead()));
       messaging.queues().drop(queue, status.depth() + status.dead() > 0);
-      print(Map.of("removed", List.of(queue)), "Removed " + queue + ".");
+      printRemoved(queue);
     }
   }
 

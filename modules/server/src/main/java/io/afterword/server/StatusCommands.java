@@ -13,10 +13,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** The commands that show what is installed and how it is doing. */
 final class StatusCommands {
@@ -29,10 +27,7 @@ final class StatusCommands {
         "  afterword status --config shop.conf",
         "  afterword status geocode --url jdbc:mariadb://127.0.0.1/shop --user shop --json"
       })
-  static final class Status extends OperatingCommand {
-    @Parameters(arity = "0..1", paramLabel = "TRIGGER", description = "Default: all.")
-    @Nullable String trigger;
-
+  static final class Status extends OperatingCommand.OnTriggers {
     @Override
     void run(Operations operations) {
       Triggers triggers = operations.triggers();
@@ -111,9 +106,9 @@ final class StatusCommands {
   static final class Nodes extends OperatingCommand {
     @Override
     void run(Operations operations) {
-      List<NodeStatus> nodes = operations.nodes();
       print(
-          nodes,
+          operations.nodes(),
+          "No engine is running.",
           new TextTable<NodeStatus>()
               .column("node", NodeStatus::id)
               .column("crew", NodeStatus::crew)
@@ -123,8 +118,7 @@ final class StatusCommands {
                   node ->
                       node.mailboxes().entrySet().stream()
                           .map(owned -> owned.getKey() + "=" + owned.getValue().size())
-                          .toList())
-              .of(nodes, "No engine is running."));
+                          .toList()));
     }
   }
 }

@@ -2,8 +2,6 @@ package io.afterword.server;
 
 import io.afterword.messaging.Messaging;
 import io.afterword.messaging.StreamStatus;
-import java.util.List;
-import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -22,17 +20,16 @@ final class StreamCommands extends WithHelp {
   static final class Listing extends OperatingCommand.OnMessaging {
     @Override
     void run(Messaging messaging) {
-      List<StreamStatus> streams = messaging.streams().list();
       print(
-          streams,
+          messaging.streams().list(),
+          "No streams.",
           new TextTable<StreamStatus>()
               .column("stream", StreamStatus::name)
               .column("table", StreamStatus::table)
               .column("append-only", StreamStatus::appendOnly)
               .column("changes", StreamStatus::depth)
               .column("task", StreamStatus::task)
-              .column("problem", StreamStatus::problem)
-              .of(streams, "No streams."));
+              .column("problem", StreamStatus::problem));
     }
   }
 
@@ -50,11 +47,10 @@ final class StreamCommands extends WithHelp {
     void run(Messaging messaging) {
       long depth = messaging.streams().status(stream).depth();
       confirmation.ask(
-          terminal(),
           "This removes stream %s, with %s."
               .formatted(stream, TextTable.count(depth, "unconsumed change")));
       messaging.streams().drop(stream, depth > 0);
-      print(Map.of("removed", List.of(stream)), "Removed " + stream + ".");
+      printRemoved(stream);
     }
   }
 }

@@ -10,7 +10,6 @@ import java.sql.Statement;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import picocli.CommandLine.Command;
@@ -63,7 +62,6 @@ final class SwitchCommands {
       long discarded = 0;
       if (pending > 0) {
         confirmation.ask(
-            terminal(),
             "This discards %s of %s. They will never be handled."
                 .formatted(TextTable.count(pending, "pending change"), trigger));
         discarded = operations.triggers().discardPending(trigger, range.from, to);
@@ -102,7 +100,6 @@ final class SwitchCommands {
     @Override
     void run(Operations operations) {
       confirmation.ask(
-          terminal(),
           "Until `afterword capture start`, no change of table %s reaches %s."
               .formatted(operations.triggers().status(trigger).table(), trigger));
       operations.triggers().stopCapture(trigger);
@@ -136,14 +133,13 @@ final class SwitchCommands {
   static final class Gaps extends OperatingCommand.OnTrigger {
     @Override
     void run(Operations operations) {
-      List<Gap> gaps = operations.triggers().gaps(trigger);
       print(
-          gaps,
+          operations.triggers().gaps(trigger),
+          "No gaps.",
           new TextTable<Gap>()
               .column("from", Gap::from)
               .column("to", Gap::to)
-              .column("reason", Gap::reason)
-              .of(gaps, "No gaps."));
+              .column("reason", Gap::reason));
     }
   }
 }

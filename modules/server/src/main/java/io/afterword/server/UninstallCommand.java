@@ -40,7 +40,7 @@ final class UninstallCommand extends OperatingCommand {
   @Override
   void run(Operations operations) {
     if (trigger != null && all) {
-      throw new Failure(Failure.BAD_INPUT, "Expected a trigger or --all, found both");
+      throw Failure.badInput("Expected a trigger or --all, found both");
     }
     try (Messaging messaging = Messaging.in(pool)) {
       if (trigger == null) {
@@ -53,19 +53,17 @@ final class UninstallCommand extends OperatingCommand {
 
   private void removeOne(TriggerStatus status) {
     if (!status.name().equalsIgnoreCase(trigger)) {
-      throw new Failure(
-          Failure.BAD_INPUT,
+      throw Failure.badInput(
           "Trigger %s was renamed to %s, which has its work and history; give that name to remove it"
               .formatted(trigger, status.name()));
     } else if (isFollower(status)) {
       throw new Failure(
-          Failure.FAILED,
           status.name()
               + " belongs to a queue or stream; use `afterword queues unsubscribe` or `afterword streams drop`");
     }
-    confirmation.ask(terminal(), "This removes " + describe(status) + ".");
+    confirmation.ask("This removes " + describe(status) + ".");
     Installation.in(pool).uninstall(status.name(), status.pending() + status.dead() > 0);
-    print(Map.of("removed", List.of(status.name())), "Removed " + status.name() + ".");
+    printRemoved(status.name());
   }
 
   private void removeAll(Operations operations, Messaging messaging) {
@@ -82,7 +80,6 @@ final class UninstallCommand extends OperatingCommand {
     requireOwnership(names);
     if (installed && !operations.nodes().isEmpty()) {
       throw new Failure(
-          Failure.FAILED,
           "An engine is running, and would install its triggers again; stop it first");
     }
 
@@ -93,7 +90,7 @@ final class UninstallCommand extends OperatingCommand {
         stream ->
             loss.add(
                 "stream " + stream.name() + ", with " + TextTable.count(stream.depth(), "change")));
-    confirmation.ask(terminal(), loss.toString());
+    confirmation.ask(loss.toString());
     boolean toldOfWork =
         triggers.stream().anyMatch(status -> status.pending() + status.dead() > 0)
             || streams.stream().anyMatch(stream -> stream.depth() > 0);
@@ -111,8 +108,7 @@ final class UninstallCommand extends OperatingCommand {
         database.url == null ? config.file(terminal()).declaredNames() : Set.of();
     List<String> others = installed.stream().filter(name -> !declared.contains(name)).toList();
     if (!others.isEmpty()) {
-      throw new Failure(
-          Failure.BAD_INPUT,
+      throw Failure.badInput(
           "Installed, but not declared here: "
               + String.join(", ", others)
               + ". Name one trigger, or add --all to remove everything");

@@ -20,13 +20,13 @@ final class UrlOption {
 
   Optional<DatabaseAccess> access(Terminal terminal) {
     if (url == null && user != null) {
-      throw new Failure(Failure.BAD_INPUT, "--user goes with --url; a file names its own user");
+      throw Failure.badInput("--user goes with --url; a file names its own user");
     }
     try {
       return Optional.ofNullable(url)
           .map(given -> new DatabaseAccess(given, user, terminal.variable(PASSWORD).orElse(null)));
     } catch (IllegalArgumentException e) {
-      throw new Failure(Failure.BAD_INPUT, "--url: " + e.getMessage());
+      throw Failure.badInput("--url: " + e.getMessage());
     }
   }
 }

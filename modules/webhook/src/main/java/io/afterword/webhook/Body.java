@@ -17,7 +17,9 @@ interface Body {
   String FORM = "application/x-www-form-urlencoded";
 
   /** Null if there is no content. */
-  @Nullable String contentType();
+  default @Nullable String contentType() {
+    return JSON;
+  }
 
   byte[] render(List<Change<Row>> changes);
 
@@ -65,10 +67,6 @@ interface Body {
 
   /** The default: the whole change, or an array of them. */
   record Envelope(boolean batch) implements Body {
-    @Override
-    public String contentType() {
-      return JSON;
-    }
 
     @Override
     public byte[] render(List<Change<Row>> changes) {

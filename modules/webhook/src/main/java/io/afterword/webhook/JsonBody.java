@@ -56,11 +56,6 @@ final class JsonBody implements Body {
   }
 
   @Override
-  public String contentType() {
-    return JSON;
-  }
-
-  @Override
   public byte[] render(List<Change<Row>> changes) {
     return Json.bytes(out -> root.write(out, changes));
   }
