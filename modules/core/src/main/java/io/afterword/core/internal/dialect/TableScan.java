@@ -67,7 +67,7 @@ public abstract class TableScan {
     String sql =
         "SELECT %s%s WHERE %s AND %s%s"
             .formatted(captures(maxSize), from, range(after, last, values), condition, order(""));
-    return session.query(sql, row -> found(row, maxSize), values.toArray());
+    return session.query(sql, row -> found(session, row, maxSize), values.toArray());
   }
 
   /** The select list that {@link #place} reads. */
@@ -83,7 +83,7 @@ public abstract class TableScan {
   /** The select list that {@link #found} reads. */
   protected abstract String captures(long maxSize);
 
-  protected abstract Found found(ResultSet row, long maxSize) throws SQLException;
+  protected abstract Found found(Session session, ResultSet row, long maxSize) throws SQLException;
 
   private String order(String direction) {
     return key.stream()

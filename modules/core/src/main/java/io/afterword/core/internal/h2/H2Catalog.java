@@ -4,7 +4,6 @@ import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
-import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Table;
 import java.sql.ResultSet;
@@ -127,27 +126,11 @@ final class H2Catalog implements Catalog {
     return new Column(
         shown(name),
         H2Dialect.quote(name),
-        kind(type),
+        H2Types.kind(type),
         type,
         row.getLong("CHARACTER_MAXIMUM_LENGTH"),
         scale,
         null,
         traits);
-  }
-
-  private static ColumnKind kind(String type) {
-    return switch (type) {
-      case "TINYINT", "SMALLINT", "INTEGER", "BIGINT" -> ColumnKind.INTEGER;
-      case "NUMERIC", "DECFLOAT" -> ColumnKind.DECIMAL;
-      case "REAL" -> ColumnKind.FLOAT;
-      case "DOUBLE PRECISION" -> ColumnKind.DOUBLE;
-      case "BOOLEAN" -> ColumnKind.BOOLEAN;
-      case "BINARY", "BINARY VARYING", "BINARY LARGE OBJECT", "GEOMETRY" -> ColumnKind.BINARY;
-      case "DATE" -> ColumnKind.DATE;
-      case "TIME" -> ColumnKind.TIME;
-      case "TIMESTAMP" -> ColumnKind.DATETIME;
-      case "TIMESTAMP WITH TIME ZONE" -> ColumnKind.TIMESTAMP;
-      default -> ColumnKind.TEXT;
-    };
   }
 }

@@ -9,75 +9,39 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.schema.SqlExpression;
-import io.afterword.core.internal.schema.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reaches rows one by one, which costs little in an embedded database. */
-final class H2Rows implements TableRows {
-  private final Definition definition;
-  private final Table table;
-  private final String byKey;
+final class H2Rows extends TableRows {
 
   H2Rows(Definition definition) {
-    this.definition = definition;
-    this.table = definition.table();
-    this.byKey =
-        table.key().stream()
-            .map(column -> "t." + column.sql() + " = ?")
-            .collect(joining(" AND ", " WHERE ", ""));
-  }
-
-  /** The named columns of the result's current row, with the types that {@link Row} lists. */
-  static Row row(ResultSet result, List<Column> columns) throws SQLException {
-    Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    for (Column column : columns) {
-      values.put(
-          column.name(),
-          result.getObject(result.findColumn(column.name()), column.kind().javaType()));
-    }
-    return Row.of(values);
+    super(definition);
   }
 
   @Override
   public Map<Integer, Fingerprint> fingerprints(
       Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException {
     String sql =
-        "SELECT * FROM " + table.sql() + " t" + byKey + (lock ? " FOR UPDATE SKIP LOCKED" : "");
+        "SELECT * FROM "
+            + table.sql()
+            + " t WHERE "
+            + byKey("t")
+            + (lock ? " FOR UPDATE SKIP LOCKED" : "");
     Map<Integer, Fingerprint> found = new HashMap<>();
     for (int i = 0; i < keys.size(); i++) {
       for (Row row :
           session.query(
-              sql,
-              result -> row(result, columns),
-              decode(table.key(), keys.get(i).parts()).toArray())) {
+              sql, result -> H2Images.values(result, columns), parameters(keys.get(i)).toArray())) {
         found.put(i, Fingerprint.of(row, columns));
       }
     }
     return found;
-  }
-
-  @Override
-  public Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
-      throws SQLException {
-    String sql =
-        "SELECT * FROM "
-            + table.sql()
-            + " t"
-            + byKey
-            + (condition == null ? "" : " AND " + condition.render(table, "t", null));
-    return session.first(
-        sql,
-        result -> row(result, definition.captured()),
-        decode(table.key(), key.parts()).toArray());
   }
 
   @Override
@@ -88,36 +52,10 @@ final class H2Rows implements TableRows {
     List<List<@Nullable Object>> rows = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       List<@Nullable Object> row = decode(columns, values.get(i));
-      row.addAll(decode(table.key(), keys.get(i).parts()));
+      row.addAll(parameters(keys.get(i)));
       rows.add(row);
     }
-    session.updateEach("UPDATE " + table.sql() + " t SET " + set + byKey, rows);
-  }
-
-  @Override
-  public boolean matches(
-      Session session,
-      SqlExpression condition,
-      RowKey key,
-      @Nullable Row asNew,
-      @Nullable Row asOld)
-      throws SQLException {
-    List<@Nullable Object> parameters = new ArrayList<>();
-    String test =
-        condition.render(
-            reference -> {
-              Column column = table.column(reference.column()).orElseThrow();
-              Row side = reference.old() ? asOld : asNew;
-              if (side != null && !side.has(column.name())) {
-                parameters.addAll(decode(table.key(), key.parts()));
-                return "(SELECT t.%s FROM %s t%s)".formatted(column.sql(), table.sql(), byKey);
-              }
-              parameters.add(side == null ? null : side.get(column.name()));
-              return "CAST(? AS " + H2Write.type(column.kind()) + ")";
-            });
-    return session
-        .query("SELECT " + test, result -> result.getBoolean(1), parameters.toArray())
-        .get(0);
+    session.updateEach("UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey("t"), rows);
   }
 
   @Override
@@ -130,11 +68,11 @@ final class H2Rows implements TableRows {
             table.name(),
             column.name());
     String sql =
-        "SELECT COUNT(*) FROM %s t%s AND t.%s IS DISTINCT FROM (%s)"
-            .formatted(table.sql(), byKey, column.sql(), defaults.get(0));
+        "SELECT COUNT(*) FROM %s t WHERE %s AND t.%s IS DISTINCT FROM (%s)"
+            .formatted(table.sql(), byKey("t"), column.sql(), defaults.get(0));
     List<Integer> found = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
-      if (session.number(sql, decode(table.key(), keys.get(i).parts()).toArray()) > 0) {
+      if (session.number(sql, parameters(keys.get(i)).toArray()) > 0) {
         found.add(i);
       }
     }
@@ -148,6 +86,35 @@ final class H2Rows implements TableRows {
     session.execute(
         "SELECT @afterword_trigger := %s, @afterword_row := %s, @afterword_depth := %s"
             .formatted(definition.mailboxIds().trigger(), keyHash, depth));
+  }
+
+  @Override
+  protected String byKey(String row) {
+    return table.key().stream()
+        .map(column -> row + "." + column.sql() + " = ?")
+        .collect(joining(" AND "));
+  }
+
+  @Override
+  protected List<?> parameters(RowKey key) {
+    return decode(table.key(), key.parts());
+  }
+
+  @Override
+  protected String captured(String row) {
+    return row + ".*";
+  }
+
+  @Override
+  protected Row row(ResultSet result) throws SQLException {
+    return H2Images.values(result, definition.captured());
+  }
+
+  @Override
+  protected String operand(
+      Column column, @Nullable Object value, List<@Nullable Object> parameters) {
+    parameters.add(value);
+    return H2Types.parameter(column);
   }
 
   private String assignment(Column column) {

@@ -1,27 +1,19 @@
 package io.afterword.core.internal.h2;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.Row;
 import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.schema.SqlExpression;
-import io.afterword.core.internal.schema.WireValues;
-import io.afterword.core.internal.util.Hashes;
 import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
-/** Makes images and hashes in Java, as {@link H2Write} does. */
+/** Reads whole rows, and makes their images and hashes in Java. */
 final class H2Scan extends TableScan {
 
   H2Scan(Definition definition) {
@@ -33,9 +25,11 @@ final class H2Scan extends TableScan {
     RowKey spelled =
         new RowKey(
             IntStream.range(0, key.size())
-                .mapToObj(i -> wire(key.get(i), parameter(key.get(i), given.parts().get(i))))
+                .mapToObj(
+                    i -> H2Types.wire(key.get(i), parameter(key.get(i), given.parts().get(i))))
                 .toList());
-    return new Identity(spelled, hash(Json.write(spelled.parts())));
+    return new Identity(
+        spelled, new H2Images(session, definition).hash(Json.write(spelled.parts())));
   }
 
   @Override
@@ -45,7 +39,7 @@ final class H2Scan extends TableScan {
 
   @Override
   protected List<String> place(ResultSet row) throws SQLException {
-    return List.copyOf(wires(row, key));
+    return List.copyOf(H2Images.wires(row, key));
   }
 
   @Override
@@ -60,37 +54,16 @@ final class H2Scan extends TableScan {
 
   @Override
   protected String captures(long maxSize) {
-    SqlExpression orderBy = definition.orderBy();
-    return (orderBy == null ? "NULL" : orderBy.render(definition.table(), ROW, ROW))
-        + " AS afterword_line, "
-        + places();
+    return places();
   }
 
   @Override
-  protected Found found(ResultSet row, long maxSize) throws SQLException {
-    String keyImage = Json.write(place(row));
-    byte[] whole = Json.write(wires(row, definition.captured())).getBytes(UTF_8);
+  protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
+    H2Images images = new H2Images(session, definition);
     return new Found(
-        hash(keyImage),
-        hash(requireNonNullElse(row.getString(1), keyImage)),
-        whole.length,
-        whole.length > maxSize ? keyImage.getBytes(UTF_8) : whole);
-  }
-
-  private long hash(String text) {
-    return Hashes.of(definition.mailboxIds().trigger() + "," + text);
-  }
-
-  private static List<@Nullable String> wires(ResultSet result, List<Column> columns)
-      throws SQLException {
-    Row row = H2Rows.row(result, columns);
-    return columns.stream().map(column -> wire(column, row.get(column.name()))).toList();
-  }
-
-  private static @Nullable String wire(Column column, @Nullable Object value) {
-    return switch (column.kind()) {
-      case BINARY, BOOLEAN, TIMESTAMP -> WireValues.encode(column, value);
-      default -> Objects.toString(value, null);
-    };
+        images.keyHash(row),
+        images.orderGroup(row),
+        images.whole(row).length,
+        images.bounded(row, maxSize));
   }
 }

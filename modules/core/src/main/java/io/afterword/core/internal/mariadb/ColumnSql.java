@@ -86,6 +86,20 @@ public final class ColumnSql {
     };
   }
 
+  /** The same, spelled as the column would spell it. */
+  static String spelledFromWire(String text, Column column) {
+    String value = keyFromWire(text, column);
+    boolean cast =
+        switch (column.kind()) {
+          case DATE, TIME, DATETIME, TIMESTAMP -> true;
+          case TEXT -> column.collation() == null;
+          default -> false;
+        };
+    return cast
+        ? "CAST(" + value + " AS " + column.type().replace("timestamp", "datetime") + ")"
+        : value;
+  }
+
   public static String image(String row, List<Column> columns) {
     return columns.stream()
         .map(column -> carried(row, column))
@@ -99,6 +113,15 @@ public final class ColumnSql {
       case TEXT ->
           orInvalid(row, column, "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)");
       default -> image(row, List.of(column));
+    };
+  }
+
+  /** The value as a part of a fingerprint. Times come as text, which no driver reinterprets. */
+  static String digest(String row, Column column) {
+    return switch (column.kind()) {
+      case TEXT, BINARY, VECTOR -> "SHA2(" + bytes(row, column) + ", 256)";
+      case DATE, TIME, DATETIME -> text(wire(row, column));
+      default -> carried(row, column);
     };
   }
 

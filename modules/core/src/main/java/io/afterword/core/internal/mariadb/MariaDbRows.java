@@ -11,51 +11,43 @@ import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.schema.SqlExpression;
-import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.schema.WireValues;
 import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reaches many rows with one statement, by joining the table to a JSON array of keys. */
-final class MariaDbRows implements TableRows {
+final class MariaDbRows extends TableRows {
   /** With escapes, this many characters still fit the smallest packet that start-up accepts. */
   private static final int MAX_JSON_CHARS = 400_000;
 
   private static final int NO_DEFAULT = 1364;
 
-  private final Definition definition;
-  private final Table table;
-  private final String byKey;
-
   MariaDbRows(Definition definition) {
-    this.definition = definition;
-    this.table = definition.table();
-    this.byKey = matchKey(index -> "?");
+    super(definition);
   }
 
   @Override
   public Map<Integer, Fingerprint> fingerprints(
       Session session, List<RowKey> keys, List<Column> columns, boolean lock) throws SQLException {
-    String select = "SELECT x.n" + digests("t", columns) + " FROM " + join(0);
+    String digests =
+        columns.stream().map(column -> ", " + ColumnSql.digest("t", column)).collect(joining());
+    String select = "SELECT x.n" + digests + " FROM " + join(0);
     // SKIP LOCKED fails when the wait is 0, although it never waits.
     String sql =
         lock
             ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " + select + " FOR UPDATE SKIP LOCKED"
             : select;
-    return select(session, sql, keys, row -> fingerprint(row, 2, columns));
+    return select(session, sql, keys, row -> fingerprint(row, columns));
   }
 
   @Override
@@ -88,22 +80,6 @@ final class MariaDbRows implements TableRows {
     return found;
   }
 
-  /** Bulky values come as columns of their own, since their JSON might not fit in a packet. */
-  @Override
-  public Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
-      throws SQLException {
-    String sql =
-        "SELECT %s FROM %s t WHERE %s AND %s"
-            .formatted(
-                definition.captured().stream()
-                    .map(column -> ColumnSql.bytes("t", column))
-                    .collect(joining(", ")),
-                table.sql(),
-                byKey,
-                condition == null ? "TRUE" : condition.render(table, "t", null));
-    return session.first(sql, this::row, key.parts().toArray());
-  }
-
   @Override
   public void update(
       Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
@@ -133,51 +109,48 @@ final class MariaDbRows implements TableRows {
   }
 
   @Override
-  public boolean matches(
-      Session session,
-      SqlExpression condition,
-      RowKey key,
-      @Nullable Row asNew,
-      @Nullable Row asOld)
-      throws SQLException {
-    List<@Nullable Object> parameters = new ArrayList<>();
-    String test =
-        condition.render(
-            reference -> {
-              Column column = table.column(reference.column()).orElseThrow();
-              Row side = reference.old() ? asOld : asNew;
-              if (side != null && !side.has(column.name())) {
-                return "t." + column.sql();
-              }
-              Object value = side == null ? null : side.get(column.name());
-              if (value == null) {
-                return "NULL";
-              }
-              parameters.add(
-                  value instanceof String text ? text : WireValues.encode(column, value));
-              return ColumnSql.operandFromWire("?", column);
-            });
-    parameters.addAll(key.parts());
-    return session
-        .query(
-            "SELECT IF(%s, 1, 0) FROM (SELECT 1) aw_one LEFT JOIN %s t ON %s"
-                .formatted(test, table.sql(), byKey),
-            result -> {
-              SQLWarning warning = result.getStatement().getWarnings();
-              if (warning != null) {
-                throw new IllegalArgumentException(warning.getMessage());
-              }
-              return result.getBoolean(1);
-            },
-            parameters.toArray())
-        .get(0);
-  }
-
-  @Override
   public void declareAuthor(Session session, @Nullable Long keyHash, int depth)
       throws SQLException {
     session.execute(
         Authorship.DECLARE.formatted(definition.mailboxIds().trigger(), keyHash, depth));
+  }
+
+  @Override
+  protected String byKey(String row) {
+    return matchKey(row, index -> "?");
+  }
+
+  @Override
+  protected List<?> parameters(RowKey key) {
+    return key.parts();
+  }
+
+  /** Bulky values come as columns of their own, since their JSON might not fit in a packet. */
+  @Override
+  protected String captured(String row) {
+    return definition.captured().stream()
+        .map(column -> ColumnSql.bytes(row, column))
+        .collect(joining(", "));
+  }
+
+  @Override
+  protected Row row(ResultSet result) throws SQLException {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (Column column : definition.captured()) {
+      byte[] bytes = result.getBytes(values.size() + 1);
+      values.put(column.name(), ColumnBytes.decode(column.name(), column.kind(), bytes));
+    }
+    return Row.of(values);
+  }
+
+  @Override
+  protected String operand(
+      Column column, @Nullable Object value, List<@Nullable Object> parameters) {
+    if (value == null) {
+      return "NULL";
+    }
+    parameters.add(value instanceof String text ? text : WireValues.encode(column, value));
+    return ColumnSql.operandFromWire("?", column);
   }
 
   /** Binds binary values as bytes, at half the size of their wire text. */
@@ -195,25 +168,12 @@ final class MariaDbRows implements TableRows {
     }
     parameters.addAll(row.subList(0, keyCount));
     session.update(
-        "UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey, parameters.toArray());
+        "UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey("t"), parameters.toArray());
   }
 
   private String assignment(Column column, String value) {
     String target = "t." + column.sql();
     return target + " = " + (definition.writes().contains(column) ? "" : target + " + ") + value;
-  }
-
-  private Row row(ResultSet result) throws SQLException {
-    SQLWarning warning = result.getStatement().getWarnings();
-    if (warning != null) {
-      throw new IllegalArgumentException("the row cannot be read exactly: " + warning.getMessage());
-    }
-    Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    for (Column column : definition.captured()) {
-      byte[] bytes = result.getBytes(values.size() + 1);
-      values.put(column.name(), ColumnBytes.decode(column.name(), column.kind(), bytes));
-    }
-    return Row.of(values);
   }
 
   private String join(int valueCount) {
@@ -222,41 +182,28 @@ final class MariaDbRows implements TableRows {
             .mapToObj(i -> "v" + i + " LONGTEXT CHARACTER SET utf8mb4 PATH '$[" + i + "]'")
             .collect(joining(", "));
     return "JSON_TABLE(?, '$[*]' COLUMNS (n FOR ORDINALITY, %s)) x STRAIGHT_JOIN %s t FORCE INDEX (PRIMARY) ON %s"
-        .formatted(fields, table.sql(), matchKey(index -> "x.v" + index));
+        .formatted(fields, table.sql(), matchKey("t", index -> "x.v" + index));
   }
 
-  private String matchKey(IntFunction<String> part) {
-    return IntStream.range(0, table.key().size())
+  private String matchKey(String row, IntFunction<String> part) {
+    List<Column> key = table.key();
+    return IntStream.range(0, key.size())
         .mapToObj(
             i ->
-                "t."
-                    + table.key().get(i).sql()
+                row
+                    + "."
+                    + key.get(i).sql()
                     + " = "
-                    + ColumnSql.keyFromWire(part.apply(i), table.key().get(i)))
+                    + ColumnSql.keyFromWire(part.apply(i), key.get(i)))
         .collect(joining(" AND "));
   }
 
-  /** The end of a select list, which {@link #fingerprint} reads. */
-  private static String digests(String row, List<Column> columns) {
-    return columns.stream().map(column -> ", " + digest(row, column)).collect(joining());
-  }
-
-  private static Fingerprint fingerprint(ResultSet row, int first, List<Column> columns)
-      throws SQLException {
+  private static Fingerprint fingerprint(ResultSet row, List<Column> columns) throws SQLException {
     List<@Nullable String> wire = new ArrayList<>(columns.size());
     for (int i = 0; i < columns.size(); i++) {
-      wire.add(row.getString(first + i));
+      wire.add(row.getString(2 + i));
     }
     return Fingerprint.ofWire(wire, columns);
-  }
-
-  /** Times come as text, which no driver reinterprets. */
-  private static String digest(String row, Column column) {
-    return switch (column.kind()) {
-      case TEXT, BINARY, VECTOR -> "SHA2(" + ColumnSql.bytes(row, column) + ", 256)";
-      case DATE, TIME, DATETIME -> ColumnSql.text(ColumnSql.wire(row, column));
-      default -> ColumnSql.carried(row, column);
-    };
   }
 
   private static List<List<List<String>>> chunks(List<List<String>> rows) {

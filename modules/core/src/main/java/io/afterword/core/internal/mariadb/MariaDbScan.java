@@ -23,7 +23,9 @@ final class MariaDbScan extends TableScan {
   @Override
   public Identity identify(Session session, RowKey given) throws SQLException {
     String row =
-        key.stream().map(column -> typed(column) + " AS " + column.sql()).collect(joining(", "));
+        key.stream()
+            .map(column -> ColumnSql.spelledFromWire("?", column) + " AS " + column.sql())
+            .collect(joining(", "));
     return session
         .query(
             "SELECT %s, %s FROM (SELECT %s) t"
@@ -75,27 +77,13 @@ final class MariaDbScan extends TableScan {
   }
 
   @Override
-  protected Found found(ResultSet row, long maxSize) throws SQLException {
+  protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
     long orderGroup = row.getLong(row.getObject(2) == null ? 1 : 2);
     return new Found(row.getLong(1), orderGroup, row.getLong(3), row.getBytes(4));
   }
 
   /** These sort by their members' numbers, but compare with text by their names. */
   private static boolean sortsByNumber(Column column) {
-    return column.type().startsWith("enum(") || column.type().startsWith("set(");
-  }
-
-  /** Wire text as a value that is spelled as the column would spell it. */
-  private static String typed(Column column) {
-    String value = ColumnSql.keyFromWire("?", column);
-    boolean cast =
-        switch (column.kind()) {
-          case DATE, TIME, DATETIME, TIMESTAMP -> true;
-          case TEXT -> column.collation() == null;
-          default -> false;
-        };
-    return cast
-        ? "CAST(" + value + " AS " + column.type().replace("timestamp", "datetime") + ")"
-        : value;
+    return column.is(Column.Trait.LABELLED);
   }
 }

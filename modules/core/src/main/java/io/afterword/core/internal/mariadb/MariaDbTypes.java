@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
 import io.afterword.core.internal.schema.ColumnKind;
+import java.util.HashSet;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,6 +24,12 @@ final class MariaDbTypes {
     }
     String base = parts.group(1);
     ColumnKind kind = kind(base, collation);
+    Set<Trait> all = new HashSet<>(traits);
+    if (base.equals("enum") || base.equals("set")) {
+      all.add(Trait.LABELLED);
+    } else if (kind == ColumnKind.TIMESTAMP) {
+      all.add(Trait.UNIX_TIME);
+    }
     return new Column(
         name,
         MariaDbDialect.quote(name),
@@ -31,7 +38,7 @@ final class MariaDbTypes {
         base.endsWith("char") ? Long.parseLong(requireNonNullElse(parts.group(2), "0")) : 0,
         Integer.parseInt(requireNonNullElse(parts.group(3), "0")),
         kind == ColumnKind.TEXT ? collation : null,
-        traits);
+        all);
   }
 
   private static ColumnKind kind(String base, @Nullable String collation) {

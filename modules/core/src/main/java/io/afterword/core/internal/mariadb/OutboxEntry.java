@@ -5,11 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.change.ValueState;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.SqlExpression;
-import io.afterword.core.internal.store.ValueStore;
-import io.afterword.core.internal.store.ValueStore.State;
 import io.afterword.core.internal.util.Codes;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -164,15 +163,16 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     List<Column> columns = definition.captured();
     sql.declare("aw_value");
     for (int i = 0; i < columns.size(); i++) {
-      sql.set("aw_state", String.valueOf(Codes.of(State.KEPT)));
+      sql.set("aw_state", String.valueOf(Codes.of(ValueState.KEPT)));
       sql.line(
           "BEGIN DECLARE EXIT HANDLER FOR %s SET aw_state = %s;"
-              .formatted(RoutineText.NO_COLUMN, Codes.of(State.ABSENT)));
+              .formatted(RoutineText.NO_COLUMN, Codes.of(ValueState.ABSENT)));
       sql.line(
           "  DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = %s;"
-              .formatted(Codes.of(State.UNREADABLE)));
+              .formatted(Codes.of(ValueState.UNREADABLE)));
       sql.line("  SET aw_value = " + ColumnSql.bytes(row, columns.get(i)) + "; END;");
-      sql.line("REPLACE INTO " + ValueStore.COLUMNS);
+      sql.line(
+          "REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)");
       sql.line(
           "  VALUES (%s, LAST_INSERT_ID(), %s, %s, %s, aw_state, aw_value);"
               .formatted(definition.mailboxIds().trigger(), row.equals(OLD), i, keyHash));

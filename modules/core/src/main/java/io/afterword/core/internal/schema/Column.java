@@ -31,6 +31,10 @@ public record Column(
     INVISIBLE,
     /** Its collation takes trailing spaces into account. */
     NO_PAD,
+    /** Holds labels, and takes a number that is none of them for a position: an ENUM or a SET. */
+    LABELLED,
+    /** Holds microseconds from 1970 to 2106, of which the first stands for a zero timestamp. */
+    UNIX_TIME,
     /** Set by the database on every update. */
     AUTO_UPDATED,
     /** Generated anew at each reading, from the clock or the like. */

@@ -10,7 +10,13 @@ import java.time.format.DateTimeParseException;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** How a column's values travel: as wire text in images and statements, and as Java objects. */
+/**
+ * How a column's values travel: as wire text in images and statements, and as Java objects.
+ *
+ * <p>A new type that travels as one of these needs one line, where its database names the kind of
+ * each type. A new kind is decoded here, encoded in {@link WireValues}, and given its SQL by one
+ * class of each database; the compiler points to those switches.
+ */
 public enum ColumnKind {
   INTEGER(Long.class),
   DECIMAL(BigDecimal.class),

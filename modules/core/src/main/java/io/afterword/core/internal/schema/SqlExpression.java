@@ -19,7 +19,7 @@ public final class SqlExpression {
               + ")"
               + "|(?<comment>--(?=\\s|$)[^\\n]*+|#[^\\n]*+|/\\*.*?\\*/)"
               + "|'(?:[^'\\\\]++|\\\\[^']|'')*+'|\"(?:[^\"\\\\]++|\\\\[^\"]|\"\")*+\""
-              // The two databases would disagree on where these end.
+              // Databases would disagree on where these end.
               + "|(?<refused>['\";?]|/\\*|//|\\$\\$)|"
               + NAME
               + "|--|.",
@@ -27,7 +27,12 @@ public final class SqlExpression {
   static final int MAX_LENGTH = 10_000;
 
   /** One mention of a column. */
-  public record Reference(boolean old, String column) {}
+  public record Reference(boolean old, String column) {
+    /** The column, which the table is known to have. */
+    public Column in(Table table) {
+      return table.column(column).orElseThrow();
+    }
+  }
 
   private final List<String> pieces = new ArrayList<>();
   private final List<Reference> references = new ArrayList<>();
@@ -51,7 +56,7 @@ public final class SqlExpression {
                     ? "; inside quotes, double a quote instead of escaping it"
                     : ""));
       } else if (token.group().equals("--")) {
-        piece.append("- - "); // To H2 it would begin a comment.
+        piece.append("- - "); // To some databases it would begin a comment.
       } else if (token.group("side") != null) {
         pieces.add(piece.toString());
         piece.setLength(0);
@@ -93,9 +98,7 @@ public final class SqlExpression {
     return render(
         reference -> {
           String row = reference.old() ? oldRow : newRow;
-          return row == null
-              ? "NULL"
-              : row + "." + table.column(reference.column()).orElseThrow().sql();
+          return row == null ? "NULL" : row + "." + reference.in(table).sql();
         });
   }
 

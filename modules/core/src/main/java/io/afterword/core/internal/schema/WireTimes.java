@@ -62,7 +62,7 @@ final class WireTimes {
       throw new Unfit("it has no time zone; give an Instant, or ISO text with an offset");
     }
     Instant instant = instant(value);
-    if (!column.type().startsWith("TIMESTAMP WITH")) {
+    if (column.is(Column.Trait.UNIX_TIME)) {
       instant = instant.truncatedTo(ChronoUnit.MICROS); // MariaDB would round the rest.
       if (instant.equals(Instant.EPOCH)) {
         throw new Unfit("MariaDB takes the first instant of 1970 for its zero timestamp");

@@ -102,8 +102,9 @@ public final class WireValues {
     if (column.length() > 0 && text.codePointCount(0, text.length()) > column.length()) {
       throw new Unfit("it is too long");
     }
-    boolean labelled = column.type().startsWith("enum(") || column.type().startsWith("set(");
-    if (labelled && POSITION.matcher(text).matches() && !column.type().contains("'" + text + "'")) {
+    if (column.is(Column.Trait.LABELLED)
+        && POSITION.matcher(text).matches()
+        && !column.type().contains("'" + text + "'")) {
       throw new Unfit("it is no label, and MariaDB would take it for a position");
     }
     if (!UTF_8.newEncoder().canEncode(text)) {

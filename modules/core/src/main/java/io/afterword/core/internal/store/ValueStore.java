@@ -3,6 +3,7 @@ package io.afterword.core.internal.store;
 import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ValueState;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.ColumnBytes;
 import io.afterword.core.internal.schema.Layout;
@@ -16,20 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The values of changes whose image holds the key alone, one row for each column. */
 public final class ValueStore {
-  /** The table and its columns, for a hook's insert. */
-  public static final String COLUMNS =
-      "afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)";
 
   ValueStore() {}
-
-  /** What a hook found of one column. */
-  public enum State {
-    KEPT,
-    /** The table had no such column. */
-    ABSENT,
-    /** Reading it raised an error. */
-    UNREADABLE
-  }
 
   /**
    * The row before or after a change, without the columns that were absent; empty if none was kept.
@@ -46,11 +35,11 @@ public final class ValueStore {
         "SELECT position, state, content FROM afterword_value WHERE trigger_id = ? AND outbox_id = ? AND is_old = ? AND (? OR key_hash = ?) ORDER BY position",
         row -> {
           String column = layout.names().get(row.getInt(1));
-          State state = Codes.read(State.class, row.getInt(2));
-          if (state == State.UNREADABLE) {
+          ValueState state = Codes.read(ValueState.class, row.getInt(2));
+          if (state == ValueState.UNREADABLE) {
             throw new IllegalArgumentException(
                 "the value of column " + column + " could not be captured");
-          } else if (state == State.KEPT) {
+          } else if (state == ValueState.KEPT) {
             values.put(
                 column,
                 ColumnBytes.decode(column, layout.kinds().get(row.getInt(1)), row.getBytes(3)));
