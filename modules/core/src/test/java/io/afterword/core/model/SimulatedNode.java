@@ -1,4 +1,6 @@
 package io.afterword.core.model;
+import io.afterword.core.internal.mailbox.OutboxSource;
+import io.afterword.core.internal.change.ChangeBatch;
 
 import io.afterword.Row;
 import io.afterword.core.Trigger;
@@ -88,9 +90,7 @@ final class SimulatedNode implements Gate.Switches {
         new Dispatcher(
             "service", settings, timing, steps::add, listeners, budgets.slots(), new HungCalls());
     mailboxGroup =
-        new MailboxGroup(
-            bound,
-            stores,
+        new MailboxGroup(bound, stores, new OutboxSource(stores.outbox()),
             timing,
             steps::add,
             holdups,
@@ -137,7 +137,7 @@ final class SimulatedNode implements Gate.Switches {
     dispatcher.sweep();
     for (SimulatedMailbox mailbox : mailboxes) {
       mailbox.handle.lookIfDue(Micros.now(clock));
-      mailbox.handle.wakeIfHungry();
+      mailbox.handle.wakeIfCaughtUp();
       mailbox.tell(() -> mailbox.persist(mailbox.loop.takeSettled().stream().toList()));
     }
   }
@@ -151,35 +151,17 @@ final class SimulatedNode implements Gate.Switches {
   private MailboxIo.Reply withoutRealTime(MailboxIo.Reply reply) {
     List<Captured> changes =
         reply.intake().changes().stream()
-            .map(
-                c ->
-                    new Captured(
-                        c.outboxId(),
-                        CAPTURE_EPOCH + c.outboxId(),
-                        c.operation(),
-                        c.origin(),
-                        c.remark(),
-                        c.layout(),
-                        c.keyHash(),
-                        c.orderGroup(),
-                        c.follows(),
-                        c.position(),
-                        c.priority(),
-                        c.depth(),
-                        c.job(),
-                        c.size(),
-                        c.oldImage(),
-                        c.newImage()))
+            .map(c -> c.withId(c.outboxId(), CAPTURE_EPOCH + c.outboxId()))
             .toList();
     long skew =
         changes.isEmpty() ? 0 : Micros.now(clock) - changes.get(changes.size() - 1).capturedAt();
     return new MailboxIo.Reply(
         reply.request(),
-        new OutboxStore.Batch(changes, reply.intake().more()),
+        new ChangeBatch(changes, reply.intake().more()),
         skew,
         reply.storedGroups(),
         reply.reusedKeys(),
-        reply.scouted(),
+        reply.peeked(),
         reply.due());
   }
 
@@ -195,7 +177,7 @@ final class SimulatedNode implements Gate.Switches {
 
     SimulatedMailbox(long mailboxId) throws SQLException {
       this.mailboxId = mailboxId;
-      handle = new MailboxHandle(mailboxId, send -> tell(() -> loop().rung(send)));
+      handle = new MailboxHandle(mailboxId, signal -> tell(() -> loop().signalled(signal)));
       owner =
           new Owner(
               mailboxId,

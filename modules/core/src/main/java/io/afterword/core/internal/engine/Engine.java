@@ -1,10 +1,12 @@
 package io.afterword.core.internal.engine;
+import io.afterword.core.internal.mailbox.OutboxSource;
+import io.afterword.core.internal.mailbox.ChangeSource;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
+import io.afterword.core.internal.akka.ClusterPlacement;
 import io.afterword.core.internal.akka.LocalPlacement;
-import io.afterword.core.internal.cluster.ClusterNode;
 import io.afterword.core.internal.delivery.Budgets;
 import io.afterword.core.internal.delivery.Dispatcher;
 import io.afterword.core.internal.delivery.HungCalls;
@@ -46,6 +48,7 @@ public final class Engine {
 
   private final EngineSettings settings;
   private final Stores stores;
+ private final ChangeSource source;
   private final List<String> warnings;
   private final EngineThreads threads;
   private final Holdups holdups;
@@ -54,7 +57,7 @@ public final class Engine {
   private final Lease lease;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
   private final List<TriggerRuntime> runtimes;
-  private final @Nullable ClusterNode cluster;
+  private final @Nullable ClusterPlacement cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
   private final Rollout rollout;
@@ -72,6 +75,7 @@ public final class Engine {
       Map<String, HungCalls> hung) {
     this.settings = settings;
     this.stores = stores;
+    source = new OutboxSource(stores.outbox());
     warnings = checked.warnings();
     threads = new EngineThreads(settings.connections());
     holdups = threads.holdups();
@@ -111,7 +115,9 @@ public final class Engine {
     }
     ClusterSettings address = settings.cluster();
     cluster =
-        address == null ? null : new ClusterNode(address, stores, lease.identity(), workload());
+        address == null
+            ? null
+            : new ClusterPlacement(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat =
         new Heartbeat(stores, lease, runtimes, placement, new OrphanWatch(holdups, runtimes));
@@ -129,9 +135,7 @@ public final class Engine {
         dispatcher,
         lease,
         (bound, switches, tally) ->
-            new MailboxGroup(
-                bound,
-                stores,
+            new MailboxGroup(bound, stores, source,
                 timing,
                 jdbc.statements(),
                 holdups,
@@ -160,7 +164,7 @@ public final class Engine {
     try {
       engine.rollout.enter();
       if (engine.cluster != null) {
-        engine.cluster.tend();
+        engine.cluster.turn();
       }
       engine.heartbeat.beat();
       engine.startLoops();
@@ -295,9 +299,9 @@ public final class Engine {
         .join();
   }
 
-  private ClusterNode.Workload workload() {
-    return new ClusterNode.Workload(
-        runtimes.stream().map(runtime -> runtime.bound().definition().declaration()).toList(),
+  private ClusterPlacement.Workload workload() {
+    return new ClusterPlacement.Workload(
+        runtimes.stream().map(TriggerRuntime::id).toList(),
         dispatchers.values().stream().flatMap(each -> each.shareLimits().stream()).toList(),
         runtimes.stream()
             .map(runtime -> runtime.bound().settings().timeout())
@@ -306,11 +310,11 @@ public final class Engine {
 
   private void startLoops() {
     if (cluster != null) {
-      threads.loop("cluster", cluster::tend);
+      threads.loop("cluster", cluster::turn);
     }
-    threads.loop("rollout", rollout::tend);
+    threads.loop("rollout", rollout::turn);
     threads.loop("heartbeat", heartbeat::beat);
-    threads.loop("poll", Kind.ENGINE, new Poller(stores, settings.clock(), runtimes)::poll);
+    threads.loop("poll", Kind.ENGINE, new Poller(stores.database(), source, settings.clock(), runtimes)::poll);
     threads.loop("drift-watch", driftWatch::check);
     threads.loop(
         "sweep",

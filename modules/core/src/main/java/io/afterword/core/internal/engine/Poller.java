@@ -1,4 +1,6 @@
 package io.afterword.core.internal.engine;
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.mailbox.ChangeSource;
 
 import static java.util.Objects.requireNonNull;
 
@@ -25,17 +27,22 @@ final class Poller {
   /** After this much quiet, a cheaper question comes first: whether the outbox has anything. */
   private static final long QUIET_NANOS = Duration.ofSeconds(1).toNanos();
 
-  private static final int PAUSE_PER_POLL = 20;
+  /** How many mailboxes one poll reports at most. */
+ private static final int LIMIT = 64;
+
+ private static final int PAUSE_PER_POLL = 20;
   private static final int NANOS_PER_HELD = 5000;
 
-  private final Stores stores;
+  private final Database database;
+ private final ChangeSource source;
   private final Clock clock;
   private final List<TriggerRuntime> runtimes;
   private long lastFound = System.nanoTime();
   private long lastNotEmpty = lastFound;
 
-  Poller(Stores stores, Clock clock, List<TriggerRuntime> runtimes) {
-    this.stores = stores;
+  Poller(Database database, ChangeSource source, Clock clock, List<TriggerRuntime> runtimes) {
+    this.database = database;
+ this.source = source;
     this.clock = clock;
     this.runtimes = runtimes;
   }
@@ -45,32 +52,30 @@ final class Poller {
     long began = System.nanoTime();
     long held = 0;
     boolean empty = isQuietAndEmpty();
-    Map<Long, MailboxHandle> hungry = new TreeMap<>();
+    Map<Long, MailboxHandle> caughtUp = new TreeMap<>();
     for (TriggerRuntime runtime : runtimes) {
       for (MailboxHandle handle :
           runtime.mailboxGroup().map(MailboxGroup::handles).orElse(List.of())) {
         handle.lookIfDue(now);
         held += handle.held();
-        if (!empty && handle.isHungry()) {
-          hungry.put(handle.mailboxId(), handle);
+        if (!empty && handle.isCaughtUp()) {
+          caughtUp.put(handle.mailboxId(), handle);
         }
       }
     }
     List<Long> mailboxIds =
-        hungry.isEmpty()
+        caughtUp.isEmpty()
             ? List.of()
-            : stores
-                .database()
-                .direct(session -> stores.outbox().poll(session, List.copyOf(hungry.keySet())));
+            : database.direct(session -> source.withWork(session, List.copyOf(caughtUp.keySet()), LIMIT));
     long woken =
         mailboxIds.stream()
             .distinct()
-            .filter(mailboxId -> requireNonNull(hungry.get(mailboxId)).wakeIfHungry())
+            .filter(mailboxId -> requireNonNull(caughtUp.get(mailboxId)).wakeIfCaughtUp())
             .count();
     if (woken > 0) {
       lastFound = System.nanoTime();
     }
-    if (mailboxIds.size() == OutboxStore.POLL_LIMIT) {
+    if (mailboxIds.size() == LIMIT) {
       return Duration.ZERO;
     }
     // Each mailbox woken costs commits, so a busier node waits longer and gets larger batches.
@@ -88,7 +93,7 @@ final class Poller {
     if (now - lastFound < QUIET_NANOS || now - lastNotEmpty < QUIET_NANOS) {
       return false;
     }
-    boolean empty = stores.database().direct(stores.outbox()::isEmpty);
+    boolean empty = database.direct(source::isEmpty);
     lastNotEmpty = empty ? lastNotEmpty : now;
     return empty;
   }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.change.Captured.Remark;
+import io.afterword.core.internal.change.ChangeKind.Remark;
 import io.afterword.core.internal.change.Note.Fact;
 import io.afterword.core.internal.change.ValueState;
 import io.afterword.core.internal.jdbc.Session;

@@ -50,8 +50,7 @@ public final class MailboxGroup {
   /** The byte budget is each mailbox's. */
   public MailboxGroup(
       BoundTrigger<?> bound,
-      Stores stores,
-      Timing timing,
+      Stores stores, ChangeSource source, Timing timing,
       Executor jdbc,
       Holdups holdups,
       Pipeline<?> pipeline,
@@ -69,7 +68,7 @@ public final class MailboxGroup {
 
     long inFlight = 2L * bound.settings().concurrency() * bound.batchSize();
     this.capacity = new Capacity((int) Math.min(1_000_000, Math.max(inFlight, MIN_WINDOW)), bytes);
-    this.io = new MailboxIo(definition, stores, timing, pipeline.images());
+    this.io = new MailboxIo(definition, stores, source, timing, pipeline.images());
   }
 
   /** Runs the mailboxes' statements. */

@@ -1,4 +1,6 @@
 package io.afterword.core.internal.mailbox;
+import io.afterword.core.internal.mailbox.ChangeSource.Receipt;
+import io.afterword.core.internal.change.ChangeBatch;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -28,7 +30,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A mailbox's one kind of trip to the database: it writes what it owes, then reads what it wants.
+ * An exchange, which is a mailbox's one kind of trip to the database: it writes what it owes, then reads what it wants.
  */
 public final class MailboxIo {
   /**
@@ -40,20 +42,11 @@ public final class MailboxIo {
   private static final int REPAIR_PAGE = 1000;
   private static final int LARGE_BATCH = 200;
 
-  /** An accepted batch whose outbox rows are still to be deleted. */
-  record Receipt(long event, List<Long> ids, long latestCapture) {
-    static Receipt of(long event, List<Captured> changes) {
-      return new Receipt(
-          event,
-          changes.stream().map(Captured::outboxId).toList(),
-          changes.stream().mapToLong(Captured::capturedAt).max().orElse(0));
-    }
-  }
 
   /**
    * What to do. It can be repeated after any failure.
    *
-   * @param scout whether to look at the priorities of what the intake leaves in the outbox
+   * @param peek whether to look at the priorities of what the intake leaves in the outbox
    */
   public record Request(
       Owner owner,
@@ -61,7 +54,7 @@ public final class MailboxIo {
       Window.Overflow overflow,
       @Nullable Progress progress,
       Capacity intake,
-      boolean scout,
+      boolean peek,
       DueReader.@Nullable Wanted due) {
 
     /** Reading what is due may have to mend the order of an order group. */
@@ -78,11 +71,11 @@ public final class MailboxIo {
    */
   public record Reply(
       Request request,
-      OutboxStore.Batch intake,
+      ChangeBatch intake,
       long skew,
       Set<Long> storedGroups,
       Set<Long> reusedKeys,
-      PrioritySorter.@Nullable Report scouted,
+      PrioritySorter.@Nullable Report peeked,
       DueReader.@Nullable Found due) {}
 
   /** What an earlier activation left unfinished. */
@@ -100,14 +93,16 @@ public final class MailboxIo {
   private final Definition definition;
   private final Timing timing;
   private final Stores stores;
+ private final ChangeSource source;
   private final Images images;
   private final boolean strict;
   private final DueReader dueReader;
 
-  MailboxIo(Definition definition, Stores stores, Timing timing, Images images) {
+  MailboxIo(Definition definition, Stores stores, ChangeSource source, Timing timing, Images images) {
     this.definition = definition;
     this.timing = timing;
     this.stores = stores;
+ this.source = source;
     this.images = images;
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
     this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
@@ -163,21 +158,21 @@ public final class MailboxIo {
               .toList());
     }
     Capacity room = request.intake();
-    OutboxStore.Batch intake =
+    ChangeBatch intake =
         room.isEmpty()
-            ? new OutboxStore.Batch(List.of(), false)
-            : stores.outbox().read(session, mailboxId, room.count(), room.bytes());
+            ? new ChangeBatch(List.of(), false)
+            : source.read(session, mailboxId, room);
     long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + timing.now();
     learnLayouts(session, intake.changes());
-    PrioritySorter.Report scouted =
-        request.scout() && (room.isEmpty() || intake.more()) ? scout(session, mailboxId) : null;
+    PrioritySorter.Report peeked =
+        request.peek() && (room.isEmpty() || intake.more()) ? peek(session, mailboxId) : null;
     return new Reply(
         request,
         intake,
         skew,
         storedGroups(session, mailboxId, intake.changes()),
         reusedKeys(session, intake.changes()),
-        scouted,
+        peeked,
         due);
   }
 
@@ -187,42 +182,19 @@ public final class MailboxIo {
     return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
   }
 
-  private PrioritySorter.Report scout(Session session, long mailboxId) throws SQLException {
+  private PrioritySorter.Report peek(Session session, long mailboxId) throws SQLException {
     long began = timing.nanoTime().getAsLong();
     return new PrioritySorter.Report(
-        stores.outbox().highestPriority(session, mailboxId), timing.nanoTime().getAsLong() - began);
+        source.highestPriority(session, mailboxId), timing.nanoTime().getAsLong() - began);
   }
 
   /** Reads the open batches back from the journal, one at a time, and finishes what a crash cut. */
   public Recovered recover(Owner owner, MailboxState state) throws SQLException {
     long mailboxId = owner.mailboxId();
     List<Open> open = new ArrayList<>();
-    for (long number : state.open().keySet()) {
-      open.addAll(
-          stores
-              .database()
-              .transaction(
-                  session -> {
-                    fence(session, owner);
-                    Accepted accepted =
-                        (Accepted)
-                            stores
-                                .journal()
-                                .event(session, mailboxId, number)
-                                .orElseThrow(
-                                    () ->
-                                        new SQLException(
-                                            "Event "
-                                                + number
-                                                + " of mailbox "
-                                                + mailboxId
-                                                + " is missing from afterword_journal"));
-                    if (number == state.open().lastKey()) {
-                      delete(session, mailboxId, Receipt.of(number, accepted.changes()));
-                    }
-                    return new OpenChanges(stores)
-                        .of(session, mailboxId, number, accepted, change -> true);
-                  }));
+    for (long event : state.open().keySet()) {
+      boolean latest = event == state.open().lastKey();
+      open.addAll(stores.database().transaction(session -> reopen(session, owner, event, latest)));
     }
     promoteAll(owner);
     List<Captured> changes = open.stream().map(Open::change).toList();
@@ -237,6 +209,19 @@ public final class MailboxIo {
                 });
   }
 
+  /** Only the latest batch may not have been acknowledged. */
+  private List<Open> reopen(Session session, Owner owner, long event, boolean latest) throws SQLException {
+    long mailboxId = owner.mailboxId();
+    fence(session, owner);
+    if (!(stores.journal().event(session, mailboxId, event).orElse(null) instanceof Accepted accepted)) {
+      throw new SQLException("Event " + event + " of mailbox " + mailboxId + " is missing from afterword_journal");
+    }
+    if (latest) {
+      source.acknowledge(session, mailboxId, Receipt.of(event, accepted.changes()), false);
+    }
+    return new OpenChanges(stores).of(session, mailboxId, event, accepted, change -> true);
+  }
+
   /**
    * A crash may have come between an order group's first change ending and the next one's
    * promotion.
@@ -244,22 +229,15 @@ public final class MailboxIo {
   private void promoteAll(Owner owner) throws SQLException {
     for (long reached = -1; reached != Long.MAX_VALUE; ) {
       long after = reached;
-      reached =
-          stores
-              .database()
-              .transaction(
-                  session -> {
-                    fence(session, owner);
-                    NavigableMap<Long, Integer> orderGroups =
-                        stores
-                            .waiting()
-                            .groupsWithFollowers(session, owner.mailboxId(), after, REPAIR_PAGE);
-                    stores.waiting().promote(session, owner.mailboxId(), orderGroups, strict);
-                    return orderGroups.size() < REPAIR_PAGE
-                        ? Long.MAX_VALUE
-                        : orderGroups.lastKey();
-                  });
+      reached = stores.database().transaction(session -> promotePage(session, owner, after));
     }
+  }
+
+  private long promotePage(Session session, Owner owner, long after) throws SQLException {
+    fence(session, owner);
+    NavigableMap<Long, Integer> orderGroups = stores.waiting().groupsWithFollowers(session, owner.mailboxId(), after, REPAIR_PAGE);
+    stores.waiting().promote(session, owner.mailboxId(), orderGroups, strict);
+    return orderGroups.size() < REPAIR_PAGE ? Long.MAX_VALUE : orderGroups.lastKey();
   }
 
   private void fence(Session session, Owner owner) throws SQLException {
@@ -270,12 +248,9 @@ public final class MailboxIo {
 
   private void write(Session session, long mailboxId, Request request, boolean expectNoWriter)
       throws SQLException {
-    Receipt receipt = request.receipt();
-    if (receipt != null && expectNoWriter) {
-      stores.outbox().deleteRun(session, mailboxId, receipt.ids(), receipt.latestCapture());
-    } else if (receipt != null) {
-      delete(session, mailboxId, receipt);
-    }
+if (request.receipt() != null) {
+ source.acknowledge(session, mailboxId, request.receipt(), expectNoWriter);
+ }
     List<Window.Parking> parkings = request.overflow().parkings();
     stores.waiting().insert(session, rows(parkings, false));
     stores.waiting().update(session, rows(parkings, true));
@@ -291,9 +266,6 @@ public final class MailboxIo {
     }
   }
 
-  private void delete(Session session, long mailboxId, Receipt receipt) throws SQLException {
-    stores.outbox().delete(session, mailboxId, receipt.ids(), receipt.latestCapture());
-  }
 
   private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
     return parkings.stream()
@@ -321,7 +293,7 @@ public final class MailboxIo {
   private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {
     Set<Long> keys =
         changes.stream()
-            .filter(definition::mayFollowOthers)
+            .filter(change -> change.mayFollowOthers(definition))
             .map(Captured::keyHash)
             .collect(toSet());
     return stores.notes().movements(session, keys, definition.orderBy() != null).keySet();

@@ -1,4 +1,6 @@
 package io.afterword.core.internal.mariadb;
+import java.time.ZoneOffset;
+import java.time.ZoneId;
 
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
@@ -82,7 +84,13 @@ record MariaDbDestinations(Session session) implements Destinations {
   }
 
   @Override
-  public Optional<String> misfit(SQLException error) {
+  public Optional<ZoneId> sessionZone() throws SQLException {
+    return session.first(
+        "SELECT @@time_zone, TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
+        row -> zone(row.getString(1), ZoneOffset.ofTotalSeconds(row.getInt(2))));
+  }
+
+  @Override public Optional<String> misfit(SQLException error) {
     return Optional.ofNullable(MISFITS.get(error.getErrorCode()));
   }
 
@@ -138,5 +146,14 @@ record MariaDbDestinations(Session session) implements Destinations {
         .filter(column -> column.name().equalsIgnoreCase(anchor.group(3)))
         .findFirst()
         .orElse(parameter);
+  }
+
+  private static ZoneId zone(String name, ZoneOffset offset) {
+    if (ZoneId.getAvailableZoneIds().contains(name)) {
+      return ZoneId.of(name);
+    }
+    // SYSTEM does not say which zone it is. One that agrees with ours is taken to be ours.
+    ZoneId own = ZoneId.systemDefault();
+    return name.equals("SYSTEM") && own.getRules().getOffset(Instant.now()).equals(offset) ? own : offset;
   }
 }

@@ -135,17 +135,14 @@ public record Definition(
             .toList();
   }
 
-  /**
-   * Whether notes can show that the change's row or key has earlier changes in another order group.
-   */
-  public boolean mayFollowOthers(Captured change) {
-    return change.isLive()
-        && (orderBy == null
+  /** Whether notes can show that a row or key, so written, has earlier changes in another order group. */
+  public boolean mayChangeGroups(Operation operation) {
+    return orderBy == null
             ? notesMoves()
-                && (change.operation() == Operation.INSERT
+                && (operation == Operation.INSERT
                     ? fires(Operation.UPDATE)
                     : when != null || !fires(Operation.UPDATE))
-            : notesMoves() || notesDeletes());
+            : notesMoves() || notesDeletes();
   }
 
   /** The operations that need a database trigger, with INSERT last, so no row is half captured. */

@@ -1,8 +1,11 @@
 package io.afterword.core.internal.store;
+import io.afterword.core.internal.change.ChangeBatch;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind;
+import io.afterword.core.internal.change.ChangeKind.Remark;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
@@ -21,8 +24,6 @@ import java.util.StringJoiner;
 
 /** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
 public final class OutboxStore {
-  /** How many mailboxes one poll reports at most. */
-  public static final int POLL_LIMIT = 64;
 
   private static final String COLUMNS =
       "captured_at, operation, origin, remark, layout, key_hash, line, follows, position, priority, depth, job, size";
@@ -35,9 +36,12 @@ public final class OutboxStore {
 
   /** See {@code Captured#isInsert}. */
   private static final String INSERTS =
-      "operation = %s AND origin = %s AND remark < %s"
+      "operation = %s AND origin = %s AND remark IN (%s, %s)"
           .formatted(
-              Codes.of(Operation.INSERT), Codes.of(Origin.LIVE), Codes.of(Captured.Remark.RECHECK));
+              Codes.of(Operation.INSERT),
+              Codes.of(Origin.LIVE),
+              Codes.of(Remark.NONE),
+              Codes.of(Remark.WHEN_FAILED));
 
   private final Dialect dialect;
   private final String byMailbox;
@@ -47,12 +51,6 @@ public final class OutboxStore {
     this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
-  /**
-   * The front of a mailbox.
-   *
-   * @param more whether a limit cut it short
-   */
-  public record Batch(List<Captured> changes, boolean more) {}
 
   public static void insert(Session session, MailboxIds mailboxIds, List<Captured> changes)
       throws SQLException {
@@ -66,17 +64,17 @@ public final class OutboxStore {
                         c.capturedAt(),
                         Codes.of(c.operation()),
                         Codes.of(c.origin()),
-                        Codes.of(c.remark()),
+                        Codes.of(c.kind().remark()),
                         c.layout(),
                         c.keyHash(),
                         c.orderGroup(),
                         c.follows(),
-                        c.position(),
+                        c.kind().position(),
                         c.priority(),
                         c.depth(),
                         c.job(),
                         c.size(),
-                        c.oldImage(),
+                        c.storedOldImage(),
                         c.newImage()))
             .toList());
   }
@@ -89,7 +87,7 @@ public final class OutboxStore {
   /**
    * Some of these sorted mailboxes that have changes, at a cost that does not grow with a backlog.
    */
-  public List<Long> poll(Session session, List<Long> mailboxIds) throws SQLException {
+  public List<Long> poll(Session session, List<Long> mailboxIds, int limit) throws SQLException {
     StringJoiner ranges = new StringJoiner(" OR ");
     for (int first = 0, last = 0; last < mailboxIds.size(); last++) {
       if (last + 1 == mailboxIds.size() || mailboxIds.get(last + 1) != mailboxIds.get(last) + 1) {
@@ -103,14 +101,14 @@ public final class OutboxStore {
             + " WHERE "
             + ranges
             + " ORDER BY lane LIMIT "
-            + POLL_LIMIT);
+            + limit);
   }
 
   /**
    * Reads the oldest changes within both limits, and at least one. Images above the average that
    * the limits allow are left for a second query, so that nothing unexpected fills the heap.
    */
-  public Batch read(Session session, long mailboxId, int maxCount, long maxBytes)
+  public ChangeBatch read(Session session, long mailboxId, int maxCount, long maxBytes)
       throws SQLException {
     List<Entry> front = select(session, mailboxId, "id > 0", maxCount, maxBytes / maxCount);
     List<Long> large = new ArrayList<>();
@@ -140,7 +138,7 @@ public final class OutboxStore {
                         : entry.change())
             .filter(Objects::nonNull)
             .toList();
-    return new Batch(changes, count < front.size() || count == maxCount);
+    return new ChangeBatch(changes, count < front.size() || count == maxCount);
   }
 
   /** Removes changes that the journal has. The time spares new rows, should ids have restarted. */
@@ -232,22 +230,25 @@ public final class OutboxStore {
     for (int i = 0; i < n.length; i++) {
       n[i] = row.getLong(i + 1);
     }
+    byte[] oldImage = row.getBytes(15);
     return new Captured(
         n[0],
         n[1],
         Codes.read(Operation.class, (int) n[2]),
-        Codes.read(Origin.class, (int) n[3]),
-        Codes.read(Captured.Remark.class, (int) n[4]),
+        ChangeKind.of(
+            Codes.read(Origin.class, (int) n[3]),
+            Codes.read(Remark.class, (int) n[4]),
+            n[9],
+            oldImage),
         n[5],
         n[6],
         n[7],
         n[8],
-        n[9],
         (int) n[10],
         (int) n[11],
         n[12],
         n[13],
-        row.getBytes(15),
+        oldImage,
         row.getBytes(16));
   }
 

@@ -1,4 +1,5 @@
 package io.afterword.core.spi.shared;
+import java.time.ZoneId;
 
 import java.sql.SQLException;
 import java.time.Instant;
@@ -52,4 +53,9 @@ public interface Destinations {
 
   /** Whether a subquery returned more than one row. */
   boolean isTooManyRows(SQLException error);
+
+  /** The zone in which the driver is shown a TIMESTAMP; empty if it gets the instant itself. */
+  default Optional<ZoneId> sessionZone() throws SQLException {
+    return Optional.empty();
+  }
 }
