@@ -1,15 +1,11 @@
 package io.afterword.jpa;
-import io.afterword.core.spi.Tables;
 
 import static java.util.stream.Collectors.joining;
 
+import io.afterword.core.spi.Tables;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
-import java.time.Instant;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

@@ -1,11 +1,10 @@
 package io.afterword.core.model;
-import io.afterword.core.internal.mailbox.OutboxSource;
-import io.afterword.core.internal.change.ChangeBatch;
 
 import io.afterword.Row;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.MailboxEvent;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.StoredFormat;
@@ -24,8 +23,8 @@ import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.MailboxIo;
 import io.afterword.core.internal.mailbox.MailboxLoop;
+import io.afterword.core.internal.mailbox.OutboxSource;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
@@ -90,7 +89,10 @@ final class SimulatedNode implements Gate.Switches {
         new Dispatcher(
             "service", settings, timing, steps::add, listeners, budgets.slots(), new HungCalls());
     mailboxGroup =
-        new MailboxGroup(bound, stores, new OutboxSource(stores.outbox()),
+        new MailboxGroup(
+            bound,
+            stores,
+            new OutboxSource(stores.outbox()),
             timing,
             steps::add,
             holdups,

@@ -67,7 +67,8 @@ final class Activation extends AbstractBehavior<Activation.Command> {
   public Receive<Command> createReceive() {
     return newReceiveBuilder()
         .onMessage(Activated.class, this::start)
-        .onMessage(Signalled.class, signalled -> forward(loop -> loop.signalled(signalled.signal())))
+        .onMessage(
+            Signalled.class, signalled -> forward(loop -> loop.signalled(signalled.signal())))
         .onMessage(
             Reported.class, reported -> forward(loop -> loop.reported(reported.deliveries())))
         .onMessage(Stop.class, stop -> Behaviors.stopped())

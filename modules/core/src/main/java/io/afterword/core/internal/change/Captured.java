@@ -1,5 +1,4 @@
 package io.afterword.core.internal.change;
-import io.afterword.core.internal.schema.Definition;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,6 +6,7 @@ import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.ChangeKind.Backfill;
 import io.afterword.core.internal.change.ChangeKind.Recheck;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.util.Json;
 import java.util.List;
 import java.util.UUID;

@@ -1,6 +1,4 @@
 package io.afterword.core.internal.engine;
-import io.afterword.core.internal.mailbox.OutboxSource;
-import io.afterword.core.internal.mailbox.ChangeSource;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
@@ -16,7 +14,9 @@ import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
+import io.afterword.core.internal.mailbox.ChangeSource;
 import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.OutboxSource;
 import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
@@ -48,7 +48,7 @@ public final class Engine {
 
   private final EngineSettings settings;
   private final Stores stores;
- private final ChangeSource source;
+  private final ChangeSource source;
   private final List<String> warnings;
   private final EngineThreads threads;
   private final Holdups holdups;
@@ -135,7 +135,10 @@ public final class Engine {
         dispatcher,
         lease,
         (bound, switches, tally) ->
-            new MailboxGroup(bound, stores, source,
+            new MailboxGroup(
+                bound,
+                stores,
+                source,
                 timing,
                 jdbc.statements(),
                 holdups,
@@ -314,7 +317,10 @@ public final class Engine {
     }
     threads.loop("rollout", rollout::turn);
     threads.loop("heartbeat", heartbeat::beat);
-    threads.loop("poll", Kind.ENGINE, new Poller(stores.database(), source, settings.clock(), runtimes)::poll);
+    threads.loop(
+        "poll",
+        Kind.ENGINE,
+        new Poller(stores.database(), source, settings.clock(), runtimes)::poll);
     threads.loop("drift-watch", driftWatch::check);
     threads.loop(
         "sweep",

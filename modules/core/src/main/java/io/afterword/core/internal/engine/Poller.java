@@ -1,13 +1,11 @@
 package io.afterword.core.internal.engine;
-import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.mailbox.ChangeSource;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.mailbox.ChangeSource;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
-import io.afterword.core.internal.store.OutboxStore;
-import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -28,13 +26,13 @@ final class Poller {
   private static final long QUIET_NANOS = Duration.ofSeconds(1).toNanos();
 
   /** How many mailboxes one poll reports at most. */
- private static final int LIMIT = 64;
+  private static final int LIMIT = 64;
 
- private static final int PAUSE_PER_POLL = 20;
+  private static final int PAUSE_PER_POLL = 20;
   private static final int NANOS_PER_HELD = 5000;
 
   private final Database database;
- private final ChangeSource source;
+  private final ChangeSource source;
   private final Clock clock;
   private final List<TriggerRuntime> runtimes;
   private long lastFound = System.nanoTime();
@@ -42,7 +40,7 @@ final class Poller {
 
   Poller(Database database, ChangeSource source, Clock clock, List<TriggerRuntime> runtimes) {
     this.database = database;
- this.source = source;
+    this.source = source;
     this.clock = clock;
     this.runtimes = runtimes;
   }
@@ -66,7 +64,8 @@ final class Poller {
     List<Long> mailboxIds =
         caughtUp.isEmpty()
             ? List.of()
-            : database.direct(session -> source.withWork(session, List.copyOf(caughtUp.keySet()), LIMIT));
+            : database.direct(
+                session -> source.withWork(session, List.copyOf(caughtUp.keySet()), LIMIT));
     long woken =
         mailboxIds.stream()
             .distinct()

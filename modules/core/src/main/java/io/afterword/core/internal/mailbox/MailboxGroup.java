@@ -50,7 +50,9 @@ public final class MailboxGroup {
   /** The byte budget is each mailbox's. */
   public MailboxGroup(
       BoundTrigger<?> bound,
-      Stores stores, ChangeSource source, Timing timing,
+      Stores stores,
+      ChangeSource source,
+      Timing timing,
       Executor jdbc,
       Holdups holdups,
       Pipeline<?> pipeline,

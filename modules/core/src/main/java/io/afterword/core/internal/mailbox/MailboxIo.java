@@ -1,10 +1,9 @@
 package io.afterword.core.internal.mailbox;
-import io.afterword.core.internal.mailbox.ChangeSource.Receipt;
-import io.afterword.core.internal.change.ChangeBatch;
 
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
@@ -14,12 +13,12 @@ import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.mailbox.ChangeSource.Receipt;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.OpenChanges;
 import io.afterword.core.internal.store.OpenChanges.Open;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
@@ -30,7 +29,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An exchange, which is a mailbox's one kind of trip to the database: it writes what it owes, then reads what it wants.
+ * An exchange, which is a mailbox's one kind of trip to the database: it writes what it owes, then
+ * reads what it wants.
  */
 public final class MailboxIo {
   /**
@@ -41,7 +41,6 @@ public final class MailboxIo {
 
   private static final int REPAIR_PAGE = 1000;
   private static final int LARGE_BATCH = 200;
-
 
   /**
    * What to do. It can be repeated after any failure.
@@ -93,16 +92,17 @@ public final class MailboxIo {
   private final Definition definition;
   private final Timing timing;
   private final Stores stores;
- private final ChangeSource source;
+  private final ChangeSource source;
   private final Images images;
   private final boolean strict;
   private final DueReader dueReader;
 
-  MailboxIo(Definition definition, Stores stores, ChangeSource source, Timing timing, Images images) {
+  MailboxIo(
+      Definition definition, Stores stores, ChangeSource source, Timing timing, Images images) {
     this.definition = definition;
     this.timing = timing;
     this.stores = stores;
- this.source = source;
+    this.source = source;
     this.images = images;
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
     this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
@@ -159,9 +159,7 @@ public final class MailboxIo {
     }
     Capacity room = request.intake();
     ChangeBatch intake =
-        room.isEmpty()
-            ? new ChangeBatch(List.of(), false)
-            : source.read(session, mailboxId, room);
+        room.isEmpty() ? new ChangeBatch(List.of(), false) : source.read(session, mailboxId, room);
     long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + timing.now();
     learnLayouts(session, intake.changes());
     PrioritySorter.Report peeked =
@@ -210,11 +208,14 @@ public final class MailboxIo {
   }
 
   /** Only the latest batch may not have been acknowledged. */
-  private List<Open> reopen(Session session, Owner owner, long event, boolean latest) throws SQLException {
+  private List<Open> reopen(Session session, Owner owner, long event, boolean latest)
+      throws SQLException {
     long mailboxId = owner.mailboxId();
     fence(session, owner);
-    if (!(stores.journal().event(session, mailboxId, event).orElse(null) instanceof Accepted accepted)) {
-      throw new SQLException("Event " + event + " of mailbox " + mailboxId + " is missing from afterword_journal");
+    if (!(stores.journal().event(session, mailboxId, event).orElse(null)
+        instanceof Accepted accepted)) {
+      throw new SQLException(
+          "Event " + event + " of mailbox " + mailboxId + " is missing from afterword_journal");
     }
     if (latest) {
       source.acknowledge(session, mailboxId, Receipt.of(event, accepted.changes()), false);
@@ -235,7 +236,8 @@ public final class MailboxIo {
 
   private long promotePage(Session session, Owner owner, long after) throws SQLException {
     fence(session, owner);
-    NavigableMap<Long, Integer> orderGroups = stores.waiting().groupsWithFollowers(session, owner.mailboxId(), after, REPAIR_PAGE);
+    NavigableMap<Long, Integer> orderGroups =
+        stores.waiting().groupsWithFollowers(session, owner.mailboxId(), after, REPAIR_PAGE);
     stores.waiting().promote(session, owner.mailboxId(), orderGroups, strict);
     return orderGroups.size() < REPAIR_PAGE ? Long.MAX_VALUE : orderGroups.lastKey();
   }
@@ -248,9 +250,9 @@ public final class MailboxIo {
 
   private void write(Session session, long mailboxId, Request request, boolean expectNoWriter)
       throws SQLException {
-if (request.receipt() != null) {
- source.acknowledge(session, mailboxId, request.receipt(), expectNoWriter);
- }
+    if (request.receipt() != null) {
+      source.acknowledge(session, mailboxId, request.receipt(), expectNoWriter);
+    }
     List<Window.Parking> parkings = request.overflow().parkings();
     stores.waiting().insert(session, rows(parkings, false));
     stores.waiting().update(session, rows(parkings, true));
@@ -265,7 +267,6 @@ if (request.receipt() != null) {
       stores.journal().dropOldSnapshots(session, mailboxId);
     }
   }
-
 
   private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
     return parkings.stream()

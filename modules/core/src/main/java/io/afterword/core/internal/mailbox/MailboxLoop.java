@@ -62,7 +62,11 @@ public final class MailboxLoop {
             mailboxGroup.pipeline().foreign()::mayReplaceEarlier,
             mailboxGroup.pipeline()::raise);
     this.planner =
-        new ReadPlanner(window, mailboxGroup.capacity(), definition.priority() != null, new PrioritySorter(definition.mailboxIds().count(), mailboxGroup.timing().nanoTime()));
+        new ReadPlanner(
+            window,
+            mailboxGroup.capacity(),
+            definition.priority() != null,
+            new PrioritySorter(definition.mailboxIds().count(), mailboxGroup.timing().nanoTime()));
   }
 
   public void recovered(MailboxState state, MailboxIo.Recovered recovered) {

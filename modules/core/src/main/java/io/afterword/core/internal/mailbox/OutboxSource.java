@@ -1,8 +1,8 @@
 package io.afterword.core.internal.mailbox;
 
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.store.OutboxStore;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -24,7 +24,8 @@ public record OutboxSource(OutboxStore outbox) implements ChangeSource {
   }
 
   @Override
-  public List<Long> withWork(Session session, List<Long> mailboxIds, int limit) throws SQLException {
+  public List<Long> withWork(Session session, List<Long> mailboxIds, int limit)
+      throws SQLException {
     return outbox.poll(session, mailboxIds, limit);
   }
 

@@ -1,15 +1,12 @@
 package io.afterword.core.internal.mailbox;
-import io.afterword.core.internal.change.ChangeBatch;
 
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
 import java.util.IntSummaryStatistics;
 import java.util.OptionalLong;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when a mailbox reads, from where, and how much. */

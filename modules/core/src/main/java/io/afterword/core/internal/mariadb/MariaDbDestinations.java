@@ -1,6 +1,4 @@
 package io.afterword.core.internal.mariadb;
-import java.time.ZoneOffset;
-import java.time.ZoneId;
 
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
@@ -11,6 +9,8 @@ import io.afterword.core.spi.shared.Destinations;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -90,7 +90,8 @@ record MariaDbDestinations(Session session) implements Destinations {
         row -> zone(row.getString(1), ZoneOffset.ofTotalSeconds(row.getInt(2))));
   }
 
-  @Override public Optional<String> misfit(SQLException error) {
+  @Override
+  public Optional<String> misfit(SQLException error) {
     return Optional.ofNullable(MISFITS.get(error.getErrorCode()));
   }
 
@@ -154,6 +155,8 @@ record MariaDbDestinations(Session session) implements Destinations {
     }
     // SYSTEM does not say which zone it is. One that agrees with ours is taken to be ours.
     ZoneId own = ZoneId.systemDefault();
-    return name.equals("SYSTEM") && own.getRules().getOffset(Instant.now()).equals(offset) ? own : offset;
+    return name.equals("SYSTEM") && own.getRules().getOffset(Instant.now()).equals(offset)
+        ? own
+        : offset;
   }
 }

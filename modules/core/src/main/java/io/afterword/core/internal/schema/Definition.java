@@ -1,7 +1,6 @@
 package io.afterword.core.internal.schema;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.change.Captured;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -135,14 +134,17 @@ public record Definition(
             .toList();
   }
 
-  /** Whether notes can show that a row or key, so written, has earlier changes in another order group. */
+  /**
+   * Whether notes can show that a row or key, so written, has earlier changes in another order
+   * group.
+   */
   public boolean mayChangeGroups(Operation operation) {
     return orderBy == null
-            ? notesMoves()
-                && (operation == Operation.INSERT
-                    ? fires(Operation.UPDATE)
-                    : when != null || !fires(Operation.UPDATE))
-            : notesMoves() || notesDeletes();
+        ? notesMoves()
+            && (operation == Operation.INSERT
+                ? fires(Operation.UPDATE)
+                : when != null || !fires(Operation.UPDATE))
+        : notesMoves() || notesDeletes();
   }
 
   /** The operations that need a database trigger, with INSERT last, so no row is half captured. */

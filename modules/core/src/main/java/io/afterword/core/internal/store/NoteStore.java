@@ -32,7 +32,6 @@ public final class NoteStore {
     this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
-
   /** The statement that notes a change of ordering. */
   public static String reordering(int trigger) {
     return "INSERT INTO afterword_outbox (lane, line, operation) VALUES (-%1$s, %1$s, %2$s)"

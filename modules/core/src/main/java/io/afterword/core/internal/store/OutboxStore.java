@@ -1,9 +1,9 @@
 package io.afterword.core.internal.store;
-import io.afterword.core.internal.change.ChangeBatch;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.ChangeKind.Remark;
 import io.afterword.core.internal.dialect.Dialect;
@@ -51,7 +51,6 @@ public final class OutboxStore {
     this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
-
   public static void insert(Session session, MailboxIds mailboxIds, List<Captured> changes)
       throws SQLException {
     session.insertInBulk(
@@ -96,12 +95,7 @@ public final class OutboxStore {
       }
     }
     return session.numbers(
-        "SELECT lane FROM "
-            + byMailbox
-            + " WHERE "
-            + ranges
-            + " ORDER BY lane LIMIT "
-            + limit);
+        "SELECT lane FROM " + byMailbox + " WHERE " + ranges + " ORDER BY lane LIMIT " + limit);
   }
 
   /**

@@ -1,8 +1,8 @@
 package io.afterword.core.spi.shared;
-import java.time.ZoneId;
 
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
