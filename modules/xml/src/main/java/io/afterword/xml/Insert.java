@@ -33,7 +33,7 @@ final class Insert {
     if (rows.size() == 1 && rows.get(0).size() > LARGE_ROW) {
       requireSendable(rows.get(0));
     }
-    if (rows.size() >= MIN_BULK_ROWS && database.isStrictMariaDb() && insertInBulk(rows)) {
+    if (rows.size() >= MIN_BULK_ROWS && database.insertsInBulk() && insertInBulk(rows)) {
       return;
     }
     int step = MAX_PARAMETERS / table.columns().size();
@@ -58,7 +58,7 @@ final class Insert {
         return true;
       }
     } catch (SQLException e) {
-      if (problem(e) == null) {
+      if (database.problem(e) == null) {
         throw e;
       }
     }
@@ -72,7 +72,7 @@ final class Insert {
     try {
       warnings = insert(rows);
     } catch (SQLException e) {
-      if (problem(e) == null) {
+      if (database.problem(e) == null) {
         throw e;
       }
       if (rows.size() == 1) {
@@ -84,7 +84,7 @@ final class Insert {
     }
     // Outside strict mode, MariaDB alters a value that does not fit and only warns.
     for (SQLWarning warning = warnings; warning != null; warning = warning.getNextWarning()) {
-      if (problem(warning) != null) {
+      if (database.problem(warning) != null) {
         Matcher number = ROW_NUMBER.matcher(String.valueOf(warning.getMessage()));
         int row = number.find() ? Integer.parseInt(number.group(1)) - 1 : 0;
         throw rows.get(Math.max(0, Math.min(row, rows.size() - 1))).fault(describe(warning));
@@ -146,21 +146,6 @@ final class Insert {
             .map(name -> " in column " + name)
             .orElse("");
     return "table %s refuses the row: %s%s (error %d)"
-        .formatted(table.name(), problem(e), column, e.getErrorCode());
-  }
-
-  /** What is wrong with a row, by MariaDB's and H2's codes; null if the row is not to blame. */
-  private static @Nullable String problem(SQLException e) {
-    return switch (e.getErrorCode()) {
-      case 1406, 22001 -> "a value that is too long";
-      case 1264, 22003, 22004 -> "a number out of range";
-      case 1048, 1364, 23502 -> "no value where one is required";
-      case 1062, 23505 -> "a duplicate key";
-      case 1452, 23506 -> "a foreign key with no parent";
-      case 4025, 23513 -> "a value that fails a CHECK";
-      case 1265, 1292, 1366 -> "a value that does not fit";
-      default ->
-          String.valueOf(e.getSQLState()).matches("2[23].*") ? "a value that does not fit" : null;
-    };
+        .formatted(table.name(), database.problem(e), column, e.getErrorCode());
   }
 }

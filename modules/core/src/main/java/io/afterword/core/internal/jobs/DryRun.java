@@ -10,13 +10,13 @@ import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.dialect.TableRows;
-import io.afterword.core.internal.engine.TriggerRuntime;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.RunningTrigger;
 import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
@@ -73,7 +73,7 @@ final class DryRun extends RunningJob {
     }
   }
 
-  DryRun(Stores stores, Clock clock, TriggerRuntime runtime, StoredJob job) {
+  DryRun(Stores stores, Clock clock, RunningTrigger runtime, StoredJob job) {
     super(stores, runtime, job);
     this.rows = stores.dialect().rows(definition.capturingWrites());
     this.clock = clock;

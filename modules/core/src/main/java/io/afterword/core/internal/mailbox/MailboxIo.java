@@ -17,9 +17,8 @@ import io.afterword.core.internal.mailbox.ChangeSource.Receipt;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
-import io.afterword.core.internal.store.OpenChanges;
-import io.afterword.core.internal.store.OpenChanges.Open;
 import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -160,7 +159,7 @@ public final class MailboxIo {
     Capacity room = request.intake();
     ChangeBatch intake =
         room.isEmpty() ? new ChangeBatch(List.of(), false) : source.read(session, mailboxId, room);
-    long skew = intake.changes().isEmpty() ? 0 : -databaseNow(session) + timing.now();
+    long skew = intake.changes().isEmpty() ? 0 : -stores.nowIfWritable(session) + timing.now();
     learnLayouts(session, intake.changes());
     PrioritySorter.Report peeked =
         request.peek() && (room.isEmpty() || intake.more()) ? peek(session, mailboxId) : null;
@@ -172,12 +171,6 @@ public final class MailboxIo {
         reusedKeys(session, intake.changes()),
         peeked,
         due);
-  }
-
-  /** It also makes sure that what was read is the primary's, which the journal is about to take. */
-  private long databaseNow(Session session) throws SQLException {
-    String now = "SELECT " + stores.dialect().now() + " FROM DUAL WHERE ";
-    return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
   }
 
   private PrioritySorter.Report peek(Session session, long mailboxId) throws SQLException {
@@ -220,7 +213,9 @@ public final class MailboxIo {
     if (latest) {
       source.acknowledge(session, mailboxId, Receipt.of(event, accepted.changes()), false);
     }
-    return new OpenChanges(stores).of(session, mailboxId, event, accepted, change -> true);
+    return stores
+        .pending(definition.mailboxIds())
+        .openIn(session, mailboxId, event, accepted, change -> true);
   }
 
   /**
