@@ -40,7 +40,7 @@ final class LoadWork implements SqlWork, AutoCloseable {
   public void run(Connection connection) throws SQLException, IOException {
     Map<String, Long> counts = document.load(connection);
     if (!tablesByCountColumn.isEmpty()) {
-      try (Database database = new Database(connection)) {
+      try (Database database = Database.of(connection)) {
         writeBack(database, counts);
       }
     }

@@ -51,6 +51,7 @@ public final class MailboxGroup {
   public MailboxGroup(
       BoundTrigger<?> bound,
       Stores stores,
+      ChangeSource source,
       Timing timing,
       Executor jdbc,
       Holdups holdups,
@@ -69,7 +70,7 @@ public final class MailboxGroup {
 
     long inFlight = 2L * bound.settings().concurrency() * bound.batchSize();
     this.capacity = new Capacity((int) Math.min(1_000_000, Math.max(inFlight, MIN_WINDOW)), bytes);
-    this.io = new MailboxIo(definition, stores, timing, pipeline.images());
+    this.io = new MailboxIo(definition, stores, source, timing, pipeline.images());
   }
 
   /** Runs the mailboxes' statements. */
@@ -99,10 +100,6 @@ public final class MailboxGroup {
 
   public Collection<MailboxHandle> handles() {
     return handles.values();
-  }
-
-  public boolean runs(long mailboxId) {
-    return handles.containsKey(mailboxId);
   }
 
   /**

@@ -10,7 +10,7 @@ import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.OpenChanges.Open;
+import io.afterword.core.internal.store.PendingChanges.Open;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,7 +43,7 @@ public final class MailboxLoop {
 
   private final List<Long> settled = new ArrayList<>();
   private final List<CompletableFuture<Integer>> probes = new ArrayList<>();
-  private MailboxIo.@Nullable Receipt receipt;
+  private ChangeSource.@Nullable Receipt receipt;
   private @Nullable Progress progress;
   private boolean busy = true;
   private int handedOut;
@@ -63,7 +63,10 @@ public final class MailboxLoop {
             mailboxGroup.pipeline()::raise);
     this.planner =
         new ReadPlanner(
-            window, mailboxGroup.capacity(), definition, mailboxGroup.timing().nanoTime());
+            window,
+            mailboxGroup.capacity(),
+            definition.priority() != null,
+            new PrioritySorter(definition.mailboxIds().count(), mailboxGroup.timing().nanoTime()));
   }
 
   public void recovered(MailboxState state, MailboxIo.Recovered recovered) {
@@ -73,16 +76,16 @@ public final class MailboxLoop {
     state.open().keySet().forEach(this::settleOne);
   }
 
-  public void rung(MailboxHandle.Signal send) {
-    if (send instanceof MailboxHandle.Wake || send instanceof MailboxHandle.Probe) {
+  public void signalled(MailboxHandle.Signal signal) {
+    if (signal instanceof MailboxHandle.Wake || signal instanceof MailboxHandle.Probe) {
       planner.outboxHasChanges();
     }
-    if (send instanceof MailboxHandle.Look || send instanceof MailboxHandle.Probe) {
+    if (signal instanceof MailboxHandle.Look || signal instanceof MailboxHandle.Probe) {
       planner.somethingIsDue(Long.MAX_VALUE);
     }
-    if (send instanceof MailboxHandle.Probe probe) {
+    if (signal instanceof MailboxHandle.Probe probe) {
       probes.add(probe.reply());
-    } else if (send instanceof MailboxHandle.Retire) {
+    } else if (signal instanceof MailboxHandle.Retire) {
       owner.retire();
       mailboxGroup.pipeline().recall();
     }
@@ -120,17 +123,17 @@ public final class MailboxLoop {
     long now = mailboxGroup.timing().now();
     DueReader.Wanted due = owner.isRetiring() ? null : planner.takeDue(now);
     Capacity intake = owner.isRetiring() ? Capacity.NONE : planner.takeIntake(due);
-    boolean scout = !owner.isRetiring() && planner.wantsScout(intake);
-    if (!owes && due == null && intake.isEmpty() && !scout) {
-      handle.hungry.set(planner.believesOutboxEmpty());
+    boolean peek = !owner.isRetiring() && planner.wantsPeek(intake);
+    if (!owes && due == null && intake.isEmpty() && !peek) {
+      handle.caughtUp.set(planner.believesOutboxEmpty());
       owner.setCrowded(planner.hasLeftAny());
       probes.forEach(probe -> probe.complete(handedOut));
       probes.clear();
       return Optional.empty();
     }
-    handle.hungry.compareAndSet(!intake.isEmpty(), false);
+    handle.caughtUp.compareAndSet(!intake.isEmpty(), false);
     MailboxIo.Request request =
-        new MailboxIo.Request(owner, receipt, overflow, progress, intake, scout, due);
+        new MailboxIo.Request(owner, receipt, overflow, progress, intake, peek, due);
     receipt = null;
     progress = null;
     busy = true;
@@ -149,7 +152,7 @@ public final class MailboxLoop {
     }
     planner.learnFrom(reply, mailboxGroup.timing().now());
     if (reply.intake().changes().isEmpty()) {
-      handle.hungry.set(planner.believesOutboxEmpty());
+      handle.caughtUp.set(planner.believesOutboxEmpty());
       return List.of();
     }
     List<MailboxEvent> events = new ArrayList<>(takeSettled().stream().toList());
@@ -164,7 +167,7 @@ public final class MailboxLoop {
     if (!changes.isEmpty()) {
       long event = state.events();
       long firstSeq = state.nextSeq() - changes.size();
-      receipt = MailboxIo.Receipt.of(event, changes);
+      receipt = ChangeSource.Receipt.of(event, changes);
       unsettled.put(event, 1);
       admit(
           IntStream.range(0, changes.size())
@@ -193,7 +196,7 @@ public final class MailboxLoop {
   /** How soon to ask for the next exchange even if nothing happens, if at all. */
   public Optional<Duration> patience() {
     return !busy && !owner.isRetiring() && planner.isWatchingBacklog()
-        ? Optional.of(PrioritySorter.SCOUT_INTERVAL)
+        ? Optional.of(PrioritySorter.PEEK_INTERVAL)
         : Optional.empty();
   }
 

@@ -9,13 +9,13 @@ import java.util.function.LongSupplier;
  * backlog. Times are by {@link System#nanoTime}.
  */
 final class PrioritySorter {
-  static final Duration SCOUT_INTERVAL = Duration.ofMillis(50);
+  static final Duration PEEK_INTERVAL = Duration.ofMillis(50);
 
   /** A handler this slow leaves time to sort ahead, so that an urgent change is reached at once. */
   private static final long MAX_WAIT_FOR_ROOM = Duration.ofSeconds(5).toNanos();
 
-  /** The scouting of all of a trigger's mailboxes takes at most a twentieth of the time. */
-  private static final int PAUSE_PER_SCOUT = 20;
+  /** The peeking of all of a trigger's mailboxes takes at most a twentieth of the time. */
+  private static final int PAUSE_PER_PEEK = 20;
 
   /** The highest priority in a mailbox of the outbox, and how long it took to find. */
   record Report(long highest, long nanos) {}
@@ -24,13 +24,13 @@ final class PrioritySorter {
   private final LongSupplier nanoTime;
   private boolean sorting;
   private long highest = Long.MIN_VALUE;
-  private long nextScout;
+  private long nextPeek;
   private boolean waitsForRoom;
   private long waitingSince;
 
   PrioritySorter(int mailboxes, LongSupplier nanoTime) {
     this.nanoTime = nanoTime;
-    this.nextScout = nanoTime.getAsLong();
+    this.nextPeek = nanoTime.getAsLong();
     this.mailboxes = mailboxes;
   }
 
@@ -39,15 +39,15 @@ final class PrioritySorter {
   }
 
   /** Whether it is time to look at the priorities of the whole backlog. */
-  boolean wantsScout() {
-    return !sorting && nanoTime.getAsLong() - nextScout >= 0;
+  boolean wantsPeek() {
+    return !sorting && nanoTime.getAsLong() - nextPeek >= 0;
   }
 
-  void scouted(Report report) {
+  void peeked(Report report) {
     highest = report.highest();
-    nextScout =
+    nextPeek =
         nanoTime.getAsLong()
-            + Math.max(SCOUT_INTERVAL.toNanos(), report.nanos() * PAUSE_PER_SCOUT * mailboxes);
+            + Math.max(PEEK_INTERVAL.toNanos(), report.nanos() * PAUSE_PER_PEEK * mailboxes);
   }
 
   /** The outbox has more, behind changes of which this is the lowest priority. */

@@ -9,6 +9,8 @@ import io.afterword.core.spi.shared.Destinations;
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -82,6 +84,13 @@ record MariaDbDestinations(Session session) implements Destinations {
   }
 
   @Override
+  public Optional<ZoneId> sessionZone() throws SQLException {
+    return session.first(
+        "SELECT @@time_zone, TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())",
+        row -> zone(row.getString(1), ZoneOffset.ofTotalSeconds(row.getInt(2))));
+  }
+
+  @Override
   public Optional<String> misfit(SQLException error) {
     return Optional.ofNullable(MISFITS.get(error.getErrorCode()));
   }
@@ -138,5 +147,16 @@ record MariaDbDestinations(Session session) implements Destinations {
         .filter(column -> column.name().equalsIgnoreCase(anchor.group(3)))
         .findFirst()
         .orElse(parameter);
+  }
+
+  private static ZoneId zone(String name, ZoneOffset offset) {
+    if (ZoneId.getAvailableZoneIds().contains(name)) {
+      return ZoneId.of(name);
+    }
+    // SYSTEM does not say which zone it is. One that agrees with ours is taken to be ours.
+    ZoneId own = ZoneId.systemDefault();
+    return name.equals("SYSTEM") && own.getRules().getOffset(Instant.now()).equals(offset)
+        ? own
+        : offset;
   }
 }
