@@ -119,19 +119,10 @@ final class OutboxFeeder extends RunningJob {
   /** Sees which slices have reached the run table, and so how fast changes are ending. */
   private boolean look(Session session) throws SQLException {
     long before = outstanding();
-    for (Map.Entry<Long, NavigableMap<Long, Integer>> mailboxId : underWay.entrySet()) {
-      if (!mailboxId.getValue().isEmpty()) {
-        long front =
-            session.number(
-                """
-                SELECT MAX(captured_at) FROM (
-                  SELECT job, captured_at FROM afterword_run WHERE lane = ?
-                  ORDER BY lane DESC, seq DESC LIMIT 40) r
-                WHERE job = ?
-                """,
-                mailboxId.getKey(),
-                job.id());
-        mailboxId.getValue().headMap(front, true).clear();
+    for (Map.Entry<Long, NavigableMap<Long, Integer>> slices : underWay.entrySet()) {
+      if (!slices.getValue().isEmpty()) {
+        long front = stores.runs().recentCapture(session, slices.getKey(), job.id());
+        slices.getValue().headMap(front, true).clear();
       }
     }
     long ended = before - outstanding();

@@ -1,17 +1,14 @@
 package io.afterword.core.internal.jobs;
 
-import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.EndedChanges;
-import io.afterword.core.internal.store.EndedChanges.Address;
+import io.afterword.core.internal.store.RunStore.Stub;
 import io.afterword.core.internal.store.Selection;
-import io.afterword.core.internal.store.Selection.Condition;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.util.Codes;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,8 +30,6 @@ public final class ReplaySource implements JobSource {
   private final List<Long> lastSeqs;
   private final Map<Long, EndedChanges> journals = new HashMap<>();
 
-  private record Chosen(Address address, long capturedAt, RunStatus status) {}
-
   public ReplaySource(
       Stores stores, MailboxIds mailboxIds, Selection selection, List<Long> lastSeqs) {
     this.stores = stores;
@@ -46,7 +41,10 @@ public final class ReplaySource implements JobSource {
   public long count(Session session) throws SQLException {
     long count = 0;
     for (int i = 0; i < mailboxIds.count(); i++) {
-      count += session.number("SELECT COUNT(*) " + runs(i, 0), selection.onRuns().parameters());
+      count +=
+          stores
+              .runs()
+              .countReplayable(session, selection, mailboxIds.first() + i, lastSeqs.get(i));
     }
     return count;
   }
@@ -64,14 +62,19 @@ public final class ReplaySource implements JobSource {
     long prunedUntil = 0;
     for (int index : unfinished) {
       int share = Math.max(1, wanted / unfinished.length);
-      List<Chosen> chosen = choose(session, index, reached[index], share);
-      EndedChanges journal = journal(mailboxIds.first() + index);
-      journal.expect(session, chosen.stream().map(Chosen::address).toList());
+      long mailboxId = mailboxIds.first() + index;
+      List<Stub> chosen =
+          stores
+              .runs()
+              .replayable(
+                  session, selection, mailboxId, reached[index], lastSeqs.get(index), share);
+      EndedChanges journal = journal(mailboxId);
+      journal.expect(session, chosen.stream().map(Stub::address).toList());
       int taken = 0;
       for (long bytes = 0;
           taken < chosen.size() && bytes < SLICE_BYTES / unfinished.length;
           taken++) {
-        Chosen run = chosen.get(taken);
+        Stub run = chosen.get(taken);
         Captured original = journal.find(session, run.address()).orElse(null);
         if (original == null) {
           prunedUntil = Math.max(prunedUntil, run.capturedAt());
@@ -79,7 +82,7 @@ public final class ReplaySource implements JobSource {
           changes.add(again(original, run.status(), stamp));
           bytes += original.weight();
         }
-        reached[index] = run.address().seq();
+        reached[index] = run.seq();
       }
       journal.release();
       if (taken == chosen.size() && taken < share) {
@@ -95,38 +98,6 @@ public final class ReplaySource implements JobSource {
 
   private IntStream unfinished(long[] reached) {
     return IntStream.range(0, reached.length).filter(i -> reached[i] < lastSeqs.get(i));
-  }
-
-  private List<Chosen> choose(Session session, int index, long after, int limit)
-      throws SQLException {
-    return session.query(
-        "SELECT event, seq, captured_at, status "
-            + runs(index, after)
-            + " ORDER BY lane, seq LIMIT "
-            + limit,
-        row ->
-            new Chosen(
-                new Address(row.getLong(1), row.getLong(2)),
-                row.getLong(3),
-                Codes.read(RunStatus.class, row.getInt(4))),
-        selection.onRuns().parameters());
-  }
-
-  /** An earlier replay's runs are copies, and a forgotten row's have no key. */
-  private String runs(int index, long after) {
-    Condition condition = selection.onRuns();
-    return "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND origin <> %s AND row_key <> '' AND %s AND %s"
-        .formatted(
-            selection.runs(stores.dialect()),
-            mailboxIds.first() + index,
-            after,
-            lastSeqs.get(index),
-            Codes.of(Origin.REPLAY),
-            selection.statuses().isEmpty()
-                ? "status NOT IN "
-                    + Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED))
-                : "TRUE",
-            condition.sql());
   }
 
   private EndedChanges journal(long mailboxId) {

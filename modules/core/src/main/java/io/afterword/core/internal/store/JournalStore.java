@@ -79,6 +79,24 @@ public final class JournalStore {
         MailboxIds.persistenceId(mailboxId));
   }
 
+  /** Removes the first of a mailbox's events below a number, and returns how many. */
+  public int prune(Session session, long mailboxId, long below, int limit) throws SQLException {
+    String id = MailboxIds.persistenceId(mailboxId);
+    List<List<Object>> events =
+        session.query(
+            """
+            SELECT sequence_number FROM afterword_journal WHERE persistence_id = ? AND sequence_number < ?
+            ORDER BY persistence_id, sequence_number LIMIT ?
+            """,
+            row -> List.of(id, row.getLong(1)),
+            id,
+            below,
+            limit);
+    session.updateEach(
+        "DELETE FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?", events);
+    return events.size();
+  }
+
   public void dropOldSnapshots(Session session, long mailboxId) throws SQLException {
     String id = MailboxIds.persistenceId(mailboxId);
     List<Long> numbers =
@@ -90,7 +108,7 @@ public final class JournalStore {
         numbers.stream().skip(1).map(number -> List.of(id, number)).toList());
   }
 
-  /** The one write that is not Akka's: a forgotten row's images leave an event. */
+  /** The one change that Akka does not make: a forgotten row's images leave an event. */
   public void replace(Session session, long mailboxId, long number, MailboxEvent event)
       throws SQLException {
     session.update(

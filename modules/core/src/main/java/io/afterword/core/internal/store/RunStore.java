@@ -10,6 +10,7 @@ import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.FailedAttempt;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,9 +26,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs, each the proof that its change has ended, and the failed attempts beside them. */
 public final class RunStore {
+  static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
   private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
 
   private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
+
+  private static final String STUB = "SELECT seq, event, outbox_id, captured_at, ended_at, status ";
 
   private final Dialect dialect;
 
@@ -58,6 +62,14 @@ public final class RunStore {
 
   /** The numbers of a run. */
   public record Last(long seq, long outboxId) {}
+
+  /** A run without its key and texts. */
+  public record Stub(
+      long seq, long event, long outboxId, long capturedAt, long endedAt, RunStatus status) {
+    public EndedChanges.Address address() {
+      return new EndedChanges.Address(event, seq);
+    }
+  }
 
   /** Fails on the primary key if a change has ended already. */
   public void insert(Session session, List<Entry> runs) throws SQLException {
@@ -352,6 +364,90 @@ public final class RunStore {
         "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
         runs);
     return runs.size();
+  }
+
+  /** A mailbox's first runs between two sequence numbers, dead letters aside. */
+  public List<Stub> prunable(Session session, long mailboxId, long after, long below, int limit)
+      throws SQLException {
+    return session.query(
+        STUB
+            + "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?"
+                .formatted(NOT_DEAD),
+        RunStore::stub,
+        mailboxId,
+        after,
+        below,
+        limit);
+  }
+
+  /** Removes runs with their attempts, and records how far that has come. */
+  public void prune(Session session, long mailboxId, List<Stub> runs) throws SQLException {
+    List<Long> seqs = runs.stream().map(Stub::seq).toList();
+    dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
+    dialect.deleteByIds(session, "afterword_attempt", mailboxId, "seq", seqs, "TRUE");
+    long until =
+        runs.stream()
+            .mapToLong(Stub::capturedAt)
+            .reduce(prunedUntil(session, mailboxId), Math::max);
+    session.update(dialect.upsert() + " afterword_pruned VALUES (?, ?)", mailboxId, until);
+  }
+
+  /**
+   * The first of a mailbox's chosen runs that can be replayed, above one number and up to another.
+   */
+  public List<Stub> replayable(
+      Session session, Selection selection, long mailboxId, long after, long last, int limit)
+      throws SQLException {
+    return session.query(
+        STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT " + limit,
+        RunStore::stub,
+        selection.onRuns().parameters());
+  }
+
+  public long countReplayable(Session session, Selection selection, long mailboxId, long last)
+      throws SQLException {
+    return session.number(
+        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last),
+        selection.onRuns().parameters());
+  }
+
+  /** The latest time of capture of a job's changes among a mailbox's last few runs; 0 if none. */
+  public long recentCapture(Session session, long mailboxId, long job) throws SQLException {
+    return session.number(
+        """
+        SELECT MAX(captured_at) FROM (
+          SELECT job, captured_at FROM afterword_run WHERE lane = ?
+          ORDER BY lane DESC, seq DESC LIMIT 40) r
+        WHERE job = ?
+        """,
+        mailboxId,
+        job);
+  }
+
+  /** An earlier replay's runs are copies, and a forgotten row's have no key. */
+  private String toReplay(Selection selection, long mailboxId, long after, long last) {
+    return "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s"
+        .formatted(
+            selection.runs(dialect),
+            mailboxId,
+            after,
+            last,
+            NOT_REPLAYED,
+            selection.statuses().isEmpty()
+                ? "status NOT IN "
+                    + Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED))
+                : "TRUE",
+            selection.onRuns().sql());
+  }
+
+  private static Stub stub(ResultSet row) throws SQLException {
+    return new Stub(
+        row.getLong(1),
+        row.getLong(2),
+        row.getLong(3),
+        row.getLong(4),
+        row.getLong(5),
+        Codes.read(RunStatus.class, row.getInt(6)));
   }
 
   /** FROM and WHERE, with a placeholder for each key. */

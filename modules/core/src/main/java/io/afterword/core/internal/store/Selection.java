@@ -40,8 +40,8 @@ public record Selection(
   private static final Instant LATEST = Instant.parse("9999-01-01T00:00:00Z");
 
   /** A condition and the values to bind to it. */
-  public record Condition(String sql, List<Object> values) {
-    public Object[] parameters() {
+  record Condition(String sql, List<Object> values) {
+    Object[] parameters() {
       return values.toArray();
     }
   }
@@ -100,12 +100,12 @@ public record Selection(
   }
 
   /** For the run table. */
-  public Condition onRuns() {
+  Condition onRuns() {
     return condition("summary", statuses.isEmpty() ? "TRUE" : "status IN " + codes(statuses));
   }
 
   /** The run table, read through the index that suits. */
-  public String runs(Dialect dialect) {
+  String runs(Dialect dialect) {
     return dialect.indexed("afterword_run", keys.isEmpty() ? "PRIMARY" : "afterword_run_key");
   }
 
@@ -115,7 +115,7 @@ public record Selection(
     return condition("reason", possible ? "state = " + Codes.of(Parked.State.DEAD) : "FALSE");
   }
 
-  public static String codes(List<? extends Enum<?>> constants) {
+  static String codes(List<? extends Enum<?>> constants) {
     return Session.list(constants.stream().map(constant -> (long) Codes.of(constant)).toList());
   }
 

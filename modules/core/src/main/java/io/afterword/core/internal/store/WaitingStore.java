@@ -24,6 +24,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
@@ -77,6 +78,17 @@ public final class WaitingStore {
 
   public void delete(Session session, long mailboxId, Collection<Long> seqs) throws SQLException {
     dialect.deleteByIds(session, "afterword_waiting", mailboxId, "seq", seqs, "TRUE");
+  }
+
+  /** The event of a mailbox's first row from this number on that has arrived since then. */
+  public Optional<Long> firstEvent(Session session, long mailboxId, long fromSeq, long since)
+      throws SQLException {
+    return session.first(
+        "SELECT event FROM afterword_waiting WHERE lane = ? AND seq >= ? AND arrived_at >= ? ORDER BY lane, seq LIMIT 1",
+        row -> row.getLong(1),
+        mailboxId,
+        fromSeq,
+        since);
   }
 
   public List<Parked> load(Session session, long mailboxId, Collection<Long> seqs)
