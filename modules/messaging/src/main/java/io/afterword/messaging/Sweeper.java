@@ -1,12 +1,9 @@
 package io.afterword.messaging;
-import io.afterword.core.internal.store.PendingChanges;
 
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.util.Json;
+import io.afterword.core.internal.store.PendingChanges;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -34,9 +31,10 @@ record Sweeper(Schema schema, String queue) {
       long firstUnread = Long.MAX_VALUE;
       for (Declaration subscriber :
           new Followers(schema, MessageQueue.table(queue)).installed(session)) {
-        PendingChanges.KeysInUse used = schema.stores().pending(subscriber.mailboxIds()).keysInUse(session, old.get(0), after);
-firstUnread = Math.min(firstUnread, used.from());
-unneeded.removeAll(used.others());
+        PendingChanges.KeysInUse used =
+            schema.stores().pending(subscriber.mailboxIds()).keysInUse(session, old.get(0), after);
+        firstUnread = Math.min(firstUnread, used.from());
+        unneeded.removeAll(used.others());
       }
       removed += delete(session, List.copyOf(unneeded.headSet(firstUnread)));
       if (old.size() < WINDOW || firstUnread <= after) {
@@ -53,12 +51,6 @@ unneeded.removeAll(used.others());
         after,
         sentBy);
   }
-
-
-
-
-
-
 
   /** By a join, since an IN list may become a scan that waits for open senders. */
   private long delete(Session session, List<Long> ids) throws SQLException {

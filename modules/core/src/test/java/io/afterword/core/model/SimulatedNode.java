@@ -4,6 +4,7 @@ import io.afterword.Row;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.MailboxEvent;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.StoredFormat;
@@ -22,8 +23,8 @@ import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.MailboxIo;
 import io.afterword.core.internal.mailbox.MailboxLoop;
+import io.afterword.core.internal.mailbox.OutboxSource;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
@@ -91,6 +92,7 @@ final class SimulatedNode implements Gate.Switches {
         new MailboxGroup(
             bound,
             stores,
+            new OutboxSource(stores.outbox()),
             timing,
             steps::add,
             holdups,
@@ -137,7 +139,7 @@ final class SimulatedNode implements Gate.Switches {
     dispatcher.sweep();
     for (SimulatedMailbox mailbox : mailboxes) {
       mailbox.handle.lookIfDue(Micros.now(clock));
-      mailbox.handle.wakeIfHungry();
+      mailbox.handle.wakeIfCaughtUp();
       mailbox.tell(() -> mailbox.persist(mailbox.loop.takeSettled().stream().toList()));
     }
   }
@@ -157,11 +159,11 @@ final class SimulatedNode implements Gate.Switches {
         changes.isEmpty() ? 0 : Micros.now(clock) - changes.get(changes.size() - 1).capturedAt();
     return new MailboxIo.Reply(
         reply.request(),
-        new OutboxStore.Batch(changes, reply.intake().more()),
+        new ChangeBatch(changes, reply.intake().more()),
         skew,
         reply.storedGroups(),
         reply.reusedKeys(),
-        reply.scouted(),
+        reply.peeked(),
         reply.due());
   }
 
@@ -177,7 +179,7 @@ final class SimulatedNode implements Gate.Switches {
 
     SimulatedMailbox(long mailboxId) throws SQLException {
       this.mailboxId = mailboxId;
-      handle = new MailboxHandle(mailboxId, send -> tell(() -> loop().rung(send)));
+      handle = new MailboxHandle(mailboxId, signal -> tell(() -> loop().signalled(signal)));
       owner =
           new Owner(
               mailboxId,

@@ -200,7 +200,7 @@ final class KeyOrder {
   }
 
   private boolean mayFollowOthers(Delivery delivery) {
-    return !delivery.hasFreshKey && definition.mayFollowOthers(delivery.change);
+    return !delivery.hasFreshKey && delivery.change.mayFollowOthers(definition);
   }
 
   /** Under an ordering key, the row's earlier changes can be in any order group. */

@@ -17,7 +17,9 @@ import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.jobs.JobRunner;
+import io.afterword.core.internal.mailbox.ChangeSource;
 import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.OutboxSource;
 import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.retention.Retention;
 import io.afterword.core.internal.store.Stores;
@@ -52,6 +54,7 @@ final class Engine {
 
   private final EngineSettings settings;
   private final Stores stores;
+  private final ChangeSource source;
   private final List<String> warnings;
   private final EngineThreads threads;
   private final Holdups holdups;
@@ -78,6 +81,7 @@ final class Engine {
       Map<String, HungCalls> hung) {
     this.settings = settings;
     this.stores = stores;
+    source = new OutboxSource(stores.outbox());
     warnings = checked.warnings();
     threads = new EngineThreads(settings.connections());
     holdups = threads.holdups();
@@ -142,6 +146,7 @@ final class Engine {
             new MailboxGroup(
                 bound,
                 stores,
+                source,
                 timing,
                 jdbc.statements(),
                 holdups,
@@ -324,7 +329,10 @@ final class Engine {
     }
     threads.loop("rollout", rollout::turn);
     threads.loop("heartbeat", heartbeat::beat);
-    threads.loop("poll", Kind.ENGINE, new Poller(stores, settings.clock(), runtimes)::poll);
+    threads.loop(
+        "poll",
+        Kind.ENGINE,
+        new Poller(stores.database(), source, settings.clock(), runtimes)::poll);
     threads.loop("drift-watch", driftWatch::check);
     threads.loop(
         "sweep",

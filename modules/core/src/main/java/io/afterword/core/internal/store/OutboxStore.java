@@ -3,6 +3,7 @@ package io.afterword.core.internal.store;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.ChangeKind.Remark;
 import io.afterword.core.internal.dialect.Dialect;
@@ -24,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
 public final class OutboxStore {
-  /** How many mailboxes one poll reports at most. */
-  public static final int POLL_LIMIT = 64;
 
   private static final String COLUMNS =
       "captured_at, operation, origin, remark, layout, key_hash, line, follows, position, priority, depth, job, size";
@@ -52,13 +51,6 @@ public final class OutboxStore {
     this.dialect = dialect;
     this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
-
-  /**
-   * The front of a mailbox.
-   *
-   * @param more whether a limit cut it short
-   */
-  public record Batch(List<Captured> changes, boolean more) {}
 
   public static void insert(Session session, MailboxIds mailboxIds, List<Captured> changes)
       throws SQLException {
@@ -95,7 +87,7 @@ public final class OutboxStore {
   /**
    * Some of these sorted mailboxes that have changes, at a cost that does not grow with a backlog.
    */
-  public List<Long> poll(Session session, List<Long> mailboxIds) throws SQLException {
+  public List<Long> poll(Session session, List<Long> mailboxIds, int limit) throws SQLException {
     StringJoiner ranges = new StringJoiner(" OR ");
     for (int first = 0, last = 0; last < mailboxIds.size(); last++) {
       if (last + 1 == mailboxIds.size() || mailboxIds.get(last + 1) != mailboxIds.get(last) + 1) {
@@ -104,19 +96,14 @@ public final class OutboxStore {
       }
     }
     return session.numbers(
-        "SELECT lane FROM "
-            + byMailbox
-            + " WHERE "
-            + ranges
-            + " ORDER BY lane LIMIT "
-            + POLL_LIMIT);
+        "SELECT lane FROM " + byMailbox + " WHERE " + ranges + " ORDER BY lane LIMIT " + limit);
   }
 
   /**
    * Reads the oldest changes within both limits, and at least one. Images above the average that
    * the limits allow are left for a second query, so that nothing unexpected fills the heap.
    */
-  public Batch read(Session session, long mailboxId, int maxCount, long maxBytes)
+  public ChangeBatch read(Session session, long mailboxId, int maxCount, long maxBytes)
       throws SQLException {
     List<Entry> front = select(session, mailboxId, "id > 0", maxCount, maxBytes / maxCount);
     List<Long> large = new ArrayList<>();
@@ -146,7 +133,7 @@ public final class OutboxStore {
                         : entry.change())
             .filter(Objects::nonNull)
             .toList();
-    return new Batch(changes, count < front.size() || count == maxCount);
+    return new ChangeBatch(changes, count < front.size() || count == maxCount);
   }
 
   /** Removes changes that the journal has. The time spares new rows, should ids have restarted. */
