@@ -5,7 +5,6 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Open;
@@ -138,9 +137,7 @@ final class Discarder implements PendingChanges.Editor {
       throws SQLException {
     List<RunStore.Entry> runs = new ArrayList<>();
     for (Open open : trigger.pending().openIn(session, mailboxId, scope::includes)) {
-      String key =
-          ImageDecoder.keyOrUnknown(session, stores.layouts(), open.change(), open.change().image())
-              .text();
+      String key = stores.layouts().key(session, open.change(), open.change().image()).text();
       runs.add(run(mailboxId, open.seq(), open.event(), key, open.change(), 0));
     }
     stores.runs().insert(session, runs);

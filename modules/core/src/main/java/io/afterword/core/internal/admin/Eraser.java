@@ -6,7 +6,6 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges;
@@ -93,7 +92,6 @@ final class Eraser implements PendingChanges.Editor {
    * they may have copied the row, so it must be erased once more.
    */
   boolean interruptReplays() {
-
     return sessions.transaction(
         session -> stores.jobs().interruptReplays(session, trigger.id(), began));
   }
@@ -108,7 +106,6 @@ final class Eraser implements PendingChanges.Editor {
 
   /** A replay of this row alone names its key. */
   private void cancelJobs() {
-
     for (StoredJob job : sessions.read(session -> stores.jobs().of(session, trigger.id()))) {
       if (job.kind() == Job.Kind.REPLAY
           && !Collections.disjoint(job.selection().keys(), spellings)) {
@@ -234,7 +231,7 @@ final class Eraser implements PendingChanges.Editor {
       if (change.keyHash() == rowRef.hash()
           && change.capturedAt() <= until
           && (change.oldRow() != null || change.newImage() != null)) {
-        RowKey key = ImageDecoder.keyOrUnknown(session, stores.layouts(), change, change.image());
+        RowKey key = stores.layouts().key(session, change, change.image());
         if (!key.equals(RowKey.UNKNOWN)) {
           spellings.add(key.text());
         }
@@ -257,7 +254,6 @@ final class Eraser implements PendingChanges.Editor {
         && (change.follows() == rowRef.hash()
             || (!trigger.declaration().orderBy().isBlank()
                 && spellings.contains(
-                    ImageDecoder.keyOrUnknown(session, stores.layouts(), change, change.oldRow())
-                        .text())));
+                    stores.layouts().key(session, change, change.oldRow()).text())));
   }
 }

@@ -9,7 +9,6 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.DeadLetterStore;
 import io.afterword.core.internal.store.DeadLetterStore.Place;
-import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.Selection;
@@ -111,8 +110,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         filter,
         (session, mailboxId, seqs) -> {
           for (int i = 0; i < seqs.size(); i += LOAD_CHUNK) {
-            List<Long> some = seqs.subList(i, Math.min(seqs.size(), i + LOAD_CHUNK));
-            discarder.end(session, mailboxId, stores.waiting().load(session, mailboxId, some));
+            discarder.end(session, mailboxId, load(session, mailboxId, seqs, i));
           }
           return seqs.size();
         });
@@ -128,15 +126,9 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         (session, mailboxId, seqs) -> {
           List<Long> chosen = new ArrayList<>(seqs);
           for (int i = 0; order != null && i < seqs.size(); i += LOAD_CHUNK) {
-            chosen.removeAll(
-                keepLate(
-                    session,
-                    order,
-                    mailboxId,
-                    seqs.subList(i, Math.min(seqs.size(), i + LOAD_CHUNK))));
+            chosen.removeAll(keepLate(session, order, load(session, mailboxId, seqs, i)));
           }
           if (!chosen.isEmpty()) {
-
             stores.deadLetters().revive(session, mailboxId, chosen, revival, keepResults);
           }
           return chosen.size();
@@ -146,19 +138,15 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
   /**
    * Returns the letters whose effect would run out of order, and adds the reason to their error.
    */
-  private List<Long> keepLate(Session session, RetryOrder order, long mailboxId, List<Long> seqs)
+  private List<Long> keepLate(Session session, RetryOrder order, List<Parked> loaded)
       throws SQLException {
-    List<Parked> letters =
-        stores.waiting().load(session, mailboxId, seqs).stream()
-            .filter(letter -> letter.result() == null)
-            .toList();
+    List<Parked> letters = loaded.stream().filter(letter -> letter.result() == null).toList();
     List<StoredCandidate> candidates = new ArrayList<>();
     for (Parked letter : letters) {
       candidates.add(
           new StoredCandidate(
               letter.change(),
-              ImageDecoder.keyOrUnknown(
-                  session, stores.layouts(), letter.change(), letter.change().image())));
+              stores.layouts().key(session, letter.change(), letter.change().image())));
     }
     List<RetryOrder.Passed> passed = order.of(session, candidates);
     List<Long> kept = new ArrayList<>();
@@ -170,7 +158,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
       } else if (passed.get(i) == RetryOrder.Passed.YES) {
         kept.add(letter.seq());
         stores.deadLetters().replaceError(session, letter, Parked.keptError(error));
-        stores.runs().summarize(session, mailboxId, letter.seq(), Parked.keptError(error));
+        stores.runs().summarize(session, letter.mailboxId(), letter.seq(), Parked.keptError(error));
       }
     }
     return kept;
@@ -208,18 +196,26 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         });
   }
 
+  /** A few at a time, since each has its images. */
+  private List<Parked> load(Session session, long mailboxId, List<Long> seqs, int from)
+      throws SQLException {
+    return stores
+        .waiting()
+        .load(session, mailboxId, seqs.subList(from, Math.min(seqs.size(), from + LOAD_CHUNK)));
+  }
+
   private DeadLetter letter(Session session, Parked parked) throws SQLException {
     Captured change = parked.change();
-    long failedAt = stores.deadLetters().diedAt(session, parked);
+
     return new DeadLetter(
         change.id(),
         parked.rowKey(),
         change.operation(),
         change.origin(),
         Micros.instant(change.capturedAt()),
-        Micros.instant(failedAt),
-        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.image()),
-        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.imageBefore()),
+        Micros.instant(stores.deadLetters().diedAt(session, parked)),
+        stores.layouts().row(session, change, change.image()),
+        stores.layouts().row(session, change, change.imageBefore()),
         parked.attempts(),
         requireNonNullElse(parked.reason(), ""),
         stores.runs().failures(session, parked.mailboxId(), parked.seq()),

@@ -96,10 +96,7 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
   public Erasure forget(String table, Object... key) {
     List<StreamEraser> streams = StreamEraser.of(stores, sessions, table);
     // Streams need none of the engine's tables.
-    boolean streamsAlone =
-        !streams.isEmpty()
-            && !sessions.read(
-                session -> stores.dialect().catalog().exists(session, "afterword_capture"));
+    boolean streamsAlone = !streams.isEmpty() && !sessions.read(stores.triggers()::hasTables);
     List<InstalledTrigger> all = streamsAlone ? List.of() : InstalledTrigger.all(stores, sessions);
     List<InstalledTrigger> triggers =
         all.stream().filter(each -> each.declaration().table().equals(table)).toList();

@@ -62,7 +62,7 @@ public final class JdbcOperations implements Operations {
   private Map<String, Map<String, List<Integer>>> mailboxes(Session session) throws SQLException {
     Map<Integer, Installed> installed = stores.triggers().installed(session);
     Map<String, Map<String, List<Integer>>> owned = new HashMap<>();
-    for (Map.Entry<Long, String> mailbox : stores.mailboxes().nodes(session)) {
+    for (Map.Entry<Long, String> mailbox : stores.mailboxes().nodes(session).entrySet()) {
       Installed trigger = installed.get((int) (mailbox.getKey() / MailboxIds.MAX_COUNT));
       if (trigger != null) {
         owned

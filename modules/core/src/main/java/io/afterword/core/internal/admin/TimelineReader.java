@@ -12,7 +12,6 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.CounterStore;
 import io.afterword.core.internal.store.EndedChanges;
-import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges.Found;
 import io.afterword.core.internal.store.PendingScope;
@@ -156,12 +155,10 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
         run.capturedAt(),
         change.isEmpty()
             ? null
-            : ImageDecoder.rowOrNull(
-                session, stores.layouts(), change.get(), change.get().oldRow()),
+            : stores.layouts().row(session, change.get(), change.get().oldRow()),
         change.isEmpty()
             ? null
-            : ImageDecoder.rowOrNull(
-                session, stores.layouts(), change.get(), change.get().newImage()),
+            : stores.layouts().row(session, change.get(), change.get().newImage()),
         stores.runs().failures(session, stored.mailboxId(), stored.seq()),
         run,
         null,
@@ -177,8 +174,8 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
         change.operation(),
         change.origin(),
         Micros.instant(change.capturedAt()),
-        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.oldRow()),
-        ImageDecoder.rowOrNull(session, stores.layouts(), change, change.newImage()),
+        stores.layouts().row(session, change, change.oldRow()),
+        stores.layouts().row(session, change, change.newImage()),
         parked == null
             ? List.of()
             : stores.runs().failures(session, parked.mailboxId(), parked.seq()),

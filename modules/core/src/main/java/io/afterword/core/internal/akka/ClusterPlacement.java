@@ -9,7 +9,6 @@ import io.afterword.core.internal.limit.Share;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.HandlerStore;
 import io.afterword.core.internal.store.MemberStore;
 import io.afterword.core.internal.store.ShareStore;
 import io.afterword.core.internal.store.Stores;
@@ -34,7 +33,6 @@ public final class ClusterPlacement implements Placement {
   private final Stores stores;
   private final MailboxGroup.Identity identity;
   private final MemberStore members;
-  private final HandlerStore handlers;
   private final Shares shares;
   private final ClusterSettings settings;
   private final Workload workload;
@@ -56,7 +54,6 @@ public final class ClusterPlacement implements Placement {
     this.stores = stores;
     this.identity = identity;
     this.members = new MemberStore(stores, identity.node());
-    this.handlers = new HandlerStore(stores.dialect(), identity.ownerGroup());
     this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
     this.membership = newMembership();
   }
@@ -70,7 +67,7 @@ public final class ClusterPlacement implements Placement {
       rejoin();
     }
     shares.renew(membership.isConfirmed() && !leaving);
-    direct(handlers::releaseOrphans);
+    direct(session -> stores.triggers().releaseOrphans(session, identity.ownerGroup()));
     return INTERVAL;
   }
 
@@ -94,7 +91,7 @@ public final class ClusterPlacement implements Placement {
     MailboxIds mailboxIds = mailboxGroup.definition().mailboxIds();
     try {
       List<String> owners =
-          stores.database().direct(session -> handlers.owners(session, mailboxIds));
+          stores.database().direct(session -> stores.mailboxes().owners(session, mailboxIds));
       return problem().isEmpty()
           && owners.size() == mailboxIds.count()
           && Collections.frequency(owners, identity.node()) == mailboxGroup.handles().size();

@@ -64,7 +64,7 @@ public final class CrashGuard {
     this.timing = timing;
     this.holdups = holdups;
     this.places = places;
-    this.store = new CallStore(stores.dialect());
+    this.store = stores.calls();
     // Longer than a call: a JVM that dies at regular intervals does not live to the last one.
     this.delay = 2 * Micros.of(timeout);
     this.recorder = new Batcher(jdbc, this::record);

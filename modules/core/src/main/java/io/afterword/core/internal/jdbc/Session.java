@@ -12,7 +12,10 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -200,6 +203,18 @@ public final class Session {
   public <T> Optional<T> first(String sql, Reader<T> reader, @Nullable Object... parameters)
       throws SQLException {
     return query(sql, reader, parameters).stream().findFirst();
+  }
+
+  /** A value from each row, sorted by a key from the same row. */
+  public <K extends Comparable<K>, V> NavigableMap<K, V> map(
+      String sql, Reader<K> key, Reader<V> value, @Nullable Object... parameters)
+      throws SQLException {
+    NavigableMap<K, V> map = new TreeMap<>();
+    for (Map.Entry<K, V> entry :
+        query(sql, row -> Map.entry(key.read(row), value.read(row)), parameters)) {
+      map.put(entry.getKey(), entry.getValue());
+    }
+    return map;
   }
 
   /** The first column of each row; NULL reads as 0. */

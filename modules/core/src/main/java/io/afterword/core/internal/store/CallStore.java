@@ -3,7 +3,6 @@ package io.afterword.core.internal.store;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -26,15 +25,16 @@ public record CallStore(Dialect dialect) {
 
   /** The deaths of a mailbox's changes by sequence number. Those that have ended are forgotten. */
   public Map<Long, Integer> deaths(Session session, long mailboxId) throws SQLException {
-    Map<Long, Integer> deaths = new HashMap<>();
-    session.query(
-        """
+    Map<Long, Integer> deaths =
+        session.map(
+            """
         SELECT c.seq, c.deaths + (SELECT COUNT(*) FROM afterword_node n WHERE n.id = c.node AND %s)
         FROM afterword_call c WHERE c.lane = ?
         """
-            .formatted(crashed()),
-        row -> deaths.put(row.getLong(1), row.getInt(2)),
-        mailboxId);
+                .formatted(crashed()),
+            row -> row.getLong(1),
+            row -> row.getInt(2),
+            mailboxId);
     if (!deaths.isEmpty()) {
       List<Long> ended =
           session.numbers(

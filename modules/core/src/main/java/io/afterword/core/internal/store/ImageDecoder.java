@@ -1,7 +1,5 @@
 package io.afterword.core.internal.store;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.afterword.Row;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
@@ -14,14 +12,10 @@ import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decodes images under whichever layout they were captured with. An instance does so for one
- * trigger's handler. The static methods are for an operator, who is shown whatever can be decoded.
- */
+/** Decodes images for one trigger's handler, under whichever layout they were captured with. */
 public final class ImageDecoder {
   private final Definition definition;
   private final LayoutStore layouts;
@@ -49,19 +43,6 @@ public final class ImageDecoder {
             .filter(column -> !definition.captured().contains(column))
             .map(Column::name)
             .toList();
-  }
-
-  public static RowKey keyOrUnknown(
-      Session session, LayoutStore layouts, Captured change, byte @Nullable [] image)
-      throws SQLException {
-    return requireNonNullElse(
-        orNull(session, layouts, change, image, ImageDecoder::key), RowKey.UNKNOWN);
-  }
-
-  public static @Nullable Row rowOrNull(
-      Session session, LayoutStore layouts, Captured change, byte @Nullable [] image)
-      throws SQLException {
-    return orNull(session, layouts, change, image, Layout::decode);
   }
 
   public static RowKey key(Layout layout, List<String> wire) {
@@ -158,20 +139,5 @@ public final class ImageDecoder {
       }
     }
     return Row.of(values);
-  }
-
-  private static <T> @Nullable T orNull(
-      Session session,
-      LayoutStore layouts,
-      Captured change,
-      byte @Nullable [] image,
-      BiFunction<Layout, List<String>, T> decoding)
-      throws SQLException {
-    Layout layout = layouts.load(session, change.layout()).orElse(null);
-    try {
-      return layout == null || image == null ? null : decoding.apply(layout, Json.read(image));
-    } catch (RuntimeException undecodable) {
-      return null;
-    }
   }
 }

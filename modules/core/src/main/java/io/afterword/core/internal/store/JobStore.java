@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Jobs, and what dry runs found. */
@@ -204,35 +203,31 @@ public record JobStore(Dialect dialect) {
   /** By their numbers. */
   public NavigableMap<Long, Difference> differences(
       Session session, long job, long after, int limit) throws SQLException {
-    NavigableMap<Long, Difference> found = new TreeMap<>();
-    session.query(
+    return session.map(
         """
         SELECT seq, row_key, verdict, changes, summary FROM afterword_difference
         WHERE job = ? AND seq > ? ORDER BY job, seq LIMIT ?
         """,
+        row -> row.getLong(1),
         row ->
-            found.put(
-                row.getLong(1),
-                new Difference(
-                    row.getString(2),
-                    Codes.read(Difference.Verdict.class, row.getInt(3)),
-                    Json.readNested(row.getString(4)).stream()
-                        .map(c -> new Difference.ColumnChange(c.get(0), c.get(1), c.get(2)))
-                        .toList(),
-                    row.getString(5))),
+            new Difference(
+                row.getString(2),
+                Codes.read(Difference.Verdict.class, row.getInt(3)),
+                Json.readNested(row.getString(4)).stream()
+                    .map(c -> new Difference.ColumnChange(c.get(0), c.get(1), c.get(2)))
+                    .toList(),
+                row.getString(5)),
         job,
         after,
         limit);
-    return found;
   }
 
   public Map<Difference.Verdict, Long> verdicts(Session session, long job) throws SQLException {
-    Map<Difference.Verdict, Long> verdicts = new EnumMap<>(Difference.Verdict.class);
-    session.query(
+    return session.map(
         "SELECT verdict, COUNT(*) FROM afterword_difference WHERE job = ? GROUP BY verdict",
-        row -> verdicts.put(Codes.read(Difference.Verdict.class, row.getInt(1)), row.getLong(2)),
+        row -> Codes.read(Difference.Verdict.class, row.getInt(1)),
+        row -> row.getLong(2),
         job);
-    return verdicts;
   }
 
   /** Removes what a trigger's dry runs found of one row. */

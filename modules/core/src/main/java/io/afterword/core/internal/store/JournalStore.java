@@ -7,7 +7,6 @@ import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -131,16 +130,15 @@ public final class JournalStore {
   /** The payloads of those of these events that are no larger than this, by number. */
   Map<Long, byte[]> small(Session session, long mailboxId, Set<Long> numbers, int maxBytes)
       throws SQLException {
-    Map<Long, byte[]> found = new HashMap<>();
-    session.query(
+    return session.map(
         """
         SELECT sequence_number, event_payload FROM afterword_journal
         WHERE persistence_id = ? AND sequence_number IN %s AND OCTET_LENGTH(event_payload) <= ?
         """
             .formatted(Session.list(numbers)),
-        row -> found.put(row.getLong(1), row.getBytes(2)),
+        row -> row.getLong(1),
+        row -> row.getBytes(2),
         MailboxIds.persistenceId(mailboxId),
         maxBytes);
-    return found;
   }
 }

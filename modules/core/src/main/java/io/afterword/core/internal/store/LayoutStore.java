@@ -1,12 +1,21 @@
 package io.afterword.core.internal.store;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.Row;
+import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Layout;
+import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Layouts by id. They never change, so each is read once. */
 public final class LayoutStore {
@@ -45,5 +54,30 @@ public final class LayoutStore {
 
   public Optional<Layout> cached(long id) {
     return Optional.ofNullable(known.get(id));
+  }
+
+  /** For an operator, who is shown whatever can be decoded: else {@link RowKey#UNKNOWN}. */
+  public RowKey key(Session session, Captured change, byte @Nullable [] image) throws SQLException {
+    return requireNonNullElse(orNull(session, change, image, ImageDecoder::key), RowKey.UNKNOWN);
+  }
+
+  /** Null if there is no image, or it cannot be decoded. */
+  public @Nullable Row row(Session session, Captured change, byte @Nullable [] image)
+      throws SQLException {
+    return orNull(session, change, image, Layout::decode);
+  }
+
+  private <T> @Nullable T orNull(
+      Session session,
+      Captured change,
+      byte @Nullable [] image,
+      BiFunction<Layout, List<String>, T> decoding)
+      throws SQLException {
+    Layout layout = load(session, change.layout()).orElse(null);
+    try {
+      return layout == null || image == null ? null : decoding.apply(layout, Json.read(image));
+    } catch (RuntimeException undecodable) {
+      return null;
+    }
   }
 }

@@ -8,7 +8,6 @@ import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,8 +47,7 @@ public final class MailboxStore {
 
   private Map<Long, Long> fence(Session session, Collection<Long> mailboxIds, String condition)
       throws SQLException {
-    Map<Long, Long> epochs = new HashMap<>();
-    session.query(
+    return session.map(
         dialect.waiting(
             "SELECT lane, epoch FROM %s WHERE lane IN %s AND %s ORDER BY lane %s"
                 .formatted(
@@ -57,8 +55,8 @@ public final class MailboxStore {
                     Session.list(mailboxIds),
                     condition,
                     dialect.shareLock())),
-        row -> epochs.put(row.getLong(1), row.getLong(2)));
-    return epochs;
+        row -> row.getLong(1),
+        row -> row.getLong(2));
   }
 
   public Progress progress(Session session, long mailboxId) throws SQLException {
@@ -104,19 +102,33 @@ public final class MailboxStore {
   }
 
   public Map<Long, Long> epochs(Session session, MailboxIds mailboxIds) throws SQLException {
-    Map<Long, Long> epochs = new HashMap<>();
-    session.query(
+    return session.map(
         "SELECT lane, epoch FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
-        row -> epochs.put(row.getLong(1), row.getLong(2)),
+        row -> row.getLong(1),
+        row -> row.getLong(2),
         mailboxIds.first(),
         mailboxIds.last());
-    return epochs;
   }
 
   /** Each mailbox of any trigger, in order, with the node that activated it last. */
-  public List<Map.Entry<Long, String>> nodes(Session session) throws SQLException {
-    return session.query(
+  public Map<Long, String> nodes(Session session) throws SQLException {
+    return session.map(
         "SELECT lane, node FROM afterword_mailbox WHERE node IS NOT NULL ORDER BY lane",
-        row -> Map.entry(row.getLong(1), row.getString(2)));
+        row -> row.getLong(1),
+        row -> row.getString(2));
+  }
+
+  /** The node of each of a trigger's mailboxes that a live member has activated. */
+  public List<String> owners(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.query(
+        """
+        SELECT b.node FROM afterword_mailbox b
+        JOIN afterword_member m ON m.node = b.node JOIN afterword_node n ON n.id = b.node
+        WHERE b.lane BETWEEN ? AND ? AND m.joined AND %s
+        """
+            .formatted(NodeStore.alive(dialect, "n")),
+        row -> row.getString(1),
+        mailboxIds.first(),
+        mailboxIds.last());
   }
 }

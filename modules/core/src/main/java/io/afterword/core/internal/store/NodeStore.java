@@ -26,7 +26,7 @@ public final class NodeStore {
    * SQL that is true for a node, by its alias, whose lease has not run out. A heartbeat that lies
    * ahead is from before the clock was set back.
    */
-  public static String alive(Dialect dialect, String alias) {
+  static String alive(Dialect dialect, String alias) {
     return "ABS(%s.seen_at - %s) < %s".formatted(alias, dialect.now(), Micros.of(LEASE));
   }
 

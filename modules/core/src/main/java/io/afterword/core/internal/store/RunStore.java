@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Runs, each the proof that its change has ended, and the failed attempts beside them. */
@@ -113,30 +112,28 @@ public final class RunStore {
   /** How those of these changes ended that have. */
   public Map<Long, RunStatus> statuses(Session session, long mailboxId, Collection<Long> seqs)
       throws SQLException {
-    Map<Long, RunStatus> statuses = new HashMap<>();
-    session.query(
+    return session.map(
         "SELECT seq, status FROM afterword_run WHERE lane = ? AND seq IN " + Session.list(seqs),
-        row -> statuses.put(row.getLong(1), Codes.read(RunStatus.class, row.getInt(2))),
+        row -> row.getLong(1),
+        row -> Codes.read(RunStatus.class, row.getInt(2)),
         mailboxId);
-    return statuses;
   }
 
   /** By number, the keys of a mailbox's runs whose events the journal no longer has. */
   public NavigableMap<Long, String> keysWithoutEvent(
       Session session, long mailboxId, long after, int limit) throws SQLException {
-    NavigableMap<Long, String> keys = new TreeMap<>();
-    session.query(
+    return session.map(
         """
         SELECT seq, row_key FROM afterword_run WHERE lane = ? AND seq > ? AND row_key <> ''
           AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
         ORDER BY lane, seq LIMIT ?
         """,
-        row -> keys.put(row.getLong(1), row.getString(2)),
+        row -> row.getLong(1),
+        row -> row.getString(2),
         mailboxId,
         after,
         MailboxIds.persistenceId(mailboxId),
         limit);
-    return keys;
   }
 
   /** The latest time of capture among a mailbox's runs that retention has removed; 0 if none. */
@@ -185,15 +182,15 @@ public final class RunStore {
   /** For each of these rows that has such a run, in whichever mailbox. */
   public Map<String, Done> latestDone(Session session, MailboxIds mailboxIds, Set<String> rowKeys)
       throws SQLException {
-    Map<String, Done> latest = new HashMap<>();
-    if (!rowKeys.isEmpty()) {
-      session.query(
-          "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
-              .formatted(ofRows(mailboxIds, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
-          row -> latest.put(row.getString(1), new Done(row.getLong(2), row.getLong(3))),
-          rowKeys.toArray());
+    if (rowKeys.isEmpty()) {
+      return Map.of();
     }
-    return latest;
+    return session.map(
+        "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
+            .formatted(ofRows(mailboxIds, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
+        row -> row.getString(1),
+        row -> new Done(row.getLong(2), row.getLong(3)),
+        rowKeys.toArray());
   }
 
   /** Whether any of a trigger's latest runs was done by something other than a column update. */
@@ -229,19 +226,19 @@ public final class RunStore {
    */
   public Map<String, Long> latestHandled(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
-    Map<String, Long> latest = new HashMap<>();
-    if (!rowKeys.isEmpty()) {
-      session.query(
-          "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
-              .formatted(
-                  ofRows(mailboxIds, rowKeys),
-                  NOT_EXCLUDED,
-                  Codes.of(Origin.BACKFILL),
-                  Codes.of(RunStatus.DEAD)),
-          row -> latest.put(row.getString(1), row.getLong(2)),
-          rowKeys.toArray());
+    if (rowKeys.isEmpty()) {
+      return Map.of();
     }
-    return latest;
+    return session.map(
+        "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
+            .formatted(
+                ofRows(mailboxIds, rowKeys),
+                NOT_EXCLUDED,
+                Codes.of(Origin.BACKFILL),
+                Codes.of(RunStatus.DEAD)),
+        row -> row.getString(1),
+        row -> row.getLong(2),
+        rowKeys.toArray());
   }
 
   /** The latest time of capture among these rows' runs; 0 if they have none. */

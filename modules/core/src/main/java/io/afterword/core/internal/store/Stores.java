@@ -24,6 +24,7 @@ public record Stores(
     LayoutStore layouts,
     JobStore jobs,
     CounterStore counters,
+    CallStore calls,
     HoldupStore holdups) {
 
   public static Stores of(Database database) {
@@ -45,6 +46,7 @@ public record Stores(
         new LayoutStore(dialect),
         new JobStore(dialect),
         new CounterStore(dialect),
+        new CallStore(dialect),
         new HoldupStore(dialect));
   }
 

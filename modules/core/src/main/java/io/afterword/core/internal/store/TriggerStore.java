@@ -7,13 +7,15 @@ import io.afterword.core.internal.util.Micros;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Each trigger's owner and switches, what its hooks were made from, and its capture gaps. */
 public final class TriggerStore {
+  static final String RAISE_REVISION =
+      "UPDATE afterword_trigger SET revision = revision + 1 WHERE id = ?";
+
   private final Dialect dialect;
 
   TriggerStore(Dialect dialect) {
@@ -67,28 +69,25 @@ public final class TriggerStore {
 
   /** None unless the condition is true. */
   private Map<Integer, Control> controls(Session session, String condition) throws SQLException {
-    Map<Integer, Control> controls = new HashMap<>();
-    session.query(
+    return session.map(
         """
         SELECT id, name, (SELECT MAX(n.crew) FROM afterword_node n WHERE n.crew = t.crew AND %s),
           paused, capturing, revision, generation, verified_at, drift
         FROM afterword_trigger t WHERE %s
         """
             .formatted(NodeStore.alive(dialect, "n"), condition),
+        row -> row.getInt(1),
         row ->
-            controls.put(
+            new Control(
                 row.getInt(1),
-                new Control(
-                    row.getInt(1),
-                    row.getString(2),
-                    row.getString(3),
-                    row.getBoolean(4),
-                    row.getBoolean(5),
-                    row.getLong(6),
-                    row.getLong(7),
-                    row.getLong(8),
-                    row.getString(9))));
-    return controls;
+                row.getString(2),
+                row.getString(3),
+                row.getBoolean(4),
+                row.getBoolean(5),
+                row.getLong(6),
+                row.getLong(7),
+                row.getLong(8),
+                row.getString(9)));
   }
 
   public void create(Session session, int id, String name) throws SQLException {
@@ -109,7 +108,7 @@ public final class TriggerStore {
         switch (signal) {
           case PAUSE -> "UPDATE afterword_trigger SET paused = TRUE WHERE id = ?";
           case RESUME -> "UPDATE afterword_trigger SET paused = FALSE WHERE id = ?";
-          case LOOK_AGAIN -> "UPDATE afterword_trigger SET revision = revision + 1 WHERE id = ?";
+          case LOOK_AGAIN -> RAISE_REVISION;
           case RESTART -> "UPDATE afterword_trigger SET generation = generation + 1 WHERE id = ?";
         },
         id);
@@ -153,15 +152,15 @@ public final class TriggerStore {
     session.update("UPDATE afterword_trigger SET drift = ? WHERE id = ?", drift, id);
   }
 
+  public boolean hasTables(Session session) throws SQLException {
+    return dialect.catalog().exists(session, "afterword_capture");
+  }
+
   public Map<Integer, Installed> installed(Session session) throws SQLException {
-    Map<Integer, Installed> installed = new HashMap<>();
-    session.query(
+    return session.map(
         "SELECT trigger_id, declaration, checksum FROM afterword_capture",
-        row ->
-            installed.put(
-                row.getInt(1),
-                new Installed(Declaration.parse(row.getString(2)), row.getString(3))));
-    return installed;
+        row -> row.getInt(1),
+        row -> new Installed(Declaration.parse(row.getString(2)), row.getString(3)));
   }
 
   /**
@@ -224,5 +223,20 @@ public final class TriggerStore {
         trigger,
         until,
         trigger);
+  }
+
+  /** Lets go of the cluster's triggers that no live node has, so that another instance can. */
+  public void releaseOrphans(Session session, String ownerGroup) throws SQLException {
+    session.updateEach(
+        "UPDATE afterword_trigger SET crew = NULL WHERE id = ? AND crew = ?",
+        session.query(
+            """
+            SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
+              SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
+              WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
+            """
+                .formatted(NodeStore.alive(dialect, "n")),
+            row -> List.of(row.getInt(1), row.getString(2)),
+            ownerGroup));
   }
 }

@@ -63,6 +63,6 @@ public final class VersionStore {
   }
 
   private static void signal(Session session, int trigger) throws SQLException {
-    session.update("UPDATE afterword_trigger SET revision = revision + 1 WHERE id = ?", trigger);
+    session.update(TriggerStore.RAISE_REVISION, trigger);
   }
 }

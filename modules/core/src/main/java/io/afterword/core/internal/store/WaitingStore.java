@@ -27,7 +27,6 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -234,17 +233,16 @@ public final class WaitingStore {
   /** A page of the order groups that have changes behind, with their highest priority. */
   public NavigableMap<Long, Integer> groupsWithFollowers(
       Session session, long mailboxId, long afterGroup, int limit) throws SQLException {
-    NavigableMap<Long, Integer> orderGroups = new TreeMap<>();
-    session.query(
+    return session.map(
         "SELECT line, -MIN(precedence) FROM "
             + byGroup
             + " WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?",
-        row -> orderGroups.put(row.getLong(1), row.getInt(2)),
+        row -> row.getLong(1),
+        row -> row.getInt(2),
         mailboxId,
         afterGroup,
         BEHIND,
         limit);
-    return orderGroups;
   }
 
   public void replaceChange(Session session, Parked row, Captured change) throws SQLException {
@@ -350,13 +348,12 @@ public final class WaitingStore {
   Map<String, Long> latestLive(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, @Nullable Set<Long> orderGroups)
       throws SQLException {
-    Map<String, Long> latest = new HashMap<>();
-    session.query(
+    return session.map(
         "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key"
             .formatted(from(mailboxIds, orderGroups), Session.marks(rowKeys.size())),
-        row -> latest.put(row.getString(1), row.getLong(2)),
+        row -> row.getString(1),
+        row -> row.getLong(2),
         rowKeys.toArray());
-    return latest;
   }
 
   boolean anyBelow(Session session, MailboxIds mailboxIds, long outboxId, boolean withDead)
