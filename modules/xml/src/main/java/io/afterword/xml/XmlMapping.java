@@ -115,7 +115,7 @@ public final class XmlMapping {
       plan = new Plan(namespaces, ignored, levels);
     }
     Plan current = plan;
-    Database database = new Database(connection);
+    Database database = Database.of(connection);
     database.requireTransaction();
     for (String table : tables()) {
       String key = connection.getCatalog() + "." + table;

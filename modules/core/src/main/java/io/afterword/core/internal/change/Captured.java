@@ -6,6 +6,7 @@ import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.ChangeKind.Backfill;
 import io.afterword.core.internal.change.ChangeKind.Recheck;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.util.Json;
 import java.util.List;
 import java.util.UUID;
@@ -99,6 +100,11 @@ public record Captured(
 
   public boolean isLive() {
     return kind instanceof ChangeKind.Live;
+  }
+
+  /** Whether its row or key may have earlier changes in another order group. */
+  public boolean mayFollowOthers(Definition definition) {
+    return isLive() && definition.mayChangeGroups(operation);
   }
 
   /** The most bytes that the stored form takes. */

@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 
 /** How the rest of the node reaches one running mailbox, and what that mailbox is waiting for. */
 public final class MailboxHandle {
-  /** Why a mailbox is rung. */
+  /** What a mailbox is told. */
   public sealed interface Signal {}
 
   /** The outbox has changes for it. */
@@ -25,7 +25,7 @@ public final class MailboxHandle {
 
   private final long mailboxId;
   private final Consumer<Signal> mailbox;
-  final AtomicBoolean hungry = new AtomicBoolean();
+  final AtomicBoolean caughtUp = new AtomicBoolean();
   final AtomicLong nextDue = new AtomicLong(Micros.NEVER);
   volatile int held;
 
@@ -39,8 +39,8 @@ public final class MailboxHandle {
   }
 
   /** Whether the mailbox believes its share of the outbox to be empty. */
-  public boolean isHungry() {
-    return hungry.get();
+  public boolean isCaughtUp() {
+    return caughtUp.get();
   }
 
   /** How many changes the mailbox has in memory. */
@@ -48,8 +48,8 @@ public final class MailboxHandle {
     return held;
   }
 
-  public boolean wakeIfHungry() {
-    boolean woken = hungry.compareAndSet(true, false);
+  public boolean wakeIfCaughtUp() {
+    boolean woken = caughtUp.compareAndSet(true, false);
     if (woken) {
       send(new Wake());
     }
@@ -63,7 +63,7 @@ public final class MailboxHandle {
     }
   }
 
-  public void send(Signal send) {
-    mailbox.accept(send);
+  public void send(Signal signal) {
+    mailbox.accept(signal);
   }
 }

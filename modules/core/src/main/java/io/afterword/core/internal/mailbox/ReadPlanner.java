@@ -1,14 +1,12 @@
 package io.afterword.core.internal.mailbox;
 
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
 import java.util.IntSummaryStatistics;
 import java.util.OptionalLong;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when a mailbox reads, from where, and how much. */
@@ -31,11 +29,11 @@ final class ReadPlanner {
   private long averageBytes = 1024;
   private long sortingSince = Micros.NEVER;
 
-  ReadPlanner(Window window, Capacity capacity, Definition definition, LongSupplier nanoTime) {
+  ReadPlanner(Window window, Capacity capacity, boolean byPriority, PrioritySorter sorter) {
     this.window = window;
     this.refill = capacity.scaled(REFILL_SHARE);
-    this.byPriority = definition.priority() != null;
-    this.sorter = new PrioritySorter(definition.mailboxIds().count(), nanoTime);
+    this.byPriority = byPriority;
+    this.sorter = sorter;
   }
 
   /** Whether new changes go to the waiting table, to come back in order of priority. */
@@ -48,8 +46,8 @@ final class ReadPlanner {
     return byPriority && outboxMayHaveMore && !isSorting();
   }
 
-  boolean wantsScout(Capacity intake) {
-    return byPriority && (outboxMayHaveMore || !intake.isEmpty()) && sorter.wantsScout();
+  boolean wantsPeek(Capacity intake) {
+    return byPriority && (outboxMayHaveMore || !intake.isEmpty()) && sorter.wantsPeek();
   }
 
   boolean believesOutboxEmpty() {
@@ -126,7 +124,7 @@ final class ReadPlanner {
   }
 
   void learnFrom(MailboxIo.Reply reply, long now) {
-    OutboxStore.Batch batch = reply.intake();
+    ChangeBatch batch = reply.intake();
     outboxMayHaveMore |= batch.more();
     if (!isSorting() || (!reply.request().intake().isEmpty() && !batch.more())) {
       sortingSince = now;
@@ -144,8 +142,8 @@ final class ReadPlanner {
     if (reply.due() != null && reply.due().bestLeft().isPresent()) {
       sorter.dueChangesLeft();
     }
-    if (reply.scouted() != null) {
-      sorter.scouted(reply.scouted());
+    if (reply.peeked() != null) {
+      sorter.peeked(reply.peeked());
       sorter.backlogBehind(window.priorities().getMin());
     }
     if (reply.intake().more()) {

@@ -7,7 +7,6 @@ import io.afterword.core.internal.change.StoredFormat;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,6 +78,24 @@ public final class JournalStore {
         MailboxIds.persistenceId(mailboxId));
   }
 
+  /** Removes the first of a mailbox's events below a number, and returns how many. */
+  public int prune(Session session, long mailboxId, long below, int limit) throws SQLException {
+    String id = MailboxIds.persistenceId(mailboxId);
+    List<List<Object>> events =
+        session.query(
+            """
+            SELECT sequence_number FROM afterword_journal WHERE persistence_id = ? AND sequence_number < ?
+            ORDER BY persistence_id, sequence_number LIMIT ?
+            """,
+            row -> List.of(id, row.getLong(1)),
+            id,
+            below,
+            limit);
+    session.updateEach(
+        "DELETE FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?", events);
+    return events.size();
+  }
+
   public void dropOldSnapshots(Session session, long mailboxId) throws SQLException {
     String id = MailboxIds.persistenceId(mailboxId);
     List<Long> numbers =
@@ -90,7 +107,7 @@ public final class JournalStore {
         numbers.stream().skip(1).map(number -> List.of(id, number)).toList());
   }
 
-  /** The one write that is not Akka's: a forgotten row's images leave an event. */
+  /** The one change that Akka does not make: a forgotten row's images leave an event. */
   public void replace(Session session, long mailboxId, long number, MailboxEvent event)
       throws SQLException {
     session.update(
@@ -113,16 +130,15 @@ public final class JournalStore {
   /** The payloads of those of these events that are no larger than this, by number. */
   Map<Long, byte[]> small(Session session, long mailboxId, Set<Long> numbers, int maxBytes)
       throws SQLException {
-    Map<Long, byte[]> found = new HashMap<>();
-    session.query(
+    return session.map(
         """
         SELECT sequence_number, event_payload FROM afterword_journal
         WHERE persistence_id = ? AND sequence_number IN %s AND OCTET_LENGTH(event_payload) <= ?
         """
             .formatted(Session.list(numbers)),
-        row -> found.put(row.getLong(1), row.getBytes(2)),
+        row -> row.getLong(1),
+        row -> row.getBytes(2),
         MailboxIds.persistenceId(mailboxId),
         maxBytes);
-    return found;
   }
 }

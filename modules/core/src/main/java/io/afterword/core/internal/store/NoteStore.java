@@ -35,18 +35,6 @@ public final class NoteStore {
     this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
-  /** The note's own id is not used. */
-  public static void insert(Session session, long now, int trigger, Note note) throws SQLException {
-    session.update(
-        "INSERT INTO afterword_outbox (lane, captured_at, line, operation, key_hash, new_image) VALUES (?, ?, ?, ?, ?, ?)",
-        -note.keyHash(),
-        now,
-        trigger,
-        Codes.of(note.fact()),
-        note.otherKeyHash(),
-        note.detail());
-  }
-
   /** The statement that notes a change of ordering. */
   public static String reordering(int trigger) {
     return "INSERT INTO afterword_outbox (lane, line, operation) VALUES (-%1$s, %1$s, %2$s)"

@@ -10,6 +10,7 @@ import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.FailedAttempt;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,14 +21,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Runs, each the proof that its change has ended, and the failed attempts beside them. */
 public final class RunStore {
+  static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
   private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
 
   private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
+
+  private static final String STUB = "SELECT seq, event, outbox_id, captured_at, ended_at, status ";
 
   private final Dialect dialect;
 
@@ -58,6 +61,14 @@ public final class RunStore {
 
   /** The numbers of a run. */
   public record Last(long seq, long outboxId) {}
+
+  /** A run without its key and texts. */
+  public record Stub(
+      long seq, long event, long outboxId, long capturedAt, long endedAt, RunStatus status) {
+    public EndedChanges.Address address() {
+      return new EndedChanges.Address(event, seq);
+    }
+  }
 
   /** Fails on the primary key if a change has ended already. */
   public void insert(Session session, List<Entry> runs) throws SQLException {
@@ -101,30 +112,28 @@ public final class RunStore {
   /** How those of these changes ended that have. */
   public Map<Long, RunStatus> statuses(Session session, long mailboxId, Collection<Long> seqs)
       throws SQLException {
-    Map<Long, RunStatus> statuses = new HashMap<>();
-    session.query(
+    return session.map(
         "SELECT seq, status FROM afterword_run WHERE lane = ? AND seq IN " + Session.list(seqs),
-        row -> statuses.put(row.getLong(1), Codes.read(RunStatus.class, row.getInt(2))),
+        row -> row.getLong(1),
+        row -> Codes.read(RunStatus.class, row.getInt(2)),
         mailboxId);
-    return statuses;
   }
 
   /** By number, the keys of a mailbox's runs whose events the journal no longer has. */
   public NavigableMap<Long, String> keysWithoutEvent(
       Session session, long mailboxId, long after, int limit) throws SQLException {
-    NavigableMap<Long, String> keys = new TreeMap<>();
-    session.query(
+    return session.map(
         """
         SELECT seq, row_key FROM afterword_run WHERE lane = ? AND seq > ? AND row_key <> ''
           AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
         ORDER BY lane, seq LIMIT ?
         """,
-        row -> keys.put(row.getLong(1), row.getString(2)),
+        row -> row.getLong(1),
+        row -> row.getString(2),
         mailboxId,
         after,
         MailboxIds.persistenceId(mailboxId),
         limit);
-    return keys;
   }
 
   /** The latest time of capture among a mailbox's runs that retention has removed; 0 if none. */
@@ -173,15 +182,15 @@ public final class RunStore {
   /** For each of these rows that has such a run, in whichever mailbox. */
   public Map<String, Done> latestDone(Session session, MailboxIds mailboxIds, Set<String> rowKeys)
       throws SQLException {
-    Map<String, Done> latest = new HashMap<>();
-    if (!rowKeys.isEmpty()) {
-      session.query(
-          "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
-              .formatted(ofRows(mailboxIds, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
-          row -> latest.put(row.getString(1), new Done(row.getLong(2), row.getLong(3))),
-          rowKeys.toArray());
+    if (rowKeys.isEmpty()) {
+      return Map.of();
     }
-    return latest;
+    return session.map(
+        "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
+            .formatted(ofRows(mailboxIds, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
+        row -> row.getString(1),
+        row -> new Done(row.getLong(2), row.getLong(3)),
+        rowKeys.toArray());
   }
 
   /** Whether any of a trigger's latest runs was done by something other than a column update. */
@@ -217,19 +226,19 @@ public final class RunStore {
    */
   public Map<String, Long> latestHandled(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
-    Map<String, Long> latest = new HashMap<>();
-    if (!rowKeys.isEmpty()) {
-      session.query(
-          "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
-              .formatted(
-                  ofRows(mailboxIds, rowKeys),
-                  NOT_EXCLUDED,
-                  Codes.of(Origin.BACKFILL),
-                  Codes.of(RunStatus.DEAD)),
-          row -> latest.put(row.getString(1), row.getLong(2)),
-          rowKeys.toArray());
+    if (rowKeys.isEmpty()) {
+      return Map.of();
     }
-    return latest;
+    return session.map(
+        "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
+            .formatted(
+                ofRows(mailboxIds, rowKeys),
+                NOT_EXCLUDED,
+                Codes.of(Origin.BACKFILL),
+                Codes.of(RunStatus.DEAD)),
+        row -> row.getString(1),
+        row -> row.getLong(2),
+        rowKeys.toArray());
   }
 
   /** The latest time of capture among these rows' runs; 0 if they have none. */
@@ -352,6 +361,90 @@ public final class RunStore {
         "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
         runs);
     return runs.size();
+  }
+
+  /** A mailbox's first runs between two sequence numbers, dead letters aside. */
+  public List<Stub> prunable(Session session, long mailboxId, long after, long below, int limit)
+      throws SQLException {
+    return session.query(
+        STUB
+            + "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?"
+                .formatted(NOT_DEAD),
+        RunStore::stub,
+        mailboxId,
+        after,
+        below,
+        limit);
+  }
+
+  /** Removes runs with their attempts, and records how far that has come. */
+  public void prune(Session session, long mailboxId, List<Stub> runs) throws SQLException {
+    List<Long> seqs = runs.stream().map(Stub::seq).toList();
+    dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
+    dialect.deleteByIds(session, "afterword_attempt", mailboxId, "seq", seqs, "TRUE");
+    long until =
+        runs.stream()
+            .mapToLong(Stub::capturedAt)
+            .reduce(prunedUntil(session, mailboxId), Math::max);
+    session.update(dialect.upsert() + " afterword_pruned VALUES (?, ?)", mailboxId, until);
+  }
+
+  /**
+   * The first of a mailbox's chosen runs that can be replayed, above one number and up to another.
+   */
+  public List<Stub> replayable(
+      Session session, Selection selection, long mailboxId, long after, long last, int limit)
+      throws SQLException {
+    return session.query(
+        STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT " + limit,
+        RunStore::stub,
+        selection.onRuns().parameters());
+  }
+
+  public long countReplayable(Session session, Selection selection, long mailboxId, long last)
+      throws SQLException {
+    return session.number(
+        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last),
+        selection.onRuns().parameters());
+  }
+
+  /** The latest time of capture of a job's changes among a mailbox's last few runs; 0 if none. */
+  public long recentCapture(Session session, long mailboxId, long job) throws SQLException {
+    return session.number(
+        """
+        SELECT MAX(captured_at) FROM (
+          SELECT job, captured_at FROM afterword_run WHERE lane = ?
+          ORDER BY lane DESC, seq DESC LIMIT 40) r
+        WHERE job = ?
+        """,
+        mailboxId,
+        job);
+  }
+
+  /** An earlier replay's runs are copies, and a forgotten row's have no key. */
+  private String toReplay(Selection selection, long mailboxId, long after, long last) {
+    return "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s"
+        .formatted(
+            selection.runs(dialect),
+            mailboxId,
+            after,
+            last,
+            NOT_REPLAYED,
+            selection.statuses().isEmpty()
+                ? "status NOT IN "
+                    + Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED))
+                : "TRUE",
+            selection.onRuns().sql());
+  }
+
+  private static Stub stub(ResultSet row) throws SQLException {
+    return new Stub(
+        row.getLong(1),
+        row.getLong(2),
+        row.getLong(3),
+        row.getLong(4),
+        row.getLong(5),
+        Codes.read(RunStatus.class, row.getInt(6)));
   }
 
   /** FROM and WHERE, with a placeholder for each key. */

@@ -2,6 +2,7 @@ package io.afterword.core.spi.shared;
 
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -52,4 +53,9 @@ public interface Destinations {
 
   /** Whether a subquery returned more than one row. */
   boolean isTooManyRows(SQLException error);
+
+  /** The zone in which the driver is shown a TIMESTAMP; empty if it gets the instant itself. */
+  default Optional<ZoneId> sessionZone() throws SQLException {
+    return Optional.empty();
+  }
 }
