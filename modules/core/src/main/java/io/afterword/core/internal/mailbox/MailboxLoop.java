@@ -98,7 +98,7 @@ public final class MailboxLoop {
     for (Delivery delivery : deliveries) {
       handedOut--;
       if (delivery.fate() != Delivery.Fate.RETURNED) {
-        window.complete(delivery);
+        window.complete(delivery, delivery.fate());
       }
       if (delivery.fate() == Delivery.Fate.ENDED || delivery.fate() == Delivery.Fate.DEAD) {
         ended++;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.store.Parked.State;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -137,13 +138,13 @@ final class Window {
   }
 
   /** Takes back the first change of an order group, which has ended or is to be parked. */
-  void complete(Delivery first) {
+  void complete(Delivery first, Fate fate) {
     OrderGroup orderGroup = requireNonNull(orderGroups.get(first.orderGroup()));
     remove(orderGroup);
-    if (first.fate() == Delivery.Fate.PARKED) {
+    if (fate == Fate.PARKED) {
       park(first, State.FIRST);
     }
-    if (first.fate() == Delivery.Fate.PARKED || (first.fate() == Delivery.Fate.DEAD && strict)) {
+    if (fate == Fate.PARKED || (fate == Fate.DEAD && strict)) {
       parkingGroups.add(first.orderGroup());
       while (!orderGroup.changes.isEmpty()) {
         Delivery follower = remove(orderGroup);
@@ -161,7 +162,7 @@ final class Window {
       }
     } else {
       orderGroups.remove(first.orderGroup());
-      if (orderGroup.continuesInStore && first.fate() != Delivery.Fate.PARKED) {
+      if (orderGroup.continuesInStore && fate != Fate.PARKED) {
         overflow.promotions().merge(first.orderGroup(), orderGroup.priority, Math::max);
       }
     }
