@@ -5,7 +5,5 @@ public enum Ability {
   /** Instances in several processes share the triggers. */
   CLUSTERING,
   /** Change streams, whose hooks and consumers are written in SQL. */
-  STREAMS,
-  /** Stored procedures that are written in SQL. */
-  PROCEDURES
+  STREAMS
 }
