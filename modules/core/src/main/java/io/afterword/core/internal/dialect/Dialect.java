@@ -14,7 +14,6 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,11 +27,6 @@ public interface Dialect {
   /** The product with the releases that will do, as a message names them. */
   default String releases() {
     return product();
-  }
-
-  /** In lower case, for the names of resources. */
-  default String name() {
-    return product().toLowerCase(Locale.ROOT);
   }
 
   /** Whether this is the server's dialect. It throws if it is, but the driver will not do. */

@@ -62,7 +62,7 @@ public enum ColumnKind {
   }
 
   /** The value that a handler sees, where {@link #isBytes}. */
-  public Object fromBytes(byte[] bytes) {
+  Object fromBytes(byte[] bytes) {
     return this == VECTOR ? Vectors.floats(bytes) : bytes;
   }
 

@@ -1,4 +1,4 @@
-/** Time, digests, codes and JSON arrays. Nothing here knows of triggers. */
+/** Time, digests, codes, JSON arrays and invalid text. Nothing here knows of triggers. */
 @NullMarked
 package io.afterword.core.internal.util;
 

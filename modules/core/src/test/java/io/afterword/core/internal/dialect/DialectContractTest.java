@@ -84,8 +84,8 @@ class DialectContractTest extends OnBothDatabases {
 
     int version = database.administer(migrations::current);
     assertThat(Dialects.ALL)
-        .allSatisfy(each -> assertThat(each.migration(version)).isNotNull())
-        .allSatisfy(each -> assertThat(each.migration(version + 1)).isNull());
+        .allSatisfy(each -> assertThat(each.migration(version + ".sql")).isNotNull())
+        .allSatisfy(each -> assertThat(each.migration((version + 1) + ".sql")).isNull());
     for (String table : migrations.tables()) {
       assertThat(exists(table)).as(table).isTrue();
     }
