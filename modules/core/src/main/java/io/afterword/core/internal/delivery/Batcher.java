@@ -6,25 +6,28 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
 
 /** Works through a queue in batches that grow with the load; a lone item goes at once. */
-final class Batcher {
+final class Batcher<T> {
   private static final int MAX_COUNT = 2000;
   private static final long MAX_BYTES = 2 << 20;
   private static final int MAX_WORKERS = 2;
 
   private final Executor executor;
-  private final Consumer<List<Delivery>> action;
-  private final Queue<Delivery> queue = new ArrayDeque<>();
+  private final ToLongFunction<T> weight;
+  private final Consumer<List<T>> action;
+  private final Queue<T> queue = new ArrayDeque<>();
   private int workers;
 
-  Batcher(Executor executor, Consumer<List<Delivery>> action) {
+  Batcher(Executor executor, ToLongFunction<T> weight, Consumer<List<T>> action) {
     this.executor = executor;
+    this.weight = weight;
     this.action = action;
   }
 
-  synchronized void add(Delivery delivery) {
-    queue.add(delivery);
+  synchronized void add(T item) {
+    queue.add(item);
     startWorker();
   }
 
@@ -48,12 +51,12 @@ final class Batcher {
     }
   }
 
-  private synchronized List<Delivery> take() {
-    List<Delivery> batch = new ArrayList<>();
+  private synchronized List<T> take() {
+    List<T> batch = new ArrayList<>();
     for (long bytes = 0; !queue.isEmpty() && batch.size() < MAX_COUNT && bytes < MAX_BYTES; ) {
-      Delivery delivery = queue.remove();
-      bytes += delivery.result == null ? 0 : delivery.result.weight();
-      batch.add(delivery);
+      T item = queue.remove();
+      bytes += weight.applyAsLong(item);
+      batch.add(item);
     }
     return batch;
   }

@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a handler. It ends once: by its answer, by its time-out, or by being given up. */
-public final class Call {
+final class Call {
   final Caller<?> caller;
   final List<Delivery> deliveries;
   final Budget.Claim slot;
@@ -54,7 +54,7 @@ public final class Call {
     deadline = System.nanoTime() + Long.MAX_VALUE / 2;
   }
 
-  public boolean isOverdue(long nanoTime) {
+  boolean isOverdue(long nanoTime) {
     return nanoTime - reply.waitedNanos(nanoTime) - deadline > 0;
   }
 

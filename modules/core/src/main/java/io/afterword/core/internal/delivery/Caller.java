@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.Change;
 import io.afterword.Outcome;
+import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.spi.shared.Texts;
@@ -35,7 +37,7 @@ record Caller<T>(
     Holdups holdups,
     OpenWork openWork,
     Dispatcher dispatcher,
-    Images images,
+    ImageDecoder images,
     Budgets.Accounts memory) {
 
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
@@ -86,12 +88,12 @@ record Caller<T>(
       call.interrupt();
       dispatcher.ended(call, List.of());
       for (Delivery delivery : call.deliveries) {
-        if (hung != null && !delivery.owner.isGone()) {
-          pipeline.threw(delivery, hung);
-        }
-        delivery.attempts++;
+
+        delivery.useAttempt();
         pipeline.timedOut(
-            delivery, "The call timed out after " + bound.settings().timeout().toMillis() + " ms");
+            delivery,
+            "The call timed out after " + bound.settings().timeout().toMillis() + " ms",
+            delivery.owner.isGone() ? null : hung);
       }
     }
   }
@@ -101,7 +103,7 @@ record Caller<T>(
     for (Delivery delivery : call.deliveries) {
       try {
         HandledChange<T> change = new HandledChange<>(bound, images, delivery, call);
-        images.fingerprint(delivery, change.image());
+        delivery.values().fingerprint(change.image());
         changes.add(change);
       } catch (RuntimeException e) {
         undecodable.put(delivery, e);
@@ -113,14 +115,14 @@ record Caller<T>(
     Delivery first = call.deliveries.get(0);
     MDC.put("trigger", bound.definition().name());
     if (call.deliveries.size() == 1) {
-      MDC.put("key", first.key.text());
+      MDC.put("key", first.key().text());
       MDC.put("change", first.change.id());
     }
     try {
 
       return listeners.all().isEmpty()
           ? bound.call(changes)
-          : listeners.observe(bound, call, changes);
+          : listeners.observe(bound, changes, () -> call.isOverdue(System.nanoTime()));
     } finally {
       MDC.clear();
     }
@@ -155,9 +157,9 @@ record Caller<T>(
     undecodable.forEach(pipeline::undecodable);
     for (int i = 0; i < called.size(); i++) {
       if (outcomes.isEmpty() && failure != null) {
-        pipeline.threw(called.get(i), failure);
-        called.get(i).attempts++;
-        pipeline.failed(called.get(i), Texts.describe(failure));
+
+        called.get(i).useAttempt();
+        pipeline.failed(called.get(i), Texts.describe(failure), failure);
       } else {
         accept(called.get(i), outcomes.get(i));
       }
@@ -175,27 +177,26 @@ record Caller<T>(
       pipeline.finish(delivery, RunStatus.EXPIRED, outcome.summary());
       return;
     }
-    delivery.attempts++;
+    delivery.useAttempt();
     if (outcome instanceof Outcome.Fail fail) {
-      pipeline.failedForGood(delivery, fail.summary());
+      pipeline.failedForGood(delivery, fail.summary(), null);
       return;
-    } else if (outcome instanceof Outcome.Transaction transaction) {
-      delivery.work = transaction.work();
-      delivery.hadWork = true;
-      if (transaction.work() instanceof AutoCloseable resource) {
-        openWork.add(delivery, resource);
-      }
+    }
+    SqlWork work = outcome instanceof Outcome.Transaction transaction ? transaction.work() : null;
+    delivery.hadWork = work != null;
+    if (work instanceof AutoCloseable resource) {
+      openWork.add(delivery, resource);
     }
     Outcome.Update update = columnsOf(outcome);
     if (!update.values().isEmpty()) {
       try {
-        delivery.result = bound.result(update, requireNonNull(delivery.seen));
+        delivery.result = bound.result(update, requireNonNull(delivery.values().seen()));
       } catch (RuntimeException e) {
-        pipeline.failedForGood(delivery, String.valueOf(e.getMessage()));
+        pipeline.failedForGood(delivery, String.valueOf(e.getMessage()), null);
         return;
       }
     }
-    pipeline.finish(delivery, RunStatus.DONE, outcome.summary());
+    pipeline.done(delivery, work, outcome.summary());
   }
 
   private static Outcome.Update columnsOf(Outcome outcome) {

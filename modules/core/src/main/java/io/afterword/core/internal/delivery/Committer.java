@@ -1,7 +1,6 @@
 package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.RunStatus;
@@ -11,13 +10,16 @@ import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.store.Commits;
-import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
-import io.afterword.core.internal.writeback.Effects;
+import io.afterword.core.internal.writeback.Ending;
 import io.afterword.core.internal.writeback.EndingReporter;
+import io.afterword.core.internal.writeback.FinishedChange;
+import io.afterword.core.internal.writeback.Verdict;
 import io.afterword.core.internal.writeback.WriteBack;
-import io.afterword.core.internal.writeback.WriteBack.Verdict;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLDataException;
@@ -29,7 +31,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Gets write-backs committed, many at a time, and finds out who is to blame when one fails. */
 final class Committer {
@@ -46,81 +49,106 @@ final class Committer {
   /** A handler's SQL that loses its connection this often is taken to be the cause. */
   private static final int MAX_LOST_CONNECTIONS = 3;
 
+  /** One ending, until it is committed or given up. */
+  private static final class Item {
+    final Delivery delivery;
+    Ending ending;
+    int tries;
+    int lostConnections;
+    boolean isReported;
+
+    Item(Delivery delivery, Ending ending) {
+      this.delivery = delivery;
+      this.ending = ending;
+    }
+  }
+
   private final Pipeline<?> pipeline;
-  private final Stores stores;
-  private final JdbcThreads threads;
+  private final BoundTrigger<?> bound;
+  private final Database database;
+  private final Executor transactions;
   private final Timing timing;
   private final Holdups holdups;
   private final WriteBack writeBack;
-  private final Effects effects;
-  private final EndingReporter announcer;
-  private final Batcher batcher;
+  private final EndingReporter reporter;
   private final Budget.Account blockedMemory;
-  private final long timeout;
+  private final Batcher<Item> batcher;
 
   Committer(
       Pipeline<?> pipeline,
-      Stores stores,
+      BoundTrigger<?> bound,
+      Database database,
       JdbcThreads threads,
       Timing timing,
       Holdups holdups,
       WriteBack writeBack,
-      Effects effects,
-      EndingReporter announcer,
-      Budget.Account blockedMemory,
-      Duration timeout) {
-    this.blockedMemory = blockedMemory;
-    this.timeout = Micros.of(timeout);
-    this.effects = effects;
+      EndingReporter reporter,
+      Budget.Account blockedMemory) {
     this.pipeline = pipeline;
-    this.stores = stores;
-    this.threads = threads;
+    this.bound = bound;
+    this.database = database;
+    this.transactions = threads.transactions();
     this.timing = timing;
     this.holdups = holdups;
     this.writeBack = writeBack;
-    this.announcer = announcer;
-    this.batcher = new Batcher(threads.statements(), this::commit);
+    this.reporter = reporter;
+    this.blockedMemory = blockedMemory;
+    this.batcher =
+        new Batcher<>(threads.statements(), item -> item.delivery.resultBytes(), this::commit);
   }
 
-  void add(Delivery delivery) {
-    if (delivery.owner.isGone()) {
-      delivery.release();
-    } else if (delivery.work != null) {
-      threads.transactions().execute(() -> commit(List.of(delivery)));
-    } else if (delivery.status == RunStatus.DONE
-        && delivery.result != null
-        && isTooLarge(delivery.result)) {
+  void add(Delivery delivery, Ending ending) {
+    Item item = new Item(delivery, ending);
+    if (ending instanceof Ending.Dead) {
+      item.ending =
+          new Ending.Dead(mark(delivery, String.valueOf(ending.summary())), ending.summary());
+      // Dead letters are listed by their due time.
+      delivery.retry = delivery.retry.until(timing.now(), ending.summary());
+    }
+    queue(item);
+  }
+
+  private void queue(Item item) {
+    Result update = item.ending.update();
+    if (item.delivery.owner.isGone()) {
+      item.delivery.release();
+    } else if (item.ending instanceof Ending.Transaction) {
+      transactions.execute(() -> commit(List.of(item)));
+    } else if (item.ending instanceof Ending.Done
+        && update != null
+        && writeBack.isTooLarge(update)) {
       pipeline.failedForGood(
-          delivery, "The result is larger than max_allowed_packet allows; raise it");
+          item.delivery, "The result is larger than max_allowed_packet allows; raise it", null);
     } else {
-      batcher.add(delivery);
+      batcher.add(item);
     }
   }
 
-  private void commit(List<Delivery> batch) {
-    if (batch.stream().allMatch(delivery -> delivery.owner.isGone())) {
-      batch.forEach(Delivery::release);
+  private void commit(List<Item> batch) {
+    if (batch.stream().allMatch(item -> item.delivery.owner.isGone())) {
+      batch.forEach(item -> item.delivery.release());
       return;
     }
-    Database database = stores.database();
-    Database.Work<Map<Delivery, Verdict>> work = session -> writeBack.apply(session, batch);
+    List<FinishedChange> changes = batch.stream().map(this::finished).toList();
+    Database.Work<List<Verdict>> work = session -> writeBack.apply(session, changes);
+    Duration timeout = bound.settings().timeout();
     Instant began = Instant.now();
     long beganNanos = System.nanoTime();
-    Map<Delivery, Verdict> verdicts;
+    List<Verdict> verdicts;
     holdups.report(
         work,
         pipeline.topic(Kind.WRITE_BACK),
         "its transaction has outlasted the time-out",
-        writeBack.longestStatement());
+        timeout);
     try {
       verdicts =
-          batch.get(0).work == null
-              ? database.transaction(work)
-              : database.sealedTransaction(writeBack.longestStatement(), work);
+          batch.get(0).ending instanceof Ending.Transaction
+              ? database.sealedTransaction(timeout, work)
+              : database.transaction(work);
     } catch (WriteBack.FencedOut e) {
-      batch.forEach(Delivery::release);
+      batch.forEach(item -> item.delivery.release());
       return;
-    } catch (Effects.WorkFailed e) {
+    } catch (WriteBack.WorkFailed e) {
       workFailed(batch.get(0), requireNonNull(e.getCause()));
       return;
     } catch (SQLException e) {
@@ -132,79 +160,98 @@ final class Committer {
     } finally {
       holdups.withdraw(work);
     }
-    remember(batch, verdicts, beganNanos);
-    List<Delivery> ended = new ArrayList<>(batch.size());
-    for (Delivery delivery : batch) {
-      Verdict verdict = verdicts.get(delivery);
-      if (verdict instanceof WriteBack.Ended ending) {
-        delivery.status = ending.status();
-        delivery.summary = ending.summary();
-        delivery.fate = ending.status() == RunStatus.DEAD ? Fate.DEAD : Fate.ENDED;
-        ended.add(delivery);
-      } else if (verdict instanceof WriteBack.Blocked blocked) {
-        blocked(delivery, blocked.reason());
-      } else if (verdict instanceof WriteBack.Withheld withheld) {
+    remember(changes, verdicts, beganNanos);
+    reporter.report(changes, verdicts, began);
+    Map<Owner, List<Delivery>> ended = new LinkedHashMap<>();
+    for (int i = 0; i < batch.size(); i++) {
+      Delivery delivery = batch.get(i).delivery;
+      Verdict verdict = verdicts.get(i);
+      if (verdict instanceof Verdict.Ended run) {
+        delivery.fate =
+            switch (run.status()) {
+              case DEAD -> Fate.DEAD;
+              case COALESCED -> Fate.COALESCED;
+              default -> Fate.ENDED;
+            };
+        if (delivery.fate == Fate.DEAD) {
+          pipeline.heldUp(Kind.DEAD_LETTERS, String.valueOf(run.summary()));
+        }
+        ended.computeIfAbsent(delivery.owner, owner -> new ArrayList<>()).add(delivery);
+      } else if (verdict instanceof Verdict.Blocked blocked) {
+        blocked(batch.get(i), blocked.reason());
+      } else if (verdict instanceof Verdict.Withheld withheld) {
         pipeline.finish(delivery, RunStatus.DEAD, withheld.reason());
       } else {
         delivery.release();
       }
     }
-    announcer.announce(ended, began);
-    ended.stream()
-        .filter(delivery -> delivery.status == RunStatus.DEAD)
-        .forEach(dead -> pipeline.heldUp(Kind.DEAD_LETTERS, String.valueOf(dead.summary)));
-    ended.stream()
-        .collect(groupingBy(delivery -> delivery.owner, LinkedHashMap::new, Collectors.toList()))
-        .forEach(Owner::report);
+    ended.forEach(Owner::report);
+  }
+
+  private FinishedChange finished(Item item) {
+    Delivery delivery = item.delivery;
+    boolean dead = item.ending instanceof Ending.Dead;
+    return new FinishedChange(
+        delivery.owner,
+        delivery.seq,
+        delivery.event,
+        delivery.stored,
+        delivery.attempts(),
+        delivery.mayHaveRun,
+        dead || delivery.leavesRun(),
+        delivery,
+        delivery.ruling,
+        item.ending,
+        dead ? delivery.parked(Parked.State.DEAD, pipeline.images()) : null,
+        dead ? delivery.failure(Parked.State.DEAD).orElse(null) : null);
   }
 
   /** One change's run proves the whole commit. */
-  private void remember(List<Delivery> batch, Map<Delivery, Verdict> verdicts, long began) {
-    for (Delivery delivery : batch) {
-      if (verdicts.get(delivery) instanceof WriteBack.Ended ending && delivery.leavesRun()) {
-        long mailboxId = delivery.owner.mailboxId();
-        stores
-            .database()
-            .committed(
-                ending.status() == RunStatus.DEAD
-                    ? Commits.death(mailboxId, delivery.seq, began)
-                    : Commits.ending(mailboxId, delivery.seq, began));
+  private void remember(List<FinishedChange> batch, List<Verdict> verdicts, long began) {
+    for (int i = 0; i < batch.size(); i++) {
+      FinishedChange change = batch.get(i);
+      if (verdicts.get(i) instanceof Verdict.Ended run && change.leavesRun()) {
+        long mailboxId = change.owner().mailboxId();
+        database.committed(
+            run.status() == RunStatus.DEAD
+                ? Commits.death(mailboxId, change.seq(), began)
+                : Commits.ending(mailboxId, change.seq(), began));
         return;
       }
     }
   }
 
   /** Halves a batch until the change that fails is alone. */
-  private void failed(List<Delivery> batch, Fault fault, Exception error) {
-    Delivery first = batch.get(0);
-    boolean runRuledOut = first.mayHaveRun;
-    batch.forEach(delivery -> delivery.mayHaveRun = true);
+  private void failed(List<Item> batch, Fault fault, Exception error) {
+    Item first = batch.get(0);
+    boolean runRuledOut = first.delivery.mayHaveRun;
+    batch.forEach(item -> item.delivery.mayHaveRun = true);
     if (fault == Fault.UNREACHABLE) {
-      batch.forEach(delivery -> repeating(delivery, Texts.describe(error)));
-      timing.after(MAX_PAUSE, () -> batch.forEach(this::add));
+      batch.forEach(item -> repeating(item, Texts.describe(error)));
+      timing.after(MAX_PAUSE, () -> batch.forEach(this::queue));
     } else if (batch.size() > 1) {
       commit(batch.subList(0, batch.size() / 2));
       commit(batch.subList(batch.size() / 2, batch.size()));
     } else if (fault != Fault.REFUSED) {
-      batch.forEach(delivery -> blocked(delivery, String.valueOf(error.getMessage())));
+      blocked(first, String.valueOf(error.getMessage()));
     } else if (!runRuledOut) {
       commit(batch);
-    } else if (first.work != null) {
-      pipeline.failed(first, "The transaction failed: " + Texts.describe(error));
-    } else if (first.status == RunStatus.DONE && first.result != null) {
-      pipeline.failedForGood(first, "The result cannot be stored: " + error.getMessage());
-    } else {
-      String what =
-          first.mark == null
-              ? "the end of a change cannot be recorded"
-              : "a dead letter's row cannot be marked";
-      holdups.traces().log(pipeline.topic(Kind.WRITE_BACK).label(what), error);
-      first.mark = null;
+    } else if (first.ending instanceof Ending.Transaction) {
+      pipeline.failed(first.delivery, "The transaction failed: " + Texts.describe(error), null);
+    } else if (first.ending.update() == null) {
+      trace(Kind.WRITE_BACK, "the end of a change cannot be recorded", error);
       later(first, Texts.describe(error));
+    } else if (first.ending instanceof Ending.Dead) {
+      trace(Kind.WRITE_BACK, "a dead letter's row cannot be marked", error);
+      first.ending = new Ending.Dead(null, first.ending.summary());
+      later(first, Texts.describe(error));
+    } else {
+      pipeline.failedForGood(
+          first.delivery, "The result cannot be stored: " + error.getMessage(), null);
     }
   }
 
-  private void workFailed(Delivery delivery, Throwable error) {
+  private void workFailed(Item item, Throwable error) {
     List<Throwable> causes = Texts.causes(error);
     Set<Fault> faults =
         causes.stream()
@@ -214,66 +261,80 @@ final class Committer {
                 cause ->
                     cause.getErrorCode() != 0
                         || String.valueOf(cause.getSQLState()).startsWith("08"))
-            .map(stores.database().dialect()::classify)
+            .map(database.dialect()::classify)
             .collect(toSet());
     if (faults.contains(Fault.LOCKED)
-        || (faults.contains(Fault.UNREACHABLE)
-            && ++delivery.lostConnections < MAX_LOST_CONNECTIONS)) {
-      later(delivery, Texts.describe(error));
-      return;
-    }
-    pipeline.threw(delivery, error);
-    if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
-      pipeline.failedForGood(delivery, "The transaction failed: " + Texts.describe(error));
+        || (faults.contains(Fault.UNREACHABLE) && ++item.lostConnections < MAX_LOST_CONNECTIONS)) {
+      later(item, Texts.describe(error));
+    } else if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
+      pipeline.failedForGood(
+          item.delivery, "The transaction failed: " + Texts.describe(error), error);
     } else {
-      pipeline.failed(delivery, "The transaction failed: " + Texts.describe(error));
+      pipeline.failed(item.delivery, "The transaction failed: " + Texts.describe(error), error);
     }
   }
 
-  private void blocked(Delivery delivery, String reason) {
-    boolean parkable = delivery.status == RunStatus.DONE && Images.canPark(delivery);
-    if (parkable && (delivery.stored || delivery.commitTries >= TRIES_IN_MEMORY)) {
-      pipeline.blocked(delivery, reason);
+  private void blocked(Item item, String reason) {
+    boolean parkable = item.ending instanceof Ending.Done && item.delivery.canParkResult();
+    if (parkable && (item.delivery.stored || item.tries >= TRIES_IN_MEMORY)) {
+      pipeline.blocked(item.delivery, reason);
     } else {
-      later(delivery, reason);
+      later(item, reason);
     }
   }
 
   /** Reports a write-back that is tried again from memory, until its change has left. */
-  private void repeating(Delivery delivery, String reason) {
+  private void repeating(Item item, String reason) {
+    Delivery delivery = item.delivery;
     pipeline.crashGuard().clear(delivery);
     holdups.report(delivery, pipeline.topic(Kind.WRITE_BACK), reason);
-    if (!delivery.isReported) {
-      delivery.isReported = true;
-      delivery.onRelease(() -> holdups.withdraw(delivery));
+    if (!item.isReported) {
+      item.isReported = true;
+      delivery.claims.onRelease(() -> holdups.withdraw(delivery));
     }
   }
 
-  private void later(Delivery delivery, String reason) {
-    boolean isOutOfTheWay = delivery.moveClaimsTo(blockedMemory);
-    boolean hasLasted = delivery.commitTries >= TRIES_BEFORE_GIVING_UP;
+  private void later(Item item, String reason) {
+    Delivery delivery = item.delivery;
+    boolean isOutOfTheWay =
+        delivery.claims.moveTo(blockedMemory, delivery.loadedBytes(), delivery.resultBytes());
+    boolean hasLasted = item.tries >= TRIES_BEFORE_GIVING_UP;
     if (hasLasted && delivery.owner.isRetiring()) {
       // The trigger's other rows wait for this mailbox to stop. Its successor calls again.
       delivery.report(Fate.RETURNED);
-      return;
     } else if (hasLasted
         && !isOutOfTheWay
-        && delivery.status == RunStatus.DONE
-        && timing.now() - delivery.calledAt >= timeout) {
+        && item.ending.status() == RunStatus.DONE
+        && timing.now() - delivery.calledAt >= Micros.of(bound.settings().timeout())) {
       // Other rows need its memory. It is parked without its outcome, and called again.
-      delivery.attempts--;
+      delivery.retry = delivery.retry.withAttempts(delivery.attempts() - 1);
       pipeline.blocked(delivery, reason);
-      return;
+    } else {
+      repeating(item, reason);
+      long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(item.tries++, 10));
+      timing.after(
+          (long) ((double) pause * (1 + timing.jitter().getAsDouble()) / 2), () -> queue(item));
     }
-    repeating(delivery, reason);
-    long pause = Math.min(MAX_PAUSE, FIRST_PAUSE << Math.min(delivery.commitTries++, 10));
-    timing.after(
-        (long) ((double) pause * (1 + timing.jitter().getAsDouble()) / 2), () -> add(delivery));
   }
 
-  /** The server would answer such a statement by closing the connection, as if it were down. */
-  private boolean isTooLarge(Result result) {
-    long limit = stores.database().maxStatementBytes();
-    return 3 * result.weight() > limit && effects.statementBytes(result) > limit;
+  /** The update that shows on the row itself that its change has failed for good. */
+  private @Nullable Result mark(Delivery delivery, String error) {
+    Fingerprint seen = delivery.seen();
+    try {
+      return seen == null
+          ? null
+          : bound
+              .trigger()
+              .onDeadLetter()
+              .map(marker -> bound.result(marker.apply(error), seen))
+              .orElse(null);
+    } catch (RuntimeException | Error e) {
+      trace(Kind.DEAD_LETTERS, "a dead letter's row cannot be marked", e);
+      return null;
+    }
+  }
+
+  private void trace(Kind kind, String what, Throwable error) {
+    holdups.traces().log(pipeline.topic(kind).label(what), error);
   }
 }

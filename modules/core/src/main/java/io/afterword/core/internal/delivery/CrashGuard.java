@@ -47,8 +47,8 @@ public final class CrashGuard {
   private final Semaphore places;
   private final CallStore store;
   private final long delay;
-  private final Batcher recorder;
-  private final Batcher eraser;
+  private final Batcher<Delivery> recorder;
+  private final Batcher<Delivery> eraser;
   private final Map<Delivery, CompletableFuture<Boolean>> recording = new ConcurrentHashMap<>();
 
   CrashGuard(
@@ -67,8 +67,8 @@ public final class CrashGuard {
     this.store = stores.calls();
     // Longer than a call: a JVM that dies at regular intervals does not live to the last one.
     this.delay = 2 * Micros.of(timeout);
-    this.recorder = new Batcher(jdbc, this::record);
-    this.eraser = new Batcher(jdbc, this::erase);
+    this.recorder = new Batcher<>(jdbc, Delivery::resultBytes, this::record);
+    this.eraser = new Batcher<>(jdbc, Delivery::resultBytes, this::erase);
   }
 
   /** To be called before the mailbox hands out any change. */
@@ -93,7 +93,7 @@ public final class CrashGuard {
     }
     Suspicion suspicion = new Suspicion(crash, crash.deaths().getOrDefault(delivery.seq, 0));
     delivery.suspicion = suspicion;
-    delivery.onRelease(() -> clear(delivery));
+    delivery.claims.onRelease(() -> clear(delivery));
     if (suspicion.deaths > 0) {
       holdups.report(
           suspicion,

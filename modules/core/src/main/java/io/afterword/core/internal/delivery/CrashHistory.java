@@ -15,6 +15,8 @@ record CrashHistory(String node, long nextSeq, long startedAt, Map<Long, Integer
   /** Whether the change could have been in a call at the crash. */
   boolean includes(Delivery delivery) {
     return delivery.seq < nextSeq
-        && (!delivery.stored || delivery.dueAt <= startedAt || deaths.containsKey(delivery.seq));
+        && (!delivery.stored
+            || delivery.retry.dueAt() <= startedAt
+            || deaths.containsKey(delivery.seq));
   }
 }

@@ -1,21 +1,20 @@
 package io.afterword.core.internal.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import io.afterword.Origin;
-import io.afterword.Row;
-import io.afterword.SqlWork;
-import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
-import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.RunStore;
-import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.spi.shared.Texts;
 import java.util.List;
 import java.util.Optional;
@@ -35,63 +34,52 @@ public final class Delivery implements Candidate {
     RETURNED,
     PARKED,
     ENDED,
-    DEAD
+    /** Ended, and its successor carries on its burst. */
+    COALESCED,
+    DEAD;
+
+    public boolean hasEnded() {
+      return this != RETURNED && this != PARKED;
+    }
   }
 
-  public final Owner owner;
-  public final long seq;
-  public final long event;
-  public final Captured change;
+  /** The attempt that has failed since the change came into memory. */
+  record Failure(long at, @Nullable Throwable thrown) {}
+
+  final Owner owner;
+  final long seq;
+  final long event;
+  final Captured change;
   final long arrivedAt;
+  final boolean stored;
+  final Claims claims = new Claims();
 
   // Kept in the waiting table.
-  public final boolean stored;
-  Revival revival = Revival.NONE;
+  RetryState retry;
   long burstAt;
-  long dueAt;
   int priority;
-  public int attempts;
-  int deferrals;
-  public @Nullable String summary;
-  public @Nullable Result result;
+  @Nullable Result result;
 
-  // Set on the way to the handler.
-  public volatile boolean hasSuccessor;
-
-  private long editsAfter;
-  public RowKey key = RowKey.UNKNOWN;
+  // Told by its mailbox.
+  volatile boolean hasSuccessor;
   boolean hasFreshKey;
-  public boolean needsLoading;
-  boolean isLoaded;
-  boolean isForeign;
-  List<String> lacking = List.of();
-  boolean wasPassed;
-  boolean hasLaterValues;
+  private long editsAfter;
 
-  public @Nullable Ruling ruling;
-  @Nullable Row loaded;
-  @Nullable Row loadedBefore;
-  Budget.@Nullable Claim loadedBytes;
-  @Nullable Fingerprint seen;
-  public long queuedAt;
-  public boolean isExempt;
+  // Found on the way to the handler.
+  private @Nullable ChangeValues values;
+  boolean isForeign;
+  boolean wasPassed;
+  @Nullable Ruling ruling;
   CrashGuard.@Nullable Suspicion suspicion;
+  long queuedAt;
+  boolean isExempt;
 
   // Set on the way back.
-  Fate fate = Fate.RETURNED;
-  public RunStatus status = RunStatus.DONE;
   long calledAt;
-  long failedAt;
-  @Nullable Throwable thrown;
-  public @Nullable SqlWork work;
-  @Nullable Result mark;
   boolean hadWork;
-  public boolean mayHaveRun;
-  int commitTries;
-  boolean isReported;
-  int lostConnections;
-  ReplyClaim.@Nullable Part reply;
-  private @Nullable Runnable cleanup;
+  boolean mayHaveRun;
+  @Nullable Failure failure;
+  Fate fate = Fate.RETURNED;
 
   public Delivery(Owner owner, Open open) {
     this(
@@ -105,13 +93,15 @@ public final class Delivery implements Candidate {
 
   public Delivery(Owner owner, Parked parked) {
     this(owner, parked.seq(), parked.event(), parked.change(), parked.arrivedAt(), true);
-    revival = parked.revival();
+    retry =
+        new RetryState(
+            parked.attempts(),
+            parked.deferrals(),
+            parked.dueAt(),
+            parked.revival(),
+            parked.reason());
     burstAt = parked.burstAt();
-    dueAt = parked.dueAt();
     priority = parked.priority();
-    attempts = parked.attempts();
-    deferrals = parked.deferrals();
-    summary = parked.reason();
     result = parked.result();
     mayHaveRun = result != null;
   }
@@ -124,8 +114,8 @@ public final class Delivery implements Candidate {
     this.change = change;
     this.arrivedAt = arrivedAt;
     this.stored = stored;
+    this.retry = new RetryState(0, 0, arrivedAt, Revival.NONE, null);
     this.burstAt = arrivedAt;
-    this.dueAt = arrivedAt;
     this.priority = change.priority();
     this.editsAfter = change.origin() == Origin.REPLAY ? change.outboxId() : change.place();
   }
@@ -145,23 +135,23 @@ public final class Delivery implements Candidate {
 
   @Override
   public RowKey key() {
-    return key;
+    return values == null ? RowKey.UNKNOWN : values.key();
   }
 
   @Override
   public @Nullable Fingerprint seen() {
-    Result kept = result;
-    return kept == null || kept.seen() == null ? seen : kept.seen();
+    Fingerprint kept = result == null ? null : result.seen();
+    return kept != null || values == null ? kept : values.seen();
   }
 
   @Override
   public List<String> lacking() {
-    return lacking;
+    return values == null ? List.of() : values.lacking();
   }
 
   @Override
-  public boolean isRetried() {
-    return revival != Revival.NONE;
+  public Revival revival() {
+    return retry.revival();
   }
 
   @Override
@@ -172,11 +162,6 @@ public final class Delivery implements Candidate {
   @Override
   public boolean hasSuccessor() {
     return hasSuccessor;
-  }
-
-  @Override
-  public boolean isConfirmed() {
-    return revival == Revival.CONFIRMED;
   }
 
   /** For a dry run, whose changes have no place in the outbox. */
@@ -202,22 +187,9 @@ public final class Delivery implements Candidate {
     return fate;
   }
 
-  public RunStatus status() {
-    return status;
-  }
-
-  /** The outcome's summary, or why the change failed or waits. */
-  public @Nullable String summary() {
-    return summary;
-  }
-
-  public @Nullable Result result() {
-    return result;
-  }
-
-  /** Whether the handler answered with a transaction. */
-  public boolean hadWork() {
-    return hadWork;
+  /** Why it was parked. */
+  public @Nullable String reason() {
+    return retry.reason();
   }
 
   public int priority() {
@@ -230,11 +202,7 @@ public final class Delivery implements Candidate {
 
   /** Roughly what its images take in the database, with the large values that are kept apart. */
   public long storedBytes() {
-    return change.weight() + (needsLoading ? largeValueBytes() : 0);
-  }
-
-  long largeValueBytes() {
-    return change.size() * (change.imageBefore() == null ? 1 : 2);
+    return change.weight() + (values != null && values.needsLoading() ? largeValueBytes() : 0);
   }
 
   /** Notes that a later live change of the row exists; returns whether that is news. */
@@ -246,126 +214,111 @@ public final class Delivery implements Candidate {
 
   /** Takes over the burst of a change that ended without a call. */
   public void follow(Delivery previous) {
-    if (previous.status == RunStatus.COALESCED) {
+    if (previous.fate == Fate.COALESCED) {
       burstAt = previous.burstAt;
     }
   }
 
-  public Optional<RunStore.Failure> failure() {
-    Throwable error = status == RunStatus.DEAD ? thrown : null;
-    return failedAt == 0
-        ? Optional.empty()
-        : Optional.of(
-            new RunStore.Failure(
-                owner.mailboxId(),
-                seq,
-                failedAt,
-                attempts,
-                String.valueOf(summary),
-                error == null ? null : Texts.stackTrace(error)));
-  }
-
-  boolean awaitsValues() {
-    return needsLoading && !isLoaded;
-  }
-
-  /** Whether it was last put off because its service refused it. */
-  public boolean wasRefused() {
-    return summary != null && summary.startsWith(WaitingCauses.UNAVAILABLE);
-  }
-
   /** A change for the current row that led to no call was never a change, and leaves no run. */
   public boolean leavesRun() {
-    return !change.isForCurrentRow() || attempts > 0 || status == RunStatus.DEAD || isRetried();
+    return !change.isForCurrentRow() || attempts() > 0 || isRetried();
   }
 
-  /** The columns to set: the handler's result or, for a dead letter, the mark on its row. */
-  public @Nullable Result update() {
-    return status == RunStatus.DONE ? result : mark;
-  }
-
-  /** Whether it has a transaction that was computed without some of its columns. */
-  public boolean isIncompleteEffect() {
-    return status == RunStatus.DONE && hadWork && !lacking.isEmpty() && !isRetried();
-  }
-
-  /** Whether its effect must not run after later changes of its row. */
-  public boolean isRetriedInOrder() {
-    return isRetried() && revival != Revival.LATE;
-  }
-
-  /** How many write-backs in a row will have led to whatever this one fires. */
-  public int depthOfEffects() {
-    return isRetried() ? 1 : change.depth() + 1;
-  }
-
-  /** Adds something to do once the change leaves the delivery stages. */
-  void onRelease(Runnable action) {
-    Runnable earlier = cleanup;
-    cleanup =
-        earlier == null
-            ? action
-            : () -> {
-              earlier.run();
-              action.run();
-            };
-  }
-
-  public void release() {
-    Runnable action = cleanup;
-    cleanup = null;
-    dropValues();
-    releaseClaims();
-    work = null;
-    if (action != null) {
-      action.run();
+  /** The change as a row of the waiting table. A result too large to store is computed again. */
+  public Parked parked(Parked.State state, ImageDecoder images) {
+    RowKey key;
+    try {
+      key = (values == null ? open(images) : values).key();
+    } catch (IllegalArgumentException undecodable) {
+      key = RowKey.UNKNOWN;
     }
+    return new Parked(
+        owner.mailboxId(),
+        seq,
+        state,
+        retry.dueAt(),
+        priority,
+        key.text(),
+        event,
+        arrivedAt,
+        burstAt,
+        retry.attempts(),
+        retry.deferrals(),
+        retry.revival(),
+        retry.reason(),
+        canParkResult() ? result : null,
+        change);
+  }
+
+  /** The attempt to record beside a parked change. Only a dead letter's has a stack trace. */
+  public Optional<RunStore.Failure> failure(Parked.State state) {
+    Throwable error = failure != null && state == Parked.State.DEAD ? failure.thrown() : null;
+    return Optional.ofNullable(failure)
+        .map(
+            last ->
+                new RunStore.Failure(
+                    owner.mailboxId(),
+                    seq,
+                    last.at(),
+                    attempts(),
+                    String.valueOf(retry.reason()),
+                    error == null ? null : Texts.stackTrace(error)));
+  }
+
+  /** Throws {@link IllegalArgumentException} if the image cannot be decoded. */
+  ChangeValues open(ImageDecoder images) {
+    values = new ChangeValues(images, change);
+    return values;
+  }
+
+  /** Once it has been opened. */
+  ChangeValues values() {
+    return requireNonNull(values);
+  }
+
+  int attempts() {
+    return retry.attempts();
+  }
+
+  void useAttempt() {
+    retry = retry.withAttempts(attempts() + 1);
+  }
+
+  /** The columns that go with a transaction are never written without it. */
+  boolean canParkResult() {
+    return result != null && !hadWork && resultBytes() <= Definition.MAX_IMAGE_BYTES;
+  }
+
+  long resultBytes() {
+    return result == null ? 0 : result.weight();
+  }
+
+  /** What it takes in memory once its values are loaded. */
+  long loadedBytes() {
+    return largeValueBytes() + weight();
+  }
+
+  /** It leaves the delivery stages. */
+  public void release() {
+    if (values != null) {
+      values.unload();
+    }
+    claims.release();
   }
 
   /** Lets go of loaded values before the call. They are loaded again at its turn. */
   void unload() {
-    isLoaded = false;
-    dropValues();
-    releaseClaims();
-  }
-
-  /** Charges its values and its reply to another account; false if that has no room for them. */
-  boolean moveClaimsTo(Budget.Account account) {
-    long bytes =
-        (loadedBytes == null ? 0 : largeValueBytes() + weight())
-            + (reply == null ? 0 : Math.max(reply.bytes(), result == null ? 0 : result.weight()));
-    if (bytes == 0) {
-      return true;
-    }
-    Budget.Claim moved = account.tryClaim(bytes);
-    if (moved != null) {
-      onRelease(moved::release);
-      releaseClaims();
-    }
-    return moved != null;
-  }
-
-  private void dropValues() {
-    loaded = null;
-    loadedBefore = null;
-  }
-
-  private void releaseClaims() {
-    Budget.Claim values = loadedBytes;
-    ReplyClaim.Part part = reply;
-    loadedBytes = null;
-    reply = null;
-    if (values != null) {
-      values.release();
-    }
-    if (part != null) {
-      part.release().run();
-    }
+    values().unload();
+    claims.releaseMemory();
   }
 
   /** Hands the change back to its mailbox. */
   void report(Fate fate) {
     this.fate = fate;
     owner.report(List.of(this));
+  }
+
+  private long largeValueBytes() {
+    return change.size() * (change.imageBefore() == null ? 1 : 2);
   }
 }

@@ -5,9 +5,7 @@ import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.limit.Breaker;
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.limit.Limits;
-import io.afterword.core.internal.limit.LocalLimits;
 import io.afterword.core.internal.limit.Share;
-import io.afterword.core.internal.limit.SharedLimits;
 import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.util.Micros;
 import java.util.ArrayList;
@@ -22,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Starts the calls to one service, taking turns among the gates of the triggers that share it. Its
  * monitor guards the gates, the limits and the breaker.
  */
-public final class Dispatcher {
+public final class Dispatcher implements Limits.Calls {
   /** So many calls may hang before they take the place of others, as one bad row's attempts do. */
   private static final int HUNG_BESIDE_CONCURRENCY = 100;
 
@@ -30,7 +28,7 @@ public final class Dispatcher {
   private final Timing timing;
   private final Executor handlers;
   private final Listeners listeners;
-  private final TriggerSettings settings;
+
   private final Budget.Account slots;
   private final boolean breakerOn;
   private final Breaker breaker = new Breaker();
@@ -38,7 +36,7 @@ public final class Dispatcher {
   private final Set<Call> calls = new LinkedHashSet<>();
   private final HungCalls hung;
 
-  private Limits limits;
+  private final Limits limits;
   private int turn;
   private String refusal = "";
   private long wakeAt = Micros.NEVER;
@@ -58,11 +56,11 @@ public final class Dispatcher {
     hung.occupy(slots);
     this.slots = slots;
     this.service = service;
-    this.settings = settings;
+
     this.timing = timing;
     this.handlers = handlers;
     this.listeners = listeners;
-    this.limits = new LocalLimits(settings, timing.clock());
+    this.limits = new Limits(settings, timing.clock());
     this.breakerOn = settings.breaker();
   }
 
@@ -119,20 +117,20 @@ public final class Dispatcher {
 
   /** From now on, calls start only within what these shares are granted. */
   public synchronized List<Share> shareLimits() {
-    SharedLimits shared = new SharedLimits(service, settings, this, (int) slots.capacity());
-    limits = shared;
-    return shared.shares();
+    return limits.share(service, this, (int) slots.capacity());
   }
 
   boolean isStarved() {
     return slots.isStarved();
   }
 
+  @Override
   public synchronized long inFlight() {
     return calls.size();
   }
 
   /** How many changes wait at open gates. */
+  @Override
   public synchronized long queued() {
     long now = timing.now();
     return gates.stream()
@@ -180,10 +178,10 @@ public final class Dispatcher {
   /** How many of the gate's changes wait for nothing but time or a switch. */
   synchronized int stalled(Gate gate) {
     long now = timing.now();
-    breaker.review(gates, now);
+    review(now);
     boolean stalled =
         gate.waitFor(now) > 0
-            || (calls.isEmpty() && (breaker.waitFor(gate, now) > 0 || limits.waitForToken() > 0));
+            || (calls.isEmpty() && (waitForBreaker(gate, now) > 0 || limits.waitForRate() > 0));
     signal();
     return stalled ? gate.size() : 0;
   }
@@ -215,13 +213,13 @@ public final class Dispatcher {
   private void tellBreaker(Call call, List<Outcome> outcomes) {
     if (outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
       refusal = String.valueOf(outcomes.get(0).summary());
-      breaker.refused(!call.deliveries.get(0).wasRefused(), timing.now());
+      breaker.refused(!call.deliveries.get(0).retry.wasRefused(), timing.now());
     } else {
       breaker.answered();
     }
   }
 
-  /** The caller holds the monitor. */
+  @Override
   public void signal() {
     if (freeWorkers == 0 && gateWithWork(timing.now()) != null) {
       freeWorkers++;
@@ -262,7 +260,10 @@ public final class Dispatcher {
     if (gate == null) {
       return null;
     }
-    List<Delivery> changes = breaker.take(gate, now);
+    if (needsProbe(gate)) {
+      gate.pickProbe(breaker.probe(now), now);
+    }
+    List<Delivery> changes = gate.take(now);
     if (changes.isEmpty()) {
       signal();
       return null;
@@ -279,13 +280,13 @@ public final class Dispatcher {
     if (!limits.hasSlot(calls.size() + Math.max(0, hung.size() - HUNG_BESIDE_CONCURRENCY))) {
       return null;
     }
-    breaker.review(gates, now);
+    review(now);
     long soonest = Micros.NEVER;
     for (int i = 0; i < gates.size(); i++) {
       Gate gate = gates.get(Math.floorMod(turn + i, gates.size()));
       long wait = gate.waitFor(now);
       if (wait == 0) {
-        wait = Math.max(breaker.waitFor(gate, now), limits.waitForToken());
+        wait = Math.max(waitForBreaker(gate, now), limits.waitForRate());
       }
       if (wait == 0) {
         turn += i;
@@ -295,6 +296,20 @@ public final class Dispatcher {
     }
     wakeIn(soonest, now);
     return null;
+  }
+
+  private void review(long now) {
+    if (breaker.beginsRound(now)) {
+      gates.forEach(gate -> gate.relieve(now));
+    }
+  }
+
+  private boolean needsProbe(Gate gate) {
+    return breaker.isOpen() && !gate.hasExempt();
+  }
+
+  private long waitForBreaker(Gate gate, long now) {
+    return needsProbe(gate) ? breaker.waitForProbe(now) : 0;
   }
 
   private void wakeIn(long wait, long now) {

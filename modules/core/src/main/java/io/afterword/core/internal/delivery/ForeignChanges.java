@@ -10,14 +10,11 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Layout;
 import io.afterword.core.internal.schema.Resolver;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,25 +25,19 @@ public final class ForeignChanges {
   private final Pipeline<?> pipeline;
   private final Definition definition;
   private final Stores stores;
-  private final Consumer<List<Delivery>> onward;
+
   private final ChangeFilter filter;
   private final long ownLayout;
-  private final Batcher batcher;
+
   private volatile boolean anyMet;
 
-  ForeignChanges(
-      Pipeline<?> pipeline,
-      Definition definition,
-      Stores stores,
-      Executor jdbc,
-      Consumer<List<Delivery>> onward) {
+  ForeignChanges(Pipeline<?> pipeline, Definition definition, Stores stores) {
     this.pipeline = pipeline;
     this.definition = definition;
     this.stores = stores;
-    this.onward = onward;
+
     this.filter = new ChangeFilter(definition, stores.dialect());
     this.ownLayout = definition.layout().id();
-    this.batcher = new Batcher(jdbc, this::sort);
   }
 
   /** Whether a change is sure to be called, and is of the same row as those that it follows. */
@@ -74,7 +65,7 @@ public final class ForeignChanges {
   /** Whether a loaded update was captured while the table lacked a watched column. */
   boolean isUnsure(Delivery delivery) {
     Layout.Firing firing = firing(delivery.change);
-    Row row = delivery.loaded;
+    Row row = delivery.values().loaded();
     return delivery.change.isLive()
         && delivery.change.imageBefore() != null
         && firing != null
@@ -82,32 +73,14 @@ public final class ForeignChanges {
         && !ChangeFilter.missed(firing, row).isEmpty();
   }
 
-  void add(Delivery delivery) {
-    batcher.add(delivery);
-  }
-
-  private void sort(List<Delivery> batch) {
-    Map<Delivery, Runnable> withheld;
-    try {
-      withheld = stores.database().transaction(session -> withheld(session, batch));
-    } catch (SQLException | RuntimeException e) {
-      batch.forEach(
-          each -> pipeline.blocked(each, "its when cannot be tested: " + Texts.describe(e)));
-      return;
-    }
-    onward.accept(batch.stream().filter(each -> !withheld.containsKey(each)).toList());
-    withheld.values().forEach(Runnable::run);
-  }
-
-  private Map<Delivery, Runnable> withheld(Session session, List<Delivery> batch)
-      throws SQLException {
+  Map<Delivery, Runnable> withheld(Session session, List<Delivery> batch) throws SQLException {
     List<ChangeFilter> others =
         stores.versions().of(session, definition.mailboxIds().trigger()).stream()
             .filter(version -> !version.equals(definition.declaration()))
             .map(version -> Resolver.resolve(version, definition.table(), problem -> {}))
             .map(version -> new ChangeFilter(version, stores.dialect()))
             .toList();
-    Map<Delivery, Runnable> withheld = new LinkedHashMap<>();
+    Map<Delivery, Runnable> withheld = new HashMap<>();
     for (Delivery each : batch) {
       Objection objection = objection(session, filter, each).orElse(null);
       if (objection == null) {
@@ -123,7 +96,7 @@ public final class ForeignChanges {
                 ? pipeline.guard().judge(session, List.of(each), false).get(0)
                 : null;
         withheld.put(each, () -> pipeline.finish(each, RunStatus.EXCLUDED, why));
-      } else if (!each.isRetried() && each.attempts == 0) {
+      } else if (!each.isRetried() && each.attempts() == 0) {
         String error = why + "; retry to call the handler anyway, or discard";
         withheld.put(each, () -> pipeline.finish(each, RunStatus.DEAD, error));
       }
@@ -154,14 +127,10 @@ public final class ForeignChanges {
     }
     ChangeFilter.Facts facts;
     try {
-      Images images = pipeline.images();
+      ChangeValues values = delivery.values();
       facts =
           new ChangeFilter.Facts(
-              change,
-              firing,
-              delivery.key,
-              images.asCaptured(delivery),
-              images.beforeAsCaptured(delivery));
+              change, firing, values.key(), values.asCaptured(), values.beforeAsCaptured());
     } catch (IllegalArgumentException undecodable) {
       return Optional.empty(); // Its call will report it.
     }

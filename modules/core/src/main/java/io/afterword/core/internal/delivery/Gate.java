@@ -4,6 +4,7 @@ import io.afterword.Origin;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -26,7 +27,10 @@ public final class Gate {
         int order = Boolean.compare(b.isExempt, a.isExempt);
         order = order != 0 ? order : Integer.compare(b.priority, a.priority);
         order = order != 0 ? order : Integer.compare(standing(a), standing(b));
-        order = order != 0 || !isPutOff(a) ? order : Long.compare(a.dueAt, b.dueAt);
+        order =
+            order != 0 || !a.retry.wasPutOff()
+                ? order
+                : Long.compare(a.retry.dueAt(), b.retry.dueAt());
         return order != 0 ? order : Long.compare(a.change.outboxId(), b.change.outboxId());
       };
 
@@ -34,6 +38,21 @@ public final class Gate {
    * A change that has failed this often is called alone, so that it takes no batch down with it.
    */
   private static final int FAILURES_BEFORE_ALONE = 2;
+
+  /** The longest that a change waits for the refusals of others, while the breaker is open. */
+  private static final long MAX_WAIT = Micros.of(Duration.ofSeconds(10));
+
+  private static final int FIRST_CALLS_PER_ROUND = 100;
+  private static final int PUT_BACK_PER_ROUND = 500;
+
+  private static final Comparator<Delivery> LONGEST_WAITING =
+      Comparator.<Delivery>comparingLong(each -> each.queuedAt)
+          .thenComparingLong(each -> each.change.outboxId());
+
+  private static final Comparator<Delivery> NEWEST_UNREFUSED =
+      Comparator.<Delivery, Boolean>comparing(each -> each.retry.wasRefused())
+          .thenComparingLong(
+              each -> each.retry.wasRefused() ? each.queuedAt : -each.change.outboxId());
 
   private final PriorityQueue<Delivery> ready = new PriorityQueue<>(ORDER);
   private final PriorityQueue<Delivery> suspects =
@@ -62,7 +81,7 @@ public final class Gate {
     this.aloneAfter = Math.max(1, Math.min(FAILURES_BEFORE_ALONE, bound.settings().attempts() - 1));
   }
 
-  public Pipeline<?> pipeline() {
+  Pipeline<?> pipeline() {
     return pipeline;
   }
 
@@ -91,7 +110,7 @@ public final class Gate {
   void unloadHeldBack() {
     if (pipeline.hasLoadedValues()) {
       ready.stream()
-          .filter(each -> each.isLoaded && pipeline.isHeldBack(each))
+          .filter(each -> each.values().isLoaded() && pipeline.isHeldBack(each))
           .forEach(Delivery::unload);
     }
   }
@@ -104,22 +123,43 @@ public final class Gate {
         .forEach(delivery -> delivery.report(Delivery.Fate.RETURNED));
   }
 
+  /** Sees to the changes that have waited long at an open breaker. */
+  void relieve(long now) {
+    exempt(
+        each -> each.isExempt || (!each.retry.wasRefused() && now - each.queuedAt >= MAX_WAIT),
+        LONGEST_WAITING,
+        FIRST_CALLS_PER_ROUND);
+    // Refused changes must not fill a mailbox's memory while others wait to get in.
+    remove(
+            ready.stream()
+                .filter(
+                    each ->
+                        each.retry.wasRefused()
+                            && each.owner.isCrowded()
+                            && now - each.queuedAt >= MAX_WAIT)
+                .limit(PUT_BACK_PER_ROUND))
+        .forEach(pipeline::putBack);
+  }
+
+  /** Picks the change that is to probe an open breaker: the newest, or else the longest waiting. */
+  void pickProbe(boolean newest, long now) {
+    exempt(
+        each -> pipeline.diversion(each, now) == null,
+        newest ? NEWEST_UNREFUSED : LONGEST_WAITING,
+        1);
+  }
+
   /** Lets some changes pass an open breaker, ahead of the rest. */
-  public void exempt(Predicate<Delivery> filter, Comparator<Delivery> order, int limit) {
+  private void exempt(Predicate<Delivery> filter, Comparator<Delivery> order, int limit) {
     for (Delivery delivery : remove(ready.stream().filter(filter).sorted(order).limit(limit))) {
       delivery.isExempt = true;
       ready.add(delivery);
     }
   }
 
-  public boolean hasExempt() {
+  boolean hasExempt() {
     Delivery first = ready.peek();
     return first != null && first.isExempt;
-  }
-
-  /** Sends some changes back to the waiting table, still due. */
-  public void putBack(Predicate<Delivery> filter, int limit) {
-    remove(ready.stream().filter(filter).limit(limit)).forEach(pipeline::putBack);
   }
 
   /** Microseconds until a call can be made up; {@code Micros#NEVER} if time alone will not do. */
@@ -137,8 +177,8 @@ public final class Gate {
    * The changes of the next call, once {@link #waitFor} has returned 0. None if the first must have
    * its values loaded, as a probe may.
    */
-  public List<Delivery> take(long now) {
-    if (ready.element().awaitsValues()) {
+  List<Delivery> take(long now) {
+    if (ready.element().values().areAwaited()) {
       pipeline.load(ready.remove());
       return List.of();
     }
@@ -146,7 +186,7 @@ public final class Gate {
     batch.add(ready.remove());
     while (batch.size() < batchSize && !goesAlone(batch.get(0))) {
       Delivery next = first(now);
-      if (next == null || goesAlone(next) || next.awaitsValues()) {
+      if (next == null || goesAlone(next) || next.values().areAwaited()) {
         break;
       }
       batch.add(ready.remove());
@@ -173,7 +213,7 @@ public final class Gate {
   }
 
   private boolean goesAlone(Delivery delivery) {
-    return delivery.attempts >= aloneAfter || CrashGuard.deaths(delivery) > 0;
+    return delivery.attempts() >= aloneAfter || CrashGuard.deaths(delivery) > 0;
   }
 
   private List<Delivery> remove(Stream<Delivery> chosen) {
@@ -185,10 +225,6 @@ public final class Gate {
   }
 
   private static int standing(Delivery delivery) {
-    return (delivery.change.origin() == Origin.LIVE ? 0 : 2) + (isPutOff(delivery) ? 1 : 0);
-  }
-
-  private static boolean isPutOff(Delivery delivery) {
-    return delivery.deferrals + delivery.attempts > 0;
+    return (delivery.change.origin() == Origin.LIVE ? 0 : 2) + (delivery.retry.wasPutOff() ? 1 : 0);
   }
 }

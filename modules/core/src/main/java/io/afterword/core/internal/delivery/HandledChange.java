@@ -5,6 +5,7 @@ import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.internal.ReplyMemory;
@@ -27,21 +28,21 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
   private final @Nullable T row;
   private final Call call;
 
-  HandledChange(BoundTrigger<T> bound, Images images, Delivery delivery, Call call) {
+  HandledChange(BoundTrigger<T> bound, ImageDecoder images, Delivery delivery, Call call) {
     this.bound = bound;
     this.change = delivery.change;
-    this.attempt = delivery.attempts + 1;
-    this.key = images.key(delivery);
-    this.image = images.row(delivery);
-    this.imageBefore = images.before(delivery);
+    this.attempt = delivery.attempts() + 1;
+    ChangeValues values = delivery.values();
+    this.key = images.decode(delivery.ruling == null ? values.key() : delivery.ruling.key());
+    this.image = values.row();
+    this.imageBefore = values.before();
     this.call = call;
-    boolean whole = images.hasValues(delivery);
-    this.incomplete =
-        !whole
-            || !delivery.lacking.isEmpty()
-            || delivery.hasLaterValues
-            || (change.imageBefore() != null && imageBefore == null);
-    this.row = whole || bound.trigger().type() == Row.class ? bound.mapping().apply(image) : null;
+
+    this.incomplete = !values.isExact() || (change.imageBefore() != null && imageBefore == null);
+    this.row =
+        values.hasRow() || bound.trigger().type() == Row.class
+            ? bound.mapping().apply(image)
+            : null;
   }
 
   Row image() {

@@ -12,16 +12,13 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Executor;
 
 /**
  * Holds back a change whose order group does not vouch for its order, because its row or its key
@@ -37,7 +34,6 @@ final class KeyOrder {
   private final Stores stores;
   private final PendingChanges pending;
   private final boolean strict;
-  private final Batcher batcher;
 
   /**
    * Pending changes below this outbox id may be in the order groups of another ordering; 0 if none
@@ -48,45 +44,25 @@ final class KeyOrder {
   /** The changes of a key below an outbox id, and the order group that holds them; 0 if any may. */
   private record Earlier(long keyHash, long below, long orderGroup) {}
 
-  KeyOrder(Pipeline<?> pipeline, Definition definition, Stores stores, Executor jdbc) {
+  KeyOrder(Pipeline<?> pipeline, Definition definition, Stores stores) {
     this.pipeline = pipeline;
     this.definition = definition;
     this.stores = stores;
     this.pending = new PendingChanges(stores, definition.mailboxIds());
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
-    this.batcher = new Batcher(jdbc, this::check);
   }
 
   /** A change that has been called has had its turn. */
   boolean concerns(Delivery delivery) {
     return delivery.result == null
-        && delivery.attempts == 0
+        && delivery.attempts() == 0
         && (reorderedAt != 0
             || delivery.change.follows() != 0
             || mayFollowOthers(delivery)
             || mayPassItsRow(delivery));
   }
 
-  void add(Delivery delivery) {
-    batcher.add(delivery);
-  }
-
-  private void check(List<Delivery> batch) {
-    Set<Delivery> waiting;
-    try {
-      waiting = stores.database().transaction(session -> waiting(session, batch));
-    } catch (SQLException | RuntimeException e) {
-      batch.forEach(
-          delivery -> pipeline.blocked(delivery, "its turn cannot be told: " + Texts.describe(e)));
-      return;
-    }
-    pipeline.proceed(batch.stream().filter(delivery -> !waiting.contains(delivery)).toList());
-    batch.stream()
-        .filter(waiting::contains)
-        .forEach(delivery -> pipeline.putOff(delivery, "an earlier change of its row or its key"));
-  }
-
-  private Set<Delivery> waiting(Session session, List<Delivery> batch) throws SQLException {
+  Map<Delivery, Runnable> putOff(Session session, List<Delivery> batch) throws SQLException {
     boolean reordered = isReordered(session);
     Map<Long, List<Note>> movements =
         movements(session, batch.stream().map(each -> each.change.keyHash()).collect(toSet()));
@@ -112,7 +88,7 @@ final class KeyOrder {
                 strict)
             .stream()
             .collect(groupingBy(Pending::keyHash));
-    Set<Delivery> waiting = new HashSet<>();
+    Map<Delivery, Runnable> waiting = new HashMap<>();
     awaited.forEach(
         (delivery, earlier) -> {
           for (Earlier each : earlier) {
@@ -121,7 +97,9 @@ final class KeyOrder {
                     other ->
                         other.outboxId() < each.below()
                             && other.orderGroup() != delivery.orderGroup())) {
-              waiting.add(delivery);
+              waiting.put(
+                  delivery,
+                  () -> pipeline.putOff(delivery, "an earlier change of its row or its key"));
             }
           }
         });

@@ -48,9 +48,9 @@ final class Loader {
 
   void add(Delivery delivery) {
     memory.claim(
-        delivery.largeValueBytes() + delivery.weight(),
+        delivery.loadedBytes(),
         claim -> {
-          delivery.loadedBytes = claim;
+          delivery.claims.values = claim;
           jdbc.execute(() -> load(delivery));
         });
   }
@@ -76,7 +76,7 @@ final class Loader {
 
   private Runnable read(Session session, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
-    if (pipeline.images().load(session, stores.values(), delivery)
+    if (delivery.values().load(session, stores.values())
         || change.operation() == Operation.DELETE
         || readCurrentRow(session, delivery)) {
       awaitMissingColumns(session, delivery);
@@ -88,16 +88,16 @@ final class Loader {
 
   /** Throws while the table still lacks a column that the hook could not find. */
   private void awaitMissingColumns(Session session, Delivery delivery) throws SQLException {
-    Row row = delivery.loaded;
+    Row row = delivery.values().loaded();
     if (row != null && definition.captured().stream().anyMatch(column -> !row.has(column.name()))) {
-      rows.fingerprints(session, List.of(delivery.key), definition.captured(), false);
+      rows.fingerprints(session, List.of(delivery.key()), definition.captured(), false);
     }
   }
 
   /** For a change that stands for the row as it is, or that release 0.1 captured by its key. */
   private boolean readCurrentRow(Session session, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
-    RowKey key = delivery.key;
+    RowKey key = delivery.key();
     while (true) {
       Optional<Row> row =
           rows.read(session, key, change.isForCurrentRow() ? definition.when() : null);
@@ -106,8 +106,7 @@ final class Loader {
         return false;
       } else if (place.key().equals(key)) {
         delivery.ruling = place;
-        delivery.loaded = row.orElse(null);
-        delivery.hasLaterValues = !change.isForCurrentRow() && !change.isScanned();
+        delivery.values().useCurrent(row.orElse(null));
         return row.isPresent();
       }
       key = place.key();

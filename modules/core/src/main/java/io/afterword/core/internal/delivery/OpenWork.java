@@ -15,7 +15,7 @@ public final class OpenWork {
   /** Closes the work when its change leaves the delivery stages, or at the end. */
   void add(Delivery delivery, AutoCloseable work) {
     open.put(delivery, work);
-    delivery.onRelease(() -> release(delivery));
+    delivery.claims.onRelease(() -> release(delivery));
     if (ended) {
       release(delivery);
     }

@@ -1,18 +1,27 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.writeback.Ending;
+import io.afterword.core.internal.writeback.FinishedChange;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One activation of a mailbox, as the changes that it handed out see it. */
-public final class Owner {
-  private static final long DRY_RUN = 0;
+/** One activation of a mailbox, or a dry run, as the changes that it handed out see it. */
+public final class Owner implements FinishedChange.Owner {
+  /** Where the endings of its changes go. */
+  sealed interface Sink {}
 
-  private final long mailboxId;
-  private final long epoch;
+  /** They are committed, for as long as the mailbox has this epoch. */
+  private record Mailbox(long id, long epoch, Runnable onFenced) implements Sink {}
+
+  /** They are handed over, and nothing is written. */
+  record DryRun(BiConsumer<Delivery, Ending> endings) implements Sink {}
+
+  final Sink sink;
   private final Consumer<List<Delivery>> inbox;
-  private final Runnable onFenced;
+
   private volatile boolean retiring;
   private volatile boolean gone;
   private volatile boolean crowded;
@@ -21,30 +30,35 @@ public final class Owner {
   volatile @Nullable CrashHistory crash;
 
   public Owner(long mailboxId, long epoch, Consumer<List<Delivery>> inbox, Runnable onFenced) {
-    this.mailboxId = mailboxId;
-    this.epoch = epoch;
+    this(new Mailbox(mailboxId, epoch, onFenced), inbox);
+  }
+
+  private Owner(Sink sink, Consumer<List<Delivery>> inbox) {
+    this.sink = sink;
     this.inbox = inbox;
-    this.onFenced = onFenced;
   }
 
-  /** An owner for a dry run: its changes come back with their outcomes, and nothing is written. */
-  public static Owner dryRun(Consumer<List<Delivery>> inbox) {
-    return new Owner(DRY_RUN, 0, inbox, () -> {});
+  /** The inbox gets the changes that come back without an ending. */
+  public static Owner dryRun(BiConsumer<Delivery, Ending> endings, Consumer<List<Delivery>> inbox) {
+    return new Owner(new DryRun(endings), inbox);
   }
 
-  boolean isDryRun() {
-    return mailboxId == DRY_RUN;
+  /** Whether it has a mailbox that still waits for its changes, so that their troubles matter. */
+  boolean isActiveMailbox() {
+    return !gone && sink instanceof Mailbox;
   }
 
+  @Override
   public long mailboxId() {
-    return mailboxId;
+    return ((Mailbox) sink).id();
   }
 
-  /** Whether this is still the owner, given the epochs that a transaction has locked. */
+  @Override
   public boolean holds(Map<Long, Long> epochs) {
-    if (epochs.getOrDefault(mailboxId, -1L) != epoch) {
+    Mailbox mailbox = (Mailbox) sink;
+    if (epochs.getOrDefault(mailbox.id(), -1L) != mailbox.epoch()) {
       abandon();
-      onFenced.run();
+      mailbox.onFenced().run();
     }
     return !gone;
   }
@@ -54,7 +68,7 @@ public final class Owner {
     this.crowded = crowded;
   }
 
-  public boolean isCrowded() {
+  boolean isCrowded() {
     return crowded;
   }
 

@@ -1,23 +1,25 @@
 package io.afterword.core.internal.delivery;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.Schedule.Decision;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
-import io.afterword.core.internal.writeback.Effects;
+import io.afterword.core.internal.writeback.Ending;
 import io.afterword.core.internal.writeback.EndingReporter;
 import io.afterword.core.internal.writeback.WriteBack;
 import io.afterword.core.operations.Holdup.Kind;
@@ -26,6 +28,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Routes one trigger's changes between its mailboxes, its handler and its committer. */
@@ -37,7 +40,8 @@ public final class Pipeline<T> {
   private final Holdups holdups;
   private final Dispatcher dispatcher;
   private final Schedule schedule;
-  private final Images images;
+  private final Executor jdbc;
+  private final ImageDecoder images;
   private final Caller<T> caller;
   private final Gate gate;
   private final CrashGuard crashGuard;
@@ -46,6 +50,9 @@ public final class Pipeline<T> {
   private final Screening screening;
   private final Loader loader;
   private final ForeignChanges foreign;
+  private final Checkpoint orderCheck;
+  private final Checkpoint screeningCheck;
+  private final Checkpoint foreignCheck;
   private final Committer committer;
 
   public Pipeline(
@@ -62,11 +69,11 @@ public final class Pipeline<T> {
     this.timing = timing;
     this.listeners = listeners;
     this.holdups = holdups;
-    Executor jdbc = threads.statements();
+    this.jdbc = threads.statements();
     this.dispatcher = dispatcher;
     this.schedule = new Schedule(bound.settings());
     this.images =
-        new Images(bound.definition(), stores.layouts(), bound.trigger().type() != Row.class);
+        new ImageDecoder(bound.definition(), stores.layouts(), bound.trigger().type() != Row.class);
     this.caller =
         new Caller<>(
             this,
@@ -83,29 +90,43 @@ public final class Pipeline<T> {
             this, stores, timing, holdups, accounts.suspects(), jdbc, bound.settings().timeout());
     this.gate = new Gate(this, bound, switches);
     this.guard = new ResultGuard(bound.definition(), bound.trigger().overwrittenColumns(), stores);
-    this.keyOrder = new KeyOrder(this, bound.definition(), stores, jdbc);
-    this.screening = new Screening(this, bound.definition(), stores, jdbc, guard);
+    this.keyOrder = new KeyOrder(this, bound.definition(), stores);
+    this.screening = new Screening(this, bound.definition(), stores, guard);
     this.loader = new Loader(this, bound.definition(), stores, jdbc, guard, accounts.values());
-    this.foreign =
-        new ForeignChanges(
-            this, bound.definition(), stores, jdbc, ready -> dispatcher.offer(gate, ready));
-    Effects effects = new Effects(bound, stores.dialect().rows(bound.definition()));
+    this.foreign = new ForeignChanges(this, bound.definition(), stores);
+    Database database = stores.database();
+    this.orderCheck =
+        new Checkpoint(
+            database, jdbc, keyOrder::putOff, this::proceed, blockedAs("its turn cannot be told"));
+    this.screeningCheck =
+        new Checkpoint(
+            database,
+            jdbc,
+            screening::endings,
+            this::loadOrOffer,
+            blockedAs("its row cannot be read"));
+    this.foreignCheck =
+        new Checkpoint(
+            database,
+            jdbc,
+            foreign::withheld,
+            ready -> dispatcher.offer(gate, ready),
+            blockedAs("its when cannot be tested"));
     this.committer =
         new Committer(
             this,
-            stores,
+            bound,
+            database,
             threads,
             timing,
             holdups,
-            new WriteBack(bound, stores, timing.clock(), guard, images, effects),
-            effects,
-            new EndingReporter(bound.definition(), listeners, images),
-            accounts.blocked(),
-            bound.settings().timeout());
+            new WriteBack(bound, stores, timing.clock(), guard),
+            new EndingReporter(bound.definition().name(), listeners, images),
+            accounts.blocked());
     dispatcher.attach(gate);
   }
 
-  public Images images() {
+  public ImageDecoder images() {
     return images;
   }
 
@@ -133,15 +154,15 @@ public final class Pipeline<T> {
     List<Delivery> inTurn = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       try {
-        images.open(delivery);
+        delivery.open(images);
         delivery.isForeign = foreign.concerns(delivery.change);
       } catch (IllegalArgumentException e) {
         undecodable(delivery, e);
         continue;
       }
       // Even to end without a call it must wait for its turn, or its followers would overtake.
-      if (keyOrder.concerns(delivery) && !delivery.owner.isDryRun()) {
-        keyOrder.add(delivery);
+      if (keyOrder.concerns(delivery) && !(delivery.owner.sink instanceof Owner.DryRun)) {
+        orderCheck.add(delivery);
       } else {
         inTurn.add(delivery);
       }
@@ -197,9 +218,9 @@ public final class Pipeline<T> {
   }
 
   /** What to do with a change at the gate instead of calling its handler now; null if nothing. */
-  public @Nullable Runnable diversion(Delivery delivery, long now) {
+  @Nullable Runnable diversion(Delivery delivery, long now) {
     Runnable diversion = postponementOrEnd(delivery, now);
-    return diversion == null && delivery.awaitsValues() && !isHeldBack(delivery)
+    return diversion == null && delivery.values().areAwaited() && !isHeldBack(delivery)
         ? () -> loader.add(delivery)
         : diversion;
   }
@@ -233,16 +254,16 @@ public final class Pipeline<T> {
     List<Delivery> passed = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       if (delivery.result != null && delivery.result.seen() == null) {
-        images.fingerprint(delivery);
-        delivery.result = delivery.seen == null ? null : delivery.result;
+        delivery.values().fingerprint();
+        delivery.result = delivery.seen() == null ? null : delivery.result;
       }
       Runnable diversion = postponementOrEnd(delivery, now);
       if (diversion != null) {
         diversion.run();
       } else if (delivery.result != null) {
-        finish(delivery, RunStatus.DONE, delivery.result.summary());
+        done(delivery, null, delivery.result.summary());
       } else if (screening.concerns(delivery)) {
-        screening.add(delivery);
+        screeningCheck.add(delivery);
       } else {
         passed.add(delivery);
       }
@@ -255,13 +276,13 @@ public final class Pipeline<T> {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       if (crashGuard.convicts(delivery)) {
-        delivery.attempts++;
-        failedForGood(delivery, CrashGuard.VERDICT);
-      } else if (delivery.awaitsValues()
+        delivery.useAttempt();
+        failedForGood(delivery, CrashGuard.VERDICT, null);
+      } else if (delivery.values().areAwaited()
           && (delivery.isForeign || !CrashGuard.awaitsPlace(delivery))) {
         loader.add(delivery);
       } else if (delivery.isForeign) {
-        foreign.add(delivery);
+        foreignCheck.add(delivery);
       } else {
         ready.add(delivery);
       }
@@ -271,25 +292,19 @@ public final class Pipeline<T> {
 
   /** Its values are known now, and may spare its call after all. */
   void loaded(Delivery delivery) {
-    delivery.isLoaded = true;
+    delivery.values().markLoaded();
     delivery.isForeign |= foreign.isUnsure(delivery);
     if (screening.isJudged(delivery)) {
-      screening.add(delivery);
+      screeningCheck.add(delivery);
     } else {
       loadOrOffer(List.of(delivery));
     }
   }
 
-  /** An attempt, already counted, has ended in an exception, which is about to be reported. */
-  void threw(Delivery delivery, Throwable error) {
-    delivery.thrown = error;
-    holdups.traces().log(topic(Kind.FAILING).label("an attempt failed"), error);
-  }
-
   /** An attempt, already counted, has failed. */
-  void failed(Delivery delivery, String error) {
-    noteFailure(delivery, error);
-    if (!delivery.wasPassed && isInputOutput(delivery.thrown) && schedule.mayRetry(delivery)) {
+  void failed(Delivery delivery, String error, @Nullable Throwable thrown) {
+    noteFailure(delivery, error, thrown);
+    if (!delivery.wasPassed && isInputOutput(thrown) && schedule.mayRetry(delivery)) {
       retryOrGiveUp(delivery, error);
     } else {
       unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error));
@@ -302,26 +317,26 @@ public final class Pipeline<T> {
   }
 
   /** The same for a call that may yet have done its work. */
-  void timedOut(Delivery delivery, String error) {
-    noteFailure(delivery, error);
+  void timedOut(Delivery delivery, String error, @Nullable Throwable thrown) {
+    noteFailure(delivery, error, thrown);
     retryOrGiveUp(delivery, error);
   }
 
   /** An attempt, already counted, has failed in a way that another would too. */
-  void failedForGood(Delivery delivery, String error) {
-    noteFailure(delivery, error);
+  void failedForGood(Delivery delivery, String error, @Nullable Throwable thrown) {
+    noteFailure(delivery, error, thrown);
     unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
   }
 
   void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
     heldUp(delivery, Kind.UNAVAILABLE, outcome.summary());
-    delivery.deferrals++;
+    delivery.retry = delivery.retry.withDeferrals(delivery.retry.deferrals() + 1);
     apply(delivery, schedule.whileUnavailable(delivery, outcome, timing.now(), jitter()));
   }
 
   void pause(Delivery delivery, Outcome.RetryAfter outcome) {
     // It takes its turn among those that were put off, but no backoff grows by it.
-    delivery.deferrals = Math.max(1, delivery.deferrals);
+    delivery.retry = delivery.retry.withDeferrals(Math.max(1, delivery.retry.deferrals()));
     apply(delivery, schedule.onRequest(delivery, outcome, timing.now()));
   }
 
@@ -334,13 +349,13 @@ public final class Pipeline<T> {
   /** Parks a change briefly, using no attempt. */
   void putOff(Delivery delivery, String reason) {
     Decision decision = schedule.whileBlocked(delivery, reason, timing.now());
-    delivery.deferrals++;
+    delivery.retry = delivery.retry.withDeferrals(delivery.retry.deferrals() + 1);
     apply(delivery, decision);
   }
 
   /** Parks a change that stays due, to make room in memory. */
   void putBack(Delivery delivery) {
-    apply(delivery, new Schedule.Park(timing.now(), delivery.summary));
+    apply(delivery, new Schedule.Park(timing.now(), delivery.retry.reason()));
   }
 
   void undecodable(Delivery delivery, RuntimeException cause) {
@@ -349,30 +364,38 @@ public final class Pipeline<T> {
     unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
   }
 
+  /** Ends a change whose handler has answered, perhaps with SQL of its own. */
+  void done(Delivery delivery, @Nullable SqlWork work, @Nullable String summary) {
+    end(
+        delivery,
+        work == null
+            ? new Ending.Done(delivery.result, line(summary))
+            : new Ending.Transaction(work, delivery.result, line(summary)));
+  }
+
+  /** Ends a change in any other way. */
   void finish(Delivery delivery, RunStatus status, @Nullable String summary) {
-    delivery.status = status;
-    delivery.summary = summary == null ? null : Texts.line(summary);
-    if (delivery.owner.isDryRun()) {
-      delivery.report(Fate.ENDED);
-      return;
-    } else if (status != RunStatus.DONE) {
-      delivery.work = null;
+    end(
+        delivery,
+        status == RunStatus.DEAD
+            ? new Ending.Dead(null, line(summary))
+            : new Ending.Skipped(status, line(summary)));
+  }
+
+  private void end(Delivery delivery, Ending ending) {
+    if (delivery.owner.sink instanceof Owner.DryRun dryRun) {
+      delivery.release();
+      dryRun.endings().accept(delivery, ending);
+    } else {
+      committer.add(delivery, ending);
     }
-    delivery.mark = null;
-    if (status == RunStatus.DEAD) {
-      delivery.mark = mark(delivery);
-      delivery.dueAt = timing.now(); // Dead letters are listed by it.
-    }
-    delivery.commitTries = 0;
-    committer.add(delivery);
   }
 
   private void apply(Delivery delivery, Decision decision) {
     if (delivery.owner.isGone()) {
       delivery.release();
     } else if (decision instanceof Schedule.Park park) {
-      delivery.dueAt = park.until();
-      delivery.summary = park.reason() == null ? null : Texts.line(park.reason());
+      delivery.retry = delivery.retry.until(park.until(), line(park.reason()));
       delivery.report(Fate.PARKED);
     } else if (decision instanceof Schedule.Finish finish) {
       finish(delivery, finish.status(), finish.summary());
@@ -380,7 +403,8 @@ public final class Pipeline<T> {
   }
 
   private void retryOrGiveUp(Delivery delivery, String error) {
-    Decision decision = schedule.afterFailure(delivery, error, delivery.failedAt, jitter());
+    Decision decision =
+        schedule.afterFailure(delivery, error, requireNonNull(delivery.failure).at(), jitter());
     if (decision instanceof Schedule.Park) {
       heldUp(delivery, Kind.FAILING, error);
     }
@@ -388,46 +412,38 @@ public final class Pipeline<T> {
   }
 
   private void heldUp(Delivery delivery, Kind kind, String cause) {
-    if (!delivery.owner.isGone() && !delivery.owner.isDryRun()) {
+    if (delivery.owner.isActiveMailbox()) {
       heldUp(kind, cause);
     }
   }
 
   private void unlessDated(Delivery delivery, String error, Runnable failure) {
     if (screening.isDated(delivery) && !delivery.owner.isGone()) {
-      screening.afterFailure(delivery, error, failure);
+      jdbc.execute(() -> screening.afterFailure(delivery, error, failure));
     } else {
       failure.run();
     }
   }
 
-  private void noteFailure(Delivery delivery, String error) {
-    delivery.failedAt = timing.now();
-    if (!delivery.owner.isGone() && !delivery.owner.isDryRun()) {
+  private void noteFailure(Delivery delivery, String error, @Nullable Throwable thrown) {
+    delivery.failure = new Delivery.Failure(timing.now(), thrown);
+    if (thrown != null) {
+      holdups.traces().log(topic(Kind.FAILING).label("an attempt failed"), thrown);
+    }
+    if (delivery.owner.isActiveMailbox()) {
       listeners.each(
           listener ->
               listener.attemptFailed(
-                  bound.definition().name(), delivery.change.id(), delivery.attempts, error));
+                  bound.definition().name(), delivery.change.id(), delivery.attempts(), error));
     }
   }
 
-  /** The update that shows on the row itself that its change has failed for good. */
-  private @Nullable Result mark(Delivery delivery) {
-    Fingerprint seen = delivery.seen();
-    try {
-      return seen == null
-          ? null
-          : bound
-              .trigger()
-              .onDeadLetter()
-              .map(marker -> bound.result(marker.apply(String.valueOf(delivery.summary)), seen))
-              .orElse(null);
-    } catch (RuntimeException | Error e) {
-      holdups
-          .traces()
-          .log(topic(Kind.DEAD_LETTERS).label("a dead letter's row cannot be marked"), e);
-      return null;
-    }
+  private BiConsumer<Delivery, String> blockedAs(String what) {
+    return (delivery, error) -> blocked(delivery, what + ": " + error);
+  }
+
+  private static @Nullable String line(@Nullable String text) {
+    return text == null ? null : Texts.line(text);
   }
 
   private double jitter() {

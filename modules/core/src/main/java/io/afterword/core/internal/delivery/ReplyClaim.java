@@ -54,7 +54,7 @@ final class ReplyClaim {
     if (claim != null) {
       AtomicInteger left = new AtomicInteger(deliveries.size());
       for (Delivery delivery : deliveries) {
-        delivery.reply =
+        delivery.claims.reply =
             new Part(
                 each,
                 () -> {

@@ -68,8 +68,8 @@ final class Schedule {
     long notBefore = change.isLive() ? delivery.arrivedAt + delay : 0;
     long burstOver =
         change.isLive() ? Math.min(delivery.arrivedAt + quiet, delivery.burstAt + maxBurst) : 0;
-    if (delivery.dueAt > Math.max(now, delivery.arrivedAt)) {
-      return new Park(delivery.dueAt, delivery.summary);
+    if (delivery.retry.dueAt() > Math.max(now, delivery.arrivedAt)) {
+      return new Park(delivery.retry.dueAt(), delivery.retry.reason());
     } else if (delay > 0 && notBefore > now) {
       return new Park(notBefore, "delayed");
     }
@@ -84,17 +84,19 @@ final class Schedule {
     if (!mayRetry(delivery)) {
       return new Finish(RunStatus.DEAD, error);
     }
-    return park(delivery, now, backoff(delivery.attempts, jitter), error);
+    return park(delivery, now, backoff(delivery.attempts(), jitter), error);
   }
 
   boolean mayRetry(Delivery delivery) {
-    return delivery.attempts < settings.attempts();
+    return delivery.attempts() < settings.attempts();
   }
 
   Decision whileUnavailable(
       Delivery delivery, Outcome.Unavailable outcome, long now, double jitter) {
     long pause =
-        Math.min(backoff(delivery.deferrals, jitter), (long) (MAX_OUTAGE_PAUSE * (1 + jitter) / 2));
+        Math.min(
+            backoff(delivery.retry.deferrals(), jitter),
+            (long) (MAX_OUTAGE_PAUSE * (1 + jitter) / 2));
     return park(
         delivery,
         now,
@@ -113,7 +115,9 @@ final class Schedule {
   /** For something that should pass soon, such as a lock. */
   Decision whileBlocked(Delivery delivery, String reason, long now) {
     return new Park(
-        now + Math.min(MAX_SHORT_PAUSE, FIRST_SHORT_PAUSE << Math.min(delivery.deferrals, 10)),
+        now
+            + Math.min(
+                MAX_SHORT_PAUSE, FIRST_SHORT_PAUSE << Math.min(delivery.retry.deferrals(), 10)),
         reason);
   }
 

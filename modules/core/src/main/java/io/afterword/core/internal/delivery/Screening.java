@@ -1,6 +1,5 @@
 package io.afterword.core.internal.delivery;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import io.afterword.Operation;
@@ -16,14 +15,11 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -34,31 +30,24 @@ final class Screening {
   private final Pipeline<?> pipeline;
   private final Definition definition;
   private final Stores stores;
-  private final Executor jdbc;
+
   private final ResultGuard guard;
   private final RetryOrder retries;
   private final FreshChanges freshChanges;
-  private final Batcher batcher;
 
-  Screening(
-      Pipeline<?> pipeline,
-      Definition definition,
-      Stores stores,
-      Executor jdbc,
-      ResultGuard guard) {
+  Screening(Pipeline<?> pipeline, Definition definition, Stores stores, ResultGuard guard) {
     this.pipeline = pipeline;
     this.definition = definition;
     this.stores = stores;
-    this.jdbc = jdbc;
+
     this.guard = guard;
     this.retries = new RetryOrder(definition, stores);
     this.freshChanges = new FreshChanges(definition, stores);
-    this.batcher = new Batcher(jdbc, this::screen);
   }
 
   boolean concerns(Delivery delivery) {
     return isUncalledForCurrentRow(delivery)
-        || isRetryInOrder(delivery)
+        || delivery.isRetriedInOrder()
         || isFirstRun(delivery)
         || isJudged(delivery);
   }
@@ -75,64 +64,37 @@ final class Screening {
    * may have an effect. But if that fails and its row has moved on, it is not tried again.
    */
   boolean isDated(Delivery delivery) {
-    return (delivery.wasPassed || (!delivery.lacking.isEmpty() && !definition.isAboutEvents()))
+    return (delivery.wasPassed || (!delivery.lacking().isEmpty() && !definition.isAboutEvents()))
         && definition.declaration().hasResults()
         && delivery.change.operation() != Operation.DELETE
         && !delivery.hadWork;
   }
 
-  /** Ends a dated change as superseded, or else lets its failure take its course. */
+  /** Ends a dated change as superseded, or else lets its failure take its course. It blocks. */
   void afterFailure(Delivery delivery, String error, Runnable course) {
-    jdbc.execute(
-        () -> {
-          Map<Delivery, Runnable> endings = new HashMap<>();
-          try {
-            stores.database().run(session -> judge(session, List.of(delivery), error, endings));
-          } catch (SQLException | RuntimeException e) {
-            endings.clear();
-          }
-          endings.getOrDefault(delivery, course).run();
-        });
-  }
-
-  void add(Delivery delivery) {
-    batcher.add(delivery);
-  }
-
-  private void screen(List<Delivery> batch) {
     Map<Delivery, Runnable> endings = new HashMap<>();
     try {
-      stores
-          .database()
-          .run(
-              session -> {
-                dropNeedless(session, select(batch, Screening::isUncalledForCurrentRow), endings);
-                keepLate(session, select(batch, Screening::isRetryInOrder), endings);
-                dropHandled(session, select(batch, this::isFirstRun), endings);
-                judge(
-                    session,
-                    select(batch, each -> isJudged(each) && !endings.containsKey(each)),
-                    null,
-                    endings);
-              });
+      stores.database().run(session -> judge(session, List.of(delivery), error, endings));
     } catch (SQLException | RuntimeException e) {
-      batch.forEach(
-          delivery -> pipeline.blocked(delivery, "its row cannot be read: " + Texts.describe(e)));
-      return;
+      endings.clear();
     }
-    pipeline.loadOrOffer(select(batch, delivery -> !endings.containsKey(delivery)));
-    select(batch, endings::containsKey)
-        .forEach(delivery -> requireNonNull(endings.get(delivery)).run());
+    endings.getOrDefault(delivery, course).run();
   }
 
-  private void dropNeedless(Session session, List<Delivery> asking, Map<Delivery, Runnable> endings)
-      throws SQLException {
-    Consumer<Delivery> drop =
-        each -> endings.put(each, () -> pipeline.finish(each, RunStatus.COALESCED, null));
-    select(asking, each -> each.hasSuccessor).forEach(drop);
-    freshChanges
-        .needless(session, select(asking, each -> !endings.containsKey(each)))
-        .forEach(drop);
+  Map<Delivery, Runnable> endings(Session session, List<Delivery> batch) throws SQLException {
+    Map<Delivery, Runnable> endings = new HashMap<>();
+    for (Delivery each :
+        freshChanges.needless(session, select(batch, Screening::isUncalledForCurrentRow))) {
+      endings.put(each, () -> pipeline.finish(each, RunStatus.COALESCED, null));
+    }
+    keepLate(session, select(batch, Delivery::isRetriedInOrder), endings);
+    dropHandled(session, select(batch, this::isFirstRun), endings);
+    judge(
+        session,
+        select(batch, each -> isJudged(each) && !endings.containsKey(each)),
+        null,
+        endings);
+    return endings;
   }
 
   /** The operator's retry looked too, but a later change may have been in its call just then. */
@@ -159,10 +121,10 @@ final class Screening {
                 firstRuns.stream()
                     .collect(
                         toMap(
-                            each -> each.key.text(),
+                            each -> each.key().text(),
                             each -> each.change.keyHash(),
                             (one, same) -> one)));
-    select(firstRuns, each -> handled.contains(each.key.text()))
+    select(firstRuns, each -> handled.contains(each.key().text()))
         .forEach(
             each ->
                 endings.put(
@@ -182,13 +144,13 @@ final class Screening {
       judge(session, select(judged, each -> !isLive(each)), summary, endings);
       return;
     }
-    judged.forEach(pipeline.images()::fingerprint);
+    judged.forEach(each -> each.values().fingerprint());
     List<Ruling> rulings = guard.judge(session, judged, false);
     for (int i = 0; i < judged.size(); i++) {
       Delivery delivery = judged.get(i);
       delivery.ruling = rulings.get(i);
       boolean lackedAValue =
-          summary != null && !delivery.lacking.isEmpty() && rulings.get(i).doubt() != null;
+          summary != null && !delivery.lacking().isEmpty() && rulings.get(i).doubt() != null;
       if (rulings.get(i).standing() != Standing.CURRENT || lackedAValue) {
         endings.put(delivery, () -> pipeline.finish(delivery, RunStatus.SUPERSEDED, summary));
       }
@@ -196,15 +158,11 @@ final class Screening {
   }
 
   private static boolean isUncalledForCurrentRow(Delivery delivery) {
-    return delivery.change.isForCurrentRow() && !delivery.isRetried() && delivery.attempts == 0;
+    return delivery.change.isForCurrentRow() && !delivery.isRetried() && delivery.attempts() == 0;
   }
 
   private static boolean isLive(Delivery delivery) {
     return delivery.change.origin() == Origin.LIVE;
-  }
-
-  private static boolean isRetryInOrder(Delivery delivery) {
-    return delivery.isRetriedInOrder();
   }
 
   /** The backfill of a trigger that is not repeatable is for rows that have never had a run. */

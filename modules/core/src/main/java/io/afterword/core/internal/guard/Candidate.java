@@ -3,6 +3,7 @@ package io.afterword.core.internal.guard;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.Parked.Revival;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,15 +20,21 @@ public interface Candidate {
   /** The columns that the trigger names, and that were not captured with the change. */
   List<String> lacking();
 
+  Revival revival();
+
   /** Whether it was a dead letter, which later changes of its row may have passed. */
-  boolean isRetried();
+  default boolean isRetried() {
+    return revival() != Revival.NONE;
+  }
+
+  /** Whether its effect must not run after later changes of its row. */
+  default boolean isRetriedInOrder() {
+    return isRetried() && revival() != Revival.LATE;
+  }
 
   /** The outbox id after which someone else's edit of a written column counts. */
   long editsAfter();
 
-  /** Whether its mailbox has read a later live change of its key. */
+  /** Whether its mailbox has read a later live change of its key, which can be at any moment. */
   boolean hasSuccessor();
-
-  /** Whether an operator has retried it after being told of a doubt about its result. */
-  boolean isConfirmed();
 }

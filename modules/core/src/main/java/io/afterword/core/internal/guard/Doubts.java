@@ -9,9 +9,11 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.store.NoteStore;
+import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Finds the results that the facts do not settle, which are left to an operator.
@@ -19,15 +21,22 @@ import java.util.List;
  * @param editable the written columns whose edits count
  */
 record Doubts(Definition definition, List<Column> editable, Stores stores) {
-  /** Sets the doubts of cases that are otherwise current. */
-  void find(Session session, List<Comparison> cases) throws SQLException {
+  /**
+   * Sets the doubts of cases that are otherwise current, and those that a recheck is to inherit
+   * from cases whose row has changed.
+   */
+  void find(Session session, List<Comparison> current, List<Comparison> changed)
+      throws SQLException {
     findGaps(
         session,
-        cases.stream()
-            .filter(each -> !each.candidate.isConfirmed())
-            .filter(each -> mayBeAnotherRow(each) || holdsAnyValue(each))
+        Stream.concat(
+                current.stream()
+                    .filter(each -> each.candidate.revival() != Revival.CONFIRMED)
+                    .filter(each -> mayBeAnotherRow(each) || holdsAnyValue(each)),
+                changed.stream()
+                    .filter(each -> !each.candidate.hasSuccessor() && holdsAnyValue(each)))
             .toList());
-    for (Comparison each : cases) {
+    for (Comparison each : current) {
       if (each.candidate.change().isLive() && !each.candidate.isRetried()) {
         if (!each.lacked().isEmpty()) {
           each.doubt =
@@ -42,15 +51,6 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
         }
       }
     }
-  }
-
-  /** Sets the doubts that a recheck is to inherit from cases whose row has other values. */
-  void findForRechecks(Session session, List<Comparison> cases) throws SQLException {
-    findGaps(
-        session,
-        cases.stream()
-            .filter(each -> !each.candidate.hasSuccessor() && holdsAnyValue(each))
-            .toList());
   }
 
   /** Where no hook was looking, a value that is neither NULL nor the default may be an edit. */

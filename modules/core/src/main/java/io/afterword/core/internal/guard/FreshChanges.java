@@ -44,14 +44,17 @@ public record FreshChanges(Definition definition, Stores stores) {
   }
 
   /**
-   * Those of these changes for the current row that are not to be called. For a recheck, the row
-   * has had a later change or has been replaced. After an erasure, the row's last change is a dead
-   * letter or has yet to end.
+   * Those of these changes for the current row that are not to be called. One with a successor
+   * never is. For a recheck, the row has had a later change or has been replaced. After an erasure,
+   * the row's last change is a dead letter or has yet to end.
    */
-  public <C extends Candidate> List<C> needless(Session session, List<C> rechecks)
+  public <C extends Candidate> List<C> needless(Session session, List<C> asking)
       throws SQLException {
+    List<C> needless = new ArrayList<>();
+    List<C> rechecks = new ArrayList<>();
+    asking.forEach(each -> (each.hasSuccessor() ? needless : rechecks).add(each));
     if (rechecks.isEmpty()) {
-      return rechecks;
+      return needless;
     }
     Set<String> keys = rechecks.stream().map(each -> each.key().text()).collect(toSet());
     // The waiting table comes first: a dead letter that is retried has no run until it ends again.
@@ -64,7 +67,6 @@ public record FreshChanges(Definition definition, Stores stores) {
                     ? rechecks.stream().map(each -> each.change().orderGroup()).collect(toSet())
                     : null);
     Map<String, Long> ended = stores.runs().latestOutboxIds(session, definition.mailboxIds(), keys);
-    List<C> needless = new ArrayList<>();
     List<C> others = new ArrayList<>();
     for (C each : rechecks) {
       long waiting = parked.getOrDefault(each.key().text(), 0L);

@@ -92,9 +92,10 @@ public final class ResultGuard {
     cases.forEach(each -> each.standing = each.standingByValues());
     findOvertaken(session, current(cases));
     truncations.find(session, current(cases), end);
-    doubts.find(session, current(cases));
-    doubts.findForRechecks(
-        session, cases.stream().filter(each -> each.standing == Standing.CHANGED).toList());
+    doubts.find(
+        session,
+        current(cases),
+        cases.stream().filter(each -> each.standing == Standing.CHANGED).toList());
     return cases.stream().map(each -> each.ruling(editable)).toList();
   }
 

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.guard;
 
+import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.Parked;
@@ -67,5 +68,12 @@ public record Ruling(
         ? null
         : "The transaction was not run: it was computed without %s, which was not captured; retry to run it all the same"
             .formatted(String.join(", ", lacked));
+  }
+
+  /** Whether a change that ends so leaves its row with new values that may have no change. */
+  public boolean mayLeaveRowUnhandled(RunStatus status) {
+    return status == RunStatus.EXCLUDED
+        ? standing != Standing.GONE
+        : status == RunStatus.SUPERSEDED && (standing == Standing.CHANGED || doubt != null);
   }
 }

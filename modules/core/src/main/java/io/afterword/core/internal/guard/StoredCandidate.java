@@ -3,24 +3,17 @@ package io.afterword.core.internal.guard;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.Parked.Revival;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A change that is judged as it is stored, outside any mailbox. */
-public record StoredCandidate(Captured change, RowKey key) implements Candidate {
-  @Override
-  public @Nullable Fingerprint seen() {
-    return null;
-  }
-
-  @Override
-  public List<String> lacking() {
-    return List.of();
-  }
-
-  @Override
-  public boolean isRetried() {
-    return true;
+public record StoredCandidate(
+    Captured change, RowKey key, @Nullable Fingerprint seen, List<String> lacking, Revival revival)
+    implements Candidate {
+  /** A dead letter that is about to be retried. */
+  public StoredCandidate(Captured change, RowKey key) {
+    this(change, key, null, List.of(), Revival.IN_ORDER);
   }
 
   @Override
@@ -30,11 +23,6 @@ public record StoredCandidate(Captured change, RowKey key) implements Candidate 
 
   @Override
   public boolean hasSuccessor() {
-    return false;
-  }
-
-  @Override
-  public boolean isConfirmed() {
     return false;
   }
 }

@@ -20,6 +20,9 @@ import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.internal.writeback.Ending;
+import io.afterword.core.internal.writeback.Verdict.Ended;
+import io.afterword.core.internal.writeback.Verdict.Withheld;
 import io.afterword.core.operations.Difference;
 import io.afterword.core.operations.Difference.ColumnChange;
 import io.afterword.core.operations.Difference.Verdict;
@@ -58,12 +61,18 @@ final class DryRun extends RunningJob {
   private final Clock clock;
   private @Nullable Round round;
 
+  /** A change that has come back; with no ending if it was put off, or not called. */
+  private record Answer(Delivery delivery, @Nullable Ending ending) {}
+
   /** One slice on its way. The changes of one order group are called one at a time. */
   private static final class Round {
     final JobSource.Slice slice;
     final Pipeline<?> pipeline;
-    final Queue<Delivery> returned = new ConcurrentLinkedQueue<>();
-    final Owner owner = Owner.dryRun(returned::addAll);
+    final Queue<Answer> returned = new ConcurrentLinkedQueue<>();
+    final Owner owner =
+        Owner.dryRun(
+            (delivery, ending) -> returned.add(new Answer(delivery, ending)),
+            back -> back.forEach(delivery -> returned.add(new Answer(delivery, null))));
     final Map<Long, Queue<Delivery>> orderGroups = new LinkedHashMap<>();
     final Map<Long, Difference> found = new TreeMap<>();
 
@@ -149,72 +158,69 @@ final class DryRun extends RunningJob {
 
   /** Judges what has come back, and sends what waited behind it; false if one was not called. */
   private boolean collect(Round current) throws SQLException {
-    List<Delivery> back =
+    List<Answer> back =
         Stream.generate(current.returned::poll).takeWhile(Objects::nonNull).toList();
     if (back.isEmpty()) {
       return true;
-    } else if (back.stream().anyMatch(delivery -> delivery.fate() == Delivery.Fate.RETURNED)) {
+    } else if (back.stream()
+        .anyMatch(
+            each -> each.ending() == null && each.delivery().fate() == Delivery.Fate.RETURNED)) {
       return false;
     }
     database()
         .run(
             session -> {
-              for (Delivery delivery : back) {
+              for (Answer each : back) {
                 current.found.put(
-                    delivery.seq(), judge(session, current.pipeline.guard(), delivery));
+                    each.delivery().seq(),
+                    judge(session, current.pipeline.guard(), each.delivery(), each.ending()));
               }
             });
     current.pipeline.submit(
         back.stream()
-            .map(delivery -> requireNonNull(current.orderGroups.get(delivery.orderGroup())).poll())
+            .map(
+                each ->
+                    requireNonNull(current.orderGroups.get(each.delivery().orderGroup())).poll())
             .filter(Objects::nonNull)
             .toList());
     return true;
   }
 
-  /** By the rule that a write-back goes by. */
-  private Difference judge(Session session, ResultGuard guard, Delivery delivery)
+  /** What a write-back would do with the ending. */
+  private Difference judge(
+      Session session, ResultGuard guard, Delivery delivery, @Nullable Ending ending)
       throws SQLException {
-    Result result = delivery.result();
+    String key = delivery.key().text();
+    if (ending == null) {
+      return new Difference(key, Verdict.FAILED, List.of(), delivery.reason());
+    }
+    Ruling ruling =
+        ending.needsRuling(delivery) ? guard.judge(session, List.of(delivery), false).get(0) : null;
+    var verdict = ending.under(ruling, delivery, definition.declaration());
+    if (verdict instanceof Withheld withheld) {
+      return new Difference(key, Verdict.FAILED, List.of(), withheld.reason());
+    }
+    Ended ended = (Ended) verdict; // Only a ruling under lock finds a row blocked.
+    Result update = ended.update();
     List<ColumnChange> columns = List.of();
-    Verdict verdict;
-    if (delivery.fate() == Delivery.Fate.PARKED || delivery.status() == RunStatus.DEAD) {
-      verdict = Verdict.FAILED;
-    } else if (delivery.status() != RunStatus.DONE) {
-      verdict = Verdict.SUPERSEDED;
-    } else if (delivery.hadWork()) {
-      String doubt =
-          delivery.isIncompleteEffect()
-              ? guard.judge(session, List.of(delivery), false).get(0).withholdsEffect()
-              : null;
-      if (doubt != null) {
-        return new Difference(delivery.key().text(), Verdict.FAILED, columns, doubt);
-      }
-      verdict = Verdict.TRANSACTION;
-    } else if (result == null) {
-      verdict = Verdict.UNCHANGED;
+    Verdict found;
+    if (ended.status() != RunStatus.DONE) {
+      found = ended.status() == RunStatus.DEAD ? Verdict.FAILED : Verdict.SUPERSEDED;
+    } else if (ending instanceof Ending.Transaction) {
+      found = Verdict.TRANSACTION;
+    } else if (update == null) {
+      found = Verdict.UNCHANGED;
     } else {
-      Ruling ruling = guard.judge(session, List.of(delivery), false).get(0);
-      String doubt = ruling.withholds(result);
-      if (doubt != null) {
-        return new Difference(delivery.key().text(), Verdict.FAILED, columns, doubt);
-      }
-      Optional<Row> row =
-          ruling.standing() == Ruling.Standing.CURRENT
-              ? rows.read(session, ruling.key(), null)
-              : Optional.empty();
+      Optional<Row> row = rows.read(session, requireNonNull(ruling).key(), null);
       Result written =
-          result.only(
-              column ->
-                  !ruling.edited().contains(column)
-                      && !column.equalsIgnoreCase(definition.declaration().counter()));
+          update.only(column -> !column.equalsIgnoreCase(definition.declaration().counter()));
       columns = row.map(current -> compare(current, written)).orElse(List.of());
-      verdict =
+      found =
           row.isEmpty()
               ? Verdict.SUPERSEDED
               : columns.isEmpty() ? Verdict.UNCHANGED : Verdict.CHANGED;
     }
-    return new Difference(delivery.key().text(), verdict, columns, delivery.summary());
+    return new Difference(key, found, columns, ending.summary());
   }
 
   private List<ColumnChange> compare(Row row, Result result) {

@@ -1,11 +1,7 @@
 package io.afterword.core.internal.limit;
 
-import io.afterword.core.internal.delivery.Delivery;
-import io.afterword.core.internal.delivery.Gate;
 import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
-import java.util.Comparator;
-import java.util.List;
 
 /**
  * Holds back the calls to a service that says it is down. Only a change's first refusal counts, so
@@ -13,24 +9,11 @@ import java.util.List;
  * the same, so each change gets one call of its own even while the breaker is open.
  */
 public final class Breaker {
-  static final int THRESHOLD = 10;
+  private static final int THRESHOLD = 10;
   private static final long FIRST_PAUSE = Micros.of(Duration.ofMillis(500));
   private static final long MAX_PAUSE = Micros.of(Duration.ofSeconds(5));
 
-  /** The longest that a change waits for the refusals of others. */
-  private static final long MAX_WAIT = Micros.of(Duration.ofSeconds(10));
-
   private static final long ROUND = Micros.of(Duration.ofSeconds(1));
-  private static final int FIRST_CALLS_PER_ROUND = 100;
-  private static final int PUT_BACK_PER_ROUND = 500;
-
-  private static final Comparator<Delivery> LONGEST_WAITING =
-      Comparator.<Delivery>comparingLong(delivery -> delivery.queuedAt)
-          .thenComparingLong(delivery -> delivery.change.outboxId());
-  private static final Comparator<Delivery> NEWEST_UNREFUSED =
-      Comparator.comparing(Delivery::wasRefused)
-          .thenComparingLong(
-              delivery -> delivery.wasRefused() ? delivery.queuedAt : -delivery.change.outboxId());
 
   private int refusals;
   private long pause = FIRST_PAUSE;
@@ -42,39 +25,26 @@ public final class Breaker {
     return refusals >= THRESHOLD;
   }
 
-  /** Chooses, once a second, the changes that have waited long enough. */
-  public void review(List<Gate> gates, long now) {
-    if (isOpen() && now >= nextRound) {
-      nextRound = now + ROUND;
-      for (Gate gate : gates) {
-        gate.exempt(
-            each -> each.isExempt || (!each.wasRefused() && now - each.queuedAt >= MAX_WAIT),
-            LONGEST_WAITING,
-            FIRST_CALLS_PER_ROUND);
-        // Refused changes must not fill a mailbox's memory while others wait to get in.
-        gate.putBack(
-            each -> each.wasRefused() && each.owner.isCrowded() && now - each.queuedAt >= MAX_WAIT,
-            PUT_BACK_PER_ROUND);
-      }
-    }
+  /** True once a second while it is open: the time to let pass those that have waited long. */
+  public boolean beginsRound(long now) {
+    boolean begins = isOpen() && now >= nextRound;
+    nextRound = begins ? now + ROUND : nextRound;
+    return begins;
   }
 
-  /** Microseconds until a call from this gate may start. */
-  public long waitFor(Gate gate, long now) {
-    return isOpen() && !gate.hasExempt() ? Math.max(0, nextProbe - now) : 0;
+  /** Microseconds until a probe may start. */
+  public long waitForProbe(long now) {
+    return Math.max(0, nextProbe - now);
   }
 
-  /** The changes of the next call. Probes take the newest and the longest waiting in turn. */
-  public List<Delivery> take(Gate gate, long now) {
-    if (isOpen() && !gate.hasExempt()) {
-      gate.exempt(
-          each -> gate.pipeline().diversion(each, now) == null,
-          probes++ % 2 == 0 ? NEWEST_UNREFUSED : LONGEST_WAITING,
-          1);
-      pause = Math.min(MAX_PAUSE, pause * 2);
-      nextProbe = now + pause;
-    }
-    return gate.take(now);
+  /**
+   * Counts a probe. They take the newest change, for which this is true, and the longest waiting in
+   * turn.
+   */
+  public boolean probe(long now) {
+    pause = Math.min(MAX_PAUSE, pause * 2);
+    nextProbe = now + pause;
+    return probes++ % 2 == 0;
   }
 
   public void answered() {

@@ -29,7 +29,7 @@ final class RateWindow {
             .filter(calls -> rate.calls() % calls <= rate.calls() / 50)
             .findFirst()
             .orElseThrow();
-    // 1% longer, as on one node, so that no window at the service holds more than the limit.
+    // 1% longer, so that no window at the service holds more than the limit.
     window = rate.period().dividedBy(rate.calls() / units).toNanos() / 100 * 101;
     due = now;
   }

@@ -1,12 +1,11 @@
 package io.afterword.core.internal.limit;
 
-import io.afterword.core.internal.delivery.Dispatcher;
 import java.time.Duration;
 import java.util.function.LongSupplier;
 
-/** The units of a cluster-wide limit that this node may use. Its dispatcher's monitor guards it. */
+/** The units of a cluster-wide limit that this node may use. The monitor of its calls guards it. */
 public final class Share {
-  private final Dispatcher dispatcher;
+  private final Limits.Calls calls;
   private final Terms terms;
   private final LongSupplier used;
   private final LongSupplier wanted;
@@ -16,8 +15,8 @@ public final class Share {
   /** The limit has this many units, and one stays in use for the cooling time after a call. */
   record Terms(String name, long limit, Duration cooling) {}
 
-  Share(Dispatcher dispatcher, Terms terms, LongSupplier used, LongSupplier wanted) {
-    this.dispatcher = dispatcher;
+  Share(Limits.Calls calls, Terms terms, LongSupplier used, LongSupplier wanted) {
+    this.calls = calls;
     this.terms = terms;
     this.used = used;
     this.wanted = wanted;
@@ -37,14 +36,14 @@ public final class Share {
 
   /** How many units this node could use now. */
   public long wanted() {
-    synchronized (dispatcher) {
+    synchronized (calls) {
       return Math.min(limit(), wanted.getAsLong());
     }
   }
 
   /** Gives up any grant above this, and returns how many units are still in use. */
   public long lowerTo(long units) {
-    synchronized (dispatcher) {
+    synchronized (calls) {
       granted = Math.min(granted, units);
       return used.getAsLong();
     }
@@ -52,10 +51,10 @@ public final class Share {
 
   /** The grant lapses at the given {@link System#nanoTime}. */
   public void grant(long units, long validUntil) {
-    synchronized (dispatcher) {
+    synchronized (calls) {
       this.granted = units;
       this.validUntil = validUntil;
-      dispatcher.signal();
+      calls.signal();
     }
   }
 

@@ -7,7 +7,6 @@ import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
-import io.afterword.core.internal.delivery.Images;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.dialect.Database;
@@ -17,6 +16,7 @@ import io.afterword.core.internal.mailbox.ChangeSource.Receipt;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
+import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
@@ -92,12 +92,16 @@ public final class MailboxIo {
   private final Timing timing;
   private final Stores stores;
   private final ChangeSource source;
-  private final Images images;
+  private final ImageDecoder images;
   private final boolean strict;
   private final DueReader dueReader;
 
   MailboxIo(
-      Definition definition, Stores stores, ChangeSource source, Timing timing, Images images) {
+      Definition definition,
+      Stores stores,
+      ChangeSource source,
+      Timing timing,
+      ImageDecoder images) {
     this.definition = definition;
     this.timing = timing;
     this.stores = stores;
@@ -255,7 +259,9 @@ public final class MailboxIo {
         .runs()
         .insertFailures(
             session,
-            parkings.stream().flatMap(parking -> parking.delivery().failure().stream()).toList());
+            parkings.stream()
+                .flatMap(parking -> parking.delivery().failure(parking.state()).stream())
+                .toList());
     stores.waiting().promote(session, mailboxId, request.overflow().promotions(), strict);
     if (request.progress() != null) {
       stores.mailboxes().record(session, mailboxId, request.progress());
@@ -266,7 +272,7 @@ public final class MailboxIo {
   private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
     return parkings.stream()
         .filter(parking -> parking.delivery().isStored() == stored)
-        .map(parking -> images.parked(parking.delivery(), parking.state()))
+        .map(parking -> parking.delivery().parked(parking.state(), images))
         .toList();
   }
 

@@ -100,7 +100,7 @@ public final class MailboxLoop {
       if (delivery.fate() != Delivery.Fate.RETURNED) {
         window.complete(delivery);
       }
-      if (delivery.fate() == Delivery.Fate.ENDED || delivery.fate() == Delivery.Fate.DEAD) {
+      if (delivery.fate().hasEnded()) {
         ended++;
         endedBytes += delivery.storedBytes();
         settle(delivery);

@@ -7,7 +7,6 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.core.Listener;
 import io.afterword.core.Listener.CallObserver;
-import io.afterword.core.internal.delivery.Call;
 import io.afterword.core.internal.holdup.TraceLog;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -16,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +32,8 @@ public record Listeners(List<Listener> all, TraceLog traces) {
   }
 
   /** Calls the handler in view of the listeners that ask to see it. */
-  public <T> CompletionStage<?> observe(BoundTrigger<T> bound, Call call, List<Change<T>> changes)
-      throws Exception {
+  public <T> CompletionStage<?> observe(
+      BoundTrigger<T> bound, List<Change<T>> changes, BooleanSupplier overdue) throws Exception {
     List<CallObserver> observers = new ArrayList<>(all.size());
     List<Change<T>> view = Collections.unmodifiableList(changes);
     each(
@@ -55,13 +55,14 @@ public record Listeners(List<Listener> all, TraceLog traces) {
     }
     tell(observers, CallObserver::returned);
     stage.whenComplete(
-        (answer, error) -> tell(observers, ending(call, changes.size(), answer, error)));
+        (answer, error) ->
+            tell(observers, ending(overdue.getAsBoolean(), changes.size(), answer, error)));
     return stage;
   }
 
   private static Consumer<CallObserver> ending(
-      Call call, int changes, @Nullable Object answer, @Nullable Throwable error) {
-    if (call.isOverdue(System.nanoTime())) {
+      boolean overdue, int changes, @Nullable Object answer, @Nullable Throwable error) {
+    if (overdue) {
       return observer -> observer.failed(new TimeoutException("The call timed out"));
     } else if (error != null) {
       Throwable cause = error instanceof CompletionException ? error.getCause() : null;

@@ -1,12 +1,10 @@
 package io.afterword.core.internal.writeback;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.SqlWork;
 import io.afterword.core.internal.change.Result;
-import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.ConnectionView;
@@ -26,23 +24,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Carries out what outcomes ask for in the user's tables: column updates, and a handler's own SQL.
  */
-public record Effects(BoundTrigger<?> bound, TableRows rows) {
+record Effects(BoundTrigger<?> bound, TableRows rows) {
   private static final int STATEMENT_OVERHEAD = 64 * 1024;
 
   private static final Set<String> ENDS_TRANSACTION =
       Set.of("commit", "rollback", "setAutoCommit", "setTransactionIsolation");
 
-  /** Carries what a handler's own SQL threw out of the transaction. */
-  public static final class WorkFailed extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    WorkFailed(Throwable cause) {
-      super(cause);
-    }
-  }
+  /** The depth is that of the changes that it fires. */
+  record Update(RowKey key, Result result, int depth) {}
 
   /** The size of the statement that writes a result alone, with the driver's escapes. */
-  public long statementBytes(Result result) {
+  long statementBytes(Result result) {
     long bytes = STATEMENT_OVERHEAD;
     for (int i = 0; i < result.columns().size(); i++) {
       String wire = requireNonNullElse(result.values().get(i), "");
@@ -60,20 +52,17 @@ public record Effects(BoundTrigger<?> bound, TableRows rows) {
     return bytes;
   }
 
-  void updateColumns(Session session, List<Ending> endings) throws SQLException {
+  void updateColumns(Session session, List<Update> updates) throws SQLException {
     record Shape(List<String> columns, int depth) {}
     record Rows(List<RowKey> keys, List<List<@Nullable String>> values) {}
     Map<Shape, Rows> statements = new LinkedHashMap<>();
-    for (Ending ending : endings) {
-      Result update = ending.update();
-      if (update != null && !update.columns().isEmpty()) {
-        Rows same =
-            statements.computeIfAbsent(
-                new Shape(update.columns(), ending.delivery().depthOfEffects()),
-                shape -> new Rows(new ArrayList<>(), new ArrayList<>()));
-        same.keys().add(requireNonNull(ending.ruling()).key());
-        same.values().add(update.values());
-      }
+    for (Update update : updates) {
+      Rows same =
+          statements.computeIfAbsent(
+              new Shape(update.result().columns(), update.depth()),
+              shape -> new Rows(new ArrayList<>(), new ArrayList<>()));
+      same.keys().add(update.key());
+      same.values().add(update.result().values());
     }
     for (Map.Entry<Shape, Rows> statement : statements.entrySet()) {
       rows.declareAuthor(session, null, statement.getKey().depth());
@@ -86,17 +75,17 @@ public record Effects(BoundTrigger<?> bound, TableRows rows) {
   }
 
   /** Runs a handler's SQL, which cannot end the transaction. */
-  void runWork(Session session, Ending ending, SqlWork work) throws SQLException {
-    Delivery delivery = ending.delivery();
-    Ruling ruling = ending.ruling();
+  void runWork(Session session, FinishedChange change, @Nullable Ruling ruling, SqlWork work)
+      throws SQLException {
+
     rows.declareAuthor(
         session,
-        ruling == null ? delivery.change.keyHash() : ruling.keyHash(),
-        delivery.depthOfEffects());
+        ruling == null ? change.candidate().change().keyHash() : ruling.keyHash(),
+        change.depthOfEffects());
     try {
       work.run(ConnectionView.of(session.connection(), Effects::forHandlers));
     } catch (Throwable e) {
-      throw new WorkFailed(e);
+      throw new WriteBack.WorkFailed(e);
     }
   }
 

@@ -1,87 +1,100 @@
 package io.afterword.core.internal.writeback;
 
 import io.afterword.Operation;
+import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Result;
-import io.afterword.core.internal.delivery.Delivery;
+import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
-import io.afterword.core.internal.store.RunStore;
-import io.afterword.core.spi.shared.Texts;
+import io.afterword.core.internal.schema.Declaration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * How a change ends, once the rule has been applied to its outcome.
- *
- * @param update the columns to set; null if there are none
- * @param left the columns of its outcome that keep someone's edit
- * @param ruling null if its row was never asked about
- */
-record Ending(
-    Delivery delivery,
-    RunStatus status,
-    @Nullable Result update,
-    List<String> left,
-    @Nullable Ruling ruling) {
+/** What has come of a change, before the rule for results has had its say. */
+public sealed interface Ending {
+  /** The handler has answered, perhaps with columns to set. */
+  record Done(@Nullable Result update, @Nullable String summary) implements Ending {}
 
-  /** A transaction and a dead letter end as they are, whatever becomes of their columns. */
-  static Ending of(Delivery delivery, @Nullable Ruling ruling, String counter) {
-    Result update = delivery.update();
-    if (update == null || ruling == null) {
-      return new Ending(delivery, delivery.status, null, List.of(), ruling);
-    } else if (ruling.standing() != Standing.CURRENT
-        || delivery.change.operation() == Operation.DELETE) {
-      boolean superseded = delivery.status == RunStatus.DONE && delivery.work == null;
-      return new Ending(
-          delivery, superseded ? RunStatus.SUPERSEDED : delivery.status, null, List.of(), ruling);
-    }
-    List<String> left = ruling.left(update);
-    if (!left.isEmpty()) {
-      // The counter is raised only together with a column.
-      boolean any =
-          update.columns().stream()
-              .anyMatch(column -> !left.contains(column) && !column.equalsIgnoreCase(counter));
-      update = update.only(column -> any && !left.contains(column));
-    }
-    return new Ending(delivery, delivery.status, update, left, ruling);
+  /** The handler has answered with SQL of its own, which commits alone. */
+  record Transaction(SqlWork work, @Nullable Result update, @Nullable String summary)
+      implements Ending {}
+
+  /** It has no effect: it was coalesced, superseded or excluded, or has expired. */
+  record Skipped(RunStatus status, @Nullable String summary) implements Ending {}
+
+  /** It has failed for good. The update shows that on the row itself. */
+  record Dead(@Nullable Result update, @Nullable String summary) implements Ending {}
+
+  /** One line: the outcome's summary, or the reason. */
+  @Nullable String summary();
+
+  default RunStatus status() {
+    return this instanceof Dead ? RunStatus.DEAD : RunStatus.DONE;
   }
 
-  /** The run's line, given the handler's. A dead letter's is its error alone. */
-  @Nullable String summary(@Nullable String own) {
-    if (left.isEmpty() || ruling == null || status != RunStatus.DONE) {
-      return own;
+  /** The columns to set; null if there are none. */
+  default @Nullable Result update() {
+    return null;
+  }
+
+  /** Whether its row must be judged before it can take effect. */
+  default boolean needsRuling(Candidate change) {
+    return update() != null || isIncompleteEffect(change);
+  }
+
+  /**
+   * Applies the rule. A transaction and a dead letter end as they are, whatever becomes of their
+   * columns.
+   *
+   * @param ruling null if its row was never asked about
+   */
+  default Verdict under(@Nullable Ruling ruling, Candidate change, Declaration trigger) {
+    Result update = update();
+    String doubt = ruling == null ? null : doubt(ruling, change, trigger);
+    if (ruling != null && ruling.standing() == Standing.LOCKED) {
+      return new Verdict.Blocked("its row is locked");
+    } else if (doubt != null) {
+      return new Verdict.Withheld(doubt);
+    } else if (update == null || ruling == null) {
+      return new Verdict.Ended(status(), summary());
+    } else if (ruling.standing() != Standing.CURRENT
+        || change.change().operation() == Operation.DELETE) {
+      return new Verdict.Ended(this instanceof Done ? RunStatus.SUPERSEDED : status(), summary());
     }
+    List<String> left = ruling.left(update);
+    if (left.isEmpty()) {
+      return new Verdict.Ended(status(), summary(), update, null);
+    }
+    // The counter is raised only together with a column.
+    boolean any =
+        update.columns().stream()
+            .anyMatch(
+                column -> !left.contains(column) && !column.equalsIgnoreCase(trigger.counter()));
     String form =
         ruling.edited().containsAll(left)
             ? "Kept the edit of %s"
             : "Left %s, which may have been edited";
-    return Texts.line(form.formatted(String.join(", ", left)) + (own == null ? "" : "; " + own));
+    return new Verdict.Ended(
+        status(),
+        summary(),
+        update.only(column -> any && !left.contains(column)),
+        this instanceof Dead ? null : form.formatted(String.join(", ", left)));
   }
 
-  /** Whether the row has new values that may have no change of their own. */
-  boolean mayLeaveRowUnhandled() {
-    if (ruling == null || delivery.hasSuccessor) {
-      return false;
+  /** No doubt about its columns holds an effect back; they are merely left. */
+  private @Nullable String doubt(Ruling ruling, Candidate change, Declaration trigger) {
+    if (isIncompleteEffect(change)) {
+      return ruling.withholdsEffect();
     }
-    return status == RunStatus.EXCLUDED
-        ? ruling.standing() != Standing.GONE
-        : status == RunStatus.SUPERSEDED
-            && (ruling.standing() == Standing.CHANGED || ruling.doubt() != null);
+    Result update = update();
+    return this instanceof Done && update != null && trigger.hasResults()
+        ? ruling.withholds(update)
+        : null;
   }
 
-  RunStore.Entry run(long now) {
-    Result written = status == RunStatus.DONE && delivery.work == null ? update : null;
-    return new RunStore.Entry(
-        delivery.owner.mailboxId(),
-        delivery.seq,
-        delivery.event,
-        delivery.key.text(),
-        delivery.change,
-        now,
-        status,
-        delivery.attempts,
-        summary(delivery.summary),
-        written == null ? null : written.excerpt());
+  /** Whether it is a transaction that was computed without some of its columns. */
+  private boolean isIncompleteEffect(Candidate change) {
+    return this instanceof Transaction && !change.lacking().isEmpty() && !change.isRetried();
   }
 }

@@ -1,0 +1,56 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.core.internal.dialect.Database;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.spi.shared.Texts;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/** Asks the database about changes on their way to a call, many at a time. */
+final class Checkpoint {
+  /** Returns what to do with those changes of a batch that are not to go on. */
+  @FunctionalInterface
+  interface Check {
+    Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch) throws SQLException;
+  }
+
+  private final Database database;
+  private final Check check;
+  private final Consumer<List<Delivery>> onward;
+  private final BiConsumer<Delivery, String> onError;
+  private final Batcher<Delivery> batcher;
+
+  Checkpoint(
+      Database database,
+      Executor jdbc,
+      Check check,
+      Consumer<List<Delivery>> onward,
+      BiConsumer<Delivery, String> onError) {
+    this.database = database;
+    this.check = check;
+    this.onward = onward;
+    this.onError = onError;
+    this.batcher = new Batcher<>(jdbc, Delivery::resultBytes, this::pass);
+  }
+
+  void add(Delivery delivery) {
+    batcher.add(delivery);
+  }
+
+  private void pass(List<Delivery> batch) {
+    Map<Delivery, Runnable> diversions;
+    try {
+      diversions = database.transaction(session -> check.diversions(session, batch));
+    } catch (SQLException | RuntimeException e) {
+      batch.forEach(delivery -> onError.accept(delivery, Texts.describe(e)));
+      return;
+    }
+    onward.accept(batch.stream().filter(each -> !diversions.containsKey(each)).toList());
+    batch.stream().map(diversions::get).filter(Objects::nonNull).forEach(Runnable::run);
+  }
+}

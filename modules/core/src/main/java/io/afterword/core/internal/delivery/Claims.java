@@ -1,0 +1,61 @@
+package io.afterword.core.internal.delivery;
+
+import io.afterword.core.internal.limit.Budget;
+import org.jspecify.annotations.Nullable;
+
+/** What one change holds until it leaves the delivery stages. */
+final class Claims {
+  Budget.@Nullable Claim values;
+  ReplyClaim.@Nullable Part reply;
+  private @Nullable Runnable cleanup;
+
+  /** Adds something to do at {@link #release}. */
+  void onRelease(Runnable action) {
+    Runnable earlier = cleanup;
+    cleanup =
+        earlier == null
+            ? action
+            : () -> {
+              earlier.run();
+              action.run();
+            };
+  }
+
+  void release() {
+    Runnable action = cleanup;
+    cleanup = null;
+    releaseMemory();
+    if (action != null) {
+      action.run();
+    }
+  }
+
+  /** Charges the values and the reply to another account; false if that has no room for them. */
+  boolean moveTo(Budget.Account account, long valueBytes, long resultBytes) {
+    long bytes =
+        (values == null ? 0 : valueBytes)
+            + (reply == null ? 0 : Math.max(reply.bytes(), resultBytes));
+    if (bytes == 0) {
+      return true;
+    }
+    Budget.Claim moved = account.tryClaim(bytes);
+    if (moved != null) {
+      onRelease(moved::release);
+      releaseMemory();
+    }
+    return moved != null;
+  }
+
+  void releaseMemory() {
+    Budget.Claim claim = values;
+    ReplyClaim.Part part = reply;
+    values = null;
+    reply = null;
+    if (claim != null) {
+      claim.release();
+    }
+    if (part != null) {
+      part.release().run();
+    }
+  }
+}

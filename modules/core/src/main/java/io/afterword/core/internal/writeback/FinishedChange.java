@@ -1,0 +1,62 @@
+package io.afterword.core.internal.writeback;
+
+import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.guard.Candidate;
+import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.store.Parked;
+import io.afterword.core.internal.store.RunStore;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A change with its ending, as one try of a write-back is given it.
+ *
+ * @param stored whether it has a row in the waiting table
+ * @param mayHaveRun whether an earlier try may have committed
+ * @param leavesRun false for a look at the current row that came to nothing
+ * @param ruling what was found out about its row before the call, if anything
+ * @param letter its row in the waiting table, if it is dead
+ * @param failure the attempt that it has died of
+ */
+public record FinishedChange(
+    Owner owner,
+    long seq,
+    long event,
+    boolean stored,
+    int attempts,
+    boolean mayHaveRun,
+    boolean leavesRun,
+    Candidate candidate,
+    @Nullable Ruling ruling,
+    Ending ending,
+    @Nullable Parked letter,
+    RunStore.@Nullable Failure failure) {
+
+  /** The activation of a mailbox in whose name a change ends. */
+  public interface Owner {
+    long mailboxId();
+
+    /** Whether this is still the owner, given the epochs that a transaction has locked. */
+    boolean holds(Map<Long, Long> epochs);
+  }
+
+  /** How many write-backs in a row will have led to whatever this one fires. */
+  int depthOfEffects() {
+    return candidate.isRetried() ? 1 : candidate.change().depth() + 1;
+  }
+
+  RunStore.Entry run(Verdict.Ended verdict, long now) {
+    Result written = ending instanceof Ending.Done ? verdict.update() : null;
+    return new RunStore.Entry(
+        owner.mailboxId(),
+        seq,
+        event,
+        candidate.key().text(),
+        candidate.change(),
+        now,
+        verdict.status(),
+        attempts,
+        verdict.summary(),
+        written == null ? null : written.excerpt());
+  }
+}
