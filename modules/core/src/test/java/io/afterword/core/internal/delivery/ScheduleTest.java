@@ -116,11 +116,11 @@ class ScheduleTest {
 
     assertThat(
             schedule.whileUnavailable(
-                deferred(15), new Outcome.Unavailable(ofSeconds(0), "down"), at(0), 1))
+                deferred(15), new Outcome.Unavailable("down", ofSeconds(0)), at(0), 1))
         .isEqualTo(new Park(at(30), "unavailable: down"));
     assertThat(
             schedule.whileUnavailable(
-                deferred(15), new Outcome.Unavailable(ofSeconds(500), "down"), at(0), 1))
+                deferred(15), new Outcome.Unavailable("down", ofSeconds(500)), at(0), 1))
         .isEqualTo(new Park(at(500), "unavailable: down"));
   }
 
