@@ -31,6 +31,7 @@ public final class ClusterPlacement implements Placement {
   private static final Duration INTERVAL = Duration.ofMillis(250);
 
   private final Stores stores;
+  private final Database database;
   private final MailboxGroup.Identity identity;
   private final MemberStore members;
   private final Shares shares;
@@ -52,22 +53,24 @@ public final class ClusterPlacement implements Placement {
     this.settings = settings;
     this.workload = workload;
     this.stores = stores;
+    this.database = stores.database();
     this.identity = identity;
     this.members = new MemberStore(stores, identity.node());
-    this.shares = new Shares(new ShareStore(stores.database(), identity.node()), workload.shares());
+    this.shares = new Shares(new ShareStore(database, identity.node()), workload.shares());
     this.membership = newMembership();
   }
 
   /** One turn of the cluster's loop. Shares come last, so a node that was replaced gets none. */
   public Duration turn() throws SQLException {
     if (!membership.isConfirmed()) {
-      direct(session -> stores.nodes().beat(session, identity.node(), identity.ownerGroup()));
+      database.runDirect(
+          session -> stores.nodes().beat(session, identity.node(), identity.ownerGroup()));
     }
     if (!membership.step() && !leaving) {
       rejoin();
     }
     shares.renew(membership.isConfirmed() && !leaving);
-    direct(session -> stores.triggers().releaseOrphans(session, identity.ownerGroup()));
+    database.runDirect(session -> stores.triggers().releaseOrphans(session, identity.ownerGroup()));
     return INTERVAL;
   }
 
@@ -91,7 +94,7 @@ public final class ClusterPlacement implements Placement {
     MailboxIds mailboxIds = mailboxGroup.definition().mailboxIds();
     try {
       List<String> owners =
-          stores.database().direct(session -> stores.mailboxes().owners(session, mailboxIds));
+          database.direct(session -> stores.mailboxes().owners(session, mailboxIds));
       return problem().isEmpty()
           && owners.size() == mailboxIds.count()
           && Collections.frequency(owners, identity.node()) == mailboxGroup.handles().size();
@@ -144,22 +147,11 @@ public final class ClusterPlacement implements Placement {
     }
   }
 
-  private void direct(Database.Task task) throws SQLException {
-    stores
-        .database()
-        .direct(
-            session -> {
-              task.run(session);
-              return true;
-            });
-  }
-
   private Membership newMembership() {
     try {
       return new Membership(
           members,
-          new AkkaCluster(
-              settings, stores.database(), workload, this::survives, this::mailboxGroupOf));
+          new AkkaCluster(settings, database, workload, this::survives, this::mailboxGroupOf));
     } catch (RuntimeException e) {
       throw new AfterwordException(
           "cluster: cannot listen on %s:%s; it must be a free port at an address of this machine (%s)"

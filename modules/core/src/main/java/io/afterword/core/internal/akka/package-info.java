@@ -1,4 +1,7 @@
-/** All that touches Akka, so that a move to another actor library stays in this package. */
+/**
+ * Runs the mailboxes as actors, in one JVM or over a cluster. All that touches Akka is here, so
+ * that a move to another actor library stays in this package.
+ */
 @NullMarked
 package io.afterword.core.internal.akka;
 

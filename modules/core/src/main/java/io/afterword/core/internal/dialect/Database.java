@@ -82,7 +82,7 @@ public final class Database {
 
   /** Throws what a write would. */
   public void checkWritable() throws SQLException {
-    direct(returning(Session::checkWritable));
+    runDirect(Session::checkWritable);
   }
 
   /** The same for a borrowed connection, which is written to with no session. */
@@ -115,6 +115,11 @@ public final class Database {
     try (Loan loan = borrow()) {
       return guarded(loan, work);
     }
+  }
+
+  /** As {@link #direct}, for work with no result. */
+  public void runDirect(Task task) throws SQLException {
+    direct(returning(task));
   }
 
   /** One READ COMMITTED transaction under the engine's settings, in which a lock is not awaited. */

@@ -79,7 +79,7 @@ final class DriftWatch {
       for (TriggerRuntime runtime : held) {
         // A backfill closes gaps.
         if (!gaps.getOrDefault(runtime.name(), List.of()).isEmpty()) {
-          stores.database().direct(session -> readGaps(session, runtime));
+          stores.database().runDirect(session -> readGaps(session, runtime));
         }
       }
       List<Long> sound =
@@ -179,11 +179,10 @@ final class DriftWatch {
     runtime.markFit(definition.equals(old.definition()) ? old : fitted, fault);
   }
 
-  private boolean readGaps(Session session, TriggerRuntime runtime) throws SQLException {
+  private void readGaps(Session session, TriggerRuntime runtime) throws SQLException {
     List<String> open = captureGaps.describeOpen(session, runtime.bound().definition());
     gaps.put(
         runtime.name(),
         open.stream().map(gap -> "trigger " + runtime.name() + ": " + gap).toList());
-    return true;
   }
 }

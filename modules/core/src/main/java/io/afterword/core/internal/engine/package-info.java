@@ -1,5 +1,6 @@
 /**
- * One node: it keeps its lease, polls the outbox, and runs the triggers that its owner group holds.
+ * One node: it assembles the other packages, keeps its lease, runs their loops for the triggers
+ * that its owner group holds, and stops them.
  */
 @NullMarked
 package io.afterword.core.internal.engine;

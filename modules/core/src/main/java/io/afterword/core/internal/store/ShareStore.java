@@ -66,14 +66,12 @@ public record ShareStore(Database database, String node) {
 
   public void forgetExpired() throws SQLException {
     String expired = expired();
-    database.direct(
-        session -> {
-          session.updateEach(
-              "DELETE FROM afterword_share WHERE node = ? AND name = ? AND " + expired,
-              session.query(
-                  "SELECT node, name FROM afterword_share WHERE " + expired,
-                  row -> List.of(row.getString(1), row.getString(2))));
-          return true;
-        });
+    database.runDirect(
+        session ->
+            session.updateEach(
+                "DELETE FROM afterword_share WHERE node = ? AND name = ? AND " + expired,
+                session.query(
+                    "SELECT node, name FROM afterword_share WHERE " + expired,
+                    row -> List.of(row.getString(1), row.getString(2)))));
   }
 }
