@@ -102,6 +102,28 @@ class RetentionTest extends OperationsCase {
   }
 
   @Test
+  void aRunStaysWhileARecheckFarBehindItNeedsItToAvoidASecondCall() throws Exception {
+    Hold hold = new Hold();
+    Handler<Row> held = hold.around(this::add);
+    Trigger<Row> trigger = sums().handle(c -> id(c) == 6000 ? held.handle(c) : add(c));
+    TriggerSettings settings = settings().mailboxes(1).concurrency(1).timeout(WEEK);
+    builder().settings(settings).trigger(trigger).install();
+    insertRange(1, 3000);
+    db.execute("UPDATE sums SET b = 2 WHERE id = 2");
+    insertRange(3001, 11_000);
+    start(trigger, settings);
+    hold.awaitCall();
+    assertThat(count("afterword_outbox WHERE position > 0")).as("the recheck").isOne();
+
+    clock.advance(WEEK.plusHours(1));
+    eventually(() -> assertThat(count("afterword_run WHERE row_key = '1'")).isZero());
+    hold.release();
+    drain();
+
+    assertThat(calls).filteredOn(change -> id(change) == 2).hasSize(2);
+  }
+
+  @Test
   void failedAttemptsAndSnapshotsGoWithTheirRuns() {
     start(sums().handle(change -> change.attempt() == 1 ? null : add(change)));
     insertRange(1, 30);

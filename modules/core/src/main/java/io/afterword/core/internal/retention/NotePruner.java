@@ -28,7 +28,7 @@ final class NotePruner {
   private static final int CHUNK = 1000;
 
   /** A sweep reads every run, so it may take no more than this share of the time. */
-  private static final int TIME_PER_SWEEP = 20;
+  static final int TIME_PER_SWEEP = 20;
 
   private final Stores stores;
   private final Database database;

@@ -5,6 +5,7 @@ import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.HistoryExtent;
+import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.RunStore.Stub;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
@@ -38,6 +39,8 @@ final class Pruner {
   private final Map<Long, Long> reached = new HashMap<>();
   private boolean surveyed;
   private long nextDue;
+  private long keptAbove;
+  private long searchNanos;
 
   Pruner(Stores stores, BoundTrigger<?> bound, Set<Long> here, ImageLimit images, long began) {
     TriggerSettings.Retention retention = bound.settings().retention();
@@ -58,6 +61,11 @@ final class Pruner {
   /** When the oldest run that was left comes of age, and in an hour at the latest. */
   long nextDue() {
     return nextDue;
+  }
+
+  /** How long it took to go through the pending changes. */
+  long searchNanos() {
+    return searchNanos;
   }
 
   /** Does a little, and tells whether there is more to do. */
@@ -114,10 +122,10 @@ final class Pruner {
       boolean surplus =
           run.seq() < firstOpen - share
               || images.removesRun(mailboxId, run.event(), run.outboxId());
-      if (run.endedAt() < cutoff() || (surplus && run.endedAt() <= began)) {
-        going.add(run);
-      } else {
+      if (run.endedAt() >= cutoff() && !(surplus && run.endedAt() <= began)) {
         nextDue = Math.min(nextDue, run.endedAt() + age + 1);
+      } else if (run.outboxId() <= keptAbove(session)) {
+        going.add(run);
       }
     }
     if (going.isEmpty()) {
@@ -126,6 +134,16 @@ final class Pruner {
     stores.runs().prune(session, mailboxId, going);
     reached.put(mailboxId, going.get(going.size() - 1).seq());
     return true;
+  }
+
+  /** A recheck that missed its successor's run would call the handler again, under another key. */
+  private long keptAbove(Session session) throws SQLException {
+    if (keptAbove == 0) {
+      long start = System.nanoTime();
+      keptAbove = new PendingChanges(stores, mailboxIds).lowestRechecked(session);
+      searchNanos = System.nanoTime() - start;
+    }
+    return keptAbove;
   }
 
   /**

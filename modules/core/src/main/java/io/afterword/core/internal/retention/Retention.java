@@ -87,6 +87,7 @@ public final class Retention {
     private Set<Long> mailboxIds = Set.of();
     private @Nullable Pruner round;
     private long startNanos;
+    private long searchNanos;
 
     Rounds(RunningTrigger trigger) {
       this.trigger = trigger;
@@ -119,7 +120,8 @@ public final class Retention {
         endedBytes = bytesNow;
         mailboxIds = here;
         dueAt = 0;
-        startNanos = System.nanoTime() + SETTLING_NANOS;
+        startNanos =
+            System.nanoTime() + Math.max(SETTLING_NANOS, NotePruner.TIME_PER_SWEEP * searchNanos);
         round = new Pruner(stores, trigger.bound(), here, images, now);
       }
     }
@@ -135,6 +137,7 @@ public final class Retention {
         return;
       }
       long next = current.nextDue();
+      searchNanos = current.searchNanos();
       if (trigger.leads()) {
         if (!notes.sweep(trigger.bound().definition())) {
           next = 0;

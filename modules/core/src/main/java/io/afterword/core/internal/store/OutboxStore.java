@@ -238,7 +238,17 @@ public final class OutboxStore {
         mailboxIds.last());
   }
 
-  /** The same for a key that is one number. An image is a JSON array that starts with the key. */
+  /** The lowest outbox id that a recheck refers to, or {@link Long#MAX_VALUE}. */
+  long lowestRechecked(Session session, MailboxIds mailboxIds) throws SQLException {
+    return session.number(
+        "SELECT COALESCE(MIN(position), %s) FROM %s WHERE lane BETWEEN ? AND ? AND remark = ?"
+            .formatted(Long.MAX_VALUE, byMailbox),
+        mailboxIds.first(),
+        mailboxIds.last(),
+        Codes.of(Remark.RECHECK));
+  }
+
+  /** The lowest key, if it is one number. An image is a JSON array that starts with the key. */
   long lowestKey(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
         """

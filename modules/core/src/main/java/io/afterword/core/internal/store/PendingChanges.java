@@ -1,6 +1,7 @@
 package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.ChangeKind.Recheck;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxEvent.Settled;
 import io.afterword.core.internal.jdbc.Session;
@@ -17,6 +18,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.LongAccumulator;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -165,6 +168,32 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     }
     eachParked(session, PendingScope.ALL_WITH_DEAD, others);
     return lowest;
+  }
+
+  /**
+   * The lowest outbox id that a recheck has yet to look for a successor of, or {@link
+   * Long#MAX_VALUE}.
+   */
+  public long lowestRechecked(Session session) throws SQLException {
+    LongAccumulator lowest =
+        new LongAccumulator(Math::min, stores.outbox().lowestRechecked(session, mailboxIds));
+    Consumer<Captured> note =
+        change ->
+            lowest.accumulate(
+                change.kind() instanceof Recheck recheck ? recheck.superseded() : Long.MAX_VALUE);
+    open(session, PendingScope.ALL).forEach(open -> note.accept(open.change()));
+    eachParked(
+        session,
+        PendingScope.ALL,
+        page ->
+            page.stream()
+                .filter(
+                    row ->
+                        row.attempts() == 0
+                            && !String.valueOf(row.reason()).startsWith(WaitingCauses.UNAVAILABLE))
+                .map(Parked::change)
+                .forEach(note));
+    return lowest.get();
   }
 
   /**
