@@ -38,7 +38,7 @@ public record QueuePruner(Stores stores, String queue) {
       for (Declaration subscriber :
           new Installer(stores, Capture.PATIENCE).survey(session).on(StoredQueue.table(queue))) {
         PendingChanges.KeysInUse needed =
-            new PendingChanges(stores, subscriber.mailboxIds())
+            stores.pending(subscriber.mailboxIds())
                 .keysInUse(session, old.get(0), after);
         firstUnread = Math.min(firstUnread, needed.from());
         needed.others().forEach(unneeded::remove);
