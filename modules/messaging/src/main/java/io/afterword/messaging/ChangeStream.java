@@ -11,27 +11,18 @@ import org.jspecify.annotations.Nullable;
 
 /** The definition of a stream. It is immutable: each method with an argument returns a copy. */
 public final class ChangeStream {
-  private final String name;
-  private final String table;
-  private final boolean appendOnly;
+  final StreamDeclaration declaration;
   final boolean existingRows;
-  private final List<String> acceptedGaps;
   final @Nullable SqlWork task;
   final TriggerSettings settings;
 
   private ChangeStream(
-      String name,
-      String table,
-      boolean appendOnly,
+      StreamDeclaration declaration,
       boolean existingRows,
-      List<String> acceptedGaps,
       @Nullable SqlWork task,
       TriggerSettings settings) {
-    this.name = name;
-    this.table = table;
-    this.appendOnly = appendOnly;
+    this.declaration = declaration;
     this.existingRows = existingRows;
-    this.acceptedGaps = acceptedGaps;
     this.task = task;
     this.settings = settings;
   }
@@ -39,34 +30,31 @@ public final class ChangeStream {
   /** A stream of a table's net changes. A consumer reads them from a table of the stream's name. */
   public static ChangeStream named(String name, String table) {
     return new ChangeStream(
-        Names.check("stream", name),
-        requireNonNull(table, "table"),
+        new StreamDeclaration(
+            Names.check("stream", name), requireNonNull(table, "table"), false, List.of()),
         false,
-        false,
-        List.of(),
         null,
         TriggerSettings.defaults());
   }
 
   /** In lower case. */
   public String name() {
-    return name;
+    return declaration.name();
   }
 
   /** Whether to show every inserted row as it was inserted, and no update or delete. */
   public ChangeStream appendOnly(boolean appendOnly) {
-    return new ChangeStream(name, table, appendOnly, existingRows, acceptedGaps, task, settings);
+    return with(appendOnly, declaration.acceptedGaps());
   }
 
   /** Whether a new stream starts with the table's rows, as inserts. */
   public ChangeStream existingRows(boolean existingRows) {
-    return new ChangeStream(name, table, appendOnly, existingRows, acceptedGaps, task, settings);
+    return new ChangeStream(declaration, existingRows, task, settings);
   }
 
   /** Names foreign keys whose {@code CASCADE} and {@code SET NULL} are left uncaptured. */
   public ChangeStream acceptGaps(String... foreignKeys) {
-    return new ChangeStream(
-        name, table, appendOnly, existingRows, List.of(foreignKeys), task, settings);
+    return with(declaration.appendOnly(), List.of(foreignKeys));
   }
 
   /**
@@ -74,8 +62,7 @@ public final class ChangeStream {
    * the trigger {@code STREAM-task}, so it has retries, dead letters and a run log.
    */
   public ChangeStream task(SqlWork task) {
-    return new ChangeStream(
-        name, table, appendOnly, existingRows, acceptedGaps, requireNonNull(task), settings);
+    return new ChangeStream(declaration, existingRows, requireNonNull(task), settings);
   }
 
   /** A task of SQL statements, run in order. */
@@ -83,7 +70,7 @@ public final class ChangeStream {
     List<String> copy = List.copyOf(statements);
     if (copy.isEmpty() || copy.stream().anyMatch(String::isBlank)) {
       throw new IllegalArgumentException(
-          "stream " + name + ": its task has no statement, or a blank one; write one");
+          "stream " + name() + ": its task has no statement, or a blank one; write one");
     }
     return task(
         connection -> {
@@ -98,11 +85,14 @@ public final class ChangeStream {
 
   /** The settings of the task's trigger. */
   public ChangeStream settings(TriggerSettings settings) {
-    return new ChangeStream(
-        name, table, appendOnly, existingRows, acceptedGaps, task, requireNonNull(settings));
+    return new ChangeStream(declaration, existingRows, task, requireNonNull(settings));
   }
 
-  StreamDeclaration declaration() {
-    return new StreamDeclaration(name, table, appendOnly, acceptedGaps);
+  private ChangeStream with(boolean appendOnly, List<String> acceptedGaps) {
+    return new ChangeStream(
+        new StreamDeclaration(name(), declaration.table(), appendOnly, acceptedGaps),
+        existingRows,
+        task,
+        settings);
   }
 }

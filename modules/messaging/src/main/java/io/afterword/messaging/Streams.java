@@ -52,7 +52,7 @@ public final class Streams {
   }
 
   private void install(ChangeStream stream) {
-    store.install(stream.declaration(), stream.existingRows);
+    store.install(stream.declaration, stream.existingRows);
     if (stream.task != null) {
       AfterwordBuilder installer = Afterword.builder(dataSource);
       addTask(stream, stream.task, installer);
@@ -66,7 +66,7 @@ public final class Streams {
    * its table from now until {@link Messaging#close}. The stream must have been created.
    */
   public void attach(ChangeStream stream, AfterwordBuilder builder) {
-    store.attach(stream.declaration(), builder);
+    store.attach(stream.declaration, builder);
     if (stream.task != null) {
       addTask(stream, stream.task, builder);
     }

@@ -12,7 +12,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** In the sample, one message waits in queue {@code orders}, and rows 1 and 2 in stream {@code s}. */
+/**
+ * In the sample, one message waits in queue {@code orders}, and rows 1 and 2 in stream {@code s}.
+ */
 class ReleaseSampleTest extends StreamCase {
   @BeforeEach
   void loadSample() throws IOException {

@@ -1,7 +1,6 @@
 package io.afterword.core.spi;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Installer;
@@ -77,8 +76,7 @@ public final class MessagingStorage implements AutoCloseable {
   }
 
   List<String> triggersOn(Session session, String table) throws SQLException {
-    return new Installer(stores, Capture.PATIENCE)
-        .survey(session).on(table).stream().map(Declaration::name).toList();
+    return new Installer(stores).survey(session).on(table).stream().map(Declaration::name).toList();
   }
 
   /** Runs statements that each commit. The action completes "Cannot ..." in an error. */

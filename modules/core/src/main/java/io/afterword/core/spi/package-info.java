@@ -1,4 +1,7 @@
-/** What Afterword's other modules need from the engine. Applications do not use it. */
+/**
+ * What Afterword's other modules need from the engine, beside the public API. The engine imports
+ * only its {@code shared} package. Applications do not use it.
+ */
 @NullMarked
 package io.afterword.core.spi;
 

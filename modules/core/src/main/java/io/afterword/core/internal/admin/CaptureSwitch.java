@@ -9,7 +9,6 @@ import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Gap;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,7 +16,6 @@ import java.util.Optional;
 /** Drops and restores a trigger's hooks. Either step can be repeated after an interruption. */
 record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger) {
   private static final String REASON = "capture was switched off";
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   List<Gap> gaps(Session session) throws SQLException {
     return stores.triggers().gaps(session, trigger.id()).stream().map(CaptureSwitch::view).toList();
@@ -34,7 +32,7 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
           }
           // Marked as unfinished, the installation reports no second gap when it is made again.
           session.execute(triggers.unfinishing(trigger.id()));
-          new Installer(stores, PATIENCE).dropHooks(session, trigger.declaration());
+          new Installer(stores).dropHooks(session, trigger.declaration());
         });
   }
 
@@ -47,7 +45,7 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
           if (!trigger.control(session).capturing()) {
             List<TriggerStore.Gap> gaps = triggers.gaps(session, trigger.id());
             long began = gaps.isEmpty() ? 0 : gaps.get(gaps.size() - 1).beganAt();
-            Installer installer = new Installer(stores, PATIENCE);
+            Installer installer = new Installer(stores);
             installer.install(session, installer.survey(session), definition);
             TriggerStore.Gap gap = triggers.recordGap(session, trigger.id(), began, REASON);
             triggers.markCaptureOn(session, trigger.id(), gap.endedAt());

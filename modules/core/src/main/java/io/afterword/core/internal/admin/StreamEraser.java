@@ -6,8 +6,8 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.store.StreamStore.Head;
 import io.afterword.core.internal.store.StreamStore;
+import io.afterword.core.internal.store.StreamStore.Head;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -21,7 +21,9 @@ record StreamEraser(Stores stores, Sessions sessions, String stream, String sour
     List<StreamEraser> all =
         sessions.read(new StreamStore(stores.dialect())::all).stream()
             .filter(Head::hasBegun)
-            .map(head -> new StreamEraser(stores, sessions, head.stream().name(), head.stream().table()))
+            .map(
+                head ->
+                    new StreamEraser(stores, sessions, head.stream().name(), head.stream().table()))
             .toList();
     List<StreamEraser> exact = all.stream().filter(each -> each.source.equals(table)).toList();
     return exact.isEmpty()
@@ -35,7 +37,8 @@ record StreamEraser(Stores stores, Sessions sessions, String stream, String sour
     RowKey key = RowRef.wire(table, given);
     // This read locks nothing. Searching and deleting in one statement would wait for writers.
     List<Image> images =
-        sessions.administer(session -> stores.dialect().streams().images(session, stream, table, key));
+        sessions.administer(
+            session -> stores.dialect().streams().images(session, stream, table, key));
     List<Long> ids = images.stream().map(Image::id).toList();
     sessions.transaction(session -> new StreamStore(stores.dialect()).erase(session, stream, ids));
     return images.stream().filter(Image::counts).count();

@@ -34,6 +34,10 @@ public final class Installer {
   private final Capture capture;
   private final Duration patience;
 
+  public Installer(Stores stores) {
+    this(stores, Capture.PATIENCE);
+  }
+
   public Installer(Stores stores, Duration patience) {
     this.stores = stores;
     this.triggers = stores.triggers();

@@ -33,13 +33,17 @@ public record Survey(
         .toList();
   }
 
-  /** The triggers on one of our own tables, in alphabetical order. */
-  public List<Declaration> on(String table) {
+  /** In alphabetical order. */
+  List<Declaration> declarations() {
     return installed.values().stream()
         .map(Installed::declaration)
-        .filter(declaration -> declaration.table().equalsIgnoreCase(table))
         .sorted(Comparator.comparing(Declaration::name))
         .toList();
+  }
+
+  /** Those of them that are on one of our own tables. */
+  public List<Declaration> on(String table) {
+    return declarations().stream().filter(each -> each.table().equalsIgnoreCase(table)).toList();
   }
 
   /** Why the hooks need DDL; empty if they are right, or capture is switched off. */

@@ -10,16 +10,12 @@ import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerRemoval;
 import io.afterword.core.internal.store.TriggerStore.Control;
-import io.afterword.core.internal.store.TriggerStore.Installed;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 
 /** Removes triggers: hooks first and the outbox last, so that writers work after every step. */
 public final class Uninstaller {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final Stores stores;
   private final Dialect dialect;
@@ -28,7 +24,7 @@ public final class Uninstaller {
   public Uninstaller(Stores stores) {
     this.stores = stores;
     this.dialect = stores.dialect();
-    this.installer = new Installer(stores, PATIENCE);
+    this.installer = new Installer(stores);
   }
 
   /** Refuses as {@link #removeTrigger} would, and changes nothing. */
@@ -54,11 +50,9 @@ public final class Uninstaller {
     exclusively(
         session -> {
           Survey survey = installer.survey(session);
-          stopCapturing(session, survey, declarations(survey), discardPending);
+          stopCapturing(session, survey, survey.declarations(), discardPending);
           for (Catalog.Hook hook : dialect.catalog().hooks(session)) {
-            dialect
-                .capture()
-                .alter(session, hook.table(), dialect.capture().drop(hook.name()), PATIENCE);
+            dialect.capture().alter(session, hook.table(), dialect.capture().drop(hook.name()));
           }
           dialect.capture().removeUnused(session);
           stores.migrations().dropTables(session);
@@ -66,7 +60,7 @@ public final class Uninstaller {
   }
 
   private static Declaration declaration(Survey survey, String name) {
-    return declarations(survey).stream()
+    return survey.declarations().stream()
         .filter(each -> each.name().equalsIgnoreCase(name))
         .findFirst()
         .orElseThrow(
@@ -74,14 +68,7 @@ public final class Uninstaller {
                 new AfterwordException(
                     "There is no trigger %s; the installed ones are %s"
                         .formatted(
-                            name, declarations(survey).stream().map(Declaration::name).toList())));
-  }
-
-  private static List<Declaration> declarations(Survey survey) {
-    return survey.installed().values().stream()
-        .map(Installed::declaration)
-        .sorted(Comparator.comparing(Declaration::name))
-        .toList();
+                            name, survey.declarations().stream().map(Declaration::name).toList())));
   }
 
   /** Looks for pending work before and after, since a writer may commit in between. */

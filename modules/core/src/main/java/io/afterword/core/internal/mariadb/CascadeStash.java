@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
  * <p>Part -1 is a miss: a hook could not follow a cascade. It has the time in {@code moved} and the
  * hook's owner in {@code v0}, and stays until it is recorded as a gap.
  */
-public final class CascadeStash {
+final class CascadeStash {
   /** The values in a part, and the most columns that a key can have. */
   static final int WIDTH = 32;
 
@@ -49,7 +49,7 @@ public final class CascadeStash {
    * Removes what others can see. That is left over from a parent that DELETE IGNORE skipped, after
    * which MariaDB runs no second hook.
    */
-  public static void sweep(Session session) throws SQLException {
+  static void sweep(Session session) throws SQLException {
     if (!exists(session)) {
       return;
     }
@@ -69,12 +69,12 @@ public final class CascadeStash {
         .formatted(owner, MariaDbDialect.MICROS);
   }
 
-  public static boolean hasMisses(Session session, String owner) throws SQLException {
+  static boolean hasMisses(Session session, String owner) throws SQLException {
     return !misses(session, owner, 1).isEmpty();
   }
 
   /** Removes the owner's misses, if there are any, once the gap has been recorded. */
-  public static void takeMisses(Session session, String owner, Capture.GapRecorder gap)
+  static void takeMisses(Session session, String owner, Capture.GapRecorder gap)
       throws SQLException {
     List<Miss> misses = misses(session, owner, CHUNK);
     long since = misses.isEmpty() ? 0 : misses.get(0).time();
@@ -98,7 +98,7 @@ public final class CascadeStash {
         : List.of();
   }
 
-  public static void dropIfUnused(Session session) throws SQLException {
+  static void dropIfUnused(Session session) throws SQLException {
     if (exists(session)
         && new MariaDbCatalog()
             .hooks(session).stream().noneMatch(hook -> ParentHooks.includes(hook.name()))) {

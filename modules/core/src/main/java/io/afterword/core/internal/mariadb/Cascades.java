@@ -29,7 +29,7 @@ import java.util.function.Consumer;
  * after it looks what became of each, and runs the table's ordinary hook body with variables named
  * OLD and NEW. So a row that was skipped, or reached twice, gives no false change.
  */
-public final class Cascades {
+final class Cascades {
   private final Owner owner;
   private final List<Cascade> cascades = new ArrayList<>();
   private final Set<String> gaps = new LinkedHashSet<>();
@@ -43,7 +43,7 @@ public final class Cascades {
    * @param uncapturable columns that a cascade must not change, each with the reason
    * @param acceptedGaps the foreign keys to leave uncaptured
    */
-  public record Owner(
+  record Owner(
       String name,
       Table table,
       Map<Operation, String> bodies,
@@ -51,7 +51,7 @@ public final class Cascades {
       Map<Column, String> uncapturable,
       List<String> acceptedGaps) {}
 
-  public Cascades(Owner owner) {
+  Cascades(Owner owner) {
     this.owner = owner;
     List<ForeignKey> keys =
         owner.table.cascades().stream().filter(key -> !key.isAmong(owner.acceptedGaps)).toList();
@@ -76,7 +76,7 @@ public final class Cascades {
   }
 
   /** The statements that create or replace each hook, by its name, in the order to run them. */
-  public Map<String, List<String>> hooks() {
+  Map<String, List<String>> hooks() {
     Map<String, List<String>> hooks = new LinkedHashMap<>();
     for (Cascade cascade : cascades) {
       Operation operation = cascade.operation();
@@ -100,7 +100,7 @@ public final class Cascades {
   }
 
   /** A parent whose installed hooks do not follow all that its foreign keys do now. */
-  public Optional<String> outgrown(Session session) throws SQLException {
+  Optional<String> outgrown(Session session) throws SQLException {
     for (Cascade cascade : cascades) {
       String hook = ParentHooks.name(owner.name, cascade.parent(), true, cascade.operation());
       if (CascadeRoutes.lacksAny(session, hook, cascade)) {
@@ -111,7 +111,7 @@ public final class Cascades {
   }
 
   /** Reports the cascades that cannot be captured. */
-  public void check(Session session, Consumer<String> problems) throws SQLException {
+  void check(Session session, Consumer<String> problems) throws SQLException {
     gaps.forEach(problems);
     for (Cascade cascade : cascades) {
       Consumer<String> refusal = refusal(cascade, problems);
@@ -124,7 +124,7 @@ public final class Cascades {
   }
 
   /** Reports what keeps the account from creating the hooks. */
-  public void checkCanInstall(Session session, Consumer<String> problems) throws SQLException {
+  void checkCanInstall(Session session, Consumer<String> problems) throws SQLException {
     Catalog catalog = new MariaDbCatalog();
     for (Cascade cascade : cascades) {
       Consumer<String> refusal = refusal(cascade, problems);

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /** The expressions that carry a column's values exactly. {@code row} is an alias, NEW or OLD. */
-public final class ColumnSql {
+final class ColumnSql {
   /** From MariaDB 11.7 on, FROM_UNIXTIME(0) is NULL. */
   private static final String EPOCH = "FROM_UNIXTIME(1.000000) - INTERVAL 1 SECOND";
 
@@ -25,7 +25,7 @@ public final class ColumnSql {
   /**
    * The value as an item of a JSON image. Bare, many types would fail the writer or lose digits.
    */
-  public static String wire(String row, Column column) {
+  static String wire(String row, Column column) {
     String value = row + "." + column.sql();
     return switch (column.kind()) {
       case INTEGER, DECIMAL, BOOLEAN -> value + " + 0";
@@ -47,7 +47,7 @@ public final class ColumnSql {
   }
 
   /** The value that wire text stands for, to assign to the column. */
-  public static String fromWire(String text, Column column) {
+  static String fromWire(String text, Column column) {
     return switch (column.kind()) {
       // To these two types, text means something other than its number.
       case INTEGER ->
@@ -61,7 +61,7 @@ public final class ColumnSql {
   }
 
   /** The same, typed so that comparing it with the column is exact and can use its index. */
-  public static String keyFromWire(String text, Column column) {
+  static String keyFromWire(String text, Column column) {
     return switch (column.kind()) {
       case INTEGER ->
           "CAST(" + text + (column.is(Trait.UNSIGNED) ? " AS UNSIGNED)" : " AS SIGNED)");
@@ -100,7 +100,7 @@ public final class ColumnSql {
         : value;
   }
 
-  public static String image(String row, List<Column> columns) {
+  static String image(String row, List<Column> columns) {
     return columns.stream()
         .map(column -> carried(row, column))
         .collect(joining(", ", "JSON_ARRAY(", ")"));
@@ -126,7 +126,7 @@ public final class ColumnSql {
   }
 
   /** The bytes in the row's text and binary columns. */
-  public static String size(String row, List<Column> columns) {
+  static String size(String row, List<Column> columns) {
     List<String> lengths =
         columns.stream()
             .filter(column -> column.kind().isBulky())
@@ -136,7 +136,7 @@ public final class ColumnSql {
   }
 
   /** Whether any column differs, even in letter case or trailing spaces only. */
-  public static String differs(String row, String other, List<Column> columns) {
+  static String differs(String row, String other, List<Column> columns) {
     return columns.isEmpty()
         ? "FALSE"
         : columns.stream()
@@ -145,7 +145,7 @@ public final class ColumnSql {
   }
 
   /** The row's key hash: equal for all spellings that the primary key takes as one. */
-  public static String keyHash(String row, Definition definition) {
+  static String keyHash(String row, Definition definition) {
     return signed(keyHashDigits(row, definition));
   }
 
@@ -159,7 +159,7 @@ public final class ColumnSql {
   }
 
   /** The hash of the row's ordering key; NULL if that is. */
-  public static String orderHash(String row, Definition definition, SqlExpression orderBy) {
+  static String orderHash(String row, Definition definition, SqlExpression orderBy) {
     Table table = definition.table();
     return signed(
         hashDigits(
@@ -172,7 +172,7 @@ public final class ColumnSql {
   }
 
   /** A priority that fits an INT column. */
-  public static String priority(String expression) {
+  static String priority(String expression) {
     return "IFNULL(LEAST(1000000000, GREATEST(-1000000000, ROUND(" + expression + "))), 0)";
   }
 
@@ -180,12 +180,12 @@ public final class ColumnSql {
    * Whether the column's character set has bytes that stand for no character. In swe7 the test for
    * them cannot be spelled.
    */
-  public static boolean mayLackUnicode(Column column) {
+  static boolean mayLackUnicode(Column column) {
     return column.collation() != null && !charset(column).matches("utf.*|ucs2|latin1|swe7|binary");
   }
 
   /** Finds such bytes with no warning: REGEXP, unlike a cast, silently reads them as "?". */
-  public static String lacksUnicode(String value) {
+  static String lacksUnicode(String value) {
     return "REPLACE(" + value + ", '?', '') REGEXP '[?]'";
   }
 
@@ -198,7 +198,7 @@ public final class ColumnSql {
   }
 
   /** The character set of a column that has a collation. */
-  public static String charset(Column column) {
+  static String charset(Column column) {
     return charset(requireNonNull(column.collation()));
   }
 

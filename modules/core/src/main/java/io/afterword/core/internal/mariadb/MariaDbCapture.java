@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /** Creates and drops hooks on a server that is in use. */
-public final class MariaDbCapture implements Capture {
+final class MariaDbCapture implements Capture {
   private static final int LOCK_TIMEOUT = 1205;
   private static final int STATEMENT_TIMEOUT = 1969;
   private static final long PAUSE_NANOS = 5_000_000;

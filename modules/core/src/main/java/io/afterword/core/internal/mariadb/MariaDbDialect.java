@@ -34,7 +34,7 @@ public final class MariaDbDialect implements Dialect {
       Set.of(1021, 1040, 1047, 1053, 1114, 1290, 1317, 1792, 1836, 1927);
   private static final Set<Integer> SCHEMA = Set.of(1054, 1142, 1143, 1146, 1176, 1412, 1449);
 
-  public static String quote(String identifier) {
+  static String quote(String identifier) {
     return "`" + identifier.replace("`", "``") + "`";
   }
 

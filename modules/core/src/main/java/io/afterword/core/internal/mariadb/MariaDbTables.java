@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Describes a table from information_schema. */
-public final class MariaDbTables {
+final class MariaDbTables {
   private static final String THIS_TABLE = " WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?";
 
   /** What a virtual column may use beside its row, as the server spells it back. */
@@ -84,7 +84,7 @@ public final class MariaDbTables {
   }
 
   /** The primary key, or else a unique key of NOT NULL columns, which the database shows as one. */
-  public static List<Column> uniqueKey(Session session, Table table) throws SQLException {
+  static List<Column> uniqueKey(Session session, Table table) throws SQLException {
     List<String> names =
         InformationSchema.query(
             session,

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.retention;
 
-import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
@@ -36,10 +35,9 @@ public record QueuePruner(Stores stores, String queue) {
       NavigableSet<Long> unneeded = new TreeSet<>(old);
       long firstUnread = Long.MAX_VALUE;
       for (Declaration subscriber :
-          new Installer(stores, Capture.PATIENCE).survey(session).on(StoredQueue.table(queue))) {
+          new Installer(stores).survey(session).on(StoredQueue.table(queue))) {
         PendingChanges.KeysInUse needed =
-            stores.pending(subscriber.mailboxIds())
-                .keysInUse(session, old.get(0), after);
+            stores.pending(subscriber.mailboxIds()).keysInUse(session, old.get(0), after);
         firstUnread = Math.min(firstUnread, needed.from());
         needed.others().forEach(unneeded::remove);
       }

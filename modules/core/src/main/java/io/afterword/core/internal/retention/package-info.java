@@ -1,4 +1,4 @@
-/** Prunes history, images and notes to their limits. */
+/** Prunes history, images, notes and queues to their limits. */
 @NullMarked
 package io.afterword.core.internal.retention;
 
