@@ -82,7 +82,7 @@ final class SimulatedNode implements Gate.Switches {
             .administer(
                 session ->
                     new TriggerBinder(stores.dialect())
-                        .fit(session, trigger, trigger.name(), settings, problem -> {})
+                        .bind(session, trigger, trigger.name(), settings, problem -> {})
                         .orElseThrow());
     Budgets budgets = new Budgets(2, Integer.MAX_VALUE, 1 << 30);
     dispatcher =

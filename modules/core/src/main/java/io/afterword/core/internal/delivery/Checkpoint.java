@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Executor;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /** Asks the database about changes on their way to a call, many at a time. */
@@ -19,22 +18,26 @@ final class Checkpoint {
     Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch) throws SQLException;
   }
 
+  private final Pipeline<?> pipeline;
   private final Database database;
   private final Check check;
   private final Consumer<List<Delivery>> onward;
-  private final BiConsumer<Delivery, String> onError;
+  private final String trouble;
   private final Batcher<Delivery> batcher;
 
+  /** The trouble begins the reason of a change whose check has failed. */
   Checkpoint(
+      Pipeline<?> pipeline,
       Database database,
       Executor jdbc,
       Check check,
       Consumer<List<Delivery>> onward,
-      BiConsumer<Delivery, String> onError) {
+      String trouble) {
+    this.pipeline = pipeline;
     this.database = database;
     this.check = check;
     this.onward = onward;
-    this.onError = onError;
+    this.trouble = trouble;
     this.batcher = new Batcher<>(jdbc, Delivery::resultBytes, this::pass);
   }
 
@@ -47,7 +50,7 @@ final class Checkpoint {
     try {
       diversions = database.transaction(session -> check.diversions(session, batch));
     } catch (SQLException | RuntimeException e) {
-      batch.forEach(delivery -> onError.accept(delivery, Texts.describe(e)));
+      batch.forEach(delivery -> pipeline.blocked(delivery, trouble + ": " + Texts.describe(e)));
       return;
     }
     onward.accept(batch.stream().filter(each -> !diversions.containsKey(each)).toList());

@@ -213,7 +213,7 @@ public final class CrashGuard {
       return;
     }
     places.release(batch.stream().mapToInt(each -> suspicionOf(each).places).sum());
-    pipeline.loadOrOffer(List.of());
+    pipeline.offer(List.of()); // Wakes the dispatcher.
   }
 
   private static List<CallStore.Entry> entries(List<Delivery> batch) {

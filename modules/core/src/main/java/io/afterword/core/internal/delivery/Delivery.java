@@ -299,7 +299,7 @@ public final class Delivery implements Candidate {
   }
 
   /** It leaves the delivery stages. */
-  public void release() {
+  void release() {
     if (values != null) {
       values.unload();
     }

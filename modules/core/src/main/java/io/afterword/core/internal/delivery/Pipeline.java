@@ -28,7 +28,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Routes one trigger's changes between its mailboxes, its handler and its committer. */
@@ -97,21 +96,13 @@ public final class Pipeline<T> {
     Database database = stores.database();
     this.orderCheck =
         new Checkpoint(
-            database, jdbc, keyOrder::putOff, this::proceed, blockedAs("its turn cannot be told"));
+            this, database, jdbc, keyOrder::putOff, this::proceed, "its turn cannot be told");
     this.screeningCheck =
         new Checkpoint(
-            database,
-            jdbc,
-            screening::endings,
-            this::loadOrOffer,
-            blockedAs("its row cannot be read"));
+            this, database, jdbc, screening::endings, this::loadOrOffer, "its row cannot be read");
     this.foreignCheck =
         new Checkpoint(
-            database,
-            jdbc,
-            foreign::withheld,
-            ready -> dispatcher.offer(gate, ready),
-            blockedAs("its when cannot be tested"));
+            this, database, jdbc, foreign::withheld, this::offer, "its when cannot be tested");
     this.committer =
         new Committer(
             this,
@@ -230,6 +221,10 @@ public final class Pipeline<T> {
     return !gate.isOpen() || (!delivery.isExempt && dispatcher.isBreakerOpen());
   }
 
+  void offer(List<Delivery> ready) {
+    dispatcher.offer(gate, ready);
+  }
+
   void load(Delivery delivery) {
     loader.add(delivery);
   }
@@ -237,7 +232,7 @@ public final class Pipeline<T> {
   /** Has a change wait at the gate without its values. */
   void unloaded(Delivery delivery) {
     delivery.unload();
-    dispatcher.offer(gate, List.of(delivery));
+    offer(List.of(delivery));
   }
 
   private @Nullable Runnable postponementOrEnd(Delivery delivery, long now) {
@@ -249,7 +244,7 @@ public final class Pipeline<T> {
   }
 
   /** Sends on changes whose turn has come. */
-  void proceed(List<Delivery> deliveries) {
+  private void proceed(List<Delivery> deliveries) {
     long now = timing.now();
     List<Delivery> passed = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
@@ -272,7 +267,7 @@ public final class Pipeline<T> {
   }
 
   /** Sends on changes that need no screening, or have had it. */
-  void loadOrOffer(List<Delivery> deliveries) {
+  private void loadOrOffer(List<Delivery> deliveries) {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       if (crashGuard.convicts(delivery)) {
@@ -287,7 +282,7 @@ public final class Pipeline<T> {
         ready.add(delivery);
       }
     }
-    dispatcher.offer(gate, ready);
+    offer(ready);
   }
 
   /** Its values are known now, and may spare its call after all. */
@@ -436,10 +431,6 @@ public final class Pipeline<T> {
               listener.attemptFailed(
                   bound.definition().name(), delivery.change.id(), delivery.attempts(), error));
     }
-  }
-
-  private BiConsumer<Delivery, String> blockedAs(String what) {
-    return (delivery, error) -> blocked(delivery, what + ": " + error);
   }
 
   private static @Nullable String line(@Nullable String text) {

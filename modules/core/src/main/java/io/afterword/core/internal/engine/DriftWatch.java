@@ -140,7 +140,7 @@ final class DriftWatch {
     BoundTrigger<?> old = runtime.bound();
     BoundTrigger<?> fitted =
         new TriggerBinder(stores.dialect())
-            .fit(
+            .bind(
                 session,
                 old.trigger(),
                 old.definition().declaration().firstName(),

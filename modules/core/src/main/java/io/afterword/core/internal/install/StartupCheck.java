@@ -83,7 +83,7 @@ final class StartupCheck {
       Consumer<String> misfit = running == null ? own : drift::add;
       BoundTrigger<?> bound =
           new TriggerBinder(stores.dialect())
-              .fit(
+              .bind(
                   session,
                   member.trigger(),
                   firstNames.of(member.trigger(), own),

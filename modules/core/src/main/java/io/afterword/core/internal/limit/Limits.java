@@ -34,7 +34,11 @@ public final class Limits {
     this.settings = settings;
     this.nanoTime = () -> Micros.now(clock) * 1000;
     this.window =
-        settings.rate().map(limit -> new RateWindow(limit, Micros.now(clock) * 1000)).orElse(null);
+        settings
+            .rate()
+            .map(
+                limit -> new RateWindow(limit, limit.period().dividedBy(100), nanoTime.getAsLong()))
+            .orElse(null);
   }
 
   /** From now on, calls start only within what these shares are granted, and by real time. */
@@ -49,7 +53,9 @@ public final class Limits {
     if (window == null) {
       return List.of(ownSlots);
     }
-    RateWindow real = new RateWindow(settings.rate().orElseThrow(), System.nanoTime());
+    // No slack, since it makes windows longer, and units would be slow to change hands.
+    RateWindow real =
+        new RateWindow(settings.rate().orElseThrow(), Duration.ZERO, System.nanoTime());
     window = real;
     nanoTime = System::nanoTime;
     // A node with no slot wants no rate, or one node could hold the slot and another the rate.

@@ -4,7 +4,9 @@ import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.util.Micros;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.List;
 import java.util.stream.LongStream;
 
 /**
@@ -13,19 +15,23 @@ import java.util.stream.LongStream;
  * thread-safe.
  */
 final class RateWindow {
-  /** How much lost time the pace makes up, since timers are late. */
-  private static final long CATCH_UP = Duration.ofMillis(20).toNanos();
+  private static final Duration SHORTEST_WINDOW = Duration.ofSeconds(1);
+  private static final Duration LEAST_CATCH_UP = Duration.ofMillis(20);
 
   private final long units;
   private final long window;
+  private final long catchUp;
   private final Deque<Long> starts = new ArrayDeque<>();
   private long due;
 
-  RateWindow(TriggerSettings.Rate rate, long now) {
-    long seconds = Math.max(1, rate.period().toSeconds());
+  /** The slack is how much lost time the pace makes up, since timers are late. */
+  RateWindow(TriggerSettings.Rate rate, Duration slack, long now) {
+    catchUp = Collections.max(List.of(slack, LEAST_CATCH_UP)).toNanos();
+    long windows =
+        Math.max(1, rate.period().dividedBy(Collections.max(List.of(slack, SHORTEST_WINDOW))));
     // The period holds a whole number of windows, and the calls that are left over are lost.
     units =
-        LongStream.rangeClosed((rate.calls() + seconds - 1) / seconds, rate.calls())
+        LongStream.rangeClosed((rate.calls() + windows - 1) / windows, rate.calls())
             .filter(calls -> rate.calls() % calls <= rate.calls() / 50)
             .findFirst()
             .orElseThrow();
@@ -60,6 +66,6 @@ final class RateWindow {
 
   void take(long granted, long now) {
     starts.addLast(now);
-    due = now + Math.max(due - now, -CATCH_UP) + window / Math.max(1, granted);
+    due = now + Math.max(due - now, -catchUp) + window / Math.max(1, granted);
   }
 }

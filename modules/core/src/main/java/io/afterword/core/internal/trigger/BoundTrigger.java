@@ -25,7 +25,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A user's trigger with its settings, fitted to the live table. */
+/** A user's trigger with its settings, bound to the live table. */
 public record BoundTrigger<T>(
     Trigger<T> trigger,
     TriggerHandler<T> handler,

@@ -20,7 +20,7 @@ public final class DeclaredTriggers {
   private final List<Member<?>> members = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
 
-  /** One trigger, not yet fitted to the database. */
+  /** One trigger, not yet bound to its table. */
   public record Member<T>(Trigger<T> trigger, TriggerSettings settings) {}
 
   public DeclaredTriggers(

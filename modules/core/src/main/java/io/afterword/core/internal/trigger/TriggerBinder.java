@@ -29,11 +29,11 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Fits one trigger to the live table, at start-up and after the table was altered. */
+/** Binds one trigger to the live table, at start-up and after the table was altered. */
 public record TriggerBinder(Dialect dialect) {
 
   /** Empty if there is no table to go on with. Otherwise usable only if no problem was reported. */
-  public <T> Optional<BoundTrigger<T>> fit(
+  public <T> Optional<BoundTrigger<T>> bind(
       Session session,
       Trigger<T> trigger,
       String firstName,

@@ -16,7 +16,9 @@ class RateWindowTest {
   void twoNodesThatTradeUnitsNeverExceedTheRateAndComeCloseToIt(int calls, long seconds) {
     Rate rate = new Rate(calls, Duration.ofSeconds(seconds));
     long period = rate.period().toNanos();
-    RateWindow[] nodes = {new RateWindow(rate, 0), new RateWindow(rate, 0)};
+    RateWindow[] nodes = {
+      new RateWindow(rate, Duration.ZERO, 0), new RateWindow(rate, Duration.ZERO, 0)
+    };
     long units = nodes[0].units();
     long step = period / calls / 50;
     Random random = new Random(calls);
