@@ -9,10 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Why there is a change. It is stored as an origin, a remark and a position. */
 public sealed interface ChangeKind {
-  ChangeKind LIVE = new Live(false);
 
   /** A writer's change. The trigger's {@code when} may have raised an error for its row. */
-  record Live(boolean whenFailed) implements ChangeKind {}
+  record Live(boolean whenFailed) implements ChangeKind {
+    public static final Live PLAIN = new Live(false);
+  }
 
   /** A copy of the change that had this outbox id. */
   record Replay(long original, boolean whenFailed) implements ChangeKind {}
@@ -50,10 +51,11 @@ public sealed interface ChangeKind {
               ? List.of(List.of(), List.of())
               : Json.readNested(new String(oldImage, UTF_8));
       return new Recheck(origin, position, columns.get(0), columns.get(1));
+    } else if (remark == Remark.ERASED) {
+      return new Erasure();
     }
     return switch (origin) {
-      case LIVE ->
-          remark == Remark.NONE ? LIVE : remark == Remark.ERASED ? new Erasure() : new Live(true);
+      case LIVE -> remark == Remark.NONE ? Live.PLAIN : new Live(true);
       case REPLAY -> new Replay(position, remark == Remark.WHEN_FAILED);
       case BACKFILL -> new Backfill(position);
     };

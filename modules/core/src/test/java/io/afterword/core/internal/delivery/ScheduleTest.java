@@ -66,7 +66,7 @@ class ScheduleTest {
 
     assertThat(schedule.beforeCall(live(), at(30) - 1)).isEqualTo(Schedule.RUN);
     assertThat(schedule.beforeCall(live(), at(30))).isEqualTo(new Finish(RunStatus.EXPIRED, null));
-    assertThat(List.of(replay(), answered, delivery(ChangeKind.LIVE, 0, Revival.IN_ORDER)))
+    assertThat(List.of(replay(), answered, delivery(ChangeKind.Live.PLAIN, 0, Revival.IN_ORDER)))
         .allSatisfy(each -> assertThat(schedule.beforeCall(each, at(30))).isEqualTo(Schedule.RUN));
   }
 
@@ -76,8 +76,9 @@ class ScheduleTest {
     ChangeKind failed = new ChangeKind.Live(true);
 
     assertDead(schedule.beforeCall(delivery(failed, 0, Revival.NONE), at(0)), "when condition");
-    assertDead(schedule.beforeCall(delivery(ChangeKind.LIVE, 4, Revival.NONE), at(0)), "maxDepth");
-    assertThat(schedule.beforeCall(delivery(ChangeKind.LIVE, 3, Revival.NONE), at(0)))
+    assertDead(
+        schedule.beforeCall(delivery(ChangeKind.Live.PLAIN, 4, Revival.NONE), at(0)), "maxDepth");
+    assertThat(schedule.beforeCall(delivery(ChangeKind.Live.PLAIN, 3, Revival.NONE), at(0)))
         .isEqualTo(Schedule.RUN);
     assertThat(schedule.beforeCall(delivery(failed, 4, Revival.LATE), at(0)))
         .isEqualTo(Schedule.RUN);
@@ -155,7 +156,7 @@ class ScheduleTest {
   }
 
   private static Delivery live() {
-    return delivery(ChangeKind.LIVE, 0, Revival.NONE);
+    return delivery(ChangeKind.Live.PLAIN, 0, Revival.NONE);
   }
 
   private static Delivery replay() {

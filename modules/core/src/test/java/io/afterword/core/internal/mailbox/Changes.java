@@ -19,7 +19,7 @@ final class Changes {
         id,
         1,
         Operation.UPDATE,
-        ChangeKind.LIVE,
+        ChangeKind.Live.PLAIN,
         1,
         orderGroup,
         orderGroup,
