@@ -1,17 +1,20 @@
 package io.afterword.core.internal.dialect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.util.Codes;
 import io.afterword.core.spi.shared.Destinations;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -74,20 +77,33 @@ public interface Dialect {
 
   Fault classify(SQLException error);
 
-  /** SQL for the database's time, in microseconds since 1970. */
-  String now();
+  /**
+   * A statement in this database's SQL. The template may hold these marks:
+   *
+   * <ul>
+   *   <li>{@code {now}}: the database's time, in microseconds since 1970
+   *   <li>{@code {upsert}}: as INSERT INTO, but replaces a row with the same primary key
+   *   <li>{@code {index NAME}}, after a table: read it through this index, or PRIMARY
+   *   <li>{@code {share lock}}, at the end: the rows cannot change until the transaction ends
+   *   <li>{@code {may wait}}, at the start: wait a few seconds for locks; use it before holding any
+   * </ul>
+   *
+   * @param parts formatted in afterwards, so that no mark in them is replaced. Numbers in a
+   *     collection become an IN list, and an enum constant its stored code.
+   */
+  default String statement(String template, Object... parts) {
+    return translate(template).formatted(Arrays.stream(parts).map(Dialect::part).toArray());
+  }
 
-  /** The start of an insert that replaces a row with the same primary key. */
-  String upsert();
+  /** Replaces the marks of a whole template, for {@link #statement}. */
+  String translate(String template);
 
-  /** The clause that keeps the selected rows from changing until the transaction ends. */
-  String shareLock();
-
-  /** The statement, allowed to wait a few seconds for its locks. Use it before holding any. */
-  String waiting(String statement);
-
-  /** A table in a FROM clause that must be read through this index. */
-  String indexed(String table, String index);
+  private static Object part(Object value) {
+    if (value instanceof Collection<?> numbers) {
+      return numbers.stream().map(each -> part(each).toString()).collect(joining(",", "(", ")"));
+    }
+    return value instanceof Enum<?> constant ? Codes.of(constant) : value;
+  }
 
   /** Text as a literal, for scripts. Statements bind their values instead. */
   String literal(String text);

@@ -132,29 +132,14 @@ public final class H2Dialect implements Dialect {
   }
 
   @Override
-  public String now() {
-    return NOW;
-  }
-
-  @Override
-  public String upsert() {
-    return "MERGE INTO";
-  }
-
-  /** H2 has no shared row locks. */
-  @Override
-  public String shareLock() {
-    return "FOR UPDATE";
-  }
-
-  @Override
-  public String waiting(String statement) {
-    return statement;
-  }
-
-  @Override
-  public String indexed(String table, String index) {
-    return index.equals("PRIMARY") ? table : table + " USE INDEX (" + index + ")";
+  public String translate(String template) {
+    return template
+        .replace(" {index PRIMARY}", "")
+        .replaceAll("\\{index (\\w+)}", "USE INDEX ($1)")
+        .replace("{now}", NOW)
+        .replace("{upsert}", "MERGE INTO")
+        .replace("{share lock}", "FOR UPDATE") // H2 has no shared row locks.
+        .replace("{may wait} ", "");
   }
 
   @Override

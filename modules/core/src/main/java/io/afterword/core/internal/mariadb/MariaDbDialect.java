@@ -22,12 +22,15 @@ import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** MariaDB 10.6 and later. */
 public final class MariaDbDialect implements Dialect {
   /** The statement's start, as microseconds in a DOUBLE; free of the session's time zone. */
   static final String MICROS = "@@timestamp * 1000000";
 
+  static final String NOW = "CAST(" + MICROS + " AS SIGNED)";
+  private static final Pattern INDEX = Pattern.compile("\\{index (\\w+)}");
   private static final String SCHEMA_LOCK = "CONCAT('afterword_', MD5(DATABASE()))";
   private static final Set<Integer> LOCKED = Set.of(1020, 1180, 1205, 1213, 1614);
   private static final Set<Integer> UNREACHABLE =
@@ -133,28 +136,14 @@ public final class MariaDbDialect implements Dialect {
   }
 
   @Override
-  public String now() {
-    return "CAST(" + MICROS + " AS SIGNED)";
-  }
-
-  @Override
-  public String upsert() {
-    return "REPLACE INTO";
-  }
-
-  @Override
-  public String shareLock() {
-    return "LOCK IN SHARE MODE";
-  }
-
-  @Override
-  public String waiting(String statement) {
-    return "SET STATEMENT innodb_lock_wait_timeout = 10 FOR " + statement;
-  }
-
-  @Override
-  public String indexed(String table, String index) {
-    return table + " FORCE INDEX (" + index + ")";
+  public String translate(String template) {
+    return INDEX
+        .matcher(template)
+        .replaceAll("FORCE INDEX ($1)")
+        .replace("{now}", NOW)
+        .replace("{upsert}", "REPLACE INTO")
+        .replace("{share lock}", "LOCK IN SHARE MODE")
+        .replace("{may wait}", "SET STATEMENT innodb_lock_wait_timeout = 10 FOR");
   }
 
   /** Plain if that is safe under any script runner's idea of quotes, otherwise hexadecimal. */

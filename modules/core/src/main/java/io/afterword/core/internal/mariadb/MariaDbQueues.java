@@ -53,7 +53,7 @@ final class MariaDbQueues implements QueueTables {
           END IF;
           DO LAST_INSERT_ID(aw_last_id);
         END"""
-            .formatted(new MariaDbDialect().now(), TEXT, QueueMessage.MAX_KEY, branches));
+            .formatted(MariaDbDialect.NOW, TEXT, QueueMessage.MAX_KEY, branches));
     Procedures.write(
         session,
         "afterword_send",

@@ -54,7 +54,7 @@ public record CallStore(Dialect dialect) {
 
   public void insert(Session session, String node, List<Entry> calls) throws SQLException {
     session.insert(
-        dialect.upsert() + " afterword_call (lane, seq, node, deaths)",
+        dialect.statement("{upsert} afterword_call (lane, seq, node, deaths)"),
         calls.stream()
             .map(call -> List.of(call.mailboxId(), call.seq(), node, call.deaths()))
             .toList());
@@ -68,6 +68,6 @@ public record CallStore(Dialect dialect) {
 
   /** A node that stops cleanly removes its row. */
   private String crashed() {
-    return "NOT (" + NodeStore.alive(dialect, "n") + ")";
+    return "NOT (" + NodeStore.alive(dialect) + ")";
   }
 }

@@ -33,14 +33,14 @@ public record CounterStore(Dialect dialect) {
 
   public void add(Session session, int trigger, String name, long amount) throws SQLException {
     if (session.update(
-            "UPDATE afterword_counter SET total = total + ?, changed_at = %s WHERE trigger_id = ? AND name = ?"
-                .formatted(dialect.now()),
+            dialect.statement(
+                "UPDATE afterword_counter SET total = total + ?, changed_at = {now} WHERE trigger_id = ? AND name = ?"),
             amount,
             trigger,
             name)
         == 0) {
       session.update(
-          "INSERT INTO afterword_counter VALUES (?, ?, ?, " + dialect.now() + ")",
+          dialect.statement("INSERT INTO afterword_counter VALUES (?, ?, ?, {now})"),
           trigger,
           name,
           amount);
@@ -74,7 +74,7 @@ public record CounterStore(Dialect dialect) {
 
   public void set(Session session, int trigger, String node, Gauge gauge) throws SQLException {
     session.update(
-        dialect.upsert() + " afterword_gauge VALUES (?, ?, ?, ?, ?)",
+        dialect.statement("{upsert} afterword_gauge VALUES (?, ?, ?, ?, ?)"),
         trigger,
         node,
         gauge.running(),
@@ -87,7 +87,7 @@ public record CounterStore(Dialect dialect) {
     return session
         .query(
             "SELECT running, breaker_open, is_manual FROM afterword_gauge g JOIN afterword_node n ON n.id = g.node WHERE trigger_id = ? AND "
-                + NodeStore.alive(dialect, "n"),
+                + NodeStore.alive(dialect),
             row -> new Gauge(row.getInt(1), row.getBoolean(2), row.getBoolean(3)),
             trigger)
         .stream()

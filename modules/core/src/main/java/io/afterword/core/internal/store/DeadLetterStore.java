@@ -19,11 +19,9 @@ public final class DeadLetterStore {
   private static final int DEAD = Codes.of(Parked.State.DEAD);
 
   private final Dialect dialect;
-  private final String byState;
 
   DeadLetterStore(Dialect dialect) {
     this.dialect = dialect;
-    this.byState = dialect.indexed("afterword_waiting", "afterword_waiting_due");
   }
 
   /** A dead letter's place in the order of lists. */
@@ -39,8 +37,9 @@ public final class DeadLetterStore {
       throws SQLException {
     Condition condition = selection.onDeadLetters();
     return session.number(
-        "SELECT COUNT(*) FROM %s WHERE lane IN %s AND %s"
-            .formatted(byState, Session.list(mailboxIds.all()), condition.sql()),
+        dialect.statement(
+            "SELECT COUNT(*) FROM afterword_waiting {index afterword_waiting_due} WHERE lane IN %s AND %s",
+            mailboxIds.all(), condition.sql()),
         condition.parameters());
   }
 
@@ -48,11 +47,12 @@ public final class DeadLetterStore {
   public List<ErrorGroup> byError(Session session, MailboxIds mailboxIds, int limit)
       throws SQLException {
     return session.query(
-        """
-        SELECT reason, COUNT(*), MIN(captured_at), MAX(captured_at) FROM %s
+        dialect.statement(
+            """
+        SELECT reason, COUNT(*), MIN(captured_at), MAX(captured_at) FROM afterword_waiting {index afterword_waiting_due}
         WHERE lane IN %s AND state = %s GROUP BY reason ORDER BY 2 DESC, 1 LIMIT ?
-        """
-            .formatted(byState, Session.list(mailboxIds.all()), DEAD),
+        """,
+            mailboxIds.all(), DEAD),
         row ->
             new ErrorGroup(
                 requireNonNullElse(row.getString(1), ""),
@@ -70,11 +70,12 @@ public final class DeadLetterStore {
     long seqBelow =
         mailboxId == at.mailboxId() ? at.seq() : mailboxId < at.mailboxId() ? Long.MAX_VALUE : 0;
     return session.query(
-        """
-        SELECT due_at, seq FROM %1$s WHERE lane = %2$s AND %3$s
-        AND due_at <= %4$s AND (due_at < %4$s OR seq < %5$s) ORDER BY due_at DESC, seq DESC LIMIT %6$s
-        """
-            .formatted(byState, mailboxId, condition.sql(), at.dueAt(), seqBelow, limit),
+        dialect.statement(
+            """
+        SELECT due_at, seq FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %1$s AND %2$s
+        AND due_at <= %3$s AND (due_at < %3$s OR seq < %4$s) ORDER BY due_at DESC, seq DESC LIMIT %5$s
+        """,
+            mailboxId, condition.sql(), at.dueAt(), seqBelow, limit),
         row -> new Place(row.getLong(1), mailboxId, row.getLong(2)),
         condition.parameters());
   }
@@ -100,8 +101,9 @@ public final class DeadLetterStore {
       throws SQLException {
     Condition condition = selection.onDeadLetters();
     return session.numbers(
-        "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq IN %s"
-            .formatted(mailboxId, condition.sql(), Session.list(seqs)),
+        dialect.statement(
+            "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq IN %s",
+            mailboxId, condition.sql(), seqs),
         condition.parameters());
   }
 
@@ -118,17 +120,14 @@ public final class DeadLetterStore {
       throws SQLException {
     dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
     session.update(
-        """
+        dialect.statement(
+            """
         UPDATE afterword_waiting
         SET state = ?, due_at = 0, attempts = 0, deferrals = 0,
           revived = CASE WHEN reason LIKE ? THEN %s ELSE %s END, reason = NULL, result = %s
         WHERE lane = ? AND seq IN %s
-        """
-            .formatted(
-                Codes.of(Parked.Revival.CONFIRMED),
-                Codes.of(revival),
-                keepResults ? "result" : "NULL",
-                Session.list(seqs)),
+        """,
+            Parked.Revival.CONFIRMED, revival, keepResults ? "result" : "NULL", seqs),
         Codes.of(Parked.State.FIRST),
         Parked.WITHHELD + "%",
         mailboxId);

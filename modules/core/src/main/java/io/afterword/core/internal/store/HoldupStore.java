@@ -20,7 +20,7 @@ public record HoldupStore(Dialect dialect) {
       throws SQLException {
     session.update("DELETE FROM afterword_holdup WHERE trigger_id = ? AND node = ?", trigger, node);
     session.updateEach(
-        "INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, " + dialect.now() + ")",
+        dialect.statement("INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, {now})"),
         holdups.stream()
             .map(
                 each ->
@@ -41,7 +41,7 @@ public record HoldupStore(Dialect dialect) {
     for (Optional<Holdup> known :
         session.query(
             "SELECT kind, cause, began_at FROM afterword_holdup h JOIN afterword_node n ON n.id = h.node WHERE trigger_id = ? AND %s ORDER BY noted_at"
-                .formatted(NodeStore.alive(dialect, "n")),
+                .formatted(NodeStore.alive(dialect)),
             row -> holdup(row.getString(1), row.getString(2), row.getLong(3)),
             trigger)) {
       known.ifPresent(holdup -> byKind.merge(holdup.kind(), holdup, Holdups::merge));
@@ -52,7 +52,7 @@ public record HoldupStore(Dialect dialect) {
   public int dropOfGoneNodes(Session session, int trigger) throws SQLException {
     return session.update(
         "DELETE FROM afterword_holdup WHERE trigger_id = ? AND node NOT IN (SELECT id FROM afterword_node n WHERE %s)"
-            .formatted(NodeStore.alive(dialect, "n")),
+            .formatted(NodeStore.alive(dialect)),
         trigger);
   }
 

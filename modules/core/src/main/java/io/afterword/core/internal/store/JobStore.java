@@ -36,12 +36,12 @@ public record JobStore(Dialect dialect) {
     session.number(
         "SELECT trigger_id FROM afterword_capture WHERE trigger_id = ? FOR UPDATE", trigger);
     session.update(
-        """
+        dialect.statement(
+            """
         INSERT INTO afterword_job
           (trigger_id, kind, dry_run, request, bounds, place, total, pruned_until, created_at)
-        VALUES (?, ?, ?, ?, ?, '[]', ?, ?, %s)
-        """
-            .formatted(dialect.now()),
+        VALUES (?, ?, ?, ?, ?, '[]', ?, ?, {now})
+        """),
         trigger,
         Codes.of(request.kind()),
         request.dryRun(),
@@ -130,14 +130,12 @@ public record JobStore(Dialect dialect) {
   public boolean end(Session session, StoredJob job, Job.State state, @Nullable String note)
       throws SQLException {
     return session.update(
-            """
-            UPDATE afterword_job SET state = ?, note = ?, ended_at = %s, place = '[]', bounds = ?%s
+            dialect.statement(
+                """
+            UPDATE afterword_job SET state = ?, note = ?, ended_at = {now}, place = '[]', bounds = ?%s
             WHERE id = ? AND %s
-            """
-                .formatted(
-                    dialect.now(),
-                    state == Job.State.DONE ? ", total = fed, finished = fed" : "",
-                    ACTIVE),
+            """,
+                state == Job.State.DONE ? ", total = fed, finished = fed" : "", ACTIVE),
             Codes.of(state),
             note,
             Json.write(List.of(job.lastSeqs(), List.of())),

@@ -29,8 +29,8 @@ public final class LayoutStore {
 
   /** The statement that stores a layout, with its values as literals so that it can be printed. */
   public String storing(Layout layout) {
-    return "%s afterword_layout VALUES (%s, %s)"
-        .formatted(dialect.upsert(), layout.id(), dialect.literal(layout.toJson()));
+    return dialect.statement(
+        "{upsert} afterword_layout VALUES (%s, %s)", layout.id(), dialect.literal(layout.toJson()));
   }
 
   public void storeIfAbsent(Session session, Layout layout) throws SQLException {

@@ -33,7 +33,8 @@ public final class MailboxStore {
   /** Raises the epoch, once the transactions of the previous owner have ended, and returns it. */
   public long activate(Session session, long mailboxId, String node) throws SQLException {
     session.update(
-        dialect.waiting("UPDATE afterword_mailbox SET epoch = epoch + 1, node = ? WHERE lane = ?"),
+        dialect.statement(
+            "{may wait} UPDATE afterword_mailbox SET epoch = epoch + 1, node = ? WHERE lane = ?"),
         node,
         mailboxId);
     return session.number("SELECT epoch FROM afterword_mailbox WHERE lane = ?", mailboxId);
@@ -48,13 +49,9 @@ public final class MailboxStore {
   private Map<Long, Long> fence(Session session, Collection<Long> mailboxIds, String condition)
       throws SQLException {
     return session.map(
-        dialect.waiting(
-            "SELECT lane, epoch FROM %s WHERE lane IN %s AND %s ORDER BY lane %s"
-                .formatted(
-                    dialect.indexed("afterword_mailbox", "PRIMARY"),
-                    Session.list(mailboxIds),
-                    condition,
-                    dialect.shareLock())),
+        dialect.statement(
+            "{may wait} SELECT lane, epoch FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}",
+            mailboxIds, condition),
         row -> row.getLong(1),
         row -> row.getLong(2));
   }
@@ -76,7 +73,7 @@ public final class MailboxStore {
             mailboxId)
         == 0) {
       session.update(
-          dialect.upsert() + " afterword_progress VALUES (?, ?, ?)",
+          dialect.statement("{upsert} afterword_progress VALUES (?, ?, ?)"),
           mailboxId,
           progress.firstOpenEvent(),
           progress.firstOpenSeq());
@@ -97,7 +94,8 @@ public final class MailboxStore {
   /** Until the transaction ends, the mailbox parks and ends nothing. */
   public void hold(Session session, long mailboxId) throws SQLException {
     session.number(
-        dialect.waiting("SELECT epoch FROM afterword_mailbox WHERE lane = ? FOR UPDATE"),
+        dialect.statement(
+            "{may wait} SELECT epoch FROM afterword_mailbox WHERE lane = ? FOR UPDATE"),
         mailboxId);
   }
 
@@ -126,7 +124,7 @@ public final class MailboxStore {
         JOIN afterword_member m ON m.node = b.node JOIN afterword_node n ON n.id = b.node
         WHERE b.lane BETWEEN ? AND ? AND m.joined AND %s
         """
-            .formatted(NodeStore.alive(dialect, "n")),
+            .formatted(NodeStore.alive(dialect)),
         row -> row.getString(1),
         mailboxIds.first(),
         mailboxIds.last());

@@ -33,7 +33,7 @@ public final class MemberStore {
   public MemberStore(Stores stores, String node) {
     this.stores = stores;
     this.node = node;
-    this.alive = NodeStore.alive(stores.dialect(), "n");
+    this.alive = NodeStore.alive(stores.dialect());
   }
 
   public List<Member> read() throws SQLException {
@@ -109,12 +109,12 @@ public final class MemberStore {
   }
 
   private <T> T underLease(Database.Work<T> work) throws SQLException {
-    String take = "UPDATE afterword_lease SET node = ?, taken_at = " + stores.dialect().now();
+    String take = "{may wait} UPDATE afterword_lease SET node = ?, taken_at = {now}";
     return stores
         .database()
         .transaction(
             session -> {
-              if (session.update(stores.dialect().waiting(take), node) != 1) {
+              if (session.update(stores.dialect().statement(take), node) != 1) {
                 throw new SQLException(
                     "afterword_lease has lost its row; run INSERT INTO afterword_lease VALUES (1, '', 0)");
               }

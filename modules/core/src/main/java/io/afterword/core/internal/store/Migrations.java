@@ -31,7 +31,7 @@ public final class Migrations {
                   .map(String::strip)
                   .filter(sql -> !sql.isEmpty())
                   .toList());
-      statements.add("%s %s VALUES (%s)".formatted(dialect.upsert(), table, scripts.size() + 1));
+      statements.add(dialect.statement("{upsert} %s VALUES (%s)", table, scripts.size() + 1));
       scripts.add(statements);
     }
   }

@@ -23,28 +23,24 @@ public final class NodeStore {
   }
 
   /**
-   * SQL that is true for a node, by its alias, whose lease has not run out. A heartbeat that lies
-   * ahead is from before the clock was set back.
+   * SQL that is true for a node with the alias {@code n} whose lease has not run out. A heartbeat
+   * that lies ahead is from before the clock was set back.
    */
-  static String alive(Dialect dialect, String alias) {
-    return "ABS(%s.seen_at - %s) < %s".formatted(alias, dialect.now(), Micros.of(LEASE));
+  static String alive(Dialect dialect) {
+    return dialect.statement("ABS(n.seen_at - {now}) < %s", Micros.of(LEASE));
   }
 
   public void beat(Session session, String node, String ownerGroup) throws SQLException {
-    String renew = "UPDATE afterword_node SET seen_at = " + dialect.now() + " WHERE id = ? AND ";
+    String renew = dialect.statement("UPDATE afterword_node SET seen_at = {now} WHERE id = ? AND ");
     if (session.stamp(writable -> session.update(renew + writable, node)) == 0) {
       session.update(
-          dialect.upsert()
-              + " afterword_node (id, crew, seen_at) VALUES (?, ?, "
-              + dialect.now()
-              + ")",
+          dialect.statement("{upsert} afterword_node (id, crew, seen_at) VALUES (?, ?, {now})"),
           node,
           ownerGroup);
       for (String gone :
           session.query(
-              "SELECT id FROM afterword_node WHERE seen_at - "
-                  + dialect.now()
-                  + " NOT BETWEEN ? AND ?",
+              dialect.statement(
+                  "SELECT id FROM afterword_node WHERE seen_at - {now} NOT BETWEEN ? AND ?"),
               row -> row.getString(1),
               -Micros.of(Duration.ofHours(1)),
               Micros.of(LEASE))) {
@@ -54,7 +50,7 @@ public final class NodeStore {
   }
 
   public boolean anyAlive(Session session) throws SQLException {
-    return session.number("SELECT COUNT(*) FROM afterword_node n WHERE " + alive(dialect, "n")) > 0;
+    return session.number("SELECT COUNT(*) FROM afterword_node n WHERE " + alive(dialect)) > 0;
   }
 
   /** The live nodes in order, each with the mailboxes that the map has for it. */
@@ -62,7 +58,7 @@ public final class NodeStore {
       Session session, Map<String, Map<String, List<Integer>>> mailboxes) throws SQLException {
     return session.query(
         "SELECT id, crew, seen_at FROM afterword_node n WHERE %s ORDER BY id"
-            .formatted(alive(dialect, "n")),
+            .formatted(alive(dialect)),
         row ->
             new NodeStatus(
                 row.getString(1),
@@ -78,7 +74,7 @@ public final class NodeStore {
             SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
             WHERE t.id = ? AND n.seen_at <= ? AND %s
             """
-                .formatted(alive(dialect, "n")),
+                .formatted(alive(dialect)),
             trigger,
             time)
         == 0;

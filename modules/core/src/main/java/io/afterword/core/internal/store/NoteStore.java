@@ -26,13 +26,13 @@ public final class NoteStore {
   /** The rows of one trigger's notes, for {@link TriggerRemoval}. */
   static final String OF_TRIGGER = "afterword_outbox WHERE lane < 0 AND line = ?";
 
-  private static final String SELECT = "SELECT lane, id, operation, key_hash, new_image FROM ";
+  private static final String SELECT =
+      "SELECT lane, id, operation, key_hash, new_image FROM afterword_outbox {index PRIMARY} ";
 
-  private final String byMailbox;
+  private final Dialect dialect;
 
   NoteStore(Dialect dialect) {
-
-    this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
+    this.dialect = dialect;
   }
 
   /** The statement that notes a change of ordering. */
@@ -44,7 +44,8 @@ public final class NoteStore {
   /** The id of the latest such note; 0 if there is none. */
   public long latestReordering(Session session, int trigger) throws SQLException {
     return session.number(
-        "SELECT MAX(id) FROM " + byMailbox + " WHERE lane = ? AND operation = ?",
+        dialect.statement(
+            "SELECT MAX(id) FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND operation = ?"),
         -trigger,
         Codes.of(Note.Fact.REORDERED));
   }
@@ -99,9 +100,9 @@ public final class NoteStore {
       throws SQLException {
     long lane = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
     return session.query(
-        SELECT
-            + byMailbox
-            + " WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?",
+        dialect.statement(
+            SELECT
+                + "WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?"),
         NoteStore::note,
         lane,
         lane,
@@ -120,7 +121,7 @@ public final class NoteStore {
         "UPDATE afterword_outbox SET new_image = NULL WHERE lane = ? AND id = ?",
         addresses(
             session.query(
-                SELECT + byMailbox + " WHERE lane < 0 AND line = ? AND key_hash = ?",
+                dialect.statement(SELECT + "WHERE lane < 0 AND line = ? AND key_hash = ?"),
                 NoteStore::note,
                 trigger,
                 keyHash)));
@@ -130,20 +131,20 @@ public final class NoteStore {
       throws SQLException {
     if (keyHashes.isEmpty()
         || (keyHashes.size() > FEW_KEYS
-            && session.number("SELECT lane FROM " + byMailbox + " WHERE lane < 0 LIMIT 1") == 0)) {
+            && session.number(
+                    dialect.statement(
+                        "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane < 0 LIMIT 1"))
+                == 0)) {
       return Map.of();
     }
     // Lane 0, which a key that could not be hashed would name, is no note.
     String lanes = Session.list(keyHashes.stream().map(hash -> -hash).toList());
     return session
         .query(
-            SELECT
-                + byMailbox
-                + " WHERE lane IN "
-                + lanes
-                + " AND lane < 0 AND "
-                + condition
-                + " ORDER BY lane, id",
+            dialect.statement(
+                SELECT + "WHERE lane IN %s AND lane < 0 AND %s ORDER BY lane, id",
+                lanes,
+                condition),
             NoteStore::note)
         .stream()
         .collect(groupingBy(Note::keyHash));

@@ -45,11 +45,9 @@ public final class OutboxStore {
               Codes.of(Remark.WHEN_FAILED));
 
   private final Dialect dialect;
-  private final String byMailbox;
 
   OutboxStore(Dialect dialect) {
     this.dialect = dialect;
-    this.byMailbox = dialect.indexed("afterword_outbox", "PRIMARY");
   }
 
   public static void insert(Session session, MailboxIds mailboxIds, List<Captured> changes)
@@ -81,7 +79,10 @@ public final class OutboxStore {
 
   /** Whether no mailbox of any trigger has a change. */
   public boolean isEmpty(Session session) throws SQLException {
-    return session.number("SELECT lane FROM " + byMailbox + " WHERE lane > 0 LIMIT 1") == 0;
+    return session.number(
+            dialect.statement(
+                "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane > 0 LIMIT 1"))
+        == 0;
   }
 
   /**
@@ -96,7 +97,9 @@ public final class OutboxStore {
       }
     }
     return session.numbers(
-        "SELECT lane FROM " + byMailbox + " WHERE " + ranges + " ORDER BY lane LIMIT " + limit);
+        dialect.statement(
+            "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE %s ORDER BY lane LIMIT %s",
+            ranges, limit));
   }
 
   /**
@@ -154,7 +157,8 @@ public final class OutboxStore {
   public long highestPriority(Session session, long mailboxId) throws SQLException {
     return session
         .first(
-            "SELECT MAX(priority) FROM " + byMailbox + " WHERE lane = ? HAVING COUNT(*) > 0",
+            dialect.statement(
+                "SELECT MAX(priority) FROM afterword_outbox {index PRIMARY} WHERE lane = ? HAVING COUNT(*) > 0"),
             row -> row.getLong(1),
             mailboxId)
         .orElse(Long.MIN_VALUE);
@@ -164,8 +168,9 @@ public final class OutboxStore {
   List<Pending> oldestOfKeys(
       Session session, List<Long> mailboxIds, Set<Long> keyHashes, long below) throws SQLException {
     return session.query(
-        "SELECT MIN(id), key_hash, line FROM %s WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line"
-            .formatted(byMailbox, Session.list(mailboxIds), Session.list(keyHashes)),
+        dialect.statement(
+            "SELECT MIN(id), key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line",
+            mailboxIds, keyHashes),
         OutboxStore::pending,
         below);
   }
@@ -174,32 +179,36 @@ public final class OutboxStore {
   public List<Pending> inserts(
       Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above) throws SQLException {
     return session.query(
-        "SELECT id, key_hash, line FROM %s WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s"
-            .formatted(byMailbox, Session.list(mailboxIds.all()), INSERTS, Session.list(keyHashes)),
+        dialect.statement(
+            "SELECT id, key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s",
+            mailboxIds.all(), INSERTS, keyHashes),
         OutboxStore::pending,
         above);
   }
 
   boolean anyBelow(Session session, MailboxIds mailboxIds, long id) throws SQLException {
     return session.number(
-            "SELECT 1 FROM %s WHERE lane IN %s AND id < ? LIMIT 1"
-                .formatted(byMailbox, Session.list(mailboxIds.all())),
+            dialect.statement(
+                "SELECT 1 FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? LIMIT 1",
+                mailboxIds.all()),
             id)
         == 1;
   }
 
   long count(Session session, List<Long> mailboxIds, PendingScope scope) throws SQLException {
     return session.number(
-        "SELECT COUNT(*) FROM %s WHERE lane IN %s AND %s"
-            .formatted(byMailbox, Session.list(mailboxIds), scope.onOutbox()));
+        dialect.statement(
+            "SELECT COUNT(*) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND %s",
+            mailboxIds, scope.onOutbox()));
   }
 
   List<Captured> oldest(Session session, long mailboxId, PendingScope scope, int limit)
       throws SQLException {
     return session.query(
         SELECT
-            + "%s WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?"
-                .formatted(byMailbox, scope.onOutbox()),
+            + dialect.statement(
+                "afterword_outbox {index PRIMARY} WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?",
+                scope.onOutbox()),
         OutboxStore::change,
         mailboxId,
         limit);
@@ -208,8 +217,9 @@ public final class OutboxStore {
   public List<Long> idsAfter(
       Session session, long mailboxId, PendingScope scope, long id, int limit) throws SQLException {
     return session.numbers(
-        "SELECT id FROM %s WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?"
-            .formatted(byMailbox, scope.onOutbox()),
+        dialect.statement(
+            "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?",
+            scope.onOutbox()),
         mailboxId,
         id,
         limit);
@@ -219,21 +229,24 @@ public final class OutboxStore {
   Set<Long> present(Session session, long mailboxId, List<Long> ids) throws SQLException {
     return Set.copyOf(
         session.numbers(
-            "SELECT id FROM %s WHERE lane = ? AND id IN %s".formatted(byMailbox, Session.list(ids)),
+            dialect.statement(
+                "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id IN %s", ids),
             mailboxId));
   }
 
   long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
-        "SELECT MAX(captured_at) FROM %s WHERE lane IN %s"
-            .formatted(byMailbox, Session.list(mailboxIds.all())));
+        dialect.statement(
+            "SELECT MAX(captured_at) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s",
+            mailboxIds.all()));
   }
 
   /** {@link Long#MAX_VALUE} if there is no change. */
   long lowestPlace(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
-        "SELECT COALESCE(MIN(CASE WHEN position > 0 THEN position ELSE id END), %s) FROM %s WHERE lane BETWEEN ? AND ?"
-            .formatted(Long.MAX_VALUE, byMailbox),
+        dialect.statement(
+            "SELECT COALESCE(MIN(CASE WHEN position > 0 THEN position ELSE id END), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ?",
+            Long.MAX_VALUE),
         mailboxIds.first(),
         mailboxIds.last());
   }
@@ -241,8 +254,9 @@ public final class OutboxStore {
   /** The lowest outbox id that a recheck refers to, or {@link Long#MAX_VALUE}. */
   long lowestRechecked(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
-        "SELECT COALESCE(MIN(position), %s) FROM %s WHERE lane BETWEEN ? AND ? AND remark = ?"
-            .formatted(Long.MAX_VALUE, byMailbox),
+        dialect.statement(
+            "SELECT COALESCE(MIN(position), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ? AND remark = ?",
+            Long.MAX_VALUE),
         mailboxIds.first(),
         mailboxIds.last(),
         Codes.of(Remark.RECHECK));
@@ -266,8 +280,9 @@ public final class OutboxStore {
       throws SQLException {
     return session.query(
         SELECT
-            + "%s WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?"
-                .formatted(byMailbox, follows == null ? "TRUE" : "follows = " + follows),
+            + dialect.statement(
+                "afterword_outbox {index PRIMARY} WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?",
+                follows == null ? "TRUE" : "follows = " + follows),
         OutboxStore::change,
         mailboxId,
         after,
@@ -294,19 +309,19 @@ public final class OutboxStore {
 
   /** Puts the permanent row back after a TRUNCATE, and with it moves new ids past all old ones. */
   public void restoreSentinel(Session session) throws SQLException {
-    session.update(
-        "%s afterword_outbox (lane, id) VALUES (0, %s)".formatted(dialect.upsert(), dialect.now()));
+    session.update(dialect.statement("{upsert} afterword_outbox (lane, id) VALUES (0, {now})"));
   }
 
   private List<Entry> select(
       Session session, long mailboxId, String condition, int limit, long maxEach)
       throws SQLException {
     String sql =
-        """
+        dialect.statement(
+            """
         SELECT id, %1$s, CASE WHEN %2$s <= %3$s THEN old_image END, CASE WHEN %2$s <= %3$s THEN new_image END, %2$s
-        FROM %4$s WHERE lane = ? AND %5$s ORDER BY lane, id LIMIT %6$s
-        """
-            .formatted(COLUMNS, WEIGHT, maxEach, byMailbox, condition, limit);
+        FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND %4$s ORDER BY lane, id LIMIT %5$s
+        """,
+            COLUMNS, WEIGHT, maxEach, condition, limit);
     return session.query(sql, row -> new Entry(change(row), row.getLong(17)), mailboxId);
   }
 

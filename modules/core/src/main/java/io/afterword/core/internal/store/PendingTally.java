@@ -101,7 +101,7 @@ public final class PendingTally {
   }
 
   private void count(Session session, Source source, String index) throws SQLException {
-    String from = dialect.indexed(source.table(), index);
+    String from = dialect.statement("%s {index " + index + "}", source.table());
     String rows = "lane IN " + Session.list(mailboxIds.all()) + " AND " + source.pending();
     String beyond = "SELECT 1 FROM %s WHERE %s LIMIT 1 OFFSET %s";
     if (session.number(beyond.formatted(from, rows, source.exactUpTo())) == 0) {
@@ -110,7 +110,7 @@ public final class PendingTally {
     }
     estimated = true;
     for (long mailboxId : mailboxIds.all()) {
-      sample(session, dialect.indexed(source.table(), "PRIMARY"), mailboxId, source);
+      sample(session, dialect.statement("%s {index PRIMARY}", source.table()), mailboxId, source);
     }
   }
 

@@ -29,8 +29,9 @@ public record QueueStore(Database database) {
     session.execute(tables().create(table(name)));
     // A permanent row: into an empty table InnoDB may insert in bulk, under a table lock.
     session.execute(
-        "%s %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)"
-            .formatted(database.dialect().upsert(), table(name)));
+        database
+            .dialect()
+            .statement("{upsert} %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)", table(name)));
     session.update("INSERT INTO afterword_queues (name, format) VALUES (?, ?)", name, format);
   }
 

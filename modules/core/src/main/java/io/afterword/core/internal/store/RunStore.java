@@ -103,7 +103,7 @@ public final class RunStore {
 
   public void insertFailures(Session session, List<Failure> failures) throws SQLException {
     session.insert(
-        dialect.upsert() + " afterword_attempt (lane, seq, failed_at, attempt, error)",
+        dialect.statement("{upsert} afterword_attempt (lane, seq, failed_at, attempt, error)"),
         failures.stream()
             .map(f -> List.of(f.mailboxId(), f.seq(), f.failedAt(), f.attempt(), f.text()))
             .toList());
@@ -165,9 +165,9 @@ public final class RunStore {
    */
   public long latestOutboxId(Session session, long mailboxId, String rowKey) throws SQLException {
     return session.number(
-        "SELECT outbox_id FROM %s WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1"
-            .formatted(
-                dialect.indexed("afterword_run", "afterword_run_key"), NOT_REPLAYED, NOT_EXCLUDED),
+        dialect.statement(
+            "SELECT outbox_id FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1",
+            NOT_REPLAYED, NOT_EXCLUDED),
         rowKey,
         mailboxId);
   }
@@ -186,8 +186,9 @@ public final class RunStore {
       return Map.of();
     }
     return session.map(
-        "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key"
-            .formatted(ofRows(mailboxIds, rowKeys), NOT_REPLAYED, Codes.of(RunStatus.DONE)),
+        dialect.statement(
+            "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key",
+            ofRows(mailboxIds, rowKeys), NOT_REPLAYED, RunStatus.DONE),
         row -> row.getString(1),
         row -> new Done(row.getLong(2), row.getLong(3)),
         rowKeys.toArray());
@@ -209,12 +210,9 @@ public final class RunStore {
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, long above) throws SQLException {
     Map<String, List<Long>> inserts = new HashMap<>();
     session.query(
-        "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s"
-            .formatted(
-                ofRows(mailboxIds, rowKeys),
-                above,
-                Codes.of(Operation.INSERT),
-                Codes.of(Origin.LIVE)),
+        dialect.statement(
+            "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s",
+            ofRows(mailboxIds, rowKeys), above, Operation.INSERT, Origin.LIVE),
         row ->
             inserts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getLong(2)),
         rowKeys.toArray());
@@ -230,12 +228,9 @@ public final class RunStore {
       return Map.of();
     }
     return session.map(
-        "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key"
-            .formatted(
-                ofRows(mailboxIds, rowKeys),
-                NOT_EXCLUDED,
-                Codes.of(Origin.BACKFILL),
-                Codes.of(RunStatus.DEAD)),
+        dialect.statement(
+            "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key",
+            ofRows(mailboxIds, rowKeys), NOT_EXCLUDED, Origin.BACKFILL, RunStatus.DEAD),
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
@@ -334,8 +329,9 @@ public final class RunStore {
   /** The lowest outbox id of a run, dead letters aside; {@link Long#MAX_VALUE} if there is none. */
   public long oldest(Session session, MailboxIds mailboxIds) throws SQLException {
     return session.number(
-        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s"
-            .formatted(Long.MAX_VALUE, Codes.of(RunStatus.DEAD)),
+        dialect.statement(
+            "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s",
+            Long.MAX_VALUE, RunStatus.DEAD),
         mailboxIds.first(),
         mailboxIds.last());
   }
@@ -345,11 +341,11 @@ public final class RunStore {
       throws SQLException {
     List<List<Long>> runs =
         session.query(
-            """
-            SELECT lane, seq FROM %s WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
+            dialect.statement(
+                """
+            SELECT lane, seq FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
             AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
-            """
-                .formatted(dialect.indexed("afterword_run", "afterword_run_key")),
+            """),
             row -> List.of(row.getLong(1), row.getLong(2)),
             rowKey,
             mailboxIds.first(),
@@ -386,7 +382,7 @@ public final class RunStore {
         runs.stream()
             .mapToLong(Stub::capturedAt)
             .reduce(prunedUntil(session, mailboxId), Math::max);
-    session.update(dialect.upsert() + " afterword_pruned VALUES (?, ?)", mailboxId, until);
+    session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);
   }
 
   /**
@@ -449,11 +445,8 @@ public final class RunStore {
 
   /** FROM and WHERE, with a placeholder for each key. */
   private String ofRows(MailboxIds mailboxIds, Set<String> rowKeys) {
-    return "FROM %s WHERE row_key IN %s AND lane BETWEEN %s AND %s"
-        .formatted(
-            dialect.indexed("afterword_run", "afterword_run_key"),
-            Session.marks(rowKeys.size()),
-            mailboxIds.first(),
-            mailboxIds.last());
+    return dialect.statement(
+        "FROM afterword_run {index afterword_run_key} WHERE row_key IN %s AND lane BETWEEN %s AND %s",
+        Session.marks(rowKeys.size()), mailboxIds.first(), mailboxIds.last());
   }
 }

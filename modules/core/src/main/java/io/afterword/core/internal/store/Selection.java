@@ -106,7 +106,10 @@ public record Selection(
 
   /** The run table, read through the index that suits. */
   String runs(Dialect dialect) {
-    return dialect.indexed("afterword_run", keys.isEmpty() ? "PRIMARY" : "afterword_run_key");
+    return dialect.statement(
+        keys.isEmpty()
+            ? "afterword_run {index PRIMARY}"
+            : "afterword_run {index afterword_run_key}");
   }
 
   /** For the waiting table. */

@@ -28,12 +28,15 @@ public record ShareStore(Database database, String node) {
     return database.direct(
         session ->
             session.query(
-                """
-                SELECT node, name, held, IF(wanted_until > %1$s, wanted, ?), ticket,
+                database
+                    .dialect()
+                    .statement(
+                        """
+                SELECT node, name, held, IF(wanted_until > {now}, wanted, ?), ticket,
                   held_until - wanted_until
-                FROM afterword_share WHERE NOT %2$s AND node <> ?
-                """
-                    .formatted(database.dialect().now(), expired()),
+                FROM afterword_share WHERE NOT %1$s AND node <> ?
+                """,
+                        expired()),
                 row ->
                     new Claim(
                         row.getString(1),
@@ -47,7 +50,7 @@ public record ShareStore(Database database, String node) {
   }
 
   public void write(List<Claim> claims, Duration lease) throws SQLException {
-    String row = "(?, ?, ?, ?, ?, %1$s + ?, %1$s + ?)".formatted(database.dialect().now());
+    String row = database.dialect().statement("(?, ?, ?, ?, ?, {now} + ?, {now} + ?)");
     List<Object> values = new ArrayList<>();
     for (Claim claim : claims) {
       Collections.addAll(values, node, claim.name(), claim.held(), claim.wanted(), claim.ticket());
@@ -60,8 +63,10 @@ public record ShareStore(Database database, String node) {
 
   /** A claim that would last two leases from now is from before the clock was set back. */
   private String expired() {
-    return "(held_until <= %1$s OR wanted_until > %1$s + %2$s)"
-        .formatted(database.dialect().now(), 2 * Micros.of(NodeStore.LEASE));
+    return database
+        .dialect()
+        .statement(
+            "(held_until <= {now} OR wanted_until > {now} + %1$s)", 2 * Micros.of(NodeStore.LEASE));
   }
 
   public void forgetExpired() throws SQLException {

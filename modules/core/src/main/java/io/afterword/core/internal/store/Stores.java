@@ -56,12 +56,12 @@ public record Stores(
 
   /** The time by the database's clock, which stamps the changes. */
   public long now(Session session) throws SQLException {
-    return session.number("SELECT " + dialect().now());
+    return session.number(dialect().statement("SELECT {now}"));
   }
 
   /** The same, and fails as a write would unless what the session has read is the primary's. */
   public long nowIfWritable(Session session) throws SQLException {
-    String now = "SELECT " + dialect().now() + " FROM DUAL WHERE ";
+    String now = dialect().statement("SELECT {now} FROM DUAL WHERE ");
     return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
   }
 

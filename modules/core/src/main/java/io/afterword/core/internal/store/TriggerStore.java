@@ -75,7 +75,7 @@ public final class TriggerStore {
           paused, capturing, revision, generation, verified_at, drift
         FROM afterword_trigger t WHERE %s
         """
-            .formatted(NodeStore.alive(dialect, "n"), condition),
+            .formatted(NodeStore.alive(dialect), condition),
         row -> row.getInt(1),
         row ->
             new Control(
@@ -92,9 +92,8 @@ public final class TriggerStore {
 
   public void create(Session session, int id, String name) throws SQLException {
     session.update(
-        "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, "
-            + dialect.now()
-            + ")",
+        dialect.statement(
+            "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, {now})"),
         id,
         name);
   }
@@ -129,7 +128,7 @@ public final class TriggerStore {
   public boolean claim(Session session, int id, String ownerGroup) throws SQLException {
     String sql =
         "UPDATE afterword_trigger t SET crew = ? WHERE id = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
-    return session.update(sql.formatted(NodeStore.alive(dialect, "n")), ownerGroup, id) == 1;
+    return session.update(sql.formatted(NodeStore.alive(dialect)), ownerGroup, id) == 1;
   }
 
   public boolean isRunBy(Session session, int id, String ownerGroup) throws SQLException {
@@ -141,8 +140,9 @@ public final class TriggerStore {
   /** Notes that these triggers' hooks were in place that long ago, which bounds a later gap. */
   public int verified(Session session, Collection<Long> ids, Duration ago) throws SQLException {
     String sql =
-        "UPDATE afterword_trigger SET verified_at = LEAST(%1$s, GREATEST(verified_at, %1$s - ?)) WHERE capturing AND id IN %2$s AND "
-            .formatted(dialect.now(), Session.list(ids));
+        dialect.statement(
+            "UPDATE afterword_trigger SET verified_at = LEAST({now}, GREATEST(verified_at, {now} - ?)) WHERE capturing AND id IN %1$s AND ",
+            ids);
     return ids.isEmpty()
         ? 0
         : session.stamp(writable -> session.update(sql + writable, Micros.of(ago)));
@@ -168,12 +168,9 @@ public final class TriggerStore {
    * printed.
    */
   public String installing(Declaration declaration, String checksum) {
-    return "%s afterword_capture VALUES (%s, %s, '%s')"
-        .formatted(
-            dialect.upsert(),
-            declaration.mailboxIds().trigger(),
-            dialect.literal(declaration.toJson()),
-            checksum);
+    return dialect.statement(
+        "{upsert} afterword_capture VALUES (%s, %s, '%s')",
+        declaration.mailboxIds().trigger(), dialect.literal(declaration.toJson()), checksum);
   }
 
   /** The statement that marks the hooks as being changed, and keeps their declaration. */
@@ -194,9 +191,9 @@ public final class TriggerStore {
 
   /** Records a gap that lasts until now, or extends the one that began at the same time. */
   public Gap recordGap(Session session, int id, long beganAt, String reason) throws SQLException {
-    long now = session.number("SELECT " + dialect.now());
+    long now = session.number(dialect.statement("SELECT {now}"));
     session.update(
-        dialect.upsert() + " afterword_gap VALUES (?, ?, ?, ?)", id, beganAt, now, reason);
+        dialect.statement("{upsert} afterword_gap VALUES (?, ?, ?, ?)"), id, beganAt, now, reason);
     return new Gap(beganAt, now, reason, false);
   }
 
@@ -235,7 +232,7 @@ public final class TriggerStore {
               SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
               WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
             """
-                .formatted(NodeStore.alive(dialect, "n")),
+                .formatted(NodeStore.alive(dialect)),
             row -> List.of(row.getInt(1), row.getString(2)),
             ownerGroup));
   }

@@ -27,7 +27,7 @@ public final class VersionStore {
           EXISTS (SELECT 1 FROM afterword_node n WHERE n.id = h.node AND %s)
         FROM afterword_handler h
         """
-            .formatted(NodeStore.alive(dialect, "n")),
+            .formatted(NodeStore.alive(dialect)),
         row ->
             new Entry(
                 row.getString(1),
@@ -47,7 +47,8 @@ public final class VersionStore {
   public void put(Session session, String node, Declaration declaration) throws SQLException {
     int trigger = declaration.mailboxIds().trigger();
     session.update(
-        dialect.upsert() + " afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)",
+        dialect.statement(
+            "{upsert} afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)"),
         node,
         trigger,
         declaration.toJson());

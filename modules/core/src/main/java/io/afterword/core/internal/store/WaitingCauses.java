@@ -34,14 +34,15 @@ public record WaitingCauses(Dialect dialect) {
                 .formatted(UNAVAILABLE, BLOCKED)
             : "reason LIKE '" + prefix + "%'";
     int state = Codes.of(kind == Kind.DEAD_LETTERS ? Parked.State.DEAD : Parked.State.FIRST);
-    String table = dialect.indexed("afterword_waiting", "afterword_waiting_due");
+
     return session
         .query(
             mailboxIds.stream()
                 .map(
                     mailboxId ->
-                        "(SELECT due_at, reason FROM %s WHERE lane = %s AND state = %s AND %s ORDER BY lane DESC, state DESC, due_at DESC LIMIT 1)"
-                            .formatted(table, mailboxId, state, condition))
+                        dialect.statement(
+                            "(SELECT due_at, reason FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %s AND state = %s AND %s ORDER BY lane DESC, state DESC, due_at DESC LIMIT 1)",
+                            mailboxId, state, condition))
                 .collect(joining(" UNION ALL ")),
             row -> Map.entry(row.getLong(1), row.getString(2).substring(prefix.length())))
         .stream()

@@ -40,16 +40,12 @@ public final class WaitingStore {
   static final String NOT_DEAD = "state < " + DEAD;
   private static final int PAGE = 1000;
   private static final long PAGE_BYTES = 4 << 20;
-  private static final String STUB = "SELECT seq, line, state, -precedence, live, weight FROM ";
+  private static final String STUB = "SELECT seq, line, state, -precedence, live, weight ";
 
   private final Dialect dialect;
-  private final String byGroup;
-  private final String byDue;
 
   WaitingStore(Dialect dialect) {
     this.dialect = dialect;
-    this.byGroup = dialect.indexed("afterword_waiting", "afterword_waiting_line");
-    this.byDue = dialect.indexed("afterword_waiting", "afterword_waiting_due");
   }
 
   /** A parked change without its images. */
@@ -58,9 +54,8 @@ public final class WaitingStore {
 
   public void insert(Session session, List<Parked> parked) throws SQLException {
     session.insert(
-        dialect.upsert()
-            + " afterword_waiting (state, due_at, precedence, burst_at, attempts, deferrals, reason, result, lane, seq,"
-            + " line, live, weight, row_key, outbox_id, captured_at, event, arrived_at, captured)",
+        dialect.statement(
+            "{upsert} afterword_waiting (state, due_at, precedence, burst_at, attempts, deferrals, reason, result, lane, seq, line, live, weight, row_key, outbox_id, captured_at, event, arrived_at, captured)"),
         parked.stream().map(WaitingStore::allValues).toList());
   }
 
@@ -115,9 +110,9 @@ public final class WaitingStore {
   /** Order groups' first changes that are due, longest overdue first. */
   public List<Stub> due(Session session, long mailboxId, long now, int limit) throws SQLException {
     return session.query(
-        STUB
-            + byDue
-            + " WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?",
+        dialect.statement(
+            STUB
+                + "FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?"),
         WaitingStore::stub,
         mailboxId,
         FIRST,
@@ -129,9 +124,9 @@ public final class WaitingStore {
   public List<Stub> dueByPriority(Session session, long mailboxId, long now, int limit)
       throws SQLException {
     return session.query(
-        STUB
-            + dialect.indexed("afterword_waiting", "afterword_waiting_precedence")
-            + " WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?",
+        dialect.statement(
+            STUB
+                + "FROM afterword_waiting {index afterword_waiting_precedence} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?"),
         WaitingStore::stub,
         mailboxId,
         FIRST,
@@ -142,9 +137,8 @@ public final class WaitingStore {
   public long nextDue(Session session, long mailboxId, long now) throws SQLException {
     return session
         .first(
-            "SELECT due_at FROM "
-                + byDue
-                + " WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1",
+            dialect.statement(
+                "SELECT due_at FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1"),
             row -> row.getLong(1),
             mailboxId,
             FIRST,
@@ -158,7 +152,8 @@ public final class WaitingStore {
    */
   public boolean holdsAny(Session session, long mailboxId, boolean strict) throws SQLException {
     return session.number(
-            "SELECT 1 FROM " + byDue + " WHERE lane = ? AND state <= ? LIMIT 1",
+            dialect.statement(
+                "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state <= ? LIMIT 1"),
             mailboxId,
             strict ? DEAD : FIRST)
         == 1;
@@ -177,11 +172,10 @@ public final class WaitingStore {
       int limit = remaining.size() * depth + 100;
       List<Stub> stubs =
           session.query(
-              STUB
-                  + byGroup
-                  + " WHERE lane = ? AND line IN "
-                  + Session.list(remaining)
-                  + " AND state <= ? ORDER BY lane, line, seq LIMIT ?",
+              dialect.statement(
+                  STUB
+                      + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND state <= ? ORDER BY lane, line, seq LIMIT ?",
+                  remaining),
               WaitingStore::stub,
               mailboxId,
               strict ? DEAD : FIRST,
@@ -234,9 +228,8 @@ public final class WaitingStore {
   public NavigableMap<Long, Integer> groupsWithFollowers(
       Session session, long mailboxId, long afterGroup, int limit) throws SQLException {
     return session.map(
-        "SELECT line, -MIN(precedence) FROM "
-            + byGroup
-            + " WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?",
+        dialect.statement(
+            "SELECT line, -MIN(precedence) FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?"),
         row -> row.getLong(1),
         row -> row.getInt(2),
         mailboxId,
@@ -286,9 +279,9 @@ public final class WaitingStore {
     }
     return OptionalLong.of(
         session.number(
-            "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s"
-                .formatted(
-                    Session.list(mailboxIds), job == null ? "TRUE" : "live", scope.onWaiting())));
+            dialect.statement(
+                "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s",
+                mailboxIds, job == null ? "TRUE" : "live", scope.onWaiting())));
   }
 
   long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
@@ -390,11 +383,9 @@ public final class WaitingStore {
   private String from(MailboxIds mailboxIds, @Nullable Set<Long> orderGroups) {
     return orderGroups == null
         ? "FROM afterword_waiting WHERE lane IN " + Session.list(mailboxIds.all())
-        : "FROM %s WHERE lane IN %s AND line IN %s"
-            .formatted(
-                byGroup,
-                Session.list(orderGroups.stream().map(mailboxIds::of).collect(toSet())),
-                Session.list(orderGroups));
+        : dialect.statement(
+            "FROM afterword_waiting {index afterword_waiting_line} WHERE lane IN %s AND line IN %s",
+            orderGroups.stream().map(mailboxIds::of).collect(toSet()), orderGroups);
   }
 
   /** Reads a row of {@code SELECT *}. */

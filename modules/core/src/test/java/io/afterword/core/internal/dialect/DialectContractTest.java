@@ -26,6 +26,7 @@ import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.store.Migrations;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
@@ -419,5 +420,29 @@ class DialectContractTest extends OnBothDatabases {
 
   private static RowKey key(String... parts) {
     return new RowKey(List.of(parts));
+  }
+
+  @Test
+  void marksBecomeTheDatabasesOwnSql() throws SQLException {
+    db.execute("CREATE TABLE marks (id INT PRIMARY KEY, noted BIGINT)");
+    db.execute("CREATE INDEX marks_noted ON marks (noted)");
+    Session session = new Session(begin());
+
+    session.update(dialect.statement("{upsert} marks VALUES (1, 0)"));
+    session.update(dialect.statement("{upsert} marks VALUES (1, {now})"));
+
+    for (String index : List.of("PRIMARY", "marks_noted")) {
+      String template =
+          "{may wait} SELECT noted FROM marks {index " + index + "} WHERE id IN %s {share lock}";
+      assertThat(session.numbers(dialect.statement(template, List.of(1, 2))))
+          .singleElement()
+          .matches(noted -> Math.abs(noted / 1000 - System.currentTimeMillis()) < 60_000);
+    }
+  }
+
+  @Test
+  void partsAreFormattedInButNeverExpanded() {
+    assertThat(dialect.statement("SELECT '%s', %s", "{now} %s", List.of(Operation.DELETE, 7)))
+        .isEqualTo("SELECT '{now} %s', (" + Codes.of(Operation.DELETE) + ",7)");
   }
 }
