@@ -70,7 +70,8 @@ record Admission(MessageFormat format, Clock clock) {
     }
 
     @Override
-    public CompletionStage<List<Outcome>> handleAsync(List<Change<Row>> changes) throws Exception {
+@SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
+public CompletionStage<List<Outcome>> handleAsync(List<Change<Row>> changes) throws Exception {
       List<Optional<Outcome>> refusals = new ArrayList<>();
       List<Change<Row>> admitted = new ArrayList<>();
       for (Change<Row> change : changes) {
@@ -92,14 +93,8 @@ record Admission(MessageFormat format, Clock clock) {
                 return refusals.stream().map(refusal -> refusal.orElseGet(outcomes::next)).toList();
               });
       // A time-out cancels the stage that the engine holds, and must reach the handler's.
-      return cancelling(merged, call);
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // The action cannot fail.
-    private static <T> CompletableFuture<T> cancelling(
-        CompletableFuture<T> outer, Future<?> inner) {
-      outer.whenComplete((result, error) -> inner.cancel(true));
-      return outer;
-    }
-  }
+merged.whenComplete((result, error) -> call.cancel(true));
+return merged;
+}
+}
 }

@@ -1,4 +1,5 @@
 package io.afterword.messaging;
+import io.afterword.core.spi.QueueStorage;
 
 import static java.util.Objects.requireNonNull;
 
@@ -8,10 +9,8 @@ import java.util.stream.Stream;
 
 /** The definition of a queue. It is immutable: each method with an argument returns a copy. */
 public final class MessageQueue {
-  /** The subscriber that finds invalid messages which no rule would match. */
-  static final String CHECKER = "format";
-
-  private static final int MAX_TRIGGER_NAME = 40;
+  
+private static final int MAX_TRIGGER_NAME = 40;
 
   private final String name;
   final MessageFormat format;
@@ -50,10 +49,10 @@ public final class MessageQueue {
 
   /** Adds a subscriber. */
   public MessageQueue subscriber(Subscriber subscriber) {
-    if (subscriber.name.equals(CHECKER)
+    if (subscriber.name.equals(QueueStorage.CHECKER)
         || subscribers.stream().anyMatch(other -> other.name.equals(subscriber.name))) {
       throw refusal("the subscriber name " + subscriber.name + " is taken; rename it");
-    } else if (trigger(name, subscriber.name).length() > MAX_TRIGGER_NAME) {
+    } else if (QueueStorage.trigger(name, subscriber.name).length() > MAX_TRIGGER_NAME) {
       throw refusal(
           "its name and subscriber %s's may have %s characters together; shorten one"
               .formatted(subscriber.name, MAX_TRIGGER_NAME - 1));
@@ -65,11 +64,8 @@ public final class MessageQueue {
         Stream.concat(subscribers.stream(), Stream.of(subscriber)).toList());
   }
 
-  static String trigger(String queue, String subscriber) {
-    return queue + "-" + subscriber;
-  }
-
-  private IllegalArgumentException refusal(String problem) {
+  
+private IllegalArgumentException refusal(String problem) {
     return new IllegalArgumentException("queue " + name + ": " + problem);
   }
 }

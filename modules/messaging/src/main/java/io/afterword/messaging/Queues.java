@@ -1,4 +1,10 @@
 package io.afterword.messaging;
+import io.afterword.core.operations.Triggers;
+import io.afterword.core.Operations;
+import io.afterword.core.Installation;
+import io.afterword.core.TriggerSettings;
+import io.afterword.core.Trigger;
+import io.afterword.Outcome;
 
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
@@ -38,35 +44,17 @@ public final class Queues {
    * read-only server that has the queue, it is done after the promotion.
    */
   public void create(MessageQueue queue) {
-    if (exists(queue.name())) {
-      storage.whenWritable("the definition of queue " + queue.name(), () -> install(queue));
-    } else {
-      install(queue);
-    }
-  }
+    Runnable install = () -> withSubscribers(queue, Afterword.builder(dataSource)).install();
+store.create(queue.name(), queue.format.name(), queue.subscribers.isEmpty() ? null : install);
+}
 
-  private void install(MessageQueue queue) {
-    String name = queue.name();
-    store.create(name, queue.format.name(), !queue.subscribers.isEmpty());
-    if (!queue.subscribers.isEmpty()) {
-      AfterwordBuilder installer = Afterword.builder(dataSource);
-      new Subscriptions(queue, subscribers(queue.name()), clock).addTo(installer);
-      installer.install();
-    }
-    open(name);
-    if (store.require(name).stopped()) {
-      stop(name);
-    }
-  }
-
-  /**
+/**
    * Has the builder's engine run the queue's subscribers, and removes its handled messages from now
    * until {@link Messaging#close}. The queue must have been created.
    */
   public void attach(MessageQueue queue, AfterwordBuilder builder) {
     store.require(queue.name());
-    new Subscriptions(queue, subscribers(queue.name()), clock).addTo(builder);
-    store.attach(queue.name(), () -> sweep(queue), builder);
+    store.attach(queue.name(), () -> sweep(queue), withSubscribers(queue, builder));
   }
 
   public boolean exists(String queue) {
@@ -91,14 +79,12 @@ public final class Queues {
 
   /** Pauses all subscribers. Messages can still be sent, and wait for {@link #start}. */
   public void stop(String queue) {
-    Followers subscribers = setStopped(queue, true);
-    subscribers.names().forEach(name -> subscribers.controls().pause(name));
+    store.setStopped(Names.check("queue", queue), true);
   }
 
   /** Resumes all subscribers. */
   public void start(String queue) {
-    Followers subscribers = setStopped(queue, false);
-    subscribers.names().forEach(name -> subscribers.controls().resume(name));
+    store.setStopped(Names.check("queue", queue), false);
   }
 
   /**
@@ -108,20 +94,10 @@ public final class Queues {
    */
   public void unsubscribe(String queue, String subscriber, boolean discardPending) {
     String name = store.require(Names.check("queue", queue)).name();
-    String trigger = MessageQueue.trigger(name, Names.check("subscriber", subscriber));
-    List<String> others = new ArrayList<>(subscribers(name).names());
-    if (others.remove(trigger)) {
-      others.remove(MessageQueue.trigger(name, MessageQueue.CHECKER));
-      if (others.isEmpty()) {
-        storage.checkRemovable(trigger, discardPending);
-        store.close(name);
-      }
-      subscribers(name).uninstall(trigger, discardPending);
-    }
-    open(name);
-  }
+    store.unsubscribe(name, Names.check("subscriber", subscriber), discardPending);
+}
 
-  /**
+/**
    * Removes a queue with its messages and subscribers, which no engine may be running.
    *
    * @param discardPending whether to go ahead although messages wait or dead letters remain
@@ -130,12 +106,8 @@ public final class Queues {
     String name = Names.check("queue", queue);
     if (store.find(name).isPresent()) {
       checkDroppable(name, discardPending);
-      store.detach(name);
-      store.close(name);
-      Followers subscribers = subscribers(name);
-      subscribers.names().forEach(trigger -> subscribers.uninstall(trigger, discardPending));
-      store.drop(name);
-    }
+      store.drop(name, discardPending);
+}
   }
 
   /** Every queue, in alphabetical order; none if none was ever created. */
@@ -156,7 +128,7 @@ public final class Queues {
   }
 
   void checkDroppable(String name, boolean discardPending) {
-    subscribers(name).checkNotRunning();
+    storage.checkNotRunning(store.table(name));
     if (!discardPending) {
       QueueStatus status = status(name);
       if (status.depth() + status.dead() > 0) {
@@ -168,23 +140,34 @@ public final class Queues {
   }
 
   private QueueStatus status(StoredQueue queue) {
-    Followers subscribers = subscribers(queue.name());
-    List<TriggerStatus> statuses =
-        subscribers.names().stream().map(name -> subscribers.controls().status(name)).toList();
-    return new QueueStatus(queue.name(), queue.format(), queue.stopped(), statuses);
-  }
+Triggers controls = Operations.connect(dataSource).triggers();
+List<TriggerStatus> statuses = storage.triggersOn(store.table(queue.name())).stream().map(controls::status).toList();
+return new QueueStatus(queue.name(), queue.format(), queue.stopped(), statuses);
+}
 
-  private Followers setStopped(String queue, boolean stopped) {
-    String name = store.require(Names.check("queue", queue)).name();
-    store.setStopped(name, stopped);
-    return subscribers(name);
-  }
+private AfterwordBuilder withSubscribers(MessageQueue queue, AfterwordBuilder builder) {
+for (Subscriber subscriber : subscribers(queue)) {
+String name = QueueStorage.trigger(queue.name(), subscriber.name);
+// The row with an id below zero is the table's sentinel, which a backfill would find.
+String when = "NEW.id > 0" + (subscriber.rule.isEmpty() ? "" : " AND (" + subscriber.rule + "\n)");
+builder.trigger(Trigger.named(name).table(store.table(queue.name())).columns("*").when(when).repeatable(subscriber.repeatable).handler(new Admission(queue.format, clock).guard(subscriber.handler)));
+TriggerSettings own = subscriber.settings;
+builder.settings(name, own.orderBy(own.orderBy().orElse("NEW.ordering_key")).priority(own.priority().orElse("NEW.priority")));
+}
+return builder;
+}
 
-  private void open(String name) {
-    store.open(name, MessageQueue.trigger(name, MessageQueue.CHECKER));
-  }
-
-  private Followers subscribers(String name) {
-    return new Followers(storage, dataSource, store.table(name));
-  }
+/**
+ * An invalid message must become a dead letter even if it matches no rule. Once installed, the
+ * checker stays, since a trigger that nobody runs would hold every message for ever.
+ */
+private List<Subscriber> subscribers(MessageQueue queue) {
+List<Subscriber> all = new ArrayList<>(queue.subscribers);
+boolean mayGoUnseen = !queue.format.equals(MessageFormat.text()) && all.stream().noneMatch(subscriber -> subscriber.rule.isEmpty());
+String checker = QueueStorage.trigger(queue.name(), QueueStorage.CHECKER);
+if (!all.isEmpty() && (mayGoUnseen || storage.triggersOn(store.table(queue.name())).contains(checker))) {
+all.add(Subscriber.named(QueueStorage.CHECKER, change -> Outcome.done()));
+}
+return all;
+}
 }

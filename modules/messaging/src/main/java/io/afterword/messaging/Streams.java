@@ -1,4 +1,7 @@
 package io.afterword.messaging;
+import io.afterword.Row;
+import io.afterword.BatchHandler;
+import static java.util.Objects.requireNonNull;
 
 import io.afterword.Outcome;
 import io.afterword.SqlWork;
@@ -43,32 +46,18 @@ public final class Streams {
    * has the stream, it is done after the promotion.
    */
   public void create(ChangeStream stream) {
-    store.requireAbility(stream.name());
-    if (exists(stream.name())) {
-      storage.whenWritable("the definition of stream " + stream.name(), () -> install(stream));
-    } else {
-      install(stream);
-    }
-  }
+    Runnable installTask = () -> withTask(stream, Afterword.builder(dataSource)).install();
+store.create(stream.declaration, stream.existingRows, stream.task == null ? null : installTask);
+}
 
-  private void install(ChangeStream stream) {
-    store.install(stream.declaration, stream.existingRows);
-    if (stream.task != null) {
-      AfterwordBuilder installer = Afterword.builder(dataSource);
-      addTask(stream, stream.task, installer);
-      installer.install();
-      store.wakeTask(stream.name());
-    }
-  }
-
-  /**
+/**
    * Has the builder's engine run the stream's task, if it has one, and keeps the stream fitted to
    * its table from now until {@link Messaging#close}. The stream must have been created.
    */
   public void attach(ChangeStream stream, AfterwordBuilder builder) {
     store.attach(stream.declaration, builder);
     if (stream.task != null) {
-      addTask(stream, stream.task, builder);
+      withTask(stream, builder);
     }
   }
 
@@ -106,24 +95,22 @@ public final class Streams {
     String name = Names.check("stream", stream);
     if (store.exists(name)) {
       checkDroppable(name, discardPending);
-      store.detach(name);
-      // What the task has pending only says that the stream had data.
-      task(name).names().forEach(trigger -> task(name).uninstall(trigger, true));
-      store.drop(name, discardPending);
+      
+store.drop(name, discardPending);
     }
   }
 
   /** Every stream, in alphabetical order; none if none was ever created, and none on H2. */
   public List<StreamStatus> list() {
-    return store.list(Streams::describe);
+    return store.list(StreamStatus::new);
   }
 
   public StreamStatus status(String stream) {
-    return store.status(Names.check("stream", stream), Streams::describe);
+    return store.status(Names.check("stream", stream), StreamStatus::new);
   }
 
   void checkDroppable(String name, boolean discardPending) {
-    task(name).checkNotRunning();
+    storage.checkNotRunning(StreamDeclaration.changes(name));
     long depth = discardPending ? 0 : status(name).depth();
     if (depth > 0) {
       throw new AfterwordException(
@@ -133,41 +120,19 @@ public final class Streams {
   }
 
   /** Every change in a batch is committed, so one transaction serves them all. */
-  private void addTask(ChangeStream stream, SqlWork task, AfterwordBuilder builder) {
-    String name = stream.name() + "-task";
-    // The time-out limits each statement, and a backlog can only be consumed whole.
-    TriggerSettings settings =
-        stream.settings.timeout().equals(TriggerSettings.defaults().timeout())
-            ? stream.settings.timeout(TASK_TIMEOUT)
-            : stream.settings;
-    builder
-        .trigger(
-            Trigger.named(name)
-                .table(StreamDeclaration.changes(stream.name()))
-                .handleBatch(
-                    changes -> {
-                      List<Outcome> outcomes =
-                          new ArrayList<>(Collections.nCopies(changes.size(), Outcome.done()));
-                      outcomes.set(
-                          0,
-                          Outcome.transaction(
-                              connection -> store.consume(connection, stream.name(), task)));
-                      return outcomes;
-                    }))
-        .settings(
-            name,
-            settings.batch().isPresent()
-                ? settings
-                : settings.batch(TASK_BATCH, TriggerSettings.Batch.DEFAULT.maxWait()));
-  }
-
-  private static StreamStatus describe(
-      StreamDeclaration stream, long depth, @Nullable String task, @Nullable String problem) {
-    return new StreamStatus(
-        stream.name(), stream.table(), stream.appendOnly(), depth, task, problem);
-  }
-
-  private Followers task(String name) {
-    return new Followers(storage, dataSource, StreamDeclaration.changes(name));
-  }
+  private AfterwordBuilder withTask(ChangeStream stream, AfterwordBuilder builder) {
+SqlWork task = requireNonNull(stream.task);
+Outcome consuming = Outcome.transaction(connection -> store.consume(connection, stream.name(), task));
+BatchHandler<Row> handler = changes -> {
+List<Outcome> outcomes = new ArrayList<>(Collections.nCopies(changes.size(), Outcome.done()));
+outcomes.set(0, consuming);
+return outcomes;
+};
+TriggerSettings settings = stream.settings;
+// The time-out limits each statement, and a backlog can only be consumed whole.
+if (settings.timeout().equals(TriggerSettings.defaults().timeout())) { settings = settings.timeout(TASK_TIMEOUT); }
+if (settings.batch().isEmpty()) { settings = settings.batch(TASK_BATCH, TriggerSettings.Batch.DEFAULT.maxWait()); }
+String name = stream.name() + "-task";
+return builder.trigger(Trigger.named(name).table(StreamDeclaration.changes(stream.name())).handleBatch(handler)).settings(name, settings);
+}
 }

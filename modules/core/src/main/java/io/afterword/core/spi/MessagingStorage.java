@@ -1,4 +1,5 @@
 package io.afterword.core.spi;
+import io.afterword.core.internal.install.Survey;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
@@ -24,11 +25,12 @@ public final class MessagingStorage implements AutoCloseable {
 
   final Stores stores;
   final Migrations migrations;
-  final Upkeep upkeep = new Upkeep();
+  final Uninstaller uninstaller;
+final Upkeep upkeep = new Upkeep();
 
   public MessagingStorage(DataSource dataSource) {
     stores = Stores.of(Database.open(dataSource, 4));
-    migrations = Migrations.ofMessaging(stores.dialect());
+    migrations = Migrations.ofMessaging(stores.dialect()); uninstaller = new Uninstaller(stores);
   }
 
   /** The names of the triggers on one of our tables, in alphabetical order. */
@@ -36,29 +38,12 @@ public final class MessagingStorage implements AutoCloseable {
     return run("list the triggers on " + table, session -> triggersOn(session, table));
   }
 
-  /** Refuses as uninstalling the trigger would, and changes nothing. */
-  public void checkRemovable(String trigger, boolean discardPending) {
-    new Uninstaller(stores).checkRemovable(trigger, discardPending);
-  }
+  /** Refuses while an engine runs one of them, so that a removal fails before its first step. */
+public void checkNotRunning(String table) {
+triggersOn(table).forEach(trigger -> uninstaller.checkRemovable(trigger, true));
+}
 
-  /** Runs the work now or, if the server is read-only, once it has been promoted. */
-  public void whenWritable(String subject, Runnable work) {
-    if (!isReadOnly()) {
-      work.run();
-      return;
-    }
-    upkeep.repeat(
-        subject,
-        PROMOTION_PAUSE,
-        () -> {
-          if (!isReadOnly()) {
-            work.run();
-            upkeep.cancel(subject);
-          }
-        });
-  }
-
-  /** Removes the tables and procedures that queues and streams share. */
+/** Removes the tables and procedures that queues and streams share. */
   public void remove() {
     change(
         "remove the tables of queues and streams",
@@ -76,10 +61,17 @@ public final class MessagingStorage implements AutoCloseable {
   }
 
   List<String> triggersOn(Session session, String table) throws SQLException {
-    return new Installer(stores).survey(session).on(table).stream().map(Declaration::name).toList();
+    return Survey.of(stores, session).on(table).stream().map(Declaration::name).toList();
   }
 
-  /** Runs statements that each commit. The action completes "Cannot ..." in an error. */
+  /** Installs now or, if a read-only server has the subject already, after its promotion. */
+void define(String subject, boolean exists, Runnable install) {
+if (!exists || !isReadOnly()) { install.run(); return; }
+String chore = "the definition of " + subject;
+upkeep.repeat(chore, PROMOTION_PAUSE, () -> { if (!isReadOnly()) { install.run(); upkeep.cancel(chore); } });
+}
+
+/** Runs statements that each commit. The action completes "Cannot ..." in an error. */
   <T> T run(String action, Database.Work<T> work) {
     try {
       return stores.database().administer(work);

@@ -1,4 +1,8 @@
 package io.afterword.core.spi;
+import java.util.ArrayList;
+import java.time.Clock;
+import io.afterword.core.internal.admin.JdbcOperations;
+import io.afterword.core.operations.Triggers;
 
 import io.afterword.Outcome;
 import io.afterword.core.AfterwordBuilder;
@@ -22,13 +26,16 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The steps by which the messaging module keeps its queues. All but {@link #send} can be repeated.
+ * The queues of one database. Each operation but {@link #send} can be repeated.
  */
 public final class QueueStorage {
   /** Ends a run as expired. */
   public static final Outcome EXPIRED = Expiry.PASSED;
 
-  private static final Duration SWEEP_PAUSE = Duration.ofMinutes(1);
+  /** The subscriber that finds invalid messages which no rule would match. */
+public static final String CHECKER = "format";
+
+private static final Duration SWEEP_PAUSE = Duration.ofMinutes(1);
 
   private final MessagingStorage storage;
   private final QueueStore store;
@@ -38,7 +45,9 @@ public final class QueueStorage {
     this.store = new QueueStore(storage.stores.database());
   }
 
-  /** Throws {@link IllegalArgumentException} unless a subscriber's rule is one SQL expression. */
+  public static String trigger(String queue, String subscriber) { return queue + "-" + subscriber; }
+
+/** Throws {@link IllegalArgumentException} unless a subscriber's rule is one SQL expression. */
   public static void checkRule(String rule) {
     new SqlExpression(rule).references();
   }
@@ -66,21 +75,12 @@ public final class QueueStorage {
     return storage.stores.database().fold(StoredQueue.table(name));
   }
 
-  /** Makes the queue unless it exists, in which case it may be given the format. */
-  public void create(String name, String format, boolean replaceFormat) {
-    storage.change(
-        "create queue " + name,
-        session -> {
-          storage.migrations.apply(session);
-          if (find(session, name).isEmpty()) {
-            store.create(session, name, format);
-          } else if (replaceFormat) {
-            store.setFormat(session, name, format);
-          }
-        });
-  }
+  /** Makes what is missing. An existing queue is given the format only along with subscribers. */
+public void create(String name, String format, @Nullable Runnable installSubscribers) {
+storage.define("queue " + name, find(name).isPresent(), () -> install(name, format, installSubscribers));
+}
 
-  /** Runs in the sender's transaction. */
+/** Runs in the sender's transaction. */
   public void send(Connection connection, String name, List<QueueMessage> messages, Instant now)
       throws SQLException {
     Session session = new Session(connection);
@@ -90,32 +90,32 @@ public final class QueueStorage {
     store.send(session, name, messages, Micros.of(now));
   }
 
-  public void setStopped(String name, boolean stopped) {
-    storage.change(
-        (stopped ? "stop" : "start") + " queue " + name,
-        session -> store.setStopped(session, name, stopped));
-  }
+  /** Pauses or resumes all subscribers, and those that are added later. */
+public void setStopped(String name, boolean stopped) {
+require(name);
+storage.change((stopped ? "stop" : "start") + " queue " + name, session -> store.setStopped(session, name, stopped));
+Triggers controls = JdbcOperations.of(storage.stores, Clock.systemUTC()).triggers();
+storage.triggersOn(table(name)).forEach(stopped ? controls::pause : controls::resume);
+}
 
-  /** Has the queue take messages if it has a subscriber, which is any trigger but the checker. */
-  public void open(String name, String checker) {
-    storage.change(
-        "open queue " + name,
-        session -> {
-          List<String> triggers = storage.triggersOn(session, StoredQueue.table(name));
-          store.setSubscribed(session, name, !triggers.stream().allMatch(checker::equals));
-        });
-  }
+public void unsubscribe(String name, String subscriber, boolean discardPending) {
+String trigger = trigger(name, subscriber);
+List<String> others = new ArrayList<>(storage.triggersOn(table(name)));
+if (others.remove(trigger)) {
+if (!hasSubscriber(name, others)) { storage.uninstaller.checkRemovable(trigger, discardPending); close(name); }
+storage.uninstaller.removeTrigger(trigger, discardPending);
+}
+open(name);
+}
 
-  /** Comes before the last hook goes, so that a removal that stops half way swallows no message. */
-  public void close(String name) {
-    storage.change("close queue " + name, session -> store.setSubscribed(session, name, false));
-  }
+public void drop(String name, boolean discardPending) {
+storage.upkeep.cancel("queue " + name);
+close(name);
+storage.triggersOn(table(name)).forEach(each -> storage.uninstaller.removeTrigger(each, discardPending));
+storage.change("drop queue " + name, session -> store.drop(session, name));
+}
 
-  public void drop(String name) {
-    storage.change("drop queue " + name, session -> store.drop(session, name));
-  }
-
-  /** Removes the old messages that no subscriber needs, and returns their number. */
+/** Removes the old messages that no subscriber needs, and returns their number. */
   public long sweep(String name, Instant now, Duration retention) {
     long sentBy = Micros.of(now) - Micros.of(retention);
     return storage.run(
@@ -129,11 +129,32 @@ public final class QueueStorage {
     builder.listener(storage.upkeep);
   }
 
-  public void detach(String name) {
-    storage.upkeep.cancel("queue " + name);
-  }
+  private void install(String name, String format, @Nullable Runnable installSubscribers) {
+storage.change("create queue " + name, session -> {
+storage.migrations.apply(session);
+if (find(session, name).isEmpty()) { store.create(session, name, format); }
+else if (installSubscribers != null) { store.setFormat(session, name, format); }
+});
+Optional.ofNullable(installSubscribers).ifPresent(Runnable::run);
+open(name);
+if (require(name).stopped()) { setStopped(name, true); }
+}
 
-  private Optional<StoredQueue> find(Session session, String name) throws SQLException {
+/** Has the queue take messages if it has a subscriber. */
+private void open(String name) {
+storage.change("open queue " + name, session -> store.setSubscribed(session, name, hasSubscriber(name, storage.triggersOn(session, table(name)))));
+}
+
+/** Comes before the last hook goes, so that a removal that stops half way swallows no message. */
+private void close(String name) {
+storage.change("close queue " + name, session -> store.setSubscribed(session, name, false));
+}
+
+private static boolean hasSubscriber(String name, List<String> triggers) {
+return !triggers.stream().allMatch(trigger(name, CHECKER)::equals);
+}
+
+private Optional<StoredQueue> find(Session session, String name) throws SQLException {
     return store.all(session).stream().filter(queue -> queue.name().equals(name)).findFirst();
   }
 

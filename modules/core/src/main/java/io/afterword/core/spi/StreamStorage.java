@@ -22,7 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** The steps by which the messaging module keeps its change streams. */
+/** The change streams of one database. */
 public final class StreamStorage {
   private static final Duration REFIT_PAUSE = Duration.ofSeconds(5);
   private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
@@ -33,7 +33,7 @@ public final class StreamStorage {
 
   /** Makes the messaging module's account of a stream. */
   public interface Status<T> {
-    T of(StreamDeclaration stream, long depth, @Nullable String task, @Nullable String problem);
+    T of(String name, String table, boolean appendOnly, long depth, @Nullable String task, @Nullable String problem);
   }
 
   public StreamStorage(MessagingStorage storage) {
@@ -42,15 +42,7 @@ public final class StreamStorage {
     this.store = new StreamStore(dialect);
   }
 
-  /** Throws unless the database can have streams. */
-  public void requireAbility(String name) {
-    if (!dialect.can(Ability.STREAMS)) {
-      throw new AfterwordException(
-          "Stream %s: streams need %s, and this is %s"
-              .formatted(name, Dialects.with(Ability.STREAMS), dialect.product()));
-    }
-  }
-
+  
   public boolean exists(String name) {
     return find(name).isPresent();
   }
@@ -66,19 +58,20 @@ public final class StreamStorage {
     return status(require(name), status);
   }
 
-  /** Makes the stream, or fits it to its table. */
-  public void install(StreamDeclaration stream, boolean existingRows) {
-    storage.change(
-        "create stream " + stream.name(),
-        session -> installer(session).install(stream, existingRows));
-  }
+  /** Makes the stream or fits it to its table, and wakes its task for the changes that wait. */
+public void create(StreamDeclaration stream, boolean existingRows, @Nullable Runnable installTask) {
+String name = stream.name();
+requireAbility(name);
+storage.define("stream " + name, exists(name), () -> {
+storage.change("create stream " + name, session -> installer(session).install(stream, existingRows));
+if (installTask != null) {
+installTask.run();
+storage.change("wake the task of stream " + name, session -> store.wakeTask(session, name));
+}
+});
+}
 
-  /** Fires the triggers on the stream's table of changes, if any change waits. */
-  public void wakeTask(String name) {
-    storage.change("wake the task of stream " + name, session -> store.wakeTask(session, name));
-  }
-
-  /**
+/**
    * Keeps the stream fitted to its table, and reports failures in the health of the builder's
    * engine.
    */
@@ -88,12 +81,11 @@ public final class StreamStorage {
     builder.listener(storage.upkeep);
   }
 
-  public void detach(String name) {
-    storage.upkeep.cancel("stream " + name);
-  }
-
   public void drop(String name, boolean discardPending) {
-    storage.change("drop stream " + name, session -> installer(session).drop(name, discardPending));
+storage.upkeep.cancel("stream " + name);
+// What the task has pending only says that the stream had data.
+storage.triggersOn(StreamDeclaration.changes(name)).forEach(task -> storage.uninstaller.removeTrigger(task, true));
+storage.change("drop stream " + name, session -> installer(session).drop(name, discardPending));
   }
 
   /**
@@ -141,35 +133,17 @@ public final class StreamStorage {
     }
   }
 
-  /** A stream that someone has dropped stays dropped. */
-  private void refit(StreamDeclaration stream) {
-    String name = stream.name();
-    storage.run(
-        "tidy up after stream " + name,
-        session -> {
-          dialect.capture().tidy(session);
-          installer(session).reportMisses(name);
-          return true;
-        });
-    Optional<String> fault =
-        find(name)
-            .filter(Head::hasBegun)
-            .flatMap(
-                head ->
-                    storage.run("check stream " + name, session -> installer(session).fault(head)));
-    if (fault.isPresent() && !isBeingRestored()) {
-      storage.change(
-          "fit stream " + name,
-          session -> {
-            if (store.find(session, name).filter(Head::hasBegun).isPresent()) {
-              installer(session).install(stream, false);
-              store.wakeTask(session, name);
-            }
-          });
-    }
-  }
+  
+private void refit(StreamDeclaration stream) {
+String name = stream.name();
+storage.run("tidy up after stream " + name, session -> { dialect.capture().tidy(session); installer(session).reportMisses(name); return true; });
+Head head = find(name).filter(Head::hasBegun).orElse(null);
+if (head != null && storage.run("check stream " + name, session -> installer(session).fault(head)).isPresent() && !isBeingRestored()) {
+storage.change("fit stream " + name, session -> installer(session).refit(stream));
+}
+}
 
-  /** Whether a dump seems to be loading, which makes a table's triggers after it has filled it. */
+/** Whether a dump seems to be loading, which makes a table's triggers after it has filled it. */
   private boolean isBeingRestored() {
     RestoreProgress before = storage.run("look for a restore", dialect.catalog()::restoreProgress);
     LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
@@ -182,8 +156,7 @@ public final class StreamStorage {
     return storage.run(
         "read stream " + name,
         session ->
-            status.of(
-                head.stream(),
+            status.of(name, head.stream().table(), head.stream().appendOnly(),
                 head.hasBegun() ? store.depth(session, name) : 0,
                 storage.triggersOn(session, StreamDeclaration.changes(name)).stream()
                     .findFirst()
@@ -205,4 +178,13 @@ public final class StreamStorage {
   private Optional<Head> find(String name) {
     return storage.lookUp("look for stream " + name, session -> store.find(session, name));
   }
+
+private void requireAbility(String name) {
+    if (!dialect.can(Ability.STREAMS)) {
+      throw new AfterwordException(
+          "Stream %s: streams need %s, and this is %s"
+              .formatted(name, Dialects.with(Ability.STREAMS), dialect.product()));
+    }
+  }
+
 }

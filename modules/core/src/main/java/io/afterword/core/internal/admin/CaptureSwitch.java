@@ -1,4 +1,6 @@
 package io.afterword.core.internal.admin;
+import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.install.Survey;
 
 import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.jdbc.Session;
@@ -32,7 +34,7 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
           }
           // Marked as unfinished, the installation reports no second gap when it is made again.
           session.execute(triggers.unfinishing(trigger.id()));
-          new Installer(stores).dropHooks(session, trigger.declaration());
+          new Installer(stores, Capture.PATIENCE).dropHooks(session, trigger.declaration());
         });
   }
 
@@ -45,8 +47,8 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
           if (!trigger.control(session).capturing()) {
             List<TriggerStore.Gap> gaps = triggers.gaps(session, trigger.id());
             long began = gaps.isEmpty() ? 0 : gaps.get(gaps.size() - 1).beganAt();
-            Installer installer = new Installer(stores);
-            installer.install(session, installer.survey(session), definition);
+            Installer installer = new Installer(stores, Capture.PATIENCE);
+            installer.install(session, Survey.of(stores, session), definition);
             TriggerStore.Gap gap = triggers.recordGap(session, trigger.id(), began, REASON);
             triggers.markCaptureOn(session, trigger.id(), gap.endedAt());
             ended.add(view(gap));

@@ -119,7 +119,7 @@ final class DriftWatch {
   }
 
   private void examine(Session session, List<TriggerRuntime> held) throws SQLException {
-    Survey survey = installer.survey(session);
+    Survey survey = Survey.of(stores, session);
     for (TriggerRuntime runtime : held) {
       Optional<String> before = runtime.drift();
       examine(session, survey, runtime);

@@ -169,7 +169,7 @@ final class Rollout {
       Definition wanted =
           Versions.combine(definition.get(), stores.versions().of(session, runtime.id()));
       Installer installer = new Installer(stores, patience);
-      Survey survey = installer.survey(session);
+      Survey survey = Survey.of(stores, session);
       installer.register(session, survey, wanted);
       if (survey.fault(wanted).isPresent()) {
         installer.install(session, survey, wanted);

@@ -1,4 +1,5 @@
 package io.afterword.core.internal.install;
+import io.afterword.core.internal.dialect.Capture;
 
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
@@ -36,10 +37,7 @@ public record CaptureGaps(Stores stores) {
   /** Records a gap if the hooks on parent tables missed a cascade, and says whether they did. */
   public boolean reportMisses(Session session, Definition definition) throws SQLException {
     List<Long> gaps = new ArrayList<>();
-    stores
-        .dialect()
-        .capture()
-        .takeMisses(
+    Capture capture = stores.dialect().capture(); capture.takeMisses(
             session,
             definition.firstName(),
             since -> {

@@ -34,11 +34,8 @@ public final class Installer {
   private final Capture capture;
   private final Duration patience;
 
-  public Installer(Stores stores) {
-    this(stores, Capture.PATIENCE);
-  }
-
-  public Installer(Stores stores, Duration patience) {
+  
+public Installer(Stores stores, Duration patience) {
     this.stores = stores;
     this.triggers = stores.triggers();
     this.catalog = stores.dialect().catalog();
@@ -46,16 +43,8 @@ public final class Installer {
     this.patience = patience;
   }
 
-  public Survey survey(Session session) throws SQLException {
-    boolean migrated = stores.migrations().current(session) > 0;
-    return new Survey(
-        capture,
-        catalog.hooks(session),
-        migrated ? triggers.installed(session) : Map.of(),
-        migrated ? triggers.controls(session) : Map.of());
-  }
-
-  /** Makes the rows that an engine needs. The caller holds the schema lock. */
+  
+/** Makes the rows that an engine needs. The caller holds the schema lock. */
   public void register(Session session, Survey survey, Definition definition) throws SQLException {
     int id = definition.mailboxIds().trigger();
     if (survey.control(definition) == null) {
@@ -126,13 +115,11 @@ public final class Installer {
     Table table = catalog.table(session, declaration.table()).orElse(null);
     List<Hook> hooks = table == null ? listed : confirmed(session, listed, table);
     for (String name : hookNames(declaration.firstName(), hooks)) {
-      for (Hook hook : hooks.stream().filter(each -> each.name().equals(name)).toList()) {
-        capture.alter(session, hook.table(), capture.drop(name), patience);
-      }
-    }
-  }
+HookSet.drop(session, capture, hooks.stream().filter(each -> each.name().equals(name)).toList(), patience);
+}
+}
 
-  /** A list of all hooks misses a table that is being altered. Asked by name, the server waits. */
+/** A list of all hooks misses a table that is being altered. Asked by name, the server waits. */
   private List<Hook> confirmed(Session session, List<Hook> listed, Table table)
       throws SQLException {
     Set<String> tables = table.andParents().collect(toSet());

@@ -4,7 +4,6 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.install.StartupCheck.Occasion;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
@@ -21,17 +20,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks everything, and only then installs anything. */
-public final class Startup {
-  private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+public record Startup(Stores stores, Settings settings, DeclaredTriggers declared) {
+private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-  private final Settings settings;
-  private final StartupCheck check;
-  private final Stores stores;
-  private final Dialect dialect;
-
-  private final Installer installer;
-
-  /** Those of an engine's settings that bear on installing. */
+/** Those of an engine's settings that bear on installing. */
   public interface Settings {
     int connections();
 
@@ -56,25 +48,15 @@ public final class Startup {
       boolean afterOutage) {}
 
   public Startup(DataSource dataSource, Settings settings, DeclaredTriggers declared) {
-    this.settings = settings;
-    this.stores = Stores.of(Database.open(dataSource, Math.max(1, settings.connections())));
-    this.dialect = stores.dialect();
-    this.installer = new Installer(stores, settings.installTimeout());
-    this.check = new StartupCheck(stores, settings, declared, installer);
-  }
+    this(Stores.of(Database.open(dataSource, Math.max(1, settings.connections()))), settings, declared);
+}
 
-  public Stores stores() {
-    return stores;
-  }
+public Checked check() { return administer(session -> new StartupCheck(this, session, false).run(true, List.of())); }
 
-  public Checked check() {
-    return administer(session -> check.run(session, true, Occasion.FRESH));
-  }
-
-  /** The warnings of {@link #check}, and what is wrong for writers until an installation. */
+/** The warnings of {@link #check}, and what is wrong for writers until an installation. */
   public List<String> review() {
     Checked checked = check();
-    Survey survey = administer(installer::survey);
+    Survey survey = survey();
     List<String> warnings = new ArrayList<>(checked.warnings());
     for (BoundTrigger<?> bound : checked.boundTriggers()) {
       String subject = "trigger " + bound.definition().name() + ": ";
@@ -95,12 +77,8 @@ public final class Startup {
     return administer(
         session -> {
           List<String> statements = new ArrayList<>(stores.migrations().statementsAfter(0));
-          Survey survey = installer.survey(session);
-          for (BoundTrigger<?> bound : check.run(session, false, Occasion.FRESH).boundTriggers()) {
-            Definition definition = check.withRunning(session, bound.definition(), false);
-            statements.addAll(installer.statements(survey, definition));
-          }
-          return dialect.capture().script(statements);
+          Survey survey = Survey.of(stores, session);
+          StartupCheck check = new StartupCheck(this, session, false); for (BoundTrigger<?> bound : check.run(false, List.of()).boundTriggers()) { statements.addAll(installer().statements(survey, check.withRunning(bound.definition()))); } return survey.capture().script(statements);
         });
   }
 
@@ -118,10 +96,10 @@ public final class Startup {
    * longer fits its table keeps its binding, so that it does not hold up the others.
    */
   public Checked prepareAfterOutage(List<BoundTrigger<?>> running) {
-    Checked checked = administer(session -> check.run(session, true, new Occasion(true, running)));
+    Checked checked = administer(session -> new StartupCheck(this, session, true).run(true, running));
     Map<Definition, Long> behind =
         CaptureGaps.behind(
-            administer(installer::survey), running.stream().map(BoundTrigger::definition).toList());
+            survey(), running.stream().map(BoundTrigger::definition).toList());
     // Hooks that are behind are replaced now, so that their gap has an end.
     install(checked, behind.isEmpty());
     try {
@@ -147,38 +125,30 @@ public final class Startup {
   }
 
   private void install(Session session, Checked checked, boolean starting) throws SQLException {
-    stores.migrations().apply(session);
-    Survey survey = installer.survey(session);
+    stores.migrations().apply(session); StartupCheck check = new StartupCheck(this, session, checked.afterOutage());
+    Survey survey = Survey.of(stores, session);
     for (BoundTrigger<?> bound : checked.boundTriggers()) {
       if (checked.misfits().containsKey(bound.definition().name())) {
         continue;
       }
       Definition definition =
-          check.wanted(session, survey, bound.definition(), checked.afterOutage());
-      installer.register(session, survey, definition);
+          check.wanted(survey, bound.definition());
+      installer().register(session, survey, definition);
       stores.layouts().storeIfAbsent(session, bound.definition().layout());
       boolean joins = starting && !definition.declaration().combines().isEmpty();
       if (settings.runDdl()
           && !joins
-          && (survey.fault(definition).isPresent() || shouldAdopt(session, survey, definition))) {
-        installer.install(session, survey, definition);
+          && (survey.fault(definition).isPresent() || check.shouldAdopt(survey, definition))) {
+        installer().install(session, survey, definition);
       }
     }
   }
 
-  /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
-  private boolean shouldAdopt(Session session, Survey survey, Definition definition)
-      throws SQLException {
-    if (!Catalog.Definer.UNKNOWN.ownsAny(survey.hooksOf(definition.firstName()))) {
-      return false;
-    }
-    List<String> obstacles = new ArrayList<>();
-    dialect.catalog().checkCanInstall(session, definition.table(), obstacles::add);
-    dialect.catalog().checkCanInstallOnParents(session, definition, obstacles::add);
-    return obstacles.isEmpty();
-  }
+  private Installer installer() { return new Installer(stores, settings.installTimeout()); }
 
-  private <T> T administer(Database.Work<T> work) {
+private Survey survey() { return administer(session -> Survey.of(stores, session)); }
+
+private <T> T administer(Database.Work<T> work) {
     try {
       return stores.database().administer(work);
     } catch (SQLException e) {

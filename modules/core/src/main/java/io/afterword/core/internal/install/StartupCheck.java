@@ -1,4 +1,6 @@
 package io.afterword.core.internal.install;
+import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.Trigger;
 
 import io.afterword.core.StartupException;
 import io.afterword.core.internal.dialect.Catalog;
@@ -30,67 +32,45 @@ import java.util.function.Consumer;
 
 /** Finds every reason why an engine cannot start on this database, and changes nothing. */
 final class StartupCheck {
-  private static final String APPLY_PLAN =
+private static final String APPLY_PLAN =
       "; have an administrator run the DDL that plan() or `afterword plan` prints";
 
   private final Stores stores;
-  private final Catalog catalog;
-  private final Migrations migrations;
-  private final Startup.Settings settings;
-  private final DeclaredTriggers declared;
-  private final Installer installer;
+private final Catalog catalog;
+private final Migrations migrations;
+private final Startup startup;
+private final Session session;
+private final boolean afterOutage;
+private final Map<Integer, String> takenIds = new HashMap<>();
 
-  /** Whether the checks follow an outage of the database, and what was running before it. */
-  record Occasion(boolean afterOutage, List<BoundTrigger<?>> running) {
-    static final Occasion FRESH = new Occasion(false, List.of());
+StartupCheck(Startup startup, Session session, boolean afterOutage) {
+this.stores = startup.stores(); this.catalog = stores.dialect().catalog(); this.migrations = stores.migrations();
+this.startup = startup; this.session = session; this.afterOutage = afterOutage;
+}
 
-    Optional<BoundTrigger<?>> installed(Survey survey, String trigger) {
-      return running.stream()
-          .filter(each -> each.trigger().name().equals(trigger))
-          .filter(each -> survey.installed(each.definition()) != null)
-          .findFirst();
-    }
-  }
-
-  StartupCheck(
-      Stores stores, Startup.Settings settings, DeclaredTriggers declared, Installer installer) {
-    this.stores = stores;
-    this.catalog = stores.dialect().catalog();
-    this.migrations = stores.migrations();
-    this.settings = settings;
-    this.declared = declared;
-    this.installer = installer;
-  }
-
-  /** Unless the triggers are to run, what only an installation would mend is no problem. */
-  Startup.Checked run(Session session, boolean toRun, Occasion occasion) throws SQLException {
-    Set<String> problems = new LinkedHashSet<>(declared.problems());
-    settings.check(problems::add);
-    catalog.checkServer(session, problems::add);
-    Survey survey = installer.survey(session);
-    if (toRun) {
-      checkMigrations(session, problems::add);
-    }
-    List<BoundTrigger<?>> boundTriggers = new ArrayList<>();
-    List<String> warnings = new ArrayList<>();
-    Map<String, String> misfits = new HashMap<>();
-    FirstNames firstNames = new FirstNames(survey);
-    for (DeclaredTriggers.Member<?> member : declared.members()) {
-      String subject = "trigger " + member.trigger().name() + ": ";
-      Consumer<String> own = problem -> problems.add(subject + problem);
-      BoundTrigger<?> running = occasion.installed(survey, member.trigger().name()).orElse(null);
-      List<String> drift = new ArrayList<>();
-      Consumer<String> misfit = running == null ? own : drift::add;
-      BoundTrigger<?> bound =
-          new TriggerBinder(stores.dialect())
-              .bind(
-                  session,
-                  member.trigger(),
-                  firstNames.of(member.trigger(), own),
-                  member.settings(),
-                  misfit)
-              .orElse(null);
-      if (!drift.isEmpty()) {
+/**
+ * Unless the triggers are to run, what only an installation would mend is no problem.
+ *
+ * @param before what was running before the outage
+ */
+Startup.Checked run(boolean toRun, List<BoundTrigger<?>> before) throws SQLException {
+Set<String> problems = new LinkedHashSet<>(startup.declared().problems());
+startup.settings().check(problems::add);
+catalog.checkServer(session, problems::add);
+Survey survey = Survey.of(stores, session);
+if (toRun) { checkMigrations(problems::add); }
+List<BoundTrigger<?>> boundTriggers = new ArrayList<>();
+List<String> warnings = new ArrayList<>();
+Map<String, String> misfits = new HashMap<>();
+for (DeclaredTriggers.Member<?> member : startup.declared().members()) {
+Trigger<?> trigger = member.trigger();
+String subject = "trigger " + trigger.name() + ": ";
+Consumer<String> own = problem -> problems.add(subject + problem);
+BoundTrigger<?> running = before.stream().filter(each -> each.trigger().name().equals(trigger.name())).filter(each -> survey.installed(each.definition()) != null).findFirst().orElse(null);
+List<String> drift = new ArrayList<>();
+Consumer<String> misfit = running == null ? own : drift::add;
+BoundTrigger<?> bound = new TriggerBinder(stores.dialect()).bind(session, trigger, firstName(survey, trigger, own), member.settings(), misfit).orElse(null);
+if (!drift.isEmpty()) {
         bound = running;
       }
       if (bound != null) {
@@ -98,8 +78,7 @@ final class StartupCheck {
         boundTriggers.add(bound);
         checkAgainstInstalled(survey, definition, own);
         if (toRun && drift.isEmpty() && !definition.table().key().isEmpty()) {
-          checkHooks(
-              session, survey, wanted(session, survey, definition, occasion.afterOutage()), misfit);
+          checkHooks(survey, wanted(survey, definition), misfit);
         }
         if (!drift.isEmpty()) {
           misfits.put(definition.name(), String.join("; ", drift));
@@ -116,19 +95,19 @@ final class StartupCheck {
     if (!problems.isEmpty()) {
       throw new StartupException(problems);
     }
-    return new Startup.Checked(boundTriggers, warnings, misfits, occasion.afterOutage());
+    return new Startup.Checked(boundTriggers, warnings, misfits, afterOutage);
   }
 
   /** What the hooks must be made from for this instance to start. */
-  Definition wanted(Session session, Survey survey, Definition own, boolean afterOutage)
+  Definition wanted(Survey survey, Definition own)
       throws SQLException {
     TriggerStore.Installed installed = survey.installed(own);
-    return settings.runDdl() || installed == null
-        ? withRunning(session, own, afterOutage)
+    return startup.settings().runDdl() || installed == null
+        ? withRunning(own)
         : Versions.asInstalled(own, installed.declaration());
   }
 
-  Definition withRunning(Session session, Definition own, boolean afterOutage) throws SQLException {
+  Definition withRunning(Definition own) throws SQLException {
     if (migrations.current(session) < migrations.latest()) {
       return own;
     }
@@ -142,15 +121,51 @@ final class StartupCheck {
             .toList());
   }
 
-  private void checkMigrations(Session session, Consumer<String> problems) throws SQLException {
+  /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
+boolean shouldAdopt(Survey survey, Definition definition) throws SQLException {
+return Catalog.Definer.UNKNOWN.ownsAny(survey.hooksOf(definition.firstName())) && obstacles(definition).isEmpty();
+}
+
+private List<String> obstacles(Definition definition) throws SQLException {
+List<String> obstacles = new ArrayList<>();
+catalog.checkCanInstall(session, definition.table(), obstacles::add);
+catalog.checkCanInstallOnParents(session, definition, obstacles::add);
+return obstacles;
+}
+
+/**
+ * Which installed trigger this is, through whatever renames. In a new database it is the former name too, so that printed DDL fits an old one.
+ */
+private String firstName(Survey survey, Trigger<?> trigger, Consumer<String> problems) {
+Optional<String> present = survey.firstName(trigger.name());
+Optional<String> former = survey.firstName(trigger.formerName());
+if (present.isPresent() && former.isPresent() && !present.equals(former)) {
+      problems.accept(
+          "it was formerly %1$s, but both are installed, each with its own changes; drain and uninstall one of them, or remove formerly"
+              .formatted(trigger.formerName()));
+    }
+    String first =
+        present
+            .or(() -> former)
+            .orElse(trigger.formerName().isEmpty() ? trigger.name() : trigger.formerName());
+    String other = takenIds.putIfAbsent(MailboxIds.triggerId(first), trigger.name());
+    if (other != null && !other.equalsIgnoreCase(trigger.name())) {
+      problems.accept(
+          "it and trigger %s both have or had the name %s, which cannot be used again; choose another"
+              .formatted(other, first));
+    }
+    return first;
+}
+
+private void checkMigrations( Consumer<String> problems) throws SQLException {
     int version = migrations.current(session);
     if (version > migrations.latest()) {
       problems.accept(
           "Afterword's tables are at version %s, and this release knows %s; upgrade Afterword"
               .formatted(version, migrations.latest()));
-    } else if (version < migrations.latest() && settings.runDdl()) {
+    } else if (version < migrations.latest() && startup.settings().runDdl()) {
       catalog.checkCanMigrate(session, problems);
-      if (version > 0 && isEarlierReleaseRunning(session)) {
+      if (version > 0 && isEarlierReleaseRunning()) {
         problems.accept(
             "an engine of an earlier release is running on this database, and would misread what this one stores; stop it first, which loses no change");
       }
@@ -161,7 +176,7 @@ final class StartupCheck {
   }
 
   /** One that was killed is given the time for its lease to run out. */
-  private boolean isEarlierReleaseRunning(Session session) throws SQLException {
+  private boolean isEarlierReleaseRunning() throws SQLException {
     long deadline = System.nanoTime() + NodeStore.LEASE.plusSeconds(1).toNanos();
     while (stores.nodes().anyAlive(session) && migrations.current(session) < migrations.latest()) {
       if (System.nanoTime() - deadline > 0) {
@@ -172,13 +187,11 @@ final class StartupCheck {
     return false;
   }
 
-  private void checkHooks(
-      Session session, Survey survey, Definition definition, Consumer<String> problems)
+  private void checkHooks( Survey survey, Definition definition, Consumer<String> problems)
       throws SQLException {
     Optional<String> fault = survey.fault(definition);
-    if (fault.isPresent() && settings.runDdl()) {
-      catalog.checkCanInstall(session, definition.table(), problems);
-      catalog.checkCanInstallOnParents(session, definition, problems);
+    if (fault.isPresent() && startup.settings().runDdl()) {
+      obstacles(definition).forEach(problems);
     } else {
       fault.ifPresent(reason -> problems.accept(reason + ", and DDL is switched off" + APPLY_PLAN));
     }

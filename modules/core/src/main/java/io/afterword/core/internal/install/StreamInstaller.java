@@ -32,13 +32,13 @@ public final class StreamInstaller {
   private static final Logger LOG = LoggerFactory.getLogger(StreamInstaller.class);
 
   private final Dialect dialect;
-  private final StreamTables tables;
+  private final Catalog catalog; private final Capture capture; private final StreamTables tables;
   private final StreamStore store;
   private final Session session;
 
   public StreamInstaller(Dialect dialect, Session session) {
     this.dialect = dialect;
-    this.tables = dialect.streams();
+    this.catalog = dialect.catalog(); this.capture = dialect.capture(); this.tables = dialect.streams();
     this.store = new StreamStore(dialect);
     this.session = session;
   }
@@ -65,7 +65,12 @@ public final class StreamInstaller {
     reportMisses(name);
   }
 
-  /** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
+  /** The same, except that a stream that someone has dropped stays dropped. */
+public void refit(StreamDeclaration stream) throws SQLException {
+if (hasBegun(stream.name())) { install(stream, false); store.wakeTask(session, stream.name()); }
+}
+
+/** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
   public Optional<String> fault(Head head) throws SQLException {
     try {
       StreamLayout layout = layout(head.stream());
@@ -90,32 +95,25 @@ public final class StreamInstaller {
   }
 
   /** Records a gap if the hooks on parent tables missed a cascade. */
-  public void reportMisses(String name) throws SQLException {
-    dialect
-        .capture()
-        .takeMisses(
-            session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED));
-  }
+public void reportMisses(String name) throws SQLException { capture.takeMisses(session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED)); }
 
   /** Hooks go before the table they write to, and the head last, so that a repeat finds it. */
   public void drop(String name, boolean discardPending) throws SQLException {
-    for (Hook hook : own(name, dialect.catalog().hooks(session))) {
-      dialect.capture().alter(session, hook.table(), dialect.capture().drop(hook.name()));
-    }
-    if (!discardPending
-        && store.find(session, name).filter(Head::hasBegun).isPresent()
-        && store.depth(session, name) > 0) {
-      throw refusal(
+    HookSet.drop(session, capture, own(name, catalog.hooks(session)), Capture.PATIENCE);
+if (!discardPending && hasBegun(name) && store.depth(session, name) > 0) {
+throw refusal(
           name,
           "changes arrived while it was being dropped. It captures no more; consume them, and drop it again");
     }
     store.end(session, name);
-    dialect.capture().takeMisses(session, StreamLayout.owner(name), since -> {});
+    capture.takeMisses(session, StreamLayout.owner(name), since -> {});
     tables.drop(session, name);
     store.delete(session, name);
   }
 
-  private Optional<String> fault(Head head, StreamLayout layout) throws SQLException {
+  private boolean hasBegun(String name) throws SQLException { return store.find(session, name).filter(Head::hasBegun).isPresent(); }
+
+private Optional<String> fault(Head head, StreamLayout layout) throws SQLException {
     if (!head.hasBegun()) {
       return Optional.of("creating or dropping it is unfinished");
     }
@@ -139,8 +137,8 @@ public final class StreamInstaller {
     }
     List<String> captured = head.hasBegun() ? head.captured() : null;
     tables.prepare(session, layout, captured);
-    hookSet(layout, dialect.catalog().hooks(session))
-        .replace(session, dialect.capture(), Capture.PATIENCE);
+    hookSet(layout, catalog.hooks(session))
+        .replace(session, capture, Capture.PATIENCE);
     // Copying a table, or completing a backlog, takes as long as it takes. The loan undoes this.
     session.connection().setNetworkTimeout(Runnable::run, 0);
     tables.finish(session, layout, captured, existingRows);
@@ -151,9 +149,7 @@ public final class StreamInstaller {
   private StreamLayout layout(StreamDeclaration stream) throws SQLException {
     String name = stream.name();
     Table table =
-        dialect
-            .catalog()
-            .table(session, stream.table())
+        catalog.table(session, stream.table())
             .orElseThrow(
                 () -> refusal(name, "there is no table " + stream.table() + "; create it first"));
     refuseAny(name, tables.refusal(table).stream().toList());
@@ -165,7 +161,7 @@ public final class StreamInstaller {
   }
 
   private void check(StreamLayout layout) throws SQLException {
-    Catalog catalog = dialect.catalog();
+    
     List<String> problems = new ArrayList<>();
     if (catalog.exists(session, layout.name())) {
       problems.add(
@@ -208,15 +204,11 @@ public final class StreamInstaller {
 
   /** With only the cascades whose loss is not accepted, and was not before. */
   private static StreamLayout promised(Head head, StreamLayout layout) {
-    return new StreamLayout(
-        layout.name(),
-        layout.appendOnly(),
-        layout.table(),
-        Stream.concat(head.stream().acceptedGaps().stream(), layout.acceptedGaps().stream())
-            .toList());
-  }
+List<String> gaps = new ArrayList<>(head.stream().acceptedGaps()); gaps.addAll(layout.acceptedGaps());
+return new StreamLayout(layout.name(), layout.appendOnly(), layout.table(), gaps);
+}
 
-  /** A table that lacks a hook without which changes are missed. */
+/** A table that lacks a hook without which changes are missed. */
   private Optional<String> unhooked(StreamLayout promised, HookSet hooks) {
     List<String> capturing = new ArrayList<>(tables.hooks(promised).keySet());
     capturing.remove(StreamLayout.countingHook(promised.name()));
@@ -227,7 +219,7 @@ public final class StreamInstaller {
   private HookSet hooksNear(StreamLayout layout) throws SQLException {
     return hookSet(
         layout,
-        dialect.catalog().hooksOn(session, layout.table().andParents().distinct().toList()));
+        catalog.hooksOn(session, layout.table().andParents().distinct().toList()));
   }
 
   private HookSet hookSet(StreamLayout layout, List<Hook> hooks) {

@@ -1,4 +1,7 @@
 package io.afterword.core.internal.install;
+import java.sql.SQLException;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.store.Stores;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -26,7 +29,12 @@ public record Survey(
     Map<Integer, Installed> installed,
     Map<Integer, Control> controls) {
 
-  public List<Hook> hooksOf(String trigger) {
+  public static Survey of(Stores stores, Session session) throws SQLException {
+boolean migrated = stores.migrations().current(session) > 0;
+return new Survey(stores.dialect().capture(), stores.dialect().catalog().hooks(session), migrated ? stores.triggers().installed(session) : Map.of(), migrated ? stores.triggers().controls(session) : Map.of());
+}
+
+List<Hook> hooksOf(String trigger) {
     List<String> names = Capture.hookNames(trigger);
     return hooks.stream()
         .filter(hook -> names.contains(hook.name()) || ParentHooks.belongsTo(trigger, hook.name()))
@@ -41,7 +49,11 @@ public record Survey(
         .toList();
   }
 
-  /** Those of them that are on one of our own tables. */
+  Optional<String> firstName(String name) {
+return installed.values().stream().map(Installed::declaration).filter(each -> each.isKnownAs(name)).map(Declaration::firstName).findFirst();
+}
+
+/** The triggers on one of our own tables. */
   public List<Declaration> on(String table) {
     return declarations().stream().filter(each -> each.table().equalsIgnoreCase(table)).toList();
   }

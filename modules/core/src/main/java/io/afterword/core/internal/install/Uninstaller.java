@@ -1,4 +1,5 @@
 package io.afterword.core.internal.install;
+import io.afterword.core.internal.dialect.Capture;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
@@ -15,23 +16,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Removes triggers: hooks first and the outbox last, so that writers work after every step. */
-public final class Uninstaller {
-
-  private final Stores stores;
-  private final Dialect dialect;
-  private final Installer installer;
-
-  public Uninstaller(Stores stores) {
-    this.stores = stores;
-    this.dialect = stores.dialect();
-    this.installer = new Installer(stores);
-  }
-
-  /** Refuses as {@link #removeTrigger} would, and changes nothing. */
+public record Uninstaller(Stores stores) {
+/** Refuses as {@link #removeTrigger} would, and changes nothing. */
   public void checkRemovable(String name, boolean discardPending) {
     exclusively(
         session -> {
-          Survey survey = installer.survey(session);
+          Survey survey = Survey.of(stores, session);
           checkRemovable(session, survey, declaration(survey, name), discardPending);
         });
   }
@@ -39,23 +29,21 @@ public final class Uninstaller {
   public void removeTrigger(String name, boolean discardPending) {
     exclusively(
         session -> {
-          Survey survey = installer.survey(session);
+          Survey survey = Survey.of(stores, session);
           Declaration declaration = declaration(survey, name);
           stopCapturing(session, survey, List.of(declaration), discardPending);
-          new TriggerRemoval(dialect).deleteRows(session, declaration.mailboxIds());
+          new TriggerRemoval(stores.dialect()).deleteRows(session, declaration.mailboxIds());
         });
   }
 
   public void removeAll(boolean discardPending) {
     exclusively(
         session -> {
-          Survey survey = installer.survey(session);
+          Survey survey = Survey.of(stores, session);
           stopCapturing(session, survey, survey.declarations(), discardPending);
-          for (Catalog.Hook hook : dialect.catalog().hooks(session)) {
-            dialect.capture().alter(session, hook.table(), dialect.capture().drop(hook.name()));
-          }
-          dialect.capture().removeUnused(session);
-          stores.migrations().dropTables(session);
+          HookSet.drop(session, survey.capture(), stores.dialect().catalog().hooks(session), Capture.PATIENCE);
+survey.capture().removeUnused(session);
+stores.migrations().dropTables(session);
         });
   }
 
@@ -80,7 +68,7 @@ public final class Uninstaller {
     }
     List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
-      installer.dropHooks(session, declaration);
+      new Installer(stores, Capture.PATIENCE).dropHooks(session, declaration);
       stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {

@@ -1,4 +1,5 @@
 package io.afterword.core.internal.retention;
+import io.afterword.core.internal.install.Survey;
 
 import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.jdbc.Session;
@@ -35,7 +36,7 @@ public record QueuePruner(Stores stores, String queue) {
       NavigableSet<Long> unneeded = new TreeSet<>(old);
       long firstUnread = Long.MAX_VALUE;
       for (Declaration subscriber :
-          new Installer(stores).survey(session).on(StoredQueue.table(queue))) {
+          Survey.of(stores, session).on(StoredQueue.table(queue))) {
         PendingChanges.KeysInUse needed =
             stores.pending(subscriber.mailboxIds()).keysInUse(session, old.get(0), after);
         firstUnread = Math.min(firstUnread, needed.from());
