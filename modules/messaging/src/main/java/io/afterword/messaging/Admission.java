@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps from a subscriber's handler the messages that are not due, have expired or are invalid. */
@@ -70,8 +69,8 @@ record Admission(MessageFormat format, Clock clock) {
     }
 
     @Override
-@SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
-public CompletionStage<List<Outcome>> handleAsync(List<Change<Row>> changes) throws Exception {
+    @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
+    public CompletionStage<List<Outcome>> handleAsync(List<Change<Row>> changes) throws Exception {
       List<Optional<Outcome>> refusals = new ArrayList<>();
       List<Change<Row>> admitted = new ArrayList<>();
       for (Change<Row> change : changes) {
@@ -93,8 +92,8 @@ public CompletionStage<List<Outcome>> handleAsync(List<Change<Row>> changes) thr
                 return refusals.stream().map(refusal -> refusal.orElseGet(outcomes::next)).toList();
               });
       // A time-out cancels the stage that the engine holds, and must reach the handler's.
-merged.whenComplete((result, error) -> call.cancel(true));
-return merged;
-}
-}
+      merged.whenComplete((result, error) -> call.cancel(true));
+      return merged;
+    }
+  }
 }

@@ -1,16 +1,16 @@
 package io.afterword.messaging;
-import io.afterword.core.spi.QueueStorage;
 
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.core.spi.QueueStorage;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** The definition of a queue. It is immutable: each method with an argument returns a copy. */
 public final class MessageQueue {
-  
-private static final int MAX_TRIGGER_NAME = 40;
+
+  private static final int MAX_TRIGGER_NAME = 40;
 
   private final String name;
   final MessageFormat format;
@@ -64,8 +64,7 @@ private static final int MAX_TRIGGER_NAME = 40;
         Stream.concat(subscribers.stream(), Stream.of(subscriber)).toList());
   }
 
-  
-private IllegalArgumentException refusal(String problem) {
+  private IllegalArgumentException refusal(String problem) {
     return new IllegalArgumentException("queue " + name + ": " + problem);
   }
 }

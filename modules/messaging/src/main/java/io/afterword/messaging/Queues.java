@@ -1,15 +1,14 @@
 package io.afterword.messaging;
-import io.afterword.core.operations.Triggers;
-import io.afterword.core.Operations;
-import io.afterword.core.Installation;
-import io.afterword.core.TriggerSettings;
-import io.afterword.core.Trigger;
-import io.afterword.Outcome;
 
+import io.afterword.Outcome;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.AfterwordException;
+import io.afterword.core.Operations;
+import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
 import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.operations.Triggers;
 import io.afterword.core.spi.MessagingStorage;
 import io.afterword.core.spi.QueueStorage;
 import io.afterword.core.spi.shared.QueueMessage;
@@ -45,10 +44,10 @@ public final class Queues {
    */
   public void create(MessageQueue queue) {
     Runnable install = () -> withSubscribers(queue, Afterword.builder(dataSource)).install();
-store.create(queue.name(), queue.format.name(), queue.subscribers.isEmpty() ? null : install);
-}
+    store.create(queue.name(), queue.format.name(), queue.subscribers.isEmpty() ? null : install);
+  }
 
-/**
+  /**
    * Has the builder's engine run the queue's subscribers, and removes its handled messages from now
    * until {@link Messaging#close}. The queue must have been created.
    */
@@ -95,9 +94,9 @@ store.create(queue.name(), queue.format.name(), queue.subscribers.isEmpty() ? nu
   public void unsubscribe(String queue, String subscriber, boolean discardPending) {
     String name = store.require(Names.check("queue", queue)).name();
     store.unsubscribe(name, Names.check("subscriber", subscriber), discardPending);
-}
+  }
 
-/**
+  /**
    * Removes a queue with its messages and subscribers, which no engine may be running.
    *
    * @param discardPending whether to go ahead although messages wait or dead letters remain
@@ -107,7 +106,7 @@ store.create(queue.name(), queue.format.name(), queue.subscribers.isEmpty() ? nu
     if (store.find(name).isPresent()) {
       checkDroppable(name, discardPending);
       store.drop(name, discardPending);
-}
+    }
   }
 
   /** Every queue, in alphabetical order; none if none was ever created. */
@@ -140,34 +139,48 @@ store.create(queue.name(), queue.format.name(), queue.subscribers.isEmpty() ? nu
   }
 
   private QueueStatus status(StoredQueue queue) {
-Triggers controls = Operations.connect(dataSource).triggers();
-List<TriggerStatus> statuses = storage.triggersOn(store.table(queue.name())).stream().map(controls::status).toList();
-return new QueueStatus(queue.name(), queue.format(), queue.stopped(), statuses);
-}
+    Triggers controls = Operations.connect(dataSource).triggers();
+    List<TriggerStatus> statuses =
+        storage.triggersOn(store.table(queue.name())).stream().map(controls::status).toList();
+    return new QueueStatus(queue.name(), queue.format(), queue.stopped(), statuses);
+  }
 
-private AfterwordBuilder withSubscribers(MessageQueue queue, AfterwordBuilder builder) {
-for (Subscriber subscriber : subscribers(queue)) {
-String name = QueueStorage.trigger(queue.name(), subscriber.name);
-// The row with an id below zero is the table's sentinel, which a backfill would find.
-String when = "NEW.id > 0" + (subscriber.rule.isEmpty() ? "" : " AND (" + subscriber.rule + "\n)");
-builder.trigger(Trigger.named(name).table(store.table(queue.name())).columns("*").when(when).repeatable(subscriber.repeatable).handler(new Admission(queue.format, clock).guard(subscriber.handler)));
-TriggerSettings own = subscriber.settings;
-builder.settings(name, own.orderBy(own.orderBy().orElse("NEW.ordering_key")).priority(own.priority().orElse("NEW.priority")));
-}
-return builder;
-}
+  private AfterwordBuilder withSubscribers(MessageQueue queue, AfterwordBuilder builder) {
+    for (Subscriber subscriber : subscribers(queue)) {
+      String name = QueueStorage.trigger(queue.name(), subscriber.name);
+      // The row with an id below zero is the table's sentinel, which a backfill would find.
+      String when =
+          "NEW.id > 0" + (subscriber.rule.isEmpty() ? "" : " AND (" + subscriber.rule + "\n)");
+      builder.trigger(
+          Trigger.named(name)
+              .table(store.table(queue.name()))
+              .columns("*")
+              .when(when)
+              .repeatable(subscriber.repeatable)
+              .handler(new Admission(queue.format, clock).guard(subscriber.handler)));
+      TriggerSettings own = subscriber.settings;
+      builder.settings(
+          name,
+          own.orderBy(own.orderBy().orElse("NEW.ordering_key"))
+              .priority(own.priority().orElse("NEW.priority")));
+    }
+    return builder;
+  }
 
-/**
- * An invalid message must become a dead letter even if it matches no rule. Once installed, the
- * checker stays, since a trigger that nobody runs would hold every message for ever.
- */
-private List<Subscriber> subscribers(MessageQueue queue) {
-List<Subscriber> all = new ArrayList<>(queue.subscribers);
-boolean mayGoUnseen = !queue.format.equals(MessageFormat.text()) && all.stream().noneMatch(subscriber -> subscriber.rule.isEmpty());
-String checker = QueueStorage.trigger(queue.name(), QueueStorage.CHECKER);
-if (!all.isEmpty() && (mayGoUnseen || storage.triggersOn(store.table(queue.name())).contains(checker))) {
-all.add(Subscriber.named(QueueStorage.CHECKER, change -> Outcome.done()));
-}
-return all;
-}
+  /**
+   * An invalid message must become a dead letter even if it matches no rule. Once installed, the
+   * checker stays, since a trigger that nobody runs would hold every message for ever.
+   */
+  private List<Subscriber> subscribers(MessageQueue queue) {
+    List<Subscriber> all = new ArrayList<>(queue.subscribers);
+    boolean mayGoUnseen =
+        !queue.format.equals(MessageFormat.text())
+            && all.stream().noneMatch(subscriber -> subscriber.rule.isEmpty());
+    String checker = QueueStorage.trigger(queue.name(), QueueStorage.CHECKER);
+    if (!all.isEmpty()
+        && (mayGoUnseen || storage.triggersOn(store.table(queue.name())).contains(checker))) {
+      all.add(Subscriber.named(QueueStorage.CHECKER, change -> Outcome.done()));
+    }
+    return all;
+  }
 }

@@ -1,9 +1,10 @@
 package io.afterword.messaging;
-import io.afterword.Row;
-import io.afterword.BatchHandler;
+
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.BatchHandler;
 import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.SqlWork;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
@@ -20,7 +21,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Change streams, which need MariaDB. Creating and dropping are safe to repeat. Methods throw
@@ -47,10 +47,10 @@ public final class Streams {
    */
   public void create(ChangeStream stream) {
     Runnable installTask = () -> withTask(stream, Afterword.builder(dataSource)).install();
-store.create(stream.declaration, stream.existingRows, stream.task == null ? null : installTask);
-}
+    store.create(stream.declaration, stream.existingRows, stream.task == null ? null : installTask);
+  }
 
-/**
+  /**
    * Has the builder's engine run the stream's task, if it has one, and keeps the stream fitted to
    * its table from now until {@link Messaging#close}. The stream must have been created.
    */
@@ -95,8 +95,8 @@ store.create(stream.declaration, stream.existingRows, stream.task == null ? null
     String name = Names.check("stream", stream);
     if (store.exists(name)) {
       checkDroppable(name, discardPending);
-      
-store.drop(name, discardPending);
+
+      store.drop(name, discardPending);
     }
   }
 
@@ -121,18 +121,30 @@ store.drop(name, discardPending);
 
   /** Every change in a batch is committed, so one transaction serves them all. */
   private AfterwordBuilder withTask(ChangeStream stream, AfterwordBuilder builder) {
-SqlWork task = requireNonNull(stream.task);
-Outcome consuming = Outcome.transaction(connection -> store.consume(connection, stream.name(), task));
-BatchHandler<Row> handler = changes -> {
-List<Outcome> outcomes = new ArrayList<>(Collections.nCopies(changes.size(), Outcome.done()));
-outcomes.set(0, consuming);
-return outcomes;
-};
-TriggerSettings settings = stream.settings;
-// The time-out limits each statement, and a backlog can only be consumed whole.
-if (settings.timeout().equals(TriggerSettings.defaults().timeout())) { settings = settings.timeout(TASK_TIMEOUT); }
-if (settings.batch().isEmpty()) { settings = settings.batch(TASK_BATCH, TriggerSettings.Batch.DEFAULT.maxWait()); }
-String name = stream.name() + "-task";
-return builder.trigger(Trigger.named(name).table(StreamDeclaration.changes(stream.name())).handleBatch(handler)).settings(name, settings);
-}
+    SqlWork task = requireNonNull(stream.task);
+    Outcome consuming =
+        Outcome.transaction(connection -> store.consume(connection, stream.name(), task));
+    BatchHandler<Row> handler =
+        changes -> {
+          List<Outcome> outcomes =
+              new ArrayList<>(Collections.nCopies(changes.size(), Outcome.done()));
+          outcomes.set(0, consuming);
+          return outcomes;
+        };
+    TriggerSettings settings = stream.settings;
+    // The time-out limits each statement, and a backlog can only be consumed whole.
+    if (settings.timeout().equals(TriggerSettings.defaults().timeout())) {
+      settings = settings.timeout(TASK_TIMEOUT);
+    }
+    if (settings.batch().isEmpty()) {
+      settings = settings.batch(TASK_BATCH, TriggerSettings.Batch.DEFAULT.maxWait());
+    }
+    String name = stream.name() + "-task";
+    return builder
+        .trigger(
+            Trigger.named(name)
+                .table(StreamDeclaration.changes(stream.name()))
+                .handleBatch(handler))
+        .settings(name, settings);
+  }
 }

@@ -1,10 +1,9 @@
 package io.afterword.core.spi;
-import io.afterword.core.internal.install.Survey;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Upkeep;
-import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.install.Uninstaller;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
@@ -26,11 +25,12 @@ public final class MessagingStorage implements AutoCloseable {
   final Stores stores;
   final Migrations migrations;
   final Uninstaller uninstaller;
-final Upkeep upkeep = new Upkeep();
+  final Upkeep upkeep = new Upkeep();
 
   public MessagingStorage(DataSource dataSource) {
     stores = Stores.of(Database.open(dataSource, 4));
-    migrations = Migrations.ofMessaging(stores.dialect()); uninstaller = new Uninstaller(stores);
+    migrations = Migrations.ofMessaging(stores.dialect());
+    uninstaller = new Uninstaller(stores);
   }
 
   /** The names of the triggers on one of our tables, in alphabetical order. */
@@ -39,11 +39,11 @@ final Upkeep upkeep = new Upkeep();
   }
 
   /** Refuses while an engine runs one of them, so that a removal fails before its first step. */
-public void checkNotRunning(String table) {
-triggersOn(table).forEach(trigger -> uninstaller.checkRemovable(trigger, true));
-}
+  public void checkNotRunning(String table) {
+    triggersOn(table).forEach(trigger -> uninstaller.checkRemovable(trigger, true));
+  }
 
-/** Removes the tables and procedures that queues and streams share. */
+  /** Removes the tables and procedures that queues and streams share. */
   public void remove() {
     change(
         "remove the tables of queues and streams",
@@ -65,13 +65,24 @@ triggersOn(table).forEach(trigger -> uninstaller.checkRemovable(trigger, true));
   }
 
   /** Installs now or, if a read-only server has the subject already, after its promotion. */
-void define(String subject, boolean exists, Runnable install) {
-if (!exists || !isReadOnly()) { install.run(); return; }
-String chore = "the definition of " + subject;
-upkeep.repeat(chore, PROMOTION_PAUSE, () -> { if (!isReadOnly()) { install.run(); upkeep.cancel(chore); } });
-}
+  void define(String subject, boolean exists, Runnable install) {
+    if (!exists || !isReadOnly()) {
+      install.run();
+      return;
+    }
+    String chore = "the definition of " + subject;
+    upkeep.repeat(
+        chore,
+        PROMOTION_PAUSE,
+        () -> {
+          if (!isReadOnly()) {
+            install.run();
+            upkeep.cancel(chore);
+          }
+        });
+  }
 
-/** Runs statements that each commit. The action completes "Cannot ..." in an error. */
+  /** Runs statements that each commit. The action completes "Cannot ..." in an error. */
   <T> T run(String action, Database.Work<T> work) {
     try {
       return stores.database().administer(work);

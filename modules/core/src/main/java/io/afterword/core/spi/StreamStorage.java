@@ -33,7 +33,13 @@ public final class StreamStorage {
 
   /** Makes the messaging module's account of a stream. */
   public interface Status<T> {
-    T of(String name, String table, boolean appendOnly, long depth, @Nullable String task, @Nullable String problem);
+    T of(
+        String name,
+        String table,
+        boolean appendOnly,
+        long depth,
+        @Nullable String task,
+        @Nullable String problem);
   }
 
   public StreamStorage(MessagingStorage storage) {
@@ -42,7 +48,6 @@ public final class StreamStorage {
     this.store = new StreamStore(dialect);
   }
 
-  
   public boolean exists(String name) {
     return find(name).isPresent();
   }
@@ -59,19 +64,25 @@ public final class StreamStorage {
   }
 
   /** Makes the stream or fits it to its table, and wakes its task for the changes that wait. */
-public void create(StreamDeclaration stream, boolean existingRows, @Nullable Runnable installTask) {
-String name = stream.name();
-requireAbility(name);
-storage.define("stream " + name, exists(name), () -> {
-storage.change("create stream " + name, session -> installer(session).install(stream, existingRows));
-if (installTask != null) {
-installTask.run();
-storage.change("wake the task of stream " + name, session -> store.wakeTask(session, name));
-}
-});
-}
+  public void create(
+      StreamDeclaration stream, boolean existingRows, @Nullable Runnable installTask) {
+    String name = stream.name();
+    requireAbility(name);
+    storage.define(
+        "stream " + name,
+        exists(name),
+        () -> {
+          storage.change(
+              "create stream " + name, session -> installer(session).install(stream, existingRows));
+          if (installTask != null) {
+            installTask.run();
+            storage.change(
+                "wake the task of stream " + name, session -> store.wakeTask(session, name));
+          }
+        });
+  }
 
-/**
+  /**
    * Keeps the stream fitted to its table, and reports failures in the health of the builder's
    * engine.
    */
@@ -82,10 +93,12 @@ storage.change("wake the task of stream " + name, session -> store.wakeTask(sess
   }
 
   public void drop(String name, boolean discardPending) {
-storage.upkeep.cancel("stream " + name);
-// What the task has pending only says that the stream had data.
-storage.triggersOn(StreamDeclaration.changes(name)).forEach(task -> storage.uninstaller.removeTrigger(task, true));
-storage.change("drop stream " + name, session -> installer(session).drop(name, discardPending));
+    storage.upkeep.cancel("stream " + name);
+    // What the task has pending only says that the stream had data.
+    storage
+        .triggersOn(StreamDeclaration.changes(name))
+        .forEach(task -> storage.uninstaller.removeTrigger(task, true));
+    storage.change("drop stream " + name, session -> installer(session).drop(name, discardPending));
   }
 
   /**
@@ -133,17 +146,26 @@ storage.change("drop stream " + name, session -> installer(session).drop(name, d
     }
   }
 
-  
-private void refit(StreamDeclaration stream) {
-String name = stream.name();
-storage.run("tidy up after stream " + name, session -> { dialect.capture().tidy(session); installer(session).reportMisses(name); return true; });
-Head head = find(name).filter(Head::hasBegun).orElse(null);
-if (head != null && storage.run("check stream " + name, session -> installer(session).fault(head)).isPresent() && !isBeingRestored()) {
-storage.change("fit stream " + name, session -> installer(session).refit(stream));
-}
-}
+  private void refit(StreamDeclaration stream) {
+    String name = stream.name();
+    storage.run(
+        "tidy up after stream " + name,
+        session -> {
+          dialect.capture().tidy(session);
+          installer(session).reportMisses(name);
+          return true;
+        });
+    Head head = find(name).filter(Head::hasBegun).orElse(null);
+    if (head != null
+        && storage
+            .run("check stream " + name, session -> installer(session).fault(head))
+            .isPresent()
+        && !isBeingRestored()) {
+      storage.change("fit stream " + name, session -> installer(session).refit(stream));
+    }
+  }
 
-/** Whether a dump seems to be loading, which makes a table's triggers after it has filled it. */
+  /** Whether a dump seems to be loading, which makes a table's triggers after it has filled it. */
   private boolean isBeingRestored() {
     RestoreProgress before = storage.run("look for a restore", dialect.catalog()::restoreProgress);
     LockSupport.parkNanos(BETWEEN_LOOKS.toNanos());
@@ -156,7 +178,10 @@ storage.change("fit stream " + name, session -> installer(session).refit(stream)
     return storage.run(
         "read stream " + name,
         session ->
-            status.of(name, head.stream().table(), head.stream().appendOnly(),
+            status.of(
+                name,
+                head.stream().table(),
+                head.stream().appendOnly(),
                 head.hasBegun() ? store.depth(session, name) : 0,
                 storage.triggersOn(session, StreamDeclaration.changes(name)).stream()
                     .findFirst()
@@ -179,12 +204,11 @@ storage.change("fit stream " + name, session -> installer(session).refit(stream)
     return storage.lookUp("look for stream " + name, session -> store.find(session, name));
   }
 
-private void requireAbility(String name) {
+  private void requireAbility(String name) {
     if (!dialect.can(Ability.STREAMS)) {
       throw new AfterwordException(
           "Stream %s: streams need %s, and this is %s"
               .formatted(name, Dialects.with(Ability.STREAMS), dialect.product()));
     }
   }
-
 }

@@ -1,8 +1,8 @@
 package io.afterword.core.internal.admin;
-import io.afterword.core.internal.dialect.Capture;
-import io.afterword.core.internal.install.Survey;
 
+import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;

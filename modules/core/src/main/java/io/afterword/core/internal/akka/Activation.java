@@ -9,14 +9,12 @@ import akka.actor.typed.javadsl.AbstractBehavior;
 import akka.actor.typed.javadsl.ActorContext;
 import akka.actor.typed.javadsl.Behaviors;
 import akka.actor.typed.javadsl.Receive;
-import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.MailboxIo;
 import io.afterword.core.internal.mailbox.MailboxLoop;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +26,9 @@ final class Activation extends AbstractBehavior<Activation.Command> {
 
   sealed interface Command {}
 
-  record Signalled(MailboxHandle.Signal signal) implements Command {}
+  private record News(Consumer<MailboxLoop> item) implements Command {}
 
   private record Activated(long epoch) implements Command {}
-
-  private record Reported(List<Delivery> deliveries) implements Command {}
 
   private record Stop() implements Command {}
 
@@ -54,7 +50,7 @@ final class Activation extends AbstractBehavior<Activation.Command> {
         context -> {
           ActorRef<Command> self = context.getSelf();
           MailboxHandle handle =
-              new MailboxHandle(mailboxId, signal -> self.tell(new Signalled(signal)));
+              new MailboxHandle(mailboxId, signal -> self.tell(signalled(signal)));
           if (!mailboxGroup.enter(handle)) {
             return Behaviors.stopped();
           }
@@ -63,14 +59,15 @@ final class Activation extends AbstractBehavior<Activation.Command> {
         });
   }
 
+  static Command signalled(MailboxHandle.Signal signal) {
+    return new News(loop -> loop.signalled(signal));
+  }
+
   @Override
   public Receive<Command> createReceive() {
     return newReceiveBuilder()
         .onMessage(Activated.class, this::start)
-        .onMessage(
-            Signalled.class, signalled -> forward(loop -> loop.signalled(signalled.signal())))
-        .onMessage(
-            Reported.class, reported -> forward(loop -> loop.reported(reported.deliveries())))
+        .onMessage(News.class, this::forward)
         .onMessage(Stop.class, stop -> Behaviors.stopped())
         .onSignal(ChildFailed.class, this::failed)
         .onSignal(Terminated.class, terminated -> Behaviors.stopped())
@@ -96,7 +93,7 @@ final class Activation extends AbstractBehavior<Activation.Command> {
         new Owner(
             handle.mailboxId(),
             activated.epoch(),
-            deliveries -> self.tell(new Reported(deliveries)),
+            deliveries -> self.tell(new News(loop -> loop.reported(deliveries))),
             () -> self.tell(new Stop()));
     mailbox = getContext().spawn(Mailbox.create(mailboxGroup, owner, handle), "mailbox");
     getContext().watch(mailbox);
@@ -104,8 +101,8 @@ final class Activation extends AbstractBehavior<Activation.Command> {
     return this;
   }
 
-  private Behavior<Command> forward(Consumer<MailboxLoop> news) {
-    if (inbox.add(news) && mailbox != null) {
+  private Behavior<Command> forward(News news) {
+    if (inbox.add(news.item()) && mailbox != null) {
       mailbox.tell(inbox);
     }
     return this;

@@ -79,14 +79,10 @@ final class ActorSystems {
   private static Config names(Config config, Database database) {
     Map<String, String> names = new HashMap<>();
     for (String table : List.of(JOURNAL, SNAPSHOT)) {
-      config
-          .getConfig(table)
-          .entrySet()
-          .forEach(
-              entry ->
-                  names.put(
-                      table + "." + entry.getKey(),
-                      database.fold(entry.getValue().unwrapped().toString())));
+      for (var entry : config.getConfig(table).entrySet()) {
+        String name = entry.getValue().unwrapped().toString();
+        names.put(table + "." + entry.getKey(), database.fold(name));
+      }
     }
     return ConfigFactory.parseMap(names);
   }

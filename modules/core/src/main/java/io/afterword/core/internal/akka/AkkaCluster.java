@@ -32,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -71,16 +72,13 @@ final class AkkaCluster {
         .ifPresent(tls -> setups.add(SSLEngineProviderSetup.create(any -> tls)));
     system = ActorSystems.start(Behaviors.empty(), database, config(settings, workload), setups);
     cluster = Cluster.get(system.classicSystem());
-    entities =
-        ClusterSharding.get(system)
-            .init(
-                Entity.of(
-                        ENTITY,
-                        entity ->
-                            ShardEntity.create(Long.parseLong(entity.getEntityId()), mailboxGroups))
-                    .withMessageExtractor(new ByMailbox())
-                    .withStopMessage(new ShardEntity.HandOff())
-                    .withAllocationStrategy(new EvenAllocation(cluster)));
+    Function<String, ShardEntity> entity = id -> new ShardEntity(Long.parseLong(id), mailboxGroups);
+    var sharded =
+        Entity.of(ENTITY, context -> entity.apply(context.getEntityId()).idle())
+            .withMessageExtractor(new ByMailbox())
+            .withStopMessage(new ShardEntity.HandOff())
+            .withAllocationStrategy(new EvenAllocation(cluster));
+    entities = ClusterSharding.get(system).init(sharded);
   }
 
   static long uidOf(Member member) {
@@ -123,11 +121,9 @@ final class AkkaCluster {
   }
 
   void down(Set<Long> uids) {
+    Set<MemberStatus> going = Set.of(MemberStatus.down(), MemberStatus.exiting());
     all()
-        .filter(member -> uids.contains(uidOf(member)))
-        .filter(
-            member ->
-                !Set.of(MemberStatus.down(), MemberStatus.exiting()).contains(member.status()))
+        .filter(member -> uids.contains(uidOf(member)) && !going.contains(member.status()))
         .forEach(member -> cluster.down(member.address()));
   }
 

@@ -42,13 +42,9 @@ public final class JournalConnections implements SlickDatabaseProvider {
     // connection between steps, and its next step would queue behind threads that wait for one.
     ExecutorService threads = Executors.newCachedThreadPool(Threads.named("journal"));
     system.registerOnTermination(threads::shutdown);
-    slickDatabase =
-        new EagerSlickDatabase(
-            JdbcBackend$.MODULE$
-                .Database()
-                .forSource(
-                    new Borrower(database), new Steps(ExecutionContexts.fromExecutor(threads))),
-            profile);
+    Steps steps = new Steps(ExecutionContexts.fromExecutor(threads));
+    var backend = JdbcBackend$.MODULE$.Database().forSource(new Borrower(database), steps);
+    slickDatabase = new EagerSlickDatabase(backend, profile);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.akka;
 
 import akka.actor.typed.ActorSystem;
+import akka.actor.typed.Behavior;
 import akka.actor.typed.Props;
 import akka.actor.typed.SpawnProtocol;
 import com.typesafe.config.ConfigFactory;
@@ -25,18 +26,10 @@ public final class LocalPlacement implements Placement {
   public void ensure(MailboxGroup mailboxGroup) {
     if (!isComplete(mailboxGroup)) {
       // A second activation for a running mailbox is turned away by the mailbox group.
-      mailboxGroup
-          .definition()
-          .mailboxIds()
-          .all()
-          .forEach(
-              mailboxId ->
-                  system.tell(
-                      new SpawnProtocol.Spawn<>(
-                          Activation.create(mailboxGroup, mailboxId),
-                          "",
-                          Props.empty(),
-                          system.ignoreRef())));
+      for (long mailboxId : mailboxGroup.definition().mailboxIds().all()) {
+        Behavior<Activation.Command> activation = Activation.create(mailboxGroup, mailboxId);
+        system.tell(new SpawnProtocol.Spawn<>(activation, "", Props.empty(), system.ignoreRef()));
+      }
     }
   }
 

@@ -17,6 +17,7 @@ import akka.persistence.typed.javadsl.SignalHandler;
 import io.afterword.core.internal.change.MailboxEvent;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.MailboxIo;
@@ -186,13 +187,12 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   private EffectBuilder<MailboxEvent, MailboxState> persist(List<MailboxEvent> events) {
     long began = System.nanoTime();
+    Database database = mailboxGroup.database();
     return Effect()
         .persist(events)
         .thenRun(
             (MailboxState after) ->
-                mailboxGroup
-                    .database()
-                    .committed(Commits.event(owner.mailboxId(), after.events(), began)));
+                database.committed(Commits.event(owner.mailboxId(), after.events(), began)));
   }
 
   private Effect<MailboxEvent, MailboxState> retryLater(Failed failed) {

@@ -9,27 +9,20 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Refuses cluster settings that are unsafe or cannot work. It opens no port. */
-public final class ClusterCheck {
+public record ClusterCheck(ClusterSettings settings, Consumer<String> problems) {
   private static final int MAX_PORT = 65_535;
 
-  private final Consumer<String> problems;
-
-  private ClusterCheck(Consumer<String> problems) {
-    this.problems = problem -> problems.accept("cluster: " + problem);
-  }
-
-  public static void check(ClusterSettings settings, Consumer<String> problems) {
-    ClusterCheck check = new ClusterCheck(problems);
-    check.ports(settings);
-    check.hosts(settings);
+  public void run() {
+    ports();
+    hosts();
     try {
       settings.keyFile().ifPresent(file -> Tls.load(file, settings.keyPassword()));
     } catch (AfterwordException e) {
-      check.problems.accept(String.valueOf(e.getMessage()));
+      problems.accept(String.valueOf(e.getMessage()));
     }
   }
 
-  private void ports(ClusterSettings settings) {
+  private void ports() {
     for (int port : List.of(settings.port(), settings.bindPort())) {
       if (port < 0 || port > MAX_PORT) {
         problems.accept("a port must be from 0 to " + MAX_PORT + ", found " + port);
@@ -40,7 +33,7 @@ public final class ClusterCheck {
     }
   }
 
-  private void hosts(ClusterSettings settings) {
+  private void hosts() {
     if (resolve(settings.host()).stream().anyMatch(InetAddress::isAnyLocalAddress)) {
       problems.accept(
           "host must be an address that other nodes can reach, found %s; make that the bind host"

@@ -15,13 +15,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManagerFactory;
 
 /** Mutual TLS that trusts the certificates in the node's key file, and no others. */
-public final class Tls {
-  private final SSLContext context;
-
-  private Tls(SSLContext context) {
-    this.context = context;
-  }
-
+public record Tls(SSLContext context) {
   public static Tls load(Path file, String password) {
     try (InputStream bytes = Files.newInputStream(file)) {
       KeyStore store = KeyStore.getInstance("PKCS12");

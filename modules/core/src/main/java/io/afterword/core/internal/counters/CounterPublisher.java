@@ -9,7 +9,6 @@ import io.afterword.core.operations.Holdup;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -54,11 +53,12 @@ public final class CounterPublisher {
       publishHoldups(trigger);
       int running = trigger.mailboxGroup().map(group -> group.pipeline().running()).orElse(0);
       Gauge gauge =
-          new Gauge(running, trigger.isBreakerOpen(), trigger.bound().settings().manual());
+          new Gauge(
+              running, trigger.dispatcher().isBreakerOpen(), trigger.bound().settings().manual());
       Map<String, Long> amounts = new TreeMap<>(meter.take(trigger.name()));
       try {
         if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(trigger.id(), Gauge.IDLE))) {
-          stores.database().direct(session -> write(session, trigger, gauge, amounts));
+          stores.database().runDirect(session -> write(session, trigger, gauge, amounts));
         }
       } finally {
         amounts.forEach((name, amount) -> meter.add(trigger.name(), name, amount));
@@ -83,16 +83,14 @@ public final class CounterPublisher {
   }
 
   /** Leaves in the map what it could not write. */
-  private Gauge write(
+  private void write(
       Session session, RunningTrigger trigger, Gauge gauge, Map<String, Long> amounts)
       throws SQLException {
-    for (Iterator<Map.Entry<String, Long>> each = amounts.entrySet().iterator(); each.hasNext(); ) {
-      Map.Entry<String, Long> amount = each.next();
-      stores.counters().add(session, trigger.id(), amount.getKey(), amount.getValue());
-      each.remove();
+    for (String name : List.copyOf(amounts.keySet())) {
+      stores.counters().add(session, trigger.id(), name, amounts.getOrDefault(name, 0L));
+      amounts.remove(name);
     }
     stores.counters().set(session, trigger.id(), node, gauge);
     published.put(trigger.id(), gauge);
-    return gauge;
   }
 }

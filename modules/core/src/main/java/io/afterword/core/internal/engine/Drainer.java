@@ -2,6 +2,7 @@ package io.afterword.core.internal.engine;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.mailbox.MailboxGroup;
+import io.afterword.core.internal.mailbox.MailboxGroup.Tally;
 import io.afterword.core.internal.mailbox.MailboxHandle;
 import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.util.Micros;
@@ -14,9 +15,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.ToLongFunction;
+import java.util.function.Function;
 
 /** Waits until nothing more can be done now: for manual mode, and for tests. */
 record Drainer(
@@ -29,7 +31,7 @@ record Drainer(
   long settle(boolean openManualGates, Duration timeout) {
     long deadline = System.nanoTime() + Micros.of(timeout) * 1000;
     int drains = openManualGates ? 1 : 0;
-    long endedBefore = total(TriggerRuntime::endings);
+    long endedBefore = total(Tally::endings);
     runtimes.forEach(runtime -> runtime.changeDrains(drains));
     try {
       heartbeat.beat();
@@ -41,7 +43,7 @@ record Drainer(
         }
         LockSupport.parkNanos(PAUSE_NANOS);
       }
-      return total(TriggerRuntime::endings) - endedBefore;
+      return total(Tally::endings) - endedBefore;
     } catch (TimeoutException e) {
       throw new AfterwordException("Work was still going on after " + timeout, e);
     } catch (SQLException | ExecutionException e) {
@@ -58,7 +60,7 @@ record Drainer(
    * A pass in which every mailbox looks afresh and no change moves, since one may cause another.
    */
   private boolean isSettled(long deadline) throws InterruptedException, ExecutionException {
-    long reportsBefore = total(TriggerRuntime::reports);
+    long reportsBefore = total(Tally::reports);
     for (TriggerRuntime runtime : runtimes) {
       MailboxGroup mailboxGroup = runtime.mailboxGroup().orElse(null);
       if (!runtime.isSteady(placement)
@@ -71,7 +73,7 @@ record Drainer(
         return false;
       }
     }
-    return total(TriggerRuntime::reports) == reportsBefore;
+    return total(Tally::reports) == reportsBefore;
   }
 
   private static boolean isStalled(MailboxGroup mailboxGroup, long deadline)
@@ -84,10 +86,8 @@ record Drainer(
     int handedOut = 0;
     try {
       for (CompletableFuture<Integer> reply : replies) {
-        handedOut +=
-            reply.get(
-                Math.min(deadline - System.nanoTime(), TimeUnit.SECONDS.toNanos(2)),
-                TimeUnit.NANOSECONDS);
+        long patience = Math.min(deadline - System.nanoTime(), TimeUnit.SECONDS.toNanos(2));
+        handedOut += reply.get(patience, TimeUnit.NANOSECONDS);
       }
     } catch (TimeoutException stillBusy) {
       return false;
@@ -95,7 +95,7 @@ record Drainer(
     return handedOut == mailboxGroup.pipeline().stalled();
   }
 
-  private long total(ToLongFunction<TriggerRuntime> count) {
-    return runtimes.stream().mapToLong(count).sum();
+  private long total(Function<Tally, LongAdder> count) {
+    return runtimes.stream().mapToLong(runtime -> count.apply(runtime.tally()).sum()).sum();
   }
 }

@@ -39,7 +39,7 @@ final class DriftWatch {
   private final Stores stores;
   private final List<TriggerRuntime> runtimes;
   private final boolean runDdl;
-  private final Installer installer;
+
   private final CaptureGaps captureGaps;
   private final Map<String, List<String>> gaps = new ConcurrentHashMap<>();
   private String examined = "";
@@ -48,7 +48,7 @@ final class DriftWatch {
     this.stores = stores;
     this.runtimes = runtimes;
     this.runDdl = runDdl;
-    this.installer = new Installer(stores, REPAIR_PATIENCE);
+
     this.captureGaps = new CaptureGaps(stores);
   }
 
@@ -60,7 +60,7 @@ final class DriftWatch {
     List<TriggerRuntime> held = runtimes.stream().filter(TriggerRuntime::isHeld).toList();
     Set<String> tables =
         held.stream()
-            .flatMap(runtime -> runtime.bound().definition().table().andParents())
+            .flatMap(runtime -> runtime.definition().table().andParents())
             .collect(toSet());
     Optional<String> checksum =
         held.isEmpty()
@@ -73,7 +73,7 @@ final class DriftWatch {
         stores.database().exclusively(session -> examine(session, held));
         examined = state;
       }
-      if (held.stream().anyMatch(each -> !each.bound().definition().table().cascades().isEmpty())) {
+      if (held.stream().anyMatch(each -> !each.definition().table().cascades().isEmpty())) {
         stores.database().administer(session -> tidy(session, held));
       }
       for (TriggerRuntime runtime : held) {
@@ -98,7 +98,7 @@ final class DriftWatch {
   private boolean tidy(Session session, List<TriggerRuntime> held) throws SQLException {
     stores.dialect().capture().tidy(session);
     for (TriggerRuntime runtime : held) {
-      Definition definition = runtime.bound().definition();
+      Definition definition = runtime.definition();
       // While a drift lasts, its misses add up to one gap.
       if (runtime.drift().isEmpty()
           && !definition.table().cascades().isEmpty()
@@ -129,7 +129,7 @@ final class DriftWatch {
       }
       stores.triggers().recordDrift(session, runtime.id(), after.map(Texts::line).orElse(null));
       if (after.isEmpty()) {
-        captureGaps.reportMisses(session, runtime.bound().definition());
+        captureGaps.reportMisses(session, runtime.definition());
       }
       readGaps(session, runtime);
     }
@@ -138,14 +138,10 @@ final class DriftWatch {
   private void examine(Session session, Survey survey, TriggerRuntime runtime) throws SQLException {
     List<String> problems = new ArrayList<>();
     BoundTrigger<?> old = runtime.bound();
+    String firstName = old.definition().declaration().firstName();
     BoundTrigger<?> fitted =
         new TriggerBinder(stores.dialect())
-            .bind(
-                session,
-                old.trigger(),
-                old.definition().declaration().firstName(),
-                old.settings(),
-                problems::add)
+            .bind(session, old.trigger(), firstName, old.settings(), problems::add)
             .orElse(null);
     if (fitted == null || !problems.isEmpty()) {
       runtime.markUnfit(String.join("; ", problems));
@@ -168,7 +164,7 @@ final class DriftWatch {
     }
     if (fault != null && runDdl) {
       try {
-        installer.install(session, survey, wanted);
+        new Installer(stores, REPAIR_PATIENCE).install(session, survey, wanted);
         fault = null;
       } catch (SQLException e) {
         fault += ", and the repair failed: " + e.getMessage();
@@ -180,9 +176,8 @@ final class DriftWatch {
   }
 
   private void readGaps(Session session, TriggerRuntime runtime) throws SQLException {
-    List<String> open = captureGaps.describeOpen(session, runtime.bound().definition());
-    gaps.put(
-        runtime.name(),
-        open.stream().map(gap -> "trigger " + runtime.name() + ": " + gap).toList());
+    List<String> open = captureGaps.describeOpen(session, runtime.definition());
+    String subject = "trigger " + runtime.name() + ": ";
+    gaps.put(runtime.name(), open.stream().map(subject::concat).toList());
   }
 }

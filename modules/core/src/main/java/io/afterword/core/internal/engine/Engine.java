@@ -14,6 +14,7 @@ import io.afterword.core.internal.delivery.JdbcThreads;
 import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.jobs.JobRunner;
@@ -26,12 +27,14 @@ import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -62,7 +65,7 @@ final class Engine {
   private final Listeners listeners;
   private final Lease lease;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
-  private final List<TriggerRuntime> runtimes;
+  private final List<TriggerRuntime> runtimes = new ArrayList<>();
   private final @Nullable ClusterPlacement cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
@@ -88,20 +91,16 @@ final class Engine {
     timing = threads.timing(settings.clock());
     listeners = new Listeners(settings.listeners());
     lease = new Lease(settings.cluster());
-    long mailboxes =
-        checked.boundTriggers().stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
-    long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
-    Budgets budgets =
-        new Budgets(
-            settings.connections(),
-            settings.handlerSlots(checked.boundTriggers()),
-            Runtime.getRuntime().maxMemory());
-    runtimes =
-        checked.boundTriggers().stream()
-            .map(bound -> runtime(bound, dispatcher(bound, budgets, hung), budgets, mailboxBytes))
-            .toList();
-    for (TriggerRuntime runtime : runtimes) {
+    List<BoundTrigger<?>> triggers = checked.boundTriggers();
+    long heap = Runtime.getRuntime().maxMemory();
+    long mailboxes = triggers.stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
+    long mailboxBytes = heap / HEAP_PER_WINDOWS / mailboxes;
+    Budgets budgets = new Budgets(settings.connections(), settings.handlerSlots(triggers), heap);
+    for (BoundTrigger<?> bound : triggers) {
+      TriggerRuntime runtime =
+          runtime(bound, dispatcher(bound, budgets, hung), budgets, mailboxBytes);
       Optional.ofNullable(checked.misfits().get(runtime.name())).ifPresent(runtime::markUnfit);
+      runtimes.add(runtime);
     }
     ClusterSettings address = settings.cluster();
     cluster =
@@ -109,8 +108,7 @@ final class Engine {
             ? null
             : new ClusterPlacement(address, stores, lease.identity(), workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
-    heartbeat =
-        new Heartbeat(stores, lease, runtimes, placement, new OrphanWatch(holdups, runtimes));
+    heartbeat = new Heartbeat(stores, lease, runtimes, placement, holdups, new HashSet<>());
     rollout = new Rollout(stores, lease.identity(), runtimes, settings, checked.afterOutage());
     stateWatch = new StateWatch(holdups, lease, runtimes, placement, budgets);
     driftWatch = new DriftWatch(stores, runtimes, settings.runDdl());
@@ -206,11 +204,8 @@ final class Engine {
       cluster.problem().ifPresent(problems::add);
     }
     for (TriggerRuntime runtime : runtimes) {
-      if (runtime.isHeld()) {
-        runtime
-            .drift()
-            .ifPresent(drift -> problems.add("trigger " + runtime.name() + ": " + drift));
-      }
+      Optional<String> drift = runtime.drift().filter(any -> runtime.isHeld());
+      drift.ifPresent(text -> problems.add("trigger " + runtime.name() + ": " + text));
     }
     problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
@@ -219,20 +214,16 @@ final class Engine {
     all.addAll(rollout.warnings());
     if (!stopped && !stopping) {
       stateWatch.look();
-      holdups
-          .current()
-          .forEach(
-              (topic, holdup) -> {
-                // Readiness cannot wait for it to last, so the cluster was asked above.
-                if (topic.kind() != Kind.CLUSTER) {
-                  (topic.kind().isProblem() ? problems : all).add(topic.label(holdup.message()));
-                }
-              });
+      for (Map.Entry<Topic, Holdup> each : holdups.current().entrySet()) {
+        Topic topic = each.getKey();
+        // Readiness cannot wait for it to last, so the cluster was asked above.
+        if (topic.kind() != Kind.CLUSTER) {
+          (topic.kind().isProblem() ? problems : all).add(topic.label(each.getValue().message()));
+        }
+      }
     }
-    return new Health(
-        problems,
-        all,
-        runtimes.stream().filter(runtime -> !runtime.isHeld()).map(TriggerRuntime::name).toList());
+    Stream<TriggerRuntime> standingBy = runtimes.stream().filter(runtime -> !runtime.isHeld());
+    return new Health(problems, all, standingBy.map(TriggerRuntime::name).toList());
   }
 
   long settle(boolean openManualGates, Duration timeout) {
@@ -329,23 +320,20 @@ final class Engine {
     }
     threads.loop("rollout", rollout::turn);
     threads.loop("heartbeat", heartbeat::beat);
-    threads.loop(
-        "poll",
-        Kind.ENGINE,
-        new Poller(stores.database(), source, settings.clock(), runtimes)::poll);
+    Poller poller = new Poller(stores.database(), source, settings.clock(), runtimes);
+    threads.loop("poll", Kind.ENGINE, poller::poll);
     threads.loop("drift-watch", driftWatch::check);
-    threads.loop(
-        "sweep",
-        Kind.ENGINE,
-        () -> {
-          stateWatch.look();
-          dispatchers.values().forEach(Dispatcher::sweep);
-          return SWEEP_INTERVAL;
-        });
+    threads.loop("sweep", Kind.ENGINE, this::sweep);
     threads.loop("publisher", publisher::publish);
     threads.loop(
         "waiting-watch", new WaitingWatch(stores, holdups, runtimes, cluster != null)::turn);
     threads.loop("job-runner", new JobRunner(stores, settings.clock(), runtimes)::turn);
     threads.loop("janitor", new Retention(stores, settings.clock(), runtimes)::turn);
+  }
+
+  private Duration sweep() {
+    stateWatch.look();
+    dispatchers.values().forEach(Dispatcher::sweep);
+    return SWEEP_INTERVAL;
   }
 }

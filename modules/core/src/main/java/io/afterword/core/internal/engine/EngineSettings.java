@@ -9,6 +9,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,19 +31,15 @@ public record EngineSettings(
 
   /** Unless it is set, the number lets any one trigger reach its concurrency beside others. */
   int handlerSlots(List<BoundTrigger<?>> boundTriggers) {
-    return handlerSlots != null
-        ? handlerSlots
-        : SPARE_SLOTS
-            + boundTriggers.stream()
-                .mapToInt(each -> each.settings().concurrency())
-                .max()
-                .orElse(0);
+    IntStream concurrencies =
+        boundTriggers.stream().mapToInt(each -> each.settings().concurrency());
+    return handlerSlots != null ? handlerSlots : SPARE_SLOTS + concurrencies.max().orElse(0);
   }
 
   @Override
   public void check(Consumer<String> problems) {
     if (cluster != null) {
-      ClusterCheck.check(cluster, problems);
+      new ClusterCheck(cluster, problem -> problems.accept("cluster: " + problem)).run();
     }
     if (handlerSlots != null && handlerSlots < 1) {
       problems.accept("handlerSlots must be at least 1, found " + handlerSlots);

@@ -1,13 +1,17 @@
 package io.afterword.core.internal.engine;
 
+import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.Placement;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
+import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Renews the lease, claims triggers that nobody runs, and passes on the operators' switches. */
 record Heartbeat(
@@ -15,7 +19,8 @@ record Heartbeat(
     Lease lease,
     List<TriggerRuntime> runtimes,
     Placement placement,
-    OrphanWatch orphans) {
+    Holdups holdups,
+    Set<String> orphans) {
   private static final Duration INTERVAL = Duration.ofMillis(500);
 
   synchronized Duration beat() throws SQLException {
@@ -35,7 +40,7 @@ record Heartbeat(
       }
     }
     lease.renewed(began);
-    orphans.look(controls.values());
+    reportOrphans(new HashMap<>(controls));
     return INTERVAL;
   }
 
@@ -51,5 +56,17 @@ record Heartbeat(
       }
     }
     return claimed ? stores.triggers().controls(session) : controls;
+  }
+
+  /** Orphans are the triggers that capture changes although no instance runs them. */
+  private void reportOrphans(Map<Integer, Control> controls) {
+    runtimes.forEach(runtime -> controls.remove(runtime.id()));
+    controls.values().removeIf(each -> each.ownerGroup() != null || !each.capturing());
+    List<String> now = controls.values().stream().map(Control::name).toList();
+    orphans.addAll(now);
+    String cause = "its changes pile up; if it was removed or renamed, run: afterword uninstall ";
+    orphans.forEach(
+        name -> holdups.set(name, Kind.NO_ENGINE, now.contains(name) ? cause + name : null));
+    orphans.retainAll(now);
   }
 }

@@ -7,8 +7,10 @@ import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Resolver;
+import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.schema.Versions;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import io.afterword.core.internal.store.VersionStore.Entry;
 import java.sql.SQLException;
@@ -76,13 +78,12 @@ final class Rollout {
 
   /** Makes a starting instance's versions known, and forgets those of instances that are gone. */
   void enter() throws SQLException {
-    stores
-        .database()
-        .direct(
-            session -> {
-              stores.nodes().beat(session, identity.node(), identity.ownerGroup());
-              return currentEntries(session, Duration.ZERO);
-            });
+    stores.database().runDirect(this::enter);
+  }
+
+  private void enter(Session session) throws SQLException {
+    stores.nodes().beat(session, identity.node(), identity.ownerGroup());
+    currentEntries(session, Duration.ZERO);
   }
 
   /** Returns once the hooks capture a starting instance's changes. */
@@ -91,10 +92,11 @@ final class Rollout {
   }
 
   Duration turn() throws SQLException {
-    List<Seen> seen =
-        runtimes.stream()
-            .map(each -> new Seen(each.revision(), declaration(each), each.drift().isPresent()))
-            .toList();
+    List<Seen> seen = new ArrayList<>();
+    for (TriggerRuntime runtime : runtimes) {
+      long revision = runtime.control().map(Control::revision).orElse(0L);
+      seen.add(new Seen(revision, runtime.definition().declaration(), runtime.drift().isPresent()));
+    }
     if (!seen.equals(settledAt) && settle(PATIENCE)) {
       settledAt = seen;
     }
@@ -115,13 +117,9 @@ final class Rollout {
               .distinct()
               .toList();
       settled &= versions.size() == 1;
-      report(
-          warnings,
-          runtime,
-          versions.size() == 1
-              ? null
-              : "instances have %s definitions of it; a change that only another's includes waits for that instance"
-                  .formatted(versions.size()));
+      String several =
+          "instances have %s definitions of it; a change that only another's includes waits for that instance";
+      report(warnings, runtime, versions.size() == 1 ? null : several.formatted(versions.size()));
       try {
         follow(runtime, versions, installed.get(runtime.id()), patience);
       } catch (SQLException e) {
@@ -144,10 +142,12 @@ final class Rollout {
     String problem = null;
     if (installed != null && settings.runDdl()) {
       if (!installed.declaration().versions().equals(Versions.digests(versions))
-          || (installed.checksum().isEmpty() && runtime.isCapturing())) {
+          || (installed.checksum().isEmpty()
+              && runtime.control().map(Control::capturing).orElse(true))) {
         stores.database().exclusively(session -> replace(session, runtime, patience));
       }
-    } else if (installed != null && !installed.declaration().serves(declaration(runtime))) {
+    } else if (installed != null
+        && !installed.declaration().serves(runtime.definition().declaration())) {
       problem =
           "its database triggers were made for another definition, and DDL is switched off; print and run the plan again";
     }
@@ -157,17 +157,12 @@ final class Rollout {
   /** Reads the table afresh, since a new version may have come with new columns. */
   private void replace(Session session, TriggerRuntime runtime, Duration patience)
       throws SQLException {
-    Declaration own = declaration(runtime);
+    Declaration own = runtime.definition().declaration();
     List<String> misfits = new ArrayList<>();
-    Optional<Definition> definition =
-        stores
-            .dialect()
-            .catalog()
-            .table(session, own.table())
-            .map(table -> Resolver.resolve(own, table, misfits::add));
-    if (definition.isPresent() && misfits.isEmpty()) {
-      Definition wanted =
-          Versions.combine(definition.get(), stores.versions().of(session, runtime.id()));
+    Optional<Table> table = stores.dialect().catalog().table(session, own.table());
+    Definition definition = table.map(now -> Resolver.resolve(own, now, misfits::add)).orElse(null);
+    if (definition != null && misfits.isEmpty()) {
+      Definition wanted = Versions.combine(definition, stores.versions().of(session, runtime.id()));
       Installer installer = new Installer(stores, patience);
       Survey survey = Survey.of(stores, session);
       installer.register(session, survey, wanted);
@@ -182,7 +177,8 @@ final class Rollout {
     List<Entry> stored = stores.versions().all(session);
     List<Entry> counted = new ArrayList<>();
     for (TriggerRuntime runtime : runtimes) {
-      Entry own = new Entry(identity.node(), runtime.id(), declaration(runtime), true);
+      Entry own =
+          new Entry(identity.node(), runtime.id(), runtime.definition().declaration(), true);
       if (!stored.contains(own)) {
         stores.versions().put(session, own.node(), own.declaration());
       }
@@ -216,9 +212,5 @@ final class Rollout {
     if (reports.put(runtime.name(), report) == null) {
       LOG.warn(report);
     }
-  }
-
-  private static Declaration declaration(TriggerRuntime runtime) {
-    return runtime.bound().definition().declaration();
   }
 }

@@ -114,11 +114,8 @@ public final class Supervisor {
 
   public Health health() {
     Engine engine = engine();
-    Health health =
-        engine != null
-            ? engine.health()
-            : new Health(
-                List.of(stopping ? "the engine has stopped" : obstacle), List.of(), List.of());
+    List<String> absence = List.of(stopping ? "the engine has stopped" : obstacle);
+    Health health = engine != null ? engine.health() : new Health(absence, List.of(), List.of());
     Warning latest = warning;
     if (latest == null || clock().instant().isAfter(latest.since().plus(WARN_FOR))) {
       return health;

@@ -56,7 +56,8 @@ final class TriggerRuntime implements RunningTrigger, Gate.Switches {
     return bound;
   }
 
-  Dispatcher dispatcher() {
+  @Override
+  public Dispatcher dispatcher() {
     return dispatcher;
   }
 
@@ -70,30 +71,14 @@ final class TriggerRuntime implements RunningTrigger, Gate.Switches {
     return Optional.ofNullable(mailboxGroup);
   }
 
-  long reports() {
-    return tally.reports().sum();
-  }
-
-  /** Changes whenever a change comes back to its mailbox, or an operator acts on the trigger. */
-  long activity() {
-    Control control = applied;
-    return reports() + (control == null ? 0 : control.revision() + control.generation());
-  }
-
-  /** Whether an operator has paused it. */
-  boolean isPaused() {
-    Control control = applied;
-    return control != null && control.paused();
-  }
-
   @Override
-  public long endings() {
-    return tally.endings().sum();
+  public MailboxGroup.Tally tally() {
+    return tally;
   }
 
-  @Override
-  public long endedBytes() {
-    return tally.endedBytes().sum();
+  /** The trigger's row as of the last heartbeat. */
+  Optional<Control> control() {
+    return Optional.ofNullable(applied);
   }
 
   Optional<String> drift() {
@@ -110,24 +95,8 @@ final class TriggerRuntime implements RunningTrigger, Gate.Switches {
   }
 
   @Override
-  public boolean isBreakerOpen() {
-    return dispatcher.isBreakerOpen();
-  }
-
-  @Override
   public boolean isDraining() {
     return drains.get() > 0;
-  }
-
-  /** As of the last heartbeat. */
-  long revision() {
-    Control control = applied;
-    return control == null ? 0 : control.revision();
-  }
-
-  boolean isCapturing() {
-    Control control = applied;
-    return control == null || control.capturing();
   }
 
   /** Counts those who wait for the trigger to be drained. */

@@ -61,7 +61,10 @@ final class WaitingWatch {
 
   private void watch(TriggerRuntime runtime, Seen last) throws SQLException {
     long now = System.nanoTime();
-    long activity = runtime.activity();
+    // Changes whenever a change comes back to its mailbox, or an operator acts on the trigger.
+    long activity =
+        runtime.tally().reports().sum()
+            + runtime.control().map(each -> each.revision() + each.generation()).orElse(0L);
     if (activity != last.activity) {
       last.activity = activity;
       last.activeAt = now;
@@ -83,7 +86,7 @@ final class WaitingWatch {
   /** A lone instance answers for its mailboxes even while they stop or start again. */
   private Set<Long> mailboxIdsOf(TriggerRuntime runtime) {
     return runtime.isHeld() && !clustered
-        ? Set.copyOf(runtime.bound().definition().mailboxIds().all())
+        ? Set.copyOf(runtime.definition().mailboxIds().all())
         : runtime.mailboxesHere();
   }
 
@@ -93,15 +96,11 @@ final class WaitingWatch {
     if (age == null ? !moved : age.compareTo(STORING) < 0) {
       return;
     }
+    WaitingCauses causes = new WaitingCauses(stores.dialect());
     Optional<String> cause =
         mailboxIds.isEmpty()
             ? Optional.empty()
-            : stores
-                .database()
-                .direct(
-                    session ->
-                        new WaitingCauses(stores.dialect())
-                            .latest(session, mailboxIds, topic.kind()));
+            : stores.database().direct(session -> causes.latest(session, mailboxIds, topic.kind()));
     Duration ageNow = holdups.age(topic);
     if (cause.isPresent()) {
       runtime.mailboxGroup().ifPresent(group -> group.pipeline().heldUp(topic.kind(), cause.get()));

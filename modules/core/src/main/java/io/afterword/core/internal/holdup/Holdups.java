@@ -1,5 +1,6 @@
 package io.afterword.core.internal.holdup;
 
+import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
@@ -8,12 +9,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * What holds work up on this node. Whatever is stuck reports its cause here, and withdraws it when
@@ -24,6 +28,8 @@ public final class Holdups {
   /** In place of a trigger's name, for what concerns the whole node. */
   public static final String NODE = "";
 
+  private static final Logger LOG = LoggerFactory.getLogger(Holdups.class);
+
   /** Longer than a lease takes to go stale, so that a lost database is reported as that alone. */
   private static final Duration FAULT_PATIENCE = Duration.ofSeconds(5);
 
@@ -32,8 +38,11 @@ public final class Holdups {
   /** A failing mailbox that has moved to another node stops reporting, and withdraws nothing. */
   private static final long LAPSE_NANOS = Duration.ofSeconds(45).toNanos();
 
+  /** A new cause gets a line in the log too, but causes can differ from row to row. */
+  private static final long NEW_CAUSE_NANOS = Duration.ofMinutes(1).toNanos();
+
   private final Map<Object, Report> reports = new ConcurrentHashMap<>();
-  private final HoldupLog log = new HoldupLog();
+  private final Map<Topic, Line> logged = new HashMap<>();
   private final TraceLog traces = new TraceLog();
   private volatile long databaseLostAt = System.nanoTime();
 
@@ -50,7 +59,13 @@ public final class Holdups {
 
   /** The longs are {@link System#nanoTime}. */
   private record Report(
-      Topic topic, String cause, Instant since, long firstAt, long lastAt, Duration patience) {}
+      Topic topic, String cause, Instant since, long firstAt, long lastAt, Duration patience) {
+    Holdup holdup() {
+      return new Holdup(topic.kind(), cause, since);
+    }
+  }
+
+  private record Line(String cause, long nanoTime) {}
 
   /**
    * Notes why something is stuck, in place of what it reported before. What usually passes in a
@@ -88,6 +103,16 @@ public final class Holdups {
     }
   }
 
+  /** Reports a state, which is its own source, or withdraws it if it has no cause. */
+  public void set(String trigger, Kind kind, @Nullable String cause) {
+    Topic topic = new Topic(trigger, kind);
+    if (cause == null) {
+      withdraw(topic);
+    } else {
+      report(topic, topic, cause);
+    }
+  }
+
   public void withdraw(Object source) {
     reports.remove(source);
   }
@@ -104,11 +129,11 @@ public final class Holdups {
 
   /** For work that an error has cut short, so that changes in memory may be stranded. */
   public void died(String what, Throwable error) {
-    Topic topic = new Topic(NODE, Kind.THREAD_DIED);
+
     // Its class alone at first, since describing the error may fail in turn.
-    report(topic, topic, what + " ended with " + error.getClass().getName());
+    set(NODE, Kind.THREAD_DIED, what + " ended with " + error.getClass().getName());
     try {
-      report(topic, topic, what + " ended with " + Texts.describe(error));
+      set(NODE, Kind.THREAD_DIED, what + " ended with " + Texts.describe(error));
       traces.log("Afterword's " + what + " has died", error);
     } finally {
       log(); // The thread that would do so may be the one that died.
@@ -125,32 +150,47 @@ public final class Holdups {
     reports.values().stream()
         .filter(report -> hasLasted(report, now))
         .sorted(Comparator.comparingLong(report -> report.lastAt() - now))
-        .forEach(
-            report ->
-                current.merge(
-                    report.topic(),
-                    new Holdup(report.topic().kind(), report.cause(), report.since()),
-                    Holdups::merge));
+        .forEach(report -> current.merge(report.topic(), report.holdup(), Holdups::merge));
     return current;
   }
 
   /** A trigger's own holdups, and the node's. */
   public List<Holdup> of(String trigger) {
     Map<Kind, Holdup> byKind = new TreeMap<>();
-    current()
-        .forEach(
-            (topic, holdup) -> {
-              if (topic.trigger().equals(trigger) || topic.trigger().equals(NODE)) {
-                byKind.merge(topic.kind(), holdup, Holdups::merge);
-              }
-            });
+    SortedMap<Topic, Holdup> current = current();
+    current
+        .keySet()
+        .removeIf(topic -> !topic.trigger().equals(trigger) && !topic.trigger().equals(NODE));
+    current.values().forEach(holdup -> byKind.merge(holdup.kind(), holdup, Holdups::merge));
     return List.copyOf(byKind.values());
   }
 
   /** Logs what has begun, changed or cleared since the last call. */
   public synchronized void log() {
-    log.update(
-        current(), topic -> reports.values().stream().anyMatch(r -> r.topic().equals(topic)));
+    Map<Topic, Holdup> current = current();
+    current.forEach(this::logIfNew);
+    for (Topic topic : List.copyOf(logged.keySet())) {
+      // A holdup that is still reported has not cleared, though a lost database may hide it.
+      if (!current.containsKey(topic)
+          && reports.values().stream().noneMatch(report -> report.topic().equals(topic))) {
+        logged.remove(topic);
+        LOG.info("Cleared: {}", topic.label(topic.kind().meaning()));
+      }
+    }
+  }
+
+  private void logIfNew(Topic topic, Holdup holdup) {
+    long now = System.nanoTime();
+    Line last = logged.get(topic);
+    if (last == null
+        || (!last.cause().equals(holdup.cause()) && now - last.nanoTime() > NEW_CAUSE_NANOS)) {
+      logged.put(topic, new Line(holdup.cause(), now));
+      if (topic.kind().isProblem()) {
+        LOG.error("Held up: {}", topic.label(holdup.message()));
+      } else {
+        LOG.warn("Held up: {}", topic.label(holdup.message()));
+      }
+    }
   }
 
   /** One holdup of a kind: the later cause, since the earlier start. */

@@ -29,13 +29,9 @@ public final class Upkeep implements Listener {
   /** Replaces the subject's earlier chore. */
   public synchronized void repeat(String subject, Duration pause, Runnable chore) {
     cancel(subject);
-    chores.put(
-        subject,
-        thread.scheduleWithFixedDelay(
-            () -> attempt(subject, chore),
-            pause.toMillis(),
-            pause.toMillis(),
-            TimeUnit.MILLISECONDS));
+    long millis = pause.toMillis();
+    Runnable turn = () -> attempt(subject, chore);
+    chores.put(subject, thread.scheduleWithFixedDelay(turn, millis, millis, TimeUnit.MILLISECONDS));
   }
 
   public synchronized void cancel(String subject) {

@@ -1,6 +1,6 @@
 package io.afterword.core.internal.install;
-import io.afterword.core.internal.dialect.Capture;
 
+import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
@@ -37,13 +37,14 @@ public record CaptureGaps(Stores stores) {
   /** Records a gap if the hooks on parent tables missed a cascade, and says whether they did. */
   public boolean reportMisses(Session session, Definition definition) throws SQLException {
     List<Long> gaps = new ArrayList<>();
-    Capture capture = stores.dialect().capture(); capture.takeMisses(
-            session,
-            definition.firstName(),
-            since -> {
-              report(session, definition, since, ParentHooks.MISSED);
-              gaps.add(since);
-            });
+    Capture capture = stores.dialect().capture();
+    capture.takeMisses(
+        session,
+        definition.firstName(),
+        since -> {
+          report(session, definition, since, ParentHooks.MISSED);
+          gaps.add(since);
+        });
     return !gaps.isEmpty();
   }
 

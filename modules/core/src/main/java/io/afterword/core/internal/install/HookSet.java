@@ -59,15 +59,24 @@ record HookSet(Table table, Map<String, List<String>> wanted, List<Hook> present
    * Drops those that are unwanted or on the wrong table, and creates or replaces the wanted ones.
    */
   void replace(Session session, Capture capture, Duration patience) throws SQLException {
-    drop(session, capture, present.stream().filter(hook -> !wanted.containsKey(hook.name()) || !hook.isInPlace(table)).toList(), patience);
-for (Map.Entry<String, List<String>> hook : wanted.entrySet()) {
+    drop(
+        session,
+        capture,
+        present.stream()
+            .filter(hook -> !wanted.containsKey(hook.name()) || !hook.isInPlace(table))
+            .toList(),
+        patience);
+    for (Map.Entry<String, List<String>> hook : wanted.entrySet()) {
       for (String statement : hook.getValue()) {
         capture.alter(session, ParentHooks.home(table, hook.getKey()), statement, patience);
       }
     }
   }
 
-static void drop(Session session, Capture capture, List<Hook> hooks, Duration patience) throws SQLException {
-for (Hook hook : hooks) { capture.alter(session, hook.table(), capture.drop(hook.name()), patience); }
-}
+  static void drop(Session session, Capture capture, List<Hook> hooks, Duration patience)
+      throws SQLException {
+    for (Hook hook : hooks) {
+      capture.alter(session, hook.table(), capture.drop(hook.name()), patience);
+    }
+  }
 }

@@ -34,8 +34,7 @@ public final class Installer {
   private final Capture capture;
   private final Duration patience;
 
-  
-public Installer(Stores stores, Duration patience) {
+  public Installer(Stores stores, Duration patience) {
     this.stores = stores;
     this.triggers = stores.triggers();
     this.catalog = stores.dialect().catalog();
@@ -43,8 +42,7 @@ public Installer(Stores stores, Duration patience) {
     this.patience = patience;
   }
 
-  
-/** Makes the rows that an engine needs. The caller holds the schema lock. */
+  /** Makes the rows that an engine needs. The caller holds the schema lock. */
   public void register(Session session, Survey survey, Definition definition) throws SQLException {
     int id = definition.mailboxIds().trigger();
     if (survey.control(definition) == null) {
@@ -115,11 +113,15 @@ public Installer(Stores stores, Duration patience) {
     Table table = catalog.table(session, declaration.table()).orElse(null);
     List<Hook> hooks = table == null ? listed : confirmed(session, listed, table);
     for (String name : hookNames(declaration.firstName(), hooks)) {
-HookSet.drop(session, capture, hooks.stream().filter(each -> each.name().equals(name)).toList(), patience);
-}
-}
+      HookSet.drop(
+          session,
+          capture,
+          hooks.stream().filter(each -> each.name().equals(name)).toList(),
+          patience);
+    }
+  }
 
-/** A list of all hooks misses a table that is being altered. Asked by name, the server waits. */
+  /** A list of all hooks misses a table that is being altered. Asked by name, the server waits. */
   private List<Hook> confirmed(Session session, List<Hook> listed, Table table)
       throws SQLException {
     Set<String> tables = table.andParents().collect(toSet());

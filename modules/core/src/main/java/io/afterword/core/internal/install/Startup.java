@@ -3,7 +3,6 @@ package io.afterword.core.internal.install;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
@@ -21,9 +20,9 @@ import org.slf4j.LoggerFactory;
 
 /** Checks everything, and only then installs anything. */
 public record Startup(Stores stores, Settings settings, DeclaredTriggers declared) {
-private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
 
-/** Those of an engine's settings that bear on installing. */
+  /** Those of an engine's settings that bear on installing. */
   public interface Settings {
     int connections();
 
@@ -48,12 +47,17 @@ private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
       boolean afterOutage) {}
 
   public Startup(DataSource dataSource, Settings settings, DeclaredTriggers declared) {
-    this(Stores.of(Database.open(dataSource, Math.max(1, settings.connections()))), settings, declared);
-}
+    this(
+        Stores.of(Database.open(dataSource, Math.max(1, settings.connections()))),
+        settings,
+        declared);
+  }
 
-public Checked check() { return administer(session -> new StartupCheck(this, session, false).run(true, List.of())); }
+  public Checked check() {
+    return administer(session -> new StartupCheck(this, session, false).run(true, List.of()));
+  }
 
-/** The warnings of {@link #check}, and what is wrong for writers until an installation. */
+  /** The warnings of {@link #check}, and what is wrong for writers until an installation. */
   public List<String> review() {
     Checked checked = check();
     Survey survey = survey();
@@ -78,7 +82,12 @@ public Checked check() { return administer(session -> new StartupCheck(this, ses
         session -> {
           List<String> statements = new ArrayList<>(stores.migrations().statementsAfter(0));
           Survey survey = Survey.of(stores, session);
-          StartupCheck check = new StartupCheck(this, session, false); for (BoundTrigger<?> bound : check.run(false, List.of()).boundTriggers()) { statements.addAll(installer().statements(survey, check.withRunning(bound.definition()))); } return survey.capture().script(statements);
+          StartupCheck check = new StartupCheck(this, session, false);
+          for (BoundTrigger<?> bound : check.run(false, List.of()).boundTriggers()) {
+            statements.addAll(
+                installer().statements(survey, check.withRunning(bound.definition())));
+          }
+          return survey.capture().script(statements);
         });
   }
 
@@ -96,10 +105,10 @@ public Checked check() { return administer(session -> new StartupCheck(this, ses
    * longer fits its table keeps its binding, so that it does not hold up the others.
    */
   public Checked prepareAfterOutage(List<BoundTrigger<?>> running) {
-    Checked checked = administer(session -> new StartupCheck(this, session, true).run(true, running));
+    Checked checked =
+        administer(session -> new StartupCheck(this, session, true).run(true, running));
     Map<Definition, Long> behind =
-        CaptureGaps.behind(
-            survey(), running.stream().map(BoundTrigger::definition).toList());
+        CaptureGaps.behind(survey(), running.stream().map(BoundTrigger::definition).toList());
     // Hooks that are behind are replaced now, so that their gap has an end.
     install(checked, behind.isEmpty());
     try {
@@ -125,14 +134,14 @@ public Checked check() { return administer(session -> new StartupCheck(this, ses
   }
 
   private void install(Session session, Checked checked, boolean starting) throws SQLException {
-    stores.migrations().apply(session); StartupCheck check = new StartupCheck(this, session, checked.afterOutage());
+    stores.migrations().apply(session);
+    StartupCheck check = new StartupCheck(this, session, checked.afterOutage());
     Survey survey = Survey.of(stores, session);
     for (BoundTrigger<?> bound : checked.boundTriggers()) {
       if (checked.misfits().containsKey(bound.definition().name())) {
         continue;
       }
-      Definition definition =
-          check.wanted(survey, bound.definition());
+      Definition definition = check.wanted(survey, bound.definition());
       installer().register(session, survey, definition);
       stores.layouts().storeIfAbsent(session, bound.definition().layout());
       boolean joins = starting && !definition.declaration().combines().isEmpty();
@@ -144,11 +153,15 @@ public Checked check() { return administer(session -> new StartupCheck(this, ses
     }
   }
 
-  private Installer installer() { return new Installer(stores, settings.installTimeout()); }
+  private Installer installer() {
+    return new Installer(stores, settings.installTimeout());
+  }
 
-private Survey survey() { return administer(session -> Survey.of(stores, session)); }
+  private Survey survey() {
+    return administer(session -> Survey.of(stores, session));
+  }
 
-private <T> T administer(Database.Work<T> work) {
+  private <T> T administer(Database.Work<T> work) {
     try {
       return stores.database().administer(work);
     } catch (SQLException e) {

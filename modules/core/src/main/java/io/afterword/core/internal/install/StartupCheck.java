@@ -1,14 +1,14 @@
 package io.afterword.core.internal.install;
-import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.Trigger;
 
 import io.afterword.core.StartupException;
+import io.afterword.core.Trigger;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.ForeignKey;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.schema.Versions;
 import io.afterword.core.internal.store.Migrations;
 import io.afterword.core.internal.store.NodeStore;
@@ -32,45 +32,59 @@ import java.util.function.Consumer;
 
 /** Finds every reason why an engine cannot start on this database, and changes nothing. */
 final class StartupCheck {
-private static final String APPLY_PLAN =
+  private static final String APPLY_PLAN =
       "; have an administrator run the DDL that plan() or `afterword plan` prints";
 
   private final Stores stores;
-private final Catalog catalog;
-private final Migrations migrations;
-private final Startup startup;
-private final Session session;
-private final boolean afterOutage;
-private final Map<Integer, String> takenIds = new HashMap<>();
+  private final Catalog catalog;
+  private final Migrations migrations;
+  private final Startup startup;
+  private final Session session;
+  private final boolean afterOutage;
+  private final Map<Integer, String> takenIds = new HashMap<>();
 
-StartupCheck(Startup startup, Session session, boolean afterOutage) {
-this.stores = startup.stores(); this.catalog = stores.dialect().catalog(); this.migrations = stores.migrations();
-this.startup = startup; this.session = session; this.afterOutage = afterOutage;
-}
+  StartupCheck(Startup startup, Session session, boolean afterOutage) {
+    this.stores = startup.stores();
+    this.catalog = stores.dialect().catalog();
+    this.migrations = stores.migrations();
+    this.startup = startup;
+    this.session = session;
+    this.afterOutage = afterOutage;
+  }
 
-/**
- * Unless the triggers are to run, what only an installation would mend is no problem.
- *
- * @param before what was running before the outage
- */
-Startup.Checked run(boolean toRun, List<BoundTrigger<?>> before) throws SQLException {
-Set<String> problems = new LinkedHashSet<>(startup.declared().problems());
-startup.settings().check(problems::add);
-catalog.checkServer(session, problems::add);
-Survey survey = Survey.of(stores, session);
-if (toRun) { checkMigrations(problems::add); }
-List<BoundTrigger<?>> boundTriggers = new ArrayList<>();
-List<String> warnings = new ArrayList<>();
-Map<String, String> misfits = new HashMap<>();
-for (DeclaredTriggers.Member<?> member : startup.declared().members()) {
-Trigger<?> trigger = member.trigger();
-String subject = "trigger " + trigger.name() + ": ";
-Consumer<String> own = problem -> problems.add(subject + problem);
-BoundTrigger<?> running = before.stream().filter(each -> each.trigger().name().equals(trigger.name())).filter(each -> survey.installed(each.definition()) != null).findFirst().orElse(null);
-List<String> drift = new ArrayList<>();
-Consumer<String> misfit = running == null ? own : drift::add;
-BoundTrigger<?> bound = new TriggerBinder(stores.dialect()).bind(session, trigger, firstName(survey, trigger, own), member.settings(), misfit).orElse(null);
-if (!drift.isEmpty()) {
+  /**
+   * Unless the triggers are to run, what only an installation would mend is no problem.
+   *
+   * @param before what was running before the outage
+   */
+  Startup.Checked run(boolean toRun, List<BoundTrigger<?>> before) throws SQLException {
+    Set<String> problems = new LinkedHashSet<>(startup.declared().problems());
+    startup.settings().check(problems::add);
+    catalog.checkServer(session, problems::add);
+    Survey survey = Survey.of(stores, session);
+    if (toRun) {
+      checkMigrations(problems::add);
+    }
+    List<BoundTrigger<?>> boundTriggers = new ArrayList<>();
+    List<String> warnings = new ArrayList<>();
+    Map<String, String> misfits = new HashMap<>();
+    for (DeclaredTriggers.Member<?> member : startup.declared().members()) {
+      Trigger<?> trigger = member.trigger();
+      String subject = "trigger " + trigger.name() + ": ";
+      Consumer<String> own = problem -> problems.add(subject + problem);
+      BoundTrigger<?> running =
+          before.stream()
+              .filter(each -> each.trigger().name().equals(trigger.name()))
+              .filter(each -> survey.installed(each.definition()) != null)
+              .findFirst()
+              .orElse(null);
+      List<String> drift = new ArrayList<>();
+      Consumer<String> misfit = running == null ? own : drift::add;
+      BoundTrigger<?> bound =
+          new TriggerBinder(stores.dialect())
+              .bind(session, trigger, firstName(survey, trigger, own), member.settings(), misfit)
+              .orElse(null);
+      if (!drift.isEmpty()) {
         bound = running;
       }
       if (bound != null) {
@@ -99,8 +113,7 @@ if (!drift.isEmpty()) {
   }
 
   /** What the hooks must be made from for this instance to start. */
-  Definition wanted(Survey survey, Definition own)
-      throws SQLException {
+  Definition wanted(Survey survey, Definition own) throws SQLException {
     TriggerStore.Installed installed = survey.installed(own);
     return startup.settings().runDdl() || installed == null
         ? withRunning(own)
@@ -122,24 +135,26 @@ if (!drift.isEmpty()) {
   }
 
   /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
-boolean shouldAdopt(Survey survey, Definition definition) throws SQLException {
-return Catalog.Definer.UNKNOWN.ownsAny(survey.hooksOf(definition.firstName())) && obstacles(definition).isEmpty();
-}
+  boolean shouldAdopt(Survey survey, Definition definition) throws SQLException {
+    return Catalog.Definer.UNKNOWN.ownsAny(survey.hooksOf(definition.firstName()))
+        && obstacles(definition).isEmpty();
+  }
 
-private List<String> obstacles(Definition definition) throws SQLException {
-List<String> obstacles = new ArrayList<>();
-catalog.checkCanInstall(session, definition.table(), obstacles::add);
-catalog.checkCanInstallOnParents(session, definition, obstacles::add);
-return obstacles;
-}
+  private List<String> obstacles(Definition definition) throws SQLException {
+    List<String> obstacles = new ArrayList<>();
+    catalog.checkCanInstall(session, definition.table(), obstacles::add);
+    catalog.checkCanInstallOnParents(session, definition, obstacles::add);
+    return obstacles;
+  }
 
-/**
- * Which installed trigger this is, through whatever renames. In a new database it is the former name too, so that printed DDL fits an old one.
- */
-private String firstName(Survey survey, Trigger<?> trigger, Consumer<String> problems) {
-Optional<String> present = survey.firstName(trigger.name());
-Optional<String> former = survey.firstName(trigger.formerName());
-if (present.isPresent() && former.isPresent() && !present.equals(former)) {
+  /**
+   * Which installed trigger this is, through whatever renames. In a new database it is the former
+   * name too, so that printed DDL fits an old one.
+   */
+  private String firstName(Survey survey, Trigger<?> trigger, Consumer<String> problems) {
+    Optional<String> present = survey.firstName(trigger.name());
+    Optional<String> former = survey.firstName(trigger.formerName());
+    if (present.isPresent() && former.isPresent() && !present.equals(former)) {
       problems.accept(
           "it was formerly %1$s, but both are installed, each with its own changes; drain and uninstall one of them, or remove formerly"
               .formatted(trigger.formerName()));
@@ -155,9 +170,9 @@ if (present.isPresent() && former.isPresent() && !present.equals(former)) {
               .formatted(other, first));
     }
     return first;
-}
+  }
 
-private void checkMigrations( Consumer<String> problems) throws SQLException {
+  private void checkMigrations(Consumer<String> problems) throws SQLException {
     int version = migrations.current(session);
     if (version > migrations.latest()) {
       problems.accept(
@@ -187,7 +202,7 @@ private void checkMigrations( Consumer<String> problems) throws SQLException {
     return false;
   }
 
-  private void checkHooks( Survey survey, Definition definition, Consumer<String> problems)
+  private void checkHooks(Survey survey, Definition definition, Consumer<String> problems)
       throws SQLException {
     Optional<String> fault = survey.fault(definition);
     if (fault.isPresent() && startup.settings().runDdl()) {

@@ -20,7 +20,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,13 +31,17 @@ public final class StreamInstaller {
   private static final Logger LOG = LoggerFactory.getLogger(StreamInstaller.class);
 
   private final Dialect dialect;
-  private final Catalog catalog; private final Capture capture; private final StreamTables tables;
+  private final Catalog catalog;
+  private final Capture capture;
+  private final StreamTables tables;
   private final StreamStore store;
   private final Session session;
 
   public StreamInstaller(Dialect dialect, Session session) {
     this.dialect = dialect;
-    this.catalog = dialect.catalog(); this.capture = dialect.capture(); this.tables = dialect.streams();
+    this.catalog = dialect.catalog();
+    this.capture = dialect.capture();
+    this.tables = dialect.streams();
     this.store = new StreamStore(dialect);
     this.session = session;
   }
@@ -66,11 +69,14 @@ public final class StreamInstaller {
   }
 
   /** The same, except that a stream that someone has dropped stays dropped. */
-public void refit(StreamDeclaration stream) throws SQLException {
-if (hasBegun(stream.name())) { install(stream, false); store.wakeTask(session, stream.name()); }
-}
+  public void refit(StreamDeclaration stream) throws SQLException {
+    if (hasBegun(stream.name())) {
+      install(stream, false);
+      store.wakeTask(session, stream.name());
+    }
+  }
 
-/** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
+  /** Why the stream needs fitting, or cannot be fitted; empty if all is well. */
   public Optional<String> fault(Head head) throws SQLException {
     try {
       StreamLayout layout = layout(head.stream());
@@ -95,13 +101,16 @@ if (hasBegun(stream.name())) { install(stream, false); store.wakeTask(session, s
   }
 
   /** Records a gap if the hooks on parent tables missed a cascade. */
-public void reportMisses(String name) throws SQLException { capture.takeMisses(session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED)); }
+  public void reportMisses(String name) throws SQLException {
+    capture.takeMisses(
+        session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED));
+  }
 
   /** Hooks go before the table they write to, and the head last, so that a repeat finds it. */
   public void drop(String name, boolean discardPending) throws SQLException {
     HookSet.drop(session, capture, own(name, catalog.hooks(session)), Capture.PATIENCE);
-if (!discardPending && hasBegun(name) && store.depth(session, name) > 0) {
-throw refusal(
+    if (!discardPending && hasBegun(name) && store.depth(session, name) > 0) {
+      throw refusal(
           name,
           "changes arrived while it was being dropped. It captures no more; consume them, and drop it again");
     }
@@ -111,9 +120,11 @@ throw refusal(
     store.delete(session, name);
   }
 
-  private boolean hasBegun(String name) throws SQLException { return store.find(session, name).filter(Head::hasBegun).isPresent(); }
+  private boolean hasBegun(String name) throws SQLException {
+    return store.find(session, name).filter(Head::hasBegun).isPresent();
+  }
 
-private Optional<String> fault(Head head, StreamLayout layout) throws SQLException {
+  private Optional<String> fault(Head head, StreamLayout layout) throws SQLException {
     if (!head.hasBegun()) {
       return Optional.of("creating or dropping it is unfinished");
     }
@@ -137,8 +148,7 @@ private Optional<String> fault(Head head, StreamLayout layout) throws SQLExcepti
     }
     List<String> captured = head.hasBegun() ? head.captured() : null;
     tables.prepare(session, layout, captured);
-    hookSet(layout, catalog.hooks(session))
-        .replace(session, capture, Capture.PATIENCE);
+    hookSet(layout, catalog.hooks(session)).replace(session, capture, Capture.PATIENCE);
     // Copying a table, or completing a backlog, takes as long as it takes. The loan undoes this.
     session.connection().setNetworkTimeout(Runnable::run, 0);
     tables.finish(session, layout, captured, existingRows);
@@ -149,7 +159,8 @@ private Optional<String> fault(Head head, StreamLayout layout) throws SQLExcepti
   private StreamLayout layout(StreamDeclaration stream) throws SQLException {
     String name = stream.name();
     Table table =
-        catalog.table(session, stream.table())
+        catalog
+            .table(session, stream.table())
             .orElseThrow(
                 () -> refusal(name, "there is no table " + stream.table() + "; create it first"));
     refuseAny(name, tables.refusal(table).stream().toList());
@@ -161,7 +172,7 @@ private Optional<String> fault(Head head, StreamLayout layout) throws SQLExcepti
   }
 
   private void check(StreamLayout layout) throws SQLException {
-    
+
     List<String> problems = new ArrayList<>();
     if (catalog.exists(session, layout.name())) {
       problems.add(
@@ -204,11 +215,12 @@ private Optional<String> fault(Head head, StreamLayout layout) throws SQLExcepti
 
   /** With only the cascades whose loss is not accepted, and was not before. */
   private static StreamLayout promised(Head head, StreamLayout layout) {
-List<String> gaps = new ArrayList<>(head.stream().acceptedGaps()); gaps.addAll(layout.acceptedGaps());
-return new StreamLayout(layout.name(), layout.appendOnly(), layout.table(), gaps);
-}
+    List<String> gaps = new ArrayList<>(head.stream().acceptedGaps());
+    gaps.addAll(layout.acceptedGaps());
+    return new StreamLayout(layout.name(), layout.appendOnly(), layout.table(), gaps);
+  }
 
-/** A table that lacks a hook without which changes are missed. */
+  /** A table that lacks a hook without which changes are missed. */
   private Optional<String> unhooked(StreamLayout promised, HookSet hooks) {
     List<String> capturing = new ArrayList<>(tables.hooks(promised).keySet());
     capturing.remove(StreamLayout.countingHook(promised.name()));
@@ -218,8 +230,7 @@ return new StreamLayout(layout.name(), layout.appendOnly(), layout.table(), gaps
   /** Looks only at its table and the parents, so that a check does not grow with the database. */
   private HookSet hooksNear(StreamLayout layout) throws SQLException {
     return hookSet(
-        layout,
-        catalog.hooksOn(session, layout.table().andParents().distinct().toList()));
+        layout, catalog.hooksOn(session, layout.table().andParents().distinct().toList()));
   }
 
   private HookSet hookSet(StreamLayout layout, List<Hook> hooks) {

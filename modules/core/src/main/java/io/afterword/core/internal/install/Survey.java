@@ -1,7 +1,4 @@
 package io.afterword.core.internal.install;
-import java.sql.SQLException;
-import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.store.Stores;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,11 +6,14 @@ import io.afterword.Operation;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog.Hook;
 import io.afterword.core.internal.dialect.ParentHooks;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import io.afterword.core.internal.util.Hashes;
+import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -30,11 +30,15 @@ public record Survey(
     Map<Integer, Control> controls) {
 
   public static Survey of(Stores stores, Session session) throws SQLException {
-boolean migrated = stores.migrations().current(session) > 0;
-return new Survey(stores.dialect().capture(), stores.dialect().catalog().hooks(session), migrated ? stores.triggers().installed(session) : Map.of(), migrated ? stores.triggers().controls(session) : Map.of());
-}
+    boolean migrated = stores.migrations().current(session) > 0;
+    return new Survey(
+        stores.dialect().capture(),
+        stores.dialect().catalog().hooks(session),
+        migrated ? stores.triggers().installed(session) : Map.of(),
+        migrated ? stores.triggers().controls(session) : Map.of());
+  }
 
-List<Hook> hooksOf(String trigger) {
+  List<Hook> hooksOf(String trigger) {
     List<String> names = Capture.hookNames(trigger);
     return hooks.stream()
         .filter(hook -> names.contains(hook.name()) || ParentHooks.belongsTo(trigger, hook.name()))
@@ -50,10 +54,14 @@ List<Hook> hooksOf(String trigger) {
   }
 
   Optional<String> firstName(String name) {
-return installed.values().stream().map(Installed::declaration).filter(each -> each.isKnownAs(name)).map(Declaration::firstName).findFirst();
-}
+    return installed.values().stream()
+        .map(Installed::declaration)
+        .filter(each -> each.isKnownAs(name))
+        .map(Declaration::firstName)
+        .findFirst();
+  }
 
-/** The triggers on one of our own tables. */
+  /** The triggers on one of our own tables. */
   public List<Declaration> on(String table) {
     return declarations().stream().filter(each -> each.table().equalsIgnoreCase(table)).toList();
   }

@@ -1,10 +1,8 @@
 package io.afterword.core.internal.install;
-import io.afterword.core.internal.dialect.Capture;
 
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.PendingScope;
@@ -17,7 +15,7 @@ import java.util.List;
 
 /** Removes triggers: hooks first and the outbox last, so that writers work after every step. */
 public record Uninstaller(Stores stores) {
-/** Refuses as {@link #removeTrigger} would, and changes nothing. */
+  /** Refuses as {@link #removeTrigger} would, and changes nothing. */
   public void checkRemovable(String name, boolean discardPending) {
     exclusively(
         session -> {
@@ -41,9 +39,13 @@ public record Uninstaller(Stores stores) {
         session -> {
           Survey survey = Survey.of(stores, session);
           stopCapturing(session, survey, survey.declarations(), discardPending);
-          HookSet.drop(session, survey.capture(), stores.dialect().catalog().hooks(session), Capture.PATIENCE);
-survey.capture().removeUnused(session);
-stores.migrations().dropTables(session);
+          HookSet.drop(
+              session,
+              survey.capture(),
+              stores.dialect().catalog().hooks(session),
+              Capture.PATIENCE);
+          survey.capture().removeUnused(session);
+          stores.migrations().dropTables(session);
         });
   }
 

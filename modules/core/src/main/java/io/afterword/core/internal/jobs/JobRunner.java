@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.mailbox.RunningTrigger;
-import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Job;
@@ -27,7 +26,7 @@ public final class JobRunner {
   private final Stores stores;
   private final Clock clock;
   private final List<RunningTrigger> triggers;
-  private final JobStore jobs;
+
   private final Map<RunningTrigger, RunningJob> running = new HashMap<>();
   private long nextPoll = System.nanoTime();
 
@@ -35,7 +34,6 @@ public final class JobRunner {
     this.stores = stores;
     this.clock = clock;
     this.triggers = List.copyOf(triggers);
-    this.jobs = stores.jobs();
   }
 
   public Duration turn() throws SQLException {
@@ -58,7 +56,7 @@ public final class JobRunner {
   private void poll() throws SQLException {
     Map<Integer, StoredJob> due =
         triggers.stream().anyMatch(RunningTrigger::leads)
-            ? stores.database().direct(jobs::due)
+            ? stores.database().direct(stores.jobs()::due)
             : Map.of();
     for (RunningTrigger trigger : triggers) {
       StoredJob job = trigger.leads() ? due.get(trigger.id()) : null;
@@ -75,7 +73,7 @@ public final class JobRunner {
 
   private void begin(RunningTrigger trigger, StoredJob job) throws SQLException {
     try {
-      new JobPermission(stores, trigger.bound().definition().declaration())
+      new JobPermission(stores, trigger.definition().declaration())
           .check(job.kind(), job.dryRun(), job.request());
       running.put(
           trigger,
@@ -106,7 +104,7 @@ public final class JobRunner {
 
   private void fail(StoredJob job, Exception error) throws SQLException {
     String note = Texts.line(requireNonNullElse(error.getMessage(), error.toString()));
-    stores.database().direct(session -> jobs.end(session, job, Job.State.FAILED, note));
+    stores.database().direct(session -> stores.jobs().end(session, job, Job.State.FAILED, note));
     LOG.warn("Job {} has failed: {}", job.id(), note);
     LOG.debug("Job {} failed", job.id(), error);
   }

@@ -31,7 +31,7 @@ abstract class RunningJob {
   RunningJob(Stores stores, RunningTrigger runtime, StoredJob job) {
     this.stores = stores;
     this.runtime = runtime;
-    this.definition = runtime.bound().definition();
+    this.definition = runtime.definition();
     this.job = job;
     this.jobs = stores.jobs();
     this.source =
@@ -52,7 +52,7 @@ abstract class RunningJob {
   boolean continues(StoredJob stored) {
     return stored.id() == job.id()
         && stored.step() == step
-        && definition.equals(runtime.bound().definition());
+        && definition.equals(runtime.definition());
   }
 
   long fed() {

@@ -2,6 +2,8 @@ package io.afterword.core.internal.mailbox;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.core.internal.delivery.Dispatcher;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import java.util.Optional;
 import java.util.Set;
@@ -16,22 +18,23 @@ public interface RunningTrigger {
   /** Whether its calls may start now. */
   boolean isOpen();
 
-  boolean isBreakerOpen();
+  Dispatcher dispatcher();
 
   Optional<MailboxGroup> mailboxGroup();
 
-  /** How many changes have ended here. */
-  long endings();
+  /** Of all the mailbox groups that it has had here. */
+  MailboxGroup.Tally tally();
 
-  /** Roughly what those changes left in the journal and among the large values. */
-  long endedBytes();
+  default Definition definition() {
+    return bound().definition();
+  }
 
   default String name() {
-    return bound().definition().name();
+    return definition().name();
   }
 
   default int id() {
-    return bound().definition().mailboxIds().trigger();
+    return definition().mailboxIds().trigger();
   }
 
   default Set<Long> mailboxesHere() {
@@ -43,6 +46,6 @@ public interface RunningTrigger {
 
   /** Work for a whole trigger is done by the node that runs its first mailbox. */
   default boolean leads() {
-    return mailboxesHere().contains(bound().definition().mailboxIds().first());
+    return mailboxesHere().contains(definition().mailboxIds().first());
   }
 }

@@ -1,7 +1,6 @@
 package io.afterword.core.internal.retention;
-import io.afterword.core.internal.install.Survey;
 
-import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.PendingChanges;
@@ -35,8 +34,7 @@ public record QueuePruner(Stores stores, String queue) {
       after = old.get(old.size() - 1);
       NavigableSet<Long> unneeded = new TreeSet<>(old);
       long firstUnread = Long.MAX_VALUE;
-      for (Declaration subscriber :
-          Survey.of(stores, session).on(StoredQueue.table(queue))) {
+      for (Declaration subscriber : Survey.of(stores, session).on(StoredQueue.table(queue))) {
         PendingChanges.KeysInUse needed =
             stores.pending(subscriber.mailboxIds()).keysInUse(session, old.get(0), after);
         firstUnread = Math.min(firstUnread, needed.from());

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.RunningTrigger;
-import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
@@ -37,13 +36,13 @@ public final class Retention {
 
   private final Stores stores;
   private final Clock clock;
-  private final JobStore jobs;
+
   private final Deque<Rounds> triggers = new ArrayDeque<>();
 
   public Retention(Stores stores, Clock clock, List<? extends RunningTrigger> running) {
     this.stores = stores;
     this.clock = clock;
-    this.jobs = stores.jobs();
+
     running.forEach(trigger -> triggers.add(new Rounds(trigger)));
   }
 
@@ -66,9 +65,9 @@ public final class Retention {
 
   private int tidy(Session session, int trigger, long cutoff) throws SQLException {
     int newer = 0;
-    for (StoredJob job : jobs.of(session, trigger)) {
+    for (StoredJob job : stores.jobs().of(session, trigger)) {
       if (!job.isActive() && (++newer > KEPT_JOBS || job.endedAt() < cutoff)) {
-        jobs.delete(session, job.id());
+        stores.jobs().delete(session, job.id());
       }
     }
     return stores.triggers().closeGaps(session, trigger, cutoff)
@@ -98,8 +97,9 @@ public final class Retention {
       Set<Long> here = trigger.mailboxesHere();
       return !here.isEmpty()
           && (Micros.now(clock) >= dueAt
-              || trigger.endings() - endings > trigger.bound().settings().retention().runs() / 100
-              || trigger.endedBytes() - endedBytes > images.bytes() / 10
+              || trigger.tally().endings().sum() - endings
+                  > trigger.bound().settings().retention().runs() / 100
+              || trigger.tally().endedBytes().sum() - endedBytes > images.bytes() / 10
               || !mailboxIds.containsAll(here));
     }
 
@@ -108,8 +108,8 @@ public final class Retention {
     }
 
     void plan() throws SQLException {
-      long endingsNow = trigger.endings();
-      long bytesNow = trigger.endedBytes();
+      long endingsNow = trigger.tally().endings().sum();
+      long bytesNow = trigger.tally().endedBytes().sum();
       long now = Micros.now(clock);
       if (!stores.database().direct(this::needsRuns)) {
         Set<Long> here = trigger.mailboxesHere();
@@ -139,7 +139,7 @@ public final class Retention {
       long next = current.nextDue();
       searchNanos = current.searchNanos();
       if (trigger.leads()) {
-        if (!notes.sweep(trigger.bound().definition())) {
+        if (!notes.sweep(trigger.definition())) {
           next = 0;
         }
         stores.database().direct(session -> tidy(session, trigger.id(), current.cutoff()));
@@ -149,9 +149,9 @@ public final class Retention {
 
     /** A replay reads runs, and so does the backfill of a trigger that is not repeatable. */
     private boolean needsRuns(Session session) throws SQLException {
-      return trigger.bound().definition().isRepeatable()
-          ? jobs.isReplaying(session, trigger.id())
-          : jobs.isReading(session, trigger.id());
+      return trigger.definition().isRepeatable()
+          ? stores.jobs().isReplaying(session, trigger.id())
+          : stores.jobs().isReading(session, trigger.id());
     }
   }
 }
