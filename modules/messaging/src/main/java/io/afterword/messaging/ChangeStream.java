@@ -29,12 +29,9 @@ public final class ChangeStream {
 
   /** A stream of a table's net changes. A consumer reads them from a table of the stream's name. */
   public static ChangeStream named(String name, String table) {
-    return new ChangeStream(
-        new StreamDeclaration(
-            Names.check("stream", name), requireNonNull(table, "table"), false, List.of()),
-        false,
-        null,
-        TriggerSettings.defaults());
+    String checked = Names.check("stream", name);
+    var stream = new StreamDeclaration(checked, requireNonNull(table, "table"), false, List.of());
+    return new ChangeStream(stream, false, null, TriggerSettings.defaults());
   }
 
   /** In lower case. */
@@ -89,10 +86,7 @@ public final class ChangeStream {
   }
 
   private ChangeStream with(boolean appendOnly, List<String> acceptedGaps) {
-    return new ChangeStream(
-        new StreamDeclaration(name(), declaration.table(), appendOnly, acceptedGaps),
-        existingRows,
-        task,
-        settings);
+    var stream = new StreamDeclaration(name(), declaration.table(), appendOnly, acceptedGaps);
+    return new ChangeStream(stream, existingRows, task, settings);
   }
 }

@@ -13,12 +13,8 @@ public final class Message {
   final QueueMessage content;
 
   private Message(
-      String body,
-      @Nullable String orderingKey,
-      Duration delay,
-      @Nullable Duration expiry,
-      int priority) {
-    content = new QueueMessage(body, orderingKey, delay, expiry, priority);
+      String body, @Nullable String key, Duration delay, @Nullable Duration expiry, int priority) {
+    content = new QueueMessage(body, key, delay, expiry, priority);
   }
 
   /** A message of text, JSON or XML. */
@@ -45,12 +41,9 @@ public final class Message {
 
   /** No subscriber is called with the message later than this after it is sent. */
   public Message expiry(Duration expiry) {
+    requireNonNull(expiry);
     return new Message(
-        content.body(),
-        content.orderingKey(),
-        content.delay(),
-        requireNonNull(expiry),
-        content.priority());
+        content.body(), content.orderingKey(), content.delay(), expiry, content.priority());
   }
 
   /** Higher values go first; 0 by default. */

@@ -91,9 +91,7 @@ public final class MessagingStorage implements AutoCloseable {
     }
   }
 
-  /**
-   * As {@link #run}, for the list of queues or streams. It refuses the tables of a later release.
-   */
+  /** As {@link #run}, for the list of queues or streams. It refuses a later release's tables. */
   <T> T lookUp(String action, Database.Work<T> work) {
     return run(
         action,

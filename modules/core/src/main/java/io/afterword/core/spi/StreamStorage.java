@@ -73,7 +73,8 @@ public final class StreamStorage {
         exists(name),
         () -> {
           storage.change(
-              "create stream " + name, session -> installer(session).install(stream, existingRows));
+              "create stream " + name,
+              session -> installer(session, name).install(stream, existingRows));
           if (installTask != null) {
             installTask.run();
             storage.change(
@@ -82,10 +83,7 @@ public final class StreamStorage {
         });
   }
 
-  /**
-   * Keeps the stream fitted to its table, and reports failures in the health of the builder's
-   * engine.
-   */
+  /** Keeps the stream fitted, and reports failures in the health of the builder's engine. */
   public void attach(StreamDeclaration stream, AfterwordBuilder builder) {
     require(stream.name());
     storage.upkeep.repeat("stream " + stream.name(), REFIT_PAUSE, () -> refit(stream));
@@ -98,13 +96,10 @@ public final class StreamStorage {
     storage
         .triggersOn(StreamDeclaration.changes(name))
         .forEach(task -> storage.uninstaller.removeTrigger(task, true));
-    storage.change("drop stream " + name, session -> installer(session).drop(name, discardPending));
+    storage.change("drop stream " + name, session -> installer(session, name).drop(discardPending));
   }
 
-  /**
-   * Consumes in the connection's transaction, and returns the number of rows in the temporary
-   * table.
-   */
+  /** Consumes in the connection's transaction, and returns the temporary table's size. */
   public long consume(Connection connection, String name) throws SQLException {
     requireAbility(name);
     return store.consume(new Session(connection), name);
@@ -152,16 +147,16 @@ public final class StreamStorage {
         "tidy up after stream " + name,
         session -> {
           dialect.capture().tidy(session);
-          installer(session).reportMisses(name);
+          installer(session, name).reportMisses();
           return true;
         });
     Head head = find(name).filter(Head::hasBegun).orElse(null);
     if (head != null
         && storage
-            .run("check stream " + name, session -> installer(session).fault(head))
+            .run("check stream " + name, session -> installer(session, name).fault(head))
             .isPresent()
         && !isBeingRestored()) {
-      storage.change("fit stream " + name, session -> installer(session).refit(stream));
+      storage.change("fit stream " + name, session -> installer(session, name).refit(stream));
     }
   }
 
@@ -186,11 +181,11 @@ public final class StreamStorage {
                 storage.triggersOn(session, StreamDeclaration.changes(name)).stream()
                     .findFirst()
                     .orElse(null),
-                installer(session).problem(head).orElse(null)));
+                installer(session, name).problem(head).orElse(null)));
   }
 
-  private StreamInstaller installer(Session session) {
-    return new StreamInstaller(dialect, session);
+  private StreamInstaller installer(Session session, String name) {
+    return new StreamInstaller(dialect, session, name);
   }
 
   private Head require(String name) {

@@ -1,11 +1,12 @@
 package io.afterword.core.spi;
 
+import static io.afterword.core.internal.schema.ColumnDestination.all;
+
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialects;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
 import java.sql.Connection;
@@ -40,14 +41,10 @@ public final class Tables {
 
   public Optional<Table> named(String name) {
     try {
+      Catalog catalog = database.dialect().catalog();
       return database
-          .administer(session -> database.dialect().catalog().table(session, name))
-          .map(
-              table ->
-                  new Table(
-                      table.name(),
-                      ColumnDestination.all(table.columns()),
-                      ColumnDestination.all(table.key())));
+          .administer(session -> catalog.table(session, name))
+          .map(found -> new Table(found.name(), all(found.columns()), all(found.key())));
     } catch (SQLException e) {
       throw new AfterwordException("Cannot read table " + name + ": " + e.getMessage(), e);
     }

@@ -3,6 +3,7 @@ package io.afterword.core.internal.admin;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.install.Installer;
 import io.afterword.core.internal.install.Survey;
+import io.afterword.core.internal.install.Uninstaller;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
@@ -34,7 +35,7 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
           }
           // Marked as unfinished, the installation reports no second gap when it is made again.
           session.execute(triggers.unfinishing(trigger.id()));
-          new Installer(stores, Capture.PATIENCE).dropHooks(session, trigger.declaration());
+          new Uninstaller(stores).dropHooks(session, trigger.declaration());
         });
   }
 
@@ -47,8 +48,8 @@ record CaptureSwitch(Stores stores, Sessions sessions, InstalledTrigger trigger)
           if (!trigger.control(session).capturing()) {
             List<TriggerStore.Gap> gaps = triggers.gaps(session, trigger.id());
             long began = gaps.isEmpty() ? 0 : gaps.get(gaps.size() - 1).beganAt();
-            Installer installer = new Installer(stores, Capture.PATIENCE);
-            installer.install(session, Survey.of(stores, session), definition);
+            Survey survey = Survey.of(stores, session);
+            new Installer(stores, survey, definition).install(session, Capture.PATIENCE);
             TriggerStore.Gap gap = triggers.recordGap(session, trigger.id(), began, REASON);
             triggers.markCaptureOn(session, trigger.id(), gap.endedAt());
             ended.add(view(gap));

@@ -34,7 +34,7 @@ final class Activation extends AbstractBehavior<Activation.Command> {
 
   private final MailboxGroup mailboxGroup;
   private final MailboxHandle handle;
-  private final Inbox inbox = new Inbox();
+  private final Mailbox.Inbox inbox = new Mailbox.Inbox();
   private @Nullable Owner owner;
   private @Nullable ActorRef<Mailbox.Command> mailbox;
 

@@ -25,10 +25,7 @@ import scala.concurrent.Future;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.jdk.javaapi.FutureConverters;
 
-/**
- * Has sharding follow a {@code MailboxAllocation}. A shard is one mailbox, and a role is one
- * trigger.
- */
+/** Has sharding follow a {@code MailboxAllocation}. A shard is a mailbox, and a role a trigger. */
 final class EvenAllocation extends ShardCoordinator.AbstractShardAllocationStrategy {
   private static final String ROLE = "trigger-";
   private static final Duration PATIENCE = Duration.ofSeconds(1);

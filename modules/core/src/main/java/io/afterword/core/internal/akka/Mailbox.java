@@ -25,8 +25,10 @@ import io.afterword.core.internal.mailbox.MailboxLoop;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.Commits;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 
 /** The persistent actor. It persists events and pipes results; {@code MailboxLoop} decides. */
 final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, MailboxState> {
@@ -34,7 +36,29 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
   private static final Duration CHECKPOINT_AFTER = Duration.ofSeconds(2);
   private static final Duration RETRY_AFTER = Duration.ofMillis(200);
 
-  interface Command {}
+  sealed interface Command {}
+
+  /**
+   * Gathers a mailbox's news behind one message. Akka stashes what arrives while an event is being
+   * persisted, and unstashes it recursively, so a few hundred messages would overflow the stack.
+   */
+  static final class Inbox implements Command {
+    private List<Consumer<MailboxLoop>> news = new ArrayList<>();
+
+    /**
+     * True if the mailbox must be sent this inbox, as it has not been since it was last emptied.
+     */
+    synchronized boolean add(Consumer<MailboxLoop> item) {
+      news.add(item);
+      return news.size() == 1;
+    }
+
+    synchronized List<Consumer<MailboxLoop>> take() {
+      List<Consumer<MailboxLoop>> taken = news;
+      news = new ArrayList<>();
+      return taken;
+    }
+  }
 
   private record Recovered(MailboxIo.Recovered unfinished) implements Command {}
 

@@ -12,9 +12,7 @@ import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Brings one actor system into the cluster, and keeps Akka's members in step with the stored list.
- */
+/** Brings an actor system into the cluster, and keeps Akka's members in step with those stored. */
 final class Membership {
   private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
   private static final long FRESH_NANOS = Duration.ofSeconds(3).toNanos();

@@ -10,9 +10,7 @@ import io.afterword.core.internal.mailbox.MailboxHandle;
 import java.util.Optional;
 import java.util.function.LongFunction;
 
-/**
- * The sharded entity: a mailbox's place on this node, where one {@link Activation} follows another.
- */
+/** A sharded mailbox's place on this node, where one {@link Activation} follows another. */
 record ShardEntity(long mailboxId, LongFunction<Optional<MailboxGroup>> mailboxGroups) {
   sealed interface Command {}
 

@@ -34,9 +34,7 @@ public record MailboxAllocation<N>(Map<N, List<Long>> mailboxIds, BiPredicate<N,
         .orElseThrow();
   }
 
-  /**
-   * The fewest mailboxes that must move. A trigger with mailboxes on the move is left for later.
-   */
+  /** The fewest mailboxes that must move. A trigger with any on the move is left for later. */
   public Set<Long> misplaced(Set<Long> moving) {
     Set<Integer> triggers =
         mailboxIds.values().stream()

@@ -13,16 +13,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/**
- * Writes this node's counters and holdups to the database. It runs no statement while nothing
- * changes.
- */
+/** Stores this node's counters and holdups. It runs no statement while nothing changes. */
 public final class CounterPublisher {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-  /**
-   * Holdups are written again this often, since a failover or a restore may bring older ones back.
-   */
+  /** Holdups are rewritten this often, since a failover or restore may bring older ones back. */
   private static final long REWRITE_NANOS = Duration.ofSeconds(30).toNanos();
 
   private final Stores stores;
@@ -52,9 +47,8 @@ public final class CounterPublisher {
     for (RunningTrigger trigger : triggers) {
       publishHoldups(trigger);
       int running = trigger.mailboxGroup().map(group -> group.pipeline().running()).orElse(0);
-      Gauge gauge =
-          new Gauge(
-              running, trigger.dispatcher().isBreakerOpen(), trigger.bound().settings().manual());
+      boolean manual = trigger.bound().settings().manual();
+      Gauge gauge = new Gauge(running, trigger.dispatcher().isBreakerOpen(), manual);
       Map<String, Long> amounts = new TreeMap<>(meter.take(trigger.name()));
       try {
         if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(trigger.id(), Gauge.IDLE))) {
@@ -74,10 +68,8 @@ public final class CounterPublisher {
     if (last == null
         ? !current.isEmpty()
         : !current.equals(last.holdups()) || now - last.nanoTime() > REWRITE_NANOS) {
-
-      stores
-          .database()
-          .run(session -> stores.holdups().replace(session, trigger.id(), node, current));
+      int id = trigger.id();
+      stores.database().run(session -> stores.holdups().replace(session, id, node, current));
       written.put(trigger.id(), new Written(current, now));
     }
   }

@@ -56,9 +56,7 @@ record Drainer(
     }
   }
 
-  /**
-   * A pass in which every mailbox looks afresh and no change moves, since one may cause another.
-   */
+  /** A pass in which every mailbox looks afresh and no change moves, as one may cause another. */
   private boolean isSettled(long deadline) throws InterruptedException, ExecutionException {
     long reportsBefore = total(Tally::reports);
     for (TriggerRuntime runtime : runtimes) {

@@ -39,7 +39,6 @@ final class DriftWatch {
   private final Stores stores;
   private final List<TriggerRuntime> runtimes;
   private final boolean runDdl;
-
   private final CaptureGaps captureGaps;
   private final Map<String, List<String>> gaps = new ConcurrentHashMap<>();
   private String examined = "";
@@ -48,7 +47,6 @@ final class DriftWatch {
     this.stores = stores;
     this.runtimes = runtimes;
     this.runDdl = runDdl;
-
     this.captureGaps = new CaptureGaps(stores);
   }
 
@@ -150,24 +148,24 @@ final class DriftWatch {
     Definition definition = fitted.definition();
     TriggerStore.Installed installed = survey.installed().get(runtime.id());
 
-    Definition wanted = definition;
     String fault = null;
     // Hooks that were made for other versions alone are for the roll-out to replace.
     if (installed != null
         && installed.declaration().table().equals(definition.table().name())
         && installed.declaration().serves(old.definition().declaration())) {
-      wanted =
+      Definition wanted =
           runDdl
               ? Versions.combine(definition, stores.versions().of(session, runtime.id()))
               : Versions.asInstalled(definition, installed.declaration());
-      fault = survey.fault(wanted).orElse(null);
-    }
-    if (fault != null && runDdl) {
-      try {
-        new Installer(stores, REPAIR_PATIENCE).install(session, survey, wanted);
-        fault = null;
-      } catch (SQLException e) {
-        fault += ", and the repair failed: " + e.getMessage();
+      Installer installer = new Installer(stores, survey, wanted);
+      fault = installer.fault().orElse(null);
+      if (fault != null && runDdl) {
+        try {
+          installer.install(session, REPAIR_PATIENCE);
+          fault = null;
+        } catch (SQLException e) {
+          fault += ", and the repair failed: " + e.getMessage();
+        }
       }
     }
     stores.layouts().storeIfAbsent(session, definition.layout());

@@ -3,6 +3,7 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
+import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.akka.ClusterPlacement;
 import io.afterword.core.internal.akka.LocalPlacement;
 import io.afterword.core.internal.counters.CounterPublisher;
@@ -39,6 +40,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
@@ -64,6 +66,8 @@ final class Engine {
   private final Timing timing;
   private final Listeners listeners;
   private final Lease lease;
+  private final MailboxGroup.Identity identity;
+  private final Budgets budgets;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
   private final List<TriggerRuntime> runtimes = new ArrayList<>();
   private final @Nullable ClusterPlacement cluster;
@@ -91,25 +95,22 @@ final class Engine {
     timing = threads.timing(settings.clock());
     listeners = new Listeners(settings.listeners());
     lease = new Lease(settings.cluster());
+    identity = lease.identity();
     List<BoundTrigger<?>> triggers = checked.boundTriggers();
     long heap = Runtime.getRuntime().maxMemory();
     long mailboxes = triggers.stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
     long mailboxBytes = heap / HEAP_PER_WINDOWS / mailboxes;
-    Budgets budgets = new Budgets(settings.connections(), settings.handlerSlots(triggers), heap);
+    budgets = new Budgets(settings.connections(), settings.handlerSlots(triggers), heap);
     for (BoundTrigger<?> bound : triggers) {
-      TriggerRuntime runtime =
-          runtime(bound, dispatcher(bound, budgets, hung), budgets, mailboxBytes);
+      TriggerRuntime runtime = runtime(bound, dispatcher(bound, hung), mailboxBytes);
       Optional.ofNullable(checked.misfits().get(runtime.name())).ifPresent(runtime::markUnfit);
       runtimes.add(runtime);
     }
     ClusterSettings address = settings.cluster();
-    cluster =
-        address == null
-            ? null
-            : new ClusterPlacement(address, stores, lease.identity(), workload());
+    cluster = address == null ? null : new ClusterPlacement(address, stores, identity, workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
     heartbeat = new Heartbeat(stores, lease, runtimes, placement, holdups, new HashSet<>());
-    rollout = new Rollout(stores, lease.identity(), runtimes, settings, checked.afterOutage());
+    rollout = new Rollout(stores, identity, runtimes, settings, checked.afterOutage());
     stateWatch = new StateWatch(holdups, lease, runtimes, placement, budgets);
     driftWatch = new DriftWatch(stores, runtimes, settings.runDdl());
     Meter meter = listeners(Meter.class).findFirst().orElseThrow();
@@ -117,50 +118,29 @@ final class Engine {
   }
 
   /** The triggers of one service share a dispatcher. */
-  private Dispatcher dispatcher(
-      BoundTrigger<?> bound, Budgets budgets, Map<String, HungCalls> hung) {
+  private Dispatcher dispatcher(BoundTrigger<?> bound, Map<String, HungCalls> hung) {
+    TriggerSettings own = bound.settings();
+    String service = own.service().orElse(bound.definition().name());
+    HungCalls calls = hung.computeIfAbsent(service, same -> new HungCalls());
+    Executor handlers = threads.handlers();
     return dispatchers.computeIfAbsent(
-        bound.settings().service().orElse(bound.definition().name()),
-        service ->
-            new Dispatcher(
-                service,
-                bound.settings(),
-                timing,
-                threads.handlers(),
-                listeners,
-                budgets.slots(),
-                hung.computeIfAbsent(service, same -> new HungCalls())));
+        service,
+        same -> new Dispatcher(service, own, timing, handlers, listeners, budgets.slots(), calls));
   }
 
-  private TriggerRuntime runtime(
-      BoundTrigger<?> first, Dispatcher dispatcher, Budgets budgets, long mailboxBytes) {
+  private TriggerRuntime runtime(BoundTrigger<?> first, Dispatcher dispatcher, long mailboxBytes) {
     JdbcThreads jdbc = budgets.share(first.definition().name(), threads.jdbc());
     Budgets.Accounts accounts = budgets.accounts(first.definition().name());
-    return new TriggerRuntime(
-        first,
-        dispatcher,
-        lease,
-        (bound, switches, tally) ->
-            new MailboxGroup(
-                bound,
-                stores,
-                source,
-                timing,
-                jdbc.statements(),
-                holdups,
-                new Pipeline<>(
-                    bound,
-                    stores,
-                    timing,
-                    jdbc,
-                    accounts,
-                    dispatcher,
-                    switches,
-                    listeners,
-                    holdups),
-                lease.identity(),
-                mailboxBytes,
-                tally));
+    TriggerRuntime.Mailboxes mailboxes =
+        (bound, switches, tally) -> {
+          Pipeline<?> pipeline =
+              new Pipeline<>(
+                  bound, stores, timing, jdbc, accounts, dispatcher, switches, listeners, holdups);
+          Executor io = jdbc.statements();
+          return new MailboxGroup(
+              bound, stores, source, timing, io, holdups, pipeline, identity, mailboxBytes, tally);
+        };
+    return new TriggerRuntime(first, dispatcher, lease, mailboxes);
   }
 
   /** The hung calls, by service, are those of this JVM's earlier engines too. */
@@ -193,7 +173,7 @@ final class Engine {
   }
 
   String node() {
-    return lease.identity().node();
+    return identity.node();
   }
 
   Health health() {
@@ -268,7 +248,7 @@ final class Engine {
         if (cluster != null) {
           cluster.resign();
         }
-        stores.database().run(session -> stores.nodes().leave(session, lease.identity().node()));
+        stores.database().run(session -> stores.nodes().leave(session, identity.node()));
       }
     } catch (SQLException e) {
       LOG.warn("The lease could not be given back, and will run out: {}", e.getMessage());

@@ -12,9 +12,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The settings of a whole engine; {@code AfterwordBuilder} explains them and has their defaults.
- */
+/** An engine's settings; {@code AfterwordBuilder} explains them and has their defaults. */
 public record EngineSettings(
     Clock clock,
     int connections,

@@ -1,5 +1,7 @@
 package io.afterword.core.internal.engine;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.afterword.core.internal.delivery.JdbcThreads;
 import io.afterword.core.internal.delivery.OpenWork;
 import io.afterword.core.internal.delivery.Timing;
@@ -11,6 +13,7 @@ import java.sql.SQLException;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
@@ -48,15 +51,10 @@ final class EngineThreads {
 
   EngineThreads(int connections) {
     jdbc = Executors.newFixedThreadPool(connections, Threads.named("jdbc"));
-    int threads = connections - 1;
+    int size = connections - 1;
+    BlockingQueue<Runnable> queue = new LinkedBlockingQueue<>();
     transactions =
-        new ThreadPoolExecutor(
-            threads,
-            threads,
-            0,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            Threads.named("transaction")) {
+        new ThreadPoolExecutor(size, size, 0, SECONDS, queue, Threads.named("transaction")) {
           @Override
           protected void terminated() {
             openWork.end();
@@ -116,8 +114,7 @@ final class EngineThreads {
       for (Thread loop : loops) {
         loop.join(2000);
       }
-      if (!jdbc.awaitTermination(2, TimeUnit.SECONDS)
-          || !transactions.awaitTermination(2, TimeUnit.SECONDS)) {
+      if (!jdbc.awaitTermination(2, SECONDS) || !transactions.awaitTermination(2, SECONDS)) {
         LOG.warn("Stopping with statements still under way; they commit whole or not at all");
       }
     } catch (InterruptedException e) {

@@ -163,11 +163,10 @@ final class Rollout {
     Definition definition = table.map(now -> Resolver.resolve(own, now, misfits::add)).orElse(null);
     if (definition != null && misfits.isEmpty()) {
       Definition wanted = Versions.combine(definition, stores.versions().of(session, runtime.id()));
-      Installer installer = new Installer(stores, patience);
-      Survey survey = Survey.of(stores, session);
-      installer.register(session, survey, wanted);
-      if (survey.fault(wanted).isPresent()) {
-        installer.install(session, survey, wanted);
+      Installer installer = new Installer(stores, Survey.of(stores, session), wanted);
+      installer.register(session);
+      if (installer.fault().isPresent()) {
+        installer.install(session, patience);
       }
     }
   }
@@ -190,8 +189,7 @@ final class Rollout {
     for (Entry entry : stored) {
       if (entry.node().equals(identity.node())) {
         continue;
-      }
-      if (entry.alive()
+      } else if (entry.alive()
           || inGrace
           || now - absentSince.computeIfAbsent(entry, absent -> now) < absence.toNanos()) {
         counted.add(entry);

@@ -15,10 +15,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * One trigger on this node: its switches, and its mailbox group while this node's owner group holds
- * it.
- */
+/** One trigger on this node: its switches, and its mailboxes while our owner group holds it. */
 final class TriggerRuntime implements RunningTrigger, Gate.Switches {
   private static final Logger LOG = LoggerFactory.getLogger(TriggerRuntime.class);
 

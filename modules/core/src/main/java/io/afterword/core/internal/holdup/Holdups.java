@@ -93,9 +93,7 @@ public final class Holdups {
                 : new Report(topic, line, earlier.since(), earlier.firstAt(), now, patience));
   }
 
-  /**
-   * Reports an error that will be tried again. Unless it is the database's, its trace is logged.
-   */
+  /** Reports an error that will be tried again, and logs its trace unless it is the database's. */
   public void failed(Object source, Topic topic, String what, Throwable error) {
     report(source, topic, what + ": " + Texts.describe(error));
     if (Texts.causes(error).stream().noneMatch(SQLException.class::isInstance)) {

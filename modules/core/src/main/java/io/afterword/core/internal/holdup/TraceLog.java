@@ -16,9 +16,7 @@ public final class TraceLog {
 
   private final Map<List<Object>, Long> loggedAt = new HashMap<>();
 
-  /**
-   * Errors are the same if they have one title, one type and one place, whatever their messages.
-   */
+  /** Errors are the same if they have one title, type and place, whatever their messages. */
   public void log(String title, Throwable error) {
     if (isNew(List.of(title, error.getClass().getName(), origin(error)))) {
       LOG.warn(title, error);

@@ -15,11 +15,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Finds, records and describes the times in which a trigger's hooks may have let changes pass. */
+/** Records and describes the times in which a trigger's hooks may have let changes pass. */
 public record CaptureGaps(Stores stores) {
   private static final Logger LOG = LoggerFactory.getLogger(CaptureGaps.class);
 
@@ -57,36 +56,6 @@ public record CaptureGaps(Stores stores) {
     LOG.warn("Trigger {}: {}", definition.name(), describe(definition, gap));
   }
 
-  /** Why the installed hooks may have let changes pass. */
-  static Optional<String> reason(Session session, Survey survey, Definition definition)
-      throws SQLException {
-    Installed installed = survey.installed(definition);
-    if (installed == null || installed.checksum().isEmpty()) {
-      return Optional.empty();
-    } else if (survey.isUncaptured(definition)) {
-      return Optional.of(
-          "the database triggers were missing from table " + survey.unhooked(definition));
-    }
-    return installed.declaration().equals(definition.declaration())
-        ? survey.capture().outgrown(session, definition).map(ParentHooks::outgrown)
-        : Optional.empty();
-  }
-
-  /** The statements that tell the rule for results which edits the installed hooks do not note. */
-  static List<String> notes(Survey survey, Definition definition) {
-    int id = definition.mailboxIds().trigger();
-    Installed installed = survey.installed(definition);
-    if (installed == null || definition.writes().isEmpty()) {
-      return List.of();
-    } else if (survey.isUncaptured(definition)) {
-      return List.of(NoteStore.gap(id, null));
-    }
-    return definition.writes().stream()
-        .filter(column -> !installed.declaration().sets(column.name()))
-        .map(column -> NoteStore.gap(id, column.name()))
-        .toList();
-  }
-
   /** Of definitions that were running, those that the hooks no longer serve, and since when. */
   static Map<Definition, Long> behind(Survey survey, List<Definition> running) {
     long lastSeen =
@@ -94,8 +63,8 @@ public record CaptureGaps(Stores stores) {
     Map<Definition, Long> behind = new HashMap<>();
     for (Definition definition : running) {
       Installed installed = survey.installed(definition);
-      Control control = survey.control(definition);
-      if (survey.isCapturing(definition)
+      Control control = survey.controls().get(definition.mailboxIds().trigger());
+      if ((control == null || control.capturing())
           && (installed == null || !installed.declaration().serves(definition.declaration()))) {
         behind.put(definition, control == null ? lastSeen : control.verifiedAt());
       }

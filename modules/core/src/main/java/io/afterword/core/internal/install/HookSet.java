@@ -55,17 +55,15 @@ record HookSet(Table table, Map<String, List<String>> wanted, List<Hook> present
     return current && present.size() == wanted.size() ? Optional.empty() : Optional.of(outdated);
   }
 
-  /**
-   * Drops those that are unwanted or on the wrong table, and creates or replaces the wanted ones.
-   */
+  /** Those that are not wanted, or are on the wrong table. */
+  List<Hook> unwanted() {
+    return present.stream()
+        .filter(hook -> !wanted.containsKey(hook.name()) || !hook.isInPlace(table))
+        .toList();
+  }
+
   void replace(Session session, Capture capture, Duration patience) throws SQLException {
-    drop(
-        session,
-        capture,
-        present.stream()
-            .filter(hook -> !wanted.containsKey(hook.name()) || !hook.isInPlace(table))
-            .toList(),
-        patience);
+    drop(session, capture, unwanted(), patience);
     for (Map.Entry<String, List<String>> hook : wanted.entrySet()) {
       for (String statement : hook.getValue()) {
         capture.alter(session, ParentHooks.home(table, hook.getKey()), statement, patience);

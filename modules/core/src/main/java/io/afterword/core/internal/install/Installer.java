@@ -1,26 +1,29 @@
 package io.afterword.core.internal.install;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.Operation;
 import io.afterword.core.internal.dialect.Capture;
-import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Catalog.Hook;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
+import io.afterword.core.internal.util.Hashes;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,130 +33,154 @@ public final class Installer {
 
   private final Stores stores;
   private final TriggerStore triggers;
-  private final Catalog catalog;
-  private final Capture capture;
-  private final Duration patience;
+  private final Survey survey;
+  private final Definition definition;
+  private final int id;
+  private final @Nullable Installed installed;
 
-  public Installer(Stores stores, Duration patience) {
+  public Installer(Stores stores, Survey survey, Definition definition) {
     this.stores = stores;
     this.triggers = stores.triggers();
-    this.catalog = stores.dialect().catalog();
-    this.capture = stores.dialect().capture();
-    this.patience = patience;
+    this.survey = survey;
+    this.definition = definition;
+    this.id = definition.mailboxIds().trigger();
+    this.installed = survey.installed().get(id);
+  }
+
+  /** Why the hooks need DDL; empty if they are right, or capture is switched off. */
+  public Optional<String> fault() {
+    if (!survey.isCapturing(id)) {
+      return Optional.empty();
+    } else if (installed == null) {
+      return Optional.of("its database triggers are not installed");
+    }
+    String outdated = "its database triggers were made for another definition or schema";
+    return hooks().fault(uncaptured(), installed.checksum().equals(checksum()), outdated);
   }
 
   /** Makes the rows that an engine needs. The caller holds the schema lock. */
-  public void register(Session session, Survey survey, Definition definition) throws SQLException {
-    int id = definition.mailboxIds().trigger();
-    if (survey.control(definition) == null) {
+  public void register(Session session) throws SQLException {
+    if (!survey.controls().containsKey(id)) {
       triggers.create(session, id, definition.name());
     }
     stores.mailboxes().create(session, definition.mailboxIds());
-    if (!survey.isCapturing(definition)) {
-      session.execute(
-          stores.layouts().storing(definition.layout()),
-          triggers.installing(definition.declaration(), ""),
-          triggers.announcing(id, definition.name()));
+    if (!survey.isCapturing(id)) {
+      session.execute(storingLayout(), installing(""), triggers.announcing(id, definition.name()));
     }
   }
 
-  /**
-   * Creates or replaces the hooks, and records a gap if any was gone. The caller holds the lock.
-   */
-  public void install(Session session, Survey listed, Definition definition) throws SQLException {
-    List<Hook> hooks = confirmed(session, listed.hooks(), definition.table());
-    Survey survey = new Survey(capture, hooks, listed.installed(), listed.controls());
-    int id = definition.mailboxIds().trigger();
-    Control control = survey.control(definition);
-    String reason = CaptureGaps.reason(session, survey, definition).orElse(null);
+  /** Makes or replaces the hooks, and records a gap if any was gone. The caller holds the lock. */
+  public void install(Session session, Duration patience) throws SQLException {
+    Survey confirmed = survey.confirmed(session, stores.dialect().catalog(), definition.table());
+    new Installer(stores, confirmed, definition).replaceHooks(session, patience);
+  }
+
+  private void replaceHooks(Session session, Duration patience) throws SQLException {
+    Control control = survey.controls().get(id);
+    String reason = gapReason(session).orElse(null);
     if (reason != null && control != null) {
       triggers.recordGap(session, id, control.verifiedAt(), reason);
     }
     // The notes are made before the hooks, for write-backs in between, and again after.
-    String[] gapNotes = CaptureGaps.notes(survey, definition).toArray(String[]::new);
+    String[] gapNotes = gapNotes().toArray(String[]::new);
     session.execute(gapNotes);
-    session.execute(beginning(survey, definition));
-    survey.hookSet(definition).replace(session, capture, patience);
+    session.execute(storingLayout(), beginning());
+    hooks().replace(session, survey.capture(), patience);
     session.execute(gapNotes);
     if (reason != null && control != null) {
       new CaptureGaps(stores).report(session, definition, control.verifiedAt(), reason);
     }
-    for (String statement : reordering(survey, definition)) {
+    for (String statement : reordering()) {
       session.execute(statement);
     }
-    session.execute(ending(survey, definition));
+    session.execute(installing(checksum()), triggers.announcing(id, definition.name()));
     triggers.verified(session, List.of((long) id), Duration.ZERO);
     LOG.info("Installed trigger {} on table {}", definition.name(), definition.table().name());
   }
 
   /** What an administrator runs in place of {@link #install}. */
-  List<String> statements(Survey survey, Definition definition) {
-    List<String> gapNotes = CaptureGaps.notes(survey, definition);
-    List<String> statements = new ArrayList<>(gapNotes);
-    statements.addAll(List.of(beginning(survey, definition)));
-    Map<String, List<String>> wanted = capture.create(definition);
-    for (String name : hookNames(definition.firstName(), survey.hooks())) {
-      boolean strayed =
-          survey.hooks().stream()
-              .anyMatch(hook -> hook.name().equals(name) && !hook.isInPlace(definition.table()));
-      if (strayed || !wanted.containsKey(name)) {
-        statements.add(capture.drop(name));
+  List<String> statements() {
+    List<String> statements = new ArrayList<>(gapNotes());
+    statements.addAll(List.of(storingLayout(), beginning()));
+    HookSet hooks = hooks();
+    Set<String> unwanted = hooks.unwanted().stream().map(Hook::name).collect(toSet());
+    for (String name : survey.hookNames(definition.firstName())) {
+      if (unwanted.contains(name) || !hooks.wanted().containsKey(name)) {
+        statements.add(survey.capture().drop(name));
       }
     }
-    wanted.values().forEach(statements::addAll);
-    statements.addAll(gapNotes);
-    statements.addAll(reordering(survey, definition));
-    statements.addAll(List.of(ending(survey, definition)));
+    hooks.wanted().values().forEach(statements::addAll);
+    statements.addAll(gapNotes());
+    statements.addAll(reordering());
+    statements.addAll(List.of(installing(checksum()), triggers.announcing(id, definition.name())));
     return statements;
   }
 
-  /** Drops a trigger's hooks, wherever they are. */
-  public void dropHooks(Session session, Declaration declaration) throws SQLException {
-    List<Hook> listed = catalog.hooks(session);
-    Table table = catalog.table(session, declaration.table()).orElse(null);
-    List<Hook> hooks = table == null ? listed : confirmed(session, listed, table);
-    for (String name : hookNames(declaration.firstName(), hooks)) {
-      HookSet.drop(
-          session,
-          capture,
-          hooks.stream().filter(each -> each.name().equals(name)).toList(),
-          patience);
+  /** The first table whose changes are missed. A changed definition's new hook is not missing. */
+  private Optional<String> uncaptured() {
+    HookSet hooks = hooks();
+    Set<String> present = hooks.inPlace();
+    Set<String> wanted = new HashSet<>(hooks.wanted().keySet());
+    if (!definition.fires(Operation.INSERT)) {
+      wanted.remove(Capture.hookName(definition.firstName(), "insert")); // It captures no change.
     }
+    if (!definition.fires(Operation.UPDATE) && !definition.tracksRows()) {
+      wanted.remove(Capture.hookName(definition.firstName(), "update"));
+    }
+    return present.stream().allMatch(ParentHooks::includes)
+            || (isUnchanged() && !present.containsAll(wanted))
+        ? Optional.of(hooks.unhooked(hooks.wanted().keySet()).orElse(definition.table().name()))
+        : Optional.empty();
   }
 
-  /** A list of all hooks misses a table that is being altered. Asked by name, the server waits. */
-  private List<Hook> confirmed(Session session, List<Hook> listed, Table table)
-      throws SQLException {
-    Set<String> tables = table.andParents().collect(toSet());
-    List<Hook> hooks = new ArrayList<>(catalog.hooksOn(session, tables));
-    listed.stream().filter(hook -> !tables.contains(hook.table())).forEach(hooks::add);
-    return hooks;
+  private HookSet hooks() {
+    List<Hook> present = survey.hooksOf(definition.firstName());
+    return new HookSet(definition.table(), survey.capture().create(definition), present);
+  }
+
+  private boolean isUnchanged() {
+    return installed != null && installed.declaration().equals(definition.declaration());
+  }
+
+  /** Why the installed hooks may have let changes pass. */
+  private Optional<String> gapReason(Session session) throws SQLException {
+    if (installed == null || installed.checksum().isEmpty()) {
+      return Optional.empty();
+    } else if (uncaptured().isEmpty() && isUnchanged()) {
+      return survey.capture().outgrown(session, definition).map(ParentHooks::outgrown);
+    }
+    return uncaptured().map(table -> "the database triggers were missing from table " + table);
+  }
+
+  /** The statements that tell the rule for results which edits the installed hooks do not note. */
+  private List<String> gapNotes() {
+    if (installed == null || definition.writes().isEmpty()) {
+      return List.of();
+    } else if (uncaptured().isPresent()) {
+      return List.of(NoteStore.gap(id, null));
+    }
+    Declaration before = installed.declaration();
+    return definition.writes().stream()
+        .filter(column -> !before.sets(column.name()))
+        .map(column -> NoteStore.gap(id, column.name()))
+        .toList();
   }
 
   /** While a gap is open the old declaration stays, so that a second attempt finds the gap too. */
-  private String[] beginning(Survey survey, Definition definition) {
-    return new String[] {
-      stores.layouts().storing(definition.layout()),
-      CaptureGaps.notes(survey, definition).isEmpty()
-          ? triggers.installing(definition.declaration(), "")
-          : triggers.unfinishing(definition.mailboxIds().trigger())
-    };
+  private String beginning() {
+    return gapNotes().isEmpty() ? installing("") : triggers.unfinishing(id);
   }
 
-  private String[] ending(Survey survey, Definition definition) {
-    return new String[] {
-      triggers.installing(definition.declaration(), survey.checksum(definition)),
-      triggers.announcing(definition.mailboxIds().trigger(), definition.name())
-    };
+  private String installing(String checksum) {
+    return triggers.installing(definition.declaration(), checksum);
   }
 
-  /**
-   * Tells engines that pending changes may be in other order groups. An unfinished installation may
-   * hide that.
-   */
-  private List<String> reordering(Survey survey, Definition definition) {
-    int id = definition.mailboxIds().trigger();
-    Installed installed = survey.installed(definition);
+  private String storingLayout() {
+    return stores.layouts().storing(definition.layout());
+  }
+
+  /** Tells engines that order groups may have changed, which an unfinished installation hides. */
+  private List<String> reordering() {
     boolean same =
         installed == null
             || (!installed.checksum().isEmpty()
@@ -161,14 +188,9 @@ public final class Installer {
     return same ? List.of() : List.of(NoteStore.reordering(id), triggers.restarting(id));
   }
 
-  /** Every name on the trigger's own table, and the present ones on its parents. */
-  private static List<String> hookNames(String trigger, List<Hook> present) {
-    List<String> names = new ArrayList<>(Capture.hookNames(trigger));
-    present.stream()
-        .map(Hook::name)
-        .filter(name -> ParentHooks.belongsTo(trigger, name))
-        .sorted()
-        .forEach(names::add);
-    return names;
+  private String checksum() {
+    String source =
+        hooks().wanted() + definition.declaration().toJson() + definition.layout().toJson();
+    return Hashes.sha256(source.getBytes(UTF_8));
   }
 }

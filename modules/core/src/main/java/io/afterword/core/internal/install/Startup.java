@@ -85,7 +85,7 @@ public record Startup(Stores stores, Settings settings, DeclaredTriggers declare
           StartupCheck check = new StartupCheck(this, session, false);
           for (BoundTrigger<?> bound : check.run(false, List.of()).boundTriggers()) {
             statements.addAll(
-                installer().statements(survey, check.withRunning(bound.definition())));
+                new Installer(stores, survey, check.withRunning(bound.definition())).statements());
           }
           return survey.capture().script(statements);
         });
@@ -142,19 +142,16 @@ public record Startup(Stores stores, Settings settings, DeclaredTriggers declare
         continue;
       }
       Definition definition = check.wanted(survey, bound.definition());
-      installer().register(session, survey, definition);
+      Installer installer = new Installer(stores, survey, definition);
+      installer.register(session);
       stores.layouts().storeIfAbsent(session, bound.definition().layout());
       boolean joins = starting && !definition.declaration().combines().isEmpty();
       if (settings.runDdl()
           && !joins
-          && (survey.fault(definition).isPresent() || check.shouldAdopt(survey, definition))) {
-        installer().install(session, survey, definition);
+          && (installer.fault().isPresent() || check.shouldAdopt(survey, definition))) {
+        installer.install(session, settings.installTimeout());
       }
     }
-  }
-
-  private Installer installer() {
-    return new Installer(stores, settings.installTimeout());
   }
 
   private Survey survey() {

@@ -204,7 +204,7 @@ final class StartupCheck {
 
   private void checkHooks(Survey survey, Definition definition, Consumer<String> problems)
       throws SQLException {
-    Optional<String> fault = survey.fault(definition);
+    Optional<String> fault = new Installer(stores, survey, definition).fault();
     if (fault.isPresent() && startup.settings().runDdl()) {
       obstacles(definition).forEach(problems);
     } else {

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -36,8 +37,11 @@ public final class StreamInstaller {
   private final StreamTables tables;
   private final StreamStore store;
   private final Session session;
+  private final String name;
+  private final Set<String> problems = new LinkedHashSet<>();
 
-  public StreamInstaller(Dialect dialect, Session session) {
+  public StreamInstaller(Dialect dialect, Session session, String name) {
+    this.name = name;
     this.dialect = dialect;
     this.catalog = dialect.catalog();
     this.capture = dialect.capture();
@@ -47,7 +51,6 @@ public final class StreamInstaller {
   }
 
   public void install(StreamDeclaration stream, boolean existingRows) throws SQLException {
-    String name = stream.name();
     StreamLayout layout = layout(stream);
     Head head = store.find(session, name).orElse(null);
     checkCascades(layout);
@@ -58,21 +61,20 @@ public final class StreamInstaller {
     } else if (!head.stream().table().equals(layout.table().name())
         || head.stream().appendOnly() != stream.appendOnly()) {
       throw refusal(
-          name,
           "it was created on table %s with appendOnly %s; keep those, or drop it first"
               .formatted(head.stream().table(), head.stream().appendOnly()));
     }
     if (fault(head, layout).isPresent()) {
       fit(head, layout, existingRows);
     }
-    reportMisses(name);
+    reportMisses();
   }
 
   /** The same, except that a stream that someone has dropped stays dropped. */
   public void refit(StreamDeclaration stream) throws SQLException {
-    if (hasBegun(stream.name())) {
+    if (hasBegun()) {
       install(stream, false);
-      store.wakeTask(session, stream.name());
+      store.wakeTask(session, name);
     }
   }
 
@@ -95,23 +97,21 @@ public final class StreamInstaller {
     if (fault.isPresent()) {
       return fault;
     }
-    return tables.hasMisses(session, head.stream().name())
+    return tables.hasMisses(session, name)
         ? Optional.of(describeGap(ParentHooks.MISSED))
         : Optional.ofNullable(head.gap());
   }
 
   /** Records a gap if the hooks on parent tables missed a cascade. */
-  public void reportMisses(String name) throws SQLException {
-    capture.takeMisses(
-        session, StreamLayout.owner(name), since -> reportGap(name, ParentHooks.MISSED));
+  public void reportMisses() throws SQLException {
+    capture.takeMisses(session, StreamLayout.owner(name), since -> reportGap(ParentHooks.MISSED));
   }
 
   /** Hooks go before the table they write to, and the head last, so that a repeat finds it. */
-  public void drop(String name, boolean discardPending) throws SQLException {
-    HookSet.drop(session, capture, own(name, catalog.hooks(session)), Capture.PATIENCE);
-    if (!discardPending && hasBegun(name) && store.depth(session, name) > 0) {
+  public void drop(boolean discardPending) throws SQLException {
+    HookSet.drop(session, capture, own(catalog.hooks(session)), Capture.PATIENCE);
+    if (!discardPending && hasBegun() && store.depth(session, name) > 0) {
       throw refusal(
-          name,
           "changes arrived while it was being dropped. It captures no more; consume them, and drop it again");
     }
     store.end(session, name);
@@ -120,7 +120,7 @@ public final class StreamInstaller {
     store.delete(session, name);
   }
 
-  private boolean hasBegun(String name) throws SQLException {
+  private boolean hasBegun() throws SQLException {
     return store.find(session, name).filter(Head::hasBegun).isPresent();
   }
 
@@ -132,17 +132,13 @@ public final class StreamInstaller {
     boolean current =
         head.checksum().equals(tables.checksum(layout))
             && head.stream().acceptedGaps().equals(layout.acceptedGaps());
-    return hooks.fault(
-        unhooked(promised(head, layout), hooks),
-        current,
-        "table " + head.stream().table() + " was altered");
+    String outdated = "table " + head.stream().table() + " was altered";
+    return hooks.fault(unhooked(promised(head, layout), hooks), current, outdated);
   }
 
   private void fit(Head head, StreamLayout layout, boolean existingRows) throws SQLException {
-    String name = layout.name();
-    List<String> problems = new ArrayList<>();
     tables.checkCanInstallOnParents(session, layout, problems::add);
-    refuseAny(name, problems);
+    refuseAny();
     if (head.hasBegun()) {
       reportGapOfHooks(promised(head, layout));
     }
@@ -157,37 +153,28 @@ public final class StreamInstaller {
   }
 
   private StreamLayout layout(StreamDeclaration stream) throws SQLException {
-    String name = stream.name();
-    Table table =
-        catalog
-            .table(session, stream.table())
-            .orElseThrow(
-                () -> refusal(name, "there is no table " + stream.table() + "; create it first"));
-    refuseAny(name, tables.refusal(table).stream().toList());
-    return new StreamLayout(
-        name,
-        stream.appendOnly(),
-        table.withKey(tables.key(session, table)),
-        stream.acceptedGaps());
+    String missing = "there is no table " + stream.table() + "; create it first";
+    Table table = catalog.table(session, stream.table()).orElseThrow(() -> refusal(missing));
+    tables.refusal(table).ifPresent(problems::add);
+    refuseAny();
+    Table keyed = table.withKey(tables.key(session, table));
+    return new StreamLayout(name, stream.appendOnly(), keyed, stream.acceptedGaps());
   }
 
   private void check(StreamLayout layout) throws SQLException {
-
-    List<String> problems = new ArrayList<>();
-    if (catalog.exists(session, layout.name())) {
+    if (catalog.exists(session, name)) {
       problems.add(
           "a consumer's table of that name would hide the existing one; rename the stream");
     }
     catalog.checkServer(session, problems::add);
     catalog.checkCanInstall(session, layout.table(), problems::add);
     tables.checkCanInstallOnParents(session, layout, problems::add);
-    refuseAny(layout.name(), problems);
+    refuseAny();
   }
 
   private void checkCascades(StreamLayout layout) throws SQLException {
-    List<String> problems = new ArrayList<>();
     tables.checkCascades(session, layout, problems::add);
-    refuseAny(layout.name(), problems);
+    refuseAny();
   }
 
   private void reportGapOfHooks(StreamLayout promised) throws SQLException {
@@ -198,11 +185,11 @@ public final class StreamInstaller {
       reason = tables.outgrown(session, promised).map(ParentHooks::outgrown);
     }
     if (reason.isPresent()) {
-      reportGap(promised.name(), reason.get());
+      reportGap(reason.get());
     }
   }
 
-  private void reportGap(String name, String reason) throws SQLException {
+  private void reportGap(String reason) throws SQLException {
     String gap = describeGap(reason);
     store.noteGap(session, name, gap);
     LOG.warn("Stream {}: {}", name, gap);
@@ -214,16 +201,16 @@ public final class StreamInstaller {
   }
 
   /** With only the cascades whose loss is not accepted, and was not before. */
-  private static StreamLayout promised(Head head, StreamLayout layout) {
+  private StreamLayout promised(Head head, StreamLayout layout) {
     List<String> gaps = new ArrayList<>(head.stream().acceptedGaps());
     gaps.addAll(layout.acceptedGaps());
-    return new StreamLayout(layout.name(), layout.appendOnly(), layout.table(), gaps);
+    return new StreamLayout(name, layout.appendOnly(), layout.table(), gaps);
   }
 
   /** A table that lacks a hook without which changes are missed. */
   private Optional<String> unhooked(StreamLayout promised, HookSet hooks) {
     List<String> capturing = new ArrayList<>(tables.hooks(promised).keySet());
-    capturing.remove(StreamLayout.countingHook(promised.name()));
+    capturing.remove(StreamLayout.countingHook(name));
     return hooks.unhooked(capturing);
   }
 
@@ -234,20 +221,20 @@ public final class StreamInstaller {
   }
 
   private HookSet hookSet(StreamLayout layout, List<Hook> hooks) {
-    return new HookSet(layout.table(), tables.hooks(layout), own(layout.name(), hooks));
+    return new HookSet(layout.table(), tables.hooks(layout), own(hooks));
   }
 
-  private static List<Hook> own(String name, List<Hook> hooks) {
+  private List<Hook> own(List<Hook> hooks) {
     return hooks.stream().filter(hook -> StreamLayout.owns(name, hook.name())).toList();
   }
 
-  private static void refuseAny(String name, List<String> problems) {
+  private void refuseAny() {
     if (!problems.isEmpty()) {
-      throw refusal(name, String.join("; ", new LinkedHashSet<>(problems)));
+      throw refusal(String.join("; ", problems));
     }
   }
 
-  private static AfterwordException refusal(String name, String problem) {
+  private AfterwordException refusal(String problem) {
     return new AfterwordException("Stream " + name + ": " + problem);
   }
 }

@@ -2,9 +2,13 @@ package io.afterword.core.internal.install;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Capture;
+import io.afterword.core.internal.dialect.Catalog;
+import io.afterword.core.internal.dialect.Catalog.Hook;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerRemoval;
@@ -12,6 +16,7 @@ import io.afterword.core.internal.store.TriggerStore.Control;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** Removes triggers: hooks first and the outbox last, so that writers work after every step. */
 public record Uninstaller(Stores stores) {
@@ -39,26 +44,35 @@ public record Uninstaller(Stores stores) {
         session -> {
           Survey survey = Survey.of(stores, session);
           stopCapturing(session, survey, survey.declarations(), discardPending);
-          HookSet.drop(
-              session,
-              survey.capture(),
-              stores.dialect().catalog().hooks(session),
-              Capture.PATIENCE);
+          List<Hook> left = stores.dialect().catalog().hooks(session);
+          HookSet.drop(session, survey.capture(), left, Capture.PATIENCE);
           survey.capture().removeUnused(session);
           stores.migrations().dropTables(session);
         });
   }
 
+  /** Drops a trigger's hooks, wherever they are. */
+  public void dropHooks(Session session, Declaration declaration) throws SQLException {
+    Catalog catalog = stores.dialect().catalog();
+    Survey listed =
+        new Survey(stores.dialect().capture(), catalog.hooks(session), Map.of(), Map.of());
+    Table table = catalog.table(session, declaration.table()).orElse(null);
+    Survey survey = table == null ? listed : listed.confirmed(session, catalog, table);
+    for (String name : survey.hookNames(declaration.firstName())) {
+      List<Hook> named = survey.hooks().stream().filter(each -> each.name().equals(name)).toList();
+      HookSet.drop(session, survey.capture(), named, Capture.PATIENCE);
+    }
+  }
+
   private static Declaration declaration(Survey survey, String name) {
-    return survey.declarations().stream()
-        .filter(each -> each.name().equalsIgnoreCase(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new AfterwordException(
-                    "There is no trigger %s; the installed ones are %s"
-                        .formatted(
-                            name, survey.declarations().stream().map(Declaration::name).toList())));
+    for (Declaration each : survey.declarations()) {
+      if (each.name().equalsIgnoreCase(name)) {
+        return each;
+      }
+    }
+    List<String> names = survey.declarations().stream().map(Declaration::name).toList();
+    throw new AfterwordException(
+        "There is no trigger " + name + "; the installed ones are " + names);
   }
 
   /** Looks for pending work before and after, since a writer may commit in between. */
@@ -70,7 +84,7 @@ public record Uninstaller(Stores stores) {
     }
     List<String> stopped = new ArrayList<>();
     for (Declaration declaration : declarations) {
-      new Installer(stores, Capture.PATIENCE).dropHooks(session, declaration);
+      dropHooks(session, declaration);
       stopped.add(declaration.name());
       long late = discardPending ? 0 : pending(session, declaration);
       if (late > 0) {
@@ -100,10 +114,8 @@ public record Uninstaller(Stores stores) {
   }
 
   private long pending(Session session, Declaration declaration) throws SQLException {
-    return stores
-        .pending(declaration.mailboxIds())
-        .count(session, PendingScope.ALL_WITH_DEAD)
-        .total();
+    PendingChanges pending = stores.pending(declaration.mailboxIds());
+    return pending.count(session, PendingScope.ALL_WITH_DEAD).total();
   }
 
   private void exclusively(Database.Task task) {

@@ -16,10 +16,12 @@ import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Set;
+import java.util.stream.LongStream;
 
 /**
  * Reads a table's matching rows in key order, without locking them. For a trigger that is not
@@ -81,34 +83,26 @@ public final class BackfillSource implements JobSource {
       // Only the notes that were there before a row was read tell of its past.
       found = scan.between(session, place, last, condition, maxSize);
     }
-    largest =
-        found.stream()
-            .mapToLong(Found::size)
-            .filter(size -> size <= Definition.MAX_IMAGE_BYTES)
-            .max()
-            .orElse(0);
+    LongStream sizes = found.stream().mapToLong(Found::size);
+    largest = sizes.filter(size -> size <= Definition.MAX_IMAGE_BYTES).max().orElse(0);
     if (largest > maxSize || found.size() > 2 * wanted) {
       stride = 1;
       return new Slice(List.of(), place, false, 0);
     }
     stride = found.size() < wanted / 2 ? Math.min(MAX_ROWS, 2 * stride) : stride;
-    return new Slice(
-        wanted(session, found).stream()
-            .map(row -> change(row, notes.getOrDefault(row.keyHash(), List.of()), stamp))
-            .toList(),
-        last,
-        last.equals(end),
-        0);
+    List<Captured> changes = new ArrayList<>();
+    for (Found row : wanted(session, found)) {
+      changes.add(change(row, notes.getOrDefault(row.keyHash(), List.of()), stamp));
+    }
+    return new Slice(changes, last, last.equals(end), 0);
   }
 
   private List<Found> wanted(Session session, List<Found> found) throws SQLException {
     if (definition.isRepeatable()) {
       return found;
     }
-    Set<String> handled =
-        new FirstRuns(definition, stores)
-            .handled(
-                session, found.stream().collect(toMap(row -> key(row).text(), Found::keyHash)));
+    Map<String, Long> keys = found.stream().collect(toMap(row -> key(row).text(), Found::keyHash));
+    Set<String> handled = new FirstRuns(definition, stores).handled(session, keys);
     return found.stream().filter(row -> !handled.contains(key(row).text())).toList();
   }
 
@@ -117,10 +111,7 @@ public final class BackfillSource implements JobSource {
   }
 
   private Captured change(Found row, List<Note> notes, Stamp stamp) {
-    byte[] image = row.image();
-    if (image.length > Definition.MAX_IMAGE_BYTES) {
-      image = key(row).image();
-    }
+    byte[] image = row.image().length > Definition.MAX_IMAGE_BYTES ? key(row).image() : row.image();
     return new Captured(
         0,
         stamp.time(),

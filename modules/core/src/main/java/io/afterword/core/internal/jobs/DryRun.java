@@ -9,6 +9,7 @@ import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.Ruling;
@@ -62,7 +63,11 @@ final class DryRun extends RunningJob {
   private @Nullable Round round;
 
   /** A change that has come back; with no ending if it was put off, or not called. */
-  private record Answer(Delivery delivery, @Nullable Ending ending) {}
+  private record Answer(Delivery delivery, @Nullable Ending ending) {
+    boolean isUncalled() {
+      return ending == null && delivery.fate() == Delivery.Fate.RETURNED;
+    }
+  }
 
   /** One slice on its way. The changes of one order group are called one at a time. */
   private static final class Round {
@@ -94,30 +99,24 @@ final class DryRun extends RunningJob {
     Round current = round;
     if (pipeline == null
         || !runtime.isOpen()
-        || (current != null && current.pipeline != pipeline)) {
+        || (current != null && (current.pipeline != pipeline || !collect(current)))) {
       abandon();
       return Optional.of(SHUT_PAUSE);
+    } else if (current == null && isExhausted()) {
+      return complete();
     } else if (current == null) {
-      if (isExhausted()) {
-        return complete();
-      }
-      begin(pipeline);
+      Round next = database.transaction(session -> nextRound(session, pipeline));
+      round = next;
+      pipeline.submit(next.orderGroups.values().stream().map(Queue::remove).toList());
       return Optional.of(Duration.ZERO);
-    } else if (!collect(current)) {
-      abandon();
-      return Optional.of(SHUT_PAUSE);
     } else if (current.found.size() < current.slice.changes().size()) {
       return Optional.of(PAUSE);
     }
     round = null;
     long first = fed() + 1;
-    List<Difference> differences = List.copyOf(current.found.values());
-    return commit(
-            current.slice,
-            fed() + differences.size(),
-            session -> jobs.insertDifferences(session, job.id(), first, differences))
-        ? Optional.of(Duration.ZERO)
-        : Optional.empty();
+    List<Difference> found = List.copyOf(current.found.values());
+    Database.Task store = session -> jobs.insertDifferences(session, job.id(), first, found);
+    return commit(current.slice, fed() + found.size(), store);
   }
 
   @Override
@@ -130,30 +129,23 @@ final class DryRun extends RunningJob {
     }
   }
 
-  private void begin(Pipeline<?> pipeline) throws SQLException {
-    Round next =
-        database()
-            .transaction(
-                session -> {
-                  long position = stores.outbox().end(session);
-                  Round made = new Round(read(session, Math.min(2000, 4 * capacity())), pipeline);
-                  long seq = fed();
-                  for (Captured change : made.slice.changes()) {
-                    stores.layouts().load(session, change.layout());
-                    Captured numbered = change.withId(FIRST_ID + ++seq, change.capturedAt());
-                    Open open = new Open(0, seq, Micros.now(clock) - change.capturedAt(), numbered);
-                    Delivery delivery = new Delivery(made.owner, open);
-                    if (!change.isScanned()) {
-                      delivery.countEditsAfter(position);
-                    }
-                    made.orderGroups
-                        .computeIfAbsent(change.orderGroup(), orderGroup -> new ArrayDeque<>())
-                        .add(delivery);
-                  }
-                  return made;
-                });
-    round = next;
-    pipeline.submit(next.orderGroups.values().stream().map(Queue::remove).toList());
+  private Round nextRound(Session session, Pipeline<?> pipeline) throws SQLException {
+    long position = stores.outbox().end(session);
+    Round made = new Round(read(session, Math.min(2000, 4 * capacity())), pipeline);
+    long seq = fed();
+    for (Captured change : made.slice.changes()) {
+      stores.layouts().load(session, change.layout());
+      Captured numbered = change.withId(FIRST_ID + ++seq, change.capturedAt());
+      Open open = new Open(0, seq, Micros.now(clock) - change.capturedAt(), numbered);
+      Delivery delivery = new Delivery(made.owner, open);
+      if (!change.isScanned()) {
+        delivery.countEditsAfter(position);
+      }
+      made.orderGroups
+          .computeIfAbsent(change.orderGroup(), orderGroup -> new ArrayDeque<>())
+          .add(delivery);
+    }
+    return made;
   }
 
   /** Judges what has come back, and sends what waited behind it; false if one was not called. */
@@ -162,34 +154,26 @@ final class DryRun extends RunningJob {
         Stream.generate(current.returned::poll).takeWhile(Objects::nonNull).toList();
     if (back.isEmpty()) {
       return true;
-    } else if (back.stream()
-        .anyMatch(
-            each -> each.ending() == null && each.delivery().fate() == Delivery.Fate.RETURNED)) {
+    } else if (back.stream().anyMatch(Answer::isUncalled)) {
       return false;
     }
-    database()
-        .run(
-            session -> {
-              for (Answer each : back) {
-                current.found.put(
-                    each.delivery().seq(),
-                    judge(session, current.pipeline.guard(), each.delivery(), each.ending()));
-              }
-            });
-    current.pipeline.submit(
-        back.stream()
-            .map(
-                each ->
-                    requireNonNull(current.orderGroups.get(each.delivery().orderGroup())).poll())
-            .filter(Objects::nonNull)
-            .toList());
+    ResultGuard guard = current.pipeline.guard();
+    database.run(
+        session -> {
+          for (Answer each : back) {
+            current.found.put(each.delivery().seq(), judge(session, guard, each));
+          }
+        });
+    Stream<Queue<Delivery>> behind =
+        back.stream().map(each -> current.orderGroups.get(each.delivery().orderGroup()));
+    current.pipeline.submit(behind.map(Queue::poll).filter(Objects::nonNull).toList());
     return true;
   }
 
   /** What a write-back would do with the ending. */
-  private Difference judge(
-      Session session, ResultGuard guard, Delivery delivery, @Nullable Ending ending)
-      throws SQLException {
+  private Difference judge(Session session, ResultGuard guard, Answer answer) throws SQLException {
+    Delivery delivery = answer.delivery();
+    Ending ending = answer.ending();
     String key = delivery.key().text();
     if (ending == null) {
       return new Difference(key, Verdict.FAILED, List.of(), delivery.reason());
@@ -215,10 +199,8 @@ final class DryRun extends RunningJob {
       Result written =
           update.only(column -> !column.equalsIgnoreCase(definition.declaration().counter()));
       columns = row.map(current -> compare(current, written)).orElse(List.of());
-      found =
-          row.isEmpty()
-              ? Verdict.SUPERSEDED
-              : columns.isEmpty() ? Verdict.UNCHANGED : Verdict.CHANGED;
+      Verdict compared = columns.isEmpty() ? Verdict.UNCHANGED : Verdict.CHANGED;
+      found = row.isEmpty() ? Verdict.SUPERSEDED : compared;
     }
     return new Difference(key, found, columns, ending.summary());
   }

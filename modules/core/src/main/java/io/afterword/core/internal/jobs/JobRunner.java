@@ -26,7 +26,6 @@ public final class JobRunner {
   private final Stores stores;
   private final Clock clock;
   private final List<RunningTrigger> triggers;
-
   private final Map<RunningTrigger, RunningJob> running = new HashMap<>();
   private long nextPoll = System.nanoTime();
 

@@ -64,11 +64,11 @@ final class OutboxFeeder extends RunningJob {
 
   @Override
   Optional<Duration> step() throws SQLException {
-    database().direct(this::look);
+    database.direct(this::look);
     long quiet = System.nanoTime() - lastMovement;
     boolean stuck = quiet > STANDSTILL_NANOS || (isExhausted() && outstanding() == 0);
     if ((mustCount || stuck) && System.nanoTime() - nextCount >= 0) {
-      database().administer(this::count);
+      database.administer(this::count);
       if (isExhausted() && outstanding() + parked == 0) {
         return complete();
       }
@@ -76,7 +76,7 @@ final class OutboxFeeder extends RunningJob {
     long room = target() - outstanding();
     int slice = Math.max(1, target() / SLICES_UNDER_WAY);
     if (!isExhausted() && room >= slice && parked < MAX_PARKED) {
-      return feed(slice) ? Optional.of(Duration.ZERO) : Optional.empty();
+      return feed(slice);
     } else if (finished() > reported && !report(finished())) {
       return Optional.empty();
     }
@@ -85,8 +85,8 @@ final class OutboxFeeder extends RunningJob {
     return Optional.of(Duration.ofNanos(Math.min(LONGEST_PAUSE, Math.max(SHORTEST_PAUSE, pause))));
   }
 
-  private boolean feed(int wanted) throws SQLException {
-    JobSource.Slice slice = database().transaction(session -> read(session, wanted));
+  private Optional<Duration> feed(int wanted) throws SQLException {
+    JobSource.Slice slice = database.transaction(session -> read(session, wanted));
     reported = finished();
     for (Captured change : slice.changes()) {
       underWay

@@ -6,6 +6,8 @@ import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.EndedChanges;
+import io.afterword.core.internal.store.JournalStore;
+import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.RunStore.Stub;
 import io.afterword.core.internal.store.Selection;
 import io.afterword.core.internal.store.Stores;
@@ -17,14 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/**
- * Chooses runs, and takes their changes from the journal. Its place is a number for each mailbox.
- */
+/** Chooses runs, and takes their changes from the journal. Its place is a number per mailbox. */
 public final class ReplaySource implements JobSource {
   /** With many mailboxes, an event kept for each would add up. */
   private static final int MAX_KEPT_EVENTS = 16;
 
-  private final Stores stores;
+  private final RunStore runs;
+  private final JournalStore journal;
   private final MailboxIds mailboxIds;
   private final Selection selection;
   private final List<Long> lastSeqs;
@@ -32,7 +33,8 @@ public final class ReplaySource implements JobSource {
 
   public ReplaySource(
       Stores stores, MailboxIds mailboxIds, Selection selection, List<Long> lastSeqs) {
-    this.stores = stores;
+    this.runs = stores.runs();
+    this.journal = stores.journal();
     this.mailboxIds = mailboxIds;
     this.selection = selection;
     this.lastSeqs = lastSeqs;
@@ -41,10 +43,7 @@ public final class ReplaySource implements JobSource {
   public long count(Session session) throws SQLException {
     long count = 0;
     for (int i = 0; i < mailboxIds.count(); i++) {
-      count +=
-          stores
-              .runs()
-              .countReplayable(session, selection, mailboxIds.first() + i, lastSeqs.get(i));
+      count += runs.countReplayable(session, selection, mailboxIds.first() + i, lastSeqs.get(i));
     }
     return count;
   }
@@ -64,18 +63,16 @@ public final class ReplaySource implements JobSource {
       int share = Math.max(1, wanted / unfinished.length);
       long mailboxId = mailboxIds.first() + index;
       List<Stub> chosen =
-          stores
-              .runs()
-              .replayable(
-                  session, selection, mailboxId, reached[index], lastSeqs.get(index), share);
-      EndedChanges journal = journal(mailboxId);
-      journal.expect(session, chosen.stream().map(Stub::address).toList());
+          runs.replayable(
+              session, selection, mailboxId, reached[index], lastSeqs.get(index), share);
+      EndedChanges ended = endedIn(mailboxId);
+      ended.expect(session, chosen.stream().map(Stub::address).toList());
       int taken = 0;
       for (long bytes = 0;
           taken < chosen.size() && bytes < SLICE_BYTES / unfinished.length;
           taken++) {
         Stub run = chosen.get(taken);
-        Captured original = journal.find(session, run.address()).orElse(null);
+        Captured original = ended.find(session, run.address()).orElse(null);
         if (original == null) {
           prunedUntil = Math.max(prunedUntil, run.capturedAt());
         } else if (original.image() != null) {
@@ -84,28 +81,24 @@ public final class ReplaySource implements JobSource {
         }
         reached[index] = run.seq();
       }
-      journal.release();
+      ended.release();
       if (taken == chosen.size() && taken < share) {
         reached[index] = lastSeqs.get(index);
       }
     }
-    return new Slice(
-        changes,
-        Arrays.stream(reached).mapToObj(String::valueOf).toList(),
-        unfinished(reached).findAny().isEmpty(),
-        prunedUntil);
+    List<String> after = Arrays.stream(reached).mapToObj(String::valueOf).toList();
+    return new Slice(changes, after, unfinished(reached).findAny().isEmpty(), prunedUntil);
   }
 
   private IntStream unfinished(long[] reached) {
     return IntStream.range(0, reached.length).filter(i -> reached[i] < lastSeqs.get(i));
   }
 
-  private EndedChanges journal(long mailboxId) {
+  private EndedChanges endedIn(long mailboxId) {
     if (journals.size() > MAX_KEPT_EVENTS) {
       journals.clear();
     }
-    return journals.computeIfAbsent(
-        mailboxId, each -> new EndedChanges(stores.journal(), mailboxId));
+    return journals.computeIfAbsent(mailboxId, each -> new EndedChanges(journal, mailboxId));
   }
 
   /** A failed {@code when} stands, unless an operator has had the change handled all the same. */

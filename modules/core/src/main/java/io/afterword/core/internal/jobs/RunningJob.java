@@ -7,6 +7,7 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.JobStore;
 import io.afterword.core.internal.store.StoredJob;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.operations.Job;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.Optional;
 /** A job while this node carries it out. What it has done is committed together with its place. */
 abstract class RunningJob {
   final Stores stores;
+  final Database database;
   final RunningTrigger runtime;
   final Definition definition;
   final StoredJob job;
@@ -30,6 +32,7 @@ abstract class RunningJob {
 
   RunningJob(Stores stores, RunningTrigger runtime, StoredJob job) {
     this.stores = stores;
+    this.database = stores.database();
     this.runtime = runtime;
     this.definition = runtime.definition();
     this.job = job;
@@ -65,13 +68,8 @@ abstract class RunningJob {
 
   /** How many changes keep every permit of the trigger in use. */
   int capacity() {
-    return (int)
-        Math.min(
-            100_000, (long) runtime.bound().settings().concurrency() * runtime.bound().batchSize());
-  }
-
-  Database database() {
-    return stores.database();
+    BoundTrigger<?> bound = runtime.bound();
+    return (int) Math.min(100_000, (long) bound.settings().concurrency() * bound.batchSize());
   }
 
   /** The slice after the last one committed. No two slices have the same time. */
@@ -80,42 +78,42 @@ abstract class RunningJob {
     return source.next(session, place, wanted, new JobSource.Stamp(job.id(), lastStamp));
   }
 
-  /** Moves past a slice, with these effects; false if the job is no longer this node's. */
-  boolean commit(JobSource.Slice slice, long finished, Database.Task effects) throws SQLException {
+  /** Moves past a slice, with these effects; empty if the job is no longer this node's. */
+  Optional<Duration> commit(JobSource.Slice slice, long finished, Database.Task effects)
+      throws SQLException {
     long after = fed + slice.changes().size();
     boolean ours =
-        database()
-            .transaction(
-                session -> {
-                  if (!jobs.advance(session, job.id(), step, slice.place(), after, finished)) {
-                    return false;
-                  }
-                  if (slice.prunedUntil() != 0) {
-                    jobs.notePruned(session, job.id(), slice.prunedUntil());
-                  }
-                  effects.run(session);
-                  return true;
-                });
+        database.transaction(
+            session -> {
+              if (!jobs.advance(session, job.id(), step, slice.place(), after, finished)) {
+                return false;
+              }
+              if (slice.prunedUntil() != 0) {
+                jobs.notePruned(session, job.id(), slice.prunedUntil());
+              }
+              effects.run(session);
+              return true;
+            });
     place = slice.place();
     fed = after;
     exhausted = slice.last();
     step++;
-    return ours;
+    return ours ? Optional.of(Duration.ZERO) : Optional.empty();
   }
 
   boolean report(long finished) throws SQLException {
-    return commit(new JobSource.Slice(List.of(), place, exhausted, 0), finished, session -> {});
+    JobSource.Slice none = new JobSource.Slice(List.of(), place, exhausted, 0);
+    return commit(none, finished, session -> {}).isPresent();
   }
 
   Optional<Duration> complete() throws SQLException {
-    database().administer(session -> jobs.recordEndings(session, job, definition.mailboxIds()));
-    database()
-        .run(
-            session -> {
-              if (jobs.end(session, job, Job.State.DONE, null) && makesUpForGaps()) {
-                stores.triggers().closeGaps(session, job.trigger(), job.createdAt());
-              }
-            });
+    database.administer(session -> jobs.recordEndings(session, job, definition.mailboxIds()));
+    database.run(
+        session -> {
+          if (jobs.end(session, job, Job.State.DONE, null) && makesUpForGaps()) {
+            stores.triggers().closeGaps(session, job.trigger(), job.createdAt());
+          }
+        });
     return Optional.empty();
   }
 

@@ -2,6 +2,7 @@ package io.afterword.core.internal.retention;
 
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.change.MailboxState.Progress;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.HistoryExtent;
@@ -18,6 +19,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -70,17 +72,16 @@ final class Pruner {
 
   /** Does a little, and tells whether there is more to do. */
   boolean step() throws SQLException {
+    Database database = stores.database();
     if (!images.isMeasured()) {
-      stores.database().direct(images::measure);
+      database.direct(images::measure);
     } else if (!surveyed) {
       surveyed = true;
-      remaining.retainAll(stores.database().direct(this::survey));
+      remaining.retainAll(database.direct(this::survey));
     } else {
       long mailboxId = remaining.remove();
-      if (stores
-          .database()
-          .transaction(
-              session -> pruneRuns(session, mailboxId) || pruneJournal(session, mailboxId))) {
+      if (database.transaction(
+          session -> pruneRuns(session, mailboxId) || pruneJournal(session, mailboxId))) {
         remaining.add(mailboxId);
       }
     }
@@ -154,12 +155,9 @@ final class Pruner {
     Progress progress = stores.mailboxes().progress(session, mailboxId);
     long recoveryFrom =
         Math.min(progress.firstOpenEvent(), stores.journal().latestSnapshot(session, mailboxId));
-    long keepFrom =
-        stores
-            .waiting()
-            .firstEvent(session, mailboxId, progress.firstOpenSeq() - share, cutoff())
-            .filter(event -> event < recoveryFrom)
-            .orElse(recoveryFrom);
+    long youngFrom = progress.firstOpenSeq() - share;
+    Optional<Long> parked = stores.waiting().firstEvent(session, mailboxId, youngFrom, cutoff());
+    long keepFrom = Math.min(recoveryFrom, parked.orElse(recoveryFrom));
     for (Stub first : stores.runs().prunable(session, mailboxId, 0, Long.MAX_VALUE, 1)) {
       keepFrom = Math.min(keepFrom, first.event());
     }

@@ -36,13 +36,11 @@ public final class Retention {
 
   private final Stores stores;
   private final Clock clock;
-
   private final Deque<Rounds> triggers = new ArrayDeque<>();
 
   public Retention(Stores stores, Clock clock, List<? extends RunningTrigger> running) {
     this.stores = stores;
     this.clock = clock;
-
     running.forEach(trigger -> triggers.add(new Rounds(trigger)));
   }
 
@@ -63,16 +61,16 @@ public final class Retention {
     return triggers.stream().anyMatch(Rounds::hasBegun) ? WORKING : unvisited ? STARTING : IDLE;
   }
 
-  private int tidy(Session session, int trigger, long cutoff) throws SQLException {
+  private void tidy(Session session, int trigger, long cutoff) throws SQLException {
     int newer = 0;
     for (StoredJob job : stores.jobs().of(session, trigger)) {
       if (!job.isActive() && (++newer > KEPT_JOBS || job.endedAt() < cutoff)) {
         stores.jobs().delete(session, job.id());
       }
     }
-    return stores.triggers().closeGaps(session, trigger, cutoff)
-        + stores.counters().dropGoneNodes(session, trigger)
-        + stores.holdups().dropOfGoneNodes(session, trigger);
+    stores.triggers().closeGaps(session, trigger, cutoff);
+    stores.counters().dropGoneNodes(session, trigger);
+    stores.holdups().dropOfGoneNodes(session, trigger);
   }
 
   /** One trigger's rounds. Times are by the engine's clock, and nanos by the real one. */
@@ -142,7 +140,7 @@ public final class Retention {
         if (!notes.sweep(trigger.definition())) {
           next = 0;
         }
-        stores.database().direct(session -> tidy(session, trigger.id(), current.cutoff()));
+        stores.database().runDirect(session -> tidy(session, trigger.id(), current.cutoff()));
       }
       dueAt = next;
     }
