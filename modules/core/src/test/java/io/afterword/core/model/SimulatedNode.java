@@ -90,12 +90,6 @@ final class SimulatedNode implements Gate.Switches {
             "service", settings, timing, steps::add, listeners, budgets.slots(), new HungCalls());
     mailboxGroup =
         new MailboxGroup(
-            bound,
-            stores,
-            new OutboxSource(stores.outbox()),
-            timing,
-            steps::add,
-            holdups,
             new Pipeline<>(
                 bound,
                 stores,
@@ -106,6 +100,7 @@ final class SimulatedNode implements Gate.Switches {
                 this,
                 listeners,
                 holdups),
+            new OutboxSource(stores.outbox()),
             new MailboxGroup.Identity("node", "crew"),
             random.nextBoolean() ? 3000 : 1_000_000,
             new MailboxGroup.Tally());

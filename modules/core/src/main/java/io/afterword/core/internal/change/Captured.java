@@ -109,10 +109,8 @@ public record Captured(
 
   /** The most bytes that the stored form takes. */
   public int weight() {
-    byte[] oldImage = storedOldImage();
-    return OVERHEAD_BYTES
-        + (oldImage == null ? 0 : oldImage.length)
-        + (newImage == null ? 0 : newImage.length);
+    int images = (oldRow == null ? 0 : oldRow.length) + (newImage == null ? 0 : newImage.length);
+    return OVERHEAD_BYTES + images + (kind instanceof Recheck recheck ? recheck.weight() : 0);
   }
 
   public Captured withId(long outboxId, long capturedAt) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.afterword.Origin;
 import io.afterword.core.internal.util.Json;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Why there is a change. It is stored as an origin, a remark and a position. */
@@ -30,7 +31,15 @@ public sealed interface ChangeKind {
    * @param doubts those that may have been, in a gap
    */
   record Recheck(Origin origin, long superseded, List<String> edits, List<String> doubts)
-      implements ChangeKind {}
+      implements ChangeKind {
+    /** The most bytes that its columns take as JSON, where an escaped character takes six. */
+    int weight() {
+      return 8
+          + Stream.concat(edits.stream(), doubts.stream())
+              .mapToInt(name -> 3 + 6 * name.length())
+              .sum();
+    }
+  }
 
   /** Asks for a run on the current row, in which a writer has set a result back to NULL. */
   record Erasure() implements ChangeKind {}
@@ -66,18 +75,19 @@ public sealed interface ChangeKind {
   }
 
   default Origin origin() {
-    return this instanceof Replay
-        ? Origin.REPLAY
-        : this instanceof Backfill ? Origin.BACKFILL : Origin.LIVE;
+    if (this instanceof Replay) {
+      return Origin.REPLAY;
+    }
+    return this instanceof Backfill ? Origin.BACKFILL : Origin.LIVE;
   }
 
   default Remark remark() {
     if (this instanceof Recheck) {
       return Remark.RECHECK;
+    } else if (this instanceof Erasure) {
+      return Remark.ERASED;
     }
-    return this instanceof Erasure
-        ? Remark.ERASED
-        : whenFailed() ? Remark.WHEN_FAILED : Remark.NONE;
+    return whenFailed() ? Remark.WHEN_FAILED : Remark.NONE;
   }
 
   /** The outbox id that it refers to; 0 if none. */

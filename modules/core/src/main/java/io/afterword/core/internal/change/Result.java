@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,16 +56,14 @@ public record Result(
 
   /** The same, for only those columns that pass the filter. */
   public Result only(Predicate<String> filter) {
-    List<Integer> kept =
-        IntStream.range(0, columns.size())
-            .filter(i -> filter.test(columns.get(i)))
-            .boxed()
-            .toList();
-    return new Result(
-        kept.stream().map(columns::get).toList(),
-        kept.stream().map(values::get).toList(),
-        seen,
-        summary);
+    Result kept = new Result(new ArrayList<>(), new ArrayList<>(), seen, summary);
+    for (int i = 0; i < columns.size(); i++) {
+      if (filter.test(columns.get(i))) {
+        kept.columns.add(columns.get(i));
+        kept.values.add(values.get(i));
+      }
+    }
+    return kept;
   }
 
   /** What the run keeps: the first columns, each followed by the start of its value. */

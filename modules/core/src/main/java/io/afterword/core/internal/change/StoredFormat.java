@@ -7,6 +7,7 @@ import io.afterword.core.internal.change.MailboxEvent.Settled;
 import io.afterword.core.internal.util.Codes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -83,10 +84,8 @@ public final class StoredFormat {
         .put((byte) Codes.of(change.kind().remark()));
     out.putLong(change.layout()).putLong(change.keyHash()).putLong(change.orderGroup());
     out.putLong(change.follows()).putLong(change.kind().position());
-    out.putInt(change.priority())
-        .putInt(change.depth())
-        .putLong(change.job())
-        .putLong(change.size());
+    out.putInt(change.priority()).putInt(change.depth());
+    out.putLong(change.job()).putLong(change.size());
     put(out, change.storedOldImage());
     put(out, change.newImage());
   }
@@ -156,9 +155,7 @@ public final class StoredFormat {
   }
 
   private static byte[] finish(ByteBuffer out) {
-    byte[] bytes = new byte[out.position()];
-    out.get(0, bytes);
-    return bytes;
+    return Arrays.copyOf(out.array(), out.position());
   }
 
   private static ByteBuffer open(byte[] bytes) {

@@ -93,7 +93,8 @@ public final class Shares {
       queue.add(mine);
       queue.sort(comparingLong(Claim::ticket).thenComparing(Claim::node));
       long[] parts =
-          FairShare.divide(share.limit(), queue.stream().mapToLong(Claim::wanted).toArray());
+          FairShare.divide(
+              share.terms().limit(), queue.stream().mapToLong(Claim::wanted).toArray());
       long target = parts[queue.indexOf(mine)];
       boolean outdone =
           IntStream.range(0, parts.length)
@@ -108,15 +109,17 @@ public final class Shares {
     }
 
     private long free(List<Claim> others) {
-      return Math.max(0, share.limit() - rivals(others).stream().mapToLong(Claim::held).sum());
+      return Math.max(
+          0, share.terms().limit() - rivals(others).stream().mapToLong(Claim::held).sum());
     }
 
     private List<Claim> rivals(List<Claim> others) {
-      return others.stream().filter(claim -> claim.name().equals(share.name())).toList();
+      return others.stream().filter(claim -> claim.name().equals(share.terms().name())).toList();
     }
 
     private Claim claim(long held, long wanted) {
-      return new Claim(store.node(), share.name(), held, wanted, ticket, share.cooling());
+      return new Claim(
+          store.node(), share.terms().name(), held, wanted, ticket, share.terms().cooling());
     }
   }
 }

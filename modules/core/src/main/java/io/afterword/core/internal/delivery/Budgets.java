@@ -98,19 +98,16 @@ public final class Budgets {
   }
 
   private static Executor within(Budget.Account account, Executor threads) {
-    return task ->
-        account.claim(
-            1,
-            claim ->
-                threads.execute(
-                    () -> {
-                      long began = System.nanoTime();
-                      try {
-                        task.run();
-                      } finally {
-                        account.setQuick(System.nanoTime() - began < QUICK_NANOS);
-                        claim.release();
-                      }
-                    }));
+    return task -> account.claim(1, claim -> threads.execute(() -> run(task, account, claim)));
+  }
+
+  private static void run(Runnable task, Budget.Account account, Budget.Claim claim) {
+    long began = System.nanoTime();
+    try {
+      task.run();
+    } finally {
+      account.setQuick(System.nanoTime() - began < QUICK_NANOS);
+      claim.release();
+    }
   }
 }

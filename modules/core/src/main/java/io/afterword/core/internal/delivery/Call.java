@@ -46,7 +46,7 @@ final class Call {
 
   /** See {@link io.afterword.internal.ReplyMemory}. */
   void whenRoom(long bytes, Executor executor, Runnable task) {
-    reply.whenGranted(caller.memory().replies(bytes), bytes, executor, task);
+    reply.whenGranted(caller.pipeline().accounts.replies(bytes), bytes, executor, task);
   }
 
   /** Until {@link #keepAlive}, since waiting for the database uses no attempt. */

@@ -6,11 +6,9 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.limit.Budget;
-import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.trigger.BoundTrigger;
-import io.afterword.core.internal.trigger.Listeners;
+import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
@@ -29,21 +27,12 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.MDC;
 
 /** Calls one trigger's handler, and tells the pipeline what came of it. */
-record Caller<T>(
-    Pipeline<T> pipeline,
-    BoundTrigger<T> bound,
-    Timing timing,
-    Listeners listeners,
-    Holdups holdups,
-    OpenWork openWork,
-    Dispatcher dispatcher,
-    ImageDecoder images,
-    Budgets.Accounts memory) {
+record Caller<T>(Pipeline<T> pipeline) {
 
   Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
-    long now = timing.now();
+    long now = pipeline.timing().now();
     deliveries.forEach(delivery -> delivery.calledAt = now);
-    return new Call(this, deliveries, slot, bound.settings().timeout());
+    return new Call(this, deliveries, slot, pipeline.bound.settings().timeout());
   }
 
   /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
@@ -52,7 +41,7 @@ record Caller<T>(
     if (obstacle != null) {
       returned.run();
       if (call.end()) {
-        dispatcher.ended(call, List.of());
+        pipeline.dispatcher.ended(call, List.of());
         call.deliveries.forEach(delivery -> pipeline.putOff(delivery, obstacle));
       }
       return;
@@ -77,7 +66,7 @@ record Caller<T>(
               discard(answer);
             }
           } catch (Throwable e) {
-            holdups.died("handling of an answer", e);
+            pipeline.holdups().died("handling of an answer", e);
           }
         });
   }
@@ -86,14 +75,12 @@ record Caller<T>(
     if (call.end()) {
       TimeoutException hung = call.whereItHangs();
       call.interrupt();
-      dispatcher.ended(call, List.of());
+      pipeline.dispatcher.ended(call, List.of());
+      String error =
+          "The call timed out after " + pipeline.bound.settings().timeout().toMillis() + " ms";
       for (Delivery delivery : call.deliveries) {
-
         delivery.useAttempt();
-        pipeline.timedOut(
-            delivery,
-            "The call timed out after " + bound.settings().timeout().toMillis() + " ms",
-            delivery.owner.isGone() ? null : hung);
+        pipeline.failures.timedOut(delivery, error, delivery.owner.isGone() ? null : hung);
       }
     }
   }
@@ -102,7 +89,8 @@ record Caller<T>(
       Call call, List<Change<T>> changes, Map<Delivery, RuntimeException> undecodable) {
     for (Delivery delivery : call.deliveries) {
       try {
-        HandledChange<T> change = new HandledChange<>(bound, images, delivery, call);
+        HandledChange<T> change =
+            new HandledChange<>(pipeline.bound, pipeline.images(), delivery, call);
         delivery.values().fingerprint(change.image());
         changes.add(change);
       } catch (RuntimeException e) {
@@ -113,16 +101,17 @@ record Caller<T>(
 
   private CompletionStage<?> invoke(Call call, List<Change<T>> changes) throws Exception {
     Delivery first = call.deliveries.get(0);
-    MDC.put("trigger", bound.definition().name());
+    MDC.put("trigger", pipeline.bound.definition().name());
     if (call.deliveries.size() == 1) {
       MDC.put("key", first.key().text());
       MDC.put("change", first.change.id());
     }
     try {
 
-      return listeners.all().isEmpty()
-          ? bound.call(changes)
-          : listeners.observe(bound, changes, () -> call.isOverdue(System.nanoTime()));
+      return pipeline.listeners.all().isEmpty()
+          ? pipeline.bound.call(changes)
+          : pipeline.listeners.observe(
+              pipeline.bound, changes, () -> call.isOverdue(System.nanoTime()));
     } finally {
       MDC.clear();
     }
@@ -153,13 +142,13 @@ record Caller<T>(
     } catch (IllegalStateException e) {
       failure = e;
     }
-    dispatcher.ended(call, outcomes);
-    undecodable.forEach(pipeline::undecodable);
+    pipeline.dispatcher.ended(call, outcomes);
+    undecodable.forEach(pipeline.failures::undecodable);
     for (int i = 0; i < called.size(); i++) {
       if (outcomes.isEmpty() && failure != null) {
 
         called.get(i).useAttempt();
-        pipeline.failed(called.get(i), Texts.describe(failure), failure);
+        pipeline.failures.failed(called.get(i), Texts.describe(failure), failure);
       } else {
         accept(called.get(i), outcomes.get(i));
       }
@@ -167,11 +156,19 @@ record Caller<T>(
   }
 
   private void accept(Delivery delivery, Outcome outcome) {
+    Timing timing = pipeline.timing();
+    Schedule schedule = pipeline.schedule;
     if (outcome instanceof Outcome.Unavailable unavailable) {
-      pipeline.unavailable(delivery, unavailable);
+      pipeline.heldUp(delivery, Kind.UNAVAILABLE, unavailable.summary());
+      delivery.retry = delivery.retry.withDeferrals(delivery.retry.deferrals() + 1);
+      double jitter = timing.jitter().getAsDouble();
+      pipeline.apply(
+          delivery, schedule.whileUnavailable(delivery, unavailable, timing.now(), jitter));
       return;
     } else if (outcome instanceof Outcome.RetryAfter retry) {
-      pipeline.pause(delivery, retry);
+      // It takes its turn among those that were put off, but no backoff grows by it.
+      delivery.retry = delivery.retry.withDeferrals(Math.max(1, delivery.retry.deferrals()));
+      pipeline.apply(delivery, schedule.onRequest(delivery, retry, timing.now()));
       return;
     } else if (Expiry.hasPassed(outcome)) {
       pipeline.finish(delivery, RunStatus.EXPIRED, outcome.summary());
@@ -179,20 +176,20 @@ record Caller<T>(
     }
     delivery.useAttempt();
     if (outcome instanceof Outcome.Fail fail) {
-      pipeline.failedForGood(delivery, fail.summary(), null);
+      pipeline.failures.failedForGood(delivery, fail.summary(), null);
       return;
     }
     SqlWork work = outcome instanceof Outcome.Transaction transaction ? transaction.work() : null;
     delivery.hadWork = work != null;
     if (work instanceof AutoCloseable resource) {
-      openWork.add(delivery, resource);
+      pipeline.threads.openWork().add(delivery, resource);
     }
     Outcome.Update update = columnsOf(outcome);
     if (!update.values().isEmpty()) {
       try {
-        delivery.result = bound.result(update, requireNonNull(delivery.values().seen()));
+        delivery.result = pipeline.bound.result(update, requireNonNull(delivery.values().seen()));
       } catch (RuntimeException e) {
-        pipeline.failedForGood(delivery, String.valueOf(e.getMessage()), null);
+        pipeline.failures.failedForGood(delivery, String.valueOf(e.getMessage()), null);
         return;
       }
     }
@@ -200,11 +197,10 @@ record Caller<T>(
   }
 
   private static Outcome.Update columnsOf(Outcome outcome) {
-    return outcome instanceof Outcome.Update update
-        ? update
-        : new Outcome.Update(
-            outcome instanceof Outcome.Transaction transaction ? transaction.values() : Map.of(),
-            null);
+    if (outcome instanceof Outcome.Transaction transaction) {
+      return new Outcome.Update(transaction.values(), null);
+    }
+    return outcome instanceof Outcome.Update update ? update : new Outcome.Update(Map.of(), null);
   }
 
   private static boolean isRefusedConnection(Throwable error) {

@@ -1,45 +1,37 @@
 package io.afterword.core.internal.delivery;
 
-import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.Stores;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /** Asks the database about changes on their way to a call, many at a time. */
-final class Checkpoint {
-  /** Returns what to do with those changes of a batch that are not to go on. */
-  @FunctionalInterface
-  interface Check {
-    Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch) throws SQLException;
-  }
-
-  private final Pipeline<?> pipeline;
-  private final Database database;
-  private final Check check;
+abstract class Checkpoint {
+  final Pipeline<?> pipeline;
+  final Definition definition;
+  final Stores stores;
   private final Consumer<List<Delivery>> onward;
   private final String trouble;
   private final Batcher<Delivery> batcher;
 
   /** The trouble begins the reason of a change whose check has failed. */
-  Checkpoint(
-      Pipeline<?> pipeline,
-      Database database,
-      Executor jdbc,
-      Check check,
-      Consumer<List<Delivery>> onward,
-      String trouble) {
+  Checkpoint(Pipeline<?> pipeline, Consumer<List<Delivery>> onward, String trouble) {
     this.pipeline = pipeline;
-    this.database = database;
-    this.check = check;
+    this.definition = pipeline.definition();
+    this.stores = pipeline.stores();
     this.onward = onward;
     this.trouble = trouble;
-    this.batcher = new Batcher<>(jdbc, Delivery::resultBytes, this::pass);
+    this.batcher = new Batcher<>(pipeline.jdbc(), Delivery::resultBytes, this::pass);
   }
+
+  /** What to do with those changes of a batch that are not to go on. */
+  abstract Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch)
+      throws SQLException;
 
   void add(Delivery delivery) {
     batcher.add(delivery);
@@ -48,7 +40,7 @@ final class Checkpoint {
   private void pass(List<Delivery> batch) {
     Map<Delivery, Runnable> diversions;
     try {
-      diversions = database.transaction(session -> check.diversions(session, batch));
+      diversions = stores.database().transaction(session -> diversions(session, batch));
     } catch (SQLException | RuntimeException e) {
       batch.forEach(delivery -> pipeline.blocked(delivery, trouble + ": " + Texts.describe(e)));
       return;

@@ -5,36 +5,34 @@ import org.jspecify.annotations.Nullable;
 
 /** What one change holds until it leaves the delivery stages. */
 final class Claims {
+  private static final Runnable NOTHING = () -> {};
+
   Budget.@Nullable Claim values;
   ReplyClaim.@Nullable Part reply;
-  private @Nullable Runnable cleanup;
+  private Runnable cleanup = NOTHING;
 
   /** Adds something to do at {@link #release}. */
   void onRelease(Runnable action) {
     Runnable earlier = cleanup;
     cleanup =
-        earlier == null
-            ? action
-            : () -> {
-              earlier.run();
-              action.run();
-            };
+        () -> {
+          earlier.run();
+          action.run();
+        };
   }
 
   void release() {
     Runnable action = cleanup;
-    cleanup = null;
+    cleanup = NOTHING;
     releaseMemory();
-    if (action != null) {
-      action.run();
-    }
+    action.run();
   }
 
   /** Charges the values and the reply to another account; false if that has no room for them. */
-  boolean moveTo(Budget.Account account, long valueBytes, long resultBytes) {
+  boolean moveTo(Budget.Account account, Delivery holder) {
     long bytes =
-        (values == null ? 0 : valueBytes)
-            + (reply == null ? 0 : Math.max(reply.bytes(), resultBytes));
+        (values == null ? 0 : holder.loadedBytes())
+            + (reply == null ? 0 : Math.max(reply.bytes(), holder.resultBytes()));
     if (bytes == 0) {
       return true;
     }

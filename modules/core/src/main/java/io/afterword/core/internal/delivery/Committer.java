@@ -9,7 +9,6 @@ import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.jdbc.Fault;
-import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.Parked;
@@ -31,7 +30,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Gets write-backs committed, many at a time, and finds out who is to blame when one fails. */
@@ -66,35 +64,25 @@ final class Committer {
   private final Pipeline<?> pipeline;
   private final BoundTrigger<?> bound;
   private final Database database;
-  private final Executor transactions;
+
   private final Timing timing;
   private final Holdups holdups;
   private final WriteBack writeBack;
   private final EndingReporter reporter;
-  private final Budget.Account blockedMemory;
+
   private final Batcher<Item> batcher;
 
-  Committer(
-      Pipeline<?> pipeline,
-      BoundTrigger<?> bound,
-      Database database,
-      JdbcThreads threads,
-      Timing timing,
-      Holdups holdups,
-      WriteBack writeBack,
-      EndingReporter reporter,
-      Budget.Account blockedMemory) {
+  Committer(Pipeline<?> pipeline) {
     this.pipeline = pipeline;
-    this.bound = bound;
-    this.database = database;
-    this.transactions = threads.transactions();
-    this.timing = timing;
-    this.holdups = holdups;
-    this.writeBack = writeBack;
-    this.reporter = reporter;
-    this.blockedMemory = blockedMemory;
+    this.bound = pipeline.bound;
+    this.database = pipeline.stores().database();
+    this.timing = pipeline.timing();
+    this.holdups = pipeline.holdups();
+    this.writeBack = new WriteBack(bound, pipeline.stores(), timing.clock(), pipeline.guard());
+    this.reporter =
+        new EndingReporter(bound.definition().name(), pipeline.listeners, pipeline.images());
     this.batcher =
-        new Batcher<>(threads.statements(), item -> item.delivery.resultBytes(), this::commit);
+        new Batcher<>(pipeline.jdbc(), item -> item.delivery.resultBytes(), this::commit);
   }
 
   void add(Delivery delivery, Ending ending) {
@@ -113,11 +101,11 @@ final class Committer {
     if (item.delivery.owner.isGone()) {
       item.delivery.release();
     } else if (item.ending instanceof Ending.Transaction) {
-      transactions.execute(() -> commit(List.of(item)));
+      pipeline.threads.transactions().execute(() -> commit(List.of(item)));
     } else if (item.ending instanceof Ending.Done
         && update != null
         && writeBack.isTooLarge(update)) {
-      pipeline.failedForGood(
+      pipeline.failures.failedForGood(
           item.delivery, "The result is larger than max_allowed_packet allows; raise it", null);
     } else {
       batcher.add(item);
@@ -237,21 +225,23 @@ final class Committer {
     } else if (!runRuledOut) {
       commit(batch);
     } else if (first.ending instanceof Ending.Transaction) {
-      pipeline.failed(first.delivery, "The transaction failed: " + Texts.describe(error), null);
+      pipeline.failures.failed(
+          first.delivery, "The transaction failed: " + Texts.describe(error), null);
     } else if (first.ending.update() == null) {
-      trace(Kind.WRITE_BACK, "the end of a change cannot be recorded", error);
+      pipeline.trace(Kind.WRITE_BACK, "the end of a change cannot be recorded", error);
       later(first, Texts.describe(error));
     } else if (first.ending instanceof Ending.Dead) {
-      trace(Kind.WRITE_BACK, "a dead letter's row cannot be marked", error);
+      pipeline.trace(Kind.WRITE_BACK, "a dead letter's row cannot be marked", error);
       first.ending = new Ending.Dead(null, first.ending.summary());
       later(first, Texts.describe(error));
     } else {
-      pipeline.failedForGood(
+      pipeline.failures.failedForGood(
           first.delivery, "The result cannot be stored: " + error.getMessage(), null);
     }
   }
 
   private void workFailed(Item item, Throwable error) {
+    String failure = "The transaction failed: " + Texts.describe(error);
     List<Throwable> causes = Texts.causes(error);
     Set<Fault> faults =
         causes.stream()
@@ -267,10 +257,9 @@ final class Committer {
         || (faults.contains(Fault.UNREACHABLE) && ++item.lostConnections < MAX_LOST_CONNECTIONS)) {
       later(item, Texts.describe(error));
     } else if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
-      pipeline.failedForGood(
-          item.delivery, "The transaction failed: " + Texts.describe(error), error);
+      pipeline.failures.failedForGood(item.delivery, failure, error);
     } else {
-      pipeline.failed(item.delivery, "The transaction failed: " + Texts.describe(error), error);
+      pipeline.failures.failed(item.delivery, failure, error);
     }
   }
 
@@ -296,8 +285,7 @@ final class Committer {
 
   private void later(Item item, String reason) {
     Delivery delivery = item.delivery;
-    boolean isOutOfTheWay =
-        delivery.claims.moveTo(blockedMemory, delivery.loadedBytes(), delivery.resultBytes());
+    boolean isOutOfTheWay = delivery.claims.moveTo(pipeline.accounts.blocked(), delivery);
     boolean hasLasted = item.tries >= TRIES_BEFORE_GIVING_UP;
     if (hasLasted && delivery.owner.isRetiring()) {
       // The trigger's other rows wait for this mailbox to stop. Its successor calls again.
@@ -321,20 +309,11 @@ final class Committer {
   private @Nullable Result mark(Delivery delivery, String error) {
     Fingerprint seen = delivery.seen();
     try {
-      return seen == null
-          ? null
-          : bound
-              .trigger()
-              .onDeadLetter()
-              .map(marker -> bound.result(marker.apply(error), seen))
-              .orElse(null);
+      var marker = bound.trigger().onDeadLetter().orElse(null);
+      return seen == null || marker == null ? null : bound.result(marker.apply(error), seen);
     } catch (RuntimeException | Error e) {
-      trace(Kind.DEAD_LETTERS, "a dead letter's row cannot be marked", e);
+      pipeline.trace(Kind.DEAD_LETTERS, "a dead letter's row cannot be marked", e);
       return null;
     }
-  }
-
-  private void trace(Kind kind, String what, Throwable error) {
-    holdups.traces().log(pipeline.topic(kind).label(what), error);
   }
 }

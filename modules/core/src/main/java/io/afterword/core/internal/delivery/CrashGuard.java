@@ -2,9 +2,8 @@ package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.store.CallStore;
-import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Holdup.Kind;
@@ -16,7 +15,6 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -41,9 +39,7 @@ public final class CrashGuard {
           .formatted(DEAD_AT);
 
   private final Pipeline<?> pipeline;
-  private final Stores stores;
-  private final Timing timing;
-  private final Holdups holdups;
+  private final Database database;
   private final Semaphore places;
   private final CallStore store;
   private final long delay;
@@ -51,38 +47,27 @@ public final class CrashGuard {
   private final Batcher<Delivery> eraser;
   private final Map<Delivery, CompletableFuture<Boolean>> recording = new ConcurrentHashMap<>();
 
-  CrashGuard(
-      Pipeline<?> pipeline,
-      Stores stores,
-      Timing timing,
-      Holdups holdups,
-      Semaphore places,
-      Executor jdbc,
-      Duration timeout) {
+  CrashGuard(Pipeline<?> pipeline) {
     this.pipeline = pipeline;
-    this.stores = stores;
-    this.timing = timing;
-    this.holdups = holdups;
-    this.places = places;
-    this.store = stores.calls();
+    this.database = pipeline.stores().database();
+    this.places = pipeline.accounts.suspects();
+    this.store = pipeline.stores().calls();
     // Longer than a call: a JVM that dies at regular intervals does not live to the last one.
-    this.delay = 2 * Micros.of(timeout);
-    this.recorder = new Batcher<>(jdbc, Delivery::resultBytes, this::record);
-    this.eraser = new Batcher<>(jdbc, Delivery::resultBytes, this::erase);
+    this.delay = 2 * Micros.of(pipeline.bound.settings().timeout());
+    this.recorder = new Batcher<>(pipeline.jdbc(), Delivery::resultBytes, this::record);
+    this.eraser = new Batcher<>(pipeline.jdbc(), Delivery::resultBytes, this::erase);
   }
 
   /** To be called before the mailbox hands out any change. */
   public void mailboxStarts(Owner owner, String node, long nextSeq) throws SQLException {
-    stores
-        .database()
-        .run(
-            session -> {
-              Map<Long, Integer> deaths = store.deaths(session, owner.mailboxId());
-              if (!deaths.isEmpty() || store.followsCrash(session)) {
-                owner.crash =
-                    new CrashHistory(node, nextSeq, timing.now(), new ConcurrentHashMap<>(deaths));
-              }
-            });
+    database.run(
+        session -> {
+          Map<Long, Integer> deaths = store.deaths(session, owner.mailboxId());
+          if (!deaths.isEmpty() || store.followsCrash(session)) {
+            long now = pipeline.timing().now();
+            owner.crash = new CrashHistory(node, nextSeq, now, new ConcurrentHashMap<>(deaths));
+          }
+        });
   }
 
   /** Looks up a change on its way to a call. True if it must not be called again. */
@@ -95,11 +80,10 @@ public final class CrashGuard {
     delivery.suspicion = suspicion;
     delivery.claims.onRelease(() -> clear(delivery));
     if (suspicion.deaths > 0) {
-      holdups.report(
-          suspicion,
-          pipeline.topic(Kind.SUSPECTS),
+      String cause =
           "the JVM died during %s of the calls of change %s"
-              .formatted(suspicion.deaths, delivery.change.id()));
+              .formatted(suspicion.deaths, delivery.change.id());
+      pipeline.holdups().report(suspicion, pipeline.topic(Kind.SUSPECTS), cause);
     }
     suspicion.isStored = suspicion.deaths >= DEAD_AT;
     return suspicion.isStored;
@@ -151,7 +135,7 @@ public final class CrashGuard {
         return "the engine is stopping";
       }
       call.keepAlive();
-      return pipeline.isOpen() ? null : "the trigger to run again";
+      return pipeline.gate.isOpen() ? null : "the trigger to run again";
     } catch (ExecutionException e) {
       String cause = "its call cannot be recorded: " + Texts.describe(requireNonNull(e.getCause()));
       pipeline.heldUp(Kind.BLOCKED, cause);
@@ -181,7 +165,7 @@ public final class CrashGuard {
     Suspicion suspicion = delivery.suspicion;
     if (suspicion != null && !suspicion.isCleared) {
       suspicion.isCleared = true;
-      holdups.withdraw(suspicion);
+      pipeline.holdups().withdraw(suspicion);
       if (suspicion.isStored) {
         suspicion.crash.deaths().remove(delivery.seq);
         eraser.add(delivery);
@@ -193,11 +177,8 @@ public final class CrashGuard {
 
   private void record(List<Delivery> batch) {
     try {
-      stores
-          .database()
-          .run(
-              session ->
-                  store.insert(session, suspicionOf(batch.get(0)).crash.node(), entries(batch)));
+      String node = suspicionOf(batch.get(0)).crash.node();
+      database.run(session -> store.insert(session, node, entries(batch)));
       batch.forEach(each -> requireNonNull(recording.remove(each)).complete(true));
     } catch (SQLException | RuntimeException e) {
       batch.forEach(each -> requireNonNull(recording.remove(each)).completeExceptionally(e));
@@ -207,9 +188,9 @@ public final class CrashGuard {
   /** The next suspect gets its place only now, or its death would count against these too. */
   private void erase(List<Delivery> batch) {
     try {
-      stores.database().run(session -> store.delete(session, entries(batch)));
+      database.run(session -> store.delete(session, entries(batch)));
     } catch (SQLException e) {
-      timing.after(Micros.of(Duration.ofSeconds(1)), () -> batch.forEach(eraser::add));
+      pipeline.timing().after(Micros.of(Duration.ofSeconds(1)), () -> batch.forEach(eraser::add));
       return;
     }
     places.release(batch.stream().mapToInt(each -> suspicionOf(each).places).sum());

@@ -252,17 +252,14 @@ public final class Delivery implements Candidate {
 
   /** The attempt to record beside a parked change. Only a dead letter's has a stack trace. */
   public Optional<RunStore.Failure> failure(Parked.State state) {
-    Throwable error = failure != null && state == Parked.State.DEAD ? failure.thrown() : null;
-    return Optional.ofNullable(failure)
-        .map(
-            last ->
-                new RunStore.Failure(
-                    owner.mailboxId(),
-                    seq,
-                    last.at(),
-                    attempts(),
-                    String.valueOf(retry.reason()),
-                    error == null ? null : Texts.stackTrace(error)));
+    if (failure == null) {
+      return Optional.empty();
+    }
+    Throwable error = state == Parked.State.DEAD ? failure.thrown() : null;
+    String trace = error == null ? null : Texts.stackTrace(error);
+    return Optional.of(
+        new RunStore.Failure(
+            owner.mailboxId(), seq, failure.at(), attempts(), String.valueOf(reason()), trace));
   }
 
   /** Throws {@link IllegalArgumentException} if the image cannot be decoded. */

@@ -206,7 +206,7 @@ public final class Dispatcher implements Limits.Calls {
       signal();
     }
     if (wasOpen != isOpen) {
-      listeners.breakerChanged(service, isOpen);
+      listeners.each(listener -> listener.breakerChanged(service, isOpen));
     }
   }
 
@@ -270,7 +270,7 @@ public final class Dispatcher implements Limits.Calls {
     }
     limits.take();
     turn++;
-    Call call = gate.pipeline().caller().newCall(changes, slot);
+    Call call = gate.pipeline.caller.newCall(changes, slot);
     calls.add(call);
     signal();
     return call;

@@ -6,10 +6,8 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.guard.ChangeFilter;
 import io.afterword.core.internal.guard.ChangeFilter.Objection;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Layout;
 import io.afterword.core.internal.schema.Resolver;
-import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -21,20 +19,15 @@ import org.jspecify.annotations.Nullable;
  * Looks, just before their call, at changes that were captured under another definition. One that
  * ours does not include waits while an instance has a definition that does, and otherwise ends.
  */
-public final class ForeignChanges {
-  private final Pipeline<?> pipeline;
-  private final Definition definition;
-  private final Stores stores;
+public final class ForeignChanges extends Checkpoint {
 
   private final ChangeFilter filter;
   private final long ownLayout;
 
   private volatile boolean anyMet;
 
-  ForeignChanges(Pipeline<?> pipeline, Definition definition, Stores stores) {
-    this.pipeline = pipeline;
-    this.definition = definition;
-    this.stores = stores;
+  ForeignChanges(Pipeline<?> pipeline) {
+    super(pipeline, pipeline::offer, "its when cannot be tested");
 
     this.filter = new ChangeFilter(definition, stores.dialect());
     this.ownLayout = definition.layout().id();
@@ -73,7 +66,8 @@ public final class ForeignChanges {
         && !ChangeFilter.missed(firing, row).isEmpty();
   }
 
-  Map<Delivery, Runnable> withheld(Session session, List<Delivery> batch) throws SQLException {
+  @Override
+  Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch) throws SQLException {
     List<ChangeFilter> others =
         stores.versions().of(session, definition.mailboxIds().trigger()).stream()
             .filter(version -> !version.equals(definition.declaration()))

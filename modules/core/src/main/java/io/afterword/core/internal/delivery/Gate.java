@@ -57,7 +57,7 @@ public final class Gate {
   private final PriorityQueue<Delivery> ready = new PriorityQueue<>(ORDER);
   private final PriorityQueue<Delivery> suspects =
       new PriorityQueue<>(Comparator.comparingInt(CrashGuard::deaths));
-  private final Pipeline<?> pipeline;
+  final Pipeline<?> pipeline;
   private final Switches switches;
   private final int batchSize;
   private final long batchWait;
@@ -72,17 +72,14 @@ public final class Gate {
     boolean isDraining();
   }
 
-  Gate(Pipeline<?> pipeline, BoundTrigger<?> bound, Switches switches) {
+  Gate(Pipeline<?> pipeline, Switches switches) {
+    BoundTrigger<?> bound = pipeline.bound;
     this.pipeline = pipeline;
     this.switches = switches;
     this.batchSize = bound.batchSize();
     this.batchWait =
         Micros.of(bound.settings().batch().orElse(TriggerSettings.Batch.DEFAULT).maxWait());
     this.aloneAfter = Math.max(1, Math.min(FAILURES_BEFORE_ALONE, bound.settings().attempts() - 1));
-  }
-
-  Pipeline<?> pipeline() {
-    return pipeline;
   }
 
   int size() {
@@ -108,7 +105,7 @@ public final class Gate {
 
   /** Changes that cannot be called give up their loaded values, to make room for others. */
   void unloadHeldBack() {
-    if (pipeline.hasLoadedValues()) {
+    if (pipeline.loader.holdsAny()) {
       ready.stream()
           .filter(each -> each.values().isLoaded() && pipeline.isHeldBack(each))
           .forEach(Delivery::unload);
@@ -117,9 +114,7 @@ public final class Gate {
 
   /** Hands back the changes of mailboxes that are stopping. */
   void recall() {
-    remove(
-            Stream.concat(ready.stream(), suspects.stream())
-                .filter(delivery -> delivery.owner.isRetiring()))
+    remove(Stream.concat(ready.stream(), suspects.stream()).filter(each -> each.owner.isRetiring()))
         .forEach(delivery -> delivery.report(Delivery.Fate.RETURNED));
   }
 
@@ -130,15 +125,12 @@ public final class Gate {
         LONGEST_WAITING,
         FIRST_CALLS_PER_ROUND);
     // Refused changes must not fill a mailbox's memory while others wait to get in.
-    remove(
-            ready.stream()
-                .filter(
-                    each ->
-                        each.retry.wasRefused()
-                            && each.owner.isCrowded()
-                            && now - each.queuedAt >= MAX_WAIT)
-                .limit(PUT_BACK_PER_ROUND))
-        .forEach(pipeline::putBack);
+    Predicate<Delivery> inTheWay =
+        each ->
+            each.retry.wasRefused() && each.owner.isCrowded() && now - each.queuedAt >= MAX_WAIT;
+    for (Delivery each : remove(ready.stream().filter(inTheWay).limit(PUT_BACK_PER_ROUND))) {
+      pipeline.apply(each, new Schedule.Park(now, each.retry.reason()));
+    }
   }
 
   /** Picks the change that is to probe an open breaker: the newest, or else the longest waiting. */
@@ -179,7 +171,7 @@ public final class Gate {
    */
   List<Delivery> take(long now) {
     if (ready.element().values().areAwaited()) {
-      pipeline.load(ready.remove());
+      pipeline.loader.add(ready.remove());
       return List.of();
     }
     List<Delivery> batch = new ArrayList<>(1);

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.delivery;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
@@ -8,10 +9,8 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
-import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
-import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,12 +25,10 @@ import java.util.Set;
  * the trigger's ordering key was another. A change waits only for those that its row's or its key's
  * lock has put before it, so there is no cycle.
  */
-final class KeyOrder {
+final class KeyOrder extends Checkpoint {
   private static final long UNKNOWN = -1;
+  private static final String CAUSE = "an earlier change of its row or its key";
 
-  private final Pipeline<?> pipeline;
-  private final Definition definition;
-  private final Stores stores;
   private final PendingChanges pending;
   private final boolean strict;
 
@@ -44,10 +41,8 @@ final class KeyOrder {
   /** The changes of a key below an outbox id, and the order group that holds them; 0 if any may. */
   private record Earlier(long keyHash, long below, long orderGroup) {}
 
-  KeyOrder(Pipeline<?> pipeline, Definition definition, Stores stores) {
-    this.pipeline = pipeline;
-    this.definition = definition;
-    this.stores = stores;
+  KeyOrder(Pipeline<?> pipeline) {
+    super(pipeline, pipeline::proceed, "its turn cannot be told");
     this.pending = new PendingChanges(stores, definition.mailboxIds());
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
   }
@@ -62,19 +57,15 @@ final class KeyOrder {
             || mayPassItsRow(delivery));
   }
 
-  Map<Delivery, Runnable> putOff(Session session, List<Delivery> batch) throws SQLException {
+  @Override
+  Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch) throws SQLException {
     boolean reordered = isReordered(session);
     Map<Long, List<Note>> movements =
         movements(session, batch.stream().map(each -> each.change.keyHash()).collect(toSet()));
     Map<Delivery, List<Earlier>> awaited = new HashMap<>();
     for (Delivery delivery : batch) {
-      awaited.put(
-          delivery,
-          earlier(
-              session,
-              delivery,
-              movements.getOrDefault(delivery.change.keyHash(), List.of()),
-              reordered));
+      List<Note> own = movements.getOrDefault(delivery.change.keyHash(), List.of());
+      awaited.put(delivery, earlier(session, delivery, own, reordered));
     }
     List<Earlier> all = awaited.values().stream().flatMap(List::stream).toList();
     Set<Long> orderGroups = all.stream().map(Earlier::orderGroup).collect(toSet());
@@ -89,20 +80,15 @@ final class KeyOrder {
             .stream()
             .collect(groupingBy(Pending::keyHash));
     Map<Delivery, Runnable> waiting = new HashMap<>();
-    awaited.forEach(
-        (delivery, earlier) -> {
-          for (Earlier each : earlier) {
-            if (found.getOrDefault(each.keyHash(), List.of()).stream()
-                .anyMatch(
-                    other ->
-                        other.outboxId() < each.below()
-                            && other.orderGroup() != delivery.orderGroup())) {
-              waiting.put(
-                  delivery,
-                  () -> pipeline.putOff(delivery, "an earlier change of its row or its key"));
-            }
-          }
-        });
+    for (Delivery delivery : batch) {
+      for (Earlier each : requireNonNull(awaited.get(delivery))) {
+        if (found.getOrDefault(each.keyHash(), List.of()).stream()
+            .filter(other -> other.outboxId() < each.below())
+            .anyMatch(other -> other.orderGroup() != delivery.orderGroup())) {
+          waiting.put(delivery, () -> pipeline.putOff(delivery, CAUSE));
+        }
+      }
+    }
     return waiting;
   }
 
@@ -131,11 +117,8 @@ final class KeyOrder {
       earlier.add(atKey(change.keyHash(), change.outboxId()));
     }
     if (change.follows() != 0) {
-      earlier.add(
-          new Earlier(
-              definition.orderBy() == null ? change.follows() : change.keyHash(),
-              change.outboxId(),
-              change.follows()));
+      long keyHash = definition.orderBy() == null ? change.follows() : change.keyHash();
+      earlier.add(new Earlier(keyHash, change.outboxId(), change.follows()));
     }
     return earlier;
   }
@@ -150,11 +133,8 @@ final class KeyOrder {
     while (arrival.isPresent()) {
       Earlier former = atKey(arrival.get().otherKeyHash(), arrival.get().id());
       keys.add(former);
-      arrival =
-          arrival(
-              movements(session, Set.of(former.keyHash()))
-                  .getOrDefault(former.keyHash(), List.of()),
-              former.below());
+      Map<Long, List<Note>> further = movements(session, Set.of(former.keyHash()));
+      arrival = arrival(further.getOrDefault(former.keyHash(), List.of()), former.below());
     }
     return keys;
   }

@@ -5,78 +5,55 @@ import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.dialect.TableRows;
-import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.limit.Budget;
-import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.store.Stores;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 
 /**
  * Reads the values of changes whose image holds the key alone, as many at a time as memory allows.
  */
-final class Loader {
-  private final Pipeline<?> pipeline;
-  private final Definition definition;
-  private final Stores stores;
-  private final Executor jdbc;
-  private final ResultGuard guard;
-  private final TableRows rows;
-  private final Budget.Account memory;
-
-  Loader(
-      Pipeline<?> pipeline,
-      Definition definition,
-      Stores stores,
-      Executor jdbc,
-      ResultGuard guard,
-      Budget.Account memory) {
-    this.rows = stores.dialect().rows(definition);
-    this.pipeline = pipeline;
-    this.definition = definition;
-    this.stores = stores;
-    this.jdbc = jdbc;
-    this.guard = guard;
-    this.memory = memory;
-  }
+record Loader(Pipeline<?> pipeline, TableRows rows) {
 
   void add(Delivery delivery) {
-    memory.claim(
-        delivery.loadedBytes(),
+    Consumer<Budget.Claim> start =
         claim -> {
           delivery.claims.values = claim;
-          jdbc.execute(() -> load(delivery));
-        });
+          pipeline.jdbc().execute(() -> load(delivery));
+        };
+    pipeline.accounts.values().claim(delivery.loadedBytes(), start);
   }
 
   boolean holdsAny() {
-    return !memory.isIdle();
+    return !pipeline.accounts.values().isIdle();
   }
 
   private void load(Delivery delivery) {
+    if (delivery.owner.isRetiring() || pipeline.isHeldBack(delivery)) {
+      delivery.unload(); // It waits at the gate without its values.
+      pipeline.offer(List.of(delivery));
+      return;
+    }
     Runnable next;
     try {
-      next =
-          delivery.owner.isRetiring() || pipeline.isHeldBack(delivery)
-              ? () -> pipeline.unloaded(delivery)
-              : stores.database().transaction(session -> read(session, delivery));
+      next = pipeline.stores().database().transaction(session -> read(session, delivery));
     } catch (SQLException e) {
       next = () -> pipeline.blocked(delivery, "its row cannot be read: " + Texts.describe(e));
     } catch (RuntimeException e) {
-      next = () -> pipeline.undecodable(delivery, e);
+      next = () -> pipeline.failures.undecodable(delivery, e);
     }
     next.run();
   }
 
   private Runnable read(Session session, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
-    if (delivery.values().load(session, stores.values())
+    if (delivery.values().load(session, pipeline.stores().values())
         || change.operation() == Operation.DELETE
         || readCurrentRow(session, delivery)) {
       awaitMissingColumns(session, delivery);
@@ -89,8 +66,9 @@ final class Loader {
   /** Throws while the table still lacks a column that the hook could not find. */
   private void awaitMissingColumns(Session session, Delivery delivery) throws SQLException {
     Row row = delivery.values().loaded();
-    if (row != null && definition.captured().stream().anyMatch(column -> !row.has(column.name()))) {
-      rows.fingerprints(session, List.of(delivery.key()), definition.captured(), false);
+    List<Column> captured = pipeline.definition().captured();
+    if (row != null && captured.stream().anyMatch(column -> !row.has(column.name()))) {
+      rows.fingerprints(session, List.of(delivery.key()), captured, false);
     }
   }
 
@@ -100,8 +78,8 @@ final class Loader {
     RowKey key = delivery.key();
     while (true) {
       Optional<Row> row =
-          rows.read(session, key, change.isForCurrentRow() ? definition.when() : null);
-      Ruling place = guard.locate(session, delivery);
+          rows.read(session, key, change.isForCurrentRow() ? pipeline.definition().when() : null);
+      Ruling place = pipeline.guard().locate(session, delivery);
       if (place.standing() == Ruling.Standing.GONE) {
         return false;
       } else if (place.key().equals(key)) {

@@ -1,57 +1,52 @@
 package io.afterword.core.internal.delivery;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
-import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Delivery.Fate;
 import io.afterword.core.internal.delivery.Schedule.Decision;
-import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.WaitingCauses;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.writeback.Ending;
-import io.afterword.core.internal.writeback.EndingReporter;
-import io.afterword.core.internal.writeback.WriteBack;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Routes one trigger's changes between its mailboxes, its handler and its committer. */
+/**
+ * Routes one trigger's changes between its mailboxes, its handler and its committer. The stages on
+ * that way take what they use from here.
+ */
 public final class Pipeline<T> {
-
-  private final BoundTrigger<T> bound;
+  final BoundTrigger<T> bound;
+  final JdbcThreads threads;
+  final Budgets.Accounts accounts;
+  final Listeners listeners;
+  final Dispatcher dispatcher;
+  final Schedule schedule;
+  final Gate gate;
+  final Screening screening;
+  final Loader loader;
+  final Failures failures = new Failures(this);
+  final Caller<T> caller = new Caller<>(this);
+  private final Stores stores;
   private final Timing timing;
-  private final Listeners listeners;
   private final Holdups holdups;
-  private final Dispatcher dispatcher;
-  private final Schedule schedule;
-  private final Executor jdbc;
   private final ImageDecoder images;
-  private final Caller<T> caller;
-  private final Gate gate;
-  private final CrashGuard crashGuard;
   private final ResultGuard guard;
+  private final CrashGuard crashGuard;
   private final KeyOrder keyOrder;
-  private final Screening screening;
-  private final Loader loader;
   private final ForeignChanges foreign;
-  private final Checkpoint orderCheck;
-  private final Checkpoint screeningCheck;
-  private final Checkpoint foreignCheck;
   private final Committer committer;
 
   public Pipeline(
@@ -65,56 +60,50 @@ public final class Pipeline<T> {
       Listeners listeners,
       Holdups holdups) {
     this.bound = bound;
+    this.stores = stores;
     this.timing = timing;
+    this.threads = threads;
+    this.accounts = accounts;
+    this.dispatcher = dispatcher;
     this.listeners = listeners;
     this.holdups = holdups;
-    this.jdbc = threads.statements();
-    this.dispatcher = dispatcher;
-    this.schedule = new Schedule(bound.settings());
-    this.images =
-        new ImageDecoder(bound.definition(), stores.layouts(), bound.trigger().type() != Row.class);
-    this.caller =
-        new Caller<>(
-            this,
-            bound,
-            timing,
-            listeners,
-            holdups,
-            threads.openWork(),
-            dispatcher,
-            images,
-            accounts);
-    this.crashGuard =
-        new CrashGuard(
-            this, stores, timing, holdups, accounts.suspects(), jdbc, bound.settings().timeout());
-    this.gate = new Gate(this, bound, switches);
-    this.guard = new ResultGuard(bound.definition(), bound.trigger().overwrittenColumns(), stores);
-    this.keyOrder = new KeyOrder(this, bound.definition(), stores);
-    this.screening = new Screening(this, bound.definition(), stores, guard);
-    this.loader = new Loader(this, bound.definition(), stores, jdbc, guard, accounts.values());
-    this.foreign = new ForeignChanges(this, bound.definition(), stores);
-    Database database = stores.database();
-    this.orderCheck =
-        new Checkpoint(
-            this, database, jdbc, keyOrder::putOff, this::proceed, "its turn cannot be told");
-    this.screeningCheck =
-        new Checkpoint(
-            this, database, jdbc, screening::endings, this::loadOrOffer, "its row cannot be read");
-    this.foreignCheck =
-        new Checkpoint(
-            this, database, jdbc, foreign::withheld, this::offer, "its when cannot be tested");
-    this.committer =
-        new Committer(
-            this,
-            bound,
-            database,
-            threads,
-            timing,
-            holdups,
-            new WriteBack(bound, stores, timing.clock(), guard),
-            new EndingReporter(bound.definition().name(), listeners, images),
-            accounts.blocked());
+    schedule = new Schedule(bound.settings());
+    images = new ImageDecoder(definition(), stores.layouts(), bound.trigger().type() != Row.class);
+    guard = new ResultGuard(definition(), bound.trigger().overwrittenColumns(), stores);
+    keyOrder = new KeyOrder(this);
+    screening = new Screening(this);
+    loader = new Loader(this, stores.dialect().rows(definition()));
+    foreign = new ForeignChanges(this);
+    crashGuard = new CrashGuard(this);
+    gate = new Gate(this, switches);
+    committer = new Committer(this);
     dispatcher.attach(gate);
+  }
+
+  public Definition definition() {
+    return bound.definition();
+  }
+
+  public Stores stores() {
+    return stores;
+  }
+
+  public Timing timing() {
+    return timing;
+  }
+
+  public Holdups holdups() {
+    return holdups;
+  }
+
+  /** Runs the trigger's statements. */
+  public Executor jdbc() {
+    return threads.statements();
+  }
+
+  /** How many changes can be in calls at once. */
+  public long maxRunning() {
+    return (long) bound.settings().concurrency() * bound.batchSize();
   }
 
   public ImageDecoder images() {
@@ -127,10 +116,6 @@ public final class Pipeline<T> {
 
   public CrashGuard crashGuard() {
     return crashGuard;
-  }
-
-  boolean isOpen() {
-    return gate.isOpen();
   }
 
   public ResultGuard guard() {
@@ -148,12 +133,12 @@ public final class Pipeline<T> {
         delivery.open(images);
         delivery.isForeign = foreign.concerns(delivery.change);
       } catch (IllegalArgumentException e) {
-        undecodable(delivery, e);
+        failures.undecodable(delivery, e);
         continue;
       }
       // Even to end without a call it must wait for its turn, or its followers would overtake.
       if (keyOrder.concerns(delivery) && !(delivery.owner.sink instanceof Owner.DryRun)) {
-        orderCheck.add(delivery);
+        keyOrder.add(delivery);
       } else {
         inTurn.add(delivery);
       }
@@ -188,8 +173,7 @@ public final class Pipeline<T> {
   /** Reports why changes are in the waiting table. It stands until that table has none of them. */
   public void heldUp(Kind kind, String cause) {
     boolean holdsFollowers =
-        kind == Kind.DEAD_LETTERS
-            && bound.definition().declaration().has(Declaration.Option.STRICT);
+        kind == Kind.DEAD_LETTERS && definition().declaration().has(Declaration.Option.STRICT);
     holdups.report(
         topic(kind),
         topic(kind),
@@ -198,14 +182,6 @@ public final class Pipeline<T> {
 
   public Topic topic(Kind kind) {
     return new Topic(bound.definition().name(), kind);
-  }
-
-  Caller<T> caller() {
-    return caller;
-  }
-
-  boolean hasLoadedValues() {
-    return loader.holdsAny();
   }
 
   /** What to do with a change at the gate instead of calling its handler now; null if nothing. */
@@ -225,16 +201,6 @@ public final class Pipeline<T> {
     dispatcher.offer(gate, ready);
   }
 
-  void load(Delivery delivery) {
-    loader.add(delivery);
-  }
-
-  /** Has a change wait at the gate without its values. */
-  void unloaded(Delivery delivery) {
-    delivery.unload();
-    offer(List.of(delivery));
-  }
-
   private @Nullable Runnable postponementOrEnd(Delivery delivery, long now) {
     if (delivery.owner.isRetiring()) {
       return () -> delivery.report(Fate.RETURNED);
@@ -244,7 +210,7 @@ public final class Pipeline<T> {
   }
 
   /** Sends on changes whose turn has come. */
-  private void proceed(List<Delivery> deliveries) {
+  void proceed(List<Delivery> deliveries) {
     long now = timing.now();
     List<Delivery> passed = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
@@ -258,7 +224,7 @@ public final class Pipeline<T> {
       } else if (delivery.result != null) {
         done(delivery, null, delivery.result.summary());
       } else if (screening.concerns(delivery)) {
-        screeningCheck.add(delivery);
+        screening.add(delivery);
       } else {
         passed.add(delivery);
       }
@@ -267,17 +233,17 @@ public final class Pipeline<T> {
   }
 
   /** Sends on changes that need no screening, or have had it. */
-  private void loadOrOffer(List<Delivery> deliveries) {
+  void loadOrOffer(List<Delivery> deliveries) {
     List<Delivery> ready = new ArrayList<>(deliveries.size());
     for (Delivery delivery : deliveries) {
       if (crashGuard.convicts(delivery)) {
         delivery.useAttempt();
-        failedForGood(delivery, CrashGuard.VERDICT, null);
+        failures.failedForGood(delivery, CrashGuard.VERDICT, null);
       } else if (delivery.values().areAwaited()
           && (delivery.isForeign || !CrashGuard.awaitsPlace(delivery))) {
         loader.add(delivery);
       } else if (delivery.isForeign) {
-        foreignCheck.add(delivery);
+        foreign.add(delivery);
       } else {
         ready.add(delivery);
       }
@@ -290,49 +256,10 @@ public final class Pipeline<T> {
     delivery.values().markLoaded();
     delivery.isForeign |= foreign.isUnsure(delivery);
     if (screening.isJudged(delivery)) {
-      screeningCheck.add(delivery);
+      screening.add(delivery);
     } else {
       loadOrOffer(List.of(delivery));
     }
-  }
-
-  /** An attempt, already counted, has failed. */
-  void failed(Delivery delivery, String error, @Nullable Throwable thrown) {
-    noteFailure(delivery, error, thrown);
-    if (!delivery.wasPassed && isInputOutput(thrown) && schedule.mayRetry(delivery)) {
-      retryOrGiveUp(delivery, error);
-    } else {
-      unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error));
-    }
-  }
-
-  /** Such a failure may pass, whatever values the change lacks. */
-  private static boolean isInputOutput(@Nullable Throwable error) {
-    return error != null && Texts.causes(error).stream().anyMatch(IOException.class::isInstance);
-  }
-
-  /** The same for a call that may yet have done its work. */
-  void timedOut(Delivery delivery, String error, @Nullable Throwable thrown) {
-    noteFailure(delivery, error, thrown);
-    retryOrGiveUp(delivery, error);
-  }
-
-  /** An attempt, already counted, has failed in a way that another would too. */
-  void failedForGood(Delivery delivery, String error, @Nullable Throwable thrown) {
-    noteFailure(delivery, error, thrown);
-    unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
-  }
-
-  void unavailable(Delivery delivery, Outcome.Unavailable outcome) {
-    heldUp(delivery, Kind.UNAVAILABLE, outcome.summary());
-    delivery.retry = delivery.retry.withDeferrals(delivery.retry.deferrals() + 1);
-    apply(delivery, schedule.whileUnavailable(delivery, outcome, timing.now(), jitter()));
-  }
-
-  void pause(Delivery delivery, Outcome.RetryAfter outcome) {
-    // It takes its turn among those that were put off, but no backoff grows by it.
-    delivery.retry = delivery.retry.withDeferrals(Math.max(1, delivery.retry.deferrals()));
-    apply(delivery, schedule.onRequest(delivery, outcome, timing.now()));
   }
 
   /** Puts off a change whose row is locked, or cannot be read. */
@@ -346,17 +273,6 @@ public final class Pipeline<T> {
     Decision decision = schedule.whileBlocked(delivery, reason, timing.now());
     delivery.retry = delivery.retry.withDeferrals(delivery.retry.deferrals() + 1);
     apply(delivery, decision);
-  }
-
-  /** Parks a change that stays due, to make room in memory. */
-  void putBack(Delivery delivery) {
-    apply(delivery, new Schedule.Park(timing.now(), delivery.retry.reason()));
-  }
-
-  void undecodable(Delivery delivery, RuntimeException cause) {
-    String error =
-        "The change cannot be decoded: " + requireNonNullElse(cause.getMessage(), cause.toString());
-    unlessDated(delivery, error, () -> finish(delivery, RunStatus.DEAD, error));
   }
 
   /** Ends a change whose handler has answered, perhaps with SQL of its own. */
@@ -386,7 +302,7 @@ public final class Pipeline<T> {
     }
   }
 
-  private void apply(Delivery delivery, Decision decision) {
+  void apply(Delivery delivery, Decision decision) {
     if (delivery.owner.isGone()) {
       delivery.release();
     } else if (decision instanceof Schedule.Park park) {
@@ -397,47 +313,17 @@ public final class Pipeline<T> {
     }
   }
 
-  private void retryOrGiveUp(Delivery delivery, String error) {
-    Decision decision =
-        schedule.afterFailure(delivery, error, requireNonNull(delivery.failure).at(), jitter());
-    if (decision instanceof Schedule.Park) {
-      heldUp(delivery, Kind.FAILING, error);
-    }
-    apply(delivery, decision);
-  }
-
-  private void heldUp(Delivery delivery, Kind kind, String cause) {
+  void heldUp(Delivery delivery, Kind kind, String cause) {
     if (delivery.owner.isActiveMailbox()) {
       heldUp(kind, cause);
     }
   }
 
-  private void unlessDated(Delivery delivery, String error, Runnable failure) {
-    if (screening.isDated(delivery) && !delivery.owner.isGone()) {
-      jdbc.execute(() -> screening.afterFailure(delivery, error, failure));
-    } else {
-      failure.run();
-    }
-  }
-
-  private void noteFailure(Delivery delivery, String error, @Nullable Throwable thrown) {
-    delivery.failure = new Delivery.Failure(timing.now(), thrown);
-    if (thrown != null) {
-      holdups.traces().log(topic(Kind.FAILING).label("an attempt failed"), thrown);
-    }
-    if (delivery.owner.isActiveMailbox()) {
-      listeners.each(
-          listener ->
-              listener.attemptFailed(
-                  bound.definition().name(), delivery.change.id(), delivery.attempts(), error));
-    }
+  void trace(Kind kind, String what, Throwable error) {
+    holdups.traces().log(topic(kind).label(what), error);
   }
 
   private static @Nullable String line(@Nullable String text) {
     return text == null ? null : Texts.line(text);
-  }
-
-  private double jitter() {
-    return timing.jitter().getAsDouble();
   }
 }

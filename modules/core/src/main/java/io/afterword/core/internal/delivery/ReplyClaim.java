@@ -53,16 +53,13 @@ final class ReplyClaim {
     }
     if (claim != null) {
       AtomicInteger left = new AtomicInteger(deliveries.size());
-      for (Delivery delivery : deliveries) {
-        delivery.claims.reply =
-            new Part(
-                each,
-                () -> {
-                  if (left.decrementAndGet() == 0) {
-                    claim.release();
-                  }
-                });
-      }
+      Runnable release =
+          () -> {
+            if (left.decrementAndGet() == 0) {
+              claim.release();
+            }
+          };
+      deliveries.forEach(delivery -> delivery.claims.reply = new Part(each, release));
     }
   }
 

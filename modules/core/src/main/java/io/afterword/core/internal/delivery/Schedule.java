@@ -93,32 +93,21 @@ final class Schedule {
 
   Decision whileUnavailable(
       Delivery delivery, Outcome.Unavailable outcome, long now, double jitter) {
-    long pause =
-        Math.min(
-            backoff(delivery.retry.deferrals(), jitter),
-            (long) (MAX_OUTAGE_PAUSE * (1 + jitter) / 2));
-    return park(
-        delivery,
-        now,
-        Math.max(pause, Micros.of(outcome.pause())),
-        WaitingCauses.UNAVAILABLE + outcome.summary());
+    long longest = (long) (MAX_OUTAGE_PAUSE * (1 + jitter) / 2);
+    long pause = Math.min(backoff(delivery.retry.deferrals(), jitter), longest);
+    String reason = WaitingCauses.UNAVAILABLE + outcome.summary();
+    return park(delivery, now, Math.max(pause, Micros.of(outcome.pause())), reason);
   }
 
   Decision onRequest(Delivery delivery, Outcome.RetryAfter outcome, long now) {
-    return park(
-        delivery,
-        now,
-        Micros.of(outcome.pause()),
-        requireNonNullElse(outcome.summary(), "the handler asked for a pause"));
+    String reason = requireNonNullElse(outcome.summary(), "the handler asked for a pause");
+    return park(delivery, now, Micros.of(outcome.pause()), reason);
   }
 
   /** For something that should pass soon, such as a lock. */
   Decision whileBlocked(Delivery delivery, String reason, long now) {
-    return new Park(
-        now
-            + Math.min(
-                MAX_SHORT_PAUSE, FIRST_SHORT_PAUSE << Math.min(delivery.retry.deferrals(), 10)),
-        reason);
+    long pause = FIRST_SHORT_PAUSE << Math.min(delivery.retry.deferrals(), 10);
+    return new Park(now + Math.min(MAX_SHORT_PAUSE, pause), reason);
   }
 
   /** No pause outlasts the expiry, so that a change ends when its time is up. */

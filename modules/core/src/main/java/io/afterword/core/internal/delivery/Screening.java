@@ -1,20 +1,15 @@
 package io.afterword.core.internal.delivery;
 
-import static java.util.stream.Collectors.toMap;
-
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.guard.FirstRuns;
 import io.afterword.core.internal.guard.FreshChanges;
-import io.afterword.core.internal.guard.ResultGuard;
 import io.afterword.core.internal.guard.RetryOrder;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Parked;
-import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
@@ -26,23 +21,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds, before their call, the changes that are not to have one. A plain live change always is.
  */
-final class Screening {
-  private final Pipeline<?> pipeline;
-  private final Definition definition;
-  private final Stores stores;
-
-  private final ResultGuard guard;
-  private final RetryOrder retries;
-  private final FreshChanges freshChanges;
-
-  Screening(Pipeline<?> pipeline, Definition definition, Stores stores, ResultGuard guard) {
-    this.pipeline = pipeline;
-    this.definition = definition;
-    this.stores = stores;
-
-    this.guard = guard;
-    this.retries = new RetryOrder(definition, stores);
-    this.freshChanges = new FreshChanges(definition, stores);
+final class Screening extends Checkpoint {
+  Screening(Pipeline<?> pipeline) {
+    super(pipeline, pipeline::loadOrOffer, "its row cannot be read");
   }
 
   boolean concerns(Delivery delivery) {
@@ -81,10 +62,11 @@ final class Screening {
     endings.getOrDefault(delivery, course).run();
   }
 
-  Map<Delivery, Runnable> endings(Session session, List<Delivery> batch) throws SQLException {
+  @Override
+  Map<Delivery, Runnable> diversions(Session session, List<Delivery> batch) throws SQLException {
     Map<Delivery, Runnable> endings = new HashMap<>();
-    for (Delivery each :
-        freshChanges.needless(session, select(batch, Screening::isUncalledForCurrentRow))) {
+    List<Delivery> asking = select(batch, Screening::isUncalledForCurrentRow);
+    for (Delivery each : new FreshChanges(definition, stores).needless(session, asking)) {
       endings.put(each, () -> pipeline.finish(each, RunStatus.COALESCED, null));
     }
     keepLate(session, select(batch, Delivery::isRetriedInOrder), endings);
@@ -100,7 +82,7 @@ final class Screening {
   /** The operator's retry looked too, but a later change may have been in its call just then. */
   private void keepLate(Session session, List<Delivery> letters, Map<Delivery, Runnable> endings)
       throws SQLException {
-    List<RetryOrder.Passed> passed = retries.of(session, letters);
+    List<RetryOrder.Passed> passed = new RetryOrder(definition, stores).of(session, letters);
     for (int i = 0; i < letters.size(); i++) {
       Delivery letter = letters.get(i);
       letter.wasPassed = passed.get(i) != RetryOrder.Passed.NO;
@@ -114,22 +96,13 @@ final class Screening {
   private void dropHandled(
       Session session, List<Delivery> firstRuns, Map<Delivery, Runnable> endings)
       throws SQLException {
-    Set<String> handled =
-        new FirstRuns(definition, stores)
-            .handled(
-                session,
-                firstRuns.stream()
-                    .collect(
-                        toMap(
-                            each -> each.key().text(),
-                            each -> each.change.keyHash(),
-                            (one, same) -> one)));
-    select(firstRuns, each -> handled.contains(each.key().text()))
-        .forEach(
-            each ->
-                endings.put(
-                    each,
-                    () -> pipeline.finish(each, RunStatus.SUPERSEDED, "The row has been handled")));
+    Map<String, Long> hashes = new HashMap<>();
+    firstRuns.forEach(each -> hashes.putIfAbsent(each.key().text(), each.change.keyHash()));
+    Set<String> handled = new FirstRuns(definition, stores).handled(session, hashes);
+    for (Delivery row : select(firstRuns, each -> handled.contains(each.key().text()))) {
+      endings.put(
+          row, () -> pipeline.finish(row, RunStatus.SUPERSEDED, "The row has been handled"));
+    }
   }
 
   /** A live change is never given up if the trigger is known to have effects. */
@@ -145,7 +118,7 @@ final class Screening {
       return;
     }
     judged.forEach(each -> each.values().fingerprint());
-    List<Ruling> rulings = guard.judge(session, judged, false);
+    List<Ruling> rulings = pipeline.guard().judge(session, judged, false);
     for (int i = 0; i < judged.size(); i++) {
       Delivery delivery = judged.get(i);
       delivery.ruling = rulings.get(i);

@@ -144,12 +144,6 @@ final class Engine {
         lease,
         (bound, switches, tally) ->
             new MailboxGroup(
-                bound,
-                stores,
-                source,
-                timing,
-                jdbc.statements(),
-                holdups,
                 new Pipeline<>(
                     bound,
                     stores,
@@ -160,6 +154,7 @@ final class Engine {
                     switches,
                     listeners,
                     holdups),
+                source,
                 lease.identity(),
                 mailboxBytes,
                 tally));

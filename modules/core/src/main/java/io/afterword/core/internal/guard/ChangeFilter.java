@@ -23,10 +23,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whether a definition includes a change captured under another, or with columns missing. */
-public final class ChangeFilter {
-  private final Definition definition;
-  private final Dialect dialect;
-  private final TableRows rows;
+public record ChangeFilter(Definition definition, Dialect dialect, TableRows rows) {
 
   /**
    * A change with its values as they were captured.
@@ -44,9 +41,7 @@ public final class ChangeFilter {
   public record Objection(String reason, boolean certain, boolean missesRow) {}
 
   public ChangeFilter(Definition definition, Dialect dialect) {
-    this.definition = definition;
-    this.dialect = dialect;
-    this.rows = dialect.rows(definition);
+    this(definition, dialect, dialect.rows(definition));
   }
 
   /** The objection that needs none of the change's values. */
@@ -90,12 +85,10 @@ public final class ChangeFilter {
           : doubtful(
               "column %s was missing from the table, so the update may have changed nothing that it watches"
                   .formatted(String.join(", ", missed)));
-    } catch (SQLException e) {
-      if (dialect.classify(e) != Fault.REFUSED) {
-        throw e;
+    } catch (SQLException | IllegalArgumentException e) {
+      if (e instanceof SQLException sql && dialect.classify(sql) != Fault.REFUSED) {
+        throw sql;
       }
-      return doubtful("its when raised an error for this row");
-    } catch (IllegalArgumentException e) {
       return doubtful("its when raised an error for this row");
     }
   }
@@ -120,9 +113,7 @@ public final class ChangeFilter {
     List<String> key = definition.table().key().stream().map(Column::name).toList();
     return row.columns().stream()
         .filter(column -> key.contains(column) || watches(column))
-        .anyMatch(
-            column ->
-                !before.has(column) || !Objects.deepEquals(row.get(column), before.get(column)));
+        .anyMatch(column -> !isSame(column, before, row));
   }
 
   /** An update that makes the condition true fires too. */
@@ -136,12 +127,13 @@ public final class ChangeFilter {
   /** Whether the hook captured an update only because its own condition became true. */
   private static boolean isTurn(Facts facts, Row before) {
     return !facts.firing().when().isBlank()
-        && facts.firing().watch().stream()
-            .allMatch(
-                column ->
-                    before.has(column)
-                        && facts.row().has(column)
-                        && Objects.deepEquals(before.get(column), facts.row().get(column)));
+        && facts.firing().watch().stream().allMatch(column -> isSame(column, before, facts.row()));
+  }
+
+  private static boolean isSame(String column, Row before, Row row) {
+    return before.has(column)
+        && row.has(column)
+        && Objects.deepEquals(before.get(column), row.get(column));
   }
 
   private Optional<Objection> betweenConditions(Facts facts, String reason) {

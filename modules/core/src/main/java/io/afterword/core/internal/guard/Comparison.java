@@ -16,7 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** One change beside its row, while {@link ResultGuard} judges it. It asks the database nothing. */
 final class Comparison {
   final Candidate candidate;
+  final Captured change;
   final Sighting row;
+  final RowCourse course;
   private final Definition definition;
 
   /** The inputs in which the row differs from the change. */
@@ -29,17 +31,18 @@ final class Comparison {
   Comparison(Definition definition, List<Column> inputs, Candidate candidate, Sighting row) {
     this.definition = definition;
     this.candidate = candidate;
+    this.change = candidate.change();
     this.row = row;
+    this.course = row.course();
     this.changed = changedInputs(inputs);
   }
 
   boolean differs() {
-    return !changed.isEmpty() || row.course().moved();
+    return !changed.isEmpty() || course.moved();
   }
 
   Standing standingByValues() {
-    Captured change = candidate.change();
-    RowCourse course = row.course();
+
     boolean present = row.locked() || row.values() != null;
     if (change.operation() == Operation.DELETE) {
       return present ? Standing.OVERTAKEN : Standing.CURRENT;
@@ -74,12 +77,10 @@ final class Comparison {
 
   /** Only edits of the editable columns count. */
   Ruling ruling(List<Column> editable) {
-    RowCourse course = row.course();
-    boolean untouched = course.edited().isEmpty() && !candidate.change().isForCurrentRow();
+
+    boolean untouched = course.edited().isEmpty() && !change.isForCurrentRow();
     List<String> edited =
-        untouched
-            ? List.of()
-            : editable.stream().filter(column -> isEdited(column)).map(Column::name).toList();
+        untouched ? List.of() : editable.stream().filter(this::isEdited).map(Column::name).toList();
     return new Ruling(
         standing,
         course.last().key(),
@@ -90,20 +91,21 @@ final class Comparison {
         doubt);
   }
 
-  private boolean isEdited(Column column) {
+  boolean holdsValue(Column column) {
     Fingerprint values = row.values();
-    if (candidate.change().kind() instanceof ChangeKind.Erasure
+    return values != null && values.part(column.name()) != null;
+  }
+
+  private boolean isEdited(Column column) {
+    if (change.kind() instanceof ChangeKind.Erasure
         && standing == Standing.CURRENT
-        && values != null
-        && values.part(column.name()) != null) {
+        && holdsValue(column)) {
       return true; // The run after an erasure fills what is NULL, and no more.
-    } else if (candidate.isRetried()
-        && definition.isRepeatable()
-        && row.course().isErased(column)) {
+    } else if (candidate.isRetried() && definition.isRepeatable() && course.isErased(column)) {
       return false; // That run is left to the row's dead letter.
     }
-    return row.course().isEdited(column)
-        || (candidate.change().kind() instanceof ChangeKind.Recheck recheck
+    return course.isEdited(column)
+        || (change.kind() instanceof ChangeKind.Recheck recheck
             && recheck.edits().contains(column.name()));
   }
 

@@ -7,7 +7,7 @@ import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.Stores;
@@ -27,23 +27,21 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
    */
   void find(Session session, List<Comparison> current, List<Comparison> changed)
       throws SQLException {
-    findGaps(
-        session,
-        Stream.concat(
-                current.stream()
-                    .filter(each -> each.candidate.revival() != Revival.CONFIRMED)
-                    .filter(each -> mayBeAnotherRow(each) || holdsAnyValue(each)),
-                changed.stream()
-                    .filter(each -> !each.candidate.hasSuccessor() && holdsAnyValue(each)))
-            .toList());
+    Stream<Comparison> toWrite =
+        current.stream()
+            .filter(each -> each.candidate.revival() != Revival.CONFIRMED)
+            .filter(each -> mayBeAnotherRow(each) || holdsAnyValue(each));
+    Stream<Comparison> toRecheck =
+        changed.stream().filter(each -> !each.candidate.hasSuccessor() && holdsAnyValue(each));
+    findGaps(session, Stream.concat(toWrite, toRecheck).toList());
     for (Comparison each : current) {
-      if (each.candidate.change().isLive() && !each.candidate.isRetried()) {
+      if (each.change.isLive() && !each.candidate.isRetried()) {
         if (!each.lacked().isEmpty()) {
           each.doubt =
               "it was computed without %s, which was not captured"
                   .formatted(String.join(", ", each.lacked()));
         }
-        for (String column : each.row.course().edited()) {
+        for (String column : each.course.edited()) {
           if (definition.table().column(column).isEmpty()) {
             each.doubt = "someone edited column " + column + ", which may have another name now";
             editable.forEach(written -> each.doubtful.add(written.name()));
@@ -72,24 +70,21 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
     for (Column column : editable) {
       List<Comparison> exposed =
           cases.stream()
-              .filter(each -> holdsValue(each, column) && !each.row.course().isEdited(column))
+              .filter(each -> each.holdsValue(column) && !each.course.isEdited(column))
               .filter(
                   each ->
                       !hooked
                           || includes(gaps, each, column.name())
-                          || each.row.course().isUnseen(column)
-                          || (each.candidate.change().kind() instanceof ChangeKind.Recheck recheck
+                          || each.course.isUnseen(column)
+                          || (each.change.kind() instanceof ChangeKind.Recheck recheck
                               && recheck.doubts().contains(column.name())))
               .toList();
       if (!exposed.isEmpty()) {
-        stores
-            .dialect()
-            .rows(definition)
-            .otherThanDefault(
-                session,
-                exposed.stream().map(each -> each.row.course().last().key()).toList(),
-                column)
-            .forEach(index -> exposed.get(index).doubtful.add(column.name()));
+        List<RowKey> keys = exposed.stream().map(each -> each.course.last().key()).toList();
+        for (int index :
+            stores.dialect().rows(definition).otherThanDefault(session, keys, column)) {
+          exposed.get(index).doubtful.add(column.name());
+        }
       }
     }
   }
@@ -103,27 +98,20 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
   /** Whether a gap since the change was of all columns, or of this one. */
   private static boolean includes(List<Note> gaps, Comparison each, String column) {
     return gaps.stream()
-        .filter(gap -> gap.id() > each.candidate.change().outboxId())
+        .filter(gap -> gap.id() > each.change.outboxId())
         .anyMatch(gap -> gap.detail() == null || gap.column().equalsIgnoreCase(column));
   }
 
   private static boolean mayBeAnotherRow(Comparison each) {
-    return each.standing == Standing.CURRENT
-        && !each.changed.isEmpty()
-        && each.candidate.change().isLive();
+    return each.standing == Standing.CURRENT && !each.changed.isEmpty() && each.change.isLive();
   }
 
   private boolean holdsAnyValue(Comparison each) {
     for (Column column : editable) {
-      if (holdsValue(each, column)) {
+      if (each.holdsValue(column)) {
         return true;
       }
     }
     return false;
-  }
-
-  private static boolean holdsValue(Comparison each, Column column) {
-    Fingerprint values = each.row.values();
-    return values != null && values.part(column.name()) != null;
   }
 }

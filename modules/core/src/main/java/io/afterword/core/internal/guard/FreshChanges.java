@@ -10,7 +10,6 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.OutboxStore;
-import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -58,14 +57,11 @@ public record FreshChanges(Definition definition, Stores stores) {
     }
     Set<String> keys = rechecks.stream().map(each -> each.key().text()).collect(toSet());
     // The waiting table comes first: a dead letter that is retried has no run until it ends again.
+    Set<Long> groups = rechecks.stream().map(each -> each.change().orderGroup()).collect(toSet());
     Map<String, Long> parked =
-        new PendingChanges(stores, definition.mailboxIds())
-            .latestParked(
-                session,
-                keys,
-                definition.orderBy() == null
-                    ? rechecks.stream().map(each -> each.change().orderGroup()).collect(toSet())
-                    : null);
+        stores
+            .pending(definition.mailboxIds())
+            .latestParked(session, keys, definition.orderBy() == null ? groups : null);
     Map<String, Long> ended = stores.runs().latestOutboxIds(session, definition.mailboxIds(), keys);
     List<C> others = new ArrayList<>();
     for (C each : rechecks) {
@@ -80,9 +76,7 @@ public record FreshChanges(Definition definition, Stores stores) {
     List<RowCourse> courses = new RowTracker(definition, stores).courses(session, others);
     Replacements replacements = new Replacements(definition, stores);
     replacements.search(
-        session,
-        courses.stream().flatMap(course -> course.stops().stream()).toList(),
-        others.stream().mapToLong(Replacements::after).min().orElse(0));
+        session, courses, others.stream().mapToLong(Replacements::after).min().orElse(0));
     for (int i = 0; i < others.size(); i++) {
       // Where updates fire the trigger, a row that has moved has a change of its own.
       if (replacements.includes(others.get(i), courses.get(i))

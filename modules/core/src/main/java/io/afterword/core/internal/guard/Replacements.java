@@ -7,7 +7,6 @@ import io.afterword.core.internal.guard.RowCourse.Stop;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
@@ -39,24 +38,19 @@ final class Replacements {
     stores.outbox().inserts(session, mailboxIds, keyHashes, after).forEach(this::add);
   }
 
-  /** Looks everywhere for inserts at these keys, at the cost of reading the whole backlog. */
-  void search(Session session, List<Stop> keys, long after) throws SQLException {
-    if (!keys.isEmpty()) {
-      new PendingChanges(stores, mailboxIds)
-          .inserts(session, keys.stream().map(Stop::keyHash).collect(toSet()), after)
-          .forEach(this::add);
-      Map<String, List<Long>> ended =
-          stores
-              .runs()
-              .inserts(
-                  session,
-                  mailboxIds,
-                  keys.stream().map(stop -> stop.key().text()).collect(toSet()),
-                  after);
-      for (Stop stop : keys) {
-        ended
-            .getOrDefault(stop.key().text(), List.of())
-            .forEach(id -> add(new Pending(id, stop.keyHash(), 0)));
+  /** Looks everywhere for inserts at these rows' keys, at the cost of reading the whole backlog. */
+  void search(Session session, List<RowCourse> courses, long after) throws SQLException {
+    if (courses.isEmpty()) {
+      return;
+    }
+    List<Stop> stops = courses.stream().flatMap(course -> course.stops().stream()).toList();
+    Set<Long> hashes = stops.stream().map(Stop::keyHash).collect(toSet());
+    stores.pending(mailboxIds).inserts(session, hashes, after).forEach(this::add);
+    Set<String> keys = courses.stream().flatMap(RowCourse::keys).collect(toSet());
+    Map<String, List<Long>> ended = stores.runs().inserts(session, mailboxIds, keys, after);
+    for (Stop stop : stops) {
+      for (long id : ended.getOrDefault(stop.key().text(), List.of())) {
+        add(new Pending(id, stop.keyHash(), 0));
       }
     }
   }

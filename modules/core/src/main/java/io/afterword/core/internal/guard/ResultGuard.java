@@ -1,7 +1,5 @@
 package io.afterword.core.internal.guard;
 
-import static java.util.stream.Collectors.toSet;
-
 import io.afterword.Operation;
 import io.afterword.core.internal.guard.RowTracker.Sighting;
 import io.afterword.core.internal.guard.Ruling.Standing;
@@ -102,14 +100,9 @@ public final class ResultGuard {
   /** Where a change's row is now, whatever its values; the standing is CURRENT or GONE. */
   public Ruling locate(Session session, Candidate candidate) throws SQLException {
     RowCourse course = tracker.courses(session, List.of(candidate)).get(0);
-    return new Ruling(
-        course.gone() ? Standing.GONE : Standing.CURRENT,
-        course.last().key(),
-        course.last().keyHash(),
-        List.of(),
-        List.of(),
-        List.of(),
-        null);
+    Standing standing = course.gone() ? Standing.GONE : Standing.CURRENT;
+    RowCourse.Stop last = course.last();
+    return new Ruling(standing, last.key(), last.keyHash(), List.of(), List.of(), List.of(), null);
   }
 
   /** What other triggers write is an input only where it is watched by name. */
@@ -118,20 +111,15 @@ public final class ResultGuard {
     Predicate<Column> unnamed = column -> !own.watches(column.name());
     List<Comparison> concerned =
         cases.stream()
-            .filter(
-                each ->
-                    !each.candidate.change().isScanned()
-                        && !each.changed.isEmpty()
-                        && each.changed.stream().anyMatch(unnamed))
+            .filter(each -> !each.changed.isEmpty() && !each.change.isScanned())
+            .filter(each -> each.changed.stream().anyMatch(unnamed))
             .toList();
     if (!concerned.isEmpty()) {
       List<Declaration> others =
           stores.triggers().installed(session).values().stream()
               .map(TriggerStore.Installed::declaration)
-              .filter(
-                  other ->
-                      other.table().equals(own.table())
-                          && !other.firstName().equalsIgnoreCase(own.firstName()))
+              .filter(other -> other.table().equals(own.table()))
+              .filter(other -> !other.firstName().equalsIgnoreCase(own.firstName()))
               .toList();
       Predicate<Column> excused =
           unnamed.and(column -> others.stream().anyMatch(other -> other.sets(column.name())));
@@ -142,28 +130,11 @@ public final class ResultGuard {
 
   /** A later change's result stands. A replay may put its own in its place, if all inputs agree. */
   private void findOvertaken(Session session, List<Comparison> cases) throws SQLException {
-    List<Comparison> late =
-        cases.stream()
-            .filter(
-                each ->
-                    switch (each.candidate.change().origin()) {
-                      case LIVE -> each.candidate.isRetried();
-                      case REPLAY -> each.differs();
-                      case BACKFILL -> false;
-                    })
-            .toList();
+    List<Comparison> late = cases.stream().filter(ResultGuard::mayBeOvertaken).toList();
     Map<String, RunStore.Done> done =
-        stores
-            .runs()
-            .latestDone(
-                session,
-                definition.mailboxIds(),
-                late.stream()
-                    .flatMap(each -> each.row.course().stops().stream())
-                    .map(stop -> stop.key().text())
-                    .collect(toSet()));
+        tracker.latestDone(session, late.stream().map(each -> each.course).toList());
     for (Comparison each : late) {
-      RowCourse course = each.row.course();
+      RowCourse course = each.course;
       for (int i = 0; i < course.stops().size(); i++) {
         RunStore.Done latest = done.get(course.stops().get(i).key().text());
         if (latest != null && course.isLater(i, latest.any())) {
@@ -173,12 +144,19 @@ public final class ResultGuard {
     }
   }
 
+  private static boolean mayBeOvertaken(Comparison each) {
+    return switch (each.change.origin()) {
+      case LIVE -> each.candidate.isRetried();
+      case REPLAY -> each.differs();
+      case BACKFILL -> false;
+    };
+  }
+
   private static List<Comparison> current(List<Comparison> cases) {
     return cases.stream()
         .filter(
             each ->
-                each.standing == Standing.CURRENT
-                    && each.candidate.change().operation() != Operation.DELETE)
+                each.standing == Standing.CURRENT && each.change.operation() != Operation.DELETE)
         .toList();
   }
 }

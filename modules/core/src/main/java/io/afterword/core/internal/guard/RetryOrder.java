@@ -1,7 +1,5 @@
 package io.afterword.core.internal.guard;
 
-import static java.util.stream.Collectors.toSet;
-
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
@@ -14,13 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 
 /** Tells whether the retry of a dead letter would run its effect after later changes of its row. */
-public final class RetryOrder {
-  private final Definition definition;
-  private final Stores stores;
-  private final RowTracker tracker;
+public record RetryOrder(Definition definition, Stores stores) {
 
   /** What has happened behind a letter. */
   public enum Passed {
@@ -31,28 +25,14 @@ public final class RetryOrder {
     YES
   }
 
-  public RetryOrder(Definition definition, Stores stores) {
-    this.definition = definition;
-    this.stores = stores;
-    this.tracker = new RowTracker(definition, stores);
-  }
-
   /** For each letter, in the order of the list. */
   public List<Passed> of(Session session, List<? extends Candidate> letters) throws SQLException {
     if (letters.isEmpty()) {
       return List.of();
     }
-    List<Set<String>> keys =
-        tracker.courses(session, letters).stream()
-            .map(course -> course.stops().stream().map(stop -> stop.key().text()).collect(toSet()))
-            .toList();
-    Map<String, RunStore.Done> done =
-        stores
-            .runs()
-            .latestDone(
-                session,
-                definition.mailboxIds(),
-                keys.stream().flatMap(Set::stream).collect(toSet()));
+    RowTracker tracker = new RowTracker(definition, stores);
+    List<RowCourse> courses = tracker.courses(session, letters);
+    Map<String, RunStore.Done> done = tracker.latestDone(session, courses);
     Declaration declaration = definition.declaration();
     long prunedUntil =
         declaration.has(Declaration.Option.STRICT)
@@ -62,7 +42,9 @@ public final class RetryOrder {
     for (int i = 0; i < letters.size(); i++) {
       Captured change = letters.get(i).change();
       List<RunStore.Done> later =
-          keys.get(i).stream()
+          courses
+              .get(i)
+              .keys()
               .map(done::get)
               .filter(Objects::nonNull)
               .filter(run -> run.any() > change.outboxId())

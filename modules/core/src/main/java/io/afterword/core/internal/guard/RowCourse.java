@@ -8,8 +8,9 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.LongFunction;
+import java.util.stream.Stream;
 
 /**
  * What the notes say has become of a change's row. It is a pure function of them.
@@ -35,9 +36,9 @@ record RowCourse(
   /** A key, whose notes after an outbox id are about the row. */
   record Stop(RowKey key, long keyHash, long since) {}
 
-  /** The function gives a key's notes, oldest first. */
-  static RowCourse of(Stop start, long editsAfter, LongFunction<List<Note>> notes) {
-    if (notes.apply(start.keyHash()).isEmpty()) {
+  /** The notes are by key hash, oldest first. */
+  static RowCourse of(Stop start, long editsAfter, Map<Long, List<Note>> notes) {
+    if (notes.getOrDefault(start.keyHash(), List.of()).isEmpty()) {
       return new RowCourse(
           List.of(start), List.of(start.since()), false, false, Set.of(), Set.of(), Set.of());
     }
@@ -49,7 +50,7 @@ record RowCourse(
     Set<String> erased = new HashSet<>();
     Set<String> unseen = new HashSet<>();
     for (int i = 0; i < stops.size(); i++) {
-      for (Note note : notes.apply(stops.get(i).keyHash())) {
+      for (Note note : notes.getOrDefault(stops.get(i).keyHash(), List.of())) {
         if (gone || stops.size() > i + 1) {
           break;
         } else if (note.id() <= stops.get(i).since()) {
@@ -95,6 +96,11 @@ record RowCourse(
   boolean isLater(int stop, long outboxId) {
     return outboxId > arrivals.get(stop)
         && (stop + 1 == stops.size() || outboxId < stops.get(stop + 1).since());
+  }
+
+  /** The texts of the keys that the row has had. */
+  Stream<String> keys() {
+    return stops.stream().map(stop -> stop.key().text());
   }
 
   Stop last() {

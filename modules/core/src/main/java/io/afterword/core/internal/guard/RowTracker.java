@@ -10,7 +10,7 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.store.NoteStore;
+import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -23,9 +23,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Follows changes' rows through the notes, and reads them where they are now. */
-final class RowTracker {
-  private final NoteStore notes;
-  private final TableRows rows;
+record RowTracker(Definition definition, Stores stores, TableRows rows) {
 
   /**
    * One row as it was found.
@@ -35,8 +33,14 @@ final class RowTracker {
   record Sighting(RowCourse course, @Nullable Fingerprint values, boolean locked) {}
 
   RowTracker(Definition definition, Stores stores) {
-    this.notes = stores.notes();
-    this.rows = stores.dialect().rows(definition);
+    this(definition, stores, stores.dialect().rows(definition));
+  }
+
+  /** The latest runs that were done at the keys of these courses, by the keys' text. */
+  Map<String, RunStore.Done> latestDone(Session session, List<RowCourse> courses)
+      throws SQLException {
+    Set<String> keys = courses.stream().flatMap(RowCourse::keys).collect(toSet());
+    return stores.runs().latestDone(session, definition.mailboxIds(), keys);
   }
 
   /** The course of each change's row, in the order of the list. */
@@ -48,16 +52,12 @@ final class RowTracker {
     Set<Long> asked = new HashSet<>();
     Set<Long> wanted = starts.stream().map(Stop::keyHash).collect(toSet());
     while (true) {
-      known.putAll(notes.after(session, wanted, earliest));
+      known.putAll(stores.notes().after(session, wanted, earliest));
       asked.addAll(wanted);
       List<RowCourse> courses = new ArrayList<>(starts.size());
       wanted = new HashSet<>();
       for (int i = 0; i < starts.size(); i++) {
-        RowCourse course =
-            RowCourse.of(
-                starts.get(i),
-                candidates.get(i).editsAfter(),
-                hash -> known.getOrDefault(hash, List.of()));
+        RowCourse course = RowCourse.of(starts.get(i), candidates.get(i).editsAfter(), known);
         courses.add(course);
         if (course.moved() && !asked.contains(course.last().keyHash())) {
           wanted.add(course.last().keyHash());
@@ -102,13 +102,9 @@ final class RowTracker {
       }
     }
     if (!elsewhere.isEmpty()) {
-      List<Sighting> again =
-          find(
-              session,
-              elsewhere.stream().map(candidates::get).toList(),
-              elsewhere.stream().map(i -> courses.get(i).last()).toList(),
-              columns,
-              lock);
+      List<? extends Candidate> moved = elsewhere.stream().map(candidates::get).toList();
+      List<Stop> next = elsewhere.stream().map(i -> courses.get(i).last()).toList();
+      List<Sighting> again = find(session, moved, next, columns, lock);
       for (int i = 0; i < again.size(); i++) {
         found.set(elsewhere.get(i), again.get(i));
       }
@@ -121,12 +117,9 @@ final class RowTracker {
       throws SQLException {
     List<Integer> missing =
         IntStream.range(0, keys.size()).filter(i -> !held.contains(i)).boxed().toList();
-    return rows
-        .fingerprints(session, missing.stream().map(keys::get).toList(), List.of(), false)
-        .keySet()
-        .stream()
-        .map(missing::get)
-        .collect(toSet());
+    List<RowKey> sought = missing.stream().map(keys::get).toList();
+    Set<Integer> found = rows.fingerprints(session, sought, List.of(), false).keySet();
+    return found.stream().map(missing::get).collect(toSet());
   }
 
   private static Stop start(Candidate candidate) {

@@ -61,21 +61,21 @@ final class Truncations {
     if (searchesOutbox()) {
       replacements.searchOutbox(
           session,
-          cases.stream().map(each -> each.row.course().last().keyHash()).collect(toSet()),
+          cases.stream().map(each -> each.course.last().keyHash()).collect(toSet()),
           span.skip(earliest(cases, each -> each.change().outboxId())));
     }
     // Asked only now: a mailbox tells of a successor before it takes it out of the outbox.
     List<Comparison> unclear = cases.stream().filter(this::mayHaveLeftOutbox).toList();
     replacements.search(
         session,
-        unclear.stream().flatMap(each -> each.row.course().stops().stream()).toList(),
+        unclear.stream().map(each -> each.course).toList(),
         span.skip(earliest(unclear, Replacements::after)));
     long from = Long.MAX_VALUE;
     for (Comparison each : cases) {
-      if (replacements.includes(each.candidate, each.row.course())) {
+      if (replacements.includes(each.candidate, each.course)) {
         each.standing = Standing.GONE;
       } else {
-        from = Math.min(from, each.candidate.change().outboxId());
+        from = Math.min(from, each.change.outboxId());
       }
     }
     if (searchesOutbox() && from <= end) {
@@ -92,7 +92,7 @@ final class Truncations {
 
   /** Whether an insert at its key may be in the journal, parked or ended. */
   private boolean mayHaveLeftOutbox(Comparison each) {
-    Captured change = each.candidate.change();
+    Captured change = each.change;
     boolean reordered = (change.orderGroup() == change.keyHash()) != (definition.orderBy() == null);
     return each.differs()
         || each.candidate.hasSuccessor()

@@ -33,12 +33,10 @@ public final class Limits {
   public Limits(TriggerSettings settings, Clock clock) {
     this.settings = settings;
     this.nanoTime = () -> Micros.now(clock) * 1000;
-    this.window =
-        settings
-            .rate()
-            .map(
-                limit -> new RateWindow(limit, limit.period().dividedBy(100), nanoTime.getAsLong()))
-            .orElse(null);
+    TriggerSettings.Rate limit = settings.rate().orElse(null);
+    if (limit != null) {
+      window = new RateWindow(limit, limit.period().dividedBy(100), nanoTime.getAsLong());
+    }
   }
 
   /** From now on, calls start only within what these shares are granted, and by real time. */

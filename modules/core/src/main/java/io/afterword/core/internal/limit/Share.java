@@ -13,7 +13,7 @@ public final class Share {
   private long validUntil = System.nanoTime();
 
   /** The limit has this many units, and one stays in use for the cooling time after a call. */
-  record Terms(String name, long limit, Duration cooling) {}
+  public record Terms(String name, long limit, Duration cooling) {}
 
   Share(Limits.Calls calls, Terms terms, LongSupplier used, LongSupplier wanted) {
     this.calls = calls;
@@ -22,22 +22,14 @@ public final class Share {
     this.wanted = wanted;
   }
 
-  public String name() {
-    return terms.name();
-  }
-
-  public long limit() {
-    return terms.limit();
-  }
-
-  public Duration cooling() {
-    return terms.cooling();
+  public Terms terms() {
+    return terms;
   }
 
   /** How many units this node could use now. */
   public long wanted() {
     synchronized (calls) {
-      return Math.min(limit(), wanted.getAsLong());
+      return Math.min(terms.limit(), wanted.getAsLong());
     }
   }
 

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.mailbox;
 
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.delivery.Delivery;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Picks the order groups of the waiting table whose time has come, as many as the window has room
@@ -91,47 +91,37 @@ record DueReader(WaitingStore waiting, boolean strict, boolean byPriority) {
       Session session, long mailboxId, List<Stub> chosen, Capacity followerRoom, List<Stub> left)
       throws SQLException {
     int followers = Math.min(MAX_DEPTH, followerRoom.count() / Math.max(1, chosen.size()));
-    Map<Long, List<Stub>> stubs =
-        waiting.fronts(
-            session,
-            mailboxId,
-            chosen.stream().map(Stub::orderGroup).collect(toSet()),
-            followers + 2,
-            strict);
+    Set<Long> groups = chosen.stream().map(Stub::orderGroup).collect(toSet());
+    Map<Long, List<Stub>> stubs = waiting.fronts(session, mailboxId, groups, followers + 2, strict);
     Map<Long, Boolean> liveFollows = new HashMap<>();
     List<Long> seqs = new ArrayList<>();
     List<Long> demoted = new ArrayList<>();
     Map<Long, Integer> promoted = new HashMap<>();
     long bytes = 0;
     for (Stub first : chosen) {
-      List<Stub> orderGroup = stubs.getOrDefault(first.orderGroup(), List.of());
-      if (orderGroup.isEmpty() || orderGroup.get(0).seq() != first.seq()) {
+      List<Stub> group = stubs.getOrDefault(first.orderGroup(), List.of());
+      if (group.isEmpty() || group.get(0).seq() != first.seq()) {
         demoted.add(first.seq());
         promoted.put(first.orderGroup(), first.priority());
         left.add(first);
         continue;
       }
       int taken = 1;
-      while (taken < Math.min(orderGroup.size(), followers + 1)
+      while (taken < Math.min(group.size(), followers + 1)
           && bytes < followerRoom.bytes()
-          && orderGroup.get(taken).state() != Parked.State.DEAD) {
-        bytes += orderGroup.get(taken++).weight() + Delivery.OVERHEAD_BYTES;
+          && group.get(taken).state() != Parked.State.DEAD) {
+        bytes += group.get(taken++).weight() + Delivery.OVERHEAD_BYTES;
       }
-      orderGroup.subList(0, taken).forEach(stub -> seqs.add(stub.seq()));
-      liveFollows.put(first.orderGroup(), orderGroup.stream().skip(taken).anyMatch(Stub::live));
+      group.subList(0, taken).forEach(stub -> seqs.add(stub.seq()));
+      liveFollows.put(first.orderGroup(), group.stream().skip(taken).anyMatch(Stub::live));
     }
     waiting.demote(session, mailboxId, demoted);
     waiting.promote(session, mailboxId, promoted, strict);
-    return waiting.load(session, mailboxId, seqs).stream()
-        .collect(
-            groupingBy(
-                parked -> parked.change().orderGroup(), LinkedHashMap::new, Collectors.toList()))
-        .entrySet()
-        .stream()
-        .map(
-            orderGroup ->
-                new Front(
-                    orderGroup.getValue(), liveFollows.getOrDefault(orderGroup.getKey(), false)))
+    Map<Long, List<Parked>> loaded =
+        waiting.load(session, mailboxId, seqs).stream()
+            .collect(groupingBy(each -> each.change().orderGroup(), LinkedHashMap::new, toList()));
+    return loaded.entrySet().stream()
+        .map(group -> new Front(group.getValue(), liveFollows.getOrDefault(group.getKey(), false)))
         .toList();
   }
 }

@@ -3,13 +3,10 @@ package io.afterword.core.internal.mailbox;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
-import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.Stores;
-import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -23,17 +20,12 @@ import java.util.concurrent.atomic.LongAdder;
 public final class MailboxGroup {
   private static final int MIN_WINDOW = 2048;
 
-  private final Definition definition;
-  private final Stores stores;
-  private final Timing timing;
-  private final Executor jdbc;
-  private final Holdups holdups;
   private final Pipeline<?> pipeline;
   private final Identity identity;
-  private final Capacity capacity;
+  final Capacity capacity;
   private final MailboxIo io;
   private final Map<Long, MailboxHandle> handles = new ConcurrentHashMap<>();
-  private final Tally tally;
+  final Tally tally;
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
   private boolean closing;
 
@@ -45,45 +37,32 @@ public final class MailboxGroup {
     public Tally() {
       this(new LongAdder(), new LongAdder(), new LongAdder());
     }
+
+    void add(int reported, int ended, long bytes) {
+      endedBytes.add(bytes);
+      endings.add(ended);
+      reports.add(reported);
+    }
   }
 
   /** The byte budget is each mailbox's. */
   public MailboxGroup(
-      BoundTrigger<?> bound,
-      Stores stores,
-      ChangeSource source,
-      Timing timing,
-      Executor jdbc,
-      Holdups holdups,
-      Pipeline<?> pipeline,
-      Identity identity,
-      long bytes,
-      Tally tally) {
-    this.tally = tally;
-    this.definition = bound.definition();
-    this.stores = stores;
-    this.timing = timing;
-    this.jdbc = jdbc;
-    this.holdups = holdups;
+      Pipeline<?> pipeline, ChangeSource source, Identity identity, long bytes, Tally tally) {
     this.pipeline = pipeline;
     this.identity = identity;
-
-    long inFlight = 2L * bound.settings().concurrency() * bound.batchSize();
-    this.capacity = new Capacity((int) Math.min(1_000_000, Math.max(inFlight, MIN_WINDOW)), bytes);
-    this.io = new MailboxIo(definition, stores, source, timing, pipeline.images());
+    this.tally = tally;
+    long count = Math.max(2 * pipeline.maxRunning(), MIN_WINDOW);
+    this.capacity = new Capacity((int) Math.min(1_000_000, count), bytes);
+    this.io = new MailboxIo(pipeline, source);
   }
 
   /** Runs the mailboxes' statements. */
   public Executor jdbc() {
-    return jdbc;
+    return pipeline.jdbc();
   }
 
   public Database database() {
-    return stores.database();
-  }
-
-  Timing timing() {
-    return timing;
+    return pipeline.stores().database();
   }
 
   public MailboxIo io() {
@@ -95,7 +74,7 @@ public final class MailboxGroup {
   }
 
   public Definition definition() {
-    return definition;
+    return pipeline.definition();
   }
 
   public Collection<MailboxHandle> handles() {
@@ -108,21 +87,19 @@ public final class MailboxGroup {
    */
   public long activate(long mailboxId) throws SQLException {
 
+    Stores stores = pipeline.stores();
+    int trigger = definition().mailboxIds().trigger();
+    Database.Work<Long> raise =
+        session -> {
+          long epoch = stores.mailboxes().activate(session, mailboxId, identity.node());
+          if (!stores.triggers().isRunBy(session, trigger, identity.ownerGroup())) {
+            throw new MailboxIo.Fenced();
+          }
+          return epoch;
+        };
     long began = System.nanoTime();
-    long raised =
-        stores
-            .database()
-            .transaction(
-                session -> {
-                  long epoch = stores.mailboxes().activate(session, mailboxId, identity.node());
-                  if (!stores
-                      .triggers()
-                      .isRunBy(session, definition.mailboxIds().trigger(), identity.ownerGroup())) {
-                    throw new MailboxIo.Fenced();
-                  }
-                  return epoch;
-                });
-    stores.database().committed(Commits.epoch(mailboxId, raised, began));
+    long raised = database().transaction(raise);
+    database().committed(Commits.epoch(mailboxId, raised, began));
     return raised;
   }
 
@@ -156,20 +133,10 @@ public final class MailboxGroup {
 
   /** Reports what keeps a mailbox from its work, until {@link #working}. */
   public void failing(long mailboxId, Throwable error) {
-    holdups.failed(mailboxId, pipeline.topic(Kind.ENGINE), "a mailbox failed", error);
+    pipeline.holdups().failed(mailboxId, pipeline.topic(Kind.ENGINE), "a mailbox failed", error);
   }
 
   public void working(long mailboxId) {
-    holdups.withdraw(mailboxId);
-  }
-
-  Capacity capacity() {
-    return capacity;
-  }
-
-  void count(int reported, int ended, long endedBytes) {
-    tally.endedBytes().add(endedBytes);
-    tally.endings().add(ended);
-    tally.reports().add(reported);
+    pipeline.holdups().withdraw(mailboxId);
   }
 }

@@ -8,6 +8,7 @@ import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Fault;
@@ -96,17 +97,12 @@ public final class MailboxIo {
   private final boolean strict;
   private final DueReader dueReader;
 
-  MailboxIo(
-      Definition definition,
-      Stores stores,
-      ChangeSource source,
-      Timing timing,
-      ImageDecoder images) {
-    this.definition = definition;
-    this.timing = timing;
-    this.stores = stores;
+  MailboxIo(Pipeline<?> pipeline, ChangeSource source) {
+    this.definition = pipeline.definition();
+    this.timing = pipeline.timing();
+    this.stores = pipeline.stores();
     this.source = source;
-    this.images = images;
+    this.images = pipeline.images();
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
     this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
   }
@@ -193,15 +189,12 @@ public final class MailboxIo {
     }
     promoteAll(owner);
     List<Captured> changes = open.stream().map(Open::change).toList();
-    return open.isEmpty()
-        ? new Recovered(open, Set.of())
-        : stores
-            .database()
-            .transaction(
-                session -> {
-                  learnLayouts(session, changes);
-                  return new Recovered(open, storedGroups(session, mailboxId, changes));
-                });
+    Database.Work<Recovered> prepare =
+        session -> {
+          learnLayouts(session, changes);
+          return new Recovered(open, storedGroups(session, mailboxId, changes));
+        };
+    return open.isEmpty() ? new Recovered(open, Set.of()) : stores.database().transaction(prepare);
   }
 
   /** Only the latest batch may not have been acknowledged. */
@@ -255,13 +248,9 @@ public final class MailboxIo {
     List<Window.Parking> parkings = request.overflow().parkings();
     stores.waiting().insert(session, rows(parkings, false));
     stores.waiting().update(session, rows(parkings, true));
-    stores
-        .runs()
-        .insertFailures(
-            session,
-            parkings.stream()
-                .flatMap(parking -> parking.delivery().failure(parking.state()).stream())
-                .toList());
+    var failures =
+        parkings.stream().flatMap(each -> each.delivery().failure(each.state()).stream());
+    stores.runs().insertFailures(session, failures.toList());
     stores.waiting().promote(session, mailboxId, request.overflow().promotions(), strict);
     if (request.progress() != null) {
       stores.mailboxes().record(session, mailboxId, request.progress());
@@ -281,15 +270,8 @@ public final class MailboxIo {
     if (changes.isEmpty() || !stores.waiting().holdsAny(session, mailboxId, strict)) {
       return Set.of();
     }
-    return stores
-        .waiting()
-        .fronts(
-            session,
-            mailboxId,
-            changes.stream().map(Captured::orderGroup).collect(toSet()),
-            1,
-            strict)
-        .keySet();
+    Set<Long> groups = changes.stream().map(Captured::orderGroup).collect(toSet());
+    return stores.waiting().fronts(session, mailboxId, groups, 1, strict).keySet();
   }
 
   private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {

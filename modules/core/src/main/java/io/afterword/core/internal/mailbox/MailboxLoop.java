@@ -8,6 +8,7 @@ import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.PendingChanges.Open;
@@ -29,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * it.
  */
 public final class MailboxLoop {
-  private final MailboxGroup mailboxGroup;
+  private final Pipeline<?> pipeline;
+  private final MailboxGroup.Tally tally;
   private final Owner owner;
   private final MailboxHandle handle;
 
@@ -50,23 +52,24 @@ public final class MailboxLoop {
 
   public MailboxLoop(MailboxGroup mailboxGroup, Owner owner, MailboxHandle handle) {
     Definition definition = mailboxGroup.definition();
-    this.mailboxGroup = mailboxGroup;
+    this.pipeline = mailboxGroup.pipeline();
+    this.tally = mailboxGroup.tally;
     this.owner = owner;
     this.handle = handle;
 
     this.window =
         new Window(
-            mailboxGroup.capacity(),
+            mailboxGroup.capacity,
             definition.declaration().has(Declaration.Option.STRICT),
             definition.orderBy() == null,
-            mailboxGroup.pipeline().foreign()::mayReplaceEarlier,
-            mailboxGroup.pipeline()::raise);
+            pipeline.foreign()::mayReplaceEarlier,
+            pipeline::raise);
     this.planner =
         new ReadPlanner(
             window,
-            mailboxGroup.capacity(),
+            mailboxGroup.capacity,
             definition.priority() != null,
-            new PrioritySorter(definition.mailboxIds().count(), mailboxGroup.timing().nanoTime()));
+            new PrioritySorter(definition.mailboxIds().count(), pipeline.timing().nanoTime()));
   }
 
   public void recovered(MailboxState state, MailboxIo.Recovered recovered) {
@@ -87,7 +90,7 @@ public final class MailboxLoop {
       probes.add(probe.reply());
     } else if (signal instanceof MailboxHandle.Retire) {
       owner.retire();
-      mailboxGroup.pipeline().recall();
+      pipeline.recall();
     }
   }
 
@@ -106,7 +109,7 @@ public final class MailboxLoop {
         settle(delivery);
       }
     }
-    mailboxGroup.count(deliveries.size(), ended, endedBytes);
+    tally.add(deliveries.size(), ended, endedBytes);
     handOut();
   }
 
@@ -120,7 +123,7 @@ public final class MailboxLoop {
     Window.Overflow overflow = window.takeOverflow();
     overflow.promotions().values().forEach(planner::somethingIsDue);
     overflow.parkings().forEach(parking -> planner.somethingIsDue(parking.delivery().priority()));
-    long now = mailboxGroup.timing().now();
+    long now = pipeline.timing().now();
     DueReader.Wanted due = owner.isRetiring() ? null : planner.takeDue(now);
     Capacity intake = owner.isRetiring() ? Capacity.NONE : planner.takeIntake(due);
     boolean peek = !owner.isRetiring() && planner.wantsPeek(intake);
@@ -150,7 +153,7 @@ public final class MailboxLoop {
     if (reply.due() != null) {
       load(reply.due());
     }
-    planner.learnFrom(reply, mailboxGroup.timing().now());
+    planner.learnFrom(reply, pipeline.timing().now());
     if (reply.intake().changes().isEmpty()) {
       handle.caughtUp.set(planner.believesOutboxEmpty());
       return List.of();
@@ -210,7 +213,7 @@ public final class MailboxLoop {
   }
 
   private void admit(List<Open> changes, Set<Long> storedGroups, LongPredicate isFreshKey) {
-    long now = mailboxGroup.timing().now();
+    long now = pipeline.timing().now();
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
       Delivery delivery = new Delivery(owner, change.arrivedBy(now));
@@ -227,7 +230,7 @@ public final class MailboxLoop {
     for (DueReader.Front front : found.fronts()) {
       window.load(
           front.changes().stream().map(parked -> new Delivery(owner, parked)).toList(),
-          front.liveChangeFollows() && !mailboxGroup.pipeline().foreign().anyMet());
+          front.liveChangeFollows() && !pipeline.foreign().anyMet());
     }
     for (long orderGroup : found.held()) {
       if (!window.noteStored(orderGroup)) {
@@ -243,7 +246,7 @@ public final class MailboxLoop {
     List<Delivery> ready = window.takeReady();
     if (!ready.isEmpty()) {
       handedOut += ready.size();
-      mailboxGroup.pipeline().submit(ready);
+      pipeline.submit(ready);
     }
   }
 

@@ -56,7 +56,7 @@ final class Window {
   private final boolean groupsAreRows;
   private final Predicate<Captured> mayReplace;
   private final BiConsumer<Delivery, Integer> raise;
-  private final Map<Long, OrderGroup> orderGroups = new HashMap<>();
+  private final Map<Long, OrderGroup> groups = new HashMap<>();
   private final Set<Long> parkingGroups = new HashSet<>();
   private List<Delivery> ready = new ArrayList<>();
   private Overflow overflow = new Overflow(new ArrayList<>(), new HashMap<>());
@@ -91,9 +91,9 @@ final class Window {
    * @param keep false to park it in any case
    */
   void admit(Delivery delivery, boolean groupIsStored, boolean keep) {
-    OrderGroup orderGroup = orderGroups.get(delivery.orderGroup());
+    OrderGroup group = groups.get(delivery.orderGroup());
     boolean behindStore = groupIsStored || parkingGroups.contains(delivery.orderGroup());
-    if (orderGroup == null) {
+    if (group == null) {
       if (behindStore || !keep) {
         park(delivery, behindStore ? State.BEHIND : State.FIRST);
       } else {
@@ -101,10 +101,10 @@ final class Window {
       }
       return;
     }
-    noteFollower(orderGroup, delivery);
-    if (behindStore || orderGroup.continuesInStore || followerRoom().isEmpty()) {
-      orderGroup.continuesInStore = true;
-      raise(orderGroup, delivery.priority());
+    noteFollower(group, delivery);
+    if (behindStore || group.continuesInStore || followerRoom().isEmpty()) {
+      group.continuesInStore = true;
+      raise(group, delivery.priority());
       park(delivery, State.BEHIND);
     } else {
       append(delivery);
@@ -114,14 +114,14 @@ final class Window {
   /** Takes the front of an order group from the waiting table. */
   void load(List<Delivery> front, boolean liveChangeFollows) {
     for (Delivery delivery : front) {
-      OrderGroup orderGroup = orderGroups.get(delivery.orderGroup());
-      if (orderGroup != null) {
-        noteFollower(orderGroup, delivery);
+      OrderGroup group = groups.get(delivery.orderGroup());
+      if (group != null) {
+        noteFollower(group, delivery);
       }
       append(delivery).continuesInStore = true;
     }
     if (liveChangeFollows) {
-      noteSuccessor(requireNonNull(orderGroups.get(front.get(0).orderGroup())));
+      noteSuccessor(requireNonNull(groups.get(front.get(0).orderGroup())));
     }
   }
 
@@ -130,40 +130,40 @@ final class Window {
    * not here.
    */
   boolean noteStored(long groupId) {
-    OrderGroup orderGroup = orderGroups.get(groupId);
-    if (orderGroup != null) {
-      orderGroup.continuesInStore = true;
+    OrderGroup group = groups.get(groupId);
+    if (group != null) {
+      group.continuesInStore = true;
     }
-    return orderGroup != null;
+    return group != null;
   }
 
   /** Takes back the first change of an order group, which has ended or is to be parked. */
   void complete(Delivery first, Fate fate) {
-    OrderGroup orderGroup = requireNonNull(orderGroups.get(first.orderGroup()));
-    remove(orderGroup);
+    OrderGroup group = requireNonNull(groups.get(first.orderGroup()));
+    remove(group);
     if (fate == Fate.PARKED) {
       park(first, State.FIRST);
     }
     if (fate == Fate.PARKED || (fate == Fate.DEAD && strict)) {
       parkingGroups.add(first.orderGroup());
-      while (!orderGroup.changes.isEmpty()) {
-        Delivery follower = remove(orderGroup);
+      while (!group.changes.isEmpty()) {
+        Delivery follower = remove(group);
         if (!follower.isStored()) {
           park(follower, State.BEHIND);
         }
       }
     }
-    Delivery next = orderGroup.changes.peek();
+    Delivery next = group.changes.peek();
     if (next != null) {
       next.follow(first);
       ready.add(next);
-      if (orderGroup.priority > next.priority()) {
-        raise.accept(next, orderGroup.priority);
+      if (group.priority > next.priority()) {
+        raise.accept(next, group.priority);
       }
     } else {
-      orderGroups.remove(first.orderGroup());
-      if (orderGroup.continuesInStore && fate != Fate.PARKED) {
-        overflow.promotions().merge(first.orderGroup(), orderGroup.priority, Math::max);
+      groups.remove(first.orderGroup());
+      if (group.continuesInStore && fate != Fate.PARKED) {
+        overflow.promotions().merge(first.orderGroup(), group.priority, Math::max);
       }
     }
   }
@@ -193,7 +193,7 @@ final class Window {
   }
 
   Capacity followerRoom() {
-    return followerCapacity.minus(count - orderGroups.size(), followerBytes);
+    return followerCapacity.minus(count - groups.size(), followerBytes);
   }
 
   int size() {
@@ -201,38 +201,34 @@ final class Window {
   }
 
   Set<Long> groupIds() {
-    return new HashSet<>(orderGroups.keySet());
+    return new HashSet<>(groups.keySet());
   }
 
   int storedGroups() {
-    return (int)
-        orderGroups.values().stream().filter(orderGroup -> orderGroup.continuesInStore).count();
+    return (int) groups.values().stream().filter(group -> group.continuesInStore).count();
   }
 
   IntSummaryStatistics priorities() {
-    return orderGroups.values().stream()
-        .mapToInt(orderGroup -> orderGroup.priority)
-        .summaryStatistics();
+    return groups.values().stream().mapToInt(group -> group.priority).summaryStatistics();
   }
 
   private OrderGroup append(Delivery delivery) {
-    OrderGroup orderGroup =
-        orderGroups.computeIfAbsent(delivery.orderGroup(), id -> new OrderGroup());
-    if (orderGroup.changes.isEmpty()) {
+    OrderGroup group = groups.computeIfAbsent(delivery.orderGroup(), id -> new OrderGroup());
+    if (group.changes.isEmpty()) {
       ready.add(delivery);
     } else {
       followerBytes += delivery.weight();
     }
-    orderGroup.changes.add(delivery);
-    raise(orderGroup, delivery.priority());
+    group.changes.add(delivery);
+    raise(group, delivery.priority());
     count++;
     bytes += delivery.weight();
-    return orderGroup;
+    return group;
   }
 
-  private Delivery remove(OrderGroup orderGroup) {
-    Delivery first = orderGroup.changes.remove();
-    Delivery next = orderGroup.changes.peek();
+  private Delivery remove(OrderGroup group) {
+    Delivery first = group.changes.remove();
+    Delivery next = group.changes.peek();
     followerBytes -= next == null ? 0 : next.weight();
     count--;
     bytes -= first.weight();
@@ -240,22 +236,22 @@ final class Window {
   }
 
   /** An order group is as urgent as its most urgent change, since that one cannot overtake. */
-  private void raise(OrderGroup orderGroup, int priority) {
-    orderGroup.priority = Math.max(orderGroup.priority, priority);
-    Delivery first = orderGroup.changes.element();
+  private void raise(OrderGroup group, int priority) {
+    group.priority = Math.max(group.priority, priority);
+    Delivery first = group.changes.element();
     if (priority > first.priority()) {
       raise.accept(first, priority);
     }
   }
 
-  private void noteFollower(OrderGroup orderGroup, Delivery follower) {
+  private void noteFollower(OrderGroup group, Delivery follower) {
     if (follower.change().isLive() && mayReplace.test(follower.change())) {
-      noteSuccessor(orderGroup);
+      noteSuccessor(group);
     }
   }
 
-  private void noteSuccessor(OrderGroup orderGroup) {
-    Iterator<Delivery> latestFirst = orderGroup.changes.descendingIterator();
+  private void noteSuccessor(OrderGroup group) {
+    Iterator<Delivery> latestFirst = group.changes.descendingIterator();
     boolean news = groupsAreRows;
     while (news && latestFirst.hasNext()) {
       news = latestFirst.next().noteSuccessor();

@@ -41,16 +41,14 @@ public record BoundTrigger<T>(
     if (mapping == null || answer == null) {
       return answer;
     }
-    CompletableFuture<List<Outcome>> mapped =
-        answer
-            .thenApply(
-                given -> {
-                  List<Outcome> outcomes = outcomes(given, changes.size());
-                  return IntStream.range(0, changes.size())
-                      .mapToObj(i -> mapping.apply(changes.get(i), outcomes.get(i)))
-                      .toList();
-                })
-            .toCompletableFuture();
+    Function<Object, List<Outcome>> mapAll =
+        given -> {
+          List<Outcome> outcomes = outcomes(given, changes.size());
+          return IntStream.range(0, changes.size())
+              .mapToObj(i -> mapping.apply(changes.get(i), outcomes.get(i)))
+              .toList();
+        };
+    CompletableFuture<List<Outcome>> mapped = answer.thenApply(mapAll).toCompletableFuture();
     // A time-out cancels the stage that is returned, and must reach the handler's own.
     mapped.exceptionally(
         error -> {
@@ -100,21 +98,15 @@ public record BoundTrigger<T>(
   public Result result(Outcome.Update update, Fingerprint seen) {
     List<String> columns = new ArrayList<>(update.values().size());
     List<@Nullable String> values = new ArrayList<>(update.values().size());
-    update
-        .values()
-        .forEach(
-            (name, value) -> {
-              Column column = settable(name);
-              columns.add(column.name());
-              values.add(WireValues.encode(column, value));
-            });
-    trigger
-        .counter()
-        .ifPresent(
-            counter -> {
-              columns.add(writable(counter).name());
-              values.add("+1");
-            });
+    for (var entry : update.values().entrySet()) {
+      Column column = settable(entry.getKey());
+      columns.add(column.name());
+      values.add(WireValues.encode(column, entry.getValue()));
+    }
+    if (trigger.counter().isPresent()) {
+      columns.add(writable(trigger.counter().get()).name());
+      values.add("+1");
+    }
     return new Result(
         columns, values, seen, update.summary() == null ? null : Texts.line(update.summary()));
   }

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 
 /** The triggers that the application asked for, each with its handler and settings. */
 public final class DeclaredTriggers {
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,40}");
+  static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,40}");
 
   private final List<Member<?>> members = new ArrayList<>();
   private final List<String> problems = new ArrayList<>();
@@ -34,12 +34,11 @@ public final class DeclaredTriggers {
     for (Trigger<?> trigger : triggers) {
       all.add(trigger);
       if (trigger.handler().isEmpty()) {
-        problems.add("trigger " + trigger.name() + ": it has no handler; call handle(...) on it");
+        report(trigger.name(), "it has no handler; call handle(...) on it");
       }
     }
     all.forEach(
-        trigger ->
-            members.add(new Member<>(trigger, settings.getOrDefault(trigger.name(), defaults))));
+        each -> members.add(new Member<>(each, settings.getOrDefault(each.name(), defaults))));
     checkNames(settings.keySet());
     SettingsCheck.check(members, problems::add);
   }
@@ -54,9 +53,7 @@ public final class DeclaredTriggers {
 
   private <T> List<Trigger<T>> declaredBy(Class<T> entity, List<TriggerHandler<?>> handlers) {
     if (Arrays.stream(entity.getAnnotations())
-        .anyMatch(
-            annotation ->
-                annotation.annotationType().getName().equals("jakarta.persistence.Entity"))) {
+        .anyMatch(each -> each.annotationType().getName().equals("jakarta.persistence.Entity"))) {
       problems.add(
           entity.getSimpleName()
               + " is a JPA entity; add it with JpaTriggers of afterword-jpa, which knows its mapping");
@@ -79,24 +76,22 @@ public final class DeclaredTriggers {
       String name = member.trigger().name();
       String former = member.trigger().formerName();
       if (!former.isEmpty() && !NAME.matcher(former).matches()) {
-        problems.add(
-            "trigger %s: formerly must be the one name that it had, found %s"
-                .formatted(name, former));
+        report(name, "formerly must be the one name that it had, found " + former);
       }
       if (!NAME.matcher(name).matches()) {
-        problems.add(
-            "trigger "
-                + name
-                + ": a name has 1 to 40 letters, digits, hyphens and underscores; rename it");
+        report(name, "a name has 1 to 40 letters, digits, hyphens and underscores; rename it");
       } else if (!ids.add(MailboxIds.triggerId(name))) {
-        problems.add(
-            "trigger " + name + ": the name is taken, in this or another letter case; rename it");
+        report(name, "the name is taken, in this or another letter case; rename it");
       }
     }
-    configured.stream()
-        .filter(name -> !names.contains(name))
-        .forEach(
-            name ->
-                problems.add("there are settings for " + name + ", but the triggers are " + names));
+    for (String name : configured) {
+      if (!names.contains(name)) {
+        problems.add("there are settings for " + name + ", but the triggers are " + names);
+      }
+    }
+  }
+
+  private void report(String trigger, String problem) {
+    problems.add("trigger " + trigger + ": " + problem);
   }
 }

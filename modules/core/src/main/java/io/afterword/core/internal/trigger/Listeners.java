@@ -26,11 +26,6 @@ public record Listeners(List<Listener> all, TraceLog traces) {
     this(all, new TraceLog());
   }
 
-  public void breakerChanged(String service, boolean open) {
-
-    each(listener -> listener.breakerChanged(service, open));
-  }
-
   /** Calls the handler in view of the listeners that ask to see it. */
   public <T> CompletionStage<?> observe(
       BoundTrigger<T> bound, List<Change<T>> changes, BooleanSupplier overdue) throws Exception {

@@ -5,6 +5,7 @@ import io.afterword.Operation;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.schema.MailboxIds;
+import io.afterword.core.internal.trigger.DeclaredTriggers.Member;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -12,29 +13,18 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** Refuses senseless and conflicting settings, by name. */
-final class SettingsCheck {
+record SettingsCheck(Trigger<?> trigger, TriggerSettings settings, Consumer<String> problems) {
   private static final int MAX_CONCURRENCY = 100_000;
   private static final int MAX_BATCH = 10_000;
 
-  private final Trigger<?> trigger;
-  private final TriggerSettings settings;
-  private final Consumer<String> problems;
-
-  private SettingsCheck(DeclaredTriggers.Member<?> member, Consumer<String> problems) {
-    this.trigger = member.trigger();
-    this.settings = member.settings();
-    this.problems = problems;
-  }
-
-  static void check(List<DeclaredTriggers.Member<?>> members, Consumer<String> problems) {
-    Map<String, DeclaredTriggers.Member<?>> services = new HashMap<>();
-    for (DeclaredTriggers.Member<?> member : members) {
-      SettingsCheck check = new SettingsCheck(member, problems);
+  static void check(List<Member<?>> members, Consumer<String> problems) {
+    Map<String, Member<?>> services = new HashMap<>();
+    for (Member<?> member : members) {
+      SettingsCheck check = new SettingsCheck(member.trigger(), member.settings(), problems);
       check.values();
       check.combinations();
-      DeclaredTriggers.Member<?> first =
-          services.computeIfAbsent(
-              member.settings().service().orElse(member.trigger().name()), name -> member);
+      String service = member.settings().service().orElse(member.trigger().name());
+      Member<?> first = services.computeIfAbsent(service, name -> member);
       check.require(
           shared(first.settings()).equals(shared(member.settings())),
           "it shares a service with trigger "
@@ -57,35 +47,21 @@ final class SettingsCheck {
     positive("retention age", settings.retention().age());
     positive("timeout", settings.timeout());
     positive("minBackoff", settings.minBackoff());
-    require(
-        !settings.delay().isNegative(), "delay must not be negative, found " + settings.delay());
+    notNegative("delay", settings.delay());
     settings.expiry().ifPresent(expiry -> positive("expiry", expiry));
-    settings
-        .service()
-        .ifPresent(
-            name ->
-                require(
-                    name.matches("[A-Za-z0-9_-]{1,40}"),
-                    "service must be 1 to 40 letters, digits, hyphens and underscores"));
-    settings
-        .rate()
-        .ifPresent(
-            rate -> {
-              between("rate calls", rate.calls(), 1_000_000);
-              require(
-                  rate.period().compareTo(Duration.ofMillis(1)) >= 0
-                      && rate.period().compareTo(Duration.ofDays(366)) <= 0,
-                  "rate period must be from 1 ms to a year, found " + rate.period());
-            });
-    settings
-        .batch()
-        .ifPresent(
-            batch -> {
-              between("batch size", batch.size(), MAX_BATCH);
-              require(
-                  !batch.maxWait().isNegative(),
-                  "batch maxWait must not be negative, found " + batch.maxWait());
-            });
+    require(
+        settings.service().stream().allMatch(DeclaredTriggers.NAME.asMatchPredicate()),
+        "service must be 1 to 40 letters, digits, hyphens and underscores");
+    if (settings.rate().isPresent()) {
+      between("rate calls", settings.rate().get().calls(), 1_000_000);
+      Duration period = settings.rate().get().period();
+      require(
+          period.compareTo(Duration.ofMillis(1)) >= 0
+              && period.compareTo(Duration.ofDays(366)) <= 0,
+          "rate period must be from 1 ms to a year, found " + period);
+    }
+    settings.batch().ifPresent(batch -> between("batch size", batch.size(), MAX_BATCH));
+    settings.batch().ifPresent(batch -> notNegative("batch maxWait", batch.maxWait()));
     settings.debounce().ifPresent(debounce -> positive("debounce", debounce.quiet()));
   }
 
@@ -124,14 +100,16 @@ final class SettingsCheck {
   }
 
   private void between(String name, long value, long max) {
-    require(
-        value >= 1 && value <= max,
-        "%s must be %s, found %s"
-            .formatted(name, max >= Integer.MAX_VALUE ? "at least 1" : "from 1 to " + max, value));
+    String range = max >= Integer.MAX_VALUE ? "at least 1" : "from 1 to " + max;
+    require(value >= 1 && value <= max, "%s must be %s, found %s".formatted(name, range, value));
   }
 
   private void positive(String name, Duration value) {
     require(!value.isNegative() && !value.isZero(), name + " must be above zero, found " + value);
+  }
+
+  private void notNegative(String name, Duration value) {
+    require(!value.isNegative(), name + " must not be negative, found " + value);
   }
 
   private void require(boolean holds, String problem) {

@@ -57,13 +57,13 @@ public record TriggerBinder(Dialect dialect) {
     Definition definition =
         Resolver.resolve(
             declare(trigger, firstName, settings, table, mapping.columns()), table, problems);
-    trigger.overwrittenColumns().stream()
-        .filter(column -> trigger.writtenColumns().stream().noneMatch(column::equalsIgnoreCase))
-        .forEach(
-            column ->
-                problems.accept(
-                    "overwrites names column %s, which is not among its writes %s; add it there, or leave it out"
-                        .formatted(column, trigger.writtenColumns())));
+    for (String column : trigger.overwrittenColumns()) {
+      if (trigger.writtenColumns().stream().noneMatch(column::equalsIgnoreCase)) {
+        problems.accept(
+            "overwrites names column %s, which is not among its writes %s; add it there, or leave it out"
+                .formatted(column, trigger.writtenColumns()));
+      }
+    }
     dialect.catalog().checkTable(session, definition, problems);
     checkExpression(session, table, "when", definition.when(), problems);
     checkExpression(session, table, "orderBy", definition.orderBy(), problems);
@@ -97,12 +97,10 @@ public record TriggerBinder(Dialect dialect) {
       options.add(Option.MARKS_ONLY);
     }
     // For an untyped trigger, "*" in watch means the whole table, not just the extra columns.
-    List<String> extra =
-        mapped.isEmpty() && trigger.watchedColumns().contains(Declaration.ALL)
-            ? Stream.concat(Stream.of(Declaration.ALL), trigger.extraColumns().stream())
-                .distinct()
-                .toList()
-            : trigger.extraColumns();
+    List<String> extra = trigger.extraColumns();
+    if (mapped.isEmpty() && trigger.watchedColumns().contains(Declaration.ALL)) {
+      extra = Stream.concat(Stream.of(Declaration.ALL), extra.stream()).distinct().toList();
+    }
     return new Declaration(
         trigger.name(),
         firstName,

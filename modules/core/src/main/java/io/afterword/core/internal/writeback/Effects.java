@@ -9,6 +9,7 @@ import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.ConnectionView;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import java.lang.reflect.Method;
@@ -18,6 +19,7 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -38,13 +40,8 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
     long bytes = STATEMENT_OVERHEAD;
     for (int i = 0; i < result.columns().size(); i++) {
       String wire = requireNonNullElse(result.values().get(i), "");
-      boolean binary =
-          bound
-              .definition()
-              .table()
-              .column(result.columns().get(i))
-              .filter(column -> column.kind().isBytes())
-              .isPresent();
+      Optional<Column> column = bound.definition().table().column(result.columns().get(i));
+      boolean binary = column.isPresent() && column.get().kind().isBytes();
       for (byte b : binary ? HexFormat.of().parseHex(wire) : wire.getBytes(UTF_8)) {
         bytes += b == 0 || b == '\'' || b == '"' || b == '\\' ? 2 : 1;
       }
@@ -78,10 +75,8 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
   void runWork(Session session, FinishedChange change, @Nullable Ruling ruling, SqlWork work)
       throws SQLException {
 
-    rows.declareAuthor(
-        session,
-        ruling == null ? change.candidate().change().keyHash() : ruling.keyHash(),
-        change.depthOfEffects());
+    long keyHash = ruling == null ? change.candidate().change().keyHash() : ruling.keyHash();
+    rows.declareAuthor(session, keyHash, change.depthOfEffects());
     try {
       work.run(ConnectionView.of(session.connection(), Effects::forHandlers));
     } catch (Throwable e) {

@@ -24,11 +24,11 @@ public record EndingReporter(String trigger, Listeners listeners, ImageDecoder i
   /** The verdicts are in the order of the batch. */
   public void report(List<FinishedChange> batch, List<Verdict> verdicts, Instant began) {
     List<Listener.Ending> endings = new ArrayList<>();
-    boolean any = false;
+
     for (int i = 0; i < batch.size(); i++) {
       FinishedChange change = batch.get(i);
       if (verdicts.get(i) instanceof Verdict.Ended ended) {
-        any = true;
+
         if (ended.status() == RunStatus.DEAD) {
           LOG.warn(
               "Change {} of trigger {} for key {} is a dead letter: {}",
@@ -43,7 +43,7 @@ public record EndingReporter(String trigger, Listeners listeners, ImageDecoder i
         }
       }
     }
-    if (any) {
+    if (verdicts.stream().anyMatch(Verdict.Ended.class::isInstance)) {
       listeners.each(
           listener -> listener.committed(trigger, Collections.unmodifiableList(endings), began));
     }

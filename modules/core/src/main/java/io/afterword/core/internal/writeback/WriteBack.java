@@ -122,10 +122,8 @@ public final class WriteBack {
       String own = work.summary();
       if (own != null) {
         Ended told = new Ended(ended.status(), Texts.line(own), ended.update(), ended.left());
-        stores
-            .runs()
-            .summarize(
-                session, change.owner().mailboxId(), change.seq(), requireNonNull(told.summary()));
+        String summary = requireNonNull(told.summary());
+        stores.runs().summarize(session, change.owner().mailboxId(), change.seq(), summary);
         alone.verdict = told;
       }
     }
@@ -178,8 +176,7 @@ public final class WriteBack {
 
   /** After an error, the commit may have happened all the same. */
   private void skipEnded(Session session, List<Case> cases) throws SQLException {
-    for (Map.Entry<Long, List<Case>> mailbox :
-        byMailbox(open(cases, FinishedChange::mayHaveRun).stream())) {
+    for (var mailbox : byMailbox(open(cases, FinishedChange::mayHaveRun).stream())) {
       Map<Long, RunStatus> statuses =
           stores.runs().statuses(session, mailbox.getKey(), seqs(mailbox.getValue()));
       List<Long> leftOver = new ArrayList<>();
@@ -220,19 +217,17 @@ public final class WriteBack {
 
   /** Dead letters stay in the waiting table, or enter it. The others leave it. */
   private void updateWaiting(Session session, List<Case> ended) throws SQLException {
-    for (Map.Entry<Long, List<Case>> mailbox :
-        byMailbox(
-            ended.stream().filter(each -> each.change.stored() && each.change.letter() == null))) {
+    Stream<Case> leaving =
+        ended.stream().filter(each -> each.change.stored() && each.change.letter() == null);
+    for (var mailbox : byMailbox(leaving)) {
       stores.waiting().delete(session, mailbox.getKey(), seqs(mailbox.getValue()));
     }
     List<FinishedChange> dead =
         ended.stream().map(each -> each.change).filter(change -> change.letter() != null).toList();
     stores.waiting().insert(session, letters(dead, false));
     stores.waiting().update(session, letters(dead, true));
-    stores
-        .runs()
-        .insertFailures(
-            session, dead.stream().map(FinishedChange::failure).filter(Objects::nonNull).toList());
+    var failures = dead.stream().map(FinishedChange::failure).filter(Objects::nonNull);
+    stores.runs().insertFailures(session, failures.toList());
   }
 
   private static List<Parked> letters(List<FinishedChange> dead, boolean stored) {

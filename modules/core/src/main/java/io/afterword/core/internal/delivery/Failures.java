@@ -1,0 +1,77 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.delivery.Schedule.Decision;
+import io.afterword.core.operations.Holdup.Kind;
+import io.afterword.core.spi.shared.Texts;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what a failed attempt, which is already counted, leads to: a retry, or an ending. */
+record Failures(Pipeline<?> pipeline) {
+  /** Another attempt may succeed. */
+  void failed(Delivery delivery, String error, @Nullable Throwable thrown) {
+    long at = note(delivery, error, thrown);
+    if (!delivery.wasPassed && isInputOutput(thrown) && pipeline.schedule.mayRetry(delivery)) {
+      retryOrGiveUp(delivery, error, at);
+    } else {
+      unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error, at));
+    }
+  }
+
+  /** The same for a call that may yet have done its work. */
+  void timedOut(Delivery delivery, String error, @Nullable Throwable thrown) {
+    retryOrGiveUp(delivery, error, note(delivery, error, thrown));
+  }
+
+  /** Another attempt would fail too. */
+  void failedForGood(Delivery delivery, String error, @Nullable Throwable thrown) {
+    note(delivery, error, thrown);
+    unlessDated(delivery, error, () -> pipeline.finish(delivery, RunStatus.DEAD, error));
+  }
+
+  void undecodable(Delivery delivery, RuntimeException cause) {
+    String error =
+        "The change cannot be decoded: " + requireNonNullElse(cause.getMessage(), cause.toString());
+    unlessDated(delivery, error, () -> pipeline.finish(delivery, RunStatus.DEAD, error));
+  }
+
+  /** Such a failure may pass, whatever values the change lacks. */
+  private static boolean isInputOutput(@Nullable Throwable error) {
+    return error != null && Texts.causes(error).stream().anyMatch(IOException.class::isInstance);
+  }
+
+  private void retryOrGiveUp(Delivery delivery, String error, long failedAt) {
+    double jitter = pipeline.timing().jitter().getAsDouble();
+    Decision decision = pipeline.schedule.afterFailure(delivery, error, failedAt, jitter);
+    if (decision instanceof Schedule.Park) {
+      pipeline.heldUp(delivery, Kind.FAILING, error);
+    }
+    pipeline.apply(delivery, decision);
+  }
+
+  private void unlessDated(Delivery delivery, String error, Runnable course) {
+    if (pipeline.screening.isDated(delivery) && !delivery.owner.isGone()) {
+      pipeline.jdbc().execute(() -> pipeline.screening.afterFailure(delivery, error, course));
+    } else {
+      course.run();
+    }
+  }
+
+  /** Tells the log and the listeners, and returns the time of the failure. */
+  private long note(Delivery delivery, String error, @Nullable Throwable thrown) {
+    long now = pipeline.timing().now();
+    delivery.failure = new Delivery.Failure(now, thrown);
+    if (thrown != null) {
+      pipeline.trace(Kind.FAILING, "an attempt failed", thrown);
+    }
+    if (delivery.owner.isActiveMailbox()) {
+      String trigger = pipeline.definition().name();
+      pipeline.listeners.each(
+          each -> each.attemptFailed(trigger, delivery.change.id(), delivery.attempts(), error));
+    }
+    return now;
+  }
+}
