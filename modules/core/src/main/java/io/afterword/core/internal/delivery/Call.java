@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.util.Micros;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -30,11 +29,11 @@ final class Call {
   private @Nullable Thread thread;
   private @Nullable CompletionStage<?> stage;
 
-  Call(Caller<?> caller, List<Delivery> deliveries, Budget.Claim slot, Duration timeout) {
+  Call(Caller<?> caller, List<Delivery> deliveries, Budget.Claim slot) {
     this.slot = slot;
     this.caller = caller;
     this.deliveries = deliveries;
-    this.timeout = Micros.of(timeout) * 1000;
+    this.timeout = Micros.of(caller.pipeline().bound.settings().timeout()) * 1000;
     this.deadline = System.nanoTime() + this.timeout;
   }
 

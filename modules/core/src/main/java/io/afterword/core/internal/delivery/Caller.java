@@ -6,7 +6,6 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
@@ -28,12 +27,6 @@ import org.slf4j.MDC;
 
 /** Calls one trigger's handler, and tells the pipeline what came of it. */
 record Caller<T>(Pipeline<T> pipeline) {
-
-  Call newCall(List<Delivery> deliveries, Budget.Claim slot) {
-    long now = pipeline.timing().now();
-    deliveries.forEach(delivery -> delivery.calledAt = now);
-    return new Call(this, deliveries, slot, pipeline.bound.settings().timeout());
-  }
 
   /** Runs the handler on this thread, and runs {@code returned} once the thread is free again. */
   void call(Call call, Runnable returned) {
@@ -122,12 +115,10 @@ record Caller<T>(Pipeline<T> pipeline) {
       @Nullable Object answer,
       @Nullable Throwable error,
       Map<Delivery, RuntimeException> undecodable) {
-    List<Delivery> called =
-        undecodable.isEmpty()
-            ? call.deliveries
-            : call.deliveries.stream()
-                .filter(delivery -> !undecodable.containsKey(delivery))
-                .toList();
+    List<Delivery> called = call.deliveries;
+    if (!undecodable.isEmpty()) {
+      called = called.stream().filter(each -> !undecodable.containsKey(each)).toList();
+    }
     Throwable failure =
         error instanceof CompletionException wrapper && wrapper.getCause() != null
             ? wrapper.getCause()

@@ -43,12 +43,8 @@ public final class ChangeValues {
     this.layout = images.layout(change);
     List<String> wire = images.wire(change);
     this.key = ImageDecoder.key(layout, wire);
-    this.place =
-        change.isForCurrentRow()
-                || wire.size() < layout.names().size()
-                || isCut(change.imageBefore())
-            ? Place.ELSEWHERE
-            : Place.IMAGE;
+    boolean isPartial = wire.size() < layout.names().size() || isCut(change.imageBefore());
+    this.place = change.isForCurrentRow() || isPartial ? Place.ELSEWHERE : Place.IMAGE;
     this.lacking =
         images.isCurrent(change) || change.isForCurrentRow()
             ? List.of()

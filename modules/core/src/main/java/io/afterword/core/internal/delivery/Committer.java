@@ -1,7 +1,6 @@
 package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Result;
@@ -26,6 +25,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -190,8 +190,7 @@ final class Committer {
         delivery,
         delivery.ruling,
         item.ending,
-        dead ? delivery.parked(Parked.State.DEAD, pipeline.images()) : null,
-        dead ? delivery.failure(Parked.State.DEAD).orElse(null) : null);
+        dead ? delivery.entry(Parked.State.DEAD, pipeline.images()) : null);
   }
 
   /** One change's run proves the whole commit. */
@@ -243,16 +242,13 @@ final class Committer {
   private void workFailed(Item item, Throwable error) {
     String failure = "The transaction failed: " + Texts.describe(error);
     List<Throwable> causes = Texts.causes(error);
-    Set<Fault> faults =
-        causes.stream()
-            .filter(SQLException.class::isInstance)
-            .map(SQLException.class::cast)
-            .filter(
-                cause ->
-                    cause.getErrorCode() != 0
-                        || String.valueOf(cause.getSQLState()).startsWith("08"))
-            .map(database.dialect()::classify)
-            .collect(toSet());
+    Set<Fault> faults = EnumSet.noneOf(Fault.class);
+    for (Throwable cause : causes) {
+      if (cause instanceof SQLException sql
+          && (sql.getErrorCode() != 0 || String.valueOf(sql.getSQLState()).startsWith("08"))) {
+        faults.add(database.dialect().classify(sql));
+      }
+    }
     if (faults.contains(Fault.LOCKED)
         || (faults.contains(Fault.UNREACHABLE) && ++item.lostConnections < MAX_LOST_CONNECTIONS)) {
       later(item, Texts.describe(error));

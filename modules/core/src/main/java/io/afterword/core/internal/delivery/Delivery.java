@@ -15,9 +15,9 @@ import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.writeback.WaitingEntry;
 import io.afterword.core.spi.shared.Texts;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -224,8 +224,13 @@ public final class Delivery implements Candidate {
     return !change.isForCurrentRow() || attempts() > 0 || isRetried();
   }
 
-  /** The change as a row of the waiting table. A result too large to store is computed again. */
-  public Parked parked(Parked.State state, ImageDecoder images) {
+  /** The change as the waiting table is to hold it. */
+  public WaitingEntry entry(Parked.State state, ImageDecoder images) {
+    return new WaitingEntry(parked(state, images), stored, failure(state));
+  }
+
+  /** A result too large to store is computed again. */
+  private Parked parked(Parked.State state, ImageDecoder images) {
     RowKey key;
     try {
       key = (values == null ? open(images) : values).key();
@@ -251,15 +256,14 @@ public final class Delivery implements Candidate {
   }
 
   /** The attempt to record beside a parked change. Only a dead letter's has a stack trace. */
-  public Optional<RunStore.Failure> failure(Parked.State state) {
+  private RunStore.@Nullable Failure failure(Parked.State state) {
     if (failure == null) {
-      return Optional.empty();
+      return null;
     }
     Throwable error = state == Parked.State.DEAD ? failure.thrown() : null;
     String trace = error == null ? null : Texts.stackTrace(error);
-    return Optional.of(
-        new RunStore.Failure(
-            owner.mailboxId(), seq, failure.at(), attempts(), String.valueOf(reason()), trace));
+    return new RunStore.Failure(
+        owner.mailboxId(), seq, failure.at(), attempts(), String.valueOf(reason()), trace);
   }
 
   /** Throws {@link IllegalArgumentException} if the image cannot be decoded. */

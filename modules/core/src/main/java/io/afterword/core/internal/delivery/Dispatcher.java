@@ -66,14 +66,11 @@ public final class Dispatcher implements Limits.Calls {
 
   /** Ends overdue calls and starts what time has made possible. Called several times a second. */
   public void sweep() {
-    List<Call> overdue = new ArrayList<>();
+    List<Call> overdue;
     long nanoTime = System.nanoTime();
     synchronized (this) {
-      for (Call call : calls) {
-        if (call.isOverdue(nanoTime) || call.isAbandoned()) {
-          overdue.add(call);
-        }
-      }
+      overdue =
+          calls.stream().filter(call -> call.isOverdue(nanoTime) || call.isAbandoned()).toList();
       gates.forEach(Gate::unloadHeldBack);
       signal();
     }
@@ -270,7 +267,8 @@ public final class Dispatcher implements Limits.Calls {
     }
     limits.take();
     turn++;
-    Call call = gate.pipeline.caller.newCall(changes, slot);
+    changes.forEach(change -> change.calledAt = now);
+    Call call = new Call(gate.pipeline.caller, changes, slot);
     calls.add(call);
     signal();
     return call;

@@ -69,15 +69,11 @@ final class KeyOrder extends Checkpoint {
     }
     List<Earlier> all = awaited.values().stream().flatMap(List::stream).toList();
     Set<Long> orderGroups = all.stream().map(Earlier::orderGroup).collect(toSet());
+    Set<Long> keys = all.stream().map(Earlier::keyHash).collect(toSet());
+    Set<Long> within = reordered || orderGroups.contains(0L) ? null : orderGroups;
+    long below = all.stream().mapToLong(Earlier::below).max().orElse(0);
     Map<Long, List<Pending>> found =
-        pending
-            .oldestOfKeys(
-                session,
-                all.stream().map(Earlier::keyHash).collect(toSet()),
-                reordered || orderGroups.contains(0L) ? null : orderGroups,
-                all.stream().mapToLong(Earlier::below).max().orElse(0),
-                strict)
-            .stream()
+        pending.oldestOfKeys(session, keys, within, below, strict).stream()
             .collect(groupingBy(Pending::keyHash));
     Map<Delivery, Runnable> waiting = new HashMap<>();
     for (Delivery delivery : batch) {

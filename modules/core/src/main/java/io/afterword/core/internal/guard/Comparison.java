@@ -81,14 +81,9 @@ final class Comparison {
     boolean untouched = course.edited().isEmpty() && !change.isForCurrentRow();
     List<String> edited =
         untouched ? List.of() : editable.stream().filter(this::isEdited).map(Column::name).toList();
-    return new Ruling(
-        standing,
-        course.last().key(),
-        course.last().keyHash(),
-        edited,
-        doubtful,
-        row.values() == null ? candidate.lacking() : lacked(),
-        doubt);
+    RowCourse.Stop last = course.last();
+    List<String> lacked = row.values() == null ? candidate.lacking() : lacked();
+    return new Ruling(standing, last.key(), last.keyHash(), edited, doubtful, lacked, doubt);
   }
 
   boolean holdsValue(Column column) {

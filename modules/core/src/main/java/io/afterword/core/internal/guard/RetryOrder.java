@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** Tells whether the retry of a dead letter would run its effect after later changes of its row. */
 public record RetryOrder(Definition definition, Stores stores) {
@@ -41,14 +42,8 @@ public record RetryOrder(Definition definition, Stores stores) {
     List<Passed> answers = new ArrayList<>();
     for (int i = 0; i < letters.size(); i++) {
       Captured change = letters.get(i).change();
-      List<RunStore.Done> later =
-          courses
-              .get(i)
-              .keys()
-              .map(done::get)
-              .filter(Objects::nonNull)
-              .filter(run -> run.any() > change.outboxId())
-              .toList();
+      Stream<RunStore.Done> runs = courses.get(i).keys().map(done::get).filter(Objects::nonNull);
+      List<RunStore.Done> later = runs.filter(run -> run.any() > change.outboxId()).toList();
       if (change.origin() != Origin.LIVE
           || (later.isEmpty() && prunedUntil < change.capturedAt())) {
         answers.add(Passed.NO);

@@ -21,6 +21,7 @@ import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.writeback.WaitingEntry;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -149,12 +150,8 @@ public final class MailboxIo {
             ? null
             : dueReader.read(session, mailboxId, request.due(), timing.now());
     if (due != null) {
-      learnLayouts(
-          session,
-          due.fronts().stream()
-              .flatMap(front -> front.changes().stream())
-              .map(Parked::change)
-              .toList());
+      var loaded = due.fronts().stream().flatMap(front -> front.changes().stream());
+      learnLayouts(session, loaded.map(Parked::change).toList());
     }
     Capacity room = request.intake();
     ChangeBatch intake =
@@ -163,14 +160,9 @@ public final class MailboxIo {
     learnLayouts(session, intake.changes());
     PrioritySorter.Report peeked =
         request.peek() && (room.isEmpty() || intake.more()) ? peek(session, mailboxId) : null;
-    return new Reply(
-        request,
-        intake,
-        skew,
-        storedGroups(session, mailboxId, intake.changes()),
-        reusedKeys(session, intake.changes()),
-        peeked,
-        due);
+    Set<Long> storedGroups = storedGroups(session, mailboxId, intake.changes());
+    Set<Long> reusedKeys = reusedKeys(session, intake.changes());
+    return new Reply(request, intake, skew, storedGroups, reusedKeys, peeked, due);
   }
 
   private PrioritySorter.Report peek(Session session, long mailboxId) throws SQLException {
@@ -245,24 +237,16 @@ public final class MailboxIo {
     if (request.receipt() != null) {
       source.acknowledge(session, mailboxId, request.receipt(), expectNoWriter);
     }
-    List<Window.Parking> parkings = request.overflow().parkings();
-    stores.waiting().insert(session, rows(parkings, false));
-    stores.waiting().update(session, rows(parkings, true));
-    var failures =
-        parkings.stream().flatMap(each -> each.delivery().failure(each.state()).stream());
-    stores.runs().insertFailures(session, failures.toList());
+    List<WaitingEntry> parked =
+        request.overflow().parkings().stream()
+            .map(each -> each.delivery().entry(each.state(), images))
+            .toList();
+    WaitingEntry.write(session, stores, parked);
     stores.waiting().promote(session, mailboxId, request.overflow().promotions(), strict);
     if (request.progress() != null) {
       stores.mailboxes().record(session, mailboxId, request.progress());
       stores.journal().dropOldSnapshots(session, mailboxId);
     }
-  }
-
-  private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
-    return parkings.stream()
-        .filter(parking -> parking.delivery().isStored() == stored)
-        .map(parking -> parking.delivery().parked(parking.state(), images))
-        .toList();
   }
 
   private Set<Long> storedGroups(Session session, long mailboxId, List<Captured> changes)

@@ -3,7 +3,6 @@ package io.afterword.core.internal.writeback;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
-import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.RunStore;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  * @param leavesRun false for a look at the current row that came to nothing
  * @param ruling what was found out about its row before the call, if anything
  * @param letter its row in the waiting table, if it is dead
- * @param failure the attempt that it has died of
  */
 public record FinishedChange(
     Owner owner,
@@ -29,8 +27,7 @@ public record FinishedChange(
     Candidate candidate,
     @Nullable Ruling ruling,
     Ending ending,
-    @Nullable Parked letter,
-    RunStore.@Nullable Failure failure) {
+    @Nullable WaitingEntry letter) {
 
   /** The activation of a mailbox in whose name a change ends. */
   public interface Owner {

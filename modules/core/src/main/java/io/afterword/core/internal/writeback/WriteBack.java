@@ -222,19 +222,8 @@ public final class WriteBack {
     for (var mailbox : byMailbox(leaving)) {
       stores.waiting().delete(session, mailbox.getKey(), seqs(mailbox.getValue()));
     }
-    List<FinishedChange> dead =
-        ended.stream().map(each -> each.change).filter(change -> change.letter() != null).toList();
-    stores.waiting().insert(session, letters(dead, false));
-    stores.waiting().update(session, letters(dead, true));
-    var failures = dead.stream().map(FinishedChange::failure).filter(Objects::nonNull);
-    stores.runs().insertFailures(session, failures.toList());
-  }
-
-  private static List<Parked> letters(List<FinishedChange> dead, boolean stored) {
-    return dead.stream()
-        .filter(change -> change.stored() == stored)
-        .map(FinishedChange::letter)
-        .toList();
+    var letters = ended.stream().map(each -> each.change.letter()).filter(Objects::nonNull);
+    WaitingEntry.write(session, stores, letters.toList());
   }
 
   private static List<Case> open(List<Case> cases, Predicate<FinishedChange> filter) {
