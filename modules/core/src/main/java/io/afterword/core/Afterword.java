@@ -30,7 +30,7 @@ public final class Afterword implements AutoCloseable {
 
   /** The operator's controls, on this engine's database and by its clock. */
   public Operations operations() {
-    return JdbcOperations.of(engine.stores(), engine.clock());
+    return new JdbcOperations(engine.stores(), engine.clock());
   }
 
   public Health health() {

@@ -36,7 +36,7 @@ public interface Operations {
 
   /** Operates whatever is installed in this database, and starts no engine. */
   static Operations connect(DataSource dataSource) {
-    return JdbcOperations.of(Stores.of(Database.open(dataSource, 4)), Clock.systemUTC());
+    return new JdbcOperations(Stores.of(Database.open(dataSource, 4)), Clock.systemUTC());
   }
 
   /** Definitions, status, and the switches of each trigger. */

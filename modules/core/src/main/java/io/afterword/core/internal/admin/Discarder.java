@@ -4,7 +4,6 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Open;
@@ -93,21 +92,16 @@ final class Discarder implements PendingChanges.Editor {
     List<Long> seqs = parked.stream().map(Parked::seq).toList();
     Map<Long, RunStatus> ended = stores.runs().statuses(session, mailboxId, seqs);
     stores.deadLetters().discard(session, mailboxId, seqs);
-    stores
-        .runs()
-        .insert(
-            session,
-            parked.stream()
-                .filter(p -> !ended.containsKey(p.seq()))
-                .map(p -> run(mailboxId, p.seq(), p.event(), p.rowKey(), p.change(), p.attempts()))
-                .toList());
+    List<RunStore.Entry> runs =
+        parked.stream()
+            .filter(p -> !ended.containsKey(p.seq()))
+            .map(p -> run(mailboxId, p.seq(), p.event(), p.rowKey(), p.change(), p.attempts()))
+            .toList();
+    stores.runs().insert(session, runs);
     stores.waiting().delete(session, mailboxId, seqs);
     Map<Long, Integer> orderGroups = new HashMap<>();
     parked.forEach(p -> orderGroups.put(p.change().orderGroup(), Integer.MIN_VALUE));
-    stores
-        .waiting()
-        .promote(
-            session, mailboxId, orderGroups, trigger.declaration().has(Declaration.Option.STRICT));
+    stores.waiting().promote(session, mailboxId, orderGroups, trigger.isStrict());
   }
 
   @Override
@@ -170,17 +164,9 @@ final class Discarder implements PendingChanges.Editor {
 
   private RunStore.Entry run(
       long mailboxId, long seq, long event, String key, Captured change, int attempts) {
+    long now = Micros.now(clock);
     return new RunStore.Entry(
-        mailboxId,
-        seq,
-        event,
-        key,
-        change,
-        Micros.now(clock),
-        RunStatus.DISCARDED,
-        attempts,
-        null,
-        null);
+        mailboxId, seq, event, key, change, now, RunStatus.DISCARDED, attempts, null, null);
   }
 
   private void note(long outboxId) {

@@ -6,6 +6,7 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.JournalStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges;
@@ -146,18 +147,13 @@ final class Eraser implements PendingChanges.Editor {
     List<Long> numbers = new ArrayList<>();
     sessions.read(
         session -> {
-          stores
-              .journal()
-              .scan(
-                  session,
-                  mailboxId,
-                  from,
-                  (number, event) -> {
-                    if (event instanceof Accepted accepted
-                        && erased(session, accepted).isPresent()) {
-                      numbers.add(number);
-                    }
-                  });
+          JournalStore.Visitor collect =
+              (number, event) -> {
+                if (event instanceof Accepted accepted && erased(session, accepted).isPresent()) {
+                  numbers.add(number);
+                }
+              };
+          stores.journal().scan(session, mailboxId, from, collect);
           return numbers;
         });
     for (long number : numbers) {

@@ -12,37 +12,14 @@ import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.operations.Filter;
-import io.afterword.core.operations.NotFoundException;
-import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** A trigger as the database has it, whether or not this process runs it. */
 record InstalledTrigger(Stores stores, Sessions sessions, Declaration declaration) {
-
-  /** In alphabetical order. */
-  static List<InstalledTrigger> all(Stores stores, Sessions sessions) {
-    return sessions.read(stores.triggers()::installed).values().stream()
-        .map(installed -> new InstalledTrigger(stores, sessions, installed.declaration()))
-        .sorted(Comparator.comparing(InstalledTrigger::name))
-        .toList();
-  }
-
-  static InstalledTrigger named(Stores stores, Sessions sessions, String name) {
-    List<InstalledTrigger> all = all(stores, sessions);
-    for (InstalledTrigger trigger : all) {
-      if (trigger.declaration.isKnownAs(name)) {
-        return trigger;
-      }
-    }
-    throw new NotFoundException(
-        "There is no trigger %s; the installed ones are %s"
-            .formatted(Texts.line(name), all.stream().map(InstalledTrigger::name).toList()));
-  }
 
   String name() {
     return declaration.name();
@@ -54,6 +31,10 @@ record InstalledTrigger(Stores stores, Sessions sessions, Declaration declaratio
 
   MailboxIds mailboxIds() {
     return declaration.mailboxIds();
+  }
+
+  boolean isStrict() {
+    return declaration.has(Declaration.Option.STRICT);
   }
 
   PendingChanges pending() {

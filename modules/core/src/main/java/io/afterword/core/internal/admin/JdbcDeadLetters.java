@@ -41,7 +41,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
   @Override
   public Page<DeadLetter> list(String name, Filter filter, @Nullable String cursor, int size) {
     Cursors.checkPageSize(size);
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     Selection selection = trigger.selection(filter);
     long[] numbers = Cursors.read(cursor, 3, Long.MAX_VALUE);
     Place at = new Place(numbers[0], numbers[1], numbers[2]);
@@ -73,7 +73,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
 
   @Override
   public long count(String name, Filter filter) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     Selection selection = trigger.selection(filter);
     return sessions.read(
         session -> stores.deadLetters().count(session, trigger.mailboxIds(), selection));
@@ -82,7 +82,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
   @Override
   public List<ErrorGroup> byError(String name, int size) {
     Cursors.checkPageSize(size);
-    MailboxIds mailboxIds = named(name).mailboxIds();
+    MailboxIds mailboxIds = sessions.trigger(name).mailboxIds();
     return sessions.read(session -> stores.deadLetters().byError(session, mailboxIds, size));
   }
 
@@ -103,7 +103,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
 
   @Override
   public long discard(String name, Filter filter) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     Discarder discarder = new Discarder(trigger, clock);
     return act(
         trigger,
@@ -117,7 +117,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
   }
 
   private long revive(String name, Filter filter, Revival revival, boolean keepResults) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     RetryOrder order =
         revival == Revival.LATE ? null : new RetryOrder(trigger.fittingPart(), stores);
     return act(
@@ -143,10 +143,9 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
     List<Parked> letters = loaded.stream().filter(letter -> letter.result() == null).toList();
     List<StoredCandidate> candidates = new ArrayList<>();
     for (Parked letter : letters) {
+      Captured change = letter.change();
       candidates.add(
-          new StoredCandidate(
-              letter.change(),
-              stores.layouts().key(session, letter.change(), letter.change().image())));
+          new StoredCandidate(change, stores.layouts().key(session, change, change.image())));
     }
     List<RetryOrder.Passed> passed = order.of(session, candidates);
     List<Long> kept = new ArrayList<>();
@@ -199,9 +198,8 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
   /** A few at a time, since each has its images. */
   private List<Parked> load(Session session, long mailboxId, List<Long> seqs, int from)
       throws SQLException {
-    return stores
-        .waiting()
-        .load(session, mailboxId, seqs.subList(from, Math.min(seqs.size(), from + LOAD_CHUNK)));
+    int to = Math.min(seqs.size(), from + LOAD_CHUNK);
+    return stores.waiting().load(session, mailboxId, seqs.subList(from, to));
   }
 
   private DeadLetter letter(Session session, Parked parked) throws SQLException {
@@ -220,9 +218,5 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         requireNonNullElse(parked.reason(), ""),
         stores.runs().failures(session, parked.mailboxId(), parked.seq()),
         parked.result() != null);
-  }
-
-  private InstalledTrigger named(String name) {
-    return InstalledTrigger.named(stores, sessions, name);
   }
 }

@@ -1,5 +1,7 @@
 package io.afterword.core.internal.admin;
 
+import static io.afterword.core.internal.admin.TimelineReader.recheckOf;
+
 import io.afterword.core.AfterwordException;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
@@ -27,6 +29,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Runs and timelines. */
@@ -35,7 +39,7 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
   @Override
   public Page<Run> runs(String name, Filter filter, @Nullable String cursor, int size) {
     Cursors.checkPageSize(size);
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     Selection selection = trigger.selection(filter);
     long[] below = Cursors.read(cursor, trigger.mailboxIds().count(), Long.MAX_VALUE);
     RunSearch search = new RunSearch(stores.runs(), trigger.mailboxIds(), selection);
@@ -61,22 +65,16 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
         pending.stream()
             .mapToLong(Captured::capturedAt)
             .reduce(sessions.read(stores::now), Math::max);
-    return latest == 0
-        || Polling.until(
-            timeout,
-            () ->
-                pending(reader).stream()
-                    .noneMatch(
-                        change ->
-                            change.capturedAt() <= now
-                                || (TimelineReader.recheckOf(change) != 0
-                                    && TimelineReader.recheckOf(change) <= latest)));
+    Predicate<Captured> awaited =
+        change ->
+            change.capturedAt() <= now || (recheckOf(change) != 0 && recheckOf(change) <= latest);
+    return latest == 0 || Polling.until(timeout, () -> pending(reader).stream().noneMatch(awaited));
   }
 
   /** The run stays, so the second write-back fails on its key, as it would after a crash. */
   @Override
   public void redeliver(String name, String changeId) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     Selection selection = trigger.selection(Filter.all().id(changeId));
     for (long mailboxId : trigger.mailboxIds().all()) {
       for (StoredRun run :
@@ -94,16 +92,12 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
 
   @Override
   public Erasure forget(String table, Object... key) {
-    List<StreamEraser> streams = StreamEraser.of(stores, sessions, table);
+    List<StreamEraser> streams =
+        onTable(table, StreamEraser.all(stores, sessions), StreamEraser::source);
     // Streams need none of the engine's tables.
     boolean streamsAlone = !streams.isEmpty() && !sessions.read(stores.triggers()::hasTables);
-    List<InstalledTrigger> all = streamsAlone ? List.of() : InstalledTrigger.all(stores, sessions);
-    List<InstalledTrigger> triggers =
-        all.stream().filter(each -> each.declaration().table().equals(table)).toList();
-    if (triggers.isEmpty()) {
-      triggers =
-          all.stream().filter(each -> each.declaration().table().equalsIgnoreCase(table)).toList();
-    }
+    List<InstalledTrigger> all = streamsAlone ? List.of() : sessions.triggers();
+    List<InstalledTrigger> triggers = onTable(table, all, each -> each.declaration().table());
     if (triggers.isEmpty() && streams.isEmpty()) {
       throw new NotFoundException(
           "There is no trigger or stream on table %s; the tables with triggers are %s"
@@ -138,6 +132,13 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
         streams.stream().map(StreamEraser::stream).toList(),
         changes + waiting,
         discarded + waiting);
+  }
+
+  /** Letter case is ignored only if nothing matches exactly. */
+  private static <T> List<T> onTable(String table, List<T> all, Function<T, String> tableOf) {
+    List<T> alike = all.stream().filter(t -> tableOf.apply(t).equalsIgnoreCase(table)).toList();
+    List<T> exact = alike.stream().filter(t -> tableOf.apply(t).equals(table)).toList();
+    return exact.isEmpty() ? alike : exact;
   }
 
   private List<Captured> pending(TimelineReader reader) {
@@ -184,11 +185,7 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
   }
 
   private TimelineReader reader(String name, Object... key) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     return new TimelineReader(stores, trigger, RowRef.find(trigger, List.of(key)), clock);
-  }
-
-  private InstalledTrigger named(String name) {
-    return InstalledTrigger.named(stores, sessions, name);
   }
 }

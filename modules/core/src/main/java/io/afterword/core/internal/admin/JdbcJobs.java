@@ -44,7 +44,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
 
   @Override
   public Estimate estimate(JobRequest request) {
-    InstalledTrigger trigger = named(request.trigger());
+    InstalledTrigger trigger = sessions.trigger(request.trigger());
     Definition definition = definition(trigger, request);
     Plan plan = plan(trigger, definition, request);
     if (request.kind() == Job.Kind.BACKFILL) {
@@ -72,7 +72,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
 
   @Override
   public Job start(JobRequest request) {
-    InstalledTrigger trigger = named(request.trigger());
+    InstalledTrigger trigger = sessions.trigger(request.trigger());
     Plan plan = plan(trigger, definition(trigger, request), request);
     return get(
         sessions.transaction(
@@ -91,7 +91,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
 
   @Override
   public List<Job> list(String name) {
-    int id = named(name).id();
+    int id = sessions.trigger(name).id();
     return views(sessions.read(session -> stores.jobs().of(session, id)));
   }
 
@@ -104,7 +104,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
   /** Repeating it finishes the discarding of one that was interrupted. */
   @Override
   public Job cancel(long id) {
-    InstalledTrigger trigger = named(get(id).trigger());
+    InstalledTrigger trigger = sessions.trigger(get(id).trigger());
     StoredJob before = stored(id);
     sessions.transaction(session -> stores.jobs().end(session, before, Job.State.CANCELLED, null));
     StoredJob job = stored(id);
@@ -201,7 +201,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
     Map<Integer, Control> controls = sessions.read(stores.triggers()::controls);
     Map<Integer, StoredJob> due = sessions.read(stores.jobs()::due);
     Map<Integer, InstalledTrigger> triggers = new HashMap<>();
-    InstalledTrigger.all(stores, sessions).forEach(each -> triggers.put(each.id(), each));
+    sessions.triggers().forEach(each -> triggers.put(each.id(), each));
     List<Job> views = new ArrayList<>();
     for (StoredJob job : jobs) {
       InstalledTrigger trigger = triggers.get(job.trigger());
@@ -225,7 +225,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
       } else if (first.id() < job.id()) {
         note = "Job " + first.id() + " comes first";
       } else if (!job.dryRun()
-          && trigger.declaration().has(Declaration.Option.STRICT)
+          && trigger.isStrict()
           && new JdbcDeadLetters(stores, sessions, clock).count(trigger.name(), Filter.all()) > 0) {
         note = "Rows with a dead letter wait until it is retried or discarded";
       }
@@ -263,9 +263,5 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
 
   private static @Nullable Instant time(long micros) {
     return micros == 0 ? null : Micros.instant(micros);
-  }
-
-  private InstalledTrigger named(String name) {
-    return InstalledTrigger.named(stores, sessions, name);
   }
 }

@@ -19,44 +19,32 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Assembles the operator's controls. */
-public final class JdbcOperations implements Operations {
-  private final Stores stores;
-  private final Sessions sessions;
-  private final Clock clock;
-
-  private JdbcOperations(Stores stores, Clock clock) {
-    this.stores = stores;
-    this.sessions = new Sessions(stores);
-    this.clock = clock;
-  }
-
-  public static Operations of(Stores stores, Clock clock) {
-    return new JdbcOperations(stores, clock);
-  }
+public record JdbcOperations(Stores stores, Clock clock) implements Operations {
 
   @Override
   public Triggers triggers() {
-    return new JdbcTriggers(stores, sessions, clock);
+    return new JdbcTriggers(stores, new Sessions(stores), clock);
   }
 
   @Override
   public History history() {
-    return new JdbcHistory(stores, sessions, clock);
+    return new JdbcHistory(stores, new Sessions(stores), clock);
   }
 
   @Override
   public DeadLetters deadLetters() {
-    return new JdbcDeadLetters(stores, sessions, clock);
+    return new JdbcDeadLetters(stores, new Sessions(stores), clock);
   }
 
   @Override
   public Jobs jobs() {
-    return new JdbcJobs(stores, sessions, clock);
+    return new JdbcJobs(stores, new Sessions(stores), clock);
   }
 
   @Override
   public List<NodeStatus> nodes() {
-    return sessions.read(session -> stores.nodes().statuses(session, mailboxes(session)));
+    return new Sessions(stores)
+        .read(session -> stores.nodes().statuses(session, mailboxes(session)));
   }
 
   private Map<String, Map<String, List<Integer>>> mailboxes(Session session) throws SQLException {

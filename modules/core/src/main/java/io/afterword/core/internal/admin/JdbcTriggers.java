@@ -40,12 +40,12 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
 
   @Override
   public List<String> names() {
-    return InstalledTrigger.all(stores, sessions).stream().map(InstalledTrigger::name).toList();
+    return sessions.triggers().stream().map(InstalledTrigger::name).toList();
   }
 
   @Override
   public TriggerDefinition definition(String name) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     Declaration declaration = trigger.declaration();
     Definition definition = trigger.fittingPart();
     Capture capture = stores.dialect().capture();
@@ -70,18 +70,18 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
 
   @Override
   public List<TriggerStatus> status() {
-    return statusOf(InstalledTrigger.all(stores, sessions));
+    return statusOf(sessions.triggers());
   }
 
   @Override
   public TriggerStatus status(String name) {
-    return statusOf(List.of(named(name))).get(0);
+    return statusOf(List.of(sessions.trigger(name))).get(0);
   }
 
   /** A heartbeat notes its time and then reads the switches, so the second one proves the first. */
   @Override
   public void pause(String name) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     trigger.signal(Signal.PAUSE);
     for (int beat = 0; beat < 2; beat++) {
       long now = sessions.read(stores::now);
@@ -93,35 +93,35 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
 
   @Override
   public void resume(String name) {
-    named(name).signal(Signal.RESUME);
+    sessions.trigger(name).signal(Signal.RESUME);
   }
 
   @Override
   public long countPending(String name, @Nullable Instant from, @Nullable Instant to) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     PendingScope scope = scope(trigger, from, to);
     return sessions.administer(session -> trigger.pending().count(session, scope)).total();
   }
 
   @Override
   public long discardPending(String name, @Nullable Instant from, @Nullable Instant to) {
-    InstalledTrigger trigger = named(name);
+    InstalledTrigger trigger = sessions.trigger(name);
     return new Discarder(trigger, clock).discardAll(scope(trigger, from, to));
   }
 
   @Override
   public void stopCapture(String name) {
-    new CaptureSwitch(stores, sessions, named(name)).turnOff();
+    new CaptureSwitch(stores, sessions, sessions.trigger(name)).turnOff();
   }
 
   @Override
   public Optional<Gap> startCapture(String name) {
-    return new CaptureSwitch(stores, sessions, named(name)).turnOn();
+    return new CaptureSwitch(stores, sessions, sessions.trigger(name)).turnOn();
   }
 
   @Override
   public List<Gap> gaps(String name) {
-    return sessions.read(new CaptureSwitch(stores, sessions, named(name))::gaps);
+    return sessions.read(new CaptureSwitch(stores, sessions, sessions.trigger(name))::gaps);
   }
 
   /** Changes that are captured from now on are never in it. */
@@ -202,9 +202,5 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
 
   private static List<String> namesOf(List<Column> columns) {
     return columns.stream().map(Column::name).toList();
-  }
-
-  private InstalledTrigger named(String name) {
-    return InstalledTrigger.named(stores, sessions, name);
   }
 }

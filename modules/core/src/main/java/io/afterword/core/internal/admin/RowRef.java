@@ -6,12 +6,14 @@ import static java.util.stream.Collectors.joining;
 import io.afterword.Row;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.schema.WireValues;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -32,36 +34,30 @@ record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row curren
   /** The key is given as {@link io.afterword.core.Operations} describes. */
   static RowRef find(InstalledTrigger trigger, List<Object> given) {
     Definition definition = trigger.fittingPart();
-    List<Column> columns = definition.table().key();
     RowKey wire = wire(definition.table(), given);
     Dialect dialect = trigger.stores().dialect();
-    return trigger
-        .sessions()
-        .transaction(
-            session -> {
-              TableScan.Identity identity = dialect.scan(definition).identify(session, wire);
-              if (identity.key().parts().contains(null)) {
-                throw malformed(definition.table(), "a value that its column cannot hold");
-              }
-              Row current =
-                  dialect
-                      .rows(definition.capturingWrites())
-                      .read(session, identity.key(), null)
-                      .orElse(null);
-              // The table may spell the key in another letter case.
-              List<String> parts = new ArrayList<>(identity.key().parts());
-              for (int i = 0; current != null && i < parts.size(); i++) {
-                if (columns.get(i).kind() == ColumnKind.TEXT) {
-                  parts.set(i, String.valueOf(current.get(columns.get(i).name())));
-                }
-              }
-              RowKey key = new RowKey(parts);
-              return new RowRef(
-                  key,
-                  identity.hash(),
-                  Set.copyOf(List.of(key.text(), identity.key().text())),
-                  current);
-            });
+    return trigger.sessions().transaction(session -> read(session, dialect, definition, wire));
+  }
+
+  private static RowRef read(Session session, Dialect dialect, Definition definition, RowKey wire)
+      throws SQLException {
+    TableScan.Identity identity = dialect.scan(definition).identify(session, wire);
+    RowKey named = identity.key();
+    if (named.parts().contains(null)) {
+      throw malformed(definition.table(), "a value that its column cannot hold");
+    }
+    Row current =
+        dialect.rows(definition.capturingWrites()).read(session, named, null).orElse(null);
+    // The table may spell the key in another letter case.
+    List<Column> columns = definition.table().key();
+    List<String> parts = new ArrayList<>(named.parts());
+    for (int i = 0; current != null && i < parts.size(); i++) {
+      if (columns.get(i).kind() == ColumnKind.TEXT) {
+        parts.set(i, String.valueOf(current.get(columns.get(i).name())));
+      }
+    }
+    RowKey key = new RowKey(parts);
+    return new RowRef(key, identity.hash(), Set.copyOf(List.of(key.text(), named.text())), current);
   }
 
   static RowKey wire(Table table, List<Object> given) {
@@ -106,11 +102,8 @@ record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row curren
   }
 
   private static IllegalArgumentException malformed(Table table, String found) {
+    String key = table.key().stream().map(Column::name).collect(joining(", "));
     return new IllegalArgumentException(
-        "Expected a key of table %s, which is (%s); found %s"
-            .formatted(
-                table.name(),
-                table.key().stream().map(Column::name).collect(joining(", ")),
-                found));
+        "Expected a key of table %s, which is (%s); found %s".formatted(table.name(), key, found));
   }
 }

@@ -5,12 +5,38 @@ import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.store.Migrations;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.NotFoundException;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
 
-/** Lends operations their sessions, and words the database's errors for an operator. */
+/**
+ * Gives operations their sessions and triggers, and words the database's errors for an operator.
+ */
 record Sessions(Stores stores) {
   private static final Duration LOCK_PATIENCE = Duration.ofSeconds(30);
+
+  /** The installed triggers, in alphabetical order. */
+  List<InstalledTrigger> triggers() {
+    return read(stores.triggers()::installed).values().stream()
+        .map(installed -> new InstalledTrigger(stores, this, installed.declaration()))
+        .sorted(Comparator.comparing(InstalledTrigger::name))
+        .toList();
+  }
+
+  InstalledTrigger trigger(String name) {
+    List<InstalledTrigger> all = triggers();
+    for (InstalledTrigger trigger : all) {
+      if (trigger.declaration().isKnownAs(name)) {
+        return trigger;
+      }
+    }
+    throw new NotFoundException(
+        "There is no trigger %s; the installed ones are %s"
+            .formatted(Texts.line(name), all.stream().map(InstalledTrigger::name).toList()));
+  }
 
   /** Short statements on our own tables, which each commit. */
   <T> T read(Database.Work<T> work) {

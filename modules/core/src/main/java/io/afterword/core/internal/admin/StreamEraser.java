@@ -16,19 +16,13 @@ import java.util.List;
  * any process.
  */
 record StreamEraser(Stores stores, Sessions sessions, String stream, String source) {
-  /** One for each stream of the table, in alphabetical order. */
-  static List<StreamEraser> of(Stores stores, Sessions sessions, String table) {
-    List<StreamEraser> all =
-        sessions.read(new StreamStore(stores.dialect())::all).stream()
-            .filter(Head::hasBegun)
-            .map(
-                head ->
-                    new StreamEraser(stores, sessions, head.stream().name(), head.stream().table()))
-            .toList();
-    List<StreamEraser> exact = all.stream().filter(each -> each.source.equals(table)).toList();
-    return exact.isEmpty()
-        ? all.stream().filter(each -> each.source.equalsIgnoreCase(table)).toList()
-        : exact;
+  /** One for each stream, in alphabetical order. */
+  static List<StreamEraser> all(Stores stores, Sessions sessions) {
+    return sessions.read(new StreamStore(stores.dialect())::all).stream()
+        .filter(Head::hasBegun)
+        .map(Head::stream)
+        .map(stream -> new StreamEraser(stores, sessions, stream.name(), stream.table()))
+        .toList();
   }
 
   /** Removes the row's waiting changes, and returns their number. An update counts once. */

@@ -9,7 +9,6 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.store.CounterStore;
 import io.afterword.core.internal.store.EndedChanges;
 import io.afterword.core.internal.store.Parked;
@@ -21,6 +20,7 @@ import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Holdup;
+import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.operations.Run;
 import io.afterword.core.operations.Timeline;
 import io.afterword.core.operations.Timeline.Entry;
@@ -34,17 +34,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one row through every place where its changes can be. */
 record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Clock clock) {
   private static final int LIMIT = Timeline.MAX_ENTRIES;
-  private static final Set<Holdup.Kind> IN_MEMORY =
-      Set.of(
-          Holdup.Kind.WRITE_BACK,
-          Holdup.Kind.SUSPECTS,
-          Holdup.Kind.HUNG_CALLS,
-          Holdup.Kind.STARVED);
+  private static final Set<Kind> IN_MEMORY =
+      Set.of(Kind.WRITE_BACK, Kind.SUSPECTS, Kind.HUNG_CALLS, Kind.STARVED);
 
   /** The change that this one is a recheck of, or 0. */
   static long recheckOf(Captured change) {
@@ -108,11 +105,8 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
     if (row == null || latest == 0) {
       return List.of();
     }
-    return stores
-        .notes()
-        .after(session, List.of(rowRef.hash()), latest)
-        .getOrDefault(rowRef.hash(), List.of())
-        .stream()
+    Map<Long, List<Note>> notes = stores.notes().after(session, List.of(rowRef.hash()), latest);
+    return notes.getOrDefault(rowRef.hash(), List.of()).stream()
         .filter(note -> note.fact() == Note.Fact.ERASED)
         .map(Note::column)
         .filter(column -> row.has(column) && row.get(column) == null)
@@ -142,23 +136,20 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
 
   private Entry entry(Session session, StoredRun stored, EndedChanges journal) throws SQLException {
     Run run = stored.run();
-    Optional<Captured> change =
+    Optional<Captured> original =
         run.status() == RunStatus.DEAD
             ? stores.waiting().load(session, stored.mailboxId(), List.of(stored.seq())).stream()
                 .map(Parked::change)
                 .findFirst()
             : journal.find(session, stored.address());
+    Captured change = original.orElse(null);
     return new Entry(
         run.id(),
         run.operation(),
         run.origin(),
         run.capturedAt(),
-        change.isEmpty()
-            ? null
-            : stores.layouts().row(session, change.get(), change.get().oldRow()),
-        change.isEmpty()
-            ? null
-            : stores.layouts().row(session, change.get(), change.get().newImage()),
+        change == null ? null : stores.layouts().row(session, change, change.oldRow()),
+        change == null ? null : stores.layouts().row(session, change, change.newImage()),
         stores.runs().failures(session, stored.mailboxId(), stored.seq()),
         run,
         null,
@@ -198,7 +189,7 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
       case BREAKER_OPEN ->
           "the service to come back; its breaker is open"
               + holdups.stream()
-                  .filter(holdup -> holdup.kind() == Holdup.Kind.BREAKER_OPEN)
+                  .filter(holdup -> holdup.kind() == Kind.BREAKER_OPEN)
                   .map(holdup -> ": " + holdup.cause())
                   .collect(joining())
               + (first.parked() == null ? "" : "; and for " + turn(first, runs, holdups));
@@ -212,8 +203,12 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
     boolean isDue =
         parked == null
             || (parked.state() == Parked.State.FIRST && parked.dueAt() <= Micros.now(clock));
+    return meanwhile(holdups, kind -> kind.isProblem() || (isDue && IN_MEMORY.contains(kind)));
+  }
+
+  private static String meanwhile(List<Holdup> holdups, Predicate<Kind> relevant) {
     return holdups.stream()
-        .filter(holdup -> holdup.kind().isProblem() || (isDue && IN_MEMORY.contains(holdup.kind())))
+        .filter(holdup -> relevant.test(holdup.kind()))
         .map(holdup -> "; meanwhile " + holdup.message())
         .collect(joining());
   }
@@ -222,17 +217,11 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
     Parked parked = first.parked();
     Optional<Run> dead =
         runs.stream().map(StoredRun::run).filter(run -> run.status() == RunStatus.DEAD).findFirst();
-    if (trigger.declaration().has(Declaration.Option.STRICT) && dead.isPresent()) {
+    if (trigger.isStrict() && dead.isPresent()) {
       return "an earlier dead letter to be retried or discarded: " + dead.get().summary();
     } else if (parked != null && parked.state() == Parked.State.BEHIND) {
       return "an earlier change with the same ordering key"
-          + holdups.stream()
-              .filter(
-                  holdup ->
-                      trigger.declaration().has(Declaration.Option.STRICT)
-                          && holdup.kind() == Holdup.Kind.DEAD_LETTERS)
-              .map(holdup -> "; meanwhile " + holdup.message())
-              .collect(joining());
+          + meanwhile(holdups, kind -> trigger.isStrict() && kind == Kind.DEAD_LETTERS);
     } else if (parked != null && parked.reason() != null) {
       return (parked.attempts() > 0 ? "a retry: " : "its due time: ") + parked.reason();
     }

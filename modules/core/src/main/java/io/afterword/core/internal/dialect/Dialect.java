@@ -88,8 +88,8 @@ public interface Dialect {
    *   <li>{@code {may wait}}, at the start: wait a few seconds for locks; use it before holding any
    * </ul>
    *
-   * @param parts formatted in afterwards, so that no mark in them is replaced. Numbers in a
-   *     collection become an IN list, and an enum constant its stored code.
+   * @param parts formatted in afterwards, so that no mark in them is replaced. A collection becomes
+   *     an IN list, and an enum constant its stored code.
    */
   default String statement(String template, Object... parts) {
     return translate(template).formatted(Arrays.stream(parts).map(Dialect::part).toArray());
@@ -99,8 +99,8 @@ public interface Dialect {
   String translate(String template);
 
   private static Object part(Object value) {
-    if (value instanceof Collection<?> numbers) {
-      return numbers.stream().map(each -> part(each).toString()).collect(joining(",", "(", ")"));
+    if (value instanceof Collection<?> items) {
+      return items.stream().map(each -> part(each).toString()).collect(joining(",", "(", ")"));
     }
     return value instanceof Enum<?> constant ? Codes.of(constant) : value;
   }

@@ -49,10 +49,7 @@ record DueReader(WaitingStore waiting, boolean strict, boolean byPriority) {
 
   Found read(Session session, long mailboxId, Wanted wanted, long now) throws SQLException {
     int limit = wanted.room().count() + 2 * wanted.heldStored() + 1;
-    List<Stub> due =
-        byPriority
-            ? waiting.dueByPriority(session, mailboxId, now, limit)
-            : waiting.due(session, mailboxId, now, limit);
+    List<Stub> due = waiting.due(session, mailboxId, now, limit, byPriority);
     Set<Long> held = new HashSet<>();
     List<Stub> chosen = new ArrayList<>();
     List<Stub> left = new ArrayList<>();

@@ -6,7 +6,6 @@ import io.afterword.core.RunStatus;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.Selection.Condition;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.DeadLetters.ErrorGroup;
@@ -15,14 +14,8 @@ import java.util.Comparator;
 import java.util.List;
 
 /** The waiting rows that are dead letters. Each also has a run, which says when and why it died. */
-public final class DeadLetterStore {
+public record DeadLetterStore(Dialect dialect) {
   private static final int DEAD = Codes.of(Parked.State.DEAD);
-
-  private final Dialect dialect;
-
-  DeadLetterStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /** A dead letter's place in the order of lists. */
   public record Place(long dueAt, long mailboxId, long seq) {
@@ -35,12 +28,11 @@ public final class DeadLetterStore {
 
   public long count(Session session, MailboxIds mailboxIds, Selection selection)
       throws SQLException {
-    Condition condition = selection.onDeadLetters();
     return session.number(
         dialect.statement(
             "SELECT COUNT(*) FROM afterword_waiting {index afterword_waiting_due} WHERE lane IN %s AND %s",
-            mailboxIds.all(), condition.sql()),
-        condition.parameters());
+            mailboxIds.all(), selection.onDeadLetters()),
+        selection.values());
   }
 
   /** The largest groups first. */
@@ -66,7 +58,6 @@ public final class DeadLetterStore {
   public List<Place> after(
       Session session, long mailboxId, Selection selection, Place at, int limit)
       throws SQLException {
-    Condition condition = selection.onDeadLetters();
     long seqBelow =
         mailboxId == at.mailboxId() ? at.seq() : mailboxId < at.mailboxId() ? Long.MAX_VALUE : 0;
     return session.query(
@@ -75,9 +66,9 @@ public final class DeadLetterStore {
         SELECT due_at, seq FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %1$s AND %2$s
         AND due_at <= %3$s AND (due_at < %3$s OR seq < %4$s) ORDER BY due_at DESC, seq DESC LIMIT %5$s
         """,
-            mailboxId, condition.sql(), at.dueAt(), seqBelow, limit),
+            mailboxId, selection.onDeadLetters(), at.dueAt(), seqBelow, limit),
         row -> new Place(row.getLong(1), mailboxId, row.getLong(2)),
-        condition.parameters());
+        selection.values());
   }
 
   /** A sequence number that none of the mailbox's letters is above. */
@@ -89,22 +80,20 @@ public final class DeadLetterStore {
   public List<Long> between(
       Session session, long mailboxId, Selection selection, long after, long last, int limit)
       throws SQLException {
-    Condition condition = selection.onDeadLetters();
     return session.numbers(
         "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq > %s AND seq <= %s ORDER BY seq LIMIT %s"
-            .formatted(mailboxId, condition.sql(), after, last, limit),
-        condition.parameters());
+            .formatted(mailboxId, selection.onDeadLetters(), after, last, limit),
+        selection.values());
   }
 
   /** Those of these that are chosen letters. */
   public List<Long> among(Session session, long mailboxId, Selection selection, List<Long> seqs)
       throws SQLException {
-    Condition condition = selection.onDeadLetters();
     return session.numbers(
         dialect.statement(
             "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq IN %s",
-            mailboxId, condition.sql(), seqs),
-        condition.parameters());
+            mailboxId, selection.onDeadLetters(), seqs),
+        selection.values());
   }
 
   public long diedAt(Session session, Parked letter) throws SQLException {

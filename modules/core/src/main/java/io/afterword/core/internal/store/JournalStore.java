@@ -17,8 +17,6 @@ public final class JournalStore {
   private static final int PAGE = 8;
   private static final int ROW_OVERHEAD_BYTES = 150;
 
-  JournalStore() {}
-
   /** Receives events in order. */
   @FunctionalInterface
   public interface Visitor {

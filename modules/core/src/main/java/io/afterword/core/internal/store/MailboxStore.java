@@ -13,12 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Each mailbox's epoch, which fences out its earlier owners, and how far it has settled. */
-public final class MailboxStore {
-  private final Dialect dialect;
-
-  MailboxStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
+public record MailboxStore(Dialect dialect) {
 
   public void create(Session session, MailboxIds mailboxIds) throws SQLException {
     List<Long> missing = new ArrayList<>(mailboxIds.all());

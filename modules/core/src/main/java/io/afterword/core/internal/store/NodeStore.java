@@ -13,14 +13,8 @@ import java.util.Map;
  * The running instances. An owner group is the set of nodes that may share a trigger: one instance,
  * or one cluster. It keeps its triggers while any of its nodes has been seen within the lease.
  */
-public final class NodeStore {
+public record NodeStore(Dialect dialect) {
   public static final Duration LEASE = Duration.ofSeconds(5);
-
-  private final Dialect dialect;
-
-  NodeStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /**
    * SQL that is true for a node with the alias {@code n} whose lease has not run out. A heartbeat

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The notes. They lie in the outbox, to share its ids: lane is minus the key hash, line the
  * trigger's id, operation the fact, key_hash the other key's hash, and new_image the detail.
  */
-public final class NoteStore {
+public record NoteStore(Dialect dialect) {
   /** For more keys than this, it pays to ask first whether there is any note at all. */
   private static final int FEW_KEYS = 10;
 
@@ -28,12 +28,6 @@ public final class NoteStore {
 
   private static final String SELECT =
       "SELECT lane, id, operation, key_hash, new_image FROM afterword_outbox {index PRIMARY} ";
-
-  private final Dialect dialect;
-
-  NoteStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /** The statement that notes a change of ordering. */
   public static String reordering(int trigger) {
@@ -57,13 +51,10 @@ public final class NoteStore {
 
   /** The statement that notes a gap in the capture of a column's edits, or with null of all. */
   public static String gap(int trigger, @Nullable String column) {
+    String detail =
+        column == null ? "NULL" : "X'" + HexFormat.of().formatHex(column.getBytes(UTF_8)) + "'";
     return "INSERT INTO afterword_outbox (lane, line, operation, new_image) VALUES (-%1$s, %1$s, %2$s, %3$s)"
-        .formatted(
-            trigger,
-            Codes.of(Note.Fact.GAP),
-            column == null
-                ? "NULL"
-                : "X'" + HexFormat.of().formatHex(column.getBytes(UTF_8)) + "'");
+        .formatted(trigger, Codes.of(Note.Fact.GAP), detail);
   }
 
   /** A trigger's notes of gaps, which are kept while an earlier change is pending. */
@@ -86,13 +77,10 @@ public final class NoteStore {
    */
   public Map<Long, List<Note>> movements(
       Session session, Collection<Long> keyHashes, boolean regrouping) throws SQLException {
-    return of(
-        session,
-        keyHashes,
-        regrouping
-            ? "(key_hash <> 0 OR operation IN (%s, %s))"
-                .formatted(Codes.of(Note.Fact.LEFT), Codes.of(Note.Fact.REGROUPED))
-            : "key_hash <> 0");
+    String wider =
+        "(key_hash <> 0 OR operation IN (%s, %s))"
+            .formatted(Codes.of(Note.Fact.LEFT), Codes.of(Note.Fact.REGROUPED));
+    return of(session, keyHashes, regrouping ? wider : "key_hash <> 0");
   }
 
   /** A page of a trigger's notes, in the order of the table, after one of them. */
@@ -117,37 +105,27 @@ public final class NoteStore {
 
   /** Removes a key's image from the notes of the rows that moved to it. */
   public void forget(Session session, int trigger, long keyHash) throws SQLException {
+    String select = dialect.statement(SELECT + "WHERE lane < 0 AND line = ? AND key_hash = ?");
     session.updateEach(
         "UPDATE afterword_outbox SET new_image = NULL WHERE lane = ? AND id = ?",
-        addresses(
-            session.query(
-                dialect.statement(SELECT + "WHERE lane < 0 AND line = ? AND key_hash = ?"),
-                NoteStore::note,
-                trigger,
-                keyHash)));
+        addresses(session.query(select, NoteStore::note, trigger, keyHash)));
   }
 
   private Map<Long, List<Note>> of(Session session, Collection<Long> keyHashes, String condition)
       throws SQLException {
-    if (keyHashes.isEmpty()
-        || (keyHashes.size() > FEW_KEYS
-            && session.number(
-                    dialect.statement(
-                        "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane < 0 LIMIT 1"))
-                == 0)) {
+    if (keyHashes.isEmpty() || (keyHashes.size() > FEW_KEYS && isEmpty(session))) {
       return Map.of();
     }
     // Lane 0, which a key that could not be hashed would name, is no note.
-    String lanes = Session.list(keyHashes.stream().map(hash -> -hash).toList());
-    return session
-        .query(
-            dialect.statement(
-                SELECT + "WHERE lane IN %s AND lane < 0 AND %s ORDER BY lane, id",
-                lanes,
-                condition),
-            NoteStore::note)
-        .stream()
+    String sql = SELECT + "WHERE lane IN %s AND lane < 0 AND %s ORDER BY lane, id";
+    List<Long> lanes = keyHashes.stream().map(hash -> -hash).toList();
+    return session.query(dialect.statement(sql, lanes, condition), NoteStore::note).stream()
         .collect(groupingBy(Note::keyHash));
+  }
+
+  private boolean isEmpty(Session session) throws SQLException {
+    String sql = "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane < 0 LIMIT 1";
+    return session.number(dialect.statement(sql)) == 0;
   }
 
   private static List<List<Long>> addresses(List<Note> notes) {

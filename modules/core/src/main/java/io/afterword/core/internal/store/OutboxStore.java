@@ -24,13 +24,14 @@ import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** The outbox. Ids are given out before commit, so it is always read from its lowest id. */
-public final class OutboxStore {
+public record OutboxStore(Dialect dialect) {
 
   private static final String COLUMNS =
       "captured_at, operation, origin, remark, layout, key_hash, line, follows, position, priority, depth, job, size";
 
   /** The start of a query for whole changes. */
-  private static final String SELECT = "SELECT id, " + COLUMNS + ", old_image, new_image FROM ";
+  private static final String SELECT =
+      "SELECT id, " + COLUMNS + ", old_image, new_image FROM afterword_outbox {index PRIMARY} ";
 
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
@@ -43,12 +44,6 @@ public final class OutboxStore {
               Codes.of(Origin.LIVE),
               Codes.of(Remark.NONE),
               Codes.of(Remark.WHEN_FAILED));
-
-  private final Dialect dialect;
-
-  OutboxStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   public static void insert(Session session, MailboxIds mailboxIds, List<Captured> changes)
       throws SQLException {
@@ -108,7 +103,8 @@ public final class OutboxStore {
    */
   public ChangeBatch read(Session session, long mailboxId, int maxCount, long maxBytes)
       throws SQLException {
-    List<Entry> front = select(session, mailboxId, "id > 0", maxCount, maxBytes / maxCount);
+    long maxEach = maxBytes / maxCount;
+    List<Entry> front = select(session, mailboxId, "id > 0", maxCount, maxEach);
     List<Long> large = new ArrayList<>();
     int count = 0;
     for (long bytes = 0; count < front.size(); count++) {
@@ -117,7 +113,7 @@ public final class OutboxStore {
       if (bytes > maxBytes && count > 0) {
         break;
       }
-      if (entry.bytes() > maxBytes / maxCount) {
+      if (entry.bytes() > maxEach) {
         large.add(entry.change().outboxId());
       }
     }
@@ -129,11 +125,7 @@ public final class OutboxStore {
     List<Captured> changes =
         front.stream()
             .limit(count)
-            .map(
-                entry ->
-                    entry.bytes() > maxBytes / maxCount
-                        ? whole.get(entry.change().outboxId())
-                        : entry.change())
+            .map(e -> e.bytes() > maxEach ? whole.get(e.change().outboxId()) : e.change())
             .filter(Objects::nonNull)
             .toList();
     return new ChangeBatch(changes, count < front.size() || count == maxCount);
@@ -205,10 +197,8 @@ public final class OutboxStore {
   List<Captured> oldest(Session session, long mailboxId, PendingScope scope, int limit)
       throws SQLException {
     return session.query(
-        SELECT
-            + dialect.statement(
-                "afterword_outbox {index PRIMARY} WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?",
-                scope.onOutbox()),
+        dialect.statement(
+            SELECT + "WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?", scope.onOutbox()),
         OutboxStore::change,
         mailboxId,
         limit);
@@ -279,10 +269,10 @@ public final class OutboxStore {
       Session session, long mailboxId, @Nullable Long follows, long after, int limit)
       throws SQLException {
     return session.query(
-        SELECT
-            + dialect.statement(
-                "afterword_outbox {index PRIMARY} WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?",
-                follows == null ? "TRUE" : "follows = " + follows),
+        dialect.statement(
+            SELECT
+                + "WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?",
+            follows == null ? "TRUE" : "follows = " + follows),
         OutboxStore::change,
         mailboxId,
         after,

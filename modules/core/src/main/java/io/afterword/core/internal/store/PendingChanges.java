@@ -110,16 +110,14 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
 
   /** Quick, since it samples a large backlog. The time is by the engine's clock. */
   public PendingTally tally(Session session, long now) throws SQLException {
-    PendingTally tally = new PendingTally(stores.dialect(), mailboxIds);
-    tally.addOutbox(session);
+    PendingTally tally = PendingTally.ofOutbox(session, stores.dialect(), mailboxIds);
     for (Open open : open(session, PendingScope.ALL)) {
       // Most rechecks end without a run, so they would look open until their batch has settled.
       if (!open.change().isForCurrentRow()) {
-        tally.add(open.change());
+        tally = tally.plus(PendingTally.ofOpen(open.change()), 1);
       }
     }
-    tally.addWaiting(session, now);
-    return tally;
+    return tally.plus(PendingTally.ofWaiting(session, stores.dialect(), mailboxIds, now), 1);
   }
 
   /** Oldest first; of a long queue, the oldest from each place, and more than the limit. */
@@ -133,13 +131,9 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     for (Open open : open(session, scope)) {
       found.put(open.change().outboxId(), new Found(open.change(), false, null));
     }
-    eachParked(
-        session,
-        scope,
-        limit,
-        page ->
-            page.forEach(
-                row -> found.put(row.change().outboxId(), new Found(row.change(), false, row))));
+    Consumer<Parked> add =
+        row -> found.put(row.change().outboxId(), new Found(row.change(), false, row));
+    eachParked(session, scope, limit, page -> page.forEach(add));
     return List.copyOf(found.values());
   }
 
@@ -181,18 +175,15 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
         change ->
             lowest.accumulate(
                 change.kind() instanceof Recheck recheck ? recheck.superseded() : Long.MAX_VALUE);
+    Predicate<Parked> uncalled =
+        row ->
+            row.attempts() == 0
+                && !String.valueOf(row.reason()).startsWith(WaitingCauses.UNAVAILABLE);
     open(session, PendingScope.ALL).forEach(open -> note.accept(open.change()));
     eachParked(
         session,
         PendingScope.ALL,
-        page ->
-            page.stream()
-                .filter(
-                    row ->
-                        row.attempts() == 0
-                            && !String.valueOf(row.reason()).startsWith(WaitingCauses.UNAVAILABLE))
-                .map(Parked::change)
-                .forEach(note));
+        page -> page.stream().filter(uncalled).map(Parked::change).forEach(note));
     return lowest.get();
   }
 
@@ -235,15 +226,11 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
             : orderGroups.stream().map(mailboxIds::of).distinct().sorted().toList();
     List<Pending> found =
         new ArrayList<>(stores.outbox().oldestOfKeys(session, among, keyHashes, below));
+    Predicate<Captured> wanted = c -> c.outboxId() < below && keyHashes.contains(c.keyHash());
+    found.addAll(openAmong(session, among, wanted));
+    WaitingStore waiting = stores.waiting();
     found.addAll(
-        openAmong(
-            session,
-            among,
-            change -> change.outboxId() < below && keyHashes.contains(change.keyHash())));
-    found.addAll(
-        stores
-            .waiting()
-            .oldestOfKeys(session, mailboxIds, orderGroups, keyHashes, below, withDead));
+        waiting.oldestOfKeys(session, mailboxIds, orderGroups, keyHashes, below, withDead));
     return found;
   }
 
@@ -252,14 +239,9 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
       throws SQLException {
     List<Pending> found =
         new ArrayList<>(stores.outbox().inserts(session, mailboxIds, keyHashes, above));
-    found.addAll(
-        openAmong(
-            session,
-            mailboxIds.all(),
-            change ->
-                change.isInsert()
-                    && change.outboxId() > above
-                    && keyHashes.contains(change.keyHash())));
+    Predicate<Captured> wanted =
+        c -> c.isInsert() && c.outboxId() > above && keyHashes.contains(c.keyHash());
+    found.addAll(openAmong(session, mailboxIds.all(), wanted));
     found.addAll(stores.waiting().inserts(session, mailboxIds, keyHashes, above));
     return found;
   }
@@ -289,19 +271,16 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
   public List<Open> openIn(Session session, long mailboxId, Predicate<Captured> filter)
       throws SQLException {
     Map<Long, List<Open>> byEvent = new LinkedHashMap<>();
-    stores
-        .journal()
-        .scan(
-            session,
-            mailboxId,
-            stores.mailboxes().progress(session, mailboxId).firstOpenEvent(),
-            (number, event) -> {
-              if (event instanceof Accepted accepted) {
-                byEvent.put(number, openIn(session, mailboxId, number, accepted, filter));
-              } else if (event instanceof Settled settled) {
-                settled.events().forEach(byEvent::remove);
-              }
-            });
+    JournalStore.Visitor collect =
+        (number, event) -> {
+          if (event instanceof Accepted accepted) {
+            byEvent.put(number, openIn(session, mailboxId, number, accepted, filter));
+          } else if (event instanceof Settled settled) {
+            settled.events().forEach(byEvent::remove);
+          }
+        };
+    long from = stores.mailboxes().progress(session, mailboxId).firstOpenEvent();
+    stores.journal().scan(session, mailboxId, from, collect);
     return byEvent.values().stream().flatMap(List::stream).toList();
   }
 

@@ -28,10 +28,8 @@ public record QueueStore(Database database) {
   public void create(Session session, String name, String format) throws SQLException {
     session.execute(tables().create(table(name)));
     // A permanent row: into an empty table InnoDB may insert in bulk, under a table lock.
-    session.execute(
-        database
-            .dialect()
-            .statement("{upsert} %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)", table(name)));
+    String permanent = "{upsert} %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)";
+    session.execute(database.dialect().statement(permanent, table(name)));
     session.update("INSERT INTO afterword_queues (name, format) VALUES (?, ?)", name, format);
   }
 
@@ -50,10 +48,8 @@ public record QueueStore(Database database) {
 
   /** The entry goes after the table, so that a repeat still finds the queue. */
   public void drop(Session session, String name) throws SQLException {
-    database
-        .dialect()
-        .capture()
-        .alter(session, StoredQueue.table(name), "DROP TABLE IF EXISTS " + table(name));
+    String drop = "DROP TABLE IF EXISTS " + table(name);
+    database.dialect().capture().alter(session, StoredQueue.table(name), drop);
     session.update("DELETE FROM afterword_queues WHERE name = ?", name);
     tables().writeProcedures(session, all(session));
   }

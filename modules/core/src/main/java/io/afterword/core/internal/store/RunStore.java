@@ -24,19 +24,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs, each the proof that its change has ended, and the failed attempts beside them. */
-public final class RunStore {
+public record RunStore(Dialect dialect) {
   static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
   private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
 
   private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
 
   private static final String STUB = "SELECT seq, event, outbox_id, captured_at, ended_at, status ";
-
-  private final Dialect dialect;
-
-  RunStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /** A run to record. What was written is {@link Result#excerpt}. */
   public record Entry(
@@ -49,7 +43,25 @@ public final class RunStore {
       RunStatus status,
       int attempts,
       @Nullable String summary,
-      @Nullable String written) {}
+      @Nullable String written) {
+    private List<@Nullable Object> values() {
+      return Arrays.asList(
+          mailboxId,
+          seq,
+          rowKey,
+          change.outboxId(),
+          change.capturedAt(),
+          endedAt,
+          event,
+          Codes.of(change.operation()),
+          Codes.of(change.origin()),
+          change.job(),
+          Codes.of(status),
+          attempts,
+          summary,
+          written);
+    }
+  }
 
   /** A failed attempt to record. Its stack trace is stored after the one line of its error. */
   public record Failure(
@@ -74,25 +86,7 @@ public final class RunStore {
   public void insert(Session session, List<Entry> runs) throws SQLException {
     session.insertInBulk(
         "INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event, operation, origin, job, status, attempts, summary, written)",
-        runs.stream()
-            .map(
-                r ->
-                    Arrays.<Object>asList(
-                        r.mailboxId(),
-                        r.seq(),
-                        r.rowKey(),
-                        r.change().outboxId(),
-                        r.change().capturedAt(),
-                        r.endedAt(),
-                        r.event(),
-                        Codes.of(r.change().operation()),
-                        Codes.of(r.change().origin()),
-                        r.change().job(),
-                        Codes.of(r.status()),
-                        r.attempts(),
-                        r.summary(),
-                        r.written()))
-            .toList());
+        runs.stream().map(Entry::values).toList());
   }
 
   public void summarize(Session session, long mailboxId, long seq, String summary)
@@ -208,11 +202,11 @@ public final class RunStore {
   /** The outbox ids of these rows' live inserts that have ended, above an id. */
   public Map<String, List<Long>> inserts(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, long above) throws SQLException {
+    String sql =
+        "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s";
     Map<String, List<Long>> inserts = new HashMap<>();
     session.query(
-        dialect.statement(
-            "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s",
-            ofRows(mailboxIds, rowKeys), above, Operation.INSERT, Origin.LIVE),
+        dialect.statement(sql, ofRows(mailboxIds, rowKeys), above, Operation.INSERT, Origin.LIVE),
         row ->
             inserts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getLong(2)),
         rowKeys.toArray());
@@ -284,12 +278,11 @@ public final class RunStore {
   public List<StoredRun> latest(
       Session session, Selection selection, long mailboxId, long from, long below, int limit)
       throws SQLException {
-    Selection.Condition condition = selection.onRuns();
     return session.query(
         "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
-            .formatted(selection.runs(dialect), mailboxId, from, below, condition.sql(), limit),
+            .formatted(selection.runs(dialect), mailboxId, from, below, selection.onRuns(), limit),
         StoredRun::read,
-        condition.parameters());
+        selection.values());
   }
 
   /** One change's latest failed attempts, oldest first. */
@@ -362,15 +355,10 @@ public final class RunStore {
   /** A mailbox's first runs between two sequence numbers, dead letters aside. */
   public List<Stub> prunable(Session session, long mailboxId, long after, long below, int limit)
       throws SQLException {
+    String sql =
+        "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?";
     return session.query(
-        STUB
-            + "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?"
-                .formatted(NOT_DEAD),
-        RunStore::stub,
-        mailboxId,
-        after,
-        below,
-        limit);
+        STUB + sql.formatted(NOT_DEAD), RunStore::stub, mailboxId, after, below, limit);
   }
 
   /** Removes runs with their attempts, and records how far that has come. */
@@ -378,10 +366,8 @@ public final class RunStore {
     List<Long> seqs = runs.stream().map(Stub::seq).toList();
     dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
     dialect.deleteByIds(session, "afterword_attempt", mailboxId, "seq", seqs, "TRUE");
-    long until =
-        runs.stream()
-            .mapToLong(Stub::capturedAt)
-            .reduce(prunedUntil(session, mailboxId), Math::max);
+    long before = prunedUntil(session, mailboxId);
+    long until = runs.stream().mapToLong(Stub::capturedAt).reduce(before, Math::max);
     session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);
   }
 
@@ -394,14 +380,13 @@ public final class RunStore {
     return session.query(
         STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT " + limit,
         RunStore::stub,
-        selection.onRuns().parameters());
+        selection.values());
   }
 
   public long countReplayable(Session session, Selection selection, long mailboxId, long last)
       throws SQLException {
     return session.number(
-        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last),
-        selection.onRuns().parameters());
+        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last), selection.values());
   }
 
   /** The latest time of capture of a job's changes among a mailbox's last few runs; 0 if none. */
@@ -419,18 +404,12 @@ public final class RunStore {
 
   /** An earlier replay's runs are copies, and a forgotten row's have no key. */
   private String toReplay(Selection selection, long mailboxId, long after, long last) {
-    return "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s"
-        .formatted(
-            selection.runs(dialect),
-            mailboxId,
-            after,
-            last,
-            NOT_REPLAYED,
-            selection.statuses().isEmpty()
-                ? "status NOT IN "
-                    + Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED))
-                : "TRUE",
-            selection.onRuns().sql());
+    String sql =
+        "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s";
+    String dropped = Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED));
+    String status = selection.statuses().isEmpty() ? "status NOT IN " + dropped : "TRUE";
+    return sql.formatted(
+        selection.runs(dialect), mailboxId, after, last, NOT_REPLAYED, status, selection.onRuns());
   }
 
   private static Stub stub(ResultSet row) throws SQLException {

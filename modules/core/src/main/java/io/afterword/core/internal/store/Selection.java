@@ -12,14 +12,15 @@ import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.spi.shared.Texts;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,13 +39,6 @@ public record Selection(
   private static final int MAX_IDS = 1000;
   private static final Instant EARLIEST = Instant.EPOCH;
   private static final Instant LATEST = Instant.parse("9999-01-01T00:00:00Z");
-
-  /** A condition and the values to bind to it. */
-  record Condition(String sql, List<Object> values) {
-    Object[] parameters() {
-      return values.toArray();
-    }
-  }
 
   /** The filter's key, if it has one, is turned into its spellings by the function. */
   public static Selection of(Filter filter, Function<List<Object>, Set<String>> spellings) {
@@ -99,8 +93,8 @@ public record Selection(
     return until >= from ? Math.min(until, to) : 0;
   }
 
-  /** For the run table. */
-  Condition onRuns() {
+  /** A condition for the run table. */
+  String onRuns() {
     return condition("summary", statuses.isEmpty() ? "TRUE" : "status IN " + codes(statuses));
   }
 
@@ -112,8 +106,8 @@ public record Selection(
             : "afterword_run {index afterword_run_key}");
   }
 
-  /** For the waiting table. */
-  Condition onDeadLetters() {
+  /** A condition for the waiting table. */
+  String onDeadLetters() {
     boolean possible = statuses.isEmpty() || statuses.contains(RunStatus.DEAD);
     return condition("reason", possible ? "state = " + Codes.of(Parked.State.DEAD) : "FALSE");
   }
@@ -143,9 +137,9 @@ public record Selection(
     return text.toString();
   }
 
-  private Condition condition(String errorColumn, String first) {
+  private String condition(String errorColumn, String first) {
     StringJoiner sql = new StringJoiner(" AND ").add(first);
-    List<Object> values = new ArrayList<>(keys);
+
     if (from > 0 || to != Micros.NEVER) {
       sql.add("captured_at >= " + from).add("captured_at < " + to);
     }
@@ -157,13 +151,18 @@ public record Selection(
     }
     if (error != null) {
       sql.add("COALESCE(" + errorColumn + ", '') IN (?, ?)");
-      values.addAll(List.of(error, Parked.keptError(error)));
     }
     if (errorPart != null) {
       sql.add("LOCATE(LOWER(?), LOWER(" + errorColumn + ")) > 0");
-      values.add(errorPart);
     }
-    return new Condition(sql.toString(), values);
+    return sql.toString();
+  }
+
+  /** What to bind to either condition. */
+  Object[] values() {
+    String kept = error == null ? null : Parked.keptError(error);
+    return Stream.concat(keys.stream(), Stream.of(error, kept, errorPart).filter(Objects::nonNull))
+        .toArray();
   }
 
   /** Undoes {@code Captured#id}. */

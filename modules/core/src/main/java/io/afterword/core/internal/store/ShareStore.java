@@ -2,6 +2,7 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.util.Micros;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,6 +13,10 @@ import java.util.List;
 public record ShareStore(Database database, String node) {
   /** What a node wants when it takes no part, not even in what is left over. */
   public static final long ABSENT = -1;
+
+  /** A claim that would last two leases from now is from before the clock was set back. */
+  private static final String EXPIRED =
+      "(held_until <= {now} OR wanted_until > {now} + " + 2 * Micros.of(NodeStore.LEASE) + ")";
 
   /**
    * One node's claim on one limit.
@@ -25,28 +30,13 @@ public record ShareStore(Database database, String node) {
 
   /** The claims of the other nodes that still count. */
   public List<Claim> others() throws SQLException {
+    String sql =
+        "SELECT node, name, held, IF(wanted_until > {now}, wanted, ?), ticket, held_until - wanted_until FROM afterword_share WHERE NOT "
+            + EXPIRED
+            + " AND node <> ?";
     return database.direct(
         session ->
-            session.query(
-                database
-                    .dialect()
-                    .statement(
-                        """
-                SELECT node, name, held, IF(wanted_until > {now}, wanted, ?), ticket,
-                  held_until - wanted_until
-                FROM afterword_share WHERE NOT %1$s AND node <> ?
-                """,
-                        expired()),
-                row ->
-                    new Claim(
-                        row.getString(1),
-                        row.getString(2),
-                        row.getLong(3),
-                        row.getLong(4),
-                        row.getLong(5),
-                        Duration.ofMillis(row.getLong(6) / 1000)),
-                ABSENT,
-                node));
+            session.query(database.dialect().statement(sql), ShareStore::claim, ABSENT, node));
   }
 
   public void write(List<Claim> claims, Duration lease) throws SQLException {
@@ -61,16 +51,8 @@ public record ShareStore(Database database, String node) {
         session -> session.update("REPLACE INTO afterword_share VALUES " + rows, values.toArray()));
   }
 
-  /** A claim that would last two leases from now is from before the clock was set back. */
-  private String expired() {
-    return database
-        .dialect()
-        .statement(
-            "(held_until <= {now} OR wanted_until > {now} + %1$s)", 2 * Micros.of(NodeStore.LEASE));
-  }
-
   public void forgetExpired() throws SQLException {
-    String expired = expired();
+    String expired = database.dialect().statement(EXPIRED);
     database.runDirect(
         session ->
             session.updateEach(
@@ -78,5 +60,16 @@ public record ShareStore(Database database, String node) {
                 session.query(
                     "SELECT node, name FROM afterword_share WHERE " + expired,
                     row -> List.of(row.getString(1), row.getString(2)))));
+  }
+
+  private static Claim claim(ResultSet row) throws SQLException {
+    Duration cooling = Duration.ofMillis(row.getLong(6) / 1000);
+    return new Claim(
+        row.getString(1),
+        row.getString(2),
+        row.getLong(3),
+        row.getLong(4),
+        row.getLong(5),
+        cooling);
   }
 }

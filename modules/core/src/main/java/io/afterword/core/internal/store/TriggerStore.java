@@ -12,15 +12,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Each trigger's owner and switches, what its hooks were made from, and its capture gaps. */
-public final class TriggerStore {
+public record TriggerStore(Dialect dialect) {
   static final String RAISE_REVISION =
       "UPDATE afterword_trigger SET revision = revision + 1 WHERE id = ?";
-
-  private final Dialect dialect;
-
-  TriggerStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /**
    * What an engine reads at every heartbeat.

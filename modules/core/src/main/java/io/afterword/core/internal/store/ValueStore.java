@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** The values of changes whose image holds the key alone, one row for each column. */
 public final class ValueStore {
 
-  ValueStore() {}
-
   /**
    * The row before or after a change, without the columns that were absent; empty if none was kept.
    *

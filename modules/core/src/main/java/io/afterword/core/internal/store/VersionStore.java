@@ -10,12 +10,7 @@ import java.util.List;
  * The declaration that each instance has of each of its triggers. A change here raises the
  * trigger's revision, so the other instances need not keep looking.
  */
-public final class VersionStore {
-  private final Dialect dialect;
-
-  VersionStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
+public record VersionStore(Dialect dialect) {
 
   /** One instance's version of a trigger, and whether the instance's lease still runs. */
   public record Entry(String node, int trigger, Declaration declaration, boolean alive) {}

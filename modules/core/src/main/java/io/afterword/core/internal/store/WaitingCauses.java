@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.util.Codes;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -27,26 +26,22 @@ public record WaitingCauses(Dialect dialect) {
   /** The cause of the change that is due last, or of the latest dead letter. */
   public Optional<String> latest(Session session, Collection<Long> mailboxIds, Kind kind)
       throws SQLException {
-    String prefix = kind == Kind.UNAVAILABLE ? UNAVAILABLE : kind == Kind.BLOCKED ? BLOCKED : "";
+    String prefix =
+        Map.of(Kind.UNAVAILABLE, UNAVAILABLE, Kind.BLOCKED, BLOCKED).getOrDefault(kind, "");
     String condition =
         kind == Kind.FAILING
             ? "attempts > 0 AND reason NOT LIKE '%s%%' AND reason NOT LIKE '%s%%'"
                 .formatted(UNAVAILABLE, BLOCKED)
             : "reason LIKE '" + prefix + "%'";
-    int state = Codes.of(kind == Kind.DEAD_LETTERS ? Parked.State.DEAD : Parked.State.FIRST);
-
-    return session
-        .query(
-            mailboxIds.stream()
-                .map(
-                    mailboxId ->
-                        dialect.statement(
-                            "(SELECT due_at, reason FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %s AND state = %s AND %s ORDER BY lane DESC, state DESC, due_at DESC LIMIT 1)",
-                            mailboxId, state, condition))
-                .collect(joining(" UNION ALL ")),
-            row -> Map.entry(row.getLong(1), row.getString(2).substring(prefix.length())))
-        .stream()
+    Parked.State state = kind == Kind.DEAD_LETTERS ? Parked.State.DEAD : Parked.State.FIRST;
+    String one =
+        "(SELECT due_at, reason FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %s AND state = %s AND %s ORDER BY lane DESC, state DESC, due_at DESC LIMIT 1)";
+    String sql =
+        mailboxIds.stream()
+            .map(id -> dialect.statement(one, id, state, condition))
+            .collect(joining(" UNION ALL "));
+    return session.query(sql, row -> Map.entry(row.getLong(1), row.getString(2))).stream()
         .max(Map.Entry.comparingByKey())
-        .map(Map.Entry::getValue);
+        .map(latest -> latest.getValue().substring(prefix.length()));
   }
 }

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.store;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.change.Captured;
@@ -33,20 +32,15 @@ import org.jspecify.annotations.Nullable;
  * Parked changes and dead letters. Only the first change of an order group is ever looked for by
  * time.
  */
-public final class WaitingStore {
+public record WaitingStore(Dialect dialect) {
   private static final int BEHIND = Codes.of(State.BEHIND);
   private static final int FIRST = Codes.of(State.FIRST);
   private static final int DEAD = Codes.of(State.DEAD);
   static final String NOT_DEAD = "state < " + DEAD;
   private static final int PAGE = 1000;
   private static final long PAGE_BYTES = 4 << 20;
+  private static final String KEY_HASH = StoredFormat.keyHashIn("captured");
   private static final String STUB = "SELECT seq, line, state, -precedence, live, weight ";
-
-  private final Dialect dialect;
-
-  WaitingStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /** A parked change without its images. */
   public record Stub(
@@ -87,14 +81,10 @@ public final class WaitingStore {
 
   public List<Parked> load(Session session, long mailboxId, Collection<Long> seqs)
       throws SQLException {
+    String sql = "SELECT * FROM afterword_waiting WHERE lane = ? AND seq IN %s ORDER BY seq";
     return seqs.isEmpty()
         ? List.of()
-        : session.query(
-            "SELECT * FROM afterword_waiting WHERE lane = ? AND seq IN "
-                + Session.list(seqs)
-                + " ORDER BY seq",
-            WaitingStore::parked,
-            mailboxId);
+        : session.query(dialect.statement(sql, seqs), WaitingStore::parked, mailboxId);
   }
 
   /** The sequence numbers from {@code first} to {@code last} that are parked or dead. */
@@ -107,31 +97,15 @@ public final class WaitingStore {
         last);
   }
 
-  /** Order groups' first changes that are due, longest overdue first. */
-  public List<Stub> due(Session session, long mailboxId, long now, int limit) throws SQLException {
-    return session.query(
-        dialect.statement(
-            STUB
-                + "FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?"),
-        WaitingStore::stub,
-        mailboxId,
-        FIRST,
-        now,
-        limit);
-  }
-
-  /** The same, most urgent first. */
-  public List<Stub> dueByPriority(Session session, long mailboxId, long now, int limit)
+  /** Order groups' first changes that are due, the most urgent or the longest overdue first. */
+  public List<Stub> due(Session session, long mailboxId, long now, int limit, boolean byPriority)
       throws SQLException {
+    String from =
+        byPriority
+            ? "FROM afterword_waiting {index afterword_waiting_precedence} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?"
+            : "FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?";
     return session.query(
-        dialect.statement(
-            STUB
-                + "FROM afterword_waiting {index afterword_waiting_precedence} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?"),
-        WaitingStore::stub,
-        mailboxId,
-        FIRST,
-        now,
-        limit);
+        dialect.statement(STUB + from), WaitingStore::stub, mailboxId, FIRST, now, limit);
   }
 
   public long nextDue(Session session, long mailboxId, long now) throws SQLException {
@@ -166,20 +140,17 @@ public final class WaitingStore {
   public Map<Long, List<Stub>> fronts(
       Session session, long mailboxId, Collection<Long> orderGroups, int depth, boolean strict)
       throws SQLException {
+    String sql =
+        STUB
+            + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND state <= ? ORDER BY lane, line, seq LIMIT ?";
+    int state = strict ? DEAD : FIRST;
     Map<Long, List<Stub>> fronts = new HashMap<>();
     Collection<Long> remaining = orderGroups;
     while (!remaining.isEmpty()) {
       int limit = remaining.size() * depth + 100;
       List<Stub> stubs =
           session.query(
-              dialect.statement(
-                  STUB
-                      + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND state <= ? ORDER BY lane, line, seq LIMIT ?",
-                  remaining),
-              WaitingStore::stub,
-              mailboxId,
-              strict ? DEAD : FIRST,
-              limit);
+              dialect.statement(sql, remaining), WaitingStore::stub, mailboxId, state, limit);
       for (Stub stub : stubs) {
         List<Stub> front =
             fronts.computeIfAbsent(stub.orderGroup(), orderGroup -> new ArrayList<>());
@@ -313,24 +284,17 @@ public final class WaitingStore {
       long below,
       boolean withDead)
       throws SQLException {
-    return ofKeys(
-        session,
-        from(mailboxIds, orderGroups),
-        keyHashes,
-        "MIN(outbox_id)",
+    String rest =
         "outbox_id < %s AND state <= %s GROUP BY line, %s"
-            .formatted(below, withDead ? DEAD : FIRST, StoredFormat.keyHashIn("captured")));
+            .formatted(below, withDead ? DEAD : FIRST, KEY_HASH);
+    return ofKeys(session, from(mailboxIds, orderGroups), keyHashes, "MIN(outbox_id)", rest);
   }
 
   /** The live inserts at these keys above an outbox id. One under an ordering key has a note. */
   List<Pending> inserts(Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above)
       throws SQLException {
-    return ofKeys(
-        session,
-        from(mailboxIds, keyHashes),
-        keyHashes,
-        "outbox_id",
-        "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured"));
+    String rest = "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured");
+    return ofKeys(session, from(mailboxIds, keyHashes), keyHashes, "outbox_id", rest);
   }
 
   /**
@@ -363,14 +327,10 @@ public final class WaitingStore {
   private List<Pending> ofKeys(
       Session session, String from, Set<Long> keyHashes, String id, String rest)
       throws SQLException {
+    List<String> hashes = keyHashes.stream().map("X'%016x'"::formatted).toList();
+    String sql = "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s";
     return session.query(
-        "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s"
-            .formatted(
-                id,
-                StoredFormat.keyHashIn("captured"),
-                from,
-                keyHashes.stream().map("X'%016x'"::formatted).collect(joining(",", "(", ")")),
-                rest),
+        dialect.statement(sql, id, KEY_HASH, from, hashes, rest),
         row ->
             new Pending(
                 row.getLong(1), ByteBuffer.wrap(row.getBytes(2)).getLong(), row.getLong(3)));
