@@ -25,16 +25,14 @@ public record CallStore(Dialect dialect) {
 
   /** The deaths of a mailbox's changes by sequence number. Those that have ended are forgotten. */
   public Map<Long, Integer> deaths(Session session, long mailboxId) throws SQLException {
-    Map<Long, Integer> deaths =
-        session.map(
-            """
+    String select =
+        """
         SELECT c.seq, c.deaths + (SELECT COUNT(*) FROM afterword_node n WHERE n.id = c.node AND %s)
         FROM afterword_call c WHERE c.lane = ?
-        """
-                .formatted(crashed()),
-            row -> row.getLong(1),
-            row -> row.getInt(2),
-            mailboxId);
+        """;
+    Map<Long, Integer> deaths =
+        session.map(
+            select.formatted(crashed()), row -> row.getLong(1), row -> row.getInt(2), mailboxId);
     if (!deaths.isEmpty()) {
       List<Long> ended =
           session.numbers(
@@ -61,9 +59,9 @@ public record CallStore(Dialect dialect) {
   }
 
   public void delete(Session session, List<Entry> calls) throws SQLException {
+    String sql = "DELETE FROM afterword_call WHERE lane = ? AND seq = ?";
     session.updateEach(
-        "DELETE FROM afterword_call WHERE lane = ? AND seq = ?",
-        calls.stream().map(call -> List.of(call.mailboxId(), call.seq())).toList());
+        sql, calls.stream().map(call -> List.of(call.mailboxId(), call.seq())).toList());
   }
 
   /** A node that stops cleanly removes its row. */

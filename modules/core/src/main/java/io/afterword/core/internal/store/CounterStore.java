@@ -32,26 +32,20 @@ public record CounterStore(Dialect dialect) {
   }
 
   public void add(Session session, int trigger, String name, long amount) throws SQLException {
-    if (session.update(
-            dialect.statement(
-                "UPDATE afterword_counter SET total = total + ?, changed_at = {now} WHERE trigger_id = ? AND name = ?"),
-            amount,
-            trigger,
-            name)
-        == 0) {
-      session.update(
-          dialect.statement("INSERT INTO afterword_counter VALUES (?, ?, ?, {now})"),
-          trigger,
-          name,
-          amount);
+    String update =
+        "UPDATE afterword_counter SET total = total + ?, changed_at = {now} WHERE trigger_id = ? AND name = ?";
+    if (session.update(dialect.statement(update), amount, trigger, name) == 0) {
+      String insert = "INSERT INTO afterword_counter VALUES (?, ?, ?, {now})";
+      session.update(dialect.statement(insert), trigger, name, amount);
     }
   }
 
   public Totals totals(Session session, int trigger) throws SQLException {
     Map<String, Long> totals = new HashMap<>();
     Map<String, Instant> times = new HashMap<>();
+    String sql = "SELECT name, total, changed_at FROM afterword_counter WHERE trigger_id = ?";
     session.query(
-        "SELECT name, total, changed_at FROM afterword_counter WHERE trigger_id = ?",
+        sql,
         row -> {
           times.put(row.getString(1), Micros.instant(row.getLong(3)));
           return totals.put(row.getString(1), row.getLong(2));
@@ -73,8 +67,9 @@ public record CounterStore(Dialect dialect) {
   }
 
   public void set(Session session, int trigger, String node, Gauge gauge) throws SQLException {
+    String sql = "{upsert} afterword_gauge VALUES (?, ?, ?, ?, ?)";
     session.update(
-        dialect.statement("{upsert} afterword_gauge VALUES (?, ?, ?, ?, ?)"),
+        dialect.statement(sql),
         trigger,
         node,
         gauge.running(),

@@ -28,23 +28,22 @@ public record DeadLetterStore(Dialect dialect) {
 
   public long count(Session session, MailboxIds mailboxIds, Selection selection)
       throws SQLException {
+    String sql =
+        "SELECT COUNT(*) FROM afterword_waiting {index afterword_waiting_due} WHERE lane IN %s AND %s";
     return session.number(
-        dialect.statement(
-            "SELECT COUNT(*) FROM afterword_waiting {index afterword_waiting_due} WHERE lane IN %s AND %s",
-            mailboxIds.all(), selection.onDeadLetters()),
-        selection.values());
+        dialect.statement(sql, mailboxIds.all(), selection.onDeadLetters()), selection.values());
   }
 
   /** The largest groups first. */
   public List<ErrorGroup> byError(Session session, MailboxIds mailboxIds, int limit)
       throws SQLException {
-    return session.query(
-        dialect.statement(
-            """
+    String sql =
+        """
         SELECT reason, COUNT(*), MIN(captured_at), MAX(captured_at) FROM afterword_waiting {index afterword_waiting_due}
         WHERE lane IN %s AND state = %s GROUP BY reason ORDER BY 2 DESC, 1 LIMIT ?
-        """,
-            mailboxIds.all(), DEAD),
+        """;
+    return session.query(
+        dialect.statement(sql, mailboxIds.all(), DEAD),
         row ->
             new ErrorGroup(
                 requireNonNullElse(row.getString(1), ""),
@@ -60,13 +59,13 @@ public record DeadLetterStore(Dialect dialect) {
       throws SQLException {
     long seqBelow =
         mailboxId == at.mailboxId() ? at.seq() : mailboxId < at.mailboxId() ? Long.MAX_VALUE : 0;
-    return session.query(
-        dialect.statement(
-            """
+    String sql =
+        """
         SELECT due_at, seq FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %1$s AND %2$s
         AND due_at <= %3$s AND (due_at < %3$s OR seq < %4$s) ORDER BY due_at DESC, seq DESC LIMIT %5$s
-        """,
-            mailboxId, selection.onDeadLetters(), at.dueAt(), seqBelow, limit),
+        """;
+    return session.query(
+        dialect.statement(sql, mailboxId, selection.onDeadLetters(), at.dueAt(), seqBelow, limit),
         row -> new Place(row.getLong(1), mailboxId, row.getLong(2)),
         selection.values());
   }
@@ -80,27 +79,24 @@ public record DeadLetterStore(Dialect dialect) {
   public List<Long> between(
       Session session, long mailboxId, Selection selection, long after, long last, int limit)
       throws SQLException {
+    String sql =
+        "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq > %s AND seq <= %s ORDER BY seq LIMIT %s";
     return session.numbers(
-        "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq > %s AND seq <= %s ORDER BY seq LIMIT %s"
-            .formatted(mailboxId, selection.onDeadLetters(), after, last, limit),
+        sql.formatted(mailboxId, selection.onDeadLetters(), after, last, limit),
         selection.values());
   }
 
   /** Those of these that are chosen letters. */
   public List<Long> among(Session session, long mailboxId, Selection selection, List<Long> seqs)
       throws SQLException {
+    String sql = "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq IN %s";
     return session.numbers(
-        dialect.statement(
-            "SELECT seq FROM afterword_waiting WHERE lane = %s AND %s AND seq IN %s",
-            mailboxId, selection.onDeadLetters(), seqs),
-        selection.values());
+        dialect.statement(sql, mailboxId, selection.onDeadLetters(), seqs), selection.values());
   }
 
   public long diedAt(Session session, Parked letter) throws SQLException {
-    return session.number(
-        "SELECT ended_at FROM afterword_run WHERE lane = ? AND seq = ?",
-        letter.mailboxId(),
-        letter.seq());
+    String sql = "SELECT ended_at FROM afterword_run WHERE lane = ? AND seq = ?";
+    return session.number(sql, letter.mailboxId(), letter.seq());
   }
 
   /** Makes dead letters the first of their order groups again, with fresh attempts. */
@@ -108,26 +104,24 @@ public record DeadLetterStore(Dialect dialect) {
       Session session, long mailboxId, List<Long> seqs, Parked.Revival revival, boolean keepResults)
       throws SQLException {
     dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
-    session.update(
-        dialect.statement(
-            """
+    String sql =
+        """
         UPDATE afterword_waiting
         SET state = ?, due_at = 0, attempts = 0, deferrals = 0,
           revived = CASE WHEN reason LIKE ? THEN %s ELSE %s END, reason = NULL, result = %s
         WHERE lane = ? AND seq IN %s
-        """,
-            Parked.Revival.CONFIRMED, revival, keepResults ? "result" : "NULL", seqs),
+        """;
+    session.update(
+        dialect.statement(
+            sql, Parked.Revival.CONFIRMED, revival, keepResults ? "result" : "NULL", seqs),
         Codes.of(Parked.State.FIRST),
         Parked.WITHHELD + "%",
         mailboxId);
   }
 
   public void replaceError(Session session, Parked letter, String error) throws SQLException {
-    session.update(
-        "UPDATE afterword_waiting SET reason = ? WHERE lane = ? AND seq = ?",
-        error,
-        letter.mailboxId(),
-        letter.seq());
+    String sql = "UPDATE afterword_waiting SET reason = ? WHERE lane = ? AND seq = ?";
+    session.update(sql, error, letter.mailboxId(), letter.seq());
   }
 
   /** Marks the runs of those of these that are letters. The caller removes their waiting rows. */

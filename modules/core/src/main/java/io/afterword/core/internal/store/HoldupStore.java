@@ -19,8 +19,9 @@ public record HoldupStore(Dialect dialect) {
   public void replace(Session session, int trigger, String node, List<Holdup> holdups)
       throws SQLException {
     session.update("DELETE FROM afterword_holdup WHERE trigger_id = ? AND node = ?", trigger, node);
+    String insert = "INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, {now})";
     session.updateEach(
-        dialect.statement("INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, {now})"),
+        dialect.statement(insert),
         holdups.stream()
             .map(
                 each ->
@@ -38,10 +39,11 @@ public record HoldupStore(Dialect dialect) {
    */
   public List<Holdup> of(Session session, int trigger) throws SQLException {
     Map<Kind, Holdup> byKind = new EnumMap<>(Kind.class);
+    String sql =
+        "SELECT kind, cause, began_at FROM afterword_holdup h JOIN afterword_node n ON n.id = h.node WHERE trigger_id = ? AND %s ORDER BY noted_at";
     for (Optional<Holdup> known :
         session.query(
-            "SELECT kind, cause, began_at FROM afterword_holdup h JOIN afterword_node n ON n.id = h.node WHERE trigger_id = ? AND %s ORDER BY noted_at"
-                .formatted(NodeStore.alive(dialect)),
+            sql.formatted(NodeStore.alive(dialect)),
             row -> holdup(row.getString(1), row.getString(2), row.getLong(3)),
             trigger)) {
       known.ifPresent(holdup -> byKind.merge(holdup.kind(), holdup, Holdups::merge));
@@ -50,10 +52,9 @@ public record HoldupStore(Dialect dialect) {
   }
 
   public int dropOfGoneNodes(Session session, int trigger) throws SQLException {
-    return session.update(
-        "DELETE FROM afterword_holdup WHERE trigger_id = ? AND node NOT IN (SELECT id FROM afterword_node n WHERE %s)"
-            .formatted(NodeStore.alive(dialect)),
-        trigger);
+    String sql =
+        "DELETE FROM afterword_holdup WHERE trigger_id = ? AND node NOT IN (SELECT id FROM afterword_node n WHERE %s)";
+    return session.update(sql.formatted(NodeStore.alive(dialect)), trigger);
   }
 
   private static Optional<Holdup> holdup(String kind, String cause, long since) {

@@ -35,13 +35,14 @@ public record JobStore(Dialect dialect) {
       throws SQLException {
     session.number(
         "SELECT trigger_id FROM afterword_capture WHERE trigger_id = ? FOR UPDATE", trigger);
-    session.update(
-        dialect.statement(
-            """
+    String insert =
+        """
         INSERT INTO afterword_job
           (trigger_id, kind, dry_run, request, bounds, place, total, pruned_until, created_at)
         VALUES (?, ?, ?, ?, ?, '[]', ?, ?, {now})
-        """),
+        """;
+    session.update(
+        dialect.statement(insert),
         trigger,
         Codes.of(request.kind()),
         request.dryRun(),
@@ -64,10 +65,8 @@ public record JobStore(Dialect dialect) {
 
   /** Newest first. */
   public List<StoredJob> of(Session session, int trigger) throws SQLException {
-    return session.query(
-        "SELECT * FROM afterword_job WHERE trigger_id = ? ORDER BY id DESC",
-        StoredJob::read,
-        trigger);
+    String sql = "SELECT * FROM afterword_job WHERE trigger_id = ? ORDER BY id DESC";
+    return session.query(sql, StoredJob::read, trigger);
   }
 
   /** The job whose turn it is, for each trigger that has one. */
@@ -81,13 +80,9 @@ public record JobStore(Dialect dialect) {
 
   /** Has each replay go on from its row; false if none has been active since this time. */
   public boolean interruptReplays(Session session, int trigger, long since) throws SQLException {
-    return session.update(
-            "UPDATE afterword_job SET step = step + 1 WHERE trigger_id = ? AND kind = ? AND (ended_at >= ? OR %s)"
-                .formatted(ACTIVE),
-            trigger,
-            Codes.of(Job.Kind.REPLAY),
-            since)
-        > 0;
+    String sql =
+        "UPDATE afterword_job SET step = step + 1 WHERE trigger_id = ? AND kind = ? AND (ended_at >= ? OR %s)";
+    return session.update(sql.formatted(ACTIVE), trigger, Codes.of(Job.Kind.REPLAY), since) > 0;
   }
 
   /** Whether a replay has history still to read. */
@@ -111,12 +106,13 @@ public record JobStore(Dialect dialect) {
   public boolean advance(
       Session session, long id, long step, List<String> place, long fed, long finished)
       throws SQLException {
-    return session.update(
-            """
+    String sql =
+        """
             UPDATE afterword_job SET state = ?, step = step + 1, place = ?, fed = ?, finished = ?
             WHERE id = ? AND step = ? AND %s
-            """
-                .formatted(ACTIVE),
+            """;
+    return session.update(
+            sql.formatted(ACTIVE),
             Codes.of(Job.State.RUNNING),
             Json.write(place),
             fed,
@@ -129,13 +125,14 @@ public record JobStore(Dialect dialect) {
   /** Ends an active job, and drops the keys that marked its way. */
   public boolean end(Session session, StoredJob job, Job.State state, @Nullable String note)
       throws SQLException {
-    return session.update(
-            dialect.statement(
-                """
+    String sql =
+        """
             UPDATE afterword_job SET state = ?, note = ?, ended_at = {now}, place = '[]', bounds = ?%s
             WHERE id = ? AND %s
-            """,
-                state == Job.State.DONE ? ", total = fed, finished = fed" : "", ACTIVE),
+            """;
+    return session.update(
+            dialect.statement(
+                sql, state == Job.State.DONE ? ", total = fed, finished = fed" : "", ACTIVE),
             Codes.of(state),
             note,
             Json.write(List.of(job.lastSeqs(), List.of())),
@@ -148,16 +145,19 @@ public record JobStore(Dialect dialect) {
       throws SQLException {
     Map<RunStatus, Long> endings = new EnumMap<>(RunStatus.class);
     for (int i = 0; i < mailboxIds.count() && !job.dryRun(); i++) {
+      String select =
+          "SELECT status, COUNT(*) FROM afterword_run WHERE lane = ? AND seq > ? AND job = ? GROUP BY status";
       session.query(
-          "SELECT status, COUNT(*) FROM afterword_run WHERE lane = ? AND seq > ? AND job = ? GROUP BY status",
+          select,
           row ->
               endings.merge(Codes.read(RunStatus.class, row.getInt(1)), row.getLong(2), Long::sum),
           mailboxIds.first() + i,
           job.lastSeqs().get(i),
           job.id());
     }
+    String update = "UPDATE afterword_job SET endings = ? WHERE id = ?";
     return session.update(
-        "UPDATE afterword_job SET endings = ? WHERE id = ?",
+        update,
         Json.write(
             endings.entrySet().stream()
                 .map(ending -> List.of(ending.getKey(), ending.getValue()))
@@ -171,10 +171,8 @@ public record JobStore(Dialect dialect) {
   }
 
   public void notePruned(Session session, long id, long until) throws SQLException {
-    session.update(
-        "UPDATE afterword_job SET pruned_until = GREATEST(pruned_until, ?) WHERE id = ?",
-        until,
-        id);
+    String sql = "UPDATE afterword_job SET pruned_until = GREATEST(pruned_until, ?) WHERE id = ?";
+    session.update(sql, until, id);
   }
 
   /** Numbers them from {@code first}. */
@@ -201,11 +199,13 @@ public record JobStore(Dialect dialect) {
   /** By their numbers. */
   public NavigableMap<Long, Difference> differences(
       Session session, long job, long after, int limit) throws SQLException {
-    return session.map(
+    String sql =
         """
         SELECT seq, row_key, verdict, changes, summary FROM afterword_difference
         WHERE job = ? AND seq > ? ORDER BY job, seq LIMIT ?
-        """,
+        """;
+    return session.map(
+        sql,
         row -> row.getLong(1),
         row ->
             new Difference(
@@ -221,8 +221,10 @@ public record JobStore(Dialect dialect) {
   }
 
   public Map<Difference.Verdict, Long> verdicts(Session session, long job) throws SQLException {
+    String sql =
+        "SELECT verdict, COUNT(*) FROM afterword_difference WHERE job = ? GROUP BY verdict";
     return session.map(
-        "SELECT verdict, COUNT(*) FROM afterword_difference WHERE job = ? GROUP BY verdict",
+        sql,
         row -> Codes.read(Difference.Verdict.class, row.getInt(1)),
         row -> row.getLong(2),
         job);
@@ -230,13 +232,11 @@ public record JobStore(Dialect dialect) {
 
   /** Removes what a trigger's dry runs found of one row. */
   public void forget(Session session, int trigger, String rowKey) throws SQLException {
+    String select =
+        "SELECT job, seq FROM afterword_difference WHERE row_key = ? AND job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)";
     session.updateEach(
         "DELETE FROM afterword_difference WHERE job = ? AND seq = ?",
-        session.query(
-            "SELECT job, seq FROM afterword_difference WHERE row_key = ? AND job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
-            row -> List.of(row.getLong(1), row.getLong(2)),
-            rowKey,
-            trigger));
+        session.query(select, row -> List.of(row.getLong(1), row.getLong(2)), rowKey, trigger));
   }
 
   /** In small statements, for a session in which each commits. */

@@ -25,8 +25,10 @@ public final class JournalStore {
 
   public Optional<MailboxEvent> event(Session session, long mailboxId, long number)
       throws SQLException {
+    String sql =
+        "SELECT event_payload FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?";
     return session.first(
-        "SELECT event_payload FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?",
+        sql,
         row -> StoredFormat.readEvent(row.getBytes(1)),
         MailboxIds.persistenceId(mailboxId),
         number);
@@ -38,12 +40,14 @@ public final class JournalStore {
     long next = from;
     List<Map.Entry<Long, MailboxEvent>> page;
     do {
-      page =
-          session.query(
-              """
+      String sql =
+          """
               SELECT sequence_number, event_payload FROM afterword_journal
               WHERE persistence_id = ? AND sequence_number >= ? ORDER BY sequence_number LIMIT ?
-              """,
+              """;
+      page =
+          session.query(
+              sql,
               row -> Map.entry(row.getLong(1), StoredFormat.readEvent(row.getBytes(2))),
               MailboxIds.persistenceId(mailboxId),
               next,
@@ -58,11 +62,13 @@ public final class JournalStore {
   /** The sizes of a mailbox's events, from this number on. */
   public List<StoredSize> sizes(Session session, long mailboxId, long from, int limit)
       throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT sequence_number, OCTET_LENGTH(event_payload) FROM afterword_journal
         WHERE persistence_id = ? AND sequence_number >= ? ORDER BY persistence_id, sequence_number LIMIT ?
-        """,
+        """;
+    return session.query(
+        sql,
         row -> new StoredSize(row.getLong(1), row.getLong(2) + ROW_OVERHEAD_BYTES),
         MailboxIds.persistenceId(mailboxId),
         from,
@@ -71,24 +77,20 @@ public final class JournalStore {
 
   /** The number of the event that the latest snapshot includes; 0 if there is none. */
   public long latestSnapshot(Session session, long mailboxId) throws SQLException {
-    return session.number(
-        "SELECT MAX(sequence_number) FROM afterword_snapshot WHERE persistence_id = ?",
-        MailboxIds.persistenceId(mailboxId));
+    String sql = "SELECT MAX(sequence_number) FROM afterword_snapshot WHERE persistence_id = ?";
+    return session.number(sql, MailboxIds.persistenceId(mailboxId));
   }
 
   /** Removes the first of a mailbox's events below a number, and returns how many. */
   public int prune(Session session, long mailboxId, long below, int limit) throws SQLException {
     String id = MailboxIds.persistenceId(mailboxId);
-    List<List<Object>> events =
-        session.query(
-            """
+    String select =
+        """
             SELECT sequence_number FROM afterword_journal WHERE persistence_id = ? AND sequence_number < ?
             ORDER BY persistence_id, sequence_number LIMIT ?
-            """,
-            row -> List.of(id, row.getLong(1)),
-            id,
-            below,
-            limit);
+            """;
+    List<List<Object>> events =
+        session.query(select, row -> List.of(id, row.getLong(1)), id, below, limit);
     session.updateEach(
         "DELETE FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?", events);
     return events.size();
@@ -100,19 +102,18 @@ public final class JournalStore {
         session.numbers(
             "SELECT sequence_number FROM afterword_snapshot WHERE persistence_id = ? ORDER BY sequence_number DESC",
             id);
+    String delete =
+        "DELETE FROM afterword_snapshot WHERE persistence_id = ? AND sequence_number = ?";
     session.updateEach(
-        "DELETE FROM afterword_snapshot WHERE persistence_id = ? AND sequence_number = ?",
-        numbers.stream().skip(1).map(number -> List.of(id, number)).toList());
+        delete, numbers.stream().skip(1).map(number -> List.of(id, number)).toList());
   }
 
   /** The one change that Akka does not make: a forgotten row's images leave an event. */
   public void replace(Session session, long mailboxId, long number, MailboxEvent event)
       throws SQLException {
-    session.update(
-        "UPDATE afterword_journal SET event_payload = ? WHERE persistence_id = ? AND sequence_number = ?",
-        StoredFormat.write(event),
-        MailboxIds.persistenceId(mailboxId),
-        number);
+    String sql =
+        "UPDATE afterword_journal SET event_payload = ? WHERE persistence_id = ? AND sequence_number = ?";
+    session.update(sql, StoredFormat.write(event), MailboxIds.persistenceId(mailboxId), number);
   }
 
   /** The mailboxes that have an event with the number given for them, or a later one. */
@@ -128,12 +129,13 @@ public final class JournalStore {
   /** The payloads of those of these events that are no larger than this, by number. */
   Map<Long, byte[]> small(Session session, long mailboxId, Set<Long> numbers, int maxBytes)
       throws SQLException {
-    return session.map(
+    String sql =
         """
         SELECT sequence_number, event_payload FROM afterword_journal
         WHERE persistence_id = ? AND sequence_number IN %s AND OCTET_LENGTH(event_payload) <= ?
-        """
-            .formatted(Session.list(numbers)),
+        """;
+    return session.map(
+        sql.formatted(Session.list(numbers)),
         row -> row.getLong(1),
         row -> row.getBytes(2),
         MailboxIds.persistenceId(mailboxId),

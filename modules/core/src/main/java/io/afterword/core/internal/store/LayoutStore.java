@@ -42,11 +42,9 @@ public final class LayoutStore {
   /** Makes sure that {@link #cached} answers for this id, if the database knows it. */
   public Optional<Layout> load(Session session, long id) throws SQLException {
     if (!known.containsKey(id)) {
+      String sql = "SELECT layout FROM afterword_layout WHERE id = ?";
       session
-          .first(
-              "SELECT layout FROM afterword_layout WHERE id = ?",
-              row -> Layout.parse(row.getString(1)),
-              id)
+          .first(sql, row -> Layout.parse(row.getString(1)), id)
           .ifPresent(layout -> known.put(id, layout));
     }
     return cached(id);

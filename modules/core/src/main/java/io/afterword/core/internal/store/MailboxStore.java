@@ -17,21 +17,16 @@ public record MailboxStore(Dialect dialect) {
 
   public void create(Session session, MailboxIds mailboxIds) throws SQLException {
     List<Long> missing = new ArrayList<>(mailboxIds.all());
-    missing.removeAll(
-        session.numbers(
-            "SELECT lane FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
-            mailboxIds.first(),
-            mailboxIds.last()));
+    String select = "SELECT lane FROM afterword_mailbox WHERE lane BETWEEN ? AND ?";
+    missing.removeAll(session.numbers(select, mailboxIds.first(), mailboxIds.last()));
     session.insert("INSERT INTO afterword_mailbox (lane)", missing.stream().map(List::of).toList());
   }
 
   /** Raises the epoch, once the transactions of the previous owner have ended, and returns it. */
   public long activate(Session session, long mailboxId, String node) throws SQLException {
-    session.update(
-        dialect.statement(
-            "{may wait} UPDATE afterword_mailbox SET epoch = epoch + 1, node = ? WHERE lane = ?"),
-        node,
-        mailboxId);
+    String update =
+        "{may wait} UPDATE afterword_mailbox SET epoch = epoch + 1, node = ? WHERE lane = ?";
+    session.update(dialect.statement(update), node, mailboxId);
     return session.number("SELECT epoch FROM afterword_mailbox WHERE lane = ?", mailboxId);
   }
 
@@ -43,35 +38,29 @@ public record MailboxStore(Dialect dialect) {
 
   private Map<Long, Long> fence(Session session, Collection<Long> mailboxIds, String condition)
       throws SQLException {
+    String sql =
+        "{may wait} SELECT lane, epoch FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}";
     return session.map(
-        dialect.statement(
-            "{may wait} SELECT lane, epoch FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}",
-            mailboxIds, condition),
+        dialect.statement(sql, mailboxIds, condition),
         row -> row.getLong(1),
         row -> row.getLong(2));
   }
 
   public Progress progress(Session session, long mailboxId) throws SQLException {
+    String sql = "SELECT first_open_event, first_open_seq FROM afterword_progress WHERE lane = ?";
     return session
-        .first(
-            "SELECT first_open_event, first_open_seq FROM afterword_progress WHERE lane = ?",
-            row -> new Progress(row.getLong(1), row.getLong(2)),
-            mailboxId)
+        .first(sql, row -> new Progress(row.getLong(1), row.getLong(2)), mailboxId)
         .orElse(MailboxState.empty().progress());
   }
 
   public void record(Session session, long mailboxId, Progress progress) throws SQLException {
-    if (session.update(
-            "UPDATE afterword_progress SET first_open_event = ?, first_open_seq = ? WHERE lane = ?",
-            progress.firstOpenEvent(),
-            progress.firstOpenSeq(),
-            mailboxId)
+    String update =
+        "UPDATE afterword_progress SET first_open_event = ?, first_open_seq = ? WHERE lane = ?";
+    if (session.update(update, progress.firstOpenEvent(), progress.firstOpenSeq(), mailboxId)
         == 0) {
+      String upsert = "{upsert} afterword_progress VALUES (?, ?, ?)";
       session.update(
-          dialect.statement("{upsert} afterword_progress VALUES (?, ?, ?)"),
-          mailboxId,
-          progress.firstOpenEvent(),
-          progress.firstOpenSeq());
+          dialect.statement(upsert), mailboxId, progress.firstOpenEvent(), progress.firstOpenSeq());
     }
   }
 
@@ -88,38 +77,32 @@ public record MailboxStore(Dialect dialect) {
 
   /** Until the transaction ends, the mailbox parks and ends nothing. */
   public void hold(Session session, long mailboxId) throws SQLException {
-    session.number(
-        dialect.statement(
-            "{may wait} SELECT epoch FROM afterword_mailbox WHERE lane = ? FOR UPDATE"),
-        mailboxId);
+    String sql = "{may wait} SELECT epoch FROM afterword_mailbox WHERE lane = ? FOR UPDATE";
+    session.number(dialect.statement(sql), mailboxId);
   }
 
   public Map<Long, Long> epochs(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql = "SELECT lane, epoch FROM afterword_mailbox WHERE lane BETWEEN ? AND ?";
     return session.map(
-        "SELECT lane, epoch FROM afterword_mailbox WHERE lane BETWEEN ? AND ?",
-        row -> row.getLong(1),
-        row -> row.getLong(2),
-        mailboxIds.first(),
-        mailboxIds.last());
+        sql, row -> row.getLong(1), row -> row.getLong(2), mailboxIds.first(), mailboxIds.last());
   }
 
   /** Each mailbox of any trigger, in order, with the node that activated it last. */
   public Map<Long, String> nodes(Session session) throws SQLException {
-    return session.map(
-        "SELECT lane, node FROM afterword_mailbox WHERE node IS NOT NULL ORDER BY lane",
-        row -> row.getLong(1),
-        row -> row.getString(2));
+    String sql = "SELECT lane, node FROM afterword_mailbox WHERE node IS NOT NULL ORDER BY lane";
+    return session.map(sql, row -> row.getLong(1), row -> row.getString(2));
   }
 
   /** The node of each of a trigger's mailboxes that a live member has activated. */
   public List<String> owners(Session session, MailboxIds mailboxIds) throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT b.node FROM afterword_mailbox b
         JOIN afterword_member m ON m.node = b.node JOIN afterword_node n ON n.id = b.node
         WHERE b.lane BETWEEN ? AND ? AND m.joined AND %s
-        """
-            .formatted(NodeStore.alive(dialect)),
+        """;
+    return session.query(
+        sql.formatted(NodeStore.alive(dialect)),
         row -> row.getString(1),
         mailboxIds.first(),
         mailboxIds.last());

@@ -84,12 +84,13 @@ public final class MemberStore {
   }
 
   private List<Member> read(Session session) throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT m.node, m.incarnation, m.address, m.joined, %s
         FROM afterword_member m LEFT JOIN afterword_node n ON n.id = m.node ORDER BY m.node
-        """
-            .formatted(alive),
+        """;
+    return session.query(
+        sql.formatted(alive),
         row ->
             new Member(
                 row.getString(1),

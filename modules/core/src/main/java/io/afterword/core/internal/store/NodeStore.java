@@ -27,14 +27,12 @@ public record NodeStore(Dialect dialect) {
   public void beat(Session session, String node, String ownerGroup) throws SQLException {
     String renew = dialect.statement("UPDATE afterword_node SET seen_at = {now} WHERE id = ? AND ");
     if (session.stamp(writable -> session.update(renew + writable, node)) == 0) {
-      session.update(
-          dialect.statement("{upsert} afterword_node (id, crew, seen_at) VALUES (?, ?, {now})"),
-          node,
-          ownerGroup);
+      String upsert = "{upsert} afterword_node (id, crew, seen_at) VALUES (?, ?, {now})";
+      session.update(dialect.statement(upsert), node, ownerGroup);
+      String select = "SELECT id FROM afterword_node WHERE seen_at - {now} NOT BETWEEN ? AND ?";
       for (String gone :
           session.query(
-              dialect.statement(
-                  "SELECT id FROM afterword_node WHERE seen_at - {now} NOT BETWEEN ? AND ?"),
+              dialect.statement(select),
               row -> row.getString(1),
               -Micros.of(Duration.ofHours(1)),
               Micros.of(LEASE))) {
@@ -50,9 +48,9 @@ public record NodeStore(Dialect dialect) {
   /** The live nodes in order, each with the mailboxes that the map has for it. */
   public List<NodeStatus> statuses(
       Session session, Map<String, Map<String, List<Integer>>> mailboxes) throws SQLException {
+    String sql = "SELECT id, crew, seen_at FROM afterword_node n WHERE %s ORDER BY id";
     return session.query(
-        "SELECT id, crew, seen_at FROM afterword_node n WHERE %s ORDER BY id"
-            .formatted(alive(dialect)),
+        sql.formatted(alive(dialect)),
         row ->
             new NodeStatus(
                 row.getString(1),
@@ -63,15 +61,12 @@ public record NodeStore(Dialect dialect) {
 
   /** Whether every live node that runs the trigger has been seen since then. */
   public boolean allSeenSince(Session session, int trigger, long time) throws SQLException {
-    return session.number(
-            """
+    String sql =
+        """
             SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
             WHERE t.id = ? AND n.seen_at <= ? AND %s
-            """
-                .formatted(alive(dialect)),
-            trigger,
-            time)
-        == 0;
+            """;
+    return session.number(sql.formatted(alive(dialect)), trigger, time) == 0;
   }
 
   public void leave(Session session, String node) throws SQLException {

@@ -37,11 +37,9 @@ public record NoteStore(Dialect dialect) {
 
   /** The id of the latest such note; 0 if there is none. */
   public long latestReordering(Session session, int trigger) throws SQLException {
-    return session.number(
-        dialect.statement(
-            "SELECT MAX(id) FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND operation = ?"),
-        -trigger,
-        Codes.of(Note.Fact.REORDERED));
+    String sql =
+        "SELECT MAX(id) FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND operation = ?";
+    return session.number(dialect.statement(sql), -trigger, Codes.of(Note.Fact.REORDERED));
   }
 
   /**
@@ -87,10 +85,11 @@ public record NoteStore(Dialect dialect) {
   public List<Note> page(Session session, int trigger, @Nullable Note after, int limit)
       throws SQLException {
     long lane = after == null ? Long.MIN_VALUE + 1 : -after.keyHash();
+    String sql =
+        SELECT
+            + "WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?";
     return session.query(
-        dialect.statement(
-            SELECT
-                + "WHERE lane >= ? AND lane < 0 AND (lane > ? OR id > ?) AND line = ? ORDER BY lane, id LIMIT ?"),
+        dialect.statement(sql),
         NoteStore::note,
         lane,
         lane,

@@ -74,10 +74,8 @@ public record OutboxStore(Dialect dialect) {
 
   /** Whether no mailbox of any trigger has a change. */
   public boolean isEmpty(Session session) throws SQLException {
-    return session.number(
-            dialect.statement(
-                "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane > 0 LIMIT 1"))
-        == 0;
+    String sql = "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane > 0 LIMIT 1";
+    return session.number(dialect.statement(sql)) == 0;
   }
 
   /**
@@ -91,10 +89,9 @@ public record OutboxStore(Dialect dialect) {
         first = last + 1;
       }
     }
-    return session.numbers(
-        dialect.statement(
-            "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE %s ORDER BY lane LIMIT %s",
-            ranges, limit));
+    String sql =
+        "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE %s ORDER BY lane LIMIT %s";
+    return session.numbers(dialect.statement(sql, ranges, limit));
   }
 
   /**
@@ -147,106 +144,81 @@ public record OutboxStore(Dialect dialect) {
 
   /** The highest priority in a mailbox; {@link Long#MIN_VALUE} if it is empty. */
   public long highestPriority(Session session, long mailboxId) throws SQLException {
+    String sql =
+        "SELECT MAX(priority) FROM afterword_outbox {index PRIMARY} WHERE lane = ? HAVING COUNT(*) > 0";
     return session
-        .first(
-            dialect.statement(
-                "SELECT MAX(priority) FROM afterword_outbox {index PRIMARY} WHERE lane = ? HAVING COUNT(*) > 0"),
-            row -> row.getLong(1),
-            mailboxId)
+        .first(dialect.statement(sql), row -> row.getLong(1), mailboxId)
         .orElse(Long.MIN_VALUE);
   }
 
   /** The oldest change below an id, of each of these keys in each order group. */
   List<Pending> oldestOfKeys(
       Session session, List<Long> mailboxIds, Set<Long> keyHashes, long below) throws SQLException {
+    String sql =
+        "SELECT MIN(id), key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line";
     return session.query(
-        dialect.statement(
-            "SELECT MIN(id), key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? AND key_hash IN %s GROUP BY key_hash, line",
-            mailboxIds, keyHashes),
-        OutboxStore::pending,
-        below);
+        dialect.statement(sql, mailboxIds, keyHashes), OutboxStore::pending, below);
   }
 
   /** The live inserts at these keys above an id. It reads all of the mailboxes above that id. */
   public List<Pending> inserts(
       Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above) throws SQLException {
+    String sql =
+        "SELECT id, key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s";
     return session.query(
-        dialect.statement(
-            "SELECT id, key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s",
-            mailboxIds.all(), INSERTS, keyHashes),
-        OutboxStore::pending,
-        above);
+        dialect.statement(sql, mailboxIds.all(), INSERTS, keyHashes), OutboxStore::pending, above);
   }
 
   boolean anyBelow(Session session, MailboxIds mailboxIds, long id) throws SQLException {
-    return session.number(
-            dialect.statement(
-                "SELECT 1 FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? LIMIT 1",
-                mailboxIds.all()),
-            id)
-        == 1;
+    String sql =
+        "SELECT 1 FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? LIMIT 1";
+    return session.number(dialect.statement(sql, mailboxIds.all()), id) == 1;
   }
 
   long count(Session session, List<Long> mailboxIds, PendingScope scope) throws SQLException {
-    return session.number(
-        dialect.statement(
-            "SELECT COUNT(*) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND %s",
-            mailboxIds, scope.onOutbox()));
+    String sql = "SELECT COUNT(*) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND %s";
+    return session.number(dialect.statement(sql, mailboxIds, scope.onOutbox()));
   }
 
   List<Captured> oldest(Session session, long mailboxId, PendingScope scope, int limit)
       throws SQLException {
+    String sql = SELECT + "WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?";
     return session.query(
-        dialect.statement(
-            SELECT + "WHERE lane = ? AND %s ORDER BY lane, id LIMIT ?", scope.onOutbox()),
-        OutboxStore::change,
-        mailboxId,
-        limit);
+        dialect.statement(sql, scope.onOutbox()), OutboxStore::change, mailboxId, limit);
   }
 
   public List<Long> idsAfter(
       Session session, long mailboxId, PendingScope scope, long id, int limit) throws SQLException {
-    return session.numbers(
-        dialect.statement(
-            "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?",
-            scope.onOutbox()),
-        mailboxId,
-        id,
-        limit);
+    String sql =
+        "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id > ? AND %s ORDER BY lane, id LIMIT ?";
+    return session.numbers(dialect.statement(sql, scope.onOutbox()), mailboxId, id, limit);
   }
 
   /** Those of these ids that are here. */
   Set<Long> present(Session session, long mailboxId, List<Long> ids) throws SQLException {
-    return Set.copyOf(
-        session.numbers(
-            dialect.statement(
-                "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id IN %s", ids),
-            mailboxId));
+    String sql = "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id IN %s";
+    return Set.copyOf(session.numbers(dialect.statement(sql, ids), mailboxId));
   }
 
   long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
-    return session.number(
-        dialect.statement(
-            "SELECT MAX(captured_at) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s",
-            mailboxIds.all()));
+    String sql = "SELECT MAX(captured_at) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s";
+    return session.number(dialect.statement(sql, mailboxIds.all()));
   }
 
   /** {@link Long#MAX_VALUE} if there is no change. */
   long lowestPlace(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql =
+        "SELECT COALESCE(MIN(CASE WHEN position > 0 THEN position ELSE id END), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ?";
     return session.number(
-        dialect.statement(
-            "SELECT COALESCE(MIN(CASE WHEN position > 0 THEN position ELSE id END), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ?",
-            Long.MAX_VALUE),
-        mailboxIds.first(),
-        mailboxIds.last());
+        dialect.statement(sql, Long.MAX_VALUE), mailboxIds.first(), mailboxIds.last());
   }
 
   /** The lowest outbox id that a recheck refers to, or {@link Long#MAX_VALUE}. */
   long lowestRechecked(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql =
+        "SELECT COALESCE(MIN(position), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ? AND remark = ?";
     return session.number(
-        dialect.statement(
-            "SELECT COALESCE(MIN(position), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ? AND remark = ?",
-            Long.MAX_VALUE),
+        dialect.statement(sql, Long.MAX_VALUE),
         mailboxIds.first(),
         mailboxIds.last(),
         Codes.of(Remark.RECHECK));
@@ -254,25 +226,23 @@ public record OutboxStore(Dialect dialect) {
 
   /** The lowest key, if it is one number. An image is a JSON array that starts with the key. */
   long lowestKey(Session session, MailboxIds mailboxIds) throws SQLException {
-    return session.number(
+    String sql =
         """
         SELECT COALESCE(MIN(CAST(REGEXP_SUBSTR(LEFT(new_image, 24), '[0-9]+') AS DECIMAL(19))), %s)
         FROM afterword_outbox WHERE lane BETWEEN ? AND ?
-        """
-            .formatted(Long.MAX_VALUE),
-        mailboxIds.first(),
-        mailboxIds.last());
+        """;
+    return session.number(sql.formatted(Long.MAX_VALUE), mailboxIds.first(), mailboxIds.last());
   }
 
   /** The next changes with an old image, whose row came from this order group or with null any. */
   public List<Captured> withOldImage(
       Session session, long mailboxId, @Nullable Long follows, long after, int limit)
       throws SQLException {
+    String sql =
+        SELECT
+            + "WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?";
     return session.query(
-        dialect.statement(
-            SELECT
-                + "WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?",
-            follows == null ? "TRUE" : "follows = " + follows),
+        dialect.statement(sql, follows == null ? "TRUE" : "follows = " + follows),
         OutboxStore::change,
         mailboxId,
         after,

@@ -78,13 +78,14 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
 
   /** Of all triggers. */
   public static Postponed postponed(Session session, long now) throws SQLException {
-    return session
-        .first(
-            """
+    String sql =
+        """
             SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
             WHERE state = %2$s OR (state = %1$s AND due_at > ?)
-            """
-                .formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
+            """;
+    return session
+        .first(
+            sql.formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
             row -> new Postponed(row.getLong(1), Optional.ofNullable(row.getObject(2, Long.class))),
             now)
         .orElseThrow();

@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** The list of queues, and their tables. To change the list, the caller holds the schema lock. */
 public record QueueStore(Database database) {
   public List<StoredQueue> all(Session session) throws SQLException {
+    String sql = "SELECT name, format, stopped, subscribed FROM afterword_queues ORDER BY name";
     return database.dialect().catalog().exists(session, "afterword_queues")
         ? session.query(
-            "SELECT name, format, stopped, subscribed FROM afterword_queues ORDER BY name",
+            sql,
             row ->
                 new StoredQueue(
                     row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)))
@@ -89,11 +90,9 @@ public record QueueStore(Database database) {
   /** Of the next messages after an id, the ids of those that were sent by a time. */
   public List<Long> sentBy(Session session, String name, long after, int window, long time)
       throws SQLException {
-    return session.numbers(
-        "SELECT id FROM (SELECT id, sent_at FROM %s WHERE id > ? ORDER BY id LIMIT %s) m WHERE sent_at <= ? ORDER BY id"
-            .formatted(table(name), window),
-        after,
-        time);
+    String sql =
+        "SELECT id FROM (SELECT id, sent_at FROM %s WHERE id > ? ORDER BY id LIMIT %s) m WHERE sent_at <= ? ORDER BY id";
+    return session.numbers(sql.formatted(table(name), window), after, time);
   }
 
   public int delete(Session session, String name, List<Long> ids) throws SQLException {

@@ -116,12 +116,14 @@ public record RunStore(Dialect dialect) {
   /** By number, the keys of a mailbox's runs whose events the journal no longer has. */
   public NavigableMap<Long, String> keysWithoutEvent(
       Session session, long mailboxId, long after, int limit) throws SQLException {
-    return session.map(
+    String sql =
         """
         SELECT seq, row_key FROM afterword_run WHERE lane = ? AND seq > ? AND row_key <> ''
           AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
         ORDER BY lane, seq LIMIT ?
-        """,
+        """;
+    return session.map(
+        sql,
         row -> row.getLong(1),
         row -> row.getString(2),
         mailboxId,
@@ -137,20 +139,15 @@ public record RunStore(Dialect dialect) {
 
   /** The same over all of a trigger's mailboxes. */
   public long prunedUntil(Session session, MailboxIds mailboxIds) throws SQLException {
-    return session.number(
-        "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?",
-        mailboxIds.first(),
-        mailboxIds.last());
+    String sql = "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?";
+    return session.number(sql, mailboxIds.first(), mailboxIds.last());
   }
 
   /** The sequence numbers from {@code first} to {@code last} that have a run. */
   List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
-    return session.numbers(
-        "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?",
-        mailboxId,
-        first,
-        last);
+    String sql = "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?";
+    return session.numbers(sql, mailboxId, first, last);
   }
 
   /**
@@ -158,12 +155,9 @@ public record RunStore(Dialect dialect) {
    * aside; 0 if there is none.
    */
   public long latestOutboxId(Session session, long mailboxId, String rowKey) throws SQLException {
-    return session.number(
-        dialect.statement(
-            "SELECT outbox_id FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1",
-            NOT_REPLAYED, NOT_EXCLUDED),
-        rowKey,
-        mailboxId);
+    String sql =
+        "SELECT outbox_id FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1";
+    return session.number(dialect.statement(sql, NOT_REPLAYED, NOT_EXCLUDED), rowKey, mailboxId);
   }
 
   /**
@@ -179,10 +173,10 @@ public record RunStore(Dialect dialect) {
     if (rowKeys.isEmpty()) {
       return Map.of();
     }
+    String sql =
+        "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key";
     return session.map(
-        dialect.statement(
-            "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key",
-            ofRows(mailboxIds, rowKeys), NOT_REPLAYED, RunStatus.DONE),
+        dialect.statement(sql, ofRows(mailboxIds, rowKeys), NOT_REPLAYED, RunStatus.DONE),
         row -> row.getString(1),
         row -> new Done(row.getLong(2), row.getLong(3)),
         rowKeys.toArray());
@@ -190,8 +184,10 @@ public record RunStore(Dialect dialect) {
 
   /** Whether any of a trigger's latest runs was done by something other than a column update. */
   public boolean showEffects(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql =
+        "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL";
     return session.number(
-            "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL",
+            sql,
             mailboxIds.first(),
             mailboxIds.last(),
             Codes.of(RunStatus.DONE),
@@ -221,10 +217,11 @@ public record RunStore(Dialect dialect) {
     if (rowKeys.isEmpty()) {
       return Map.of();
     }
+    String sql =
+        "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key";
     return session.map(
         dialect.statement(
-            "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key",
-            ofRows(mailboxIds, rowKeys), NOT_EXCLUDED, Origin.BACKFILL, RunStatus.DEAD),
+            sql, ofRows(mailboxIds, rowKeys), NOT_EXCLUDED, Origin.BACKFILL, RunStatus.DEAD),
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
@@ -278,9 +275,10 @@ public record RunStore(Dialect dialect) {
   public List<StoredRun> latest(
       Session session, Selection selection, long mailboxId, long from, long below, int limit)
       throws SQLException {
+    String sql =
+        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s";
     return session.query(
-        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
-            .formatted(selection.runs(dialect), mailboxId, from, below, selection.onRuns(), limit),
+        sql.formatted(selection.runs(dialect), mailboxId, from, below, selection.onRuns(), limit),
         StoredRun::read,
         selection.values());
   }
@@ -288,12 +286,14 @@ public record RunStore(Dialect dialect) {
   /** One change's latest failed attempts, oldest first. */
   public List<FailedAttempt> failures(Session session, long mailboxId, long seq)
       throws SQLException {
-    List<FailedAttempt> failures =
-        session.query(
-            """
+    String sql =
+        """
             SELECT attempt, failed_at, error FROM afterword_attempt
             WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
-            """,
+            """;
+    List<FailedAttempt> failures =
+        session.query(
+            sql,
             row -> {
               String[] text = row.getString(3).split("\n", 2);
               return new FailedAttempt(
@@ -310,21 +310,19 @@ public record RunStore(Dialect dialect) {
 
   /** A mailbox's last run below this sequence number; zeros if there is none. */
   public Last lastBelow(Session session, long mailboxId, long below) throws SQLException {
+    String sql =
+        "SELECT seq, outbox_id FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1";
     return session
-        .first(
-            "SELECT seq, outbox_id FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1",
-            row -> new Last(row.getLong(1), row.getLong(2)),
-            mailboxId,
-            below)
+        .first(sql, row -> new Last(row.getLong(1), row.getLong(2)), mailboxId, below)
         .orElse(new Last(0, 0));
   }
 
   /** The lowest outbox id of a run, dead letters aside; {@link Long#MAX_VALUE} if there is none. */
   public long oldest(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql =
+        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s";
     return session.number(
-        dialect.statement(
-            "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s",
-            Long.MAX_VALUE, RunStatus.DEAD),
+        dialect.statement(sql, Long.MAX_VALUE, RunStatus.DEAD),
         mailboxIds.first(),
         mailboxIds.last());
   }
@@ -332,13 +330,14 @@ public record RunStore(Dialect dialect) {
   /** Takes the key, the texts and the attempts from some of a row's runs. Returns how many. */
   public int forget(Session session, MailboxIds mailboxIds, String rowKey, long until, int limit)
       throws SQLException {
-    List<List<Long>> runs =
-        session.query(
-            dialect.statement(
-                """
+    String select =
+        """
             SELECT lane, seq FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
             AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
-            """),
+            """;
+    List<List<Long>> runs =
+        session.query(
+            dialect.statement(select),
             row -> List.of(row.getLong(1), row.getLong(2)),
             rowKey,
             mailboxIds.first(),
@@ -391,15 +390,14 @@ public record RunStore(Dialect dialect) {
 
   /** The latest time of capture of a job's changes among a mailbox's last few runs; 0 if none. */
   public long recentCapture(Session session, long mailboxId, long job) throws SQLException {
-    return session.number(
+    String sql =
         """
         SELECT MAX(captured_at) FROM (
           SELECT job, captured_at FROM afterword_run WHERE lane = ?
           ORDER BY lane DESC, seq DESC LIMIT 40) r
         WHERE job = ?
-        """,
-        mailboxId,
-        job);
+        """;
+    return session.number(sql, mailboxId, job);
   }
 
   /** An earlier replay's runs are copies, and a forgotten row's have no key. */

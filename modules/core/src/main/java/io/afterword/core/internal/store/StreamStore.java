@@ -47,17 +47,15 @@ public record StreamStore(Dialect dialect) {
   }
 
   public Head create(Session session, StreamLayout layout) throws SQLException {
-    session.update(
-        "INSERT INTO afterword_streams VALUES (?, ?, ?, '[]', '', NULL)",
-        layout.name(),
-        layout.table().name(),
-        layout.appendOnly());
+    String sql = "INSERT INTO afterword_streams VALUES (?, ?, ?, '[]', '', NULL)";
+    session.update(sql, layout.name(), layout.table().name(), layout.appendOnly());
     return find(session, layout.name()).orElseThrow();
   }
 
   public void fitted(Session session, StreamLayout layout, String checksum) throws SQLException {
+    String sql = "UPDATE afterword_streams SET captured = ?, checksum = ? WHERE name = ?";
     session.update(
-        "UPDATE afterword_streams SET captured = ?, checksum = ? WHERE name = ?",
+        sql,
         Json.write(
             Stream.concat(
                     layout.columns().stream().map(StreamLayout::signature),

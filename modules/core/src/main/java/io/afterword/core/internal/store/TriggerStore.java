@@ -63,13 +63,14 @@ public record TriggerStore(Dialect dialect) {
 
   /** None unless the condition is true. */
   private Map<Integer, Control> controls(Session session, String condition) throws SQLException {
-    return session.map(
+    String sql =
         """
         SELECT id, name, (SELECT MAX(n.crew) FROM afterword_node n WHERE n.crew = t.crew AND %s),
           paused, capturing, revision, generation, verified_at, drift
         FROM afterword_trigger t WHERE %s
-        """
-            .formatted(NodeStore.alive(dialect), condition),
+        """;
+    return session.map(
+        sql.formatted(NodeStore.alive(dialect), condition),
         row -> row.getInt(1),
         row ->
             new Control(
@@ -85,11 +86,8 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public void create(Session session, int id, String name) throws SQLException {
-    session.update(
-        dialect.statement(
-            "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, {now})"),
-        id,
-        name);
+    String sql = "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, {now})";
+    session.update(dialect.statement(sql), id, name);
   }
 
   /** A trigger that was installed by script has no row until an engine starts, or this makes it. */
@@ -112,10 +110,8 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public void markCaptureOn(Session session, int id, long verifiedAt) throws SQLException {
-    session.update(
-        "UPDATE afterword_trigger SET capturing = TRUE, verified_at = ? WHERE id = ?",
-        verifiedAt,
-        id);
+    String sql = "UPDATE afterword_trigger SET capturing = TRUE, verified_at = ? WHERE id = ?";
+    session.update(sql, verifiedAt, id);
   }
 
   /** Takes a trigger unless a live owner group has it. */
@@ -135,7 +131,7 @@ public record TriggerStore(Dialect dialect) {
   public int verified(Session session, Collection<Long> ids, Duration ago) throws SQLException {
     String sql =
         dialect.statement(
-            "UPDATE afterword_trigger SET verified_at = LEAST({now}, GREATEST(verified_at, {now} - ?)) WHERE capturing AND id IN %1$s AND ",
+            "UPDATE afterword_trigger SET verified_at = LEAST({now}, GREATEST(verified_at, {now} - ?)) WHERE capturing AND id IN %s AND ",
             ids);
     return ids.isEmpty()
         ? 0
@@ -151,8 +147,9 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public Map<Integer, Installed> installed(Session session) throws SQLException {
+    String sql = "SELECT trigger_id, declaration, checksum FROM afterword_capture";
     return session.map(
-        "SELECT trigger_id, declaration, checksum FROM afterword_capture",
+        sql,
         row -> row.getInt(1),
         row -> new Installed(Declaration.parse(row.getString(2)), row.getString(3)));
   }
@@ -193,40 +190,41 @@ public record TriggerStore(Dialect dialect) {
 
   /** Oldest first. */
   public List<Gap> gaps(Session session, int id) throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT began_at, ended_at, reason,
           began_at = (SELECT MAX(began_at) FROM afterword_gap l WHERE l.trigger_id = g.trigger_id)
           AND EXISTS (SELECT 1 FROM afterword_trigger t WHERE t.id = g.trigger_id AND NOT t.capturing)
         FROM afterword_gap g WHERE trigger_id = ? ORDER BY began_at
-        """,
+        """;
+    return session.query(
+        sql,
         row -> new Gap(row.getLong(1), row.getLong(2), row.getString(3), row.getBoolean(4)),
         id);
   }
 
   /** Removes the gaps that had ended by then. */
   public int closeGaps(Session session, int trigger, long until) throws SQLException {
-    return session.update(
+    String sql =
         """
         DELETE FROM afterword_gap WHERE trigger_id = ? AND ended_at <= ?
         AND EXISTS (SELECT 1 FROM afterword_trigger t WHERE t.id = ? AND t.capturing)
-        """,
-        trigger,
-        until,
-        trigger);
+        """;
+    return session.update(sql, trigger, until, trigger);
   }
 
   /** Lets go of the cluster's triggers that no live node has, so that another instance can. */
   public void releaseOrphans(Session session, String ownerGroup) throws SQLException {
-    session.updateEach(
-        "UPDATE afterword_trigger SET crew = NULL WHERE id = ? AND crew = ?",
-        session.query(
-            """
+    String select =
+        """
             SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
               SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
               WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
-            """
-                .formatted(NodeStore.alive(dialect)),
+            """;
+    session.updateEach(
+        "UPDATE afterword_trigger SET crew = NULL WHERE id = ? AND crew = ?",
+        session.query(
+            select.formatted(NodeStore.alive(dialect)),
             row -> List.of(row.getInt(1), row.getString(2)),
             ownerGroup));
   }

@@ -29,8 +29,10 @@ public final class ValueStore {
     // An update's old side is under the hash of its old key.
     boolean anyKey = old && change.operation() == Operation.UPDATE;
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    String sql =
+        "SELECT position, state, content FROM afterword_value WHERE trigger_id = ? AND outbox_id = ? AND is_old = ? AND (? OR key_hash = ?) ORDER BY position";
     session.query(
-        "SELECT position, state, content FROM afterword_value WHERE trigger_id = ? AND outbox_id = ? AND is_old = ? AND (? OR key_hash = ?) ORDER BY position",
+        sql,
         row -> {
           String column = layout.names().get(row.getInt(1));
           ValueState state = Codes.read(ValueState.class, row.getInt(2));
@@ -55,26 +57,22 @@ public final class ValueStore {
   /** The first changes after an outbox id that have values here. */
   public List<Long> changes(Session session, int trigger, long after, int limit)
       throws SQLException {
-    return session.numbers(
-        "SELECT DISTINCT outbox_id FROM afterword_value WHERE trigger_id = ? AND outbox_id > ? ORDER BY outbox_id LIMIT ?",
-        trigger,
-        after,
-        limit);
+    String sql =
+        "SELECT DISTINCT outbox_id FROM afterword_value WHERE trigger_id = ? AND outbox_id > ? ORDER BY outbox_id LIMIT ?";
+    return session.numbers(sql, trigger, after, limit);
   }
 
   /** The size of each change's values, from this outbox id on. */
   public List<StoredSize> sizes(Session session, int trigger, long from, int limit)
       throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT outbox_id, SUM(OCTET_LENGTH(content)) FROM afterword_value
         WHERE trigger_id = ? AND outbox_id >= ?
         GROUP BY trigger_id, outbox_id ORDER BY trigger_id, outbox_id LIMIT ?
-        """,
-        row -> new StoredSize(row.getLong(1), row.getLong(2)),
-        trigger,
-        from,
-        limit);
+        """;
+    return session.query(
+        sql, row -> new StoredSize(row.getLong(1), row.getLong(2)), trigger, from, limit);
   }
 
   /** The highest outbox id that has values here; 0 if none has. */
@@ -90,10 +88,12 @@ public final class ValueStore {
 
   /** Removes a key's values, of the changes up to an outbox id. */
   public void forget(Session session, int trigger, long keyHash, long until) throws SQLException {
+    String select =
+        "SELECT outbox_id, is_old, position FROM afterword_value WHERE trigger_id = ? AND outbox_id <= ? AND key_hash = ?";
     session.updateEach(
         "DELETE FROM afterword_value WHERE trigger_id = ? AND outbox_id = ? AND is_old = ? AND position = ? AND key_hash = ?",
         session.query(
-            "SELECT outbox_id, is_old, position FROM afterword_value WHERE trigger_id = ? AND outbox_id <= ? AND key_hash = ?",
+            select,
             row -> List.of(trigger, row.getLong(1), row.getBoolean(2), row.getInt(3), keyHash),
             trigger,
             until,

@@ -16,13 +16,14 @@ public record VersionStore(Dialect dialect) {
   public record Entry(String node, int trigger, Declaration declaration, boolean alive) {}
 
   public List<Entry> all(Session session) throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT h.node, h.trigger_id, h.declaration,
           EXISTS (SELECT 1 FROM afterword_node n WHERE n.id = h.node AND %s)
         FROM afterword_handler h
-        """
-            .formatted(NodeStore.alive(dialect)),
+        """;
+    return session.query(
+        sql.formatted(NodeStore.alive(dialect)),
         row ->
             new Entry(
                 row.getString(1),
@@ -33,28 +34,20 @@ public record VersionStore(Dialect dialect) {
 
   /** A trigger's versions, including those whose last instance went only moments ago. */
   public List<Declaration> of(Session session, int trigger) throws SQLException {
-    return session.query(
-        "SELECT DISTINCT declaration FROM afterword_handler WHERE trigger_id = ?",
-        row -> Declaration.parse(row.getString(1)),
-        trigger);
+    String sql = "SELECT DISTINCT declaration FROM afterword_handler WHERE trigger_id = ?";
+    return session.query(sql, row -> Declaration.parse(row.getString(1)), trigger);
   }
 
   public void put(Session session, String node, Declaration declaration) throws SQLException {
     int trigger = declaration.mailboxIds().trigger();
-    session.update(
-        dialect.statement(
-            "{upsert} afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)"),
-        node,
-        trigger,
-        declaration.toJson());
+    String sql = "{upsert} afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)";
+    session.update(dialect.statement(sql), node, trigger, declaration.toJson());
     signal(session, trigger);
   }
 
   public void remove(Session session, Entry entry) throws SQLException {
-    session.update(
-        "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?",
-        entry.node(),
-        entry.trigger());
+    String sql = "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?";
+    session.update(sql, entry.node(), entry.trigger());
     signal(session, entry.trigger());
   }
 

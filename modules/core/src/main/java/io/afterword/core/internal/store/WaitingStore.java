@@ -71,12 +71,9 @@ public record WaitingStore(Dialect dialect) {
   /** The event of a mailbox's first row from this number on that has arrived since then. */
   public Optional<Long> firstEvent(Session session, long mailboxId, long fromSeq, long since)
       throws SQLException {
-    return session.first(
-        "SELECT event FROM afterword_waiting WHERE lane = ? AND seq >= ? AND arrived_at >= ? ORDER BY lane, seq LIMIT 1",
-        row -> row.getLong(1),
-        mailboxId,
-        fromSeq,
-        since);
+    String sql =
+        "SELECT event FROM afterword_waiting WHERE lane = ? AND seq >= ? AND arrived_at >= ? ORDER BY lane, seq LIMIT 1";
+    return session.first(sql, row -> row.getLong(1), mailboxId, fromSeq, since);
   }
 
   public List<Parked> load(Session session, long mailboxId, Collection<Long> seqs)
@@ -90,11 +87,8 @@ public record WaitingStore(Dialect dialect) {
   /** The sequence numbers from {@code first} to {@code last} that are parked or dead. */
   List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
-    return session.numbers(
-        "SELECT seq FROM afterword_waiting WHERE lane = ? AND seq BETWEEN ? AND ?",
-        mailboxId,
-        first,
-        last);
+    String sql = "SELECT seq FROM afterword_waiting WHERE lane = ? AND seq BETWEEN ? AND ?";
+    return session.numbers(sql, mailboxId, first, last);
   }
 
   /** Order groups' first changes that are due, the most urgent or the longest overdue first. */
@@ -109,14 +103,10 @@ public record WaitingStore(Dialect dialect) {
   }
 
   public long nextDue(Session session, long mailboxId, long now) throws SQLException {
+    String sql =
+        "SELECT due_at FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1";
     return session
-        .first(
-            dialect.statement(
-                "SELECT due_at FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1"),
-            row -> row.getLong(1),
-            mailboxId,
-            FIRST,
-            now)
+        .first(dialect.statement(sql), row -> row.getLong(1), mailboxId, FIRST, now)
         .orElse(Micros.NEVER);
   }
 
@@ -125,12 +115,9 @@ public record WaitingStore(Dialect dialect) {
    * does.
    */
   public boolean holdsAny(Session session, long mailboxId, boolean strict) throws SQLException {
-    return session.number(
-            dialect.statement(
-                "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state <= ? LIMIT 1"),
-            mailboxId,
-            strict ? DEAD : FIRST)
-        == 1;
+    String sql =
+        "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state <= ? LIMIT 1";
+    return session.number(dialect.statement(sql), mailboxId, strict ? DEAD : FIRST) == 1;
   }
 
   /**
@@ -190,17 +177,17 @@ public record WaitingStore(Dialect dialect) {
    * For changes that were first until an earlier one of their order group was parked or revived.
    */
   public void demote(Session session, long mailboxId, List<Long> seqs) throws SQLException {
-    session.updateEach(
-        "UPDATE afterword_waiting SET state = ? WHERE lane = ? AND seq = ?",
-        seqs.stream().map(seq -> List.of(BEHIND, mailboxId, seq)).toList());
+    String sql = "UPDATE afterword_waiting SET state = ? WHERE lane = ? AND seq = ?";
+    session.updateEach(sql, seqs.stream().map(seq -> List.of(BEHIND, mailboxId, seq)).toList());
   }
 
   /** A page of the order groups that have changes behind, with their highest priority. */
   public NavigableMap<Long, Integer> groupsWithFollowers(
       Session session, long mailboxId, long afterGroup, int limit) throws SQLException {
+    String sql =
+        "SELECT line, -MIN(precedence) FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?";
     return session.map(
-        dialect.statement(
-            "SELECT line, -MIN(precedence) FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?"),
+        dialect.statement(sql),
         row -> row.getLong(1),
         row -> row.getInt(2),
         mailboxId,
@@ -210,11 +197,8 @@ public record WaitingStore(Dialect dialect) {
   }
 
   public void replaceChange(Session session, Parked row, Captured change) throws SQLException {
-    session.update(
-        "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?",
-        StoredFormat.write(change),
-        row.mailboxId(),
-        row.seq());
+    String sql = "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?";
+    session.update(sql, StoredFormat.write(change), row.mailboxId(), row.seq());
   }
 
   /** The next rows that may be in the scope, bounded by count and by bytes. */
@@ -222,10 +206,11 @@ public record WaitingStore(Dialect dialect) {
       throws SQLException {
     List<Long> seqs = new ArrayList<>();
     long bytes = 0;
+    String sql =
+        "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?";
     for (long[] stub :
         session.query(
-            "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?"
-                .formatted(scope.onWaiting()),
+            sql.formatted(scope.onWaiting()),
             row -> new long[] {row.getLong(1), row.getLong(2)},
             mailboxId,
             after,
@@ -248,11 +233,10 @@ public record WaitingStore(Dialect dialect) {
     if (scope.keyHash() != null || (job != null && job != 0)) {
       return OptionalLong.empty();
     }
+    String sql = "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s";
     return OptionalLong.of(
         session.number(
-            dialect.statement(
-                "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s",
-                mailboxIds, job == null ? "TRUE" : "live", scope.onWaiting())));
+            dialect.statement(sql, mailboxIds, job == null ? "TRUE" : "live", scope.onWaiting())));
   }
 
   long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
@@ -264,15 +248,12 @@ public record WaitingStore(Dialect dialect) {
   /** For a key that is one number. */
   List<Long> keysBetween(Session session, MailboxIds mailboxIds, long first, long last)
       throws SQLException {
-    return session.numbers(
+    String sql =
         """
         SELECT row_key FROM afterword_waiting
         WHERE lane BETWEEN ? AND ? AND CAST(NULLIF(row_key, '') AS DECIMAL(19)) BETWEEN ? AND ?
-        """,
-        mailboxIds.first(),
-        mailboxIds.last(),
-        first,
-        last);
+        """;
+    return session.numbers(sql, mailboxIds.first(), mailboxIds.last(), first, last);
   }
 
   /** The oldest parked change below an outbox id, of each of these keys in each order group. */
@@ -305,9 +286,9 @@ public record WaitingStore(Dialect dialect) {
   Map<String, Long> latestLive(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, @Nullable Set<Long> orderGroups)
       throws SQLException {
+    String sql = "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key";
     return session.map(
-        "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key"
-            .formatted(from(mailboxIds, orderGroups), Session.marks(rowKeys.size())),
+        sql.formatted(from(mailboxIds, orderGroups), Session.marks(rowKeys.size())),
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
@@ -315,12 +296,10 @@ public record WaitingStore(Dialect dialect) {
 
   boolean anyBelow(Session session, MailboxIds mailboxIds, long outboxId, boolean withDead)
       throws SQLException {
+    String sql =
+        "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1";
     return session.number(
-            "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1",
-            mailboxIds.first(),
-            mailboxIds.last(),
-            outboxId,
-            withDead ? DEAD : FIRST)
+            sql, mailboxIds.first(), mailboxIds.last(), outboxId, withDead ? DEAD : FIRST)
         == 1;
   }
 
