@@ -24,19 +24,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Runs, each the proof that its change has ended, and the failed attempts beside them. */
-public final class RunStore {
+public record RunStore(Dialect dialect) {
   static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
   private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
 
   private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
 
   private static final String STUB = "SELECT seq, event, outbox_id, captured_at, ended_at, status ";
-
-  private final Dialect dialect;
-
-  RunStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /** A run to record. What was written is {@link Result#excerpt}. */
   public record Entry(
@@ -49,7 +43,25 @@ public final class RunStore {
       RunStatus status,
       int attempts,
       @Nullable String summary,
-      @Nullable String written) {}
+      @Nullable String written) {
+    private List<@Nullable Object> values() {
+      return Arrays.asList(
+          mailboxId,
+          seq,
+          rowKey,
+          change.outboxId(),
+          change.capturedAt(),
+          endedAt,
+          event,
+          Codes.of(change.operation()),
+          Codes.of(change.origin()),
+          change.job(),
+          Codes.of(status),
+          attempts,
+          summary,
+          written);
+    }
+  }
 
   /** A failed attempt to record. Its stack trace is stored after the one line of its error. */
   public record Failure(
@@ -74,25 +86,7 @@ public final class RunStore {
   public void insert(Session session, List<Entry> runs) throws SQLException {
     session.insertInBulk(
         "INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event, operation, origin, job, status, attempts, summary, written)",
-        runs.stream()
-            .map(
-                r ->
-                    Arrays.<Object>asList(
-                        r.mailboxId(),
-                        r.seq(),
-                        r.rowKey(),
-                        r.change().outboxId(),
-                        r.change().capturedAt(),
-                        r.endedAt(),
-                        r.event(),
-                        Codes.of(r.change().operation()),
-                        Codes.of(r.change().origin()),
-                        r.change().job(),
-                        Codes.of(r.status()),
-                        r.attempts(),
-                        r.summary(),
-                        r.written()))
-            .toList());
+        runs.stream().map(Entry::values).toList());
   }
 
   public void summarize(Session session, long mailboxId, long seq, String summary)
@@ -122,12 +116,14 @@ public final class RunStore {
   /** By number, the keys of a mailbox's runs whose events the journal no longer has. */
   public NavigableMap<Long, String> keysWithoutEvent(
       Session session, long mailboxId, long after, int limit) throws SQLException {
-    return session.map(
+    String sql =
         """
         SELECT seq, row_key FROM afterword_run WHERE lane = ? AND seq > ? AND row_key <> ''
           AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
         ORDER BY lane, seq LIMIT ?
-        """,
+        """;
+    return session.map(
+        sql,
         row -> row.getLong(1),
         row -> row.getString(2),
         mailboxId,
@@ -143,20 +139,15 @@ public final class RunStore {
 
   /** The same over all of a trigger's mailboxes. */
   public long prunedUntil(Session session, MailboxIds mailboxIds) throws SQLException {
-    return session.number(
-        "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?",
-        mailboxIds.first(),
-        mailboxIds.last());
+    String sql = "SELECT MAX(captured_at) FROM afterword_pruned WHERE lane BETWEEN ? AND ?";
+    return session.number(sql, mailboxIds.first(), mailboxIds.last());
   }
 
   /** The sequence numbers from {@code first} to {@code last} that have a run. */
   List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
-    return session.numbers(
-        "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?",
-        mailboxId,
-        first,
-        last);
+    String sql = "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?";
+    return session.numbers(sql, mailboxId, first, last);
   }
 
   /**
@@ -164,12 +155,9 @@ public final class RunStore {
    * aside; 0 if there is none.
    */
   public long latestOutboxId(Session session, long mailboxId, String rowKey) throws SQLException {
-    return session.number(
-        dialect.statement(
-            "SELECT outbox_id FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1",
-            NOT_REPLAYED, NOT_EXCLUDED),
-        rowKey,
-        mailboxId);
+    String sql =
+        "SELECT outbox_id FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1";
+    return session.number(dialect.statement(sql, NOT_REPLAYED, NOT_EXCLUDED), rowKey, mailboxId);
   }
 
   /**
@@ -185,10 +173,10 @@ public final class RunStore {
     if (rowKeys.isEmpty()) {
       return Map.of();
     }
+    String sql =
+        "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key";
     return session.map(
-        dialect.statement(
-            "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key",
-            ofRows(mailboxIds, rowKeys), NOT_REPLAYED, RunStatus.DONE),
+        dialect.statement(sql, ofRows(mailboxIds, rowKeys), NOT_REPLAYED, RunStatus.DONE),
         row -> row.getString(1),
         row -> new Done(row.getLong(2), row.getLong(3)),
         rowKeys.toArray());
@@ -196,8 +184,10 @@ public final class RunStore {
 
   /** Whether any of a trigger's latest runs was done by something other than a column update. */
   public boolean showEffects(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql =
+        "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL";
     return session.number(
-            "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL",
+            sql,
             mailboxIds.first(),
             mailboxIds.last(),
             Codes.of(RunStatus.DONE),
@@ -208,11 +198,11 @@ public final class RunStore {
   /** The outbox ids of these rows' live inserts that have ended, above an id. */
   public Map<String, List<Long>> inserts(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, long above) throws SQLException {
+    String sql =
+        "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s";
     Map<String, List<Long>> inserts = new HashMap<>();
     session.query(
-        dialect.statement(
-            "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s",
-            ofRows(mailboxIds, rowKeys), above, Operation.INSERT, Origin.LIVE),
+        dialect.statement(sql, ofRows(mailboxIds, rowKeys), above, Operation.INSERT, Origin.LIVE),
         row ->
             inserts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getLong(2)),
         rowKeys.toArray());
@@ -227,10 +217,11 @@ public final class RunStore {
     if (rowKeys.isEmpty()) {
       return Map.of();
     }
+    String sql =
+        "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key";
     return session.map(
         dialect.statement(
-            "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key",
-            ofRows(mailboxIds, rowKeys), NOT_EXCLUDED, Origin.BACKFILL, RunStatus.DEAD),
+            sql, ofRows(mailboxIds, rowKeys), NOT_EXCLUDED, Origin.BACKFILL, RunStatus.DEAD),
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
@@ -284,23 +275,25 @@ public final class RunStore {
   public List<StoredRun> latest(
       Session session, Selection selection, long mailboxId, long from, long below, int limit)
       throws SQLException {
-    Selection.Condition condition = selection.onRuns();
+    String sql =
+        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s";
     return session.query(
-        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s"
-            .formatted(selection.runs(dialect), mailboxId, from, below, condition.sql(), limit),
+        sql.formatted(selection.runs(dialect), mailboxId, from, below, selection.onRuns(), limit),
         StoredRun::read,
-        condition.parameters());
+        selection.values());
   }
 
   /** One change's latest failed attempts, oldest first. */
   public List<FailedAttempt> failures(Session session, long mailboxId, long seq)
       throws SQLException {
-    List<FailedAttempt> failures =
-        session.query(
-            """
+    String sql =
+        """
             SELECT attempt, failed_at, error FROM afterword_attempt
             WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
-            """,
+            """;
+    List<FailedAttempt> failures =
+        session.query(
+            sql,
             row -> {
               String[] text = row.getString(3).split("\n", 2);
               return new FailedAttempt(
@@ -317,21 +310,19 @@ public final class RunStore {
 
   /** A mailbox's last run below this sequence number; zeros if there is none. */
   public Last lastBelow(Session session, long mailboxId, long below) throws SQLException {
+    String sql =
+        "SELECT seq, outbox_id FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1";
     return session
-        .first(
-            "SELECT seq, outbox_id FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1",
-            row -> new Last(row.getLong(1), row.getLong(2)),
-            mailboxId,
-            below)
+        .first(sql, row -> new Last(row.getLong(1), row.getLong(2)), mailboxId, below)
         .orElse(new Last(0, 0));
   }
 
   /** The lowest outbox id of a run, dead letters aside; {@link Long#MAX_VALUE} if there is none. */
   public long oldest(Session session, MailboxIds mailboxIds) throws SQLException {
+    String sql =
+        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s";
     return session.number(
-        dialect.statement(
-            "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s",
-            Long.MAX_VALUE, RunStatus.DEAD),
+        dialect.statement(sql, Long.MAX_VALUE, RunStatus.DEAD),
         mailboxIds.first(),
         mailboxIds.last());
   }
@@ -339,13 +330,14 @@ public final class RunStore {
   /** Takes the key, the texts and the attempts from some of a row's runs. Returns how many. */
   public int forget(Session session, MailboxIds mailboxIds, String rowKey, long until, int limit)
       throws SQLException {
-    List<List<Long>> runs =
-        session.query(
-            dialect.statement(
-                """
+    String select =
+        """
             SELECT lane, seq FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
             AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
-            """),
+            """;
+    List<List<Long>> runs =
+        session.query(
+            dialect.statement(select),
             row -> List.of(row.getLong(1), row.getLong(2)),
             rowKey,
             mailboxIds.first(),
@@ -362,15 +354,10 @@ public final class RunStore {
   /** A mailbox's first runs between two sequence numbers, dead letters aside. */
   public List<Stub> prunable(Session session, long mailboxId, long after, long below, int limit)
       throws SQLException {
+    String sql =
+        "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?";
     return session.query(
-        STUB
-            + "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?"
-                .formatted(NOT_DEAD),
-        RunStore::stub,
-        mailboxId,
-        after,
-        below,
-        limit);
+        STUB + sql.formatted(NOT_DEAD), RunStore::stub, mailboxId, after, below, limit);
   }
 
   /** Removes runs with their attempts, and records how far that has come. */
@@ -378,10 +365,8 @@ public final class RunStore {
     List<Long> seqs = runs.stream().map(Stub::seq).toList();
     dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
     dialect.deleteByIds(session, "afterword_attempt", mailboxId, "seq", seqs, "TRUE");
-    long until =
-        runs.stream()
-            .mapToLong(Stub::capturedAt)
-            .reduce(prunedUntil(session, mailboxId), Math::max);
+    long before = prunedUntil(session, mailboxId);
+    long until = runs.stream().mapToLong(Stub::capturedAt).reduce(before, Math::max);
     session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);
   }
 
@@ -394,43 +379,35 @@ public final class RunStore {
     return session.query(
         STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT " + limit,
         RunStore::stub,
-        selection.onRuns().parameters());
+        selection.values());
   }
 
   public long countReplayable(Session session, Selection selection, long mailboxId, long last)
       throws SQLException {
     return session.number(
-        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last),
-        selection.onRuns().parameters());
+        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last), selection.values());
   }
 
   /** The latest time of capture of a job's changes among a mailbox's last few runs; 0 if none. */
   public long recentCapture(Session session, long mailboxId, long job) throws SQLException {
-    return session.number(
+    String sql =
         """
         SELECT MAX(captured_at) FROM (
           SELECT job, captured_at FROM afterword_run WHERE lane = ?
           ORDER BY lane DESC, seq DESC LIMIT 40) r
         WHERE job = ?
-        """,
-        mailboxId,
-        job);
+        """;
+    return session.number(sql, mailboxId, job);
   }
 
   /** An earlier replay's runs are copies, and a forgotten row's have no key. */
   private String toReplay(Selection selection, long mailboxId, long after, long last) {
-    return "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s"
-        .formatted(
-            selection.runs(dialect),
-            mailboxId,
-            after,
-            last,
-            NOT_REPLAYED,
-            selection.statuses().isEmpty()
-                ? "status NOT IN "
-                    + Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED))
-                : "TRUE",
-            selection.onRuns().sql());
+    String sql =
+        "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s";
+    String dropped = Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED));
+    String status = selection.statuses().isEmpty() ? "status NOT IN " + dropped : "TRUE";
+    return sql.formatted(
+        selection.runs(dialect), mailboxId, after, last, NOT_REPLAYED, status, selection.onRuns());
   }
 
   private static Stub stub(ResultSet row) throws SQLException {
