@@ -136,9 +136,7 @@ final class Engine {
           Pipeline<?> pipeline =
               new Pipeline<>(
                   bound, stores, timing, jdbc, accounts, dispatcher, switches, listeners, holdups);
-          Executor io = jdbc.statements();
-          return new MailboxGroup(
-              bound, stores, source, timing, io, holdups, pipeline, identity, mailboxBytes, tally);
+          return new MailboxGroup(pipeline, source, identity, mailboxBytes, tally);
         };
     return new TriggerRuntime(first, dispatcher, lease, mailboxes);
   }

@@ -8,6 +8,7 @@ import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.delivery.Owner;
+import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Fault;
@@ -20,6 +21,7 @@ import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.writeback.WaitingEntry;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,17 +98,12 @@ public final class MailboxIo {
   private final boolean strict;
   private final DueReader dueReader;
 
-  MailboxIo(
-      Definition definition,
-      Stores stores,
-      ChangeSource source,
-      Timing timing,
-      ImageDecoder images) {
-    this.definition = definition;
-    this.timing = timing;
-    this.stores = stores;
+  MailboxIo(Pipeline<?> pipeline, ChangeSource source) {
+    this.definition = pipeline.definition();
+    this.timing = pipeline.timing();
+    this.stores = pipeline.stores();
     this.source = source;
-    this.images = images;
+    this.images = pipeline.images();
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
     this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
   }
@@ -153,12 +150,8 @@ public final class MailboxIo {
             ? null
             : dueReader.read(session, mailboxId, request.due(), timing.now());
     if (due != null) {
-      learnLayouts(
-          session,
-          due.fronts().stream()
-              .flatMap(front -> front.changes().stream())
-              .map(Parked::change)
-              .toList());
+      var loaded = due.fronts().stream().flatMap(front -> front.changes().stream());
+      learnLayouts(session, loaded.map(Parked::change).toList());
     }
     Capacity room = request.intake();
     ChangeBatch intake =
@@ -167,14 +160,9 @@ public final class MailboxIo {
     learnLayouts(session, intake.changes());
     PrioritySorter.Report peeked =
         request.peek() && (room.isEmpty() || intake.more()) ? peek(session, mailboxId) : null;
-    return new Reply(
-        request,
-        intake,
-        skew,
-        storedGroups(session, mailboxId, intake.changes()),
-        reusedKeys(session, intake.changes()),
-        peeked,
-        due);
+    Set<Long> storedGroups = storedGroups(session, mailboxId, intake.changes());
+    Set<Long> reusedKeys = reusedKeys(session, intake.changes());
+    return new Reply(request, intake, skew, storedGroups, reusedKeys, peeked, due);
   }
 
   private PrioritySorter.Report peek(Session session, long mailboxId) throws SQLException {
@@ -193,15 +181,12 @@ public final class MailboxIo {
     }
     promoteAll(owner);
     List<Captured> changes = open.stream().map(Open::change).toList();
-    return open.isEmpty()
-        ? new Recovered(open, Set.of())
-        : stores
-            .database()
-            .transaction(
-                session -> {
-                  learnLayouts(session, changes);
-                  return new Recovered(open, storedGroups(session, mailboxId, changes));
-                });
+    Database.Work<Recovered> prepare =
+        session -> {
+          learnLayouts(session, changes);
+          return new Recovered(open, storedGroups(session, mailboxId, changes));
+        };
+    return open.isEmpty() ? new Recovered(open, Set.of()) : stores.database().transaction(prepare);
   }
 
   /** Only the latest batch may not have been acknowledged. */
@@ -252,16 +237,11 @@ public final class MailboxIo {
     if (request.receipt() != null) {
       source.acknowledge(session, mailboxId, request.receipt(), expectNoWriter);
     }
-    List<Window.Parking> parkings = request.overflow().parkings();
-    stores.waiting().insert(session, rows(parkings, false));
-    stores.waiting().update(session, rows(parkings, true));
-    stores
-        .runs()
-        .insertFailures(
-            session,
-            parkings.stream()
-                .flatMap(parking -> parking.delivery().failure(parking.state()).stream())
-                .toList());
+    List<WaitingEntry> parked =
+        request.overflow().parkings().stream()
+            .map(each -> each.delivery().entry(each.state(), images))
+            .toList();
+    WaitingEntry.write(session, stores, parked);
     stores.waiting().promote(session, mailboxId, request.overflow().promotions(), strict);
     if (request.progress() != null) {
       stores.mailboxes().record(session, mailboxId, request.progress());
@@ -269,27 +249,13 @@ public final class MailboxIo {
     }
   }
 
-  private List<Parked> rows(List<Window.Parking> parkings, boolean stored) {
-    return parkings.stream()
-        .filter(parking -> parking.delivery().isStored() == stored)
-        .map(parking -> parking.delivery().parked(parking.state(), images))
-        .toList();
-  }
-
   private Set<Long> storedGroups(Session session, long mailboxId, List<Captured> changes)
       throws SQLException {
     if (changes.isEmpty() || !stores.waiting().holdsAny(session, mailboxId, strict)) {
       return Set.of();
     }
-    return stores
-        .waiting()
-        .fronts(
-            session,
-            mailboxId,
-            changes.stream().map(Captured::orderGroup).collect(toSet()),
-            1,
-            strict)
-        .keySet();
+    Set<Long> groups = changes.stream().map(Captured::orderGroup).collect(toSet());
+    return stores.waiting().fronts(session, mailboxId, groups, 1, strict).keySet();
   }
 
   private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {
