@@ -14,31 +14,17 @@ import org.jspecify.annotations.Nullable;
  * builder.cluster(ClusterSettings.at("10.0.0.5", 25520).keyFile(Path.of("keys/cluster.p12")));
  * }</pre>
  */
-public final class ClusterSettings {
-  private static final ClusterSettings DEFAULTS =
-      new ClusterSettings("127.0.0.1", 25520, null, null, null, ClusterKeys.PASSWORD);
+public final class ClusterSettings extends Copyable<ClusterSettings> {
+  private static final ClusterSettings DEFAULTS = new ClusterSettings();
 
-  private final String host;
-  private final int port;
-  private final @Nullable String bindHost;
-  private final @Nullable Integer bindPort;
-  private final @Nullable Path keyFile;
-  private final String keyPassword;
+  private String host = "127.0.0.1";
+  private int port = 25520;
+  private @Nullable String bindHost;
+  private @Nullable Integer bindPort;
+  private @Nullable Path keyFile;
+  private String keyPassword = ClusterKeys.PASSWORD;
 
-  private ClusterSettings(
-      String host,
-      int port,
-      @Nullable String bindHost,
-      @Nullable Integer bindPort,
-      @Nullable Path keyFile,
-      String keyPassword) {
-    this.host = requireNonNull(host, "host");
-    this.port = port;
-    this.bindHost = bindHost;
-    this.bindPort = bindPort;
-    this.keyFile = keyFile;
-    this.keyPassword = requireNonNull(keyPassword, "keyPassword");
-  }
+  private ClusterSettings() {}
 
   /** A node at 127.0.0.1:25520, with no key. */
   public static ClusterSettings defaults() {
@@ -52,7 +38,7 @@ public final class ClusterSettings {
 
   /** The name or IP address at which the other nodes reach this one. */
   public ClusterSettings host(String host) {
-    return new ClusterSettings(host, port, bindHost, bindPort, keyFile, keyPassword);
+    return with(copy -> copy.host = requireNonNull(host, "host"));
   }
 
   public String host() {
@@ -61,7 +47,7 @@ public final class ClusterSettings {
 
   /** The port at which the other nodes reach this one; 0 picks a free one. */
   public ClusterSettings port(int port) {
-    return new ClusterSettings(host, port, bindHost, bindPort, keyFile, keyPassword);
+    return with(copy -> copy.port = port);
   }
 
   public int port() {
@@ -70,8 +56,7 @@ public final class ClusterSettings {
 
   /** The address to listen on, such as 0.0.0.0 in a container; the host by default. */
   public ClusterSettings bindHost(String bindHost) {
-    return new ClusterSettings(
-        host, port, requireNonNull(bindHost), bindPort, keyFile, keyPassword);
+    return with(copy -> copy.bindHost = requireNonNull(bindHost));
   }
 
   public String bindHost() {
@@ -80,7 +65,7 @@ public final class ClusterSettings {
 
   /** The port to listen on, where it is published as another; the port by default. */
   public ClusterSettings bindPort(int bindPort) {
-    return new ClusterSettings(host, port, bindHost, bindPort, keyFile, keyPassword);
+    return with(copy -> copy.bindPort = bindPort);
   }
 
   public int bindPort() {
@@ -92,8 +77,7 @@ public final class ClusterSettings {
    * made, or any PKCS #12 file with this node's key and the certificates that it trusts.
    */
   public ClusterSettings keyFile(Path keyFile) {
-    return new ClusterSettings(
-        host, port, bindHost, bindPort, requireNonNull(keyFile), keyPassword);
+    return with(copy -> copy.keyFile = requireNonNull(keyFile));
   }
 
   public Optional<Path> keyFile() {
@@ -102,7 +86,7 @@ public final class ClusterSettings {
 
   /** The password of a key file that {@link ClusterKeys} did not make. */
   public ClusterSettings keyPassword(String keyPassword) {
-    return new ClusterSettings(host, port, bindHost, bindPort, keyFile, keyPassword);
+    return with(copy -> copy.keyPassword = requireNonNull(keyPassword, "keyPassword"));
   }
 
   public String keyPassword() {

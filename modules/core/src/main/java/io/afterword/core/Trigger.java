@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * A trigger defined without annotations; {@link AsyncTrigger} explains the parts. It is immutable:
  * each method returns a changed copy.
  */
-public final class Trigger<T> {
+public final class Trigger<T> extends Copyable<Trigger<T>> {
   private final String name;
   private final Class<T> type;
   private String formerName = "";
@@ -313,26 +313,5 @@ public final class Trigger<T> {
       }
     }
     return handler((TriggerHandler<T>) found.get(0));
-  }
-
-  private Trigger<T> with(Consumer<Trigger<T>> change) {
-    Trigger<T> copy = new Trigger<>(name, type);
-    copy.formerName = formerName;
-    copy.table = table;
-    copy.on = on;
-    copy.columns = columns;
-    copy.watch = watch;
-    copy.writes = writes;
-    copy.overwrites = overwrites;
-    copy.when = when;
-    copy.repeatable = repeatable;
-    copy.acceptedGaps = acceptedGaps;
-    copy.mapper = mapper;
-    copy.handler = handler;
-    copy.onDeadLetter = onDeadLetter;
-    copy.counter = counter;
-    copy.outcomeMapping = outcomeMapping;
-    change.accept(copy);
-    return copy;
   }
 }

@@ -5,14 +5,13 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How one trigger's changes are delivered. It is immutable: each method with an argument returns a
  * changed copy. Start-up refuses senseless values and combinations by name.
  */
-public final class TriggerSettings {
+public final class TriggerSettings extends Copyable<TriggerSettings> {
   private static final TriggerSettings DEFAULTS = new TriggerSettings();
 
   /** At most this many calls in any period. */
@@ -261,33 +260,5 @@ public final class TriggerSettings {
 
   public OptionalLong retentionBytes() {
     return retentionBytes;
-  }
-
-  private TriggerSettings with(Consumer<TriggerSettings> change) {
-    TriggerSettings copy = new TriggerSettings();
-    copy.concurrency = concurrency;
-    copy.timeout = timeout;
-    copy.attempts = attempts;
-    copy.minBackoff = minBackoff;
-    copy.maxBackoff = maxBackoff;
-    copy.rate = rate;
-    copy.service = service;
-    copy.breaker = breaker;
-    copy.latestOnly = latestOnly;
-    copy.debounce = debounce;
-    copy.delay = delay;
-    copy.expiry = expiry;
-    copy.priority = priority;
-    copy.orderBy = orderBy;
-    copy.batch = batch;
-    copy.clearOnChange = clearOnChange;
-    copy.strict = strict;
-    copy.manual = manual;
-    copy.maxDepth = maxDepth;
-    copy.mailboxes = mailboxes;
-    copy.retention = retention;
-    copy.retentionBytes = retentionBytes;
-    change.accept(copy);
-    return copy;
   }
 }

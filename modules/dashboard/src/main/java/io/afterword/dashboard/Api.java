@@ -8,11 +8,15 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.afterword.core.Health;
 import io.afterword.core.Operations;
 import io.afterword.core.RunStatus;
+import io.afterword.core.operations.DeadLetters;
 import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.History;
 import io.afterword.core.operations.Job;
 import io.afterword.core.operations.JobRequest;
+import io.afterword.core.operations.Jobs;
 import io.afterword.core.operations.Page;
 import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.operations.Triggers;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -35,47 +39,48 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
   record Judged(@JsonUnwrapped TriggerStatus status, boolean stalled) {}
 
   List<Route> routes() {
-    String[] choice = {"trigger", "id", "error", "key", "all"};
-    String[] job = {"trigger", "kind", "dryRun", "from", "to", "key", "status", "where"};
+    Triggers triggers = operations.triggers();
+    History history = operations.history();
+    DeadLetters letters = operations.deadLetters();
+    Jobs jobs = operations.jobs();
+    String choice = "?trigger&id&error&key&all";
+    String job = "?trigger&kind&dryRun&from&to&key&status&where";
     return List.of(
-        new Route(RECALL, "status", request -> status()),
-        new Route(RECALL, "charts", this::charts, "trigger"),
-        new Route(QUERY, "nodes", request -> operations.nodes()),
-        new Route(QUERY, "queues", request -> listings.queues().get()),
-        new Route(QUERY, "streams", request -> listings.streams().get()),
-        new Route(QUERY, "definition", this::definition, "trigger"),
-        new Route(
-            QUERY, "runs", this::runs, "trigger", "status", "key", "from", "to", "cursor", "size"),
-        new Route(QUERY, "timeline", this::timeline, "trigger", "key"),
-        new Route(
-            QUERY, "dead-letters", this::deadLetters, "trigger", "error", "key", "cursor", "size"),
-        new Route(QUERY, "dead-letters/errors", this::errors, "trigger", "size"),
-        new Route(QUERY, "jobs", this::jobs, "trigger"),
-        new Route(QUERY, "job", request -> operations.jobs().get(jobId(request)), "job"),
-        new Route(QUERY, "job/differences", this::differences, "job", "cursor", "size"),
-        new Route(
-            CHANGE, "pause", request -> flip(request, operations.triggers()::pause), "trigger"),
-        new Route(
-            CHANGE, "resume", request -> flip(request, operations.triggers()::resume), "trigger"),
-        new Route(
-            CHANGE,
-            "dead-letters/retry",
-            request -> act(request, operations.deadLetters()::retry),
-            choice),
-        new Route(
-            CHANGE,
-            "dead-letters/retry-late",
-            request -> act(request, operations.deadLetters()::retryLate),
-            choice),
-        new Route(
-            CHANGE,
-            "dead-letters/discard",
-            request -> act(request, operations.deadLetters()::discard),
-            choice),
-        new Route(CHANGE, "job/estimate", request -> operations.jobs().estimate(job(request)), job),
-        new Route(CHANGE, "job/start", request -> operations.jobs().start(job(request)), job),
-        new Route(
-            CHANGE, "job/cancel", request -> operations.jobs().cancel(jobId(request)), "job"));
+        RECALL.at("status", request -> status()),
+        RECALL.at("charts?trigger", this::charts),
+        QUERY.at("nodes", request -> operations.nodes()),
+        QUERY.at("queues", request -> listings.queues().get()),
+        QUERY.at("streams", request -> listings.streams().get()),
+        QUERY.at("definition?trigger", request -> triggers.definition(trigger(request))),
+        QUERY.at(
+            "runs?trigger&status&key&from&to&cursor&size",
+            request ->
+                history.runs(trigger(request), filter(request), cursor(request), size(request))),
+        QUERY.at(
+            "timeline?trigger&key",
+            request -> history.timeline(trigger(request), request.text("key"))),
+        QUERY.at(
+            "dead-letters?trigger&error&key&cursor&size",
+            request ->
+                letters.list(trigger(request), filter(request), cursor(request), size(request))),
+        QUERY.at(
+            "dead-letters/errors?trigger&size",
+            request -> letters.byError(trigger(request), size(request))),
+        QUERY.at(
+            "jobs?trigger",
+            request -> request.optional("trigger").map(jobs::list).orElseGet(jobs::list)),
+        QUERY.at("job?job", request -> jobs.get(jobId(request))),
+        QUERY.at(
+            "job/differences?job&cursor&size",
+            request -> jobs.differences(jobId(request), cursor(request), size(request))),
+        CHANGE.at("pause?trigger", request -> flip(request, triggers::pause)),
+        CHANGE.at("resume?trigger", request -> flip(request, triggers::resume)),
+        CHANGE.at("dead-letters/retry" + choice, request -> act(request, letters::retry)),
+        CHANGE.at("dead-letters/retry-late" + choice, request -> act(request, letters::retryLate)),
+        CHANGE.at("dead-letters/discard" + choice, request -> act(request, letters::discard)),
+        CHANGE.at("job/estimate" + job, request -> jobs.estimate(job(request))),
+        CHANGE.at("job/start" + job, request -> jobs.start(job(request))),
+        CHANGE.at("job/cancel?job", request -> jobs.cancel(jobId(request))));
   }
 
   private Status status() {
@@ -95,45 +100,10 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
         checkup.monitor().history(), name -> request.optional("trigger").orElse(name).equals(name));
   }
 
-  private Object definition(Request request) {
-    return operations.triggers().definition(request.text("trigger"));
-  }
-
-  private Object runs(Request request) {
-    return operations
-        .history()
-        .runs(request.text("trigger"), filter(request), cursor(request), size(request));
-  }
-
-  private Object timeline(Request request) {
-    return operations.history().timeline(request.text("trigger"), request.text("key"));
-  }
-
-  private Object deadLetters(Request request) {
-    return operations
-        .deadLetters()
-        .list(request.text("trigger"), filter(request), cursor(request), size(request));
-  }
-
-  private Object errors(Request request) {
-    return operations.deadLetters().byError(request.text("trigger"), size(request));
-  }
-
-  private Object jobs(Request request) {
-    return request
-        .optional("trigger")
-        .map(operations.jobs()::list)
-        .orElseGet(operations.jobs()::list);
-  }
-
-  private Object differences(Request request) {
-    return operations.jobs().differences(jobId(request), cursor(request), size(request));
-  }
-
   private Object flip(Request request, Consumer<String> change) {
-    change.accept(request.text("trigger"));
+    change.accept(trigger(request));
     checkup.monitor().read();
-    return operations.triggers().status(request.text("trigger"));
+    return operations.triggers().status(trigger(request));
   }
 
   private Object act(Request request, ToLongBiFunction<String, Filter> action) {
@@ -142,7 +112,7 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
       throw Request.invalid(
           "Dead letters", "either some of id, error and key, or all = true", "neither or both");
     }
-    long count = action.applyAsLong(request.text("trigger"), filter);
+    long count = action.applyAsLong(trigger(request), filter);
     checkup.monitor().read();
     return Map.of("count", count);
   }
@@ -152,7 +122,7 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
       throw new Refusal(403, "where: a SQL condition needs a dashboard that has a token");
     }
     return new JobRequest(
-        request.text("trigger"),
+        trigger(request),
         request
             .constant("kind", Job.Kind.class)
             .orElseThrow(() -> Request.invalid("kind", "replay or backfill", "none")),
@@ -168,6 +138,10 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
     filter = request.optional("error").map(filter::error).orElse(filter);
     filter = request.constant("status", RunStatus.class).map(filter::status).orElse(filter);
     return request.has("id") ? filter.id(request.texts("id").toArray(String[]::new)) : filter;
+  }
+
+  private static String trigger(Request request) {
+    return request.text("trigger");
   }
 
   private static long jobId(Request request) {

@@ -23,10 +23,8 @@ final class Assets {
       return Optional.empty();
     }
     try (InputStream in = Assets.class.getResourceAsStream("assets" + name.group())) {
-      return in == null
-          ? Optional.empty()
-          : Optional.of(
-              new Reply(200, TYPES.get(name.group(1)) + "; charset=utf-8", in.readAllBytes()));
+      String type = TYPES.get(name.group(1)) + "; charset=utf-8";
+      return in == null ? Optional.empty() : Optional.of(new Reply(200, type, in.readAllBytes()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -45,14 +45,12 @@ final class Charts {
   /** Leaves out a trigger that was installed, or installed anew, between the readings. */
   private static List<Counters> growth(Reading from, Reading to, Predicate<String> triggers) {
     List<Counters> growth = new ArrayList<>();
-    to.triggers()
-        .forEach(
-            (name, now) -> {
-              Watched before = from.triggers().get(name);
-              if (before != null && triggers.test(name)) {
-                growth.add(now.status().counters().since(before.status().counters()));
-              }
-            });
+    for (Watched now : to.triggers().values()) {
+      Watched before = from.triggers().get(now.status().name());
+      if (before != null && triggers.test(now.status().name())) {
+        growth.add(now.status().counters().since(before.status().counters()));
+      }
+    }
     growth.removeIf(counters -> counters.ended() < 0 || counters.failedAttempts() < 0);
     return growth;
   }

@@ -2,6 +2,7 @@ package io.afterword.dashboard;
 
 import io.afterword.core.Afterword;
 import io.afterword.core.Health;
+import io.afterword.core.operations.Gap;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.TriggerStatus;
 import io.afterword.dashboard.Reading.Watched;
@@ -20,15 +21,10 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
 
   /** Fails only if a restart would help. The engine outlasts a database that is down. */
   Health live() {
-    return new Health(
-        engineHealth().problems().stream()
-            .filter(
-                problem ->
-                    problem.equals(STOPPED)
-                        || problem.startsWith(Holdup.Kind.THREAD_DIED.meaning()))
-            .toList(),
-        List.of(),
-        List.of());
+    Predicate<String> fatal =
+        problem -> problem.equals(STOPPED) || problem.startsWith(Holdup.Kind.THREAD_DIED.meaning());
+    List<String> problems = engineHealth().problems().stream().filter(fatal).toList();
+    return new Health(problems, List.of(), List.of());
   }
 
   /** Whether this node can do its work. */
@@ -77,7 +73,11 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
         warnings.add(orphaned);
       }
       if (engine.get().isEmpty() || ready.standingBy().contains(status.name())) {
-        warningsFromElsewhere(status).forEach(warning -> warnings.add(subject + warning));
+        // The engine that runs the trigger warns of these itself.
+        for (Gap gap : status.gaps()) {
+          warnings.add(
+              subject + "changes were not captured from " + gap.from() + ": " + gap.reason());
+        }
       }
     }
     return new Health(List.copyOf(problems), List.copyOf(warnings), ready.standingBy());
@@ -97,13 +97,6 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
         && status.pending() > 0
         && holdup.since().isBefore(limit)
         && (lastEnded == null || lastEnded.isBefore(limit));
-  }
-
-  /** What the engine that runs the trigger warns of. */
-  private static List<String> warningsFromElsewhere(TriggerStatus status) {
-    return status.gaps().stream()
-        .map(gap -> "changes were not captured from " + gap.from() + ": " + gap.reason())
-        .toList();
   }
 
   private Health engineHealth() {

@@ -62,12 +62,12 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
 
   @Override
   public @Nullable CallObserver calling(String trigger, List<? extends Change<?>> changes) {
-    return allowances(trigger).calls().take(1) == 0 ? null : new Stopwatch(trigger);
+    return allowances(trigger).calls.take(1) == 0 ? null : new Stopwatch(trigger);
   }
 
   @Override
   public void committed(String trigger, List<Ending> endings, Instant began) {
-    int timed = allowances(trigger).endings().take(endings.size());
+    int timed = allowances(trigger).endings.take(endings.size());
     List<Ending> sample =
         timed == endings.size()
             ? endings
@@ -100,15 +100,13 @@ public final class Metrics implements Listener, MeterBinder, AutoCloseable {
   }
 
   private Allowances allowances(String trigger) {
-    return allowances.computeIfAbsent(
-        trigger,
-        name ->
-            new Allowances(
-                new Allowance(Allowance.DEFAULT_PER_SECOND),
-                new Allowance(Allowance.DEFAULT_PER_SECOND)));
+    return allowances.computeIfAbsent(trigger, name -> new Allowances());
   }
 
-  private record Allowances(Allowance calls, Allowance endings) {}
+  private static final class Allowances {
+    final Allowance calls = new Allowance(Allowance.DEFAULT_PER_SECOND);
+    final Allowance endings = new Allowance(Allowance.DEFAULT_PER_SECOND);
+  }
 
   private final class Stopwatch implements CallObserver {
     private final String trigger;

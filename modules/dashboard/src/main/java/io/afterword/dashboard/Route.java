@@ -1,5 +1,6 @@
 package io.afterword.dashboard;
 
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 
@@ -12,10 +13,13 @@ record Route(Kind kind, String path, Set<String> parameters, Function<Request, O
     /** A GET that reads the database. */
     QUERY,
     /** A POST, which read-only mode refuses. */
-    CHANGE
-  }
+    CHANGE;
 
-  Route(Kind kind, String path, Function<Request, Object> answer, String... parameters) {
-    this(kind, "/api/" + path, Set.of(parameters), answer);
+    /** Takes the path below {@code /api/} with its parameters, as in {@code runs?trigger&key}. */
+    Route at(String form, Function<Request, Object> answer) {
+      List<String> words = List.of(form.split("[?&]"));
+      return new Route(
+          this, "/api/" + words.get(0), Set.copyOf(words.subList(1, words.size())), answer);
+    }
   }
 }

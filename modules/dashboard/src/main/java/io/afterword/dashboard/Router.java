@@ -162,7 +162,7 @@ final class Router implements HttpHandler, AutoCloseable {
     int status;
     String message = String.valueOf(error.getMessage());
     if (error instanceof Refusal refusal) {
-      status = refusal.status();
+      status = refusal.status;
     } else if (error instanceof NotFoundException) {
       status = 404;
     } else if (error instanceof IllegalArgumentException) {

@@ -24,22 +24,17 @@ import org.hibernate.event.spi.PostUpdateEventListener;
 import org.hibernate.persister.entity.EntityPersister;
 
 /** Keeps Hibernate's second-level and query caches from hiding a trigger's write-backs. */
-final class CacheEvictor implements Listener {
-  private final String trigger;
-  private final EntityModel model;
-  private final SessionFactoryImplementor factory;
-  private final List<EntityPersister> sharers;
-
-  private CacheEvictor(String trigger, EntityModel model) {
-    this.trigger = trigger;
-    this.model = model;
-    this.factory = model.persister().getFactory();
-    this.sharers = model.sharers();
-  }
+record CacheEvictor(
+    String trigger,
+    EntityModel model,
+    SessionFactoryImplementor factory,
+    List<EntityPersister> sharers)
+    implements Listener {
 
   /** Empty where nothing of the table can be cached. */
   static Optional<Listener> of(String trigger, EntityModel model) {
-    CacheEvictor evictor = new CacheEvictor(trigger, model);
+    CacheEvictor evictor =
+        new CacheEvictor(trigger, model, model.persister().getFactory(), model.sharers());
     List<EntityPersister> cached =
         evictor.sharers.stream().filter(EntityPersister::canWriteToCache).toList();
     if (!cached.isEmpty()) {

@@ -74,15 +74,8 @@ final class EntityModel {
   /** Every entity that keeps columns in this table, this one among them. */
   List<EntityPersister> sharers() {
     List<EntityPersister> found = new ArrayList<>();
-    persister
-        .getFactory()
-        .getMappingMetamodel()
-        .forEachEntityDescriptor(
-            each -> {
-              if (Stream.of(each.getPropertySpaces()).anyMatch(this::isTable)) {
-                found.add(each);
-              }
-            });
+    persister.getFactory().getMappingMetamodel().forEachEntityDescriptor(found::add);
+    found.removeIf(each -> Stream.of(each.getPropertySpaces()).noneMatch(this::isTable));
     return found;
   }
 

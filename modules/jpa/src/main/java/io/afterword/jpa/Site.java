@@ -1,7 +1,5 @@
 package io.afterword.jpa;
 
-import static java.util.stream.Collectors.joining;
-
 import io.afterword.core.spi.Tables;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,13 +30,12 @@ record Site(List<String> qualifiers, @Nullable ZoneId sessionZone) {
   /** Hibernate's form of a table's name, without quotes or this database's own qualifiers. */
   String table(String expression) {
     List<String> parts = Stream.of(expression.split("\\.")).map(Site::unquoted).toList();
-    return parts.stream()
-        .skip(
-            parts.stream()
-                .limit(parts.size() - 1)
-                .takeWhile(part -> qualifiers.stream().anyMatch(part::equalsIgnoreCase))
-                .count())
-        .collect(joining("."));
+    int own = 0;
+    while (own < parts.size() - 1
+        && qualifiers.stream().anyMatch(parts.get(own)::equalsIgnoreCase)) {
+      own++;
+    }
+    return String.join(".", parts.subList(own, parts.size()));
   }
 
   static String column(SelectableMapping selectable) {

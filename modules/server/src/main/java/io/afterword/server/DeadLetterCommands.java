@@ -60,12 +60,9 @@ final class DeadLetterCommands extends WithHelp {
 
     @Override
     void run(Operations operations) {
-      List<DeadLetter> letters =
-          limit.read(
-              terminal(),
-              (cursor, size) ->
-                  operations.deadLetters().list(trigger, choice.filter(), cursor, size));
-      print(letters, "No dead letters.", summary());
+      Limit.Pages<DeadLetter> pages =
+          (cursor, size) -> operations.deadLetters().list(trigger, choice.filter(), cursor, size);
+      print(limit.read(terminal(), pages), "No dead letters.", summary());
     }
   }
 

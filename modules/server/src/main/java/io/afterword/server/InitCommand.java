@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -115,15 +116,8 @@ final class InitCommand extends Subcommand {
             .orElseThrow(() -> Failure.badInput("init needs --url JDBC_URL to read the table"));
     Path file = config.file(terminal()).path();
     try (HikariDataSource pool = access.open(1)) {
-      Table table =
-          new Tables(pool)
-              .named(tableName)
-              .orElseThrow(
-                  () ->
-                      Failure.badInput(
-                          "Table "
-                              + tableName
-                              + " does not exist, or the account has no rights on it"));
+      String missing = "Table " + tableName + " does not exist, or the account has no rights on it";
+      Table table = new Tables(pool).named(tableName).orElseThrow(() -> Failure.badInput(missing));
       Files.writeString(file, text(access, table), StandardOpenOption.CREATE_NEW);
     } catch (FileAlreadyExistsException e) {
       throw new Failure(file + " exists; remove it, or name another with --config FILE");
@@ -138,15 +132,11 @@ final class InitCommand extends Subcommand {
       throw Failure.badInput(table.name() + " has no primary key; add one first");
     }
     String trigger = requireNonNullElse(name, table.name().replaceAll("[^A-Za-z0-9_-]", "_"));
-    String mappings =
-        writeBack.entrySet().stream()
-            .map(
-                pair ->
-                    "\n        "
-                        + column(table, pair.getKey())
-                        + " = "
-                        + ConfigUtil.quoteString(pair.getValue()))
-            .collect(joining());
+    StringBuilder mappings = new StringBuilder();
+    writeBack.forEach(
+        (column, pointer) ->
+            mappings.append(
+                "\n        " + column(table, column) + " = " + ConfigUtil.quoteString(pointer)));
     return TEMPLATE.formatted(
         ConfigUtil.quoteString(access.publicUrl()),
         database.user == null ? "# user = shop" : "user = " + word(database.user),
@@ -167,16 +157,13 @@ final class InitCommand extends Subcommand {
     if (name.equals("*")) {
       return word(name);
     }
-    Destination column =
-        table
-            .column(name.strip())
-            .orElseThrow(
-                () ->
-                    Failure.badInput(
-                        "Table %s has no column %s; it has %s"
-                            .formatted(
-                                table.name(), name, String.join(", ", table.columnNames()))));
-    return word(column.name());
+    Optional<Destination> column = table.column(name.strip());
+    if (column.isEmpty()) {
+      throw Failure.badInput(
+          "Table %s has no column %s; it has %s"
+              .formatted(table.name(), name, String.join(", ", table.columnNames())));
+    }
+    return word(column.get().name());
   }
 
   /** Quoted unless HOCON is sure to read it as the same plain text. */

@@ -69,10 +69,8 @@ record JobReport(OperatingCommand command, Operations operations) {
   }
 
   private static String change(Difference.ColumnChange change) {
-    return change.column()
-        + ": "
-        + TextTable.sql(change.current())
-        + " -> "
-        + TextTable.sql(change.proposed());
+    return "%s: %s -> %s"
+        .formatted(
+            change.column(), TextTable.sql(change.current()), TextTable.sql(change.proposed()));
   }
 }

@@ -18,9 +18,7 @@ final class SetupCommands {
 
     @Override
     public void run() {
-      try (Deployment deployment = new Deployment(config.file(terminal()).configuration())) {
-        run(deployment);
-      }
+      Deployment.with(config.file(terminal()).configuration(), this::run);
     }
   }
 
@@ -70,11 +68,8 @@ final class SetupCommands {
 
     @Override
     public void run() {
-      out()
-          .println(
-              "Wrote "
-                  + ClusterKeys.create(directory)
-                  + ". Copy it to every node, and name it in cluster.key-file.");
+      Path file = ClusterKeys.create(directory);
+      out().println("Wrote " + file + ". Copy it to every node, and name it in cluster.key-file.");
     }
   }
 }

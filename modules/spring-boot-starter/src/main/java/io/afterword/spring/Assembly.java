@@ -63,8 +63,8 @@ record Assembly(ApplicationContext context, DataSource dataSource, AfterwordProp
   private static void add(
       AfterwordBuilder builder, Trigger<?> trigger, List<PersistenceUnit> units) {
     for (PersistenceUnit unit : units) {
-      if (unit.isEntity(trigger.type())) {
-        unit.add(builder, trigger);
+      if (unit.triggers().isEntity(trigger.type())) {
+        unit.triggers().add(builder, trigger);
         return;
       }
     }
@@ -79,7 +79,7 @@ record Assembly(ApplicationContext context, DataSource dataSource, AfterwordProp
 
   private List<Trigger<?>> triggers(List<PersistenceUnit> units, Consumer<String> problems) {
     Set<Class<?>> types = new LinkedHashSet<>();
-    units.forEach(unit -> types.addAll(unit.annotatedEntities()));
+    units.forEach(unit -> types.addAll(unit.triggers().annotatedEntities()));
     types.addAll(annotatedTypes());
     List<TriggerHandler<?>> handlers =
         beans(TriggerHandler.class).<TriggerHandler<?>>map(handler -> handler).toList();

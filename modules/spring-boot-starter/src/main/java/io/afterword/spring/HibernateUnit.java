@@ -1,7 +1,5 @@
 package io.afterword.spring;
 
-import io.afterword.core.AfterwordBuilder;
-import io.afterword.core.Trigger;
 import io.afterword.jpa.JpaTriggers;
 import jakarta.persistence.EntityManagerFactory;
 import java.sql.Connection;
@@ -27,21 +25,6 @@ record HibernateUnit(EntityManagerFactory factory, JpaTriggers triggers)
                     || dataSource.equals(info.getDataSource()))
         .<PersistenceUnit>map(factory -> new HibernateUnit(factory, JpaTriggers.of(factory)))
         .toList();
-  }
-
-  @Override
-  public List<Class<?>> annotatedEntities() {
-    return triggers.annotatedEntities();
-  }
-
-  @Override
-  public boolean isEntity(Class<?> type) {
-    return triggers.isEntity(type);
-  }
-
-  @Override
-  public void add(AfterwordBuilder builder, Trigger<?> trigger) {
-    triggers.add(builder, trigger);
   }
 
   @Override

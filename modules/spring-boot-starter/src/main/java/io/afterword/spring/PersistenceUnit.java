@@ -1,17 +1,12 @@
 package io.afterword.spring;
 
-import io.afterword.core.AfterwordBuilder;
-import io.afterword.core.Trigger;
+import io.afterword.jpa.JpaTriggers;
 import java.sql.Connection;
 import java.util.List;
 
 /** What the starter needs of JPA, in types that load without it. */
 interface PersistenceUnit {
-  List<Class<?>> annotatedEntities();
-
-  boolean isEntity(Class<?> type);
-
-  void add(AfterwordBuilder builder, Trigger<?> trigger);
+  JpaTriggers triggers();
 
   /** Binds a persistence context on this connection to the thread. */
   Context join(Connection connection);

@@ -14,9 +14,14 @@ import io.afterword.core.operations.DeadLetter;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Page;
 import io.afterword.core.operations.Run;
+import io.afterword.core.operations.TriggerStatus;
+import io.afterword.core.spi.Postponed;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -47,12 +52,14 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  */
 public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback {
   private static final Duration PATIENCE = Duration.ofMinutes(1);
+  private static final Duration FIRST_STEP = Duration.ofMillis(50);
 
   private final Supplier<Sandbox> sandboxes;
   private final Function<DataSource, AfterwordBuilder> builders;
   private final List<String> schema = new ArrayList<>();
   private final List<Consumer<AfterwordBuilder>> setUp = new ArrayList<>();
-  private final TestClock clock = new TestClock();
+  private volatile Instant now = Instant.now();
+  private final Clock clock = ((InstantSource) () -> now).withZone(ZoneOffset.UTC);
   private @Nullable Sandbox sandbox;
   private @Nullable Afterword engine;
 
@@ -121,7 +128,7 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
     schema.forEach(this::execute);
     AfterwordBuilder builder = builders.apply(dataSource());
     setUp.forEach(step -> step.accept(builder));
-    clock.set(Instant.now());
+    setClock(Instant.now());
     engine = builder.clock(clock).runDdl(true).shutdownHook(false).start();
     engine.awaitIdle(PATIENCE);
   }
@@ -152,12 +159,22 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
     if (time.isNegative()) {
       throw new IllegalArgumentException("Expected time to move forward, found " + time);
     }
-    Instant end = clock.instant().plus(time);
-    Agenda agenda = new Agenda(dataSource(), operations());
+    Instant end = now.plus(time);
+    Duration step = FIRST_STEP;
     long ended = drain();
     long latest = ended;
-    while (clock.instant().isBefore(end)) {
-      clock.set(agenda.nextStop(clock.instant(), end, latest > 0));
+    while (now.isBefore(end)) {
+      Postponed postponed = Postponed.at(dataSource(), now);
+      List<Instant> stops = new ArrayList<>(List.of(end, postponed.nextDue().orElse(end)));
+      // Retries and delays have due times. A rate limit or a breaker does not tell when it will
+      // give way, so steps then grow for as long as nothing ends.
+      if (pending() > postponed.changes()) {
+        Duration longer =
+            Collections.min(List.of(step.multipliedBy(2), Duration.between(now, end)));
+        step = latest > 0 ? FIRST_STEP : longer;
+        stops.add(now.plus(step));
+      }
+      setClock(Collections.min(stops));
       latest = drain();
       ended += latest;
     }
@@ -216,6 +233,15 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
   /** The rows of a query, with the driver's own values. */
   public List<Row> query(String sql, @Nullable Object... parameters) {
     return running(sandbox).run(sql, parameters);
+  }
+
+  /** Due times are stored in microseconds. */
+  private void setClock(Instant time) {
+    now = time.plusNanos(999).truncatedTo(ChronoUnit.MICROS);
+  }
+
+  private long pending() {
+    return operations().triggers().status().stream().mapToLong(TriggerStatus::pending).sum();
   }
 
   private static AfterwordBuilder manualBuilder(DataSource dataSource) {

@@ -2,7 +2,6 @@ package io.afterword.webhook;
 
 import io.afterword.Outcome;
 import java.time.Duration;
-import java.util.function.Supplier;
 
 /** Ends the work on a change, from any depth, with an outcome that uses no attempt. */
 final class EarlyOutcome extends RuntimeException {
@@ -21,15 +20,6 @@ final class EarlyOutcome extends RuntimeException {
 
   static EarlyOutcome unavailable(String reason, Duration pause) {
     return new EarlyOutcome(Outcome.unavailable(reason, pause));
-  }
-
-  /** What the work returns, or the outcome that ended it early. */
-  static Outcome or(Supplier<Outcome> work) {
-    try {
-      return work.get();
-    } catch (EarlyOutcome early) {
-      return early.outcome;
-    }
   }
 
   Outcome outcome() {

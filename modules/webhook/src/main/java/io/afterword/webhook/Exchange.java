@@ -48,13 +48,13 @@ final class Exchange {
                 abort(new CancellationException());
               }
             });
-    lane.context.runOnContext(now -> connect(lane.pooled));
+    lane.context().runOnContext(now -> connect(lane.pooled()));
     return reply;
   }
 
   void abort(Exception reason) {
     if (fail(reason)) {
-      lane.context.runOnContext(now -> hangUp());
+      lane.context().runOnContext(now -> hangUp());
     }
   }
 
@@ -87,7 +87,7 @@ final class Exchange {
       hangUp();
       return out;
     }
-    boolean reused = !lane.used.add(out.connection());
+    boolean reused = !lane.used().add(out.connection());
     if (!reused) {
       ReplyDecoder.install(out.connection());
     }
@@ -106,7 +106,7 @@ final class Exchange {
             cause -> {
               if (reused && dropped(cause) && System.nanoTime() - sentAt < STALE_WITHIN_NANOS) {
                 // Its neighbours in the pool may be stale too. A new one also ends the repeating.
-                connect(lane.unpooled);
+                connect(lane.unpooled());
               } else {
                 broken(cause);
               }
@@ -155,7 +155,7 @@ final class Exchange {
                 .memory()
                 .whenRoom(
                     body.size(),
-                    task -> lane.context.runOnContext(now -> task.run()),
+                    task -> lane.context().runOnContext(now -> task.run()),
                     () -> deliver(response));
           }
         });
@@ -176,7 +176,7 @@ final class Exchange {
   }
 
   private void succeed(HttpClientResponse response, byte @Nullable [] bytes) {
-    lane.calls.remove(this);
+    lane.calls().remove(this);
     body.close();
     reply.complete(
         new Reply(
@@ -188,7 +188,7 @@ final class Exchange {
   }
 
   private boolean fail(Exception reason) {
-    lane.calls.remove(this);
+    lane.calls().remove(this);
     boolean first = reply.completeExceptionally(reason);
     body.close();
     return first;

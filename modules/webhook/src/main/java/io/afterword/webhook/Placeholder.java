@@ -52,12 +52,8 @@ sealed interface Placeholder {
     Set<String> columns = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     templates
         .flatMap(template -> template.placeholders().stream())
-        .forEach(
-            placeholder -> {
-              if (placeholder instanceof Column column) {
-                columns.add(column.name());
-              }
-            });
+        .filter(Column.class::isInstance)
+        .forEach(placeholder -> columns.add(((Column) placeholder).name()));
     return Collections.unmodifiableSet(columns);
   }
 

@@ -33,13 +33,10 @@ record RequestTemplate(
     String id = changes.size() == 1 ? first.id() : batchId(changes);
     byte[] content = body.render(changes);
     Map<String, String> sent = new LinkedHashMap<>();
-    callHeaders
-        .get()
-        .forEach(
-            (name, value) ->
-                sent.put(
-                    Request.headerName("call-headers", name),
-                    Request.headerValue("call-headers", value)));
+    for (Map.Entry<String, String> header : callHeaders.get().entrySet()) {
+      String name = Request.headerName("call-headers", header.getKey());
+      sent.put(name, Request.headerValue("call-headers", header.getValue()));
+    }
     sent.put("idempotency-key", id);
     String contentType = body.contentType();
     if (contentType != null) {

@@ -2,7 +2,6 @@ package io.afterword.webhook;
 
 import io.afterword.EncodedValue;
 import io.afterword.core.spi.shared.Destination;
-import io.afterword.core.spi.shared.Destinations;
 import io.afterword.webhook.SqlAssignments.Assignment;
 import java.sql.SQLDataException;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +23,6 @@ record SqlArgument(
 
   static SqlArgument plain(@Nullable Object value) {
     return new SqlArgument("?", value, false, null);
-  }
-
-  static SqlArgument of(Destinations.Bound bound) {
-    return new SqlArgument(bound.sql(), bound.value(), bound.needsFixedZone(), null);
   }
 
   /** A reply's value, converted as write-back by column would. */

@@ -100,9 +100,11 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
       }
       toTimestamp = destination != null && destination.javaType() == Instant.class;
     }
-    return argument.value() instanceof Instant time
-        ? SqlArgument.of(destinations.instant(time, toTimestamp))
-        : argument;
+    if (argument.value() instanceof Instant time) {
+      Destinations.Bound bound = destinations.instant(time, toTimestamp);
+      return new SqlArgument(bound.sql(), bound.value(), bound.needsFixedZone(), null);
+    }
+    return argument;
   }
 
   private static void run(

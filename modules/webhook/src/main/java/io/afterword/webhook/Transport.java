@@ -59,7 +59,7 @@ final class Transport implements AutoCloseable {
       }
       lane = laneWithRoom();
       exchange = new Exchange(lane, request, caller, maxReplyBytes);
-      lane.calls.add(exchange);
+      lane.calls().add(exchange);
     }
     return exchange.start();
   }
@@ -74,9 +74,9 @@ final class Transport implements AutoCloseable {
     }
     List<io.vertx.core.Future<Void>> closings = new ArrayList<>();
     for (Lane lane : lanes) {
-      lane.calls.forEach(exchange -> exchange.abort(closing()));
-      closings.add(lane.pooled.close());
-      closings.add(lane.unpooled.close());
+      lane.calls().forEach(exchange -> exchange.abort(closing()));
+      closings.add(lane.pooled().close());
+      closings.add(lane.unpooled().close());
     }
     if (!lanes.isEmpty()) {
       io.vertx.core.Future.join(closings).onComplete(ended -> EventLoops.release());
@@ -85,7 +85,7 @@ final class Transport implements AutoCloseable {
 
   private Lane laneWithRoom() {
     for (Lane lane : lanes) {
-      if (lane.calls.size() < CALLS_PER_LANE) {
+      if (lane.calls().size() < CALLS_PER_LANE) {
         return lane;
       }
     }
@@ -96,7 +96,9 @@ final class Transport implements AutoCloseable {
         new Lane(
             ((VertxInternal) vertx).createEventLoopContext(),
             client(vertx, true),
-            client(vertx, false));
+            client(vertx, false),
+            ConcurrentHashMap.newKeySet(),
+            Collections.newSetFromMap(new WeakHashMap<>()));
     lanes.add(lane);
     return lane;
   }
@@ -116,20 +118,15 @@ final class Transport implements AutoCloseable {
     return EarlyOutcome.unavailable("The webhook was closed", Duration.ZERO);
   }
 
-  /** A pool and the event loop that serves it. */
-  static final class Lane {
-    final Context context;
-    final HttpClient pooled;
-    final HttpClient unpooled;
-    final Set<Exchange> calls = ConcurrentHashMap.newKeySet();
-
-    /** The connections that have carried a request. Touched on the event loop alone. */
-    final Set<HttpConnection> used = Collections.newSetFromMap(new WeakHashMap<>());
-
-    private Lane(Context context, HttpClient pooled, HttpClient unpooled) {
-      this.context = context;
-      this.pooled = pooled;
-      this.unpooled = unpooled;
-    }
-  }
+  /**
+   * A pool and the event loop that serves it.
+   *
+   * @param used the connections that have carried a request; touched on the event loop alone
+   */
+  record Lane(
+      Context context,
+      HttpClient pooled,
+      HttpClient unpooled,
+      Set<Exchange> calls,
+      Set<HttpConnection> used) {}
 }

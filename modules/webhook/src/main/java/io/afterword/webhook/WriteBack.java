@@ -42,7 +42,11 @@ record WriteBack(List<ColumnMapping> columns, List<SqlStatement> statements) {
   }
 
   Outcome outcome(Change<Row> change, JsonNode reply) {
-    return EarlyOutcome.or(() -> statements.isEmpty() ? update(reply) : transaction(change, reply));
+    try {
+      return statements.isEmpty() ? update(reply) : transaction(change, reply);
+    } catch (EarlyOutcome early) {
+      return early.outcome();
+    }
   }
 
   private Outcome update(JsonNode reply) {

@@ -1,5 +1,8 @@
 package io.afterword.xml;
 
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.internal.ContentType;
@@ -12,7 +15,6 @@ import java.nio.channels.FileChannel;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -33,10 +35,7 @@ final class Download implements AutoCloseable {
     this.progress = progress;
     file =
         FileChannel.open(
-            Files.createTempFile(directory, "afterword", ".xml"),
-            StandardOpenOption.READ,
-            StandardOpenOption.WRITE,
-            StandardOpenOption.DELETE_ON_CLOSE);
+            Files.createTempFile(directory, "afterword", ".xml"), READ, WRITE, DELETE_ON_CLOSE);
   }
 
   void append(ByteBuffer bytes) throws IOException {

@@ -10,24 +10,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Inserts rows. One that the table refuses or alters is traced to its place in the document. */
-final class Insert {
+record Insert(Database database, Table table) {
   /** Keeps under MariaDB's limit on the parameters of a server-side prepared statement. */
   private static final int MAX_PARAMETERS = 30_000;
 
   private static final int MIN_BULK_ROWS = 100;
   private static final long LARGE_ROW = 256 << 10;
   private static final Pattern ROW_NUMBER = Pattern.compile("at row (\\d+)$");
-
-  private final Database database;
-  private final Table table;
-
-  Insert(Database database, Table table) {
-    this.database = database;
-    this.table = table;
-  }
 
   void run(List<ExtractedRow> rows) throws SQLException {
     if (rows.size() == 1 && rows.get(0).size() > LARGE_ROW) {
@@ -69,8 +60,12 @@ final class Insert {
   /** A failed statement inserts nothing, so its halves can be tried until one row is left. */
   private void insertOrTrace(List<ExtractedRow> rows) throws SQLException {
     SQLWarning warnings;
-    try {
-      warnings = insert(rows);
+    try (PreparedStatement statement = prepare(rows.size())) {
+      for (int i = 0; i < rows.size(); i++) {
+        table.bind(statement, 1 + i * table.columns().size(), rows.get(i).values());
+      }
+      statement.executeUpdate();
+      warnings = statement.getWarnings();
     } catch (SQLException e) {
       if (database.problem(e) == null) {
         throw e;
@@ -89,16 +84,6 @@ final class Insert {
         int row = number.find() ? Integer.parseInt(number.group(1)) - 1 : 0;
         throw rows.get(Math.max(0, Math.min(row, rows.size() - 1))).fault(describe(warning));
       }
-    }
-  }
-
-  private @Nullable SQLWarning insert(List<ExtractedRow> rows) throws SQLException {
-    try (PreparedStatement statement = prepare(rows.size())) {
-      for (int i = 0; i < rows.size(); i++) {
-        table.bind(statement, 1 + i * table.columns().size(), rows.get(i).values());
-      }
-      statement.executeUpdate();
-      return statement.getWarnings();
     }
   }
 

@@ -4,9 +4,11 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import net.sf.saxon.expr.AttributeGetter;
 import net.sf.saxon.expr.AxisExpression;
 import net.sf.saxon.expr.ContextItemExpression;
@@ -41,8 +43,8 @@ final class MissedValues {
     final Map<XmlName, InvalidXmlException> elsewhere = new LinkedHashMap<>();
 
     Watch(Selector selector) {
-      setting = selector.setting();
-      addNames(selector.expression());
+      setting = selector.setting;
+      addNames(selector.expression);
     }
 
     private void addNames(Expression path) {
@@ -74,7 +76,7 @@ final class MissedValues {
     Watch watch = watches.computeIfAbsent(selector, Watch::new);
     if (start instanceof NodeInfo node
         && (sawNamesake || !Collections.disjoint(seen, watch.unmatched))) {
-      follow(watch, node, selector.expression(), Set.of(node));
+      follow(watch, node, selector.expression, Set.of(node));
     }
   }
 
@@ -82,7 +84,7 @@ final class MissedValues {
   void checkNested(Selector rows, Item parent) throws InvalidXmlException {
     check(rows, parent);
     Watch watch = watches.computeIfAbsent(rows, Watch::new);
-    XmlName wanted = watch.unmatched.isEmpty() ? null : lastName(rows.expression()).orElse(null);
+    XmlName wanted = watch.unmatched.isEmpty() ? null : lastName(rows.expression).orElse(null);
     if (wanted == null
         || !(parent instanceof NodeInfo node)
         || !seen.contains(wanted)
@@ -111,18 +113,13 @@ final class MissedValues {
   }
 
   /** The first few attributes and children of a row that the mapping says nothing of. */
-  Set<String> unknownIn(NodeInfo row) {
-    Set<String> unknown = new LinkedHashSet<>();
-    for (int axis : new int[] {AxisInfo.ATTRIBUTE, AxisInfo.CHILD}) {
-      for (NodeInfo part : along(row, axis)) {
-        if (isNamed(part)
-            && unknown.size() < MAX_NAMES_SHOWN
-            && names.isUnknown(XmlName.of(part))) {
-          unknown.add(XmlName.of(part).toString());
-        }
-      }
-    }
-    return unknown;
+  List<String> unknownIn(NodeInfo row) {
+    return partsOf(row).stream()
+        .filter(names::isUnknown)
+        .map(XmlName::toString)
+        .distinct()
+        .limit(MAX_NAMES_SHOWN)
+        .toList();
   }
 
   /** Checks each step, and returns the nodes that the path could reach if all conditions held. */
@@ -199,9 +196,9 @@ final class MissedValues {
 
   /** A child that repeats a name of its parent, such as an id, is another thing and no wrapper. */
   private void lookDeeper(Watch watch, XmlName wanted, NodeInfo from) {
-    Set<XmlName> own = partsOf(from);
+    Set<XmlName> own = new HashSet<>(partsOf(from));
     for (NodeInfo child : along(from, AxisInfo.CHILD)) {
-      Set<XmlName> parts = partsOf(child);
+      List<XmlName> parts = partsOf(child);
       if (parts.contains(wanted)
           && names.isUnknown(XmlName.of(child))
           && Collections.disjoint(parts, own)) {
@@ -213,12 +210,12 @@ final class MissedValues {
     }
   }
 
-  private static Set<XmlName> partsOf(NodeInfo node) {
-    Set<XmlName> parts = new HashSet<>();
-    for (int axis : new int[] {AxisInfo.ATTRIBUTE, AxisInfo.CHILD}) {
-      along(node, axis).stream().filter(MissedValues::isNamed).map(XmlName::of).forEach(parts::add);
-    }
-    return parts;
+  private static List<XmlName> partsOf(NodeInfo node) {
+    return Stream.concat(
+            along(node, AxisInfo.ATTRIBUTE).stream(), along(node, AxisInfo.CHILD).stream())
+        .filter(MissedValues::isNamed)
+        .map(XmlName::of)
+        .toList();
   }
 
   /** The name of what a path ends at. */

@@ -79,7 +79,7 @@ final class Plan {
     if (declared.table != null && declared.columns.isEmpty()) {
       throw Settings.invalid(declared.setting(), "expected at least one column, found none");
     }
-    names.add(rows.expression(), parent >= 0 && levels.get(parent).parent() < 0);
+    names.add(rows.expression, parent >= 0 && levels.get(parent).parent() < 0);
     List<Value> values =
         declared.columns.stream().map(column -> value(declared, column, parent, depth)).toList();
     int index = levels.size();
@@ -101,7 +101,7 @@ final class Plan {
         if (!ANCESTORS_ATTRIBUTE.matcher(column.from()).matches()) {
           selector.requireWithin(depth);
         }
-        names.add(selector.expression(), parent < 0);
+        names.add(selector.expression, parent < 0);
         yield new Selected(selector);
       }
     };

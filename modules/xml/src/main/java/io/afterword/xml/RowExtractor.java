@@ -7,7 +7,6 @@ import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import javax.xml.XMLConstants;
 import net.sf.saxon.om.Item;
 import net.sf.saxon.om.NamespaceUri;
@@ -134,7 +133,7 @@ final class RowExtractor {
     if (foundAValue || unmappedRow != null || table == null || !(row instanceof NodeInfo node)) {
       return;
     }
-    Set<String> unknown = missed.unknownIn(node);
+    List<String> unknown = missed.unknownIn(node);
     if (!unknown.isEmpty()) {
       unmappedRow =
           fault(

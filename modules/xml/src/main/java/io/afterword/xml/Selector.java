@@ -24,9 +24,9 @@ import net.sf.saxon.tree.iter.ManualIterator;
 final class Selector {
   private static final int UNBOUNDED = 1_000;
 
-  private final String setting;
+  final String setting;
+  final Expression expression;
   private final XPathExpression compiled;
-  private final Expression expression;
 
   Selector(XPathCompiler compiler, String setting, String xpath) {
     this.setting = setting;
@@ -37,14 +37,6 @@ final class Selector {
           setting, "expected an XPath, found '" + xpath + "': " + e.getMessage());
     }
     expression = compiled.getInternalExpression();
-  }
-
-  String setting() {
-    return setting;
-  }
-
-  Expression expression() {
-    return expression;
   }
 
   /** Refuses a path that could leave the record, where it would wrongly find nothing. */

@@ -106,11 +106,8 @@ public final class XmlHandler implements Handler<Row> {
       return refusal.outcome("Column " + column);
     } catch (IOException e) {
       if (download.isTooLarge()) {
-        return Outcome.fail(
-            "Column "
-                + column
-                + ": "
-                + new LimitedStream.TooLarge(mapping.maxDocumentBytes).getMessage());
+        String reason = new LimitedStream.TooLarge(mapping.maxDocumentBytes).getMessage();
+        return Outcome.fail("Column " + column + ": " + reason);
       }
       throw e;
     } finally {

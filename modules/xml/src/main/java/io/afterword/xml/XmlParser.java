@@ -20,14 +20,9 @@ import org.codehaus.stax2.XMLStreamReader2;
 final class XmlParser {
   static final XmlParser PLAIN = new XmlParser(Dtd.NONE);
 
-  private static final int MAX_DEPTH = 200;
-  private static final int MAX_ENTITY_DEPTH = 20;
   private static final int MAX_EXPANSIONS = 1_000_000;
   private static final int MAX_EXPANSIONS_IN_DTD = 100;
   private static final int MAX_EXPANDED_CHARACTERS = 20_000_000;
-  private static final int MAX_ATTRIBUTES = 1_000;
-  private static final int MAX_ATTRIBUTE_LENGTH = 1_000_000;
-  private static final int MAX_TEXT_LENGTH = 32_000_000;
 
   private final XMLInputFactory factory = new WstxInputFactory();
   private final Dtd dtd;
@@ -47,12 +42,12 @@ final class XmlParser {
     factory.setProperty(XMLInputFactory.IS_SUPPORTING_EXTERNAL_ENTITIES, false);
     factory.setProperty(XMLInputFactory2.P_LAZY_PARSING, false);
     factory.setProperty(WstxInputProperties.P_CACHE_DTDS, false);
-    factory.setProperty(WstxInputProperties.P_MAX_ELEMENT_DEPTH, MAX_DEPTH);
-    factory.setProperty(WstxInputProperties.P_MAX_ENTITY_DEPTH, MAX_ENTITY_DEPTH);
+    factory.setProperty(WstxInputProperties.P_MAX_ELEMENT_DEPTH, 200);
+    factory.setProperty(WstxInputProperties.P_MAX_ENTITY_DEPTH, 20);
     factory.setProperty(WstxInputProperties.P_MAX_ENTITY_COUNT, MAX_EXPANSIONS_IN_DTD);
-    factory.setProperty(WstxInputProperties.P_MAX_ATTRIBUTES_PER_ELEMENT, MAX_ATTRIBUTES);
-    factory.setProperty(WstxInputProperties.P_MAX_ATTRIBUTE_SIZE, MAX_ATTRIBUTE_LENGTH);
-    factory.setProperty(WstxInputProperties.P_MAX_TEXT_LENGTH, MAX_TEXT_LENGTH);
+    factory.setProperty(WstxInputProperties.P_MAX_ATTRIBUTES_PER_ELEMENT, 1_000);
+    factory.setProperty(WstxInputProperties.P_MAX_ATTRIBUTE_SIZE, 1_000_000);
+    factory.setProperty(WstxInputProperties.P_MAX_TEXT_LENGTH, 32_000_000);
   }
 
   XMLStreamReader2 read(Reader characters) throws XMLStreamException {

@@ -1,6 +1,7 @@
 package io.afterword.server.config;
 
 import io.afterword.core.AfterwordBuilder;
+import io.afterword.core.ClusterSettings;
 import io.afterword.core.StartupException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,7 +45,7 @@ public final class Configuration {
     engine.add(root.duration("install-timeout"), AfterwordBuilder::installTimeout);
     engine.add(root.duration("shutdown-grace"), AfterwordBuilder::shutdownGrace);
     engine.add(root.integer("handler-slots"), AfterwordBuilder::handlerSlots);
-    engine.add(ClusterBlock.read(root.section("cluster")), AfterwordBuilder::cluster);
+    engine.add(cluster(root.section("cluster")), AfterwordBuilder::cluster);
     http = new HttpBlock(root);
     tracing = new TracingBlock(root.section("tracing"));
     Section blocks = root.section("triggers");
@@ -56,6 +57,23 @@ public final class Configuration {
         !names().isEmpty(),
         "triggers",
         "expected at least one trigger, queue or stream, found none");
+  }
+
+  private static Optional<ClusterSettings> cluster(Section cluster) {
+    Steps<ClusterSettings> steps = new Steps<>();
+    steps.add(cluster.text("host"), ClusterSettings::host);
+    steps.add(cluster.port("port"), ClusterSettings::port);
+    steps.add(cluster.text("bind-host"), ClusterSettings::bindHost);
+    steps.add(cluster.port("bind-port"), ClusterSettings::bindPort);
+    steps.add(cluster.file("key-file"), ClusterSettings::keyFile);
+    steps.add(cluster.text("key-password"), ClusterSettings::keyPassword);
+    if (!cluster.isEmpty()) {
+      cluster.require("enabled", "true or false");
+    }
+    return cluster
+        .flag("enabled")
+        .filter(on -> on)
+        .map(on -> steps.applyTo(ClusterSettings.defaults()));
   }
 
   /** Its triggers, queues and streams. */

@@ -12,13 +12,14 @@ import io.afterword.dashboard.DashboardBuilder;
 import io.afterword.dashboard.Metrics;
 import io.afterword.dashboard.Tracing;
 import io.afterword.messaging.Messaging;
+import io.opentelemetry.sdk.OpenTelemetrySdk;
 import java.net.URI;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 
 /** A configuration joined to its database, and whatever has been started from it. */
 public final class Deployment implements AutoCloseable {
@@ -29,10 +30,7 @@ public final class Deployment implements AutoCloseable {
   /** Latest first. */
   private final Deque<Runnable> closers = new ArrayDeque<>();
 
-  /**
-   * @throws UnreachableException if the database is
-   */
-  public Deployment(Configuration file) {
+  private Deployment(Configuration file) {
     this.file = file;
     pool = file.database.open(file.poolSize);
     closers.push(pool::close);
@@ -42,75 +40,71 @@ public final class Deployment implements AutoCloseable {
     closers.push(messaging::close);
   }
 
+  /**
+   * Connects, does the work, and closes all that it has started.
+   *
+   * @throws UnreachableException if the database is
+   * @throws BadFileException if start-up refuses the file
+   */
+  public static void with(Configuration file, Consumer<Deployment> work) {
+    try (Deployment deployment = new Deployment(file)) {
+      work.accept(deployment);
+    } catch (StartupException e) {
+      throw file.refusal(e);
+    }
+  }
+
   public List<String> names() {
     return file.names();
   }
 
   /** Changes nothing, and returns warnings. A dropped definer fails it, as it does every write. */
   public List<String> check() {
-    return located(
-        () -> {
-          AfterwordBuilder builder = builder();
-          List<String> warnings = new ArrayList<>();
-          List<String> absent = file.messaging.attach(messaging, builder);
-          for (String name : absent) {
-            warnings.add(
-                name
-                    + " does not exist yet, so its rules and tuning are checked when it is installed");
-          }
-          warnings.addAll(file.messaging.streamProblems(messaging));
-          if (hasTriggers(absent)) {
-            warnings.addAll(builder.check());
-          }
-          List<String> fatal = warnings.stream().filter(Tables::failsWriters).toList();
-          if (!fatal.isEmpty()) {
-            throw new StartupException(fatal);
-          }
-          return warnings;
-        });
+    AfterwordBuilder builder = builder();
+    List<String> warnings = new ArrayList<>();
+    List<String> absent = file.messaging.attach(messaging, builder);
+    for (String name : absent) {
+      warnings.add(
+          name + " does not exist yet, so its rules and tuning are checked when it is installed");
+    }
+    warnings.addAll(file.messaging.streamProblems(messaging));
+    if (hasTriggers(absent)) {
+      warnings.addAll(builder.check());
+    }
+    List<String> fatal = warnings.stream().filter(Tables::failsWriters).toList();
+    if (!fatal.isEmpty()) {
+      throw new StartupException(fatal);
+    }
+    return warnings;
   }
 
   public String plan() {
-    return located(
-        () -> {
-          AfterwordBuilder builder = builder();
-          List<String> absent = file.messaging.attach(messaging, builder);
-          return absent.stream()
-                  .map(
-                      name ->
-                          "-- Not included: " + name + ", which only `afterword install` makes.\n")
-                  .collect(joining())
-              + (hasTriggers(absent) ? builder.plan() : "");
-        });
+    AfterwordBuilder builder = builder();
+    List<String> absent = file.messaging.attach(messaging, builder);
+    return absent.stream()
+            .map("-- Not included: %s, which only `afterword install` makes.\n"::formatted)
+            .collect(joining())
+        + (hasTriggers(absent) ? builder.plan() : "");
   }
 
   public void install() {
-    located(
-        () -> {
-          AfterwordBuilder builder = installed();
-          if (hasTriggers(List.of())) {
-            builder.install();
-          }
-          return this;
-        });
+    AfterwordBuilder builder = installed();
+    if (hasTriggers(List.of())) {
+      builder.install();
+    }
   }
 
   /** Starts the engine, and returns the dashboard's address if there is one. */
   public Optional<URI> start() {
-    AfterwordBuilder builder = located(this::installed);
+    AfterwordBuilder builder = installed();
     if (!hasTriggers(List.of())) {
-      throw file.refusal(
-          new StartupException(
-              List.of(
-                  "there is nothing to run: expected a trigger, a subscriber or a task, found none; `afterword install` makes the rest")));
+      throw new StartupException(
+          List.of(
+              "there is nothing to run: expected a trigger, a subscriber or a task, found none; `afterword install` makes the rest"));
     }
-    file.tracing
-        .open()
-        .ifPresent(
-            telemetry -> {
-              closers.push(telemetry::close);
-              builder.listener(new Tracing(telemetry, Integer.MAX_VALUE));
-            });
+    Optional<OpenTelemetrySdk> telemetry = file.tracing.open();
+    telemetry.ifPresent(sdk -> closers.push(sdk::close));
+    telemetry.ifPresent(sdk -> builder.listener(new Tracing(sdk, Integer.MAX_VALUE)));
     Optional<DashboardBuilder> http = file.http.builder(pool);
     if (http.isPresent()) {
       Metrics metrics = new Metrics(pool);
@@ -118,7 +112,7 @@ public final class Deployment implements AutoCloseable {
       builder.listener(metrics);
       http.get().metrics(metrics);
     }
-    Afterword engine = located(builder::start);
+    Afterword engine = builder.start();
     closers.push(engine::close);
     return http.map(dashboard -> serve(dashboard.engine(engine)));
   }
@@ -176,13 +170,5 @@ public final class Deployment implements AutoCloseable {
 
   private boolean hasTriggers(List<String> absent) {
     return !file.triggers.isEmpty() || file.messaging.hasTriggers(absent);
-  }
-
-  private <T> T located(Supplier<T> step) {
-    try {
-      return step.get();
-    } catch (StartupException e) {
-      throw file.refusal(e);
-    }
   }
 }

@@ -50,24 +50,17 @@ final class MessagingBlocks {
 
   private void readQueue(String name, Section section) {
     names.add(label("queue", name));
-    MessageFormat format = format(section);
+    Steps<MessageQueue> steps = new Steps<>();
+    steps.add(Optional.of(format(section)), MessageQueue::format);
     Optional<Duration> retention = section.duration("retention");
     Section blocks = section.section("subscribers");
-    List<Subscriber> subscribers = new ArrayList<>();
     for (String subscriber : blocks.names()) {
       active.add(label("queue", name));
       byTrigger.put((name + "-" + subscriber).toLowerCase(Locale.ROOT), blocks.section(subscriber));
-      subscriber(subscriber, blocks.section(subscriber)).ifPresent(subscribers::add);
+      steps.add(subscriber(subscriber, blocks.section(subscriber)), MessageQueue::subscriber);
     }
-    section.apply(
-        "",
-        () -> {
-          MessageQueue queue = MessageQueue.named(name).format(format);
-          for (Subscriber subscriber : subscribers) {
-            queue = queue.subscriber(subscriber);
-          }
-          queues.add(retention.map(queue::retention).orElse(queue));
-        });
+    steps.add(retention, MessageQueue::retention);
+    section.apply("", () -> queues.add(steps.applyTo(MessageQueue.named(name))));
   }
 
   private static MessageFormat format(Section section) {

@@ -3,19 +3,25 @@ package io.afterword.server.config;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
-import java.util.function.Consumer;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
 
-/** Settings that have been read, for a builder that can only be made later. */
+/** Settings that have been read, for a builder or an immutable value that is made later. */
 final class Steps<B> {
-  private final List<Consumer<B>> steps = new ArrayList<>();
+  private final List<UnaryOperator<B>> steps = new ArrayList<>();
 
-  <T> void add(Optional<T> value, BiConsumer<B, T> setter) {
-    value.ifPresent(given -> steps.add(builder -> setter.accept(builder, given)));
+  void add(UnaryOperator<B> step) {
+    steps.add(step);
   }
 
-  B applyTo(B builder) {
-    steps.forEach(step -> step.accept(builder));
-    return builder;
+  <T> void add(Optional<T> value, BiFunction<B, T, B> setter) {
+    value.ifPresent(given -> add(target -> setter.apply(target, given)));
+  }
+
+  B applyTo(B target) {
+    for (UnaryOperator<B> step : steps) {
+      target = step.apply(target);
+    }
+    return target;
   }
 }

@@ -1,81 +1,63 @@
 package io.afterword.server.config;
 
 import io.afterword.core.TriggerSettings;
+import io.afterword.core.TriggerSettings.Batch;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.BiFunction;
 
 /** The keys of {@link TriggerSettings}. */
 final class Tuning {
   private static final String TIME = "a time such as 2s";
 
-  private TriggerSettings settings = TriggerSettings.defaults();
-
   private Tuning() {}
 
   static TriggerSettings read(Section section) {
-    Tuning tuning = new Tuning();
-    tuning.readSingles(section);
-    tuning.readPairs(section);
-    return tuning.settings;
-  }
-
-  private void readSingles(Section section) {
+    Steps<TriggerSettings> steps = new Steps<>();
     Section retry = section.section("retry");
-    set(retry.integer("attempts"), TriggerSettings::attempts);
-    set(retry.duration("min-backoff"), TriggerSettings::minBackoff);
-    set(retry.duration("max-backoff"), TriggerSettings::maxBackoff);
+    steps.add(retry.integer("attempts"), TriggerSettings::attempts);
+    steps.add(retry.duration("min-backoff"), TriggerSettings::minBackoff);
+    steps.add(retry.duration("max-backoff"), TriggerSettings::maxBackoff);
     for (String key : List.of("attempts", "min-backoff", "max-backoff")) {
       section.misplaced(key, "retry");
     }
-    set(section.integer("concurrency"), TriggerSettings::concurrency);
-    set(section.duration("timeout"), TriggerSettings::timeout);
-    set(section.text("service"), TriggerSettings::service);
-    set(section.flag("breaker"), TriggerSettings::breaker);
-    set(section.flag("latest-only"), TriggerSettings::latestOnly);
-    set(section.duration("delay"), TriggerSettings::delay);
-    set(section.duration("expiry"), TriggerSettings::expiry);
-    set(section.text("priority"), TriggerSettings::priority);
-    set(section.text("order-by"), TriggerSettings::orderBy);
-    set(section.flag("clear-on-change"), TriggerSettings::clearOnChange);
-    set(section.flag("strict"), TriggerSettings::strict);
-    set(section.flag("manual"), TriggerSettings::manual);
-    set(section.integer("max-depth"), TriggerSettings::maxDepth);
-    set(section.integer("mailboxes"), TriggerSettings::mailboxes);
-  }
+    steps.add(section.integer("concurrency"), TriggerSettings::concurrency);
+    steps.add(section.duration("timeout"), TriggerSettings::timeout);
+    steps.add(section.text("service"), TriggerSettings::service);
+    steps.add(section.flag("breaker"), TriggerSettings::breaker);
+    steps.add(section.flag("latest-only"), TriggerSettings::latestOnly);
+    steps.add(section.duration("delay"), TriggerSettings::delay);
+    steps.add(section.duration("expiry"), TriggerSettings::expiry);
+    steps.add(section.text("priority"), TriggerSettings::priority);
+    steps.add(section.text("order-by"), TriggerSettings::orderBy);
+    steps.add(section.flag("clear-on-change"), TriggerSettings::clearOnChange);
+    steps.add(section.flag("strict"), TriggerSettings::strict);
+    steps.add(section.flag("manual"), TriggerSettings::manual);
+    steps.add(section.integer("max-depth"), TriggerSettings::maxDepth);
+    steps.add(section.integer("mailboxes"), TriggerSettings::mailboxes);
+    TriggerSettings settings = steps.applyTo(TriggerSettings.defaults());
 
-  private void readPairs(Section section) {
     if (section.has("rate")) {
       Section rate = section.section("rate").require("calls", "a number").require("period", TIME);
-      settings =
-          settings.rate(
-              rate.whole("calls").orElse(0L), rate.duration("period").orElse(Duration.ZERO));
+      settings = settings.rate(rate.whole("calls").orElse(0L), time(rate, "period"));
     }
     if (section.has("debounce")) {
       Section debounce =
           section.section("debounce").require("quiet", TIME).require("max-wait", TIME);
-      settings =
-          settings.debounce(
-              debounce.duration("quiet").orElse(Duration.ZERO),
-              debounce.duration("max-wait").orElse(Duration.ZERO));
+      settings = settings.debounce(time(debounce, "quiet"), time(debounce, "max-wait"));
     }
     if (section.has("batch")) {
       Section batch = section.section("batch");
-      settings =
-          settings.batch(
-              batch.integer("size").orElse(TriggerSettings.Batch.DEFAULT.size()),
-              batch.duration("max-wait").orElse(TriggerSettings.Batch.DEFAULT.maxWait()));
+      int size = batch.integer("size").orElse(Batch.DEFAULT.size());
+      settings = settings.batch(size, batch.duration("max-wait").orElse(Batch.DEFAULT.maxWait()));
     }
     Section retention = section.section("retention");
-    settings =
-        settings.retention(
-            retention.duration("age").orElse(settings.retention().age()),
-            retention.whole("runs").orElse(settings.retention().runs()));
-    set(retention.bytes("bytes"), TriggerSettings::retentionBytes);
+    Duration age = retention.duration("age").orElse(settings.retention().age());
+    settings = settings.retention(age, retention.whole("runs").orElse(settings.retention().runs()));
+    return retention.bytes("bytes").map(settings::retentionBytes).orElse(settings);
   }
 
-  private <T> void set(Optional<T> value, BiFunction<TriggerSettings, T, TriggerSettings> setter) {
-    value.ifPresent(given -> settings = setter.apply(settings, given));
+  /** Zero if it is absent, which has been noted as a problem. */
+  private static Duration time(Section block, String key) {
+    return block.duration(key).orElse(Duration.ZERO);
   }
 }

@@ -8,8 +8,6 @@ import io.afterword.webhook.OAuth2;
 import io.afterword.webhook.Webhook;
 import io.afterword.webhook.WebhookBuilder;
 import io.afterword.webhook.WhenMissing;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -85,19 +83,14 @@ final class WebhookBlock {
     String url = oauth2.text("token-url", "a URL");
     String id = oauth2.text("client-id", SECRET);
     String secret = oauth2.text("client-secret", SECRET);
-    boolean inBody = oauth2.flag("secret-in-body").orElse(false);
-    Map<String, String> parameters = new LinkedHashMap<>();
-    oauth2.text("scope").ifPresent(scope -> parameters.put("scope", scope));
-    oauth2.section("parameters").eachText(parameters::put);
+    Steps<OAuth2> steps = new Steps<>();
+    steps.add(oauth2.flag("secret-in-body"), (grant, on) -> on ? grant.secretInBody() : grant);
+    steps.add(oauth2.text("scope"), (grant, scope) -> grant.parameter("scope", scope));
+    oauth2
+        .section("parameters")
+        .eachText((name, value) -> steps.add(grant -> grant.parameter(name, value)));
     section.apply(
-        "oauth2",
-        () -> {
-          OAuth2 grant = OAuth2.clientCredentials(url, id, secret);
-          for (Map.Entry<String, String> parameter : parameters.entrySet()) {
-            grant = grant.parameter(parameter.getKey(), parameter.getValue());
-          }
-          builder.oauth2(inBody ? grant.secretInBody() : grant);
-        });
+        "oauth2", () -> builder.oauth2(steps.applyTo(OAuth2.clientCredentials(url, id, secret))));
   }
 
   private void connection() {

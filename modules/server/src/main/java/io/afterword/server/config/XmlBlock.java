@@ -5,7 +5,6 @@ import io.afterword.xml.XmlHandler;
 import io.afterword.xml.XmlLevel;
 import io.afterword.xml.XmlMapping;
 import io.afterword.xml.XmlType;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -62,8 +61,8 @@ final class XmlBlock {
 
   private static Optional<XmlLevel> level(Section section) {
     String rows = section.text("rows", "a path such as \"/catalogue/entry\"");
-    List<UnaryOperator<XmlLevel>> steps = new ArrayList<>();
-    section.text("into").ifPresent(table -> steps.add(level -> level.into(table)));
+    Steps<XmlLevel> steps = new Steps<>();
+    steps.add(section.text("into"), XmlLevel::into);
     Section columns = section.section("columns");
     columns.names().forEach(name -> steps.add(column(columns, name)));
     section
@@ -72,18 +71,8 @@ final class XmlBlock {
     section
         .section("from-row")
         .eachText((name, column) -> steps.add(level -> level.fromRow(name, column)));
-    for (Section nested : section.sections("nested")) {
-      level(nested).ifPresent(inner -> steps.add(level -> level.nested(inner)));
-    }
-    return section.attempt(
-        "rows",
-        () -> {
-          XmlLevel level = XmlLevel.rows(rows);
-          for (UnaryOperator<XmlLevel> step : steps) {
-            level = step.apply(level);
-          }
-          return level;
-        });
+    section.sections("nested").forEach(nested -> steps.add(level(nested), XmlLevel::nested));
+    return section.attempt("rows", () -> steps.applyTo(XmlLevel.rows(rows)));
   }
 
   private static UnaryOperator<XmlLevel> column(Section columns, String name) {
@@ -115,12 +104,7 @@ final class XmlBlock {
     String region = s3.text("region", SECRET);
     String key = s3.text("access-key", SECRET);
     String secret = s3.text("secret-key", SECRET);
-    Optional<String> token = s3.text("session-token");
-    return source.attempt(
-        "s3",
-        () ->
-            token.isEmpty()
-                ? Credentials.s3(endpoint, region, key, secret)
-                : Credentials.s3(endpoint, region, key, secret, token.get()));
+    String token = s3.text("session-token").orElse(null);
+    return source.attempt("s3", () -> Credentials.s3(endpoint, region, key, secret, token));
   }
 }
