@@ -77,12 +77,8 @@ public record Audit(
     }
     scene.stalls().unreported().forEach(stall -> findings.add(Breach.UNREPORTED_STALLS, stall));
     scene.writers().failures().forEach(failure -> findings.add(Breach.FAILED_WRITES, failure));
-    return new Audit(
-        scene.changes(),
-        calls.repeated(),
-        calls.undone(),
-        db.number("SELECT COUNT(*) FROM answers WHERE edited_before AND edited_after"),
-        findings);
+    long kept = db.number("SELECT COUNT(*) FROM answers WHERE edited_before AND edited_after");
+    return new Audit(scene.changes(), calls.repeated(), calls.undone(), kept, findings);
   }
 
   private static Check repeats(String table) {

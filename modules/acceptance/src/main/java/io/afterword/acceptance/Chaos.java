@@ -104,12 +104,9 @@ public final class Chaos {
   }
 
   private void report(String step) {
+    long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
     progress.accept(
         "%4d s, %,9d written, %,9d calls: %s"
-            .formatted(
-                Duration.ofNanos(System.nanoTime() - began).toSeconds(),
-                scene.writers().committed(),
-                scene.service().callCount(),
-                step));
+            .formatted(seconds, scene.writers().committed(), scene.service().callCount(), step));
   }
 }

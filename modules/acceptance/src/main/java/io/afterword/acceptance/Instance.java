@@ -42,10 +42,9 @@ record Instance(int release, JavaProcess process, int healthPort) {
             .trigger(probe(release))
             .settings("probe", SETTINGS.mailboxes(1))
             .start();
+    int port = Integer.parseInt(arguments[3]);
     HttpServer health =
-        HttpServer.create(
-            new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[3])),
-            0);
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
     health.createContext(
         "/",
         exchange -> {
@@ -65,16 +64,8 @@ record Instance(int release, JavaProcess process, int healthPort) {
     options.add("-DAFTERWORD_LOG=INFO");
     options.add("-Dlogback.configurationFile=" + Evidence.ROOT.resolve("config/logback.xml"));
     int port = Ports.free();
-    return new Instance(
-        release,
-        JavaProcess.start(
-            options,
-            Instance.class,
-            databaseUrl,
-            serviceUrl,
-            String.valueOf(release),
-            String.valueOf(port)),
-        port);
+    String[] arguments = {databaseUrl, serviceUrl, String.valueOf(release), String.valueOf(port)};
+    return new Instance(release, JavaProcess.start(options, Instance.class, arguments), port);
   }
 
   void awaitReady() {

@@ -185,13 +185,9 @@ final class Strikes {
     pace.writeRest();
     pace.awaitCalls();
     pace.await("a refusal", () -> service.affected() > 0);
+    String owed = "SELECT COUNT(*) FROM items WHERE NOT answered <=> stamp AND id MOD ? > 0";
     pace.awaitQuietly(
-        "the rows that are not refused",
-        () ->
-            db.number(
-                    "SELECT COUNT(*) FROM items WHERE NOT answered <=> stamp AND id MOD ? > 0",
-                    StandInService.REFUSED_EVERY)
-                == 0);
+        "the rows that are not refused", () -> db.number(owed, StandInService.REFUSED_EVERY) == 0);
     awaitVerdictOnStall();
     service.recover();
   }

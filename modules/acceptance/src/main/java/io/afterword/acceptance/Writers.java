@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 
 /**
@@ -140,13 +141,9 @@ public final class Writers implements AutoCloseable {
   }
 
   private int[] pick(int writer, Random random) {
-    return IntStream.range(0, 1 + random.nextInt(20))
-        .map(
-            i ->
-                COUNT * random.nextInt(random.nextInt(50) == 0 ? HOT_ITEMS : items / COUNT)
-                    + writer)
-        .distinct()
-        .toArray();
+    IntSupplier own =
+        () -> COUNT * random.nextInt(random.nextInt(50) == 0 ? HOT_ITEMS : items / COUNT) + writer;
+    return IntStream.generate(own).limit(1 + random.nextInt(20)).distinct().toArray();
   }
 
   /** A version that is rolled back is negative, so the call log would show it. */

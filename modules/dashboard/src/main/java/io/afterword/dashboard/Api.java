@@ -85,14 +85,11 @@ record Api(Operations operations, Listings listings, Checkup checkup, Permission
 
   private Status status() {
     Reading reading = checkup.monitor().latest();
-    return new Status(
-        Instant.now(),
-        reading.at(),
-        permissions,
-        checkup.overall(),
+    List<Judged> triggers =
         reading.triggers().values().stream()
             .map(watched -> new Judged(watched.status(), checkup.isStalled(watched)))
-            .toList());
+            .toList();
+    return new Status(Instant.now(), reading.at(), permissions, checkup.overall(), triggers);
   }
 
   private Object charts(Request request) {

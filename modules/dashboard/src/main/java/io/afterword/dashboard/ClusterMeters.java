@@ -57,11 +57,8 @@ record ClusterMeters(MeterRegistry registry, Monitor monitor, String trigger) {
   }
 
   private void age(String name, String help, Function<Watched, Duration> value) {
-    TimeGauge.builder(
-            "afterword." + name,
-            monitor,
-            MILLISECONDS,
-            current(w -> (double) value.apply(w).toMillis()))
+    ToDoubleFunction<Monitor> millis = current(w -> (double) value.apply(w).toMillis());
+    TimeGauge.builder("afterword." + name, monitor, MILLISECONDS, millis)
         .description(help)
         .tag("trigger", trigger)
         .register(registry);

@@ -146,15 +146,10 @@ public final class DashboardBuilder {
     meters.monitor().read();
     Set<String> hosts = new HashSet<>(allowedHosts);
     hosts.add(urlHost());
-    Router router =
-        new Router(
-            new Guard(hosts, token),
-            new Api(
-                operations,
-                listings,
-                new Checkup(meters.monitor(), engine, stallAfter),
-                new Api.Permissions(!readOnly, !readOnly && token != null)),
-            registry::scrape);
+    Checkup checkup = new Checkup(meters.monitor(), engine, stallAfter);
+    Api.Permissions permissions = new Api.Permissions(!readOnly, !readOnly && token != null);
+    Api api = new Api(operations, listings, checkup, permissions);
+    Router router = new Router(new Guard(hosts, token), api, registry::scrape);
     server.start(router);
     Runnable release = metrics == null ? meters::close : () -> meters.unbind(registry);
     return new Dashboard(

@@ -8,12 +8,12 @@ import java.net.URLDecoder;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -87,15 +87,10 @@ final class Request {
   }
 
   <E extends Enum<E>> Optional<E> constant(String name, Class<E> type) {
-    List<E> constants = Arrays.asList(type.getEnumConstants());
-    return read(
-        name,
-        "one of " + constants.stream().map(Words::of).toList(),
-        text ->
-            constants.stream()
-                .filter(constant -> constant.name().equalsIgnoreCase(text))
-                .findFirst()
-                .orElse(null));
+    Map<String, E> byWord = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    List<E> constants = List.of(type.getEnumConstants());
+    constants.forEach(constant -> byWord.put(constant.name(), constant));
+    return read(name, "one of " + constants.stream().map(Words::of).toList(), byWord::get);
   }
 
   /** The parser shows a bad value by throwing or by returning null. */

@@ -50,8 +50,7 @@ record CacheEvictor(
     }
     List<Row> keys =
         endings.stream()
-            .filter(
-                ending -> ending.status() == RunStatus.DONE || ending.status() == RunStatus.DEAD)
+            .filter(each -> each.status() == RunStatus.DONE || each.status() == RunStatus.DEAD)
             .map(Ending::key)
             .filter(key -> !key.columns().isEmpty())
             .toList();

@@ -94,13 +94,9 @@ final class EntityModel {
 
   /** The part that a field's path or a column's name stands for. */
   Optional<Part> part(String name) {
+    Stream<Part.Basic> leaves = fields.values().stream().flatMap(part -> part.leaves().stream());
     return Optional.ofNullable(fields.get(name))
-        .or(
-            () ->
-                fields.values().stream()
-                    .flatMap(part -> part.leaves().stream())
-                    .filter(leaf -> leaf.column().equalsIgnoreCase(name))
-                    .findFirst());
+        .or(() -> leaves.filter(leaf -> leaf.column().equalsIgnoreCase(name)).findFirst());
   }
 
   /** A condition for the rows of a subclass, where its table also holds other classes. */
@@ -128,13 +124,12 @@ final class EntityModel {
 
   /** A detached entity with the row's values. */
   Object entity(Row row) {
-    EntityMappingType type =
-        discriminator == null
-            ? persister
-            : persister
-                .getDiscriminatorMapping()
-                .resolveDiscriminatorValue(discriminator.read(row))
-                .getIndicatedEntity();
+    EntityMappingType type = persister;
+    if (discriminator != null) {
+      Object value = discriminator.read(row);
+      type =
+          persister.getDiscriminatorMapping().resolveDiscriminatorValue(value).getIndicatedEntity();
+    }
     Object entity = type.getRepresentationStrategy().getInstantiator().instantiate();
     for (Slot slot : requireNonNull(slots.get(type), "the row is of another class")) {
       Object value = slot.part().read(row);

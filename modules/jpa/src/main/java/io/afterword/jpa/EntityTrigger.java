@@ -127,15 +127,11 @@ final class EntityTrigger<T> {
     BiConsumer<Part.Basic, @Nullable Object> set =
         (leaf, share) ->
             values.put(leaf.column(), leaf.stored(share, columnTypes.get(leaf.column())));
-    update
-        .values()
-        .forEach(
-            (name, value) ->
-                model
-                    .part(name)
-                    .filter(part -> !part.leaves().isEmpty())
-                    .ifPresentOrElse(
-                        part -> part.split(value, set), () -> values.put(name, value)));
+    for (String name : update.values().keySet()) {
+      Object value = update.values().get(name);
+      Optional<Part> field = model.part(name).filter(part -> !part.leaves().isEmpty());
+      field.ifPresentOrElse(part -> part.split(value, set), () -> values.put(name, value));
+    }
     return new Outcome.Update(values, update.summary());
   }
 }

@@ -108,13 +108,11 @@ public final class Cli extends WithHelp {
 
   /** Describing every command takes a good part of a short run, so a named one comes alone. */
   private static CommandLine parser(Terminal terminal, String... arguments) {
+    String first = arguments.length == 0 ? "" : arguments[0];
     List<Class<?>> named =
         COMMANDS.stream()
             .filter(type -> type != Completion.class && type != CommandLine.HelpCommand.class)
-            .filter(
-                type ->
-                    arguments.length > 0
-                        && type.getAnnotation(Command.class).name().equals(arguments[0]))
+            .filter(type -> type.getAnnotation(Command.class).name().equals(first))
             .toList();
     CommandLine line = new CommandLine(new Cli(terminal));
     (named.isEmpty() ? COMMANDS : named).forEach(line::addSubcommand);

@@ -73,18 +73,13 @@ final class HistoryCommands {
     @Override
     void run(Operations operations) {
       Timeline timeline = operations.history().timeline(trigger, key);
+      String erased =
+          "a writer set the result in " + String.join(", ", timeline.erased()) + " back to NULL";
       String head =
           new TextTable<Timeline>()
               .column("row", found -> found.row() == null ? "does not exist" : found.row())
               .column("waiting for", Timeline::waitingFor)
-              .column(
-                  "erased",
-                  found ->
-                      found.erased().isEmpty()
-                          ? null
-                          : "a writer set the result in "
-                              + String.join(", ", found.erased())
-                              + " back to NULL")
+              .column("erased", found -> found.erased().isEmpty() ? null : erased)
               .of(timeline);
       String entries =
           new TextTable<Timeline.Entry>()
@@ -104,12 +99,8 @@ final class HistoryCommands {
                           ? null
                           : Row.of(entry.run().written()))
               .of(timeline.entries(), "No changes.");
-      print(
-          timeline,
-          head
-              + "\n\n"
-              + entries
-              + (timeline.truncated() ? "\nThere are more; see `afterword history`." : ""));
+      String more = timeline.truncated() ? "\nThere are more; see `afterword history`." : "";
+      print(timeline, head + "\n\n" + entries + more);
     }
   }
 
@@ -127,11 +118,8 @@ final class HistoryCommands {
     @Override
     void run(Operations operations) {
       if (!operations.history().await(trigger, timeout, key)) {
-        throw new Failure(
-            "Still pending after %s: %s"
-                .formatted(
-                    Times.show(timeout),
-                    TextTable.cell(operations.history().timeline(trigger, key).waitingFor())));
+        String cause = TextTable.cell(operations.history().timeline(trigger, key).waitingFor());
+        throw new Failure("Still pending after %s: %s".formatted(Times.show(timeout), cause));
       }
       print(Map.of("settled", true), "Settled.");
     }

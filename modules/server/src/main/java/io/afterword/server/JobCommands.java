@@ -63,9 +63,8 @@ final class JobCommands extends WithHelp {
       report.print(job, new Limit());
       if (!job.isOver()) {
         note(
-            "The job is queued for a running engine. Follow it with `afterword jobs wait "
-                + job.id()
-                + "`.");
+            "The job is queued for a running engine. Follow it with `afterword jobs wait %s`."
+                .formatted(job.id()));
       }
       JobReport.requireSuccess(job);
     }

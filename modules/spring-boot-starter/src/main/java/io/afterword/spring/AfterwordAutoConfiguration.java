@@ -67,12 +67,9 @@ public final class AfterwordAutoConfiguration {
 
   /** The application's own engine, or else ours. */
   private static Optional<Afterword> running(ApplicationContext context) {
+    ObjectProvider<AfterwordEngine> ours = context.getBeanProvider(AfterwordEngine.class);
     return Optional.ofNullable(context.getBeanProvider(Afterword.class).getIfUnique())
-        .or(
-            () ->
-                context.getBeanProvider(AfterwordEngine.class).stream()
-                    .findFirst()
-                    .flatMap(AfterwordEngine::running));
+        .or(() -> ours.stream().findFirst().flatMap(AfterwordEngine::running));
   }
 
   @Configuration(proxyBeanMethods = false)

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
-import io.vertx.core.file.FileSystemOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The threads that all of a JVM's webhooks share. They stop when the last user lets go. */
@@ -16,15 +15,13 @@ final class EventLoops {
 
   static synchronized Vertx acquire() {
     if (shared == null) {
-      shared =
-          Vertx.vertx(
-              new VertxOptions()
-                  .setEventLoopPoolSize(Runtime.getRuntime().availableProcessors())
-                  .setUseDaemonThread(true)
-                  .setFileSystemOptions(
-                      new FileSystemOptions()
-                          .setFileCachingEnabled(false)
-                          .setClassPathResolvingEnabled(false)));
+      VertxOptions options = new VertxOptions().setUseDaemonThread(true);
+      options.setEventLoopPoolSize(Runtime.getRuntime().availableProcessors());
+      options
+          .getFileSystemOptions()
+          .setFileCachingEnabled(false)
+          .setClassPathResolvingEnabled(false);
+      shared = Vertx.vertx(options);
     }
     users++;
     return shared;

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -151,12 +152,8 @@ final class Exchange {
           if (body.size() <= ReplyBuffer.FREE_BYTES || reply.isDone()) {
             deliver(response);
           } else {
-            caller
-                .memory()
-                .whenRoom(
-                    body.size(),
-                    task -> lane.context().runOnContext(now -> task.run()),
-                    () -> deliver(response));
+            Executor loop = task -> lane.context().runOnContext(now -> task.run());
+            caller.memory().whenRoom(body.size(), loop, () -> deliver(response));
           }
         });
   }
@@ -178,13 +175,9 @@ final class Exchange {
   private void succeed(HttpClientResponse response, byte @Nullable [] bytes) {
     lane.calls().remove(this);
     body.close();
-    reply.complete(
-        new Reply(
-            response.statusCode(),
-            response.getHeader("retry-after"),
-            response.getHeader("content-type"),
-            bytes,
-            maxReplyBytes));
+    String retryAfter = response.getHeader("retry-after");
+    String type = response.getHeader("content-type");
+    reply.complete(new Reply(response.statusCode(), retryAfter, type, bytes, maxReplyBytes));
   }
 
   private boolean fail(Exception reason) {

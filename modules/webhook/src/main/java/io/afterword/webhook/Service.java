@@ -52,12 +52,8 @@ record Service(
       return reply;
     }
     int status = reply.status();
-    String reason =
-        "HTTP "
-            + status
-            + " from "
-            + template.url()
-            + (errorText == null ? "" : errorText.of(answer));
+    String quoted = errorText == null ? "" : errorText.of(answer);
+    String reason = "HTTP " + status + " from " + template.url() + quoted;
     if (status == 401 || status == 429 || status == 503 || (status == 407 && transport.proxied())) {
       throw EarlyOutcome.unavailable(reason, reply.pause());
     } else if (status == 408 || status / 100 == 5) {

@@ -159,13 +159,10 @@ final class SqlAssignments {
     body = before(body, "ON");
     body = find(body, "PARTITION") == 0 ? tail(body, 2) : body;
     if (!body.isEmpty() && body.get(0) instanceof Group list && !isQuery(list)) {
-      List<List<SqlTerm>> columns = split(list.terms(), ",");
-      source(
-          tail(body, 1),
-          position ->
-              SqlTarget.named(
-                  List.of(table.owner()),
-                  position < columns.size() ? lastName(columns.get(position)) : ""));
+      List<String> columns =
+          split(list.terms(), ",").stream().map(SqlAssignments::lastName).toList();
+      List<Owner> owner = List.of(table.owner());
+      source(tail(body, 1), i -> SqlTarget.named(owner, i < columns.size() ? columns.get(i) : ""));
     } else if (find(body, "SET") == 0) {
       set(tail(body, 1), alone);
     } else {

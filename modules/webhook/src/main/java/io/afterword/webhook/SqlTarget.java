@@ -38,14 +38,13 @@ record SqlTarget(List<Owner> owners, @Nullable String column, int position) {
 
     /** Empty if there is no such column, which the statement itself will then say. */
     Optional<Destination> find(SqlTarget target) throws SQLException {
+      String column = target.column();
       for (Owner owner : target.owners()) {
         Optional<Destination> found =
             members(owner).stream()
                 .filter(
                     each ->
-                        target.column() == null
-                            ? !each.isInvisible()
-                            : each.name().equalsIgnoreCase(target.column()))
+                        column == null ? !each.isInvisible() : each.name().equalsIgnoreCase(column))
                 .skip(target.position())
                 .findFirst();
         if (found.isPresent()) {

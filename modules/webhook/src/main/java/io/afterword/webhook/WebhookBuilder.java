@@ -235,15 +235,10 @@ public final class WebhookBuilder {
       throw new InvalidSettingException(
           "headers", "expected an Authorization header or bearer, basic or oauth2, found both");
     }
+    Map<String, Template> fixed = new LinkedHashMap<>(headers);
     RequestTemplate template =
         new RequestTemplate(
-            method,
-            url,
-            new LinkedHashMap<>(headers),
-            callHeaders,
-            body(batch),
-            List.copyOf(signers),
-            gzip);
+            method, url, fixed, callHeaders, body(batch), List.copyOf(signers), gzip);
     return new Service(
         template,
         credentials == null ? Credentials.none() : credentials.get(),

@@ -127,13 +127,9 @@ class Database implements AutoCloseable {
                 : type(table.getColumnType(i), typeName);
         boolean exact =
             type == XmlType.INTEGER || (type == XmlType.DECIMAL && !typeName.equals("DECFLOAT"));
-        return new Table.Column(
-            name,
-            quote(table.getColumnLabel(i)),
-            type,
-            declared,
-            exact ? table.getScale(i) : Integer.MAX_VALUE,
-            zone(table.getColumnType(i), typeName));
+        int scale = exact ? table.getScale(i) : Integer.MAX_VALUE;
+        Table.Zone zone = zone(table.getColumnType(i), typeName);
+        return new Table.Column(name, quote(table.getColumnLabel(i)), type, declared, scale, zone);
       }
     }
     throw new SQLSyntaxErrorException(

@@ -89,13 +89,11 @@ record Insert(Database database, Table table) {
 
   private PreparedStatement prepare(int rows) throws SQLException {
     List<Table.Column> columns = table.columns();
+    String names = columns.stream().map(Table.Column::quoted).collect(joining(","));
     String tuple = columns.stream().map(Table.Column::placeholder).collect(joining(",", "(", ")"));
+    String tuples = String.join(",", Collections.nCopies(rows, tuple));
     return database.prepare(
-        "INSERT INTO %s (%s) VALUES %s"
-            .formatted(
-                table.quoted(),
-                columns.stream().map(Table.Column::quoted).collect(joining(",")),
-                String.join(",", Collections.nCopies(rows, tuple))));
+        "INSERT INTO %s (%s) VALUES %s".formatted(table.quoted(), names, tuples));
   }
 
   /** An oversized statement would end the connection, and look like a fault worth retrying. */
@@ -118,15 +116,14 @@ record Insert(Database database, Table table) {
 
   /** The database's own message is left out, because it may quote a value. */
   private String describe(SQLException e) {
+    String message = String.valueOf(e.getMessage());
+    String form = "(?i)column (['\"]+|`.*`\\.`)%s['\"` ]";
     String column =
         table.columns().stream()
             .map(Table.Column::name)
             .filter(
                 name ->
-                    Pattern.compile(
-                            "(?i)column (['\"]+|`.*`\\.`)" + Pattern.quote(name) + "['\"` ]")
-                        .matcher(String.valueOf(e.getMessage()))
-                        .find())
+                    Pattern.compile(form.formatted(Pattern.quote(name))).matcher(message).find())
             .findFirst()
             .map(name -> " in column " + name)
             .orElse("");

@@ -66,12 +66,9 @@ final class LoadWork implements SqlWork, AutoCloseable {
             .map(column -> column.quoted() + " = " + column.placeholder())
             .toList();
     int set = tablesByCountColumn.size();
-    String sql =
-        "UPDATE %s SET %s WHERE %s"
-            .formatted(
-                table.quoted(),
-                String.join(", ", pairs.subList(0, set)),
-                String.join(" AND ", pairs.subList(set, pairs.size())));
+    String assignments = String.join(", ", pairs.subList(0, set));
+    String key = String.join(" AND ", pairs.subList(set, pairs.size()));
+    String sql = "UPDATE %s SET %s WHERE %s".formatted(table.quoted(), assignments, key);
     try (PreparedStatement update = database.prepare(sql)) {
       table.bind(update, 1, values.toArray());
       update.executeUpdate();

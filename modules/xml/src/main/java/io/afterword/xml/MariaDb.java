@@ -7,8 +7,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
 import java.sql.Statement;
+import java.time.ZoneOffset;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -128,13 +128,10 @@ final class MariaDb extends Database {
   private void fixZone() throws SQLException {
     long minutes =
         number("SELECT LEAST(780, GREATEST(-779, TIMESTAMPDIFF(MINUTE, UTC_TIMESTAMP(), NOW())))");
+    ZoneOffset offset = ZoneOffset.ofTotalSeconds((int) minutes * 60);
     execute(
-        String.format(
-            Locale.ROOT,
-            "SET @afterword_xml_zone = @@time_zone, time_zone = '%s%02d:%02d'",
-            minutes < 0 ? "-" : "+",
-            Math.abs(minutes) / 60,
-            Math.abs(minutes) % 60));
+        "SET @afterword_xml_zone = @@time_zone, time_zone = '%s'"
+            .formatted(offset.getId().replace("Z", "+00:00")));
     zoneFixed = true;
   }
 }

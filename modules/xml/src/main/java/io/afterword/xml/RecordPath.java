@@ -57,13 +57,9 @@ final class RecordPath {
       int colon = name.indexOf(':');
       String prefix = colon < 0 ? "" : name.substring(0, colon);
       String local = name.substring(colon + 1);
-      steps.add(
-          new Step(
-              step.group(1).equals("//"),
-              name.startsWith("*")
-                  ? null
-                  : namespaces.getOrDefault(prefix, XMLConstants.NULL_NS_URI),
-              local.equals("*") ? null : local));
+      String namespace =
+          name.startsWith("*") ? null : namespaces.getOrDefault(prefix, XMLConstants.NULL_NS_URI);
+      steps.add(new Step(step.group(1).equals("//"), namespace, local.equals("*") ? null : local));
     }
   }
 

@@ -190,12 +190,9 @@ final class RecordReader {
     }
     List<AttributeInfo> attributes = new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
+      String prefix = event.getAttributePrefix(i);
       NodeName name =
-          name(
-              true,
-              event.getAttributePrefix(i),
-              event.getAttributeNamespace(i),
-              event.getAttributeLocalName(i));
+          name(true, prefix, event.getAttributeNamespace(i), event.getAttributeLocalName(i));
       String value = event.getAttributeValue(i);
       recordBytes += 2 * BYTES_PER_NODE + value.length();
       attributes.add(

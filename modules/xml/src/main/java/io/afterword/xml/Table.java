@@ -46,7 +46,6 @@ record Table(String name, String quoted, List<Table.Column> columns) {
         statement.setString(index, text);
       } else if (value instanceof Long number) {
         statement.setLong(index, number);
-
       } else if (value instanceof LocalDateTime time && zone == Zone.STORED) {
         statement.setObject(index, time.atOffset(ZoneOffset.UTC));
       } else {

@@ -12,6 +12,7 @@ import java.io.PushbackReader;
 import java.io.Reader;
 import java.nio.CharBuffer;
 import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.xml.stream.XMLStreamException;
@@ -47,13 +48,9 @@ final class XmlText {
         start.getCharacterEncodingScheme() != null
             || !own.equals(UTF_8)
             || head.startsWith(UTF_8_MARK);
-    return new InputStreamReader(
-        bytes,
-        (named || served == null ? own : served)
-            .newDecoder()
-            .onMalformedInput(REPLACE)
-            .onUnmappableCharacter(REPLACE)
-            .replaceWith("\0"));
+    CharsetDecoder decoder = (named || served == null ? own : served).newDecoder();
+    decoder.onMalformedInput(REPLACE).onUnmappableCharacter(REPLACE).replaceWith("\0");
+    return new InputStreamReader(bytes, decoder);
   }
 
   /** Moves blank space from before the XML declaration to after it, which keeps line numbers. */

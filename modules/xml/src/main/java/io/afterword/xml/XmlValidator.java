@@ -115,12 +115,9 @@ public final class XmlValidator {
     AttributesImpl attributes = new AttributesImpl();
     for (int i = 0; i < event.getAttributeCount(); i++) {
       QName name = event.getAttributeName(i);
+      String value = event.getAttributeValue(i);
       attributes.addAttribute(
-          name.getNamespaceURI(),
-          name.getLocalPart(),
-          written(name),
-          "CDATA",
-          event.getAttributeValue(i));
+          name.getNamespaceURI(), name.getLocalPart(), written(name), "CDATA", value);
     }
     QName name = event.getName();
     validator.startElement(name.getNamespaceURI(), name.getLocalPart(), written(name), attributes);

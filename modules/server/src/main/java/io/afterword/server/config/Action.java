@@ -27,23 +27,19 @@ record Action(
         "",
         "expected one of webhook, sql and xml, found "
             + (given.isEmpty() ? "none" : String.join(" and ", given)));
-    return given.stream()
-        .map(
-            kind ->
-                switch (kind) {
-                  case "webhook" -> WebhookBlock.read(owner.section(kind), owner.has("batch"));
-                  case "sql" -> owner.attempt(kind, () -> sql(owner.texts(kind)));
-                  default -> XmlBlock.read(owner.section(kind));
-                })
-        .toList()
-        .stream()
-        .flatMap(Optional::stream)
-        .findFirst();
+    // Each is read, so that one pass finds the problems of all.
+    return given.stream().flatMap(kind -> read(owner, kind).stream()).toList().stream().findFirst();
   }
 
-  private static Action sql(List<String> statements) {
-    SqlHandler handler = SqlHandler.of(statements);
-    return new Action(handler, handler.reads(), handler.writes(), false);
+  private static Optional<Action> read(Section owner, String kind) {
+    return switch (kind) {
+      case "webhook" -> WebhookBlock.read(owner.section(kind), owner.has("batch"));
+      case "xml" -> XmlBlock.read(owner.section(kind));
+      default ->
+          owner
+              .attempt(kind, () -> SqlHandler.of(owner.texts(kind)))
+              .map(sql -> new Action(sql, sql.reads(), sql.writes(), false));
+    };
   }
 
   void close() {

@@ -81,21 +81,17 @@ final class MessagingBlocks {
   }
 
   private Optional<Subscriber> subscriber(String name, Section section) {
-    String rule = section.text("when").orElse("");
-    boolean repeatable = section.flag("repeatable").orElse(false);
-    TriggerSettings settings = Tuning.read(section);
+    Steps<Subscriber> steps = new Steps<>();
+    steps.add(section.text("when"), Subscriber::when);
+    steps.add(section.flag("repeatable"), Subscriber::repeatable);
+    steps.add(Optional.of(Tuning.read(section)), Subscriber::settings);
     Optional<Action> action = Action.read(section);
     action.ifPresent(actions::add);
     action.ifPresent(handler -> checkColumns(section, handler));
     return action.flatMap(
-        handler ->
+        given ->
             section.attempt(
-                "",
-                () ->
-                    Subscriber.withHandler(name, handler.handler())
-                        .when(rule)
-                        .repeatable(repeatable)
-                        .settings(settings)));
+                "", () -> steps.applyTo(Subscriber.withHandler(name, given.handler()))));
   }
 
   private static void checkColumns(Section section, Action handler) {
@@ -104,13 +100,10 @@ final class MessagingBlocks {
         "",
         "a message has no columns to write back to; use sql for another table");
     for (String column : handler.reads()) {
-      section.check(
-          MESSAGE_COLUMNS.contains(column.toLowerCase(Locale.ROOT)),
-          "",
-          "a message has no column "
-              + column
-              + "; "
-              + Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS)));
+      if (!MESSAGE_COLUMNS.contains(column.toLowerCase(Locale.ROOT))) {
+        String advice = Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS));
+        section.problem("", "a message has no column " + column + "; " + advice);
+      }
     }
   }
 
@@ -118,25 +111,18 @@ final class MessagingBlocks {
     names.add(label("stream", name));
     byTrigger.put(name.toLowerCase(Locale.ROOT) + "-task", section);
     String table = section.text("table", "the name of a table");
-    boolean appendOnly = section.flag("append-only").orElse(false);
-    boolean existingRows = section.flag("existing-rows").orElse(false);
-    List<String> gaps = section.texts("accept-gaps");
+    Steps<ChangeStream> steps = new Steps<>();
+    steps.add(section.flag("append-only"), ChangeStream::appendOnly);
+    steps.add(section.flag("existing-rows"), ChangeStream::existingRows);
+    String[] gaps = section.texts("accept-gaps").toArray(String[]::new);
     List<String> task = section.texts("task");
     if (!task.isEmpty()) {
       active.add(label("stream", name));
     }
     TriggerSettings settings = Tuning.read(section);
-    section.apply(
-        "",
-        () -> {
-          ChangeStream stream =
-              ChangeStream.named(name, table)
-                  .appendOnly(appendOnly)
-                  .existingRows(existingRows)
-                  .acceptGaps(gaps.toArray(String[]::new))
-                  .settings(settings);
-          streams.put(section.has("task") ? stream.task(task) : stream, section);
-        });
+    steps.add(stream -> stream.acceptGaps(gaps).settings(settings));
+    steps.add(stream -> section.has("task") ? stream.task(task) : stream);
+    section.apply("", () -> streams.put(steps.applyTo(ChangeStream.named(name, table)), section));
   }
 
   void checkTables(Tables tables) {

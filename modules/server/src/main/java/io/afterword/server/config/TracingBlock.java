@@ -29,12 +29,10 @@ final class TracingBlock {
     serviceName = section.text("service-name").orElse("afterword");
     sample = section.get("sample", Values::share).orElse(1.0);
     endpoint = section.text("endpoint");
-    endpoint.ifPresent(
-        url ->
-            section.check(
-                url.matches("https?://[\\w.:\\[\\]-]+/[\\w./~-]+"),
-                "endpoint",
-                "expected an OTLP/HTTP URL with its path, such as \"http://127.0.0.1:4318/v1/traces\""));
+    section.check(
+        endpoint.isEmpty() || endpoint.get().matches("https?://[\\w.:\\[\\]-]+/[\\w./~-]+"),
+        "endpoint",
+        "expected an OTLP/HTTP URL with its path, such as \"http://127.0.0.1:4318/v1/traces\"");
     section.section("headers").eachText(headers::put);
   }
 
@@ -51,13 +49,8 @@ final class TracingBlock {
     // With no processor at all the SDK makes no ids, and so there would be no header.
     tracer.addSpanProcessor(
         endpoint
-            .map(
-                url ->
-                    OtlpHttpSpanExporter.builder()
-                        .setEndpoint(url)
-                        .setHeaders(() -> headers)
-                        .build())
-            .<SpanProcessor>map(exporter -> BatchSpanProcessor.builder(exporter).build())
+            .map(url -> OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(() -> headers))
+            .<SpanProcessor>map(exporter -> BatchSpanProcessor.builder(exporter.build()).build())
             .orElseGet(() -> SimpleSpanProcessor.create(SpanExporter.composite())));
     return Optional.of(OpenTelemetrySdk.builder().setTracerProvider(tracer.build()).build());
   }

@@ -43,24 +43,16 @@ final class WebhookBlock {
     section.set("method", Section::text, builder::method);
     section.section("headers").eachText(builder::header);
     section.section("form").eachText(builder::formField);
-    section.set(
-        "body",
-        (block, key) -> block.get(key, WebhookBlock::body),
-        body -> {
-          if (body.equalsIgnoreCase("none")) {
-            builder.noBody();
-          } else {
-            builder.jsonBody(body);
-          }
-        });
+    section.get("body", this::body);
     section.set("gzip", Section::flag, builder::gzip);
   }
 
   /** Text is JSON as it stands, unless it is one placeholder. */
-  private static String body(ConfigValue value) {
+  private WebhookBuilder body(ConfigValue value) {
     boolean written =
         value.valueType() == ConfigValueType.STRING && !Values.text(value).startsWith("{{");
-    return written ? Values.text(value) : Values.json(value);
+    String body = written ? Values.text(value) : Values.json(value);
+    return body.equalsIgnoreCase("none") ? builder.noBody() : builder.jsonBody(body);
   }
 
   private void credentials() {
@@ -140,14 +132,11 @@ final class WebhookBlock {
   private Optional<Action> batch() {
     Section batch = section.section("batch");
     String items = batch.text("items").orElse("");
-    Optional<String> index = batch.text("index");
+    String index = batch.text("index").orElse(null);
     return section
         .attempt(
             "batch",
-            () ->
-                index.isEmpty()
-                    ? builder.buildBatch(items)
-                    : builder.buildBatch(items, index.get()))
+            () -> index == null ? builder.buildBatch(items) : builder.buildBatch(items, index))
         .map(hook -> new Action(hook, hook.reads(), hook.writes(), hook.sendsWholeChange()));
   }
 }

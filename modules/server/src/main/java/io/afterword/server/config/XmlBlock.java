@@ -31,15 +31,11 @@ final class XmlBlock {
     for (String name : sources.names()) {
       Section source = sources.section(name);
       List<String> prefixes = source.require("allow", "a URL prefix").texts("allow");
-      credentials(source)
-          .ifPresent(
-              secret ->
-                  source.apply(
-                      "allow",
-                      () -> {
-                        builder.credentials(name, secret);
-                        prefixes.forEach(prefix -> builder.allow(prefix, name));
-                      }));
+      Optional<Credentials> secret = credentials(source);
+      if (secret.isPresent()) {
+        source.apply("allow", () -> builder.credentials(name, secret.get()));
+        source.apply("allow", () -> prefixes.forEach(prefix -> builder.allow(prefix, name)));
+      }
     }
     return mapping
         .flatMap(valid -> xml.attempt("", builder::build))
