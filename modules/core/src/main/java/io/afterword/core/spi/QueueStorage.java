@@ -97,7 +97,7 @@ public final class QueueStorage {
     storage.change(
         (stopped ? "stop" : "start") + " queue " + name,
         session -> store.setStopped(session, name, stopped));
-    Triggers controls = JdbcOperations.of(storage.stores, Clock.systemUTC()).triggers();
+    Triggers controls = new JdbcOperations(storage.stores, Clock.systemUTC()).triggers();
     storage.triggersOn(table(name)).forEach(stopped ? controls::pause : controls::resume);
   }
 
