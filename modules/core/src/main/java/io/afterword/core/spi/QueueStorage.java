@@ -40,7 +40,7 @@ public final class QueueStorage {
 
   /** Throws {@link IllegalArgumentException} unless a subscriber's rule is one SQL expression. */
   public static void checkRule(String rule) {
-    new SqlExpression(rule).references();
+    SqlExpression.parse(rule).references();
   }
 
   /** A subscriber's answer to a batch, refused as the engine would refuse it. */

@@ -5,7 +5,6 @@ import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialects;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
 import java.sql.Connection;
@@ -44,10 +43,7 @@ public final class Tables {
           .administer(session -> database.dialect().catalog().table(session, name))
           .map(
               table ->
-                  new Table(
-                      table.name(),
-                      ColumnDestination.all(table.columns()),
-                      ColumnDestination.all(table.key())));
+                  new Table(table.name(), List.copyOf(table.columns()), List.copyOf(table.key())));
     } catch (SQLException e) {
       throw new AfterwordException("Cannot read table " + name + ": " + e.getMessage(), e);
     }

@@ -2,7 +2,7 @@ package io.afterword.core.internal.admin;
 
 import io.afterword.Operation;
 import io.afterword.core.AfterwordException;
-import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jobs.BackfillSource;
@@ -182,7 +182,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
   private Plan planBackfill(
       Session session, Definition definition, String where, List<Long> lastSeqs)
       throws SQLException {
-    TableScan scan = stores.dialect().scan(definition);
+    TableRows scan = stores.dialect().rows(definition);
     List<String> end = scan.end(session);
     try {
       long total = new BackfillSource(stores, definition, where, end).count(session);

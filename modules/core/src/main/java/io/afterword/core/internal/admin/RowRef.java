@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
 import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.Definition;
@@ -39,7 +39,7 @@ record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row curren
         .sessions()
         .transaction(
             session -> {
-              TableScan.Identity identity = dialect.scan(definition).identify(session, wire);
+              TableRows.Identity identity = dialect.rows(definition).identify(session, wire);
               if (identity.key().parts().contains(null)) {
                 throw malformed(definition.table(), "a value that its column cannot hold");
               }

@@ -14,7 +14,9 @@ public interface Catalog {
   Optional<Table> table(Session session, String name) throws SQLException;
 
   /** Whether one of our own tables exists. */
-  boolean exists(Session session, String table) throws SQLException;
+  default boolean exists(Session session, String table) throws SQLException {
+    return table(session, table).isPresent();
+  }
 
   /** The database triggers whose names start with {@code afterword_}. */
   List<Hook> hooks(Session session) throws SQLException;
@@ -25,7 +27,10 @@ public interface Catalog {
   }
 
   /** A value that changes when these tables or our hooks do; empty if drift is not watched. */
-  Optional<String> checksum(Session session, Collection<String> tables) throws SQLException;
+  default Optional<String> checksum(Session session, Collection<String> tables)
+      throws SQLException {
+    return Optional.empty();
+  }
 
   /** Whether a restore has begun that no engine has yet seen to be over. */
   default boolean hasOpenRestore(Session session) throws SQLException {
@@ -44,17 +49,18 @@ public interface Catalog {
   }
 
   /** Reports what about the server would break capture or write-back. */
-  void checkServer(Session session, Consumer<String> problems) throws SQLException;
+  default void checkServer(Session session, Consumer<String> problems) throws SQLException {}
 
   /** Reports what about the table or the account's rights on it would. */
   void checkTable(Session session, Definition definition, Consumer<String> problems)
       throws SQLException;
 
   /** Reports what keeps the account from creating our tables. */
-  void checkCanMigrate(Session session, Consumer<String> problems) throws SQLException;
+  default void checkCanMigrate(Session session, Consumer<String> problems) throws SQLException {}
 
   /** Reports what keeps the account from creating triggers on the table. */
-  void checkCanInstall(Session session, Table table, Consumer<String> problems) throws SQLException;
+  default void checkCanInstall(Session session, Table table, Consumer<String> problems)
+      throws SQLException {}
 
   /** Reports the same for the parent tables whose cascades the trigger must capture. */
   default void checkCanInstallOnParents(

@@ -69,8 +69,6 @@ public interface Dialect {
 
   TableRows rows(Definition definition);
 
-  TableScan scan(Definition definition);
-
   Destinations destinations(Session session);
 
   Transaction begin(Session session, Mode mode) throws SQLException;

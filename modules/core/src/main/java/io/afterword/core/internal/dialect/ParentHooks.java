@@ -1,7 +1,5 @@
 package io.afterword.core.internal.dialect;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.afterword.Operation;
 import io.afterword.core.internal.schema.ForeignKey;
 import io.afterword.core.internal.schema.Table;
@@ -51,6 +49,6 @@ public final class ParentHooks {
   }
 
   private static String mark(String parent) {
-    return "$" + Hashes.sha256(parent.getBytes(UTF_8)).substring(0, 8) + "_";
+    return "$" + Hashes.sha256(parent).substring(0, 8) + "_";
   }
 }

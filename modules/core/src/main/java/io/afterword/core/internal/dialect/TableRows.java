@@ -1,5 +1,7 @@
 package io.afterword.core.internal.dialect;
 
+import static io.afterword.core.internal.jdbc.SqlText.commas;
+
 import io.afterword.Row;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
@@ -17,17 +19,29 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads and writes the rows of one trigger's table. */
+/**
+ * Reads and writes the rows of one trigger's table: by key, or in key order with the images and
+ * hashes that the hooks would give them. A place is a position in that order; the empty one comes
+ * before the first row.
+ */
 public abstract class TableRows {
-  /** An alias that no subquery in a user's condition has too. */
-  private static final String ROW = TableScan.ROW;
+  /** The alias by which conditions name the table. No subquery of a user's has it too. */
+  public static final String ROW = "afterword_row";
 
   protected final Definition definition;
   protected final Table table;
+  private final String from;
+
+  /** A row as it would be captured. The image holds the key alone if the size is over the limit. */
+  public record Found(long keyHash, long orderGroup, long size, byte[] image) {}
+
+  /** A key as the hooks would write it, whether or not its row exists. */
+  public record Identity(RowKey key, long hash) {}
 
   protected TableRows(Definition definition) {
     this.definition = definition;
     this.table = definition.table();
+    this.from = " FROM " + table.sql() + " " + ROW;
   }
 
   /**
@@ -41,18 +55,12 @@ public abstract class TableRows {
   /** The captured columns of one row, however large, if it exists and passes the condition. */
   public Optional<Row> read(Session session, RowKey key, @Nullable SqlExpression condition)
       throws SQLException {
-    String sql =
-        "SELECT %s FROM %s %s WHERE %s AND %s"
-            .formatted(
-                captured(ROW),
-                table.sql(),
-                ROW,
-                byKey(ROW),
-                condition == null ? "TRUE" : condition.render(table, ROW, null));
+    String test = condition == null ? "TRUE" : condition.render(table, ROW, null);
+    String sql = "SELECT %s%s WHERE %s AND %s".formatted(captured(ROW), from, byKey(ROW), test);
     return session.first(
         sql,
         result -> row(unwarned(result, "the row cannot be read exactly: ")),
-        parameters(key).toArray());
+        parameters(key.parts()).toArray());
   }
 
   /**
@@ -76,13 +84,11 @@ public abstract class TableRows {
                   ? ROW + "." + column.sql()
                   : operand(column, side == null ? null : side.get(column.name()), parameters);
             });
-    parameters.addAll(parameters(key));
+    parameters.addAll(parameters(key.parts()));
     String sql =
         "SELECT CASE WHEN %s THEN 1 ELSE 0 END FROM (SELECT 1) aw_one LEFT JOIN %s %s ON %s"
             .formatted(test, table.sql(), ROW, byKey(ROW));
-    return session
-        .query(sql, result -> unwarned(result, "").getBoolean(1), parameters.toArray())
-        .get(0);
+    return session.one(sql, result -> unwarned(result, "").getBoolean(1), parameters.toArray());
   }
 
   /**
@@ -106,10 +112,46 @@ public abstract class TableRows {
   public abstract void declareAuthor(Session session, @Nullable Long keyHash, int depth)
       throws SQLException;
 
+  /** The key is given as wire text. */
+  public abstract Identity identify(Session session, RowKey given) throws SQLException;
+
+  public long count(Session session, String condition) throws SQLException {
+    return session.number("SELECT COUNT(*)" + from + " WHERE " + condition);
+  }
+
+  /** The place of the last row; empty if there is none. */
+  public List<String> end(Session session) throws SQLException {
+    return session
+        .first("SELECT " + places() + from + order(" DESC") + " LIMIT 1", this::place)
+        .orElse(List.of());
+  }
+
+  /** The place that many rows on, but no further than {@code end}. */
+  public List<String> ahead(Session session, List<String> after, List<String> end, int rows)
+      throws SQLException {
+    List<Object> values = new ArrayList<>();
+    String sql =
+        "SELECT %s%s WHERE %s%s LIMIT 1 OFFSET %s"
+            .formatted(places(), from, range(after, end, values), order(""), rows - 1);
+    return session.first(sql, this::place, values.toArray()).orElse(end);
+  }
+
+  /** The matching rows after one place, up to and including another. */
+  public List<Found> between(
+      Session session, List<String> after, List<String> last, String condition, long maxSize)
+      throws SQLException {
+    List<Object> values = new ArrayList<>();
+    String sql =
+        "SELECT %s%s WHERE %s AND %s%s"
+            .formatted(captures(maxSize), from, range(after, last, values), condition, order(""));
+    return session.query(sql, row -> found(session, row, maxSize), values.toArray());
+  }
+
   /** The condition that a row has the key whose {@link #parameters} are bound. */
   protected abstract String byKey(String row);
 
-  protected abstract List<?> parameters(RowKey key);
+  /** What to bind for the parts of a key or a place. */
+  protected abstract List<?> parameters(List<String> parts);
 
   /** The select list that {@link #row} reads. */
   protected abstract String captured(String row);
@@ -122,6 +164,19 @@ public abstract class TableRows {
   protected abstract String operand(
       Column column, @Nullable Object value, List<@Nullable Object> parameters);
 
+  /** The select list that {@link #place} reads. */
+  protected abstract String places();
+
+  protected abstract List<String> place(ResultSet row) throws SQLException;
+
+  /** SQL with one placeholder, for one part of a place. */
+  protected abstract String placeholder(Column column);
+
+  /** The select list that {@link #found} reads. */
+  protected abstract String captures(long maxSize);
+
+  protected abstract Found found(Session session, ResultSet row, long maxSize) throws SQLException;
+
   /** A warning means that the database has taken a value for another. */
   private static ResultSet unwarned(ResultSet result, String prefix) throws SQLException {
     SQLWarning warning = result.getStatement().getWarnings();
@@ -129,5 +184,30 @@ public abstract class TableRows {
       throw new IllegalArgumentException(prefix + warning.getMessage());
     }
     return result;
+  }
+
+  private String order(String direction) {
+    return " ORDER BY " + commas(table.key(), column -> column.in(ROW) + direction);
+  }
+
+  private String range(List<String> after, List<String> last, List<Object> values) {
+    String lower = after.isEmpty() ? "TRUE" : compare(parameters(after), 0, ">", ">", values);
+    return lower + " AND " + compare(parameters(last), 0, "<", "<=", values);
+  }
+
+  /** Spelled out, since a comparison of whole rows does not use the index. */
+  private String compare(
+      List<?> place, int index, String sign, String finalSign, List<Object> values) {
+    Column column = table.key().get(index);
+    String form = ROW + "." + column.sql();
+
+    values.add(place.get(index));
+    if (index == table.key().size() - 1) {
+      return form + " " + finalSign + " " + placeholder(column);
+    }
+    values.add(place.get(index));
+    return "(%1$s %2$s %3$s OR (%1$s = %3$s AND %4$s))"
+        .formatted(
+            form, sign, placeholder(column), compare(place, index + 1, sign, finalSign, values));
   }
 }

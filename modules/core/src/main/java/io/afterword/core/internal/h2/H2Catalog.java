@@ -8,10 +8,9 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Table;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Collection;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -38,20 +37,19 @@ final class H2Catalog implements Catalog {
             "SELECT * FROM INFORMATION_SCHEMA.COLUMNS" + THIS_TABLE + " ORDER BY ORDINAL_POSITION",
             H2Catalog::column,
             stored);
+    List<String> keyNames =
+        session.query(
+            """
+            SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.KEY_COLUMN_USAGE %1$s AND CONSTRAINT_NAME IN (
+              SELECT CONSTRAINT_NAME FROM INFORMATION_SCHEMA.TABLE_CONSTRAINTS %1$s AND CONSTRAINT_TYPE = 'PRIMARY KEY')
+            ORDER BY ORDINAL_POSITION
+            """
+                .formatted(THIS_TABLE),
+            row -> H2Dialect.quote(row.getString(1)),
+            stored,
+            stored);
     List<Column> key =
-        session
-            .query(
-                """
-                SELECT COLUMN_NAME FROM INFORMATION_SCHEMA.KEY_COLUMN_USAGE %1$s AND CONSTRAINT_NAME IN (
-                  SELECT CONSTRAINT_NAME FROM INFORMATION_SCHEMA.TABLE_CONSTRAINTS %1$s
-                    AND CONSTRAINT_TYPE = 'PRIMARY KEY')
-                ORDER BY ORDINAL_POSITION
-                """
-                    .formatted(THIS_TABLE),
-                row -> H2Dialect.quote(row.getString(1)),
-                stored,
-                stored)
-            .stream()
+        keyNames.stream()
             .flatMap(part -> columns.stream().filter(column -> column.sql().equals(part)))
             .toList();
     return Optional.of(
@@ -66,24 +64,11 @@ final class H2Catalog implements Catalog {
   }
 
   @Override
-  public boolean exists(Session session, String table) throws SQLException {
-    return table(session, table).isPresent();
-  }
-
-  @Override
   public List<Hook> hooks(Session session) throws SQLException {
     return session.query(
         "SELECT TRIGGER_NAME, EVENT_OBJECT_TABLE FROM INFORMATION_SCHEMA.TRIGGERS WHERE TRIGGER_SCHEMA = CURRENT_SCHEMA AND LEFT(TRIGGER_NAME, 10) = 'afterword_'",
         row -> new Hook(row.getString(1), shown(row.getString(2)), Definer.PRESENT, false));
   }
-
-  @Override
-  public Optional<String> checksum(Session session, Collection<String> tables) {
-    return Optional.empty();
-  }
-
-  @Override
-  public void checkServer(Session session, Consumer<String> problems) {}
 
   @Override
   public void checkTable(Session session, Definition definition, Consumer<String> problems) {
@@ -96,12 +81,6 @@ final class H2Catalog implements Catalog {
     }
   }
 
-  @Override
-  public void checkCanMigrate(Session session, Consumer<String> problems) {}
-
-  @Override
-  public void checkCanInstall(Session session, Table table, Consumer<String> problems) {}
-
   /** A name that H2 folded to upper case is shown in lower case, as MariaDB would show it. */
   private static String shown(String stored) {
     return stored.equals(stored.toUpperCase(Locale.ROOT))
@@ -112,16 +91,16 @@ final class H2Catalog implements Catalog {
   private static Column column(ResultSet row) throws SQLException {
     String name = row.getString("COLUMN_NAME");
     String type = row.getString("DATA_TYPE").toUpperCase(Locale.ROOT);
-    Set<Trait> traits = EnumSet.noneOf(Trait.class);
-    if (row.getString("IS_NULLABLE").equals("YES")) {
-      traits.add(Trait.NULLABLE);
-    }
-    if (row.getString("IS_GENERATED").equals("ALWAYS")) {
-      traits.add(Trait.GENERATED);
-    }
-    if (row.getString("COLUMN_ON_UPDATE") != null) {
-      traits.add(Trait.AUTO_UPDATED);
-    }
+    Map<Trait, Boolean> traits =
+        Map.of(
+            Trait.NULLABLE,
+            row.getString("IS_NULLABLE").equals("YES"),
+            Trait.GENERATED,
+            row.getString("IS_GENERATED").equals("ALWAYS"),
+            Trait.AUTO_UPDATED,
+            row.getString("COLUMN_ON_UPDATE") != null,
+            Trait.FLAG,
+            type.equals("BOOLEAN") || type.equals("TINYINT"));
     int scale = type.equals("DECFLOAT") ? 100 : row.getInt("NUMERIC_SCALE");
     return new Column(
         shown(name),
@@ -131,6 +110,6 @@ final class H2Catalog implements Catalog {
         row.getLong("CHARACTER_MAXIMUM_LENGTH"),
         scale,
         null,
-        traits);
+        Trait.among(traits));
   }
 }

@@ -1,7 +1,6 @@
 package io.afterword.core.internal.h2;
 
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
@@ -17,8 +16,7 @@ record H2Destinations(Session session) implements Destinations {
     if (schema != null && !schema.equalsIgnoreCase(session.connection().getSchema())) {
       return List.of();
     }
-    return ColumnDestination.all(
-        new H2Catalog().table(session, table).map(Table::columns).orElse(List.of()));
+    return List.copyOf(new H2Catalog().table(session, table).map(Table::columns).orElse(List.of()));
   }
 
   @Override

@@ -6,7 +6,6 @@ import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.QueueTables;
 import io.afterword.core.internal.dialect.TableRows;
-import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
@@ -82,11 +81,6 @@ public final class H2Dialect implements Dialect {
   @Override
   public TableRows rows(Definition definition) {
     return new H2Rows(definition);
-  }
-
-  @Override
-  public TableScan scan(Definition definition) {
-    return new H2Scan(definition);
   }
 
   @Override

@@ -76,14 +76,10 @@ record H2Images(Session session, Definition definition) {
       ResultSet side = reference.old() ? asOld : asNew;
       parameters.add(side == null ? null : value(side, reference.in(definition.table())));
     }
-    return session
-        .query(
-            "SELECT "
-                + expression.render(
-                    reference -> H2Types.parameter(reference.in(definition.table()))),
-            result -> Optional.ofNullable(result.getObject(1, type)),
-            parameters.toArray())
-        .get(0);
+    String sql =
+        expression.render(reference -> H2Types.parameter(reference.in(definition.table())));
+    return session.one(
+        "SELECT " + sql, row -> Optional.ofNullable(row.getObject(1, type)), parameters.toArray());
   }
 
   private static @Nullable Object value(ResultSet row, Column column) throws SQLException {

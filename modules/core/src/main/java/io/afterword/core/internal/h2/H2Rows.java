@@ -1,6 +1,8 @@
 package io.afterword.core.internal.h2;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.jdbc.SqlText.commas;
+import static io.afterword.core.internal.jdbc.SqlText.indexes;
 
 import io.afterword.Row;
 import io.afterword.core.internal.dialect.TableRows;
@@ -9,6 +11,7 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -17,7 +20,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reaches rows one by one, which costs little in an embedded database. */
+/** Reaches rows one by one, which costs little when embedded, and makes their images in Java. */
 final class H2Rows extends TableRows {
 
   H2Rows(Definition definition) {
@@ -35,9 +38,8 @@ final class H2Rows extends TableRows {
             + (lock ? " FOR UPDATE SKIP LOCKED" : "");
     Map<Integer, Fingerprint> found = new HashMap<>();
     for (int i = 0; i < keys.size(); i++) {
-      for (Row row :
-          session.query(
-              sql, result -> H2Images.values(result, columns), parameters(keys.get(i)).toArray())) {
+      Object[] key = parameters(keys.get(i).parts()).toArray();
+      for (Row row : session.query(sql, result -> H2Images.values(result, columns), key)) {
         found.put(i, Fingerprint.of(row, columns));
       }
     }
@@ -48,11 +50,11 @@ final class H2Rows extends TableRows {
   public void update(
       Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
       throws SQLException {
-    String set = columns.stream().map(this::assignment).collect(joining(", "));
+    String set = commas(columns, this::assignment);
     List<List<@Nullable Object>> rows = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       List<@Nullable Object> row = decode(columns, values.get(i));
-      row.addAll(parameters(keys.get(i)));
+      row.addAll(parameters(keys.get(i).parts()));
       rows.add(row);
     }
     session.updateEach("UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey("t"), rows);
@@ -72,7 +74,7 @@ final class H2Rows extends TableRows {
             .formatted(table.sql(), byKey("t"), column.sql(), defaults.get(0));
     List<Integer> found = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
-      if (session.number(sql, parameters(keys.get(i)).toArray()) > 0) {
+      if (session.number(sql, parameters(keys.get(i).parts()).toArray()) > 0) {
         found.add(i);
       }
     }
@@ -89,15 +91,24 @@ final class H2Rows extends TableRows {
   }
 
   @Override
-  protected String byKey(String row) {
-    return table.key().stream()
-        .map(column -> row + "." + column.sql() + " = ?")
-        .collect(joining(" AND "));
+  public Identity identify(Session session, RowKey given) {
+    List<?> values = parameters(given.parts());
+    List<String> spelled =
+        indexes(table.key()).stream()
+            .map(i -> H2Types.wire(table.key().get(i), values.get(i)))
+            .toList();
+    return new Identity(
+        new RowKey(spelled), new H2Images(session, definition).hash(Json.write(spelled)));
   }
 
   @Override
-  protected List<?> parameters(RowKey key) {
-    return decode(table.key(), key.parts());
+  protected String byKey(String row) {
+    return allOf(table.key(), column -> column.in(row) + " = ?");
+  }
+
+  @Override
+  protected List<?> parameters(List<String> parts) {
+    return decode(table.key(), parts);
   }
 
   @Override
@@ -115,6 +126,36 @@ final class H2Rows extends TableRows {
       Column column, @Nullable Object value, List<@Nullable Object> parameters) {
     parameters.add(value);
     return H2Types.parameter(column);
+  }
+
+  @Override
+  protected String places() {
+    return ROW + ".*";
+  }
+
+  @Override
+  protected List<String> place(ResultSet row) throws SQLException {
+    return List.copyOf(H2Images.wires(row, table.key()));
+  }
+
+  @Override
+  protected String placeholder(Column column) {
+    return "?";
+  }
+
+  @Override
+  protected String captures(long maxSize) {
+    return places();
+  }
+
+  @Override
+  protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
+    H2Images images = new H2Images(session, definition);
+    return new Found(
+        images.keyHash(row),
+        images.orderGroup(row),
+        images.whole(row).length,
+        images.bounded(row, maxSize));
   }
 
   private String assignment(Column column) {

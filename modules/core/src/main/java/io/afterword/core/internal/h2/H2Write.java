@@ -10,7 +10,6 @@ import io.afterword.core.internal.change.Note.Fact;
 import io.afterword.core.internal.change.ValueState;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.schema.ColumnBytes;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.util.Codes;
@@ -75,12 +74,8 @@ final class H2Write {
       if (operation == Operation.UPDATE && definition.tracksRows() && definition.isAboutEvents()) {
         note(Fact.FIRED, requireNonNull(oldRow), 0, null);
       }
-      enter(
-          author,
-          operation,
-          match == Match.ERROR ? Remark.WHEN_FAILED : Remark.NONE,
-          bounded(oldRow),
-          bounded(newRow));
+      Remark remark = match == Match.ERROR ? Remark.WHEN_FAILED : Remark.NONE;
+      enter(author, operation, remark, bounded(oldRow), bounded(newRow));
       keepValues(oldRow, true);
       keepValues(newRow, false);
     } else if (erased && definition.isRepeatable()) {
@@ -111,10 +106,8 @@ final class H2Write {
   }
 
   private boolean watchedChanged(Author author) throws SQLException {
-    return changed(
-        author.updatesColumns() && !author.isOwn()
-            ? definition.watchedByName()
-            : definition.watch());
+    boolean byOtherTrigger = author.updatesColumns() && !author.isOwn();
+    return changed(byOtherTrigger ? definition.watchedByName() : definition.watch());
   }
 
   /** Tells whether any column was set to NULL. */
@@ -123,11 +116,8 @@ final class H2Write {
     for (Column column : definition.writes()) {
       if (changed(List.of(column))) {
         boolean isNull = row.getObject(row.findColumn(column.name())) == null;
-        note(
-            isNull ? Fact.ERASED : Fact.EDITED,
-            requireNonNull(oldRow),
-            0,
-            column.name().getBytes(UTF_8));
+        Fact fact = isNull ? Fact.ERASED : Fact.EDITED;
+        note(fact, requireNonNull(oldRow), 0, column.name().getBytes(UTF_8));
         erased |= isNull;
       }
     }
@@ -194,22 +184,20 @@ final class H2Write {
           i,
           images.keyHash(side),
           Codes.of(ValueState.KEPT),
-          ColumnBytes.encode(definition.captured().get(i).kind(), wires.get(i)));
+          definition.captured().get(i).kind().toBytes(wires.get(i)));
     }
   }
 
   private Author author() throws SQLException {
     long keyHash = images.keyHash(requireNonNullElse(oldRow, row));
-    return session
-        .query(
-            "SELECT @afterword_trigger, @afterword_row, @afterword_depth",
-            variables ->
-                new Author(
-                    variables.getInt(1) == definition.mailboxIds().trigger()
-                        && (variables.getObject(2) == null || variables.getLong(2) == keyHash),
-                    variables.getObject(1) != null && variables.getObject(2) == null,
-                    variables.getInt(3)))
-        .get(0);
+    return session.one(
+        "SELECT @afterword_trigger, @afterword_row, @afterword_depth",
+        variables ->
+            new Author(
+                variables.getInt(1) == definition.mailboxIds().trigger()
+                    && (variables.getObject(2) == null || variables.getLong(2) == keyHash),
+                variables.getObject(1) != null && variables.getObject(2) == null,
+                variables.getInt(3)));
   }
 
   private boolean changed(List<Column> columns) throws SQLException {

@@ -6,7 +6,6 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.function.BiFunction;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A connection on which some methods are replaced. */
@@ -19,13 +18,7 @@ public final class ConnectionView {
     void run() throws SQLException;
   }
 
-  /** The function gives a method's replacement, or null to let the call through. */
-  public static Connection of(
-      Connection connection, Function<Method, @Nullable Replacement> replacements) {
-    return of(connection, (method, arguments) -> replacements.apply(method));
-  }
-
-  /** The same for a function that needs the arguments of a method that has some. */
+  /** The function gives the replacement for a method and its arguments, or null to let it run. */
   public static Connection of(
       Connection connection, BiFunction<Method, Object[], @Nullable Replacement> replacements) {
     return (Connection)

@@ -205,15 +205,19 @@ public final class Session {
     return query(sql, reader, parameters).stream().findFirst();
   }
 
+  /** The row of a query that always has one. */
+  public <T> T one(String sql, Reader<T> reader, @Nullable Object... parameters)
+      throws SQLException {
+    return query(sql, reader, parameters).get(0);
+  }
+
   /** A value from each row, sorted by a key from the same row. */
   public <K extends Comparable<K>, V> NavigableMap<K, V> map(
       String sql, Reader<K> key, Reader<V> value, @Nullable Object... parameters)
       throws SQLException {
     NavigableMap<K, V> map = new TreeMap<>();
-    for (Map.Entry<K, V> entry :
-        query(sql, row -> Map.entry(key.read(row), value.read(row)), parameters)) {
-      map.put(entry.getKey(), entry.getValue());
-    }
+    query(sql, row -> Map.entry(key.read(row), value.read(row)), parameters)
+        .forEach(entry -> map.put(entry.getKey(), entry.getValue()));
     return map;
   }
 

@@ -9,27 +9,15 @@ import java.util.function.Consumer;
  */
 public interface WriteGuard {
   /** Allows everything. */
-  WriteGuard NONE =
-      new WriteGuard() {
-        @Override
-        public String condition() {
-          return "TRUE";
-        }
-
-        @Override
-        public void check(Session session) {}
-
-        @Override
-        public WriteGuard pin(Session session, Consumer<StepBack> listener) {
-          return this;
-        }
-      };
+  WriteGuard NONE = new WriteGuard() {};
 
   /**
    * SQL for a statement that is made anyway. If it and the {@link #proof} are true, {@link #check}
    * would pass.
    */
-  String condition();
+  default String condition() {
+    return "TRUE";
+  }
 
   /** That the database still has what was {@link #committed}. */
   default LatestCommits.Proof proof() {
@@ -40,13 +28,15 @@ public interface WriteGuard {
   default void committed(Commit commit) {}
 
   /** Throws {@link ReadOnly} or {@link StepBack} unless the session may write. */
-  void check(Session session) throws SQLException;
+  default void check(Session session) throws SQLException {}
 
   /**
    * A guard that also refuses, for good, once the database may lack something that is committed
    * from now on. The listener is told once, and must not block.
    */
-  WriteGuard pin(Session session, Consumer<StepBack> listener) throws SQLException;
+  default WriteGuard pin(Session session, Consumer<StepBack> listener) throws SQLException {
+    return this;
+  }
 
   /** The server is read-only, even if it would let this account write. */
   final class ReadOnly extends SQLException {

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.toMap;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.Note;
-import io.afterword.core.internal.dialect.TableScan;
-import io.afterword.core.internal.dialect.TableScan.Found;
+import io.afterword.core.internal.dialect.TableRows;
+import io.afterword.core.internal.dialect.TableRows.Found;
 import io.afterword.core.internal.guard.FirstRuns;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
@@ -32,7 +32,7 @@ public final class BackfillSource implements JobSource {
   private static final long BEFORE_ALL_NOTES = 1;
 
   private final Stores stores;
-  private final TableScan scan;
+  private final TableRows scan;
   private final Definition definition;
   private final String condition;
   private final List<String> end;
@@ -44,7 +44,7 @@ public final class BackfillSource implements JobSource {
 
   public BackfillSource(Stores stores, Definition definition, String where, List<String> end) {
     this.stores = stores;
-    this.scan = stores.dialect().scan(definition);
+    this.scan = stores.dialect().rows(definition);
     this.definition = definition;
     this.condition = condition(definition, where);
     this.end = end;
@@ -142,11 +142,11 @@ public final class BackfillSource implements JobSource {
   private static String condition(Definition definition, String where) {
     Table table = definition.table();
     SqlExpression when = definition.when();
-    String condition = when == null ? "TRUE" : when.render(table, TableScan.ROW, null);
+    String condition = when == null ? "TRUE" : when.render(table, TableRows.ROW, null);
     try {
       return where.isBlank()
           ? condition
-          : condition + " AND " + new SqlExpression(where).render(table, TableScan.ROW, null);
+          : condition + " AND " + SqlExpression.parse(where).render(table, TableRows.ROW, null);
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(
           "The backfill's condition is not one SQL expression: " + e.getMessage(), e);

@@ -1,5 +1,7 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.jdbc.SqlText.indexes;
+import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -7,7 +9,6 @@ import io.afterword.Operation;
 import io.afterword.core.internal.schema.Column;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * Writes the hook after a parent's change. It compares each stashed row with the table, and gives
@@ -26,8 +27,7 @@ final class AfterCascade extends CascadeText {
   AfterCascade(Cascades.Owner owner, Cascade cascade, String head) {
     super(owner, cascade, head);
     this.bodies = owner.bodies();
-    this.movable =
-        IntStream.range(0, table.key().size()).filter(i -> !sources(i).isEmpty()).boxed().toList();
+    this.movable = indexes(table.key()).stream().filter(i -> !sources(i).isEmpty()).toList();
   }
 
   String body() {
@@ -39,7 +39,7 @@ final class AfterCascade extends CascadeText {
     line("DECLARE aw_mode TEXT CHARACTER SET ascii DEFAULT @@sql_mode;");
     line("DECLARE aw_found BIGINT;");
     declareValues();
-    line("SET aw_entry = %1$s, %1$s = NULL;".formatted(head));
+    line("SET aw_entry = %1$s, %1$s = NULL;", head);
     line(LENIENT);
     if (movable.isEmpty()) {
       reportAll();
@@ -66,20 +66,16 @@ final class AfterCascade extends CascadeText {
   }
 
   private void reportAs(String shape) {
-    scope(
-        () -> {
-          line("DECLARE EXIT HANDLER FOR %s, %s BEGIN END;".formatted(NO_COLUMN, COLUMN_TWICE));
-          withRows("OLD, NEW", shape, () -> eachEntry("OLD", this::reportRow));
-        });
+    block(
+        "DECLARE EXIT HANDLER FOR %s, %s BEGIN END;".formatted(NO_COLUMN, COLUMN_TWICE),
+        () -> withRows("OLD, NEW", shape, () -> eachEntry("OLD", this::reportRow)));
   }
 
   private void reportRow() {
     assign("NEW", table.key());
     for (int i = 1; i < parts.size(); i++) {
       List<Column> part = parts.get(i);
-      line(
-          "SELECT %s INTO %s %s FOR UPDATE;"
-              .formatted(stashColumns(part), variables(part), inStash(i)));
+      line("SELECT %s INTO %s %s FOR UPDATE;", stashColumns(part), variables(part), inStash(i));
       assign("OLD", part);
     }
     for (int i = 0; i < parts.size(); i++) {
@@ -103,10 +99,9 @@ final class AfterCascade extends CascadeText {
           "NOT aw_found",
           () -> {
             for (int i : movable) {
-              String move =
-                  "SET NEW.%s = aw_parent.%s;"
-                      .formatted(table.key().get(i).sql(), MariaDbDialect.quote(sources(i).get(0)));
-              when("aw_moves & " + (1L << i), () -> line(move));
+              String target = table.key().get(i).in("NEW");
+              String source = quote(sources(i).get(0));
+              when("aw_moves & " + (1L << i), () -> line("SET %s = aw_parent.%s;", target, source));
             }
             line(count);
           });

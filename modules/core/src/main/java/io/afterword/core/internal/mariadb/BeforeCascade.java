@@ -1,7 +1,9 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.jdbc.SqlText.indexes;
+import static io.afterword.core.internal.jdbc.SqlText.numbered;
 import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
-import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.mariadb.Cascade.Step;
@@ -32,12 +34,10 @@ final class BeforeCascade extends CascadeText {
     scope(
         () -> {
           line("DECLARE EXIT HANDLER FOR " + DRIFT);
-          scope(
-              () -> {
-                // In the handler, this costs a writer nothing.
-                line(CascadeRoutes.declaration(cascade));
-                noteMiss();
-              });
+          // In the handler, this costs a writer nothing.
+          block(
+              "DECLARE aw_routes TEXT DEFAULT '%s';".formatted(String.join(" ", cascade.routes())),
+              this::noteMiss);
           line("SET " + head + " = NULL;");
           when("@@foreign_key_checks AND " + changes(cascade.steps()), () -> scope(this::stash));
         });
@@ -82,8 +82,8 @@ final class BeforeCascade extends CascadeText {
         columns,
         () -> {
           line(
-              "DECLARE aw_rows CURSOR FOR %s;"
-                  .formatted(children(step.key(), columns, "aw_row" + (depth - 1), exclusively)));
+              "DECLARE aw_rows CURSOR FOR %s;",
+              children(step.key(), columns, "aw_row" + (depth - 1), exclusively));
           line("DECLARE EXIT HANDLER FOR NOT FOUND BEGIN END;");
           if (exclusively) {
             line("DECLARE EXIT HANDLER FOR " + NOT_EXCLUSIVELY + " SET aw_refused = TRUE;");
@@ -101,23 +101,18 @@ final class BeforeCascade extends CascadeText {
   /** A scan of a small table would lock all its rows, so the index is forced. */
   private static String children(
       ForeignKey key, List<String> columns, String parent, boolean exclusively) {
+    String index =
+        exclusively && !key.index().isEmpty() ? " FORCE INDEX (" + quote(key.index()) + ")" : "";
+    List<String> theirs = key.parentColumns();
+    String match =
+        allOf(
+            indexes(theirs),
+            i ->
+                "c.%s = %s.%s"
+                    .formatted(quote(key.columns().get(i)), parent, quote(theirs.get(i))));
+    String lock = exclusively ? "FOR UPDATE" : "LOCK IN SHARE MODE";
     return "%s%s WHERE %s LIMIT %s %s"
-        .formatted(
-            select(key.child(), columns),
-            exclusively && !key.index().isEmpty()
-                ? " FORCE INDEX (" + quote(key.index()) + ")"
-                : "",
-            IntStream.range(0, key.columns().size())
-                .mapToObj(
-                    i ->
-                        "c.%s = %s.%s"
-                            .formatted(
-                                quote(key.columns().get(i)),
-                                parent,
-                                quote(key.parentColumns().get(i))))
-                .collect(joining(" AND ")),
-            Long.MAX_VALUE,
-            exclusively ? "FOR UPDATE" : "LOCK IN SHARE MODE");
+        .formatted(select(key.child(), columns), index, match, Long.MAX_VALUE, lock);
   }
 
   /** A row that is reached again keeps its entry. {@code moved} has a bit for each key column. */
@@ -128,13 +123,13 @@ final class BeforeCascade extends CascadeText {
             .filter(i -> step.effect().changed().contains(Cascades.name(key.get(i))))
             .mapToLong(i -> 1L << i)
             .sum();
-    encode(key, i -> row + "." + key.get(i).sql(), " LIMIT 1");
+    encode(key, i -> key.get(i).in(row), " LIMIT 1");
     line(
-        "SET aw_entry = UNHEX(MD5(CONCAT_WS(',', aw_batch, %s)));"
-            .formatted(numbered(key.size(), i -> "HEX(aw_v" + i + ")")));
+        "SET aw_entry = UNHEX(MD5(CONCAT_WS(',', aw_batch, %s)));",
+        numbered(key.size(), i -> "HEX(aw_v" + i + ")"));
     line(
-        "INSERT INTO afterword_cascade (entry, part, previous, moved, %s) VALUES (aw_entry, 0, aw_head, %s, %s) ON DUPLICATE KEY UPDATE moved = moved | %2$s;"
-            .formatted(stashColumns(key), moved, variables(key)));
+        "INSERT INTO afterword_cascade (entry, part, previous, moved, %s) VALUES (aw_entry, 0, aw_head, %s, %s) ON DUPLICATE KEY UPDATE moved = moved | %2$s;",
+        stashColumns(key), moved, variables(key));
     line(
         "SELECT IF(previous <=> aw_head, entry, aw_head) INTO aw_head "
             + inStash(0)
@@ -150,17 +145,17 @@ final class BeforeCascade extends CascadeText {
             List<Column> part = parts.get(i);
             read(part, "aw_row");
             line(
-                "INSERT INTO afterword_cascade (entry, part, %s) VALUES (aw_entry, %s, %s);"
-                    .formatted(stashColumns(part), i, variables(part)));
+                "INSERT INTO afterword_cascade (entry, part, %s) VALUES (aw_entry, %s, %s);",
+                stashColumns(part), i, variables(part));
           }
         });
   }
 
   /** The columns that the next steps start from, and the key of a row that is noted. */
   private List<String> needed(List<Step> next, boolean withKey) {
-    return Stream.concat(referenced(next), withKey ? names(table.key()).stream() : Stream.empty())
-        .distinct()
-        .toList();
+    Stream<String> referenced = next.stream().flatMap(step -> step.key().parentColumns().stream());
+    Stream<String> key = withKey ? names(table.key()).stream() : Stream.empty();
+    return Stream.concat(referenced, key).distinct().toList();
   }
 
   private boolean startsInOwnTable() {
@@ -169,27 +164,13 @@ final class BeforeCascade extends CascadeText {
 
   /** A row that refers to itself is left to its ordinary hook. */
   private String isNotTheParent(String row) {
-    return startsInOwnTable()
-        ? table.key().stream()
-            .map(column -> "%1$s.%3$s = %2$s.%3$s".formatted(row, ROOT, column.sql()))
-            .collect(joining(" AND ", "NOT (", ")"))
-        : "TRUE";
+    return startsInOwnTable() ? "NOT (" + sameKey(row, ROOT) + ")" : "TRUE";
   }
 
   /** Whether the parent's change starts any of these steps. InnoDB compares bytes. */
   private String changes(List<Step> steps) {
-    return cascade.operation() == Operation.DELETE
-        ? "TRUE"
-        : referenced(steps)
-            .distinct()
-            .map(
-                column ->
-                    "OLD.%1$s <=> NEW.%1$s AND CAST(OLD.%1$s AS BINARY) <=> CAST(NEW.%1$s AS BINARY)"
-                        .formatted(quote(column)))
-            .collect(joining(" AND ", "NOT (", ")"));
-  }
-
-  private static Stream<String> referenced(List<Step> steps) {
-    return steps.stream().flatMap(step -> step.key().parentColumns().stream());
+    String same = "OLD.%1$s <=> NEW.%1$s AND CAST(OLD.%1$s AS BINARY) <=> CAST(NEW.%1$s AS BINARY)";
+    String allSame = allOf(needed(steps, false), column -> same.formatted(quote(column)));
+    return cascade.operation() == Operation.DELETE ? "TRUE" : "NOT (" + allSame + ")";
   }
 }

@@ -2,9 +2,11 @@ package io.afterword.core.internal.mariadb;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.schema.ForeignKey;
+import io.afterword.core.internal.util.Hashes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
@@ -37,10 +39,23 @@ record Cascade(String parent, Operation operation, List<Step> steps) {
     Stream<Step> andBelow() {
       return Stream.concat(Stream.of(this), next.stream().flatMap(Step::andBelow));
     }
+
+    String digest() {
+
+      List<Object> route =
+          List.of(
+              key.parent(),
+              key.parentColumns(),
+              key.child(),
+              key.columns(),
+              new TreeSet<>(effect.changed()),
+              new TreeSet<>(effect.sources().keySet()));
+      return Hashes.sha256(route.toString()).substring(0, 8);
+    }
   }
 
   List<Step> capturedSteps() {
-    return steps.stream().flatMap(Step::andBelow).filter(Step::captured).toList();
+    return allSteps().filter(Step::captured).toList();
   }
 
   /** The parent's columns from which this column of the captured table can get a new value. */
@@ -49,5 +64,17 @@ record Cascade(String parent, Operation operation, List<Step> steps) {
         .flatMap(step -> Stream.ofNullable(step.effect.sources.get(column)))
         .distinct()
         .toList();
+  }
+
+  /**
+   * A hook's text has a digest of each step that it follows. A step that it lacks has come with a
+   * foreign key that was added or altered since, and what that did was not captured.
+   */
+  List<String> routes() {
+    return allSteps().map(Step::digest).distinct().sorted().toList();
+  }
+
+  Stream<Step> allSteps() {
+    return steps.stream().flatMap(Step::andBelow);
   }
 }

@@ -1,13 +1,12 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.jdbc.SqlText.numbered;
 
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * The table in which a row's values wait between the two hooks of a cascade. MariaDB mishandles
@@ -34,11 +33,9 @@ final class CascadeStash {
         %s,
         PRIMARY KEY (entry, part)
       ) ENGINE=InnoDB ROW_FORMAT=DYNAMIC"""
-          .formatted(
-              IntStream.range(0, WIDTH)
-                  .mapToObj(i -> "v" + i + " LONGBLOB")
-                  .collect(joining(", ")));
+          .formatted(numbered(WIDTH, i -> "v" + i + " LONGBLOB"));
 
+  private static final MariaDbCatalog CATALOG = new MariaDbCatalog();
   private static final int CHUNK = 1000;
 
   private record Miss(String entry, long time) {}
@@ -100,13 +97,12 @@ final class CascadeStash {
 
   static void dropIfUnused(Session session) throws SQLException {
     if (exists(session)
-        && new MariaDbCatalog()
-            .hooks(session).stream().noneMatch(hook -> ParentHooks.includes(hook.name()))) {
+        && CATALOG.hooks(session).stream().noneMatch(hook -> ParentHooks.includes(hook.name()))) {
       session.execute("DROP TABLE afterword_cascade");
     }
   }
 
   static boolean exists(Session session) throws SQLException {
-    return new MariaDbCatalog().exists(session, "afterword_cascade");
+    return CATALOG.exists(session, "afterword_cascade");
   }
 }

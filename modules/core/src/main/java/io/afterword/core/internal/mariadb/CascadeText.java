@@ -1,6 +1,9 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.jdbc.SqlText.commas;
+import static io.afterword.core.internal.jdbc.SqlText.numbered;
+import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
 
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
@@ -8,7 +11,6 @@ import io.afterword.core.internal.schema.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 
 /**
  * What the two hooks of a cascade share. Values move between the table, the stash and row variables
@@ -44,13 +46,10 @@ abstract class CascadeText extends RoutineText {
     this.table = owner.table();
     this.cascade = cascade;
     this.head = head;
+    List<String> set =
+        cascade.capturedSteps().stream().flatMap(step -> step.effect().changed().stream()).toList();
     this.changed =
-        table.columns().stream()
-            .filter(
-                column ->
-                    cascade.capturedSteps().stream()
-                        .anyMatch(step -> step.effect().changed().contains(Cascades.name(column))))
-            .toList();
+        table.columns().stream().filter(each -> set.contains(Cascades.name(each))).toList();
     String bodies = String.join("", owner.bodies().values());
     List<Column> others =
         table.columns().stream()
@@ -61,10 +60,6 @@ abstract class CascadeText extends RoutineText {
     for (int from = 0; from < others.size(); from += CascadeStash.WIDTH) {
       parts.add(others.subList(from, Math.min(others.size(), from + CascadeStash.WIDTH)));
     }
-  }
-
-  static String numbered(int count, IntFunction<String> item) {
-    return IntStream.range(0, count).mapToObj(item).collect(joining(", "));
   }
 
   static String variables(List<Column> part) {
@@ -85,9 +80,8 @@ abstract class CascadeText extends RoutineText {
   }
 
   static String select(String from, List<String> columns) {
-    return columns.stream()
-        .map(column -> "c." + MariaDbDialect.quote(column))
-        .collect(joining(", ", "SELECT ", " FROM " + MariaDbDialect.quote(from) + " c"));
+    return "SELECT %s FROM %s c"
+        .formatted(commas(columns, name -> "c." + quote(name)), quote(from));
   }
 
   /** Notes that the cascade could not be followed. This must be the first thing in its block. */
@@ -113,15 +107,9 @@ abstract class CascadeText extends RoutineText {
   }
 
   final void withRows(String rows, String select, Runnable body) {
-    scope(
-        () -> {
-          line("DECLARE aw_shape CURSOR FOR %s WHERE FALSE;".formatted(select));
-          scope(
-              () -> {
-                line("DECLARE " + rows + " ROW TYPE OF aw_shape;");
-                body.run();
-              });
-        });
+    block(
+        "DECLARE aw_shape CURSOR FOR %s WHERE FALSE;".formatted(select),
+        () -> block("DECLARE " + rows + " ROW TYPE OF aw_shape;", body));
   }
 
   /** A block with a row variable that holds columns of the parent's OLD or NEW. */
@@ -132,7 +120,7 @@ abstract class CascadeText extends RoutineText {
         columns,
         () -> {
           for (String column : columns) {
-            line("SET %1$s.%3$s = %2$s.%3$s;".formatted(row, side, MariaDbDialect.quote(column)));
+            line("SET %1$s.%3$s = %2$s.%3$s;", row, side, quote(column));
           }
           body.run();
         });
@@ -145,8 +133,8 @@ abstract class CascadeText extends RoutineText {
         () -> {
           line("SET aw_previous = NULL;");
           line(
-              "SELECT previous, moved, %s INTO aw_previous, aw_moves, %s %s FOR UPDATE;"
-                  .formatted(stashColumns(table.key()), variables(table.key()), inStash(0)));
+              "SELECT previous, moved, %s INTO aw_previous, aw_moves, %s %s FOR UPDATE;",
+              stashColumns(table.key()), variables(table.key()), inStash(0));
           assign(row, table.key());
           body.run();
           line("SET aw_entry = aw_previous;");
@@ -156,13 +144,8 @@ abstract class CascadeText extends RoutineText {
 
   /** Sets the variables to the bytes of these values, of which each stands for its column. */
   final void encode(List<Column> part, IntFunction<String> value, String source) {
-    line(
-        "%sSELECT %s INTO %s%s;"
-            .formatted(
-                IN_UTC,
-                numbered(part.size(), i -> bytes(value.apply(i), part.get(i))),
-                variables(part),
-                source));
+    String values = numbered(part.size(), i -> bytes(value.apply(i), part.get(i)));
+    line("%sSELECT %s INTO %s%s;", IN_UTC, values, variables(part), source);
   }
 
   /** Reads the table's row with the variable's key. If a column is gone, the others are read. */
@@ -174,7 +157,7 @@ abstract class CascadeText extends RoutineText {
           for (int i = 0; i < part.size(); i++) {
             String value = bytes("c." + part.get(i).sql(), part.get(i));
             line("SET aw_v" + i + " = NULL;");
-            line("%sSELECT %s INTO aw_v%s %s;".formatted(IN_UTC, value, i, inTable(row)));
+            line("%sSELECT %s INTO aw_v%s %s;", IN_UTC, value, i, inTable(row));
           }
         });
   }
@@ -189,18 +172,19 @@ abstract class CascadeText extends RoutineText {
             if (time) {
               line(IN_UTC + "SELECT aw_v" + i + " INTO aw_time LIMIT 1;");
             }
-            line(
-                "SET %s.%s = %s;".formatted(row, part.get(i).sql(), time ? "aw_time" : "aw_v" + i));
+            line("SET %s.%s = %s;", row, part.get(i).sql(), time ? "aw_time" : "aw_v" + i);
           }
         });
   }
 
   /** A locking read sees the row as it is, whatever the writer's snapshot shows. */
   final String inTable(String row) {
-    return table.key().stream()
-        .map(column -> "c.%1$s = %2$s.%1$s".formatted(column.sql(), row))
-        .collect(
-            joining(" AND ", "FROM " + table.sql() + " c WHERE ", " LIMIT 1 LOCK IN SHARE MODE"));
+    return "FROM %s c WHERE %s LIMIT 1 LOCK IN SHARE MODE"
+        .formatted(table.sql(), sameKey("c", row));
+  }
+
+  final String sameKey(String row, String other) {
+    return allOf(table.key(), column -> column.in(row) + " = " + column.in(other));
   }
 
   private static String bytes(String value, Column column) {

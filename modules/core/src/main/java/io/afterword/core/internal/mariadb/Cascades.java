@@ -1,5 +1,8 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
+import static java.util.stream.Collectors.toMap;
+
 import io.afterword.Operation;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.ParentHooks;
@@ -20,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * Captures what foreign keys do to a table, for which MariaDB fires none of its triggers.
@@ -30,6 +34,12 @@ import java.util.function.Consumer;
  * OLD and NEW. So a row that was skipped, or reached twice, gives no false change.
  */
 final class Cascades {
+  private static final String ROUTES =
+      """
+            SELECT IFNULL(REGEXP_SUBSTR(ACTION_STATEMENT, 'aw_routes [^;]+'), '') FROM information_schema.TRIGGERS
+            WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ? AND TRIGGER_NAME = ?
+            """;
+
   private final Owner owner;
   private final List<Cascade> cascades = new ArrayList<>();
   private final Set<String> gaps = new LinkedHashSet<>();
@@ -65,11 +75,10 @@ final class Cascades {
         List<Step> steps = search.from(parent.getKey(), parent.getValue(), operation);
         Cascade cascade = new Cascade(parent.getKey(), operation, steps);
         if (search.isExhausted()) {
-          gap(
-              search.cyclic().isEmpty() ? names(steps) : search.cyclic(),
-              "there are too many paths from table " + cascade.parent());
-        } else if (!steps.isEmpty() && isCapturable(cascade)) {
-          cascades.add(cascade);
+          Collection<String> blamed = search.cyclic().isEmpty() ? names(steps) : search.cyclic();
+          gaps.add(refusal(blamed, "there are too many paths from table " + cascade.parent()));
+        } else if (!steps.isEmpty()) {
+          obstacle(cascade).ifPresentOrElse(gaps::add, () -> cascades.add(cascade));
         }
       }
     }
@@ -82,19 +91,18 @@ final class Cascades {
       Operation operation = cascade.operation();
       String after = ParentHooks.name(owner.name, cascade.parent(), false, operation);
       String before = ParentHooks.name(owner.name, cascade.parent(), true, operation);
-      String head = "@" + MariaDbDialect.quote(before);
+      String head = "@" + quote(before);
       // No trigger of the user's may run between the two. A new trigger comes last.
       String first = cascade.steps().get(0).key().firstTriggers().get(operation);
-      String place = first == null ? "" : "PRECEDES " + MariaDbDialect.quote(first) + "\n";
+      String place = first == null ? "" : "PRECEDES " + quote(first) + "\n";
       String report = place + new AfterCascade(owner, cascade, head).body();
       List<String> statements =
           new ArrayList<>(hooks.isEmpty() ? List.of(CascadeStash.CREATE) : List.of());
-      statements.add(create(after, "AFTER", cascade, report));
+      statements.add(Ddl.trigger(after, "AFTER " + operation, cascade.parent(), report));
       hooks.put(after, statements);
+      String stash = new BeforeCascade(owner, cascade, head).body();
       hooks.put(
-          before,
-          List.of(
-              create(before, "BEFORE", cascade, new BeforeCascade(owner, cascade, head).body())));
+          before, List.of(Ddl.trigger(before, "BEFORE " + operation, cascade.parent(), stash)));
     }
     return hooks;
   }
@@ -103,7 +111,10 @@ final class Cascades {
   Optional<String> outgrown(Session session) throws SQLException {
     for (Cascade cascade : cascades) {
       String hook = ParentHooks.name(owner.name, cascade.parent(), true, cascade.operation());
-      if (CascadeRoutes.lacksAny(session, hook, cascade)) {
+      // Empty if the hook is missing, or the account may not read it.
+      String known =
+          session.first(ROUTES, row -> row.getString(1), cascade.parent(), hook).orElse("");
+      if (!known.isEmpty() && !cascade.routes().stream().allMatch(known::contains)) {
         return Optional.of(cascade.parent());
       }
     }
@@ -115,7 +126,7 @@ final class Cascades {
     gaps.forEach(problems);
     for (Cascade cascade : cascades) {
       Consumer<String> refusal = refusal(cascade, problems);
-      String parent = MariaDbDialect.quote(cascade.parent());
+      String parent = quote(cascade.parent());
       MariaDbCatalog.needs(session, "SELECT * FROM " + parent, "SELECT", parent, refusal);
       if (!new MariaDbCatalog().exists(session, cascade.parent())) {
         refusal.accept("the table is missing, or the account has no rights on it");
@@ -136,6 +147,13 @@ final class Cascades {
     }
   }
 
+  /** The bodies of those of the hooks that a cascade can stand in for. */
+  static Map<Operation, String> bodies(List<Operation> hooks, Function<Operation, String> body) {
+    return hooks.stream()
+        .filter(each -> each != Operation.INSERT)
+        .collect(toMap(each -> each, body));
+  }
+
   /** As foreign keys and effects spell it. */
   static String name(Column column) {
     return column.name().toLowerCase(Locale.ROOT);
@@ -152,53 +170,41 @@ final class Cascades {
         || (effect.operation() == Operation.UPDATE && column.is(Column.Trait.GENERATED));
   }
 
-  private boolean isCapturable(Cascade cascade) {
+  /** Why the cascade cannot be captured. */
+  private Optional<String> obstacle(Cascade cascade) {
     List<Step> captured = cascade.capturedSteps();
-    List<Step> mislabelled =
-        cascade.steps().stream()
-            .flatMap(Step::andBelow)
-            .filter(step -> step.key().mislabelled())
-            .toList();
+    List<Step> mislabelled = cascade.allSteps().filter(step -> step.key().mislabelled()).toList();
     if (!mislabelled.isEmpty()) {
-      gap(
-          names(mislabelled),
+      return gap(
+          mislabelled,
           "its ENUM or SET columns have other labels, or another order, than the parent's");
-      return false;
     } else if (!cascade.steps().get(0).key().local()) {
-      gap(names(cascade.steps()), "table " + cascade.parent() + " is in another database");
-      return false;
+      return gap(cascade.steps(), "table " + cascade.parent() + " is in another database");
     } else if (owner.table.key().isEmpty()) {
-      gap(names(captured), "without a primary key its rows cannot be told apart");
-      return false;
+      return gap(captured, "without a primary key its rows cannot be told apart");
     } else if (owner.table.key().stream()
         .anyMatch(part -> cascade.sources(name(part)).size() > 1)) {
-      gap(
-          names(captured),
-          "a column of the primary key follows two columns of " + cascade.parent());
-      return false;
+      return gap(
+          captured, "a column of the primary key follows two columns of " + cascade.parent());
     }
     for (Column column : owner.table.columns()) {
       String reason = owner.uncapturable.get(column);
       List<Step> changing =
           captured.stream().filter(step -> mayChange(step.effect(), column)).toList();
       if (reason != null && !changing.isEmpty()) {
-        gap(names(changing), reason);
-        return false;
+        return gap(changing, reason);
       }
     }
-    return true;
+    return Optional.empty();
   }
 
-  private void gap(Collection<String> keys, String reason) {
-    gaps.add(refusal(keys, reason));
+  private Optional<String> gap(List<Step> steps, String reason) {
+    return Optional.of(refusal(names(steps), reason));
   }
 
   private Consumer<String> refusal(Cascade cascade, Consumer<String> problems) {
-    return problem ->
-        problems.accept(
-            refusal(
-                names(cascade.steps()),
-                "it takes triggers on table " + cascade.parent() + ": " + problem));
+    String cause = "it takes triggers on table " + cascade.parent() + ": ";
+    return problem -> problems.accept(refusal(names(cascade.steps()), cause + problem));
   }
 
   private String refusal(Collection<String> keys, String reason) {
@@ -208,15 +214,5 @@ final class Cascades {
 
   private static List<String> names(List<Step> steps) {
     return steps.stream().map(step -> step.key().name()).distinct().toList();
-  }
-
-  private static String create(String hook, String timing, Cascade cascade, String body) {
-    return "CREATE OR REPLACE TRIGGER %s %s %s ON %s FOR EACH ROW\n%s"
-        .formatted(
-            MariaDbDialect.quote(hook),
-            timing,
-            cascade.operation(),
-            MariaDbDialect.quote(cascade.parent()),
-            body);
   }
 }

@@ -1,5 +1,7 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.jdbc.SqlText.commas;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -26,7 +28,7 @@ final class ColumnSql {
    * The value as an item of a JSON image. Bare, many types would fail the writer or lose digits.
    */
   static String wire(String row, Column column) {
-    String value = row + "." + column.sql();
+    String value = column.in(row);
     return switch (column.kind()) {
       case INTEGER, DECIMAL, BOOLEAN -> value + " + 0";
       case FLOAT, DOUBLE -> "CAST(" + value + " AS DOUBLE)";
@@ -39,7 +41,7 @@ final class ColumnSql {
 
   /** The same, but a value that only an altered type can hold comes as its text. */
   static String carried(String row, Column column) {
-    String value = row + "." + column.sql();
+    String value = column.in(row);
     if (column.kind() == ColumnKind.TIMESTAMP) {
       return "IFNULL(UNIX_TIMESTAMP(%1$s), IF(%1$s = 0, 0, %2$s))".formatted(value, text(value));
     }
@@ -51,7 +53,9 @@ final class ColumnSql {
     return switch (column.kind()) {
       // To these two types, text means something other than its number.
       case INTEGER ->
-          column.type().matches("(bit|year).*") ? "CAST(" + text + " AS DECIMAL(65))" : text;
+          column.is(Trait.BITS) || column.is(Trait.YEAR)
+              ? "CAST(" + text + " AS DECIMAL(65))"
+              : text;
       case FLOAT, DOUBLE -> "CAST(" + text + " AS DOUBLE)";
       case BINARY, VECTOR -> "UNHEX(" + text + ")";
       // Out of range, FROM_UNIXTIME would give a silent NULL. The zone is a fixed offset here.
@@ -101,17 +105,14 @@ final class ColumnSql {
   }
 
   static String image(String row, List<Column> columns) {
-    return columns.stream()
-        .map(column -> carried(row, column))
-        .collect(joining(", ", "JSON_ARRAY(", ")"));
+    return "JSON_ARRAY(" + commas(columns, column -> carried(row, column)) + ")";
   }
 
-  /** The value as {@link ColumnBytes}. */
+  /** The value as {@link ColumnKind#fromBytes} reads it. */
   static String bytes(String row, Column column) {
     return switch (column.kind()) {
-      case BINARY, VECTOR -> row + "." + column.sql();
-      case TEXT ->
-          orInvalid(row, column, "CONVERT(" + row + "." + column.sql() + " USING utf8mb4)");
+      case BINARY, VECTOR -> column.in(row);
+      case TEXT -> orInvalid(row, column, "CONVERT(" + column.in(row) + " USING utf8mb4)");
       default -> image(row, List.of(column));
     };
   }
@@ -130,18 +131,39 @@ final class ColumnSql {
     List<String> lengths =
         columns.stream()
             .filter(column -> column.kind().isBulky())
-            .map(column -> "IFNULL(OCTET_LENGTH(" + row + "." + column.sql() + "), 0)")
+            .map(column -> "IFNULL(OCTET_LENGTH(" + column.in(row) + "), 0)")
             .toList();
     return lengths.isEmpty() ? "0" : String.join(" + ", lengths);
   }
 
   /** Whether any column differs, even in letter case or trailing spaces only. */
   static String differs(String row, String other, List<Column> columns) {
-    return columns.isEmpty()
-        ? "FALSE"
-        : columns.stream()
-            .map(column -> exact(row, column) + " <=> " + exact(other, column))
-            .collect(joining(" AND ", "NOT (", ")"));
+    String same = allOf(columns, column -> exact(row, column) + " <=> " + exact(other, column));
+    return columns.isEmpty() ? "FALSE" : "NOT (" + same + ")";
+  }
+
+  /** Whether there are any {@link #equalRows}. */
+  static String present(Table table, String row, List<Column> searched, List<Column> compared) {
+    return "EXISTS (SELECT 1 " + equalRows(table, row, searched, compared) + ")";
+  }
+
+  /** The table's rows that are found by some of a row's columns, and equal it exactly in others. */
+  static String equalRows(Table table, String row, List<Column> searched, List<Column> compared) {
+    return "FROM %s t WHERE %s AND NOT (%s)"
+        .formatted(
+            table.sql(),
+            allOf(searched, column -> equal(column, row)),
+            differs("t", row, compared));
+  }
+
+  /**
+   * Not with {@code <=>}: on a TIMESTAMP, MariaDB then gets the exact comparison beside it wrong.
+   */
+  private static String equal(Column column, String row) {
+    return (column.is(Trait.NULLABLE)
+            ? "(t.%1$s = %2$s.%1$s OR (t.%1$s IS NULL AND %2$s.%1$s IS NULL))"
+            : "t.%1$s = %2$s.%1$s")
+        .formatted(column.sql(), row);
   }
 
   /** The row's key hash: equal for all spellings that the primary key takes as one. */
@@ -161,14 +183,12 @@ final class ColumnSql {
   /** The hash of the row's ordering key; NULL if that is. */
   static String orderHash(String row, Definition definition, SqlExpression orderBy) {
     Table table = definition.table();
-    return signed(
-        hashDigits(
-            definition,
-            orderBy
-                .soleReference()
-                .flatMap(reference -> table.column(reference.column()))
-                .map(column -> identity(row, column))
-                .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))")));
+    String identity =
+        orderBy
+            .soleReference()
+            .map(reference -> identity(row, reference.in(table)))
+            .orElseGet(() -> "HEX(CAST(" + orderBy.render(table, row, row) + " AS BINARY))");
+    return signed(hashDigits(definition, identity));
   }
 
   /** A priority that fits an INT column. */
@@ -192,8 +212,7 @@ final class ColumnSql {
   /** The converted text or, where it would have "?" for such bytes, something that is not UTF-8. */
   static String orInvalid(String row, Column column, String converted) {
     return mayLackUnicode(column)
-        ? "IF(%s, _utf8mb4 X'EDA080', %s)"
-            .formatted(lacksUnicode(row + "." + column.sql()), converted)
+        ? "IF(%s, _utf8mb4 X'EDA080', %s)".formatted(lacksUnicode(column.in(row)), converted)
         : converted;
   }
 
@@ -231,12 +250,12 @@ final class ColumnSql {
 
   private static String exact(String row, Column column) {
     return column.kind().isBulky()
-        ? "CAST(" + row + "." + column.sql() + " AS BINARY)"
+        ? "CAST(" + column.in(row) + " AS BINARY)"
         : carried(row, column);
   }
 
   private static String identity(String row, Column column) {
-    String value = row + "." + column.sql();
+    String value = column.in(row);
     if (column.collation() == null) {
       return wire(row, column);
     } else if (column.is(Trait.NO_PAD)) {

@@ -32,8 +32,7 @@ record ForeignKeys(Session session) {
   }
 
   private List<ForeignKey> of(String child) throws SQLException {
-    return InformationSchema.query(
-        session,
+    String sql =
         """
         SELECT CONSTRAINT_NAME, REFERENCED_TABLE_NAME, DELETE_RULE, UPDATE_RULE,
           UNIQUE_CONSTRAINT_SCHEMA = BINARY CONSTRAINT_SCHEMA AS is_local
@@ -41,9 +40,8 @@ record ForeignKeys(Session session) {
         WHERE CONSTRAINT_SCHEMA = DATABASE() AND TABLE_NAME = ?
           AND (DELETE_RULE IN ('CASCADE', 'SET NULL') OR UPDATE_RULE IN ('CASCADE', 'SET NULL'))
         ORDER BY CONSTRAINT_NAME
-        """,
-        row -> key(child, row),
-        child);
+        """;
+    return InformationSchema.query(session, sql, row -> key(child, row), child);
   }
 
   private ForeignKey key(String child, ResultSet row) throws SQLException {
@@ -57,17 +55,13 @@ record ForeignKeys(Session session) {
         actions.put(operation, rule.equals("CASCADE") ? Action.CASCADE : Action.SET_NULL);
       }
     }
-    List<List<String>> pairs =
-        InformationSchema.query(
-            session,
-            """
+    String sql =
+        """
             SELECT LOWER(COLUMN_NAME), LOWER(REFERENCED_COLUMN_NAME) FROM information_schema.KEY_COLUMN_USAGE
             WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND CONSTRAINT_NAME = ?
               AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY ORDINAL_POSITION
-            """,
-            pair -> List.of(pair.getString(1), pair.getString(2)),
-            child,
-            name);
+            """;
+    List<List<String>> pairs = InformationSchema.rows(session, sql, child, name);
     List<String> columns = pairs.stream().map(pair -> pair.get(0)).toList();
     return new ForeignKey(
         name,
@@ -99,28 +93,21 @@ record ForeignKeys(Session session) {
 
   /** With a comma for its closing bracket; empty if the account cannot see the column. */
   private String type(String table, String column) throws SQLException {
-    return InformationSchema.first(
-            session,
-            "SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND COLUMN_NAME = ?",
-            row -> row.getString(1).replaceFirst("\\)$", ","),
-            table,
-            column)
-        .orElse("");
+    String sql =
+        "SELECT COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND COLUMN_NAME = ?";
+    List<String> found = InformationSchema.texts(session, sql, table, column);
+    return found.isEmpty() ? "" : found.get(0).replaceFirst("\\)$", ",");
   }
 
   private String index(String table, List<String> columns) throws SQLException {
     Map<String, List<String>> indexes = new LinkedHashMap<>();
-    for (List<String> part :
-        InformationSchema.query(
-            session,
-            """
+    String sql =
+        """
             SELECT INDEX_NAME, LOWER(COLUMN_NAME) FROM information_schema.STATISTICS
             WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND INDEX_TYPE = 'BTREE' AND SEQ_IN_INDEX <= ?
             ORDER BY INDEX_NAME, SEQ_IN_INDEX
-            """,
-            row -> List.of(row.getString(1), row.getString(2)),
-            table,
-            columns.size())) {
+            """;
+    for (List<String> part : InformationSchema.rows(session, sql, table, columns.size())) {
       indexes.computeIfAbsent(part.get(0), name -> new ArrayList<>()).add(part.get(1));
     }
     return indexes.keySet().stream()
@@ -130,17 +117,16 @@ record ForeignKeys(Session session) {
   }
 
   private Map<Operation, String> firstTriggers(String table) throws SQLException {
-    Map<Operation, String> first = new EnumMap<>(Operation.class);
-    InformationSchema.query(
-            session,
-            """
+    String sql =
+        """
             SELECT EVENT_MANIPULATION, TRIGGER_NAME FROM information_schema.TRIGGERS
             WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ? AND ACTION_TIMING = 'AFTER'
               AND LEFT(TRIGGER_NAME, 10) <> 'afterword_' ORDER BY ACTION_ORDER
-            """,
-            row -> Map.entry(Operation.valueOf(row.getString(1)), row.getString(2)),
-            table)
-        .forEach(trigger -> first.putIfAbsent(trigger.getKey(), trigger.getValue()));
+            """;
+    Map<Operation, String> first = new EnumMap<>(Operation.class);
+    for (List<String> trigger : InformationSchema.rows(session, sql, table)) {
+      first.putIfAbsent(Operation.valueOf(trigger.get(0)), trigger.get(1));
+    }
     return first;
   }
 }

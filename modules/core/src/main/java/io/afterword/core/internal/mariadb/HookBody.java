@@ -1,8 +1,9 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.mariadb.ColumnSql.differs;
+import static io.afterword.core.internal.mariadb.ColumnSql.present;
 import static io.afterword.core.internal.mariadb.OutboxEntry.NEW;
 import static io.afterword.core.internal.mariadb.OutboxEntry.OLD;
-import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.change.Note.Fact;
@@ -11,8 +12,11 @@ import io.afterword.core.internal.schema.Column.Trait;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.util.Codes;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +28,12 @@ final class HookBody extends RoutineText {
 
   private final Definition definition;
   private final Table table;
-  private final NoteEntries notes;
+  private final int trigger;
 
   private HookBody(Definition definition) {
     this.definition = definition;
     this.table = definition.table();
-    this.notes = new NoteEntries(this, definition);
+    this.trigger = definition.mailboxIds().trigger();
   }
 
   static String after(Operation operation, Definition definition) {
@@ -52,11 +56,9 @@ final class HookBody extends RoutineText {
 
   private void clearResults() {
     line("DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
+    String own = OutboxEntry.ownWrite(definition, ColumnSql.keyHash(OLD, definition));
     when(
-        "NOT (%s) AND %s"
-            .formatted(
-                OutboxEntry.ownWrite(definition, ColumnSql.keyHash(OLD, definition)),
-                watchedDiffer()),
+        "NOT (%s) AND %s".formatted(own, watchedDiffer()),
         () -> definition.writes().forEach(column -> line("SET NEW." + column.sql() + " = NULL;")));
   }
 
@@ -75,7 +77,7 @@ final class HookBody extends RoutineText {
 
   private void noteArrival() {
     OutboxEntry.hashKey(this, definition, "aw_key", NEW);
-    notes.write(Fact.ARRIVED, "aw_key", "0", "NULL");
+    note(Fact.ARRIVED, "aw_key", "0", "NULL");
   }
 
   private void delete() {
@@ -86,15 +88,13 @@ final class HookBody extends RoutineText {
           () -> captureIfMatching(Operation.DELETE));
     }
     if (definition.notesDeletes()) {
-      notes.write(Fact.LEFT, "aw_key", "0", "NULL");
+      note(Fact.LEFT, "aw_key", "0", "NULL");
     }
   }
 
   /** Our own column update counts only if a trigger of the user's has made more of it. */
   private void update() {
-    String own =
-        "%s <=> %s AND %s IS NULL"
-            .formatted(Authorship.TRIGGER, definition.mailboxIds().trigger(), Authorship.ROW);
+    String own = "%s <=> %s AND %s IS NULL".formatted(Authorship.TRIGGER, trigger, Authorship.ROW);
     List<Column> watched = definition.watchedInOwnWrites();
     if (watched.isEmpty()) {
       when("NOT (" + own + ")", () -> scope(this::examineUpdate));
@@ -106,10 +106,8 @@ final class HookBody extends RoutineText {
         () -> {
           line("BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
           line(
-              "  IF NOT (%s AND %s) THEN LEAVE aw_update; END IF; END;"
-                  .formatted(
-                      ColumnSql.differs(OLD, NEW, watched),
-                      ColumnSql.differs(OLD, NEW, definition.writes())));
+              "  IF NOT (%s AND %s) THEN LEAVE aw_update; END IF; END;",
+              differs(OLD, NEW, watched), differs(OLD, NEW, definition.writes()));
         });
     scope(this::examineUpdate);
     line("END aw_update;");
@@ -117,17 +115,17 @@ final class HookBody extends RoutineText {
 
   private void examineUpdate() {
     List<String> reasons = new ArrayList<>(List.of("aw_moved"));
-    guarded("aw_moved", ColumnSql.differs(OLD, NEW, table.key()), "0");
+    guarded("aw_moved", differs(OLD, NEW, table.key()), "0");
     if (definition.fires(Operation.UPDATE)) {
       decideWhetherUpdateFires();
       reasons.add("aw_fire");
     }
     if (notesEdits()) {
-      guarded("aw_edited", ColumnSql.differs(OLD, NEW, definition.writes()), "1");
+      guarded("aw_edited", differs(OLD, NEW, definition.writes()), "1");
       reasons.add("aw_edited");
     }
     if (!definition.orderedBy().isEmpty()) {
-      guarded("aw_regrouped", ColumnSql.differs(OLD, NEW, definition.orderedBy()), "0");
+      guarded("aw_regrouped", differs(OLD, NEW, definition.orderedBy()), "0");
       reasons.add("aw_regrouped");
     }
     when(String.join(" OR ", reasons), () -> scope(this::recordUpdate));
@@ -135,17 +133,12 @@ final class HookBody extends RoutineText {
 
   /** In a column that only "*" watches, a column update by another trigger is no change. */
   private String watchedDiffer() {
-    String any = ColumnSql.differs(OLD, NEW, definition.watch());
+    String any = differs(OLD, NEW, definition.watch());
     List<Column> named = definition.watchedByName();
     return named.size() == definition.watch().size()
         ? any
         : "IF(%s <> %s AND %s IS NULL, %s, %s)"
-            .formatted(
-                Authorship.TRIGGER,
-                definition.mailboxIds().trigger(),
-                Authorship.ROW,
-                ColumnSql.differs(OLD, NEW, named),
-                any);
+            .formatted(Authorship.TRIGGER, trigger, Authorship.ROW, differs(OLD, NEW, named), any);
   }
 
   private boolean notesEdits() {
@@ -173,20 +166,20 @@ final class HookBody extends RoutineText {
         "aw_stored AND aw_edited AND NOT (" + OutboxEntry.ownWrite(definition, "aw_old_key") + ")";
     boolean fires = definition.fires(Operation.UPDATE);
     if (notesEdits()) {
-      when(edited, notes::edits);
+      when(edited, this::noteEdits);
     }
     if (definition.notesMoves()) {
-      when(moved, () -> notes.write(Fact.ARRIVED, "aw_key", "aw_old_key", "NULL"));
+      when(moved, () -> note(Fact.ARRIVED, "aw_key", "aw_old_key", "NULL"));
     }
     if (!definition.orderedBy().isEmpty()) {
       when(
           "aw_stored AND aw_regrouped" + (fires ? " AND NOT aw_fire" : ""),
-          () -> notes.write(Fact.REGROUPED, "aw_key", "0", "NULL"));
+          () -> note(Fact.REGROUPED, "aw_key", "0", "NULL"));
     }
     if (fires) {
       when(
           "aw_stored AND aw_fire AND NOT (%s <=> %s AND %s <=> aw_old_key)"
-              .formatted(Authorship.TRIGGER, definition.mailboxIds().trigger(), Authorship.ROW),
+              .formatted(Authorship.TRIGGER, trigger, Authorship.ROW),
           this::fire);
     }
     if (notesEdits() && definition.isRepeatable()) {
@@ -199,36 +192,27 @@ final class HookBody extends RoutineText {
           moved,
           () -> {
             guarded("aw_new", ColumnSql.image(NEW, table.key()), "NULL");
-            notes.write(Fact.LEFT, "aw_old_key", "aw_key", "aw_new");
+            note(Fact.LEFT, "aw_old_key", "aw_key", "aw_new");
           });
     }
   }
 
   private void fire() {
     if (definition.tracksRows() && definition.isAboutEvents()) {
-      notes.write(Fact.FIRED, "aw_old_key", "0", "NULL");
+      note(Fact.FIRED, "aw_old_key", "0", "NULL");
     }
     new OutboxEntry(this, definition, Operation.UPDATE).write();
   }
 
   /** UPDATE IGNORE fires for a row that a key made it skip, so look whether NEW is really there. */
   private void checkStored() {
-    List<Column> constrained =
-        table.columns().stream().filter(column -> column.is(Trait.CONSTRAINED)).toList();
-    guarded("aw_stored", "NOT (" + ColumnSql.differs(OLD, NEW, constrained) + ")", "1");
-    when("NOT aw_stored", () -> guarded("aw_stored", present(NEW, constrained), "1"));
+    List<Column> key = table.key();
+    List<Column> constrained = table.columns(Trait.CONSTRAINED);
+    guarded("aw_stored", "NOT (" + differs(OLD, NEW, constrained) + ")", "1");
+    when("NOT aw_stored", () -> guarded("aw_stored", present(table, NEW, key, constrained), "1"));
     when(
         "aw_stored AND aw_moved",
-        () -> guarded("aw_stored", "NOT " + present(OLD, table.key()), "1"));
-  }
-
-  private String present(String row, List<Column> columns) {
-    String sameKey =
-        table.key().stream()
-            .map(column -> "t.%1$s = %2$s.%1$s".formatted(column.sql(), row))
-            .collect(joining(" AND "));
-    return "EXISTS (SELECT 1 FROM %s t WHERE %s AND NOT (%s))"
-        .formatted(table.sql(), sameKey, ColumnSql.differs("t", row, columns));
+        () -> guarded("aw_stored", "NOT " + present(table, OLD, key, key), "1"));
   }
 
   private void captureIfMatching(Operation operation) {
@@ -246,5 +230,42 @@ final class HookBody extends RoutineText {
   private void match(
       String variable, SqlExpression condition, @Nullable String newRow, @Nullable String oldRow) {
     guarded(variable, "IF(" + condition.render(table, newRow, oldRow) + ", 1, 0)", "NULL");
+  }
+
+  /** Writes nothing for a key that could not be hashed. */
+  private void note(Fact fact, String keyHash, String otherKeyHash, String detail) {
+    when(keyHash + " <> 0", () -> insertNote(Codes.of(fact), keyHash, otherKeyHash, detail));
+  }
+
+  /**
+   * One note for each written column that the update changed, or that cannot be read. It sets
+   * {@code aw_erased} or leaves it NULL.
+   */
+  private void noteEdits() {
+    for (Column column : definition.writes()) {
+      String fact =
+          "IF(%s IS NULL, %s, %s)"
+              .formatted(column.in(NEW), Codes.of(Fact.ERASED), Codes.of(Fact.EDITED));
+      String ifEdited = "IF(%s, %s, NULL)".formatted(differs(OLD, NEW, List.of(column)), fact);
+      guarded("aw_fact", ifEdited, String.valueOf(Codes.of(Fact.GAP)));
+      when(
+          "aw_fact IS NOT NULL AND aw_old_key <> 0",
+          () -> {
+            insertNote("aw_fact", "aw_old_key", "0", MariaDbDialect.textLiteral(column.name()));
+            if (definition.isRepeatable()) {
+              set("aw_erased", "aw_erased OR aw_fact = " + Codes.of(Fact.ERASED));
+            }
+          });
+    }
+  }
+
+  private void insertNote(Object fact, String keyHash, String otherKeyHash, String detail) {
+    Map<String, Object> values = new LinkedHashMap<>();
+    values.put("lane", "-" + keyHash);
+    values.put("line", trigger);
+    values.put("operation", fact);
+    values.put("key_hash", otherKeyHash);
+    values.put("new_image", detail);
+    OutboxEntry.insert(this, values);
   }
 }

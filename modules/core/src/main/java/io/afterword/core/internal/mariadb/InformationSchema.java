@@ -4,8 +4,8 @@ import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -14,16 +14,31 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class InformationSchema {
   private static final int TABLE_SKIPPED = 1684;
-  private static final int LOCK_TIMEOUT = 1205;
+
   private static final Duration PATIENCE = Duration.ofSeconds(10);
   private static final Duration PAUSE = Duration.ofMillis(2);
 
   private InformationSchema() {}
 
-  static <T> Optional<T> first(
-      Session session, String sql, Session.Reader<T> reader, Object... parameters)
+  /** The first column of each row. */
+  static List<String> texts(Session session, String sql, Object... parameters) throws SQLException {
+    return query(session, sql, row -> row.getString(1), parameters);
+  }
+
+  /** Each row's columns, which may be null. */
+  static List<List<String>> rows(Session session, String sql, Object... parameters)
       throws SQLException {
-    return query(session, sql, reader, parameters).stream().findFirst();
+    return query(
+        session,
+        sql,
+        row -> {
+          List<String> values = new ArrayList<>();
+          for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+            values.add(row.getString(i));
+          }
+          return values;
+        },
+        parameters);
   }
 
   /** Asks again until no table is left out. */
@@ -40,7 +55,7 @@ final class InformationSchema {
       if (warning == null) {
         return rows;
       } else if (System.nanoTime() - deadline > 0) {
-        throw new SQLException(warning.getMessage(), "HY000", LOCK_TIMEOUT);
+        throw new SQLException(warning.getMessage(), "HY000", Errors.LOCK_TIMEOUT);
       }
       LockSupport.parkNanos(PAUSE.toNanos());
     }

@@ -3,41 +3,35 @@ package io.afterword.core.internal.mariadb;
 import io.afterword.Operation;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.schema.SqlExpression;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.locks.LockSupport;
 
-/** Creates and drops hooks on a server that is in use. */
+/** A trigger's hooks, on its own table and on the parents whose cascades reach it. */
 final class MariaDbCapture implements Capture {
-  private static final int LOCK_TIMEOUT = 1205;
-  private static final int STATEMENT_TIMEOUT = 1969;
-  private static final long PAUSE_NANOS = 5_000_000;
 
   @Override
   public Map<String, List<String>> create(Definition definition) {
-    Map<String, List<String>> hooks = new LinkedHashMap<>(TriggerCascades.of(definition).hooks());
+    Map<String, List<String>> hooks = new LinkedHashMap<>(cascades(definition).hooks());
+    String table = definition.table().name();
     for (Operation operation : definition.hooks()) {
-      add(
-          hooks,
-          definition.table(),
-          Capture.hookName(definition.firstName(), operation.name()),
-          "AFTER " + operation,
-          HookBody.after(operation, definition));
+      String name = Capture.hookName(definition.firstName(), operation.name());
+      String body = HookBody.after(operation, definition);
+      hooks.put(name, List.of(Ddl.trigger(name, "AFTER " + operation, table, body)));
     }
     if (definition.declaration().has(Declaration.Option.CLEAR_ON_CHANGE)) {
-      add(
-          hooks,
-          definition.table(),
-          Capture.hookName(definition.firstName(), CLEAR),
-          "BEFORE UPDATE",
-          HookBody.clear(definition));
+      String name = Capture.hookName(definition.firstName(), CLEAR);
+      hooks.put(
+          name, List.of(Ddl.trigger(name, "BEFORE UPDATE", table, HookBody.clear(definition))));
     }
     return hooks;
   }
@@ -54,7 +48,7 @@ final class MariaDbCapture implements Capture {
 
   @Override
   public Optional<String> outgrown(Session session, Definition definition) throws SQLException {
-    return TriggerCascades.of(definition).outgrown(session);
+    return cascades(definition).outgrown(session);
   }
 
   @Override
@@ -67,34 +61,10 @@ final class MariaDbCapture implements Capture {
     CascadeStash.dropIfUnused(session);
   }
 
-  /**
-   * DDL that waits makes every new writer queue behind it, so this tries without waiting. A table
-   * that short transactions never leave free gets a wait of 50 ms now and then.
-   */
   @Override
   public void alter(Session session, String table, String statement, Duration patience)
       throws SQLException {
-    long deadline = System.nanoTime() + patience.toNanos();
-    for (int tries = 1; ; tries++) {
-      boolean brieflyWait = tries % 60 == 0 && blockers(session).map(List::isEmpty).orElse(true);
-      String limits =
-          brieflyWait
-              ? "lock_wait_timeout = 1, max_statement_time = 0.05"
-              : "lock_wait_timeout = 0";
-      try {
-        session.execute("SET STATEMENT " + limits + " FOR " + statement);
-        return;
-      } catch (SQLException e) {
-        if (e.getErrorCode() != LOCK_TIMEOUT && e.getErrorCode() != STATEMENT_TIMEOUT) {
-          throw e;
-        }
-        if (System.nanoTime() - deadline > 0) {
-          throw new SQLException(
-              blocked(session, table, patience), e.getSQLState(), LOCK_TIMEOUT, e);
-        }
-        LockSupport.parkNanos(PAUSE_NANOS);
-      }
-    }
+    Ddl.run(session, table, statement, patience);
   }
 
   /** A trigger keeps the SQL mode and character set of the session that created it. */
@@ -104,11 +74,9 @@ final class MariaDbCapture implements Capture {
     while (String.join("", statements).contains(delimiter)) {
       delimiter += "$";
     }
-    StringBuilder script = new StringBuilder("SET NAMES utf8mb4;\n");
-    script.append(
-        "SET @afterword_sql_mode = @@sql_mode, sql_mode = "
-            + MariaDbTransaction.SQL_MODE
-            + ";\n\n");
+    StringBuilder script =
+        new StringBuilder("SET NAMES utf8mb4;\nSET @afterword_sql_mode = @@sql_mode, sql_mode = ");
+    script.append(MariaDbTransaction.SQL_MODE).append(";\n\n");
     for (String statement : statements) {
       script.append(
           statement.contains(";")
@@ -118,45 +86,36 @@ final class MariaDbCapture implements Capture {
     return script.append("SET sql_mode = @afterword_sql_mode;\n").toString();
   }
 
-  /** OR REPLACE leaves no moment without the hook. */
-  static void add(
-      Map<String, List<String>> hooks, Table table, String name, String timing, String body) {
-    hooks.put(
-        name,
-        List.of(
-            "CREATE OR REPLACE TRIGGER %s %s ON %s FOR EACH ROW\n%s"
-                .formatted(MariaDbDialect.quote(name), timing, table.sql(), body)));
-  }
-
-  private static String blocked(Session session, String table, Duration patience) {
-    String who =
-        blockers(session)
-            .map(
-                open ->
-                    open.isEmpty()
-                        ? "no long transaction is open, so look for LOCK TABLES"
-                        : "open transactions: " + String.join(", ", open))
-            .orElse("grant PROCESS to see the open transactions");
-    return "table %s stayed in use for %s s (%s); end the blocker and try again"
-        .formatted(table, patience.toSeconds(), who);
-  }
-
-  /** Transactions that are not brand new; empty if the account may not look. */
-  private static Optional<List<String>> blockers(Session session) {
-    try {
-      return Optional.of(
-          session.query(
-              """
-              SET STATEMENT time_zone = 'SYSTEM' FOR
-              SELECT CONCAT('connection ', trx_mysql_thread_id, ' since ', trx_started)
-              FROM information_schema.INNODB_TRX
-              WHERE trx_mysql_thread_id <> CONNECTION_ID()
-                AND (trx_query IS NULL AND trx_started < NOW() OR trx_started < NOW() - INTERVAL 1 SECOND)
-              ORDER BY trx_started LIMIT 5
-              """,
-              row -> row.getString(1)));
-    } catch (SQLException denied) {
-      return Optional.empty();
+  static Cascades cascades(Definition definition) {
+    Map<Operation, String> bodies =
+        Cascades.bodies(definition.hooks(), each -> HookBody.after(each, definition));
+    Map<Column, String> uncapturable = new HashMap<>();
+    if (definition.declaration().has(Declaration.Option.CLEAR_ON_CHANGE)) {
+      for (Column column : definition.watch()) {
+        uncapturable.put(
+            column, "clearOnChange cannot clear results when a cascade sets " + column.name());
+      }
     }
+    return new Cascades(
+        new Cascades.Owner(
+            definition.firstName(),
+            definition.table(),
+            bodies,
+            noticed(definition),
+            uncapturable,
+            definition.declaration().acceptedGaps()));
+  }
+
+  /** The columns whose change can fire the trigger, or decide about a result. */
+  private static List<Column> noticed(Definition definition) {
+    List<Column> columns = new ArrayList<>(definition.table().key());
+    columns.addAll(definition.watch());
+    columns.addAll(definition.writes());
+    columns.addAll(definition.orderedBy());
+    SqlExpression condition = definition.when();
+    if (condition != null && definition.fires(Operation.UPDATE)) {
+      columns.addAll(condition.columns(definition.table()));
+    }
+    return columns;
   }
 }

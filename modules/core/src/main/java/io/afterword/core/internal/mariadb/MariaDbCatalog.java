@@ -17,14 +17,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the schema, and finds out rights by statements that change nothing, so roles count too. */
 final class MariaDbCatalog implements Catalog {
   private static final long MIN_PACKET = 4 << 20;
-  private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143);
+
   private static final int NEEDS_SUPER = 1419;
 
   private record Event(String table, String operation, boolean before) {}
@@ -39,7 +38,7 @@ final class MariaDbCatalog implements Catalog {
 
   @Override
   public Optional<Table> table(Session session, String name) throws SQLException {
-    return MariaDbTables.describe(session, name);
+    return new MariaDbTables(session, name).describe();
   }
 
   @Override
@@ -145,20 +144,16 @@ final class MariaDbCatalog implements Catalog {
     }
     needs(session, "SELECT * FROM " + table.sql(), "SELECT", table.sql(), problems);
     for (Column column : definition.writes()) {
-      needs(
-          session,
-          "UPDATE %s SET %s = DEFAULT".formatted(table.sql(), column.sql()),
-          "UPDATE",
-          table.sql(),
-          problems);
+      String update = "UPDATE %s SET %s = DEFAULT".formatted(table.sql(), column.sql());
+      needs(session, update, "UPDATE", table.sql(), problems);
     }
-    TriggerCascades.of(definition).check(session, problems);
+    MariaDbCapture.cascades(definition).check(session, problems);
   }
 
   @Override
   public void checkCanInstallOnParents(
       Session session, Definition definition, Consumer<String> problems) throws SQLException {
-    TriggerCascades.of(definition).checkCanInstall(session, problems);
+    MariaDbCapture.cascades(definition).checkCanInstall(session, problems);
   }
 
   @Override
@@ -178,7 +173,7 @@ final class MariaDbCatalog implements Catalog {
               + table.sql()
               + " FOR EACH ROW FOLLOWS afterword_probe BEGIN END");
     } catch (SQLException e) {
-      if (DENIED.contains(e.getErrorCode())) {
+      if (Errors.DENIED.contains(e.getErrorCode())) {
         problems.accept(grant(session, "TRIGGER", table.sql()));
       } else if (e.getErrorCode() == NEEDS_SUPER) {
         problems.accept(
@@ -196,7 +191,7 @@ final class MariaDbCatalog implements Catalog {
       session.execute("PREPARE afterword_probe FROM @afterword_probe");
       session.execute("DEALLOCATE PREPARE afterword_probe");
     } catch (SQLException e) {
-      if (DENIED.contains(e.getErrorCode())) {
+      if (Errors.DENIED.contains(e.getErrorCode())) {
         problems.accept(grant(session, right, object));
       }
     } finally {
@@ -235,12 +230,9 @@ final class MariaDbCatalog implements Catalog {
       boolean parted =
           theirs.getOrDefault(ours.event, List.of()).stream()
               .anyMatch(other -> (other.order > ours.order) == ours.event.before);
-      hooks.add(
-          new Hook(
-              ours.name,
-              ours.event.table,
-              definer(ours.definer, ours.currentUser, accounts),
-              ParentHooks.includes(ours.name) && (stashGone || parted)));
+      Definer definer = definer(ours.definer, ours.currentUser, accounts);
+      boolean disturbed = ParentHooks.includes(ours.name) && (stashGone || parted);
+      hooks.add(new Hook(ours.name, ours.event.table, definer, disturbed));
     }
     return hooks;
   }
@@ -257,17 +249,15 @@ final class MariaDbCatalog implements Catalog {
   }
 
   private static String grant(Session session, String right, String object) throws SQLException {
-    return session
-        .query(
-            "SELECT DATABASE(), CURRENT_USER()",
-            row ->
-                "the account lacks a right; run GRANT %s ON %s.%s TO '%s'"
-                    .formatted(
-                        right,
-                        MariaDbDialect.quote(row.getString(1)),
-                        object,
-                        row.getString(2).replaceFirst("@(?=[^@]*$)", "'@'")))
-        .get(0);
+    return session.one(
+        "SELECT DATABASE(), CURRENT_USER()",
+        row ->
+            "the account lacks a right; run GRANT %s ON %s.%s TO '%s'"
+                .formatted(
+                    right,
+                    MariaDbDialect.quote(row.getString(1)),
+                    object,
+                    row.getString(2).replaceFirst("@(?=[^@]*$)", "'@'")));
   }
 
   private static Definer definer(
@@ -282,15 +272,12 @@ final class MariaDbCatalog implements Catalog {
         : Definer.MISSING;
   }
 
+  /** Empty if the account may not look. */
   private static Optional<List<String>> accounts(Session session) throws SQLException {
-    try {
-      return Optional.of(
-          session.query("SELECT CONCAT(User, '@', Host) FROM mysql.user", row -> row.getString(1)));
-    } catch (SQLException e) {
-      if (DENIED.contains(e.getErrorCode())) {
-        return Optional.empty();
-      }
-      throw e;
-    }
+    String sql = "SELECT CONCAT(User, '@', Host) FROM mysql.user";
+    return Errors.unless(
+        Errors.DENIED,
+        () -> Optional.of(session.query(sql, row -> row.getString(1))),
+        Optional.empty());
   }
 }

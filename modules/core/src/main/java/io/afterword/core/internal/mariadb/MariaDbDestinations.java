@@ -1,12 +1,14 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
+
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
-import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
 import java.math.BigDecimal;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -41,7 +43,7 @@ record MariaDbDestinations(Session session) implements Destinations {
 
   @Override
   public List<Destination> columns(@Nullable String schema, String table) throws SQLException {
-    return ColumnDestination.all(show(schema, table));
+    return List.copyOf(show(schema, table));
   }
 
   @Override
@@ -61,7 +63,7 @@ record MariaDbDestinations(Session session) implements Destinations {
             procedure)) {
       parameters.add(resolved(schema, declared));
     }
-    return ColumnDestination.all(parameters);
+    return List.copyOf(parameters);
   }
 
   /**
@@ -97,11 +99,8 @@ record MariaDbDestinations(Session session) implements Destinations {
 
   @Override
   public Optional<String> subject(SQLException error) {
-    return SUBJECT
-        .matcher(String.valueOf(error.getMessage()))
-        .results()
-        .findFirst()
-        .map(found -> found.group(1));
+    Matcher found = SUBJECT.matcher(String.valueOf(error.getMessage()));
+    return found.find() ? Optional.of(found.group(1)) : Optional.empty();
   }
 
   @Override
@@ -116,25 +115,16 @@ record MariaDbDestinations(Session session) implements Destinations {
 
   /** Unlike information_schema, SHOW knows temporary tables. It needs no right to SELECT. */
   private List<Column> show(@Nullable String schema, String table) throws SQLException {
-    try {
-      return session.query(
-          "SHOW FULL COLUMNS FROM "
-              + (schema == null ? "" : MariaDbDialect.quote(schema) + ".")
-              + MariaDbDialect.quote(table),
-          row ->
-              MariaDbTypes.column(
-                  row.getString("Field"),
-                  row.getString("Type"),
-                  row.getString("Collation"),
-                  row.getString("Extra").contains("INVISIBLE")
-                      ? Set.of(Trait.INVISIBLE)
-                      : Set.of()));
-    } catch (SQLException e) {
-      if (NO_TABLE.contains(e.getErrorCode())) {
-        return List.of();
-      }
-      throw e;
-    }
+    String sql =
+        "SHOW FULL COLUMNS FROM " + (schema == null ? "" : quote(schema) + ".") + quote(table);
+    return Errors.unless(NO_TABLE, () -> session.query(sql, MariaDbDestinations::shown), List.of());
+  }
+
+  private static Column shown(ResultSet row) throws SQLException {
+    Set<Trait> traits =
+        row.getString("Extra").contains("INVISIBLE") ? Set.of(Trait.INVISIBLE) : Set.of();
+    return MariaDbTypes.column(
+        row.getString("Field"), row.getString("Type"), row.getString("Collation"), traits);
   }
 
   /** A parameter may borrow a column's type. */

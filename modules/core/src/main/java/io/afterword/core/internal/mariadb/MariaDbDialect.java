@@ -10,7 +10,6 @@ import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.dialect.QueueTables;
 import io.afterword.core.internal.dialect.StreamTables;
 import io.afterword.core.internal.dialect.TableRows;
-import io.afterword.core.internal.dialect.TableScan;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
@@ -107,18 +106,13 @@ public final class MariaDbDialect implements Dialect {
   }
 
   @Override
-  public TableScan scan(Definition definition) {
-    return new MariaDbScan(definition);
-  }
-
-  @Override
   public Destinations destinations(Session session) {
     return new MariaDbDestinations(session);
   }
 
   @Override
   public Transaction begin(Session session, Mode mode) throws SQLException {
-    return MariaDbTransaction.begin(session, mode);
+    return new MariaDbTransaction(session, mode);
   }
 
   /** By code, since the driver files many refusals under its connection exceptions. */

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.dialect.QueueTables;
@@ -32,7 +33,7 @@ final class MariaDbQueues implements QueueTables {
   @Override
   public void writeProcedures(Session session, List<StoredQueue> queues) throws SQLException {
     String branches = queues.stream().map(MariaDbQueues::branch).collect(joining());
-    Procedures.write(
+    Ddl.writeProcedure(
         session,
         "afterword_send_with",
         "queue%1$s, body%1$s, ordering_key%1$s, delay_seconds DECIMAL(16,6), expiry_seconds DECIMAL(16,6), priority INT"
@@ -54,7 +55,7 @@ final class MariaDbQueues implements QueueTables {
           DO LAST_INSERT_ID(aw_last_id);
         END"""
             .formatted(MariaDbDialect.NOW, TEXT, QueueMessage.MAX_KEY, branches));
-    Procedures.write(
+    Ddl.writeProcedure(
         session,
         "afterword_send",
         "queue%1$s, body%1$s".formatted(TEXT),
@@ -64,7 +65,7 @@ final class MariaDbQueues implements QueueTables {
   @Override
   public void dropProcedures(Session session) throws SQLException {
     for (String name : List.of("afterword_send", "afterword_send_with", "afterword_consume")) {
-      Procedures.drop(session, name);
+      Ddl.run(session, name, "DROP PROCEDURE IF EXISTS " + quote(name));
     }
   }
 
@@ -85,7 +86,7 @@ final class MariaDbQueues implements QueueTables {
     String statement =
         queue.subscribed()
             ? "INSERT INTO "
-                + MariaDbDialect.quote(StoredQueue.table(queue.name()))
+                + quote(StoredQueue.table(queue.name()))
                 + " (body, ordering_key, priority, sent_at, due_at, expires_at)"
                 + " VALUES (body, ordering_key, IFNULL(priority, 0), aw_now,"
                 + " aw_now + NULLIF(delay_seconds, 0) * 1000000, aw_now + expiry_seconds * 1000000)"

@@ -1,16 +1,21 @@
 package io.afterword.core.internal.mariadb;
 
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.jdbc.SqlText.commas;
+import static io.afterword.core.internal.jdbc.SqlText.indexes;
+import static io.afterword.core.internal.jdbc.SqlText.numbered;
+import static io.afterword.core.internal.schema.Column.Trait.LABELLED;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
-import io.afterword.core.internal.schema.ColumnBytes;
 import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.schema.WireValues;
 import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
@@ -20,17 +25,20 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Reaches many rows with one statement, by joining the table to a JSON array of keys. */
+/**
+ * Reaches many rows with one statement, by joining the table to a JSON array of keys. The server
+ * makes images and hashes, with the expressions that the hooks use.
+ */
 final class MariaDbRows extends TableRows {
   /** With escapes, this many characters still fit the smallest packet that start-up accepts. */
   private static final int MAX_JSON_CHARS = 400_000;
 
-  private static final int NO_DEFAULT = 1364;
+  private static final Set<Integer> NO_DEFAULT = Set.of(1364);
 
   MariaDbRows(Definition definition) {
     super(definition);
@@ -47,7 +55,7 @@ final class MariaDbRows extends TableRows {
         lock
             ? "SET STATEMENT innodb_lock_wait_timeout = 1 FOR " + select + " FOR UPDATE SKIP LOCKED"
             : select;
-    return select(session, sql, keys, row -> fingerprint(row, columns));
+    return select(session, sql, keys, row -> Fingerprint.read(row, 2, columns));
   }
 
   @Override
@@ -55,14 +63,10 @@ final class MariaDbRows extends TableRows {
       throws SQLException {
     String sql =
         "SELECT x.n FROM %s WHERE NOT t.%2$s <=> DEFAULT(t.%2$s)".formatted(join(0), column.sql());
-    try {
-      return List.copyOf(select(session, sql, keys, row -> true).keySet());
-    } catch (SQLException e) {
-      if (e.getErrorCode() != NO_DEFAULT) {
-        throw e;
-      }
-      return IntStream.range(0, keys.size()).boxed().toList();
-    }
+    return Errors.unless(
+        NO_DEFAULT,
+        () -> List.copyOf(select(session, sql, keys, row -> true).keySet()),
+        indexes(keys));
   }
 
   /** Runs a query of {@link #join} whose first column is x.n, and gives its rows by index. */
@@ -96,13 +100,12 @@ final class MariaDbRows extends TableRows {
         updateOne(session, columns, chunk.get(0));
       } else {
         String set =
-            IntStream.range(0, columns.size())
-                .mapToObj(
-                    i ->
-                        assignment(
-                            columns.get(i),
-                            ColumnSql.fromWire("x.v" + (keyCount + i), columns.get(i))))
-                .collect(joining(", "));
+            commas(
+                indexes(columns),
+                i ->
+                    assignment(
+                        columns.get(i),
+                        ColumnSql.fromWire("x.v" + (keyCount + i), columns.get(i))));
         session.update("UPDATE " + join(columns.size()) + " SET " + set, Json.write(chunk));
       }
     }
@@ -116,21 +119,31 @@ final class MariaDbRows extends TableRows {
   }
 
   @Override
+  public Identity identify(Session session, RowKey given) throws SQLException {
+    List<Column> key = table.key();
+    String row =
+        commas(key, column -> ColumnSql.spelledFromWire("?", column) + " AS " + column.sql());
+    return session.one(
+        "SELECT %s, %s FROM (SELECT %s) t"
+            .formatted(ColumnSql.image("t", key), ColumnSql.keyHash("t", definition), row),
+        result -> new Identity(new RowKey(Json.read(result.getBytes(1))), result.getLong(2)),
+        given.parts().toArray());
+  }
+
+  @Override
   protected String byKey(String row) {
     return matchKey(row, index -> "?");
   }
 
   @Override
-  protected List<?> parameters(RowKey key) {
-    return key.parts();
+  protected List<?> parameters(List<String> parts) {
+    return parts;
   }
 
   /** Bulky values come as columns of their own, since their JSON might not fit in a packet. */
   @Override
   protected String captured(String row) {
-    return definition.captured().stream()
-        .map(column -> ColumnSql.bytes(row, column))
-        .collect(joining(", "));
+    return commas(definition.captured(), column -> ColumnSql.bytes(row, column));
   }
 
   @Override
@@ -138,7 +151,7 @@ final class MariaDbRows extends TableRows {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
     for (Column column : definition.captured()) {
       byte[] bytes = result.getBytes(values.size() + 1);
-      values.put(column.name(), ColumnBytes.decode(column.name(), column.kind(), bytes));
+      values.put(column.name(), column.kind().fromBytes(column.name(), bytes));
     }
     return Row.of(values);
   }
@@ -151,6 +164,47 @@ final class MariaDbRows extends TableRows {
     }
     parameters.add(value instanceof String text ? text : WireValues.encode(column, value));
     return ColumnSql.operandFromWire("?", column);
+  }
+
+  @Override
+  protected String places() {
+    return "JSON_ARRAY(" + commas(table.key(), MariaDbRows::sortValue) + ")";
+  }
+
+  @Override
+  protected List<String> place(ResultSet row) throws SQLException {
+    return List.copyOf(Json.read(row.getBytes(1)));
+  }
+
+  @Override
+  protected String placeholder(Column column) {
+    return column.is(LABELLED) ? "CAST(? AS UNSIGNED)" : ColumnSql.keyFromWire("?", column);
+  }
+
+  @Override
+  protected String captures(long maxSize) {
+    SqlExpression orderBy = definition.orderBy();
+    String size = ColumnSql.size(ROW, definition.captured());
+    return "%s, %s, %s, IF(%s > %s, %s, %s)"
+        .formatted(
+            ColumnSql.keyHash(ROW, definition),
+            orderBy == null ? "NULL" : ColumnSql.orderHash(ROW, definition, orderBy),
+            size,
+            size,
+            maxSize,
+            ColumnSql.image(ROW, table.key()),
+            ColumnSql.image(ROW, definition.captured()));
+  }
+
+  @Override
+  protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
+    long orderGroup = row.getLong(row.getObject(2) == null ? 1 : 2);
+    return new Found(row.getLong(1), orderGroup, row.getLong(3), row.getBytes(4));
+  }
+
+  /** Labels sort by their numbers, but compare with text by their names. */
+  private static String sortValue(Column column) {
+    return column.is(LABELLED) ? column.in(ROW) + " + 0" : ColumnSql.wire(ROW, column);
   }
 
   /** Binds binary values as bytes, at half the size of their wire text. */
@@ -177,33 +231,17 @@ final class MariaDbRows extends TableRows {
   }
 
   private String join(int valueCount) {
-    String fields =
-        IntStream.range(0, table.key().size() + valueCount)
-            .mapToObj(i -> "v" + i + " LONGTEXT CHARACTER SET utf8mb4 PATH '$[" + i + "]'")
-            .collect(joining(", "));
+    String field = "v%1$s LONGTEXT CHARACTER SET utf8mb4 PATH '$[%1$s]'";
+    String fields = numbered(table.key().size() + valueCount, field::formatted);
     return "JSON_TABLE(?, '$[*]' COLUMNS (n FOR ORDINALITY, %s)) x STRAIGHT_JOIN %s t FORCE INDEX (PRIMARY) ON %s"
         .formatted(fields, table.sql(), matchKey("t", index -> "x.v" + index));
   }
 
   private String matchKey(String row, IntFunction<String> part) {
     List<Column> key = table.key();
-    return IntStream.range(0, key.size())
-        .mapToObj(
-            i ->
-                row
-                    + "."
-                    + key.get(i).sql()
-                    + " = "
-                    + ColumnSql.keyFromWire(part.apply(i), key.get(i)))
-        .collect(joining(" AND "));
-  }
-
-  private static Fingerprint fingerprint(ResultSet row, List<Column> columns) throws SQLException {
-    List<@Nullable String> wire = new ArrayList<>(columns.size());
-    for (int i = 0; i < columns.size(); i++) {
-      wire.add(row.getString(2 + i));
-    }
-    return Fingerprint.ofWire(wire, columns);
+    return allOf(
+        indexes(key),
+        i -> key.get(i).in(row) + " = " + ColumnSql.keyFromWire(part.apply(i), key.get(i)));
   }
 
   private static List<List<List<String>>> chunks(List<List<String>> rows) {

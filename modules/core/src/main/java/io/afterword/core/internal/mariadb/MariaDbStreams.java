@@ -1,8 +1,8 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.mariadb.MariaDbDialect.quote;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.joining;
 
 import io.afterword.core.internal.dialect.StreamLayout;
 import io.afterword.core.internal.dialect.StreamTables;
@@ -29,7 +29,8 @@ final class MariaDbStreams implements StreamTables {
 
   @Override
   public List<Column> key(Session session, Table table) throws SQLException {
-    return MariaDbTables.uniqueKey(session, table);
+    List<String> names = new MariaDbTables(session, table.name()).uniqueKey();
+    return table.columns().stream().filter(column -> names.contains(column.name())).toList();
   }
 
   @Override
@@ -78,7 +79,7 @@ final class MariaDbStreams implements StreamTables {
   @Override
   public void prepare(Session session, StreamLayout layout, @Nullable List<String> captured)
       throws SQLException {
-    Procedures.write(session, "afterword_consume", ConsumeEntry.PARAMETERS, ConsumeEntry.BODY);
+    Ddl.writeProcedure(session, "afterword_consume", ConsumeEntry.PARAMETERS, ConsumeEntry.BODY);
     // What is made from here on keeps this mode, in which an odd value fails no statement.
     session.execute("SET sql_mode = 'NO_ENGINE_SUBSTITUTION'");
     StoredChanges changes = new StoredChanges(session, layout);
@@ -98,8 +99,8 @@ final class MariaDbStreams implements StreamTables {
     } else {
       changes.begin(existingRows);
     }
-    new MariaDbCapture().alter(session, StreamLayout.view(layout.name()), view(layout));
-    Procedures.write(session, procedure(layout.name()), "", new ConsumeProcedure(layout).body());
+    Ddl.run(session, StreamLayout.view(layout.name()), view(layout));
+    Ddl.writeProcedure(session, procedure(layout.name()), "", new ConsumeProcedure(layout).body());
     changes.dropUnusedColumns();
   }
 
@@ -107,17 +108,17 @@ final class MariaDbStreams implements StreamTables {
   public String checksum(StreamLayout layout) {
     String objects =
         hooks(layout) + view(layout) + new ConsumeProcedure(layout).body() + ConsumeEntry.BODY;
-    return Hashes.sha256(objects.getBytes(UTF_8));
+    return Hashes.sha256(objects);
   }
 
   @Override
   public void drop(Session session, String stream) throws SQLException {
     for (String object :
         List.of(
-            "PROCEDURE IF EXISTS " + MariaDbDialect.quote(procedure(stream)),
-            "VIEW IF EXISTS " + MariaDbDialect.quote(StreamLayout.view(stream)),
+            "PROCEDURE IF EXISTS " + quote(procedure(stream)),
+            "VIEW IF EXISTS " + quote(StreamLayout.view(stream)),
             "TABLE IF EXISTS " + StreamValues.table(stream))) {
-      new MariaDbCapture().alter(session, StreamDeclaration.changes(stream), "DROP " + object);
+      Ddl.run(session, StreamDeclaration.changes(stream), "DROP " + object);
     }
   }
 
@@ -128,14 +129,14 @@ final class MariaDbStreams implements StreamTables {
 
   @Override
   public void release(Session session, String stream) throws SQLException {
-    session.execute("DROP TEMPORARY TABLE IF EXISTS " + MariaDbDialect.quote(stream));
+    session.execute("DROP TEMPORARY TABLE IF EXISTS " + quote(stream));
     session.execute(ConsumeEntry.FORGET);
   }
 
   @Override
   public List<Image> images(Session session, String stream, Table table, RowKey key)
       throws SQLException {
-    String matches = table.key().stream().map(StreamValues::matches).collect(joining(" AND "));
+    String matches = allOf(table.key(), StreamValues::matches);
     return session.query(
         "SELECT metadata$id, metadata$sign > 0 OR NOT metadata$paired FROM %s c WHERE metadata$sign <> 0 AND %s"
             .formatted(StreamValues.table(stream), matches),
@@ -150,7 +151,7 @@ final class MariaDbStreams implements StreamTables {
   private static String view(StreamLayout layout) {
     return "CREATE OR REPLACE ALGORITHM = TEMPTABLE VIEW %s AS %s"
         .formatted(
-            MariaDbDialect.quote(StreamLayout.view(layout.name())),
+            quote(StreamLayout.view(layout.name())),
             new NetChange(layout, StreamValues.table(layout.name())).select(StreamValues::typed));
   }
 }

@@ -47,16 +47,11 @@ final class MariaDbTransaction implements Dialect.Transaction {
   private final @Nullable String xid;
   private boolean committed;
 
-  private MariaDbTransaction(Session session, @Nullable Settings settings, @Nullable String xid) {
-    this.session = session;
-    this.settings = settings;
-    this.xid = xid;
-  }
-
   /** Inside an XA transaction, MariaDB refuses COMMIT and every statement that implies one. */
-  static MariaDbTransaction begin(Session session, Dialect.Mode mode) throws SQLException {
-    String xid = mode == Dialect.Mode.SEALED ? "'afterword-" + UUID.randomUUID() + "'" : null;
-    Settings settings =
+  MariaDbTransaction(Session session, Dialect.Mode mode) throws SQLException {
+    this.session = session;
+    xid = mode == Dialect.Mode.SEALED ? "'afterword-" + UUID.randomUUID() + "'" : null;
+    settings =
         switch (mode) {
           case OWN -> OWN;
           case READING -> null;
@@ -75,9 +70,8 @@ final class MariaDbTransaction implements Dialect.Transaction {
             xid == null ? "START TRANSACTION" : "XA START " + xid);
       }
     } catch (SQLException e) {
-      throw discard(session, e);
+      throw discard(e);
     }
-    return new MariaDbTransaction(session, settings, xid);
   }
 
   @Override
@@ -100,7 +94,7 @@ final class MariaDbTransaction implements Dialect.Transaction {
         session.execute(settings.restore());
       }
     } catch (SQLException e) {
-      throw discard(session, e);
+      throw discard(e);
     }
   }
 
@@ -118,7 +112,7 @@ final class MariaDbTransaction implements Dialect.Transaction {
   }
 
   /** A session in an unknown state must not go back to the application. */
-  private static SQLException discard(Session session, SQLException cause) {
+  private SQLException discard(SQLException cause) {
     try {
       session.connection().abort(Runnable::run);
     } catch (SQLException e) {

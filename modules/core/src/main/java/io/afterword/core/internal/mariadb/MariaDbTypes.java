@@ -6,14 +6,24 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
 import io.afterword.core.internal.schema.ColumnKind;
 import java.util.HashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a type as the server spells it, such as {@code decimal(9,6) unsigned}. */
 final class MariaDbTypes {
   private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\((\\d+)(?:,(\\d+))?\\))?");
+
+  private static final Map<String, Trait> TRAITS =
+      Map.of(
+          "enum", Trait.LABELLED,
+          "set", Trait.LABELLED,
+          "year", Trait.YEAR,
+          "bit", Trait.BITS,
+          "timestamp", Trait.UNIX_TIME);
 
   private MariaDbTypes() {}
 
@@ -25,10 +35,9 @@ final class MariaDbTypes {
     String base = parts.group(1);
     ColumnKind kind = kind(base, collation);
     Set<Trait> all = new HashSet<>(traits);
-    if (base.equals("enum") || base.equals("set")) {
-      all.add(Trait.LABELLED);
-    } else if (kind == ColumnKind.TIMESTAMP) {
-      all.add(Trait.UNIX_TIME);
+    Stream.ofNullable(TRAITS.get(base)).forEach(all::add);
+    if (base.equals("tinyint") || type.equals("bit(1)")) {
+      all.add(Trait.FLAG);
     }
     return new Column(
         name,

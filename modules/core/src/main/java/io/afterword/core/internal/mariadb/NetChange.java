@@ -1,6 +1,7 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
+import static io.afterword.core.internal.jdbc.SqlText.commas;
 
 import io.afterword.core.internal.dialect.StreamLayout;
 import io.afterword.core.internal.schema.Column;
@@ -48,9 +49,7 @@ record NetChange(StreamLayout layout, String changes) {
         .formatted(
             changes,
             digest(layout.key()),
-            layout.columns().stream()
-                .map(column -> "f.%1$s <=> l.%1$s".formatted(column.sql()))
-                .collect(joining(" AND ")));
+            allOf(layout.columns(), column -> column.in("f") + " <=> " + column.in("l")));
   }
 
   /**
@@ -73,8 +72,7 @@ record NetChange(StreamLayout layout, String changes) {
 
   /** Sorting and grouping look at only the start of a long value, so they get a digest. */
   private static String digest(List<Column> columns) {
-    return columns.stream()
-        .map(column -> "IFNULL(SHA2(c." + column.sql() + ", 256), '')")
-        .collect(joining(", ", "CAST(UNHEX(SHA2(CONCAT_WS(',', ", "), 256)) AS BINARY(32))"));
+    String parts = commas(columns, column -> "IFNULL(SHA2(c." + column.sql() + ", 256), '')");
+    return "CAST(UNHEX(SHA2(CONCAT_WS(',', " + parts + "), 256)) AS BINARY(32))";
   }
 }

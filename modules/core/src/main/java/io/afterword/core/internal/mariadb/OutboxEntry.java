@@ -165,17 +165,17 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     for (int i = 0; i < columns.size(); i++) {
       sql.set("aw_state", String.valueOf(Codes.of(ValueState.KEPT)));
       sql.line(
-          "BEGIN DECLARE EXIT HANDLER FOR %s SET aw_state = %s;"
-              .formatted(RoutineText.NO_COLUMN, Codes.of(ValueState.ABSENT)));
+          "BEGIN DECLARE EXIT HANDLER FOR %s SET aw_state = %s;",
+          RoutineText.NO_COLUMN, Codes.of(ValueState.ABSENT));
       sql.line(
-          "  DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = %s;"
-              .formatted(Codes.of(ValueState.UNREADABLE)));
+          "  DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = %s;",
+          Codes.of(ValueState.UNREADABLE));
       sql.line("  SET aw_value = " + ColumnSql.bytes(row, columns.get(i)) + "; END;");
       sql.line(
           "REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)");
       sql.line(
-          "  VALUES (%s, LAST_INSERT_ID(), %s, %s, %s, aw_state, aw_value);"
-              .formatted(definition.mailboxIds().trigger(), row.equals(OLD), i, keyHash));
+          "  VALUES (%s, LAST_INSERT_ID(), %s, %s, %s, aw_state, aw_value);",
+          definition.mailboxIds().trigger(), row.equals(OLD), i, keyHash);
     }
   }
 

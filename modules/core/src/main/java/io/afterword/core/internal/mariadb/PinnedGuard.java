@@ -25,7 +25,6 @@ final class PinnedGuard implements WriteGuard {
   private static final String STARTED = "(UUID_SHORT() >> 20)";
 
   private static final int MAX_CREEP = 7;
-  private static final int NO_SUCH_TABLE = 1146;
 
   private final Consumer<StepBack> listener;
   private final AtomicReference<@Nullable StepBack> noticed = new AtomicReference<>();
@@ -122,7 +121,7 @@ final class PinnedGuard implements WriteGuard {
       try {
         return read(session, RestoreMarker.INSERTED_AT, asked);
       } catch (SQLException e) {
-        if (e.getErrorCode() != NO_SUCH_TABLE) {
+        if (e.getErrorCode() != Errors.NO_SUCH_TABLE) {
           throw e;
         }
       }
@@ -132,17 +131,15 @@ final class PinnedGuard implements WriteGuard {
 
   private static Reading read(Session session, String insertedAt, String proof)
       throws SQLException {
-    return session
-        .query(
-            "SELECT %s, @@server_id, %s, %s, %s"
-                .formatted(PrimaryGuard.WRITABLE, STARTED, insertedAt, proof),
-            row ->
-                new Reading(
-                    row.getBoolean(1),
-                    row.getLong(2),
-                    row.getLong(3),
-                    row.getLong(4),
-                    row.getBoolean(5)))
-        .get(0);
+    return session.one(
+        "SELECT %s, @@server_id, %s, %s, %s"
+            .formatted(PrimaryGuard.WRITABLE, STARTED, insertedAt, proof),
+        row ->
+            new Reading(
+                row.getBoolean(1),
+                row.getLong(2),
+                row.getLong(3),
+                row.getLong(4),
+                row.getBoolean(5)));
   }
 }

@@ -55,13 +55,7 @@ final class RestoreMarker {
   }
 
   private static long ask(Session session, String expression) throws SQLException {
-    try {
-      return session.number("SELECT %s FROM %s WHERE id = 1".formatted(expression, TABLE));
-    } catch (SQLException e) {
-      if (!OUT_OF_REACH.contains(e.getErrorCode())) {
-        throw e;
-      }
-      return 0;
-    }
+    String sql = "SELECT %s FROM %s WHERE id = 1".formatted(expression, TABLE);
+    return Errors.unless(OUT_OF_REACH, () -> session.number(sql), 0L);
   }
 }

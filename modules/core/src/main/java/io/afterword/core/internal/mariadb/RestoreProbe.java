@@ -13,7 +13,6 @@ import java.util.TreeMap;
 /** Follows a restore, which drops, makes, locks and fills one table after another. */
 final class RestoreProbe {
   private static final Set<Integer> LOCKED_OR_GONE = Set.of(1205, 1146);
-  private static final Set<Integer> DENIED = Set.of(1142, 1143);
 
   /** Writers and their hooks leave these alone, so rows that arrive there come from the restore. */
   private static final String ENGINES_TABLES =
@@ -55,7 +54,7 @@ final class RestoreProbe {
               .formatted(MariaDbDialect.quote(table)));
       return false;
     } catch (SQLException e) {
-      if (!LOCKED_OR_GONE.contains(e.getErrorCode()) && !DENIED.contains(e.getErrorCode())) {
+      if (!LOCKED_OR_GONE.contains(e.getErrorCode()) && !Errors.DENIED.contains(e.getErrorCode())) {
         throw e;
       }
       return LOCKED_OR_GONE.contains(e.getErrorCode());

@@ -49,6 +49,15 @@ class RoutineText {
     line("END;");
   }
 
+  /** A block that begins with a declaration. */
+  final void block(String declaration, Runnable body) {
+    scope(
+        () -> {
+          line(declaration);
+          body.run();
+        });
+  }
+
   final void set(String variable, String value) {
     declare(variable);
     line("SET " + variable + " = " + value + ";");
@@ -58,11 +67,7 @@ class RoutineText {
   final void guarded(String variable, String value, String fallback) {
     declare(variable);
     line(
-        "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET "
-            + variable
-            + " = "
-            + fallback
-            + ";");
+        "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET %s = %s;", variable, fallback);
     line("  SET " + variable + " = " + value + "; END;");
   }
 
@@ -88,6 +93,11 @@ class RoutineText {
 
   final void line(String text) {
     sql.append("  ".repeat(indent)).append(text).append('\n');
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  final void line(String format, Object... arguments) {
+    line(format.formatted(arguments));
   }
 
   final void declare(String variable) {

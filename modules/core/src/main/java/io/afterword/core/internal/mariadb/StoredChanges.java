@@ -1,6 +1,6 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.jdbc.SqlText.allOf;
 
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.StreamLayout;
@@ -119,17 +119,12 @@ record StoredChanges(Session session, StreamLayout layout) {
       return;
     }
     checkKeys(captured);
-    List<Column> missed =
-        layout.columns().stream()
-            .filter(column -> !captured.contains(StreamLayout.signature(column)))
-            .toList();
+
     long last = session.number("SELECT MAX(metadata$id) FROM " + changes());
-    String row =
-        layout.key().stream()
-            .map(column -> "t." + column.sql() + " = " + StreamValues.typed("c", column))
-            .collect(joining(" AND ", "FROM " + layout.table().sql() + " t WHERE ", ""));
-    for (Column column : missed) {
-      if (!layout.key().contains(column)) {
+    String sameKey = allOf(layout.key(), key -> key.in("t") + " = " + StreamValues.typed("c", key));
+    String row = "FROM " + layout.table().sql() + " t WHERE " + sameKey;
+    for (Column column : layout.columns()) {
+      if (!captured.contains(StreamLayout.signature(column)) && !layout.key().contains(column)) {
         withoutGapLocks(
             "UPDATE %s c SET c.%s = (SELECT %s %4$s) WHERE c.metadata$id <= %5$s AND c.metadata$sign > 0 AND EXISTS (SELECT 1 %4$s)"
                 .formatted(changes(), column.sql(), StreamValues.encode("t", column), row, last));
@@ -151,17 +146,15 @@ record StoredChanges(Session session, StreamLayout layout) {
   }
 
   private Table stored() throws SQLException {
-    return new MariaDbCatalog()
-        .table(session, StreamDeclaration.changes(layout.name()))
-        .orElseThrow();
+    return new MariaDbTables(session, name()).describe().orElseThrow();
   }
 
   private void alter(String change) throws SQLException {
-    new MariaDbCapture()
-        .alter(
-            session,
-            StreamDeclaration.changes(layout.name()),
-            "ALTER TABLE " + changes() + " " + change);
+    Ddl.run(session, name(), "ALTER TABLE " + changes() + " " + change);
+  }
+
+  private String name() {
+    return StreamDeclaration.changes(layout.name());
   }
 
   private String changes() {

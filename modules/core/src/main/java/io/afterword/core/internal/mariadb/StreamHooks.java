@@ -1,6 +1,8 @@
 package io.afterword.core.internal.mariadb;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.mariadb.ColumnSql.differs;
+import static io.afterword.core.internal.mariadb.ColumnSql.equalRows;
+import static io.afterword.core.internal.mariadb.ColumnSql.present;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.dialect.StreamLayout;
@@ -19,40 +21,24 @@ record StreamHooks(StreamLayout layout) {
   /** The statements that create or replace each hook, by its name. */
   Map<String, List<String>> statements() {
     Map<String, List<String>> hooks = new LinkedHashMap<>(cascades().hooks());
+    String table = layout.table().name();
     if (!layout.appendOnly() && layout.key().isEmpty() && !constrained().isEmpty()) {
-      MariaDbCapture.add(
-          hooks,
-          layout.table(),
-          StreamLayout.countingHook(layout.name()),
-          "BEFORE UPDATE",
-          countTwins());
+      String name = StreamLayout.countingHook(layout.name());
+      hooks.put(name, List.of(Ddl.trigger(name, "BEFORE UPDATE", table, countTwins())));
     }
     for (Operation operation : layout.operations()) {
-      MariaDbCapture.add(
-          hooks,
-          layout.table(),
-          StreamLayout.hook(layout.name(), operation),
-          "AFTER " + operation,
-          body(operation));
+      String name = StreamLayout.hook(layout.name(), operation);
+      hooks.put(name, List.of(Ddl.trigger(name, "AFTER " + operation, table, body(operation))));
     }
     return hooks;
   }
 
   Cascades cascades() {
+    Map<Operation, String> bodies = Cascades.bodies(layout.operations(), this::body);
+    String owner = StreamLayout.owner(layout.name());
     return new Cascades(
         new Cascades.Owner(
-            StreamLayout.owner(layout.name()),
-            layout.table(),
-            layout.appendOnly()
-                ? Map.of()
-                : Map.of(
-                    Operation.DELETE,
-                    body(Operation.DELETE),
-                    Operation.UPDATE,
-                    body(Operation.UPDATE)),
-            layout.columns(),
-            Map.of(),
-            layout.acceptedGaps()));
+            owner, layout.table(), bodies, layout.columns(), Map.of(), layout.acceptedGaps()));
   }
 
   private String body(Operation operation) {
@@ -107,15 +93,15 @@ record StreamHooks(StreamLayout layout) {
             ? "SELECT COUNT(*) = 0 OR (COUNT(*) <= %s AND %s) INTO aw_skipped %s"
                 .formatted(
                     twins(),
-                    present("OLD", constrained, layout.columns()),
-                    equalRows("NEW", constrained, layout.columns()))
+                    present(layout.table(), "OLD", constrained, layout.columns()),
+                    equalRows(layout.table(), "NEW", constrained, layout.columns()))
             : "SET aw_skipped = NOT %s OR (%s AND %s)"
                 .formatted(
-                    present("NEW", key, constrained),
-                    ColumnSql.differs("OLD", "NEW", key),
-                    present("OLD", key, key));
+                    present(layout.table(), "NEW", key, constrained),
+                    differs("OLD", "NEW", key),
+                    present(layout.table(), "OLD", key, key));
     return "    SET aw_suspect = %s;\n    IF aw_suspect THEN %s; END IF;\n"
-        .formatted(ColumnSql.differs("OLD", "NEW", constrained), check);
+        .formatted(differs("OLD", "NEW", constrained), check);
   }
 
   private String countTwins() {
@@ -127,8 +113,8 @@ record StreamHooks(StreamLayout layout) {
         END"""
         .formatted(
             twins(),
-            ColumnSql.differs("OLD", "NEW", constrained()),
-            equalRows("NEW", constrained(), layout.columns()));
+            differs("OLD", "NEW", constrained()),
+            equalRows(layout.table(), "NEW", constrained(), layout.columns()));
   }
 
   /** The session's variable for how many rows equalled NEW before the update. */
@@ -137,28 +123,6 @@ record StreamHooks(StreamLayout layout) {
   }
 
   private List<Column> constrained() {
-    return layout.columns().stream().filter(column -> column.is(Column.Trait.CONSTRAINED)).toList();
-  }
-
-  private String present(String row, List<Column> searched, List<Column> compared) {
-    return "EXISTS (SELECT 1 " + equalRows(row, searched, compared) + ")";
-  }
-
-  private String equalRows(String row, List<Column> searched, List<Column> compared) {
-    return "FROM %s t WHERE %s AND NOT (%s)"
-        .formatted(
-            layout.table().sql(),
-            searched.stream().map(column -> equal(column, row)).collect(joining(" AND ")),
-            ColumnSql.differs("t", row, compared));
-  }
-
-  /**
-   * Not with {@code <=>}: on a TIMESTAMP, MariaDB then gets the exact comparison beside it wrong.
-   */
-  private static String equal(Column column, String row) {
-    return (column.is(Column.Trait.NULLABLE)
-            ? "(t.%1$s = %2$s.%1$s OR (t.%1$s IS NULL AND %2$s.%1$s IS NULL))"
-            : "t.%1$s = %2$s.%1$s")
-        .formatted(column.sql(), row);
+    return layout.table().columns(Column.Trait.CONSTRAINED);
   }
 }

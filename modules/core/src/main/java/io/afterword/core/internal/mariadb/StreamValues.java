@@ -23,7 +23,7 @@ final class StreamValues {
 
   /** The bytes to store for a row's value. Text that Unicode cannot hold is kept as it is. */
   static String encode(String row, Column column) {
-    String value = row + "." + column.sql();
+    String value = column.in(row);
     if (ColumnSql.mayLackUnicode(column)) {
       return "IF(%s, CONCAT(%s, CAST(%s AS BINARY)), CAST(%s AS BINARY))"
           .formatted(
@@ -38,9 +38,7 @@ final class StreamValues {
 
   /** The stored value, to assign to a column like its own. */
   static String decode(String row, Column column) {
-    return column.kind().isBytes()
-        ? row + "." + column.sql()
-        : ColumnSql.fromWire(text(row, column), column);
+    return column.kind().isBytes() ? column.in(row) : ColumnSql.fromWire(text(row, column), column);
   }
 
   /** The stored value as the nearest type that a cast can give. */
@@ -77,7 +75,7 @@ final class StreamValues {
   }
 
   private static String text(String row, Column column) {
-    String bytes = row + "." + column.sql();
+    String bytes = column.in(row);
     String text = "CONVERT(" + bytes + " USING utf8mb4)";
     return ColumnSql.mayLackUnicode(column)
         ? "IF(LEFT(%1$s, 1) = %2$s, CONVERT(SUBSTRING(%1$s, 2) USING %3$s), CONVERT(%4$s USING %3$s))"

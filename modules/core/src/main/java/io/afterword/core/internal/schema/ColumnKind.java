@@ -1,5 +1,9 @@
 package io.afterword.core.internal.schema;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.afterword.core.internal.util.InvalidText;
+import io.afterword.core.internal.util.Json;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Instant;
@@ -8,6 +12,7 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.format.DateTimeParseException;
 import java.util.HexFormat;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,9 +66,32 @@ public enum ColumnKind {
     return this == BINARY || this == VECTOR;
   }
 
-  /** The value that a handler sees, where {@link #isBytes}. */
-  Object fromBytes(byte[] bytes) {
-    return this == VECTOR ? Vectors.floats(bytes) : bytes;
+  /**
+   * The value that a handler sees, from bytes of its own outside an image: binary as it is, text in
+   * UTF-8, and anything else as an image of one column.
+   *
+   * @throws IllegalArgumentException naming the column, for text that is not valid
+   */
+  public @Nullable Object fromBytes(String column, byte @Nullable [] bytes) {
+    if (bytes == null) {
+      return null;
+    }
+    return switch (this) {
+      case BINARY -> bytes;
+      case VECTOR -> Vectors.floats(bytes);
+      case TEXT -> InvalidText.refuse(column, InvalidText.marked(bytes));
+      default -> decode(Json.read(bytes).get(0));
+    };
+  }
+
+  /** What {@link #fromBytes} reads. */
+  public byte @Nullable [] toBytes(@Nullable String wire) {
+    if (wire == null) {
+      return null;
+    } else if (isBytes()) {
+      return HexFormat.of().parseHex(wire);
+    }
+    return (this == TEXT ? wire : Json.write(List.of(wire))).getBytes(UTF_8);
   }
 
   /** The value that a handler sees; {@link io.afterword.Row} lists the types. */
@@ -80,7 +108,8 @@ public enum ColumnKind {
         case DOUBLE -> Double.valueOf(wire);
         case BOOLEAN -> wire.equals("1");
         case TEXT -> wire;
-        case BINARY, VECTOR -> fromBytes(HexFormat.of().parseHex(wire));
+        case BINARY -> HexFormat.of().parseHex(wire);
+        case VECTOR -> Vectors.floats(HexFormat.of().parseHex(wire));
         case DATE -> LocalDate.parse(wire);
         case TIME -> LocalTime.parse(wire);
         case DATETIME -> LocalDateTime.parse(wire.replace(' ', 'T'));

@@ -38,11 +38,12 @@ public record Definition(
   }
 
   public Layout layout() {
-    return Layout.of(
-        captured,
+    List<String> watched = watch.stream().map(Column::name).toList();
+    return new Layout(
+        captured.stream().map(Column::name).toList(),
+        captured.stream().map(Column::kind).toList(),
         table.key().size(),
-        new Layout.Firing(
-            declaration.when(), declaration.orderBy(), watch.stream().map(Column::name).toList()));
+        new Layout.Firing(declaration.when(), declaration.orderBy(), watched));
   }
 
   public boolean fires(Operation operation) {
@@ -74,12 +75,9 @@ public record Definition(
    */
   public List<Column> watchedInOwnWrites() {
     return watch.stream()
+        .filter(column -> !writes.isEmpty() && !writes.contains(column))
         .filter(
-            column ->
-                !writes.isEmpty()
-                    && !writes.contains(column)
-                    && !column.is(Column.Trait.GENERATED)
-                    && !column.is(Column.Trait.AUTO_UPDATED))
+            column -> !column.is(Column.Trait.GENERATED) && !column.is(Column.Trait.AUTO_UPDATED))
         .toList();
   }
 
@@ -126,12 +124,7 @@ public record Definition(
 
   /** The columns in which a change can put the row's next change in another order group. */
   public List<Column> orderedBy() {
-    return orderBy == null || !firesAfterOthers()
-        ? List.of()
-        : orderBy.references().stream()
-            .flatMap(reference -> table.column(reference.column()).stream())
-            .distinct()
-            .toList();
+    return orderBy == null || !firesAfterOthers() ? List.of() : orderBy.columns(table);
   }
 
   /**
@@ -139,12 +132,11 @@ public record Definition(
    * group.
    */
   public boolean mayChangeGroups(Operation operation) {
-    return orderBy == null
-        ? notesMoves()
-            && (operation == Operation.INSERT
-                ? fires(Operation.UPDATE)
-                : when != null || !fires(Operation.UPDATE))
-        : notesMoves() || notesDeletes();
+    if (orderBy != null) {
+      return notesMoves() || notesDeletes();
+    }
+    boolean updates = fires(Operation.UPDATE);
+    return notesMoves() && (operation == Operation.INSERT ? updates : when != null || !updates);
   }
 
   /** The operations that need a database trigger, with INSERT last, so no row is half captured. */

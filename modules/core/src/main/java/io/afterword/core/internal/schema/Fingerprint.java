@@ -1,9 +1,9 @@
 package io.afterword.core.internal.schema;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.afterword.Row;
 import io.afterword.core.internal.util.Hashes;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -25,14 +25,16 @@ public record Fingerprint(List<String> names, List<@Nullable String> parts) {
     return new Fingerprint(names, parts);
   }
 
-  /** From wire values, of which the database has already digested the bulky ones. */
-  public static Fingerprint ofWire(List<@Nullable String> wire, List<Column> columns) {
+  /** From a result's wire values, of which the database has already digested the bulky ones. */
+  public static Fingerprint read(ResultSet row, int first, List<Column> columns)
+      throws SQLException {
     List<String> names = new ArrayList<>(columns.size());
     List<@Nullable String> parts = new ArrayList<>(columns.size());
-    for (int i = 0; i < columns.size(); i++) {
-      ColumnKind kind = columns.get(i).kind();
-      names.add(columns.get(i).name());
-      parts.add(kind.isBulky() ? wire.get(i) : Objects.toString(kind.decode(wire.get(i)), null));
+    for (Column column : columns) {
+      String wire = row.getString(first + names.size());
+      names.add(column.name());
+      parts.add(
+          column.kind().isBulky() ? wire : Objects.toString(column.kind().decode(wire), null));
     }
     return new Fingerprint(names, parts);
   }
@@ -53,7 +55,7 @@ public record Fingerprint(List<String> names, List<@Nullable String> parts) {
     } else if (value instanceof float[] vector) {
       return Hashes.sha256(Vectors.bytes(vector));
     } else if (value != null && column.kind() == ColumnKind.TEXT) {
-      return Hashes.sha256(value.toString().getBytes(UTF_8));
+      return Hashes.sha256(value.toString());
     }
     return Objects.toString(value, null);
   }

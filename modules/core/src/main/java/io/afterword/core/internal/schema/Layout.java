@@ -21,14 +21,6 @@ public record Layout(
   /** By what rule the hooks that write this layout pick and order their changes. */
   public record Firing(String when, String orderBy, List<String> watch) {}
 
-  public static Layout of(List<Column> columns, int keyCount, Firing firing) {
-    return new Layout(
-        columns.stream().map(Column::name).toList(),
-        columns.stream().map(Column::kind).toList(),
-        keyCount,
-        firing);
-  }
-
   public static Layout parse(String json) {
     List<List<String>> parts = Json.readNested(json);
     return new Layout(

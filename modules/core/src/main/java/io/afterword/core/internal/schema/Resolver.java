@@ -11,16 +11,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Fits a declaration to a table, collecting every problem instead of stopping at the first. */
-public final class Resolver {
-  private final Declaration declaration;
-  private final Table table;
-  private final Consumer<String> problems;
-
-  private Resolver(Declaration declaration, Table table, Consumer<String> problems) {
-    this.declaration = declaration;
-    this.table = table;
-    this.problems = problems;
-  }
+public record Resolver(Declaration declaration, Table table, Consumer<String> problems) {
 
   /** The result is only good for further checks if a problem was reported. */
   public static Definition resolve(
@@ -33,11 +24,8 @@ public final class Resolver {
     List<Column> writes = columns("writes", declaration.writes(), List.of());
     writes.forEach(this::checkWritable);
     List<Column> columns = columns("columns", declaration.columns(), table.columns());
-    List<Column> watch =
-        columns(
-            "watch",
-            declaration.watch(),
-            watchable(columns.isEmpty() ? table.columns() : columns, writes));
+    List<Column> watchable = watchable(columns.isEmpty() ? table.columns() : columns, writes);
+    List<Column> watch = columns("watch", declaration.watch(), watchable);
     boolean onUpdate = declaration.on().contains(Operation.UPDATE);
     if (onUpdate && declaration.watch().isEmpty()) {
       problems.accept(
@@ -68,11 +56,8 @@ public final class Resolver {
         table.columns().stream()
             .allMatch(column -> column.is(Trait.GENERATED) || captured.contains(column));
     return captured.stream()
-        .filter(
-            column ->
-                !writes.contains(column)
-                    && !column.is(Trait.AUTO_UPDATED)
-                    && !column.is(Trait.VOLATILE))
+        .filter(column -> !writes.contains(column))
+        .filter(column -> !column.is(Trait.AUTO_UPDATED) && !column.is(Trait.VOLATILE))
         .filter(column -> !(wholeTable && column.is(Trait.GENERATED)))
         .toList();
   }
@@ -90,14 +75,12 @@ public final class Resolver {
   private void checkWritable(Column column) {
     if (table.key().contains(column) || column.is(Trait.GENERATED)) {
       problems.accept(
-          "column "
-              + column.name()
-              + " is generated or part of the primary key; remove it from writes");
+          "column %s is generated or part of the primary key; remove it from writes"
+              .formatted(column.name()));
     } else if (declaration.has(Option.CLEAR_ON_CHANGE) && !column.is(Trait.NULLABLE)) {
       problems.accept(
-          "clearOnChange sets column "
-              + column.name()
-              + " to NULL, but it is NOT NULL; make it nullable");
+          "clearOnChange sets column %s to NULL, but it is NOT NULL; make it nullable"
+              .formatted(column.name()));
     }
   }
 
@@ -118,7 +101,7 @@ public final class Resolver {
       return null;
     }
     try {
-      SqlExpression expression = new SqlExpression(sql);
+      SqlExpression expression = SqlExpression.parse(sql);
       List<String> unknown =
           expression.references().stream()
               .map(SqlExpression.Reference::column)

@@ -23,9 +23,7 @@ public record RowKey(List<String> parts) {
             : parts.stream()
                 .map(part -> part.replace("\\", "\\\\").replace(",", "\\,"))
                 .collect(joining(","));
-    return text.length() <= MAX_TEXT
-        ? text
-        : Texts.cut(text, 100) + Hashes.sha256(text.getBytes(UTF_8));
+    return text.length() <= MAX_TEXT ? text : Texts.cut(text, 100) + Hashes.sha256(text);
   }
 
   /** Whether the text has the form that {@link #text} gives a long key. */

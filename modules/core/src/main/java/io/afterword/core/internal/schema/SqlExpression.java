@@ -2,7 +2,6 @@ package io.afterword.core.internal.schema;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -10,7 +9,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A user's SQL expression on {@code NEW} and {@code OLD}, split at its column references. */
-public final class SqlExpression {
+public record SqlExpression(List<String> pieces, List<Reference> references) {
   private static final String NAME = "`(?:[^`]++|``)++`|\"(?:[^\"]++|\"\")++\"|[\\p{L}\\p{N}_$]++";
   private static final Pattern TOKEN =
       Pattern.compile(
@@ -34,35 +33,32 @@ public final class SqlExpression {
     }
   }
 
-  private final List<String> pieces = new ArrayList<>();
-  private final List<Reference> references = new ArrayList<>();
-
   /** Throws {@link IllegalArgumentException} unless the text is a single, closed expression. */
-  public SqlExpression(String sql) {
+  public static SqlExpression parse(String sql) {
     if (sql.length() > MAX_LENGTH) {
       throw new IllegalArgumentException("it is longer than " + MAX_LENGTH + " characters");
     }
+    List<String> pieces = new ArrayList<>();
+    List<Reference> references = new ArrayList<>();
     StringBuilder piece = new StringBuilder();
     int depth = 0;
     Matcher token = TOKEN.matcher(sql);
     while (depth >= 0 && token.find()) {
       if (token.group("refused") != null || token.group().equals("`")) {
+        String hint = "; inside quotes, double a quote instead of escaping it";
         throw new IllegalArgumentException(
-            "it has a stray "
-                + token.group()
-                + " at position "
-                + (token.start() + 1)
-                + (sql.contains("\\" + token.group())
-                    ? "; inside quotes, double a quote instead of escaping it"
-                    : ""));
+            "it has a stray %s at position %s%s"
+                .formatted(
+                    token.group(),
+                    token.start() + 1,
+                    sql.contains("\\" + token.group()) ? hint : ""));
       } else if (token.group().equals("--")) {
         piece.append("- - "); // To some databases it would begin a comment.
       } else if (token.group("side") != null) {
         pieces.add(piece.toString());
         piece.setLength(0);
-        references.add(
-            new Reference(
-                token.group("side").equalsIgnoreCase("OLD"), unquote(token.group("column"))));
+        boolean old = token.group("side").equalsIgnoreCase("OLD");
+        references.add(new Reference(old, unquote(token.group("column"))));
       } else {
         depth += token.group().equals("(") ? 1 : token.group().equals(")") ? -1 : 0;
         piece.append(token.group("comment") == null ? token.group() : " ");
@@ -72,10 +68,15 @@ public final class SqlExpression {
       throw new IllegalArgumentException("its parentheses do not match");
     }
     pieces.add(piece.toString());
+    return new SqlExpression(pieces, references);
   }
 
-  public List<Reference> references() {
-    return references;
+  /** Those of the table's columns that it names. */
+  public List<Column> columns(Table table) {
+    return references.stream()
+        .flatMap(each -> table.column(each.column()).stream())
+        .distinct()
+        .toList();
   }
 
   /** The reference that is the whole expression, if there is one. */
@@ -100,18 +101,6 @@ public final class SqlExpression {
           String row = reference.old() ? oldRow : newRow;
           return row == null ? "NULL" : row + "." + reference.in(table).sql();
         });
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof SqlExpression that
-        && pieces.equals(that.pieces)
-        && references.equals(that.references);
-  }
-
-  @Override
-  public int hashCode() {
-    return Objects.hash(pieces, references);
   }
 
   private static String unquote(String name) {

@@ -35,6 +35,10 @@ public record Table(
     return Stream.concat(Stream.of(name), cascades.stream().map(ForeignKey::parent));
   }
 
+  public List<Column> columns(Column.Trait trait) {
+    return columns.stream().filter(column -> column.is(trait)).toList();
+  }
+
   public List<String> columnNames() {
     return columns.stream().map(Column::name).toList();
   }

@@ -23,7 +23,7 @@ final class Vectors {
   /** The bytes to store for an array, a list, a JSON array, or such bytes themselves. */
   static byte[] encode(Column column, Object value) {
     float[] floats = read(value);
-    if (!column.type().equals("vector(" + floats.length + ")")) {
+    if (!column.type().endsWith("(" + floats.length + ")")) {
       throw new Unfit("it has " + floats.length + " numbers");
     } else if (!IntStream.range(0, floats.length).allMatch(i -> Float.isFinite(floats[i]))) {
       throw new Unfit("one of its numbers is not finite");

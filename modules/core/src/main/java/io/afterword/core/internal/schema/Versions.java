@@ -9,11 +9,11 @@ import io.afterword.core.internal.schema.Declaration.Option;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -21,12 +21,7 @@ import java.util.stream.Stream;
  * any of them includes, with the values that tell which ones do. All instances reach the same
  * combination, whichever version they have.
  */
-public final class Versions {
-  private final List<Definition> versions;
-
-  private Versions(List<Definition> versions) {
-    this.versions = versions;
-  }
+public record Versions(List<Definition> versions) {
 
   /** What the hooks are to be made from. A version that does not fit the table adds nothing. */
   public static Definition combine(Definition own, Collection<Declaration> running) {
@@ -147,25 +142,17 @@ public final class Versions {
 
   /** What makes more calls or removes results needs the consent of every version. */
   private Set<Option> options(List<String> watch, List<String> writes) {
-    Set<Option> options = EnumSet.noneOf(Option.class);
-    for (Option option : Option.values()) {
-      boolean kept =
-          switch (option) {
-            case STRICT, MARKS_ONLY -> declarations().anyMatch(each -> each.has(option));
-            case REPEATABLE -> declarations().allMatch(each -> each.has(option));
-            case CLEAR_ON_CHANGE ->
-                declarations()
-                    .allMatch(
-                        each ->
-                            each.has(option)
-                                && each.watch().containsAll(watch)
-                                && each.writes().containsAll(writes));
-          };
-      if (kept) {
-        options.add(option);
-      }
-    }
-    return options;
+    Predicate<Declaration> coversAll =
+        each -> each.watch().containsAll(watch) && each.writes().containsAll(writes);
+    Predicate<Option> kept =
+        option ->
+            switch (option) {
+              case STRICT, MARKS_ONLY -> declarations().anyMatch(each -> each.has(option));
+              case REPEATABLE -> declarations().allMatch(each -> each.has(option));
+              case CLEAR_ON_CHANGE ->
+                  declarations().allMatch(coversAll.and(each -> each.has(option)));
+            };
+    return Stream.of(Option.values()).filter(kept).collect(toSet());
   }
 
   /** For a setting of which the hooks can follow only one: that of a version which has it. */

@@ -1,15 +1,12 @@
 package io.afterword.core.internal.schema;
 
+import io.afterword.core.internal.schema.Column.Trait;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.regex.Pattern;
 
 /** The part of {@link WireValues} that is about numbers and truth values. */
 final class WireNumbers {
   private static final int MAX_DIGITS = 1000;
-
-  /** MariaDB's BOOLEAN is a TINYINT. */
-  private static final Pattern FLAG_TYPE = Pattern.compile("(?i)boolean|tinyint.*|bit\\(1\\)");
 
   private WireNumbers() {}
 
@@ -18,9 +15,9 @@ final class WireNumbers {
         value instanceof Long || value instanceof Integer
             ? value.toString()
             : exact(number(truthOr(column, value)), 0);
-    if (column.type().startsWith("year") && digits.length() <= 2 && !digits.equals("0")) {
+    if (column.is(Trait.YEAR) && digits.length() <= 2 && !digits.equals("0")) {
       throw new Unfit("it does not say which century");
-    } else if (column.type().startsWith("bit") && digits.startsWith("-")) {
+    } else if (column.is(Trait.BITS) && digits.startsWith("-")) {
       throw new Unfit("it is negative");
     }
     return digits;
@@ -61,7 +58,7 @@ final class WireNumbers {
   }
 
   private static Object truthOr(Column column, Object value) {
-    if (value instanceof String text && FLAG_TYPE.matcher(column.type()).matches()) {
+    if (value instanceof String text && column.is(Trait.FLAG)) {
       String word = text.strip();
       if (word.equalsIgnoreCase("true") || word.equalsIgnoreCase("false")) {
         return Boolean.valueOf(word);

@@ -5,7 +5,6 @@ import io.afterword.Row;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ValueState;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.ColumnBytes;
 import io.afterword.core.internal.schema.Layout;
 import io.afterword.core.internal.util.Codes;
 import java.sql.SQLException;
@@ -41,8 +40,7 @@ public final class ValueStore {
                 "the value of column " + column + " could not be captured");
           } else if (state == ValueState.KEPT) {
             values.put(
-                column,
-                ColumnBytes.decode(column, layout.kinds().get(row.getInt(1)), row.getBytes(3)));
+                column, layout.kinds().get(row.getInt(1)).fromBytes(column, row.getBytes(3)));
           }
           return state;
         },

@@ -8,7 +8,6 @@ import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.schema.ColumnDestination;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Declaration.Option;
 import io.afterword.core.internal.schema.Definition;
@@ -69,7 +68,7 @@ public record TriggerBinder(Dialect dialect) {
     checkExpression(session, table, "orderBy", definition.orderBy(), problems);
     checkExpression(session, table, "priority", definition.priority(), problems);
     if (trigger.handler().orElse(null) instanceof TableCheck check) {
-      check.checkTable(ColumnDestination.all(table.columns()), problems);
+      check.checkTable(List.copyOf(table.columns()), problems);
     }
     Handler<T> missing = change -> Outcome.fail("The trigger has no handler");
     return Optional.of(

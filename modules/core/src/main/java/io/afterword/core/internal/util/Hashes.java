@@ -19,9 +19,13 @@ public final class Hashes {
     }
   }
 
+  public static String sha256(String text) {
+    return sha256(text.getBytes(UTF_8));
+  }
+
   /** A positive number of 60 bits. */
   public static long of(String text) {
-    return Long.parseLong(sha256(text.getBytes(UTF_8)), 0, 15, 16);
+    return Long.parseLong(sha256(text), 0, 15, 16);
   }
 
   /** A number above zero that fits an INT column. */

@@ -20,9 +20,7 @@ public final class Json {
 
   /** Writes an array whose items are null, lists, or anything else as a string. */
   public static String write(List<?> items) {
-    StringBuilder text = new StringBuilder();
-    write(text, items);
-    return text.toString();
+    return write(new StringBuilder(), items).toString();
   }
 
   /**
@@ -83,7 +81,7 @@ public final class Json {
   }
 
   /** A generator would cost more to set up than a row's few values do to write. */
-  private static void write(StringBuilder out, List<?> items) {
+  private static StringBuilder write(StringBuilder out, List<?> items) {
     out.append('[');
     String comma = "";
     for (Object item : items) {
@@ -98,6 +96,6 @@ public final class Json {
         out.append('"');
       }
     }
-    out.append(']');
+    return out.append(']');
   }
 }

@@ -83,7 +83,7 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
         ruling == null ? change.candidate().change().keyHash() : ruling.keyHash(),
         change.depthOfEffects());
     try {
-      work.run(ConnectionView.of(session.connection(), Effects::forHandlers));
+      work.run(ConnectionView.of(session.connection(), (method, unused) -> forHandlers(method)));
     } catch (Throwable e) {
       throw new WriteBack.WorkFailed(e);
     }

@@ -184,15 +184,15 @@ class DialectContractTest extends OnBothDatabases {
   @Test
   void aScanGivesRowsTheImagesAndHashesThatHooksGaveThem() throws SQLException {
     Definition definition = items(settings().orderBy("NEW.price"));
-    TableScan scan = dialect.scan(definition);
+    TableRows scan = dialect.rows(definition);
     List<Captured> captured = outbox(definition);
 
-    List<TableScan.Found> found =
+    List<TableRows.Found> found =
         database.transaction(
             session -> {
               List<String> end = scan.end(session);
               List<String> middle = scan.ahead(session, List.of(), end, 2);
-              List<TableScan.Found> rows =
+              List<TableRows.Found> rows =
                   new ArrayList<>(scan.between(session, List.of(), middle, "TRUE", 1000));
               assertThat(rows).hasSize(2);
               rows.addAll(scan.between(session, middle, end, "TRUE", 1000));
@@ -218,10 +218,10 @@ class DialectContractTest extends OnBothDatabases {
     assertThat(found.get(0).orderGroup())
         .isEqualTo(found.get(2).orderGroup())
         .isNotEqualTo(found.get(1).orderGroup());
-    TableScan.Identity identity =
+    TableRows.Identity identity =
         database.transaction(session -> scan.identify(session, key("b", "1")));
     assertThat(identity)
-        .isEqualTo(new TableScan.Identity(key("b", "1"), captured.get(2).keyHash()));
+        .isEqualTo(new TableRows.Identity(key("b", "1"), captured.get(2).keyHash()));
   }
 
   @Test
@@ -264,8 +264,8 @@ class DialectContractTest extends OnBothDatabases {
     insert(1, 1, 2);
     insert(2, 5, 6);
     Row change = Row.of(Map.of("a", 7L));
-    SqlExpression mixed = new SqlExpression("NEW.a = 7 AND NEW.b = 2 AND OLD.a IS NULL");
-    SqlExpression nested = new SqlExpression("EXISTS (SELECT 1 FROM sums t WHERE t.b > NEW.b)");
+    SqlExpression mixed = SqlExpression.parse("NEW.a = 7 AND NEW.b = 2 AND OLD.a IS NULL");
+    SqlExpression nested = SqlExpression.parse("EXISTS (SELECT 1 FROM sums t WHERE t.b > NEW.b)");
 
     database.run(
         session -> {
