@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -48,13 +49,13 @@ final class Exchange {
                 abort(new CancellationException());
               }
             });
-    lane.context.runOnContext(now -> connect(lane.pooled));
+    lane.context().runOnContext(now -> connect(lane.pooled()));
     return reply;
   }
 
   void abort(Exception reason) {
     if (fail(reason)) {
-      lane.context.runOnContext(now -> hangUp());
+      lane.context().runOnContext(now -> hangUp());
     }
   }
 
@@ -87,7 +88,7 @@ final class Exchange {
       hangUp();
       return out;
     }
-    boolean reused = !lane.used.add(out.connection());
+    boolean reused = !lane.used().add(out.connection());
     if (!reused) {
       ReplyDecoder.install(out.connection());
     }
@@ -106,7 +107,7 @@ final class Exchange {
             cause -> {
               if (reused && dropped(cause) && System.nanoTime() - sentAt < STALE_WITHIN_NANOS) {
                 // Its neighbours in the pool may be stale too. A new one also ends the repeating.
-                connect(lane.unpooled);
+                connect(lane.unpooled());
               } else {
                 broken(cause);
               }
@@ -151,12 +152,8 @@ final class Exchange {
           if (body.size() <= ReplyBuffer.FREE_BYTES || reply.isDone()) {
             deliver(response);
           } else {
-            caller
-                .memory()
-                .whenRoom(
-                    body.size(),
-                    task -> lane.context.runOnContext(now -> task.run()),
-                    () -> deliver(response));
+            Executor loop = task -> lane.context().runOnContext(now -> task.run());
+            caller.memory().whenRoom(body.size(), loop, () -> deliver(response));
           }
         });
   }
@@ -176,19 +173,15 @@ final class Exchange {
   }
 
   private void succeed(HttpClientResponse response, byte @Nullable [] bytes) {
-    lane.calls.remove(this);
+    lane.calls().remove(this);
     body.close();
-    reply.complete(
-        new Reply(
-            response.statusCode(),
-            response.getHeader("retry-after"),
-            response.getHeader("content-type"),
-            bytes,
-            maxReplyBytes));
+    String retryAfter = response.getHeader("retry-after");
+    String type = response.getHeader("content-type");
+    reply.complete(new Reply(response.statusCode(), retryAfter, type, bytes, maxReplyBytes));
   }
 
   private boolean fail(Exception reason) {
-    lane.calls.remove(this);
+    lane.calls().remove(this);
     boolean first = reply.completeExceptionally(reason);
     body.close();
     return first;

@@ -50,24 +50,17 @@ final class MessagingBlocks {
 
   private void readQueue(String name, Section section) {
     names.add(label("queue", name));
-    MessageFormat format = format(section);
+    Steps<MessageQueue> steps = new Steps<>();
+    steps.add(Optional.of(format(section)), MessageQueue::format);
     Optional<Duration> retention = section.duration("retention");
     Section blocks = section.section("subscribers");
-    List<Subscriber> subscribers = new ArrayList<>();
     for (String subscriber : blocks.names()) {
       active.add(label("queue", name));
       byTrigger.put((name + "-" + subscriber).toLowerCase(Locale.ROOT), blocks.section(subscriber));
-      subscriber(subscriber, blocks.section(subscriber)).ifPresent(subscribers::add);
+      steps.add(subscriber(subscriber, blocks.section(subscriber)), MessageQueue::subscriber);
     }
-    section.apply(
-        "",
-        () -> {
-          MessageQueue queue = MessageQueue.named(name).format(format);
-          for (Subscriber subscriber : subscribers) {
-            queue = queue.subscriber(subscriber);
-          }
-          queues.add(retention.map(queue::retention).orElse(queue));
-        });
+    steps.add(retention, MessageQueue::retention);
+    section.apply("", () -> queues.add(steps.applyTo(MessageQueue.named(name))));
   }
 
   private static MessageFormat format(Section section) {
@@ -88,21 +81,17 @@ final class MessagingBlocks {
   }
 
   private Optional<Subscriber> subscriber(String name, Section section) {
-    String rule = section.text("when").orElse("");
-    boolean repeatable = section.flag("repeatable").orElse(false);
-    TriggerSettings settings = Tuning.read(section);
+    Steps<Subscriber> steps = new Steps<>();
+    steps.add(section.text("when"), Subscriber::when);
+    steps.add(section.flag("repeatable"), Subscriber::repeatable);
+    steps.add(Optional.of(Tuning.read(section)), Subscriber::settings);
     Optional<Action> action = Action.read(section);
     action.ifPresent(actions::add);
     action.ifPresent(handler -> checkColumns(section, handler));
     return action.flatMap(
-        handler ->
+        given ->
             section.attempt(
-                "",
-                () ->
-                    Subscriber.withHandler(name, handler.handler())
-                        .when(rule)
-                        .repeatable(repeatable)
-                        .settings(settings)));
+                "", () -> steps.applyTo(Subscriber.withHandler(name, given.handler()))));
   }
 
   private static void checkColumns(Section section, Action handler) {
@@ -111,13 +100,10 @@ final class MessagingBlocks {
         "",
         "a message has no columns to write back to; use sql for another table");
     for (String column : handler.reads()) {
-      section.check(
-          MESSAGE_COLUMNS.contains(column.toLowerCase(Locale.ROOT)),
-          "",
-          "a message has no column "
-              + column
-              + "; "
-              + Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS)));
+      if (!MESSAGE_COLUMNS.contains(column.toLowerCase(Locale.ROOT))) {
+        String advice = Problems.suggestion(column, new TreeSet<>(MESSAGE_COLUMNS));
+        section.problem("", "a message has no column " + column + "; " + advice);
+      }
     }
   }
 
@@ -125,25 +111,18 @@ final class MessagingBlocks {
     names.add(label("stream", name));
     byTrigger.put(name.toLowerCase(Locale.ROOT) + "-task", section);
     String table = section.text("table", "the name of a table");
-    boolean appendOnly = section.flag("append-only").orElse(false);
-    boolean existingRows = section.flag("existing-rows").orElse(false);
-    List<String> gaps = section.texts("accept-gaps");
+    Steps<ChangeStream> steps = new Steps<>();
+    steps.add(section.flag("append-only"), ChangeStream::appendOnly);
+    steps.add(section.flag("existing-rows"), ChangeStream::existingRows);
+    String[] gaps = section.texts("accept-gaps").toArray(String[]::new);
     List<String> task = section.texts("task");
     if (!task.isEmpty()) {
       active.add(label("stream", name));
     }
     TriggerSettings settings = Tuning.read(section);
-    section.apply(
-        "",
-        () -> {
-          ChangeStream stream =
-              ChangeStream.named(name, table)
-                  .appendOnly(appendOnly)
-                  .existingRows(existingRows)
-                  .acceptGaps(gaps.toArray(String[]::new))
-                  .settings(settings);
-          streams.put(section.has("task") ? stream.task(task) : stream, section);
-        });
+    steps.add(stream -> stream.acceptGaps(gaps).settings(settings));
+    steps.add(stream -> section.has("task") ? stream.task(task) : stream);
+    section.apply("", () -> streams.put(steps.applyTo(ChangeStream.named(name, table)), section));
   }
 
   void checkTables(Tables tables) {

@@ -8,8 +8,6 @@ import io.afterword.webhook.OAuth2;
 import io.afterword.webhook.Webhook;
 import io.afterword.webhook.WebhookBuilder;
 import io.afterword.webhook.WhenMissing;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -45,24 +43,16 @@ final class WebhookBlock {
     section.set("method", Section::text, builder::method);
     section.section("headers").eachText(builder::header);
     section.section("form").eachText(builder::formField);
-    section.set(
-        "body",
-        (block, key) -> block.get(key, WebhookBlock::body),
-        body -> {
-          if (body.equalsIgnoreCase("none")) {
-            builder.noBody();
-          } else {
-            builder.jsonBody(body);
-          }
-        });
+    section.get("body", this::body);
     section.set("gzip", Section::flag, builder::gzip);
   }
 
   /** Text is JSON as it stands, unless it is one placeholder. */
-  private static String body(ConfigValue value) {
+  private WebhookBuilder body(ConfigValue value) {
     boolean written =
         value.valueType() == ConfigValueType.STRING && !Values.text(value).startsWith("{{");
-    return written ? Values.text(value) : Values.json(value);
+    String body = written ? Values.text(value) : Values.json(value);
+    return body.equalsIgnoreCase("none") ? builder.noBody() : builder.jsonBody(body);
   }
 
   private void credentials() {
@@ -85,19 +75,14 @@ final class WebhookBlock {
     String url = oauth2.text("token-url", "a URL");
     String id = oauth2.text("client-id", SECRET);
     String secret = oauth2.text("client-secret", SECRET);
-    boolean inBody = oauth2.flag("secret-in-body").orElse(false);
-    Map<String, String> parameters = new LinkedHashMap<>();
-    oauth2.text("scope").ifPresent(scope -> parameters.put("scope", scope));
-    oauth2.section("parameters").eachText(parameters::put);
+    Steps<OAuth2> steps = new Steps<>();
+    steps.add(oauth2.flag("secret-in-body"), (grant, on) -> on ? grant.secretInBody() : grant);
+    steps.add(oauth2.text("scope"), (grant, scope) -> grant.parameter("scope", scope));
+    oauth2
+        .section("parameters")
+        .eachText((name, value) -> steps.add(grant -> grant.parameter(name, value)));
     section.apply(
-        "oauth2",
-        () -> {
-          OAuth2 grant = OAuth2.clientCredentials(url, id, secret);
-          for (Map.Entry<String, String> parameter : parameters.entrySet()) {
-            grant = grant.parameter(parameter.getKey(), parameter.getValue());
-          }
-          builder.oauth2(inBody ? grant.secretInBody() : grant);
-        });
+        "oauth2", () -> builder.oauth2(steps.applyTo(OAuth2.clientCredentials(url, id, secret))));
   }
 
   private void connection() {
@@ -147,14 +132,11 @@ final class WebhookBlock {
   private Optional<Action> batch() {
     Section batch = section.section("batch");
     String items = batch.text("items").orElse("");
-    Optional<String> index = batch.text("index");
+    String index = batch.text("index").orElse(null);
     return section
         .attempt(
             "batch",
-            () ->
-                index.isEmpty()
-                    ? builder.buildBatch(items)
-                    : builder.buildBatch(items, index.get()))
+            () -> index == null ? builder.buildBatch(items) : builder.buildBatch(items, index))
         .map(hook -> new Action(hook, hook.reads(), hook.writes(), hook.sendsWholeChange()));
   }
 }

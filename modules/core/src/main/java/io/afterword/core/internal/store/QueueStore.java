@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
 /** The list of queues, and their tables. To change the list, the caller holds the schema lock. */
 public record QueueStore(Database database) {
   public List<StoredQueue> all(Session session) throws SQLException {
+    String sql = "SELECT name, format, stopped, subscribed FROM afterword_queues ORDER BY name";
     return database.dialect().catalog().exists(session, "afterword_queues")
         ? session.query(
-            "SELECT name, format, stopped, subscribed FROM afterword_queues ORDER BY name",
+            sql,
             row ->
                 new StoredQueue(
                     row.getString(1), row.getString(2), row.getBoolean(3), row.getBoolean(4)))
@@ -28,10 +29,8 @@ public record QueueStore(Database database) {
   public void create(Session session, String name, String format) throws SQLException {
     session.execute(tables().create(table(name)));
     // A permanent row: into an empty table InnoDB may insert in bulk, under a table lock.
-    session.execute(
-        database
-            .dialect()
-            .statement("{upsert} %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)", table(name)));
+    String permanent = "{upsert} %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)";
+    session.execute(database.dialect().statement(permanent, table(name)));
     session.update("INSERT INTO afterword_queues (name, format) VALUES (?, ?)", name, format);
   }
 
@@ -50,10 +49,8 @@ public record QueueStore(Database database) {
 
   /** The entry goes after the table, so that a repeat still finds the queue. */
   public void drop(Session session, String name) throws SQLException {
-    database
-        .dialect()
-        .capture()
-        .alter(session, StoredQueue.table(name), "DROP TABLE IF EXISTS " + table(name));
+    String drop = "DROP TABLE IF EXISTS " + table(name);
+    database.dialect().capture().alter(session, StoredQueue.table(name), drop);
     session.update("DELETE FROM afterword_queues WHERE name = ?", name);
     tables().writeProcedures(session, all(session));
   }
@@ -93,11 +90,9 @@ public record QueueStore(Database database) {
   /** Of the next messages after an id, the ids of those that were sent by a time. */
   public List<Long> sentBy(Session session, String name, long after, int window, long time)
       throws SQLException {
-    return session.numbers(
-        "SELECT id FROM (SELECT id, sent_at FROM %s WHERE id > ? ORDER BY id LIMIT %s) m WHERE sent_at <= ? ORDER BY id"
-            .formatted(table(name), window),
-        after,
-        time);
+    String sql =
+        "SELECT id FROM (SELECT id, sent_at FROM %s WHERE id > ? ORDER BY id LIMIT %s) m WHERE sent_at <= ? ORDER BY id";
+    return session.numbers(sql.formatted(table(name), window), after, time);
   }
 
   public int delete(Session session, String name, List<Long> ids) throws SQLException {

@@ -10,24 +10,20 @@ import java.util.List;
  * The declaration that each instance has of each of its triggers. A change here raises the
  * trigger's revision, so the other instances need not keep looking.
  */
-public final class VersionStore {
-  private final Dialect dialect;
-
-  VersionStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
+public record VersionStore(Dialect dialect) {
 
   /** One instance's version of a trigger, and whether the instance's lease still runs. */
   public record Entry(String node, int trigger, Declaration declaration, boolean alive) {}
 
   public List<Entry> all(Session session) throws SQLException {
-    return session.query(
+    String sql =
         """
         SELECT h.node, h.trigger_id, h.declaration,
           EXISTS (SELECT 1 FROM afterword_node n WHERE n.id = h.node AND %s)
         FROM afterword_handler h
-        """
-            .formatted(NodeStore.alive(dialect)),
+        """;
+    return session.query(
+        sql.formatted(NodeStore.alive(dialect)),
         row ->
             new Entry(
                 row.getString(1),
@@ -38,28 +34,20 @@ public final class VersionStore {
 
   /** A trigger's versions, including those whose last instance went only moments ago. */
   public List<Declaration> of(Session session, int trigger) throws SQLException {
-    return session.query(
-        "SELECT DISTINCT declaration FROM afterword_handler WHERE trigger_id = ?",
-        row -> Declaration.parse(row.getString(1)),
-        trigger);
+    String sql = "SELECT DISTINCT declaration FROM afterword_handler WHERE trigger_id = ?";
+    return session.query(sql, row -> Declaration.parse(row.getString(1)), trigger);
   }
 
   public void put(Session session, String node, Declaration declaration) throws SQLException {
     int trigger = declaration.mailboxIds().trigger();
-    session.update(
-        dialect.statement(
-            "{upsert} afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)"),
-        node,
-        trigger,
-        declaration.toJson());
+    String sql = "{upsert} afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)";
+    session.update(dialect.statement(sql), node, trigger, declaration.toJson());
     signal(session, trigger);
   }
 
   public void remove(Session session, Entry entry) throws SQLException {
-    session.update(
-        "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?",
-        entry.node(),
-        entry.trigger());
+    String sql = "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?";
+    session.update(sql, entry.node(), entry.trigger());
     signal(session, entry.trigger());
   }
 

@@ -1,6 +1,5 @@
 package io.afterword.core.internal.store;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.change.Captured;
@@ -33,20 +32,15 @@ import org.jspecify.annotations.Nullable;
  * Parked changes and dead letters. Only the first change of an order group is ever looked for by
  * time.
  */
-public final class WaitingStore {
+public record WaitingStore(Dialect dialect) {
   private static final int BEHIND = Codes.of(State.BEHIND);
   private static final int FIRST = Codes.of(State.FIRST);
   private static final int DEAD = Codes.of(State.DEAD);
   static final String NOT_DEAD = "state < " + DEAD;
   private static final int PAGE = 1000;
   private static final long PAGE_BYTES = 4 << 20;
+  private static final String KEY_HASH = StoredFormat.keyHashIn("captured");
   private static final String STUB = "SELECT seq, line, state, -precedence, live, weight ";
-
-  private final Dialect dialect;
-
-  WaitingStore(Dialect dialect) {
-    this.dialect = dialect;
-  }
 
   /** A parked change without its images. */
   public record Stub(
@@ -77,72 +71,42 @@ public final class WaitingStore {
   /** The event of a mailbox's first row from this number on that has arrived since then. */
   public Optional<Long> firstEvent(Session session, long mailboxId, long fromSeq, long since)
       throws SQLException {
-    return session.first(
-        "SELECT event FROM afterword_waiting WHERE lane = ? AND seq >= ? AND arrived_at >= ? ORDER BY lane, seq LIMIT 1",
-        row -> row.getLong(1),
-        mailboxId,
-        fromSeq,
-        since);
+    String sql =
+        "SELECT event FROM afterword_waiting WHERE lane = ? AND seq >= ? AND arrived_at >= ? ORDER BY lane, seq LIMIT 1";
+    return session.first(sql, row -> row.getLong(1), mailboxId, fromSeq, since);
   }
 
   public List<Parked> load(Session session, long mailboxId, Collection<Long> seqs)
       throws SQLException {
+    String sql = "SELECT * FROM afterword_waiting WHERE lane = ? AND seq IN %s ORDER BY seq";
     return seqs.isEmpty()
         ? List.of()
-        : session.query(
-            "SELECT * FROM afterword_waiting WHERE lane = ? AND seq IN "
-                + Session.list(seqs)
-                + " ORDER BY seq",
-            WaitingStore::parked,
-            mailboxId);
+        : session.query(dialect.statement(sql, seqs), WaitingStore::parked, mailboxId);
   }
 
   /** The sequence numbers from {@code first} to {@code last} that are parked or dead. */
   List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
       throws SQLException {
-    return session.numbers(
-        "SELECT seq FROM afterword_waiting WHERE lane = ? AND seq BETWEEN ? AND ?",
-        mailboxId,
-        first,
-        last);
+    String sql = "SELECT seq FROM afterword_waiting WHERE lane = ? AND seq BETWEEN ? AND ?";
+    return session.numbers(sql, mailboxId, first, last);
   }
 
-  /** Order groups' first changes that are due, longest overdue first. */
-  public List<Stub> due(Session session, long mailboxId, long now, int limit) throws SQLException {
-    return session.query(
-        dialect.statement(
-            STUB
-                + "FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?"),
-        WaitingStore::stub,
-        mailboxId,
-        FIRST,
-        now,
-        limit);
-  }
-
-  /** The same, most urgent first. */
-  public List<Stub> dueByPriority(Session session, long mailboxId, long now, int limit)
+  /** Order groups' first changes that are due, the most urgent or the longest overdue first. */
+  public List<Stub> due(Session session, long mailboxId, long now, int limit, boolean byPriority)
       throws SQLException {
+    String from =
+        byPriority
+            ? "FROM afterword_waiting {index afterword_waiting_precedence} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?"
+            : "FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?";
     return session.query(
-        dialect.statement(
-            STUB
-                + "FROM afterword_waiting {index afterword_waiting_precedence} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, precedence, due_at LIMIT ?"),
-        WaitingStore::stub,
-        mailboxId,
-        FIRST,
-        now,
-        limit);
+        dialect.statement(STUB + from), WaitingStore::stub, mailboxId, FIRST, now, limit);
   }
 
   public long nextDue(Session session, long mailboxId, long now) throws SQLException {
+    String sql =
+        "SELECT due_at FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1";
     return session
-        .first(
-            dialect.statement(
-                "SELECT due_at FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1"),
-            row -> row.getLong(1),
-            mailboxId,
-            FIRST,
-            now)
+        .first(dialect.statement(sql), row -> row.getLong(1), mailboxId, FIRST, now)
         .orElse(Micros.NEVER);
   }
 
@@ -151,12 +115,9 @@ public final class WaitingStore {
    * does.
    */
   public boolean holdsAny(Session session, long mailboxId, boolean strict) throws SQLException {
-    return session.number(
-            dialect.statement(
-                "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state <= ? LIMIT 1"),
-            mailboxId,
-            strict ? DEAD : FIRST)
-        == 1;
+    String sql =
+        "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state <= ? LIMIT 1";
+    return session.number(dialect.statement(sql), mailboxId, strict ? DEAD : FIRST) == 1;
   }
 
   /**
@@ -166,20 +127,17 @@ public final class WaitingStore {
   public Map<Long, List<Stub>> fronts(
       Session session, long mailboxId, Collection<Long> orderGroups, int depth, boolean strict)
       throws SQLException {
+    String sql =
+        STUB
+            + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND state <= ? ORDER BY lane, line, seq LIMIT ?";
+    int state = strict ? DEAD : FIRST;
     Map<Long, List<Stub>> fronts = new HashMap<>();
     Collection<Long> remaining = orderGroups;
     while (!remaining.isEmpty()) {
       int limit = remaining.size() * depth + 100;
       List<Stub> stubs =
           session.query(
-              dialect.statement(
-                  STUB
-                      + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND state <= ? ORDER BY lane, line, seq LIMIT ?",
-                  remaining),
-              WaitingStore::stub,
-              mailboxId,
-              strict ? DEAD : FIRST,
-              limit);
+              dialect.statement(sql, remaining), WaitingStore::stub, mailboxId, state, limit);
       for (Stub stub : stubs) {
         List<Stub> front =
             fronts.computeIfAbsent(stub.orderGroup(), orderGroup -> new ArrayList<>());
@@ -219,17 +177,17 @@ public final class WaitingStore {
    * For changes that were first until an earlier one of their order group was parked or revived.
    */
   public void demote(Session session, long mailboxId, List<Long> seqs) throws SQLException {
-    session.updateEach(
-        "UPDATE afterword_waiting SET state = ? WHERE lane = ? AND seq = ?",
-        seqs.stream().map(seq -> List.of(BEHIND, mailboxId, seq)).toList());
+    String sql = "UPDATE afterword_waiting SET state = ? WHERE lane = ? AND seq = ?";
+    session.updateEach(sql, seqs.stream().map(seq -> List.of(BEHIND, mailboxId, seq)).toList());
   }
 
   /** A page of the order groups that have changes behind, with their highest priority. */
   public NavigableMap<Long, Integer> groupsWithFollowers(
       Session session, long mailboxId, long afterGroup, int limit) throws SQLException {
+    String sql =
+        "SELECT line, -MIN(precedence) FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?";
     return session.map(
-        dialect.statement(
-            "SELECT line, -MIN(precedence) FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line > ? AND state = ? GROUP BY line ORDER BY line LIMIT ?"),
+        dialect.statement(sql),
         row -> row.getLong(1),
         row -> row.getInt(2),
         mailboxId,
@@ -239,11 +197,8 @@ public final class WaitingStore {
   }
 
   public void replaceChange(Session session, Parked row, Captured change) throws SQLException {
-    session.update(
-        "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?",
-        StoredFormat.write(change),
-        row.mailboxId(),
-        row.seq());
+    String sql = "UPDATE afterword_waiting SET captured = ? WHERE lane = ? AND seq = ?";
+    session.update(sql, StoredFormat.write(change), row.mailboxId(), row.seq());
   }
 
   /** The next rows that may be in the scope, bounded by count and by bytes. */
@@ -251,10 +206,11 @@ public final class WaitingStore {
       throws SQLException {
     List<Long> seqs = new ArrayList<>();
     long bytes = 0;
+    String sql =
+        "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?";
     for (long[] stub :
         session.query(
-            "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?"
-                .formatted(scope.onWaiting()),
+            sql.formatted(scope.onWaiting()),
             row -> new long[] {row.getLong(1), row.getLong(2)},
             mailboxId,
             after,
@@ -277,11 +233,10 @@ public final class WaitingStore {
     if (scope.keyHash() != null || (job != null && job != 0)) {
       return OptionalLong.empty();
     }
+    String sql = "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s";
     return OptionalLong.of(
         session.number(
-            dialect.statement(
-                "SELECT COUNT(*) FROM afterword_waiting WHERE lane IN %s AND %s AND %s",
-                mailboxIds, job == null ? "TRUE" : "live", scope.onWaiting())));
+            dialect.statement(sql, mailboxIds, job == null ? "TRUE" : "live", scope.onWaiting())));
   }
 
   long latestCapture(Session session, MailboxIds mailboxIds) throws SQLException {
@@ -293,15 +248,12 @@ public final class WaitingStore {
   /** For a key that is one number. */
   List<Long> keysBetween(Session session, MailboxIds mailboxIds, long first, long last)
       throws SQLException {
-    return session.numbers(
+    String sql =
         """
         SELECT row_key FROM afterword_waiting
         WHERE lane BETWEEN ? AND ? AND CAST(NULLIF(row_key, '') AS DECIMAL(19)) BETWEEN ? AND ?
-        """,
-        mailboxIds.first(),
-        mailboxIds.last(),
-        first,
-        last);
+        """;
+    return session.numbers(sql, mailboxIds.first(), mailboxIds.last(), first, last);
   }
 
   /** The oldest parked change below an outbox id, of each of these keys in each order group. */
@@ -313,24 +265,17 @@ public final class WaitingStore {
       long below,
       boolean withDead)
       throws SQLException {
-    return ofKeys(
-        session,
-        from(mailboxIds, orderGroups),
-        keyHashes,
-        "MIN(outbox_id)",
+    String rest =
         "outbox_id < %s AND state <= %s GROUP BY line, %s"
-            .formatted(below, withDead ? DEAD : FIRST, StoredFormat.keyHashIn("captured")));
+            .formatted(below, withDead ? DEAD : FIRST, KEY_HASH);
+    return ofKeys(session, from(mailboxIds, orderGroups), keyHashes, "MIN(outbox_id)", rest);
   }
 
   /** The live inserts at these keys above an outbox id. One under an ordering key has a note. */
   List<Pending> inserts(Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above)
       throws SQLException {
-    return ofKeys(
-        session,
-        from(mailboxIds, keyHashes),
-        keyHashes,
-        "outbox_id",
-        "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured"));
+    String rest = "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured");
+    return ofKeys(session, from(mailboxIds, keyHashes), keyHashes, "outbox_id", rest);
   }
 
   /**
@@ -341,9 +286,9 @@ public final class WaitingStore {
   Map<String, Long> latestLive(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, @Nullable Set<Long> orderGroups)
       throws SQLException {
+    String sql = "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key";
     return session.map(
-        "SELECT row_key, MAX(outbox_id) %s AND live AND row_key IN %s GROUP BY row_key"
-            .formatted(from(mailboxIds, orderGroups), Session.marks(rowKeys.size())),
+        sql.formatted(from(mailboxIds, orderGroups), Session.marks(rowKeys.size())),
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
@@ -351,26 +296,20 @@ public final class WaitingStore {
 
   boolean anyBelow(Session session, MailboxIds mailboxIds, long outboxId, boolean withDead)
       throws SQLException {
+    String sql =
+        "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1";
     return session.number(
-            "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1",
-            mailboxIds.first(),
-            mailboxIds.last(),
-            outboxId,
-            withDead ? DEAD : FIRST)
+            sql, mailboxIds.first(), mailboxIds.last(), outboxId, withDead ? DEAD : FIRST)
         == 1;
   }
 
   private List<Pending> ofKeys(
       Session session, String from, Set<Long> keyHashes, String id, String rest)
       throws SQLException {
+    List<String> hashes = keyHashes.stream().map("X'%016x'"::formatted).toList();
+    String sql = "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s";
     return session.query(
-        "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s"
-            .formatted(
-                id,
-                StoredFormat.keyHashIn("captured"),
-                from,
-                keyHashes.stream().map("X'%016x'"::formatted).collect(joining(",", "(", ")")),
-                rest),
+        dialect.statement(sql, id, KEY_HASH, from, hashes, rest),
         row ->
             new Pending(
                 row.getLong(1), ByteBuffer.wrap(row.getBytes(2)).getLong(), row.getLong(3)));
