@@ -5,11 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What one change holds until it leaves the delivery stages. */
 final class Claims {
-  private static final Runnable NOTHING = () -> {};
 
   Budget.@Nullable Claim values;
   ReplyClaim.@Nullable Part reply;
-  private Runnable cleanup = NOTHING;
+  private Runnable cleanup = () -> {};
 
   /** Adds something to do at {@link #release}. */
   void onRelease(Runnable action) {
@@ -23,7 +22,7 @@ final class Claims {
 
   void release() {
     Runnable action = cleanup;
-    cleanup = NOTHING;
+    cleanup = () -> {};
     releaseMemory();
     action.run();
   }
