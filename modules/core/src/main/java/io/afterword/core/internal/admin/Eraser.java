@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.JournalStore;
 import io.afterword.core.internal.store.OutboxStore;
@@ -17,13 +18,16 @@ import io.afterword.core.internal.store.WaitingStore;
 import io.afterword.core.operations.Erasure;
 import io.afterword.core.operations.Job;
 import java.sql.SQLException;
+import java.text.Collator;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 
@@ -34,6 +38,7 @@ import java.util.Set;
 final class Eraser implements PendingChanges.Editor {
   private static final int CHUNK = 500;
   private static final int IMAGES_AT_ONCE = 32;
+  private static final int KEYS_AT_ONCE = 10_000;
 
   private final Stores stores;
   private final Sessions sessions;
@@ -62,9 +67,7 @@ final class Eraser implements PendingChanges.Editor {
             session ->
                 Math.max(
                     trigger.pending().endOfCaptures(session),
-                    stores
-                        .runs()
-                        .latestCapture(session, trigger.mailboxIds(), rowRef.spellings())));
+                    stores.runs().latestCapture(session, trigger.mailboxIds(), spellings)));
     this.lastLargeChange = sessions.read(session -> stores.values().last(session, trigger.id()));
   }
 
@@ -74,7 +77,7 @@ final class Eraser implements PendingChanges.Editor {
     PendingScope allRows = PendingScope.withDeadUntil(until);
     PendingScope scope = allRows.ofRow(trigger.declaration(), rowRef.hash());
     learnSpellings(scope);
-    spellings.addAll(new KeySpellings(stores, sessions, trigger).of(rowRef));
+    learnSpellingsFromRuns(scope);
     do {
       disturbed = discarder.pass(scope);
       trigger.pending().edit(allRows, this);
@@ -103,6 +106,33 @@ final class Eraser implements PendingChanges.Editor {
         page ->
             page.stream().map(Parked::rowKey).filter(key -> !key.isEmpty()).forEach(spellings::add);
     sessions.read(session -> trigger.pending().eachParked(session, scope, learn));
+  }
+
+  /** Finds how runs spell the key when the journal, which has the key's hash, has lost them. */
+  private void learnSpellingsFromRuns(PendingScope scope) {
+    if (trigger.fittingPart().table().key().stream().noneMatch(c -> c.kind() == ColumnKind.TEXT)) {
+      return;
+    }
+    // It ignores letter case, accents and spaces. The database has the last word.
+    Collator lenient = Collator.getInstance(Locale.ROOT);
+    lenient.setStrength(Collator.PRIMARY);
+    String wanted = rowRef.key().text().toLowerCase(Locale.ROOT);
+    Set<String> alike = new HashSet<>();
+    for (long mailboxId : scope.among(trigger.mailboxIds())) {
+      NavigableMap<Long, String> page = keysAfter(mailboxId, 0);
+      for (; !page.isEmpty(); page = keysAfter(mailboxId, page.lastKey())) {
+        page.values().stream()
+            .filter(key -> lenient.equals(key.toLowerCase(Locale.ROOT), wanted))
+            .forEach(alike::add);
+      }
+    }
+    alike.removeIf(key -> RowRef.find(trigger, List.of(key)).hash() != rowRef.hash());
+    spellings.addAll(alike);
+  }
+
+  private NavigableMap<Long, String> keysAfter(long mailboxId, long seq) {
+    return sessions.administer(
+        session -> stores.runs().keysWithoutEvent(session, mailboxId, seq, KEYS_AT_ONCE));
   }
 
   /** A replay of this row alone names its key. */

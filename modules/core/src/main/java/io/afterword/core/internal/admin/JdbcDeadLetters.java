@@ -135,9 +135,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         });
   }
 
-  /**
-   * Returns the letters whose effect would run out of order, and adds the reason to their error.
-   */
+  /** Returns the letters whose effect would run out of order, and says so in their error. */
   private List<Long> keepLate(Session session, RetryOrder order, List<Parked> loaded)
       throws SQLException {
     List<Parked> letters = loaded.stream().filter(letter -> letter.result() == null).toList();

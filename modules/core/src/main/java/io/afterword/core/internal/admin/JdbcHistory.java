@@ -153,13 +153,10 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
             .filter(original -> original.image() != null)
             .orElse(null);
     if (change == null || run.status() == RunStatus.DEAD || run.attempts() == 0) {
+      String ending = "it ended as " + run.status() + ", not with a call that succeeded";
       throw new AfterwordException(
           "Change %s cannot be redelivered: %s"
-              .formatted(
-                  run.id(),
-                  change == null
-                      ? "the journal no longer has it"
-                      : "it ended as " + run.status() + ", not with a call that succeeded"));
+              .formatted(run.id(), change == null ? "the journal no longer has it" : ending));
     }
     long now = Micros.now(clock);
     long arrived = Math.min(now, Micros.of(run.capturedAt()));

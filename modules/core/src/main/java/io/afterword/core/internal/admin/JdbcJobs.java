@@ -12,6 +12,7 @@ import io.afterword.core.internal.jobs.JobSource;
 import io.afterword.core.internal.jobs.ReplaySource;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.JobStore.Plan;
 import io.afterword.core.internal.store.PendingScope;
 import io.afterword.core.internal.store.Selection;
@@ -159,23 +160,19 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
 
   private Plan plan(InstalledTrigger trigger, Definition definition, JobRequest request) {
     Selection selection = trigger.selection(request.filter());
+    MailboxIds mailboxIds = trigger.mailboxIds();
     return sessions.administer(
         session -> {
           List<Long> lastSeqs = new ArrayList<>();
-          for (long mailboxId : definition.mailboxIds().all()) {
+          for (long mailboxId : mailboxIds.all()) {
             lastSeqs.add(stores.runs().lastBelow(session, mailboxId, Long.MAX_VALUE).seq());
           }
           if (request.kind() == Job.Kind.BACKFILL) {
             return planBackfill(session, definition, request.where(), lastSeqs);
           }
-          long total =
-              new ReplaySource(stores, definition.mailboxIds(), selection, lastSeqs).count(session);
-          return new Plan(
-              selection.toJson(),
-              lastSeqs,
-              List.of(),
-              total,
-              selection.prunedUntil(stores.runs().prunedUntil(session, definition.mailboxIds())));
+          long total = new ReplaySource(stores, mailboxIds, selection, lastSeqs).count(session);
+          long pruned = selection.prunedUntil(stores.runs().prunedUntil(session, mailboxIds));
+          return new Plan(selection.toJson(), lastSeqs, List.of(), total, pruned);
         });
   }
 

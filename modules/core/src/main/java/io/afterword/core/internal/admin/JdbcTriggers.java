@@ -78,7 +78,7 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
     return statusOf(List.of(sessions.trigger(name))).get(0);
   }
 
-  /** A heartbeat notes its time and then reads the switches, so the second one proves the first. */
+  /** Waits for two heartbeats: the first may have read the switch just before it was set. */
   @Override
   public void pause(String name) {
     InstalledTrigger trigger = sessions.trigger(name);
@@ -150,7 +150,6 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
     PendingTally tally = trigger.pending().tally(session, Micros.now(clock));
     long dead =
         stores.deadLetters().count(session, trigger.mailboxIds(), trigger.selection(Filter.all()));
-
     CounterStore.Gauge gauge = stores.counters().gauge(session, control.id());
     CounterStore.Totals totals = stores.counters().totals(session, control.id());
     return new TriggerStatus(

@@ -31,9 +31,7 @@ record RunSearch(RunStore store, MailboxIds mailboxIds, Selection selection) {
    */
   private record Stretch(int index, Deque<StoredRun> runs, long floor, long beyond) {}
 
-  /**
-   * Ends early where a mailbox's unsearched runs might come next. It moves the cursor it is given.
-   */
+  /** Ends early where a mailbox's unsearched runs might come next. It moves the given cursor. */
   List<Run> page(Session session, long[] below, int size) throws SQLException {
     PriorityQueue<Stretch> fronts =
         new PriorityQueue<>(

@@ -12,6 +12,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -67,32 +68,21 @@ public record CounterStore(Dialect dialect) {
   }
 
   public void set(Session session, int trigger, String node, Gauge gauge) throws SQLException {
-    String sql = "{upsert} afterword_gauge VALUES (?, ?, ?, ?, ?)";
-    session.update(
-        dialect.statement(sql),
-        trigger,
-        node,
-        gauge.running(),
-        gauge.breakerOpen(),
-        gauge.manual());
+    String sql = dialect.statement("{upsert} afterword_gauge VALUES (?, ?, ?, ?, ?)");
+    session.update(sql, trigger, node, gauge.running(), gauge.breakerOpen(), gauge.manual());
   }
 
   /** The sum over the live nodes. */
   public Gauge gauge(Session session, int trigger) throws SQLException {
-    return session
-        .query(
-            "SELECT running, breaker_open, is_manual FROM afterword_gauge g JOIN afterword_node n ON n.id = g.node WHERE trigger_id = ? AND "
-                + NodeStore.alive(dialect),
-            row -> new Gauge(row.getInt(1), row.getBoolean(2), row.getBoolean(3)),
-            trigger)
-        .stream()
-        .reduce(
-            Gauge.IDLE,
-            (a, b) ->
-                new Gauge(
-                    a.running() + b.running(),
-                    a.breakerOpen() || b.breakerOpen(),
-                    a.manual() || b.manual()));
+    String sql =
+        "SELECT running, breaker_open, is_manual FROM afterword_gauge g JOIN afterword_node n ON n.id = g.node WHERE trigger_id = ? AND ";
+    Session.Reader<Gauge> reader =
+        row -> new Gauge(row.getInt(1), row.getBoolean(2), row.getBoolean(3));
+    List<Gauge> gauges = session.query(sql + NodeStore.alive(dialect), reader, trigger);
+    return new Gauge(
+        gauges.stream().mapToInt(Gauge::running).sum(),
+        gauges.stream().anyMatch(Gauge::breakerOpen),
+        gauges.stream().anyMatch(Gauge::manual));
   }
 
   public int dropGoneNodes(Session session, int trigger) throws SQLException {

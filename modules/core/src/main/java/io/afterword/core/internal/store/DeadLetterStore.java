@@ -15,7 +15,6 @@ import java.util.List;
 
 /** The waiting rows that are dead letters. Each also has a run, which says when and why it died. */
 public record DeadLetterStore(Dialect dialect) {
-  private static final int DEAD = Codes.of(Parked.State.DEAD);
 
   /** A dead letter's place in the order of lists. */
   public record Place(long dueAt, long mailboxId, long seq) {
@@ -43,7 +42,7 @@ public record DeadLetterStore(Dialect dialect) {
         WHERE lane IN %s AND state = %s GROUP BY reason ORDER BY 2 DESC, 1 LIMIT ?
         """;
     return session.query(
-        dialect.statement(sql, mailboxIds.all(), DEAD),
+        dialect.statement(sql, mailboxIds.all(), Parked.State.DEAD),
         row ->
             new ErrorGroup(
                 requireNonNullElse(row.getString(1), ""),
@@ -126,11 +125,8 @@ public record DeadLetterStore(Dialect dialect) {
 
   /** Marks the runs of those of these that are letters. The caller removes their waiting rows. */
   public void discard(Session session, long mailboxId, List<Long> seqs) throws SQLException {
-    session.update(
-        "UPDATE afterword_run SET status = ? WHERE lane = ? AND status = ? AND seq IN "
-            + Session.list(seqs),
-        Codes.of(RunStatus.DISCARDED),
-        mailboxId,
-        Codes.of(RunStatus.DEAD));
+    String sql =
+        "UPDATE afterword_run SET status = %s WHERE lane = ? AND status = %s AND seq IN %s";
+    session.update(dialect.statement(sql, RunStatus.DISCARDED, RunStatus.DEAD, seqs), mailboxId);
   }
 }

@@ -7,6 +7,7 @@ import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
@@ -19,19 +20,13 @@ public record HoldupStore(Dialect dialect) {
   public void replace(Session session, int trigger, String node, List<Holdup> holdups)
       throws SQLException {
     session.update("DELETE FROM afterword_holdup WHERE trigger_id = ? AND node = ?", trigger, node);
-    String insert = "INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, {now})";
+    List<List<Object>> rows = new ArrayList<>();
+    for (Holdup each : holdups) {
+      String cause = each.cause().isEmpty() ? "no reason was given" : each.cause();
+      rows.add(List.of(trigger, node, each.kind().name(), cause, Micros.of(each.since())));
+    }
     session.updateEach(
-        dialect.statement(insert),
-        holdups.stream()
-            .map(
-                each ->
-                    List.of(
-                        trigger,
-                        node,
-                        each.kind().name(),
-                        each.cause().isEmpty() ? "no reason was given" : each.cause(),
-                        Micros.of(each.since())))
-            .toList());
+        dialect.statement("INSERT INTO afterword_holdup VALUES (?, ?, ?, ?, ?, {now})"), rows);
   }
 
   /**

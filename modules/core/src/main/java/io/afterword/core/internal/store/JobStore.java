@@ -10,6 +10,7 @@ import io.afterword.core.operations.Difference;
 import io.afterword.core.operations.Job;
 import io.afterword.core.operations.JobRequest;
 import io.afterword.core.operations.Page;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -87,19 +88,15 @@ public record JobStore(Dialect dialect) {
 
   /** Whether a replay has history still to read. */
   public boolean isReplaying(Session session, int trigger) throws SQLException {
-    return session.number(
-            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND kind = ? AND fed < total AND "
-                + ACTIVE,
-            trigger,
-            Codes.of(Job.Kind.REPLAY))
-        > 0;
+    String sql =
+        "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND kind = ? AND fed < total AND ";
+    return session.number(sql + ACTIVE, trigger, Codes.of(Job.Kind.REPLAY)) > 0;
   }
 
   /** Whether any job of the trigger is under way. */
   public boolean isReading(Session session, int trigger) throws SQLException {
-    return session.number(
-            "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND " + ACTIVE, trigger)
-        > 0;
+    String sql = "SELECT COUNT(*) FROM afterword_job WHERE trigger_id = ? AND " + ACTIVE;
+    return session.number(sql, trigger) > 0;
   }
 
   /** False if the job has been cancelled, or another runner has taken this step. */
@@ -107,62 +104,36 @@ public record JobStore(Dialect dialect) {
       Session session, long id, long step, List<String> place, long fed, long finished)
       throws SQLException {
     String sql =
-        """
-            UPDATE afterword_job SET state = ?, step = step + 1, place = ?, fed = ?, finished = ?
-            WHERE id = ? AND step = ? AND %s
-            """;
-    return session.update(
-            sql.formatted(ACTIVE),
-            Codes.of(Job.State.RUNNING),
-            Json.write(place),
-            fed,
-            finished,
-            id,
-            step)
-        == 1;
+        "UPDATE afterword_job SET state = %s, step = step + 1, place = ?, fed = ?, finished = ? WHERE id = ? AND step = ? AND %s";
+    String update = dialect.statement(sql, Job.State.RUNNING, ACTIVE);
+    return session.update(update, Json.write(place), fed, finished, id, step) == 1;
   }
 
   /** Ends an active job, and drops the keys that marked its way. */
   public boolean end(Session session, StoredJob job, Job.State state, @Nullable String note)
       throws SQLException {
     String sql =
-        """
-            UPDATE afterword_job SET state = ?, note = ?, ended_at = {now}, place = '[]', bounds = ?%s
-            WHERE id = ? AND %s
-            """;
-    return session.update(
-            dialect.statement(
-                sql, state == Job.State.DONE ? ", total = fed, finished = fed" : "", ACTIVE),
-            Codes.of(state),
-            note,
-            Json.write(List.of(job.lastSeqs(), List.of())),
-            job.id())
+        "UPDATE afterword_job SET state = %s, note = ?, ended_at = {now}, place = '[]', bounds = ?%s WHERE id = ? AND %s";
+    String totals = state == Job.State.DONE ? ", total = fed, finished = fed" : "";
+    String bounds = Json.write(List.of(job.lastSeqs(), List.of()));
+    return session.update(dialect.statement(sql, state, totals, ACTIVE), note, bounds, job.id())
         == 1;
   }
 
   /** Counts the job's runs by status, and keeps the counts with it. */
   public int recordEndings(Session session, StoredJob job, MailboxIds mailboxIds)
       throws SQLException {
+    String select =
+        "SELECT status, COUNT(*) FROM afterword_run WHERE lane = ? AND seq > ? AND job = ? GROUP BY status";
     Map<RunStatus, Long> endings = new EnumMap<>(RunStatus.class);
+    Session.Reader<Long> add =
+        row -> endings.merge(Codes.read(RunStatus.class, row.getInt(1)), row.getLong(2), Long::sum);
     for (int i = 0; i < mailboxIds.count() && !job.dryRun(); i++) {
-      String select =
-          "SELECT status, COUNT(*) FROM afterword_run WHERE lane = ? AND seq > ? AND job = ? GROUP BY status";
-      session.query(
-          select,
-          row ->
-              endings.merge(Codes.read(RunStatus.class, row.getInt(1)), row.getLong(2), Long::sum),
-          mailboxIds.first() + i,
-          job.lastSeqs().get(i),
-          job.id());
+      session.query(select, add, mailboxIds.first() + i, job.lastSeqs().get(i), job.id());
     }
-    String update = "UPDATE afterword_job SET endings = ? WHERE id = ?";
-    return session.update(
-        update,
-        Json.write(
-            endings.entrySet().stream()
-                .map(ending -> List.of(ending.getKey(), ending.getValue()))
-                .toList()),
-        job.id());
+    String json =
+        Json.write(endings.keySet().stream().map(s -> List.of(s, endings.get(s))).toList());
+    return session.update("UPDATE afterword_job SET endings = ? WHERE id = ?", json, job.id());
   }
 
   public void noteDiscarded(Session session, long id, long discarded) throws SQLException {
@@ -179,18 +150,14 @@ public record JobStore(Dialect dialect) {
   public void insertDifferences(Session session, long job, long first, List<Difference> differences)
       throws SQLException {
     List<List<@Nullable Object>> rows = new ArrayList<>();
-    for (Difference difference : differences) {
-      rows.add(
-          Arrays.asList(
-              job,
-              first + rows.size(),
-              difference.key(),
-              Codes.of(difference.verdict()),
-              difference.summary(),
-              Json.write(
-                  difference.columns().stream()
-                      .map(c -> Arrays.asList(c.column(), c.current(), c.proposed()))
-                      .toList())));
+    for (Difference each : differences) {
+      List<?> columns =
+          each.columns().stream()
+              .map(c -> Arrays.asList(c.column(), c.current(), c.proposed()))
+              .toList();
+      long seq = first + rows.size();
+      int verdict = Codes.of(each.verdict());
+      rows.add(Arrays.asList(job, seq, each.key(), verdict, each.summary(), Json.write(columns)));
     }
     session.insert(
         "INSERT INTO afterword_difference (job, seq, row_key, verdict, summary, changes)", rows);
@@ -204,20 +171,7 @@ public record JobStore(Dialect dialect) {
         SELECT seq, row_key, verdict, changes, summary FROM afterword_difference
         WHERE job = ? AND seq > ? ORDER BY job, seq LIMIT ?
         """;
-    return session.map(
-        sql,
-        row -> row.getLong(1),
-        row ->
-            new Difference(
-                row.getString(2),
-                Codes.read(Difference.Verdict.class, row.getInt(3)),
-                Json.readNested(row.getString(4)).stream()
-                    .map(c -> new Difference.ColumnChange(c.get(0), c.get(1), c.get(2)))
-                    .toList(),
-                row.getString(5)),
-        job,
-        after,
-        limit);
+    return session.map(sql, row -> row.getLong(1), JobStore::difference, job, after, limit);
   }
 
   public Map<Difference.Verdict, Long> verdicts(Session session, long job) throws SQLException {
@@ -241,12 +195,21 @@ public record JobStore(Dialect dialect) {
 
   /** In small statements, for a session in which each commits. */
   public int delete(Session session, long id) throws SQLException {
+    String some = "DELETE FROM afterword_difference WHERE job = ? LIMIT " + DELETE_CHUNK;
     int deleted;
     do {
-      deleted =
-          session.update(
-              "DELETE FROM afterword_difference WHERE job = ? LIMIT " + DELETE_CHUNK, id);
+      deleted = session.update(some, id);
     } while (deleted == DELETE_CHUNK);
     return session.update("DELETE FROM afterword_job WHERE id = ?", id);
+  }
+
+  private static Difference difference(ResultSet row) throws SQLException {
+    return new Difference(
+        row.getString(2),
+        Codes.read(Difference.Verdict.class, row.getInt(3)),
+        Json.readNested(row.getString(4)).stream()
+            .map(c -> new Difference.ColumnChange(c.get(0), c.get(1), c.get(2)))
+            .toList(),
+        row.getString(5));
   }
 }

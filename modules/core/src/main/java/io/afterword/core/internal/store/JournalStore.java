@@ -27,31 +27,24 @@ public final class JournalStore {
       throws SQLException {
     String sql =
         "SELECT event_payload FROM afterword_journal WHERE persistence_id = ? AND sequence_number = ?";
-    return session.first(
-        sql,
-        row -> StoredFormat.readEvent(row.getBytes(1)),
-        MailboxIds.persistenceId(mailboxId),
-        number);
+    String id = MailboxIds.persistenceId(mailboxId);
+    return session.first(sql, row -> StoredFormat.readEvent(row.getBytes(1)), id, number);
   }
 
   /** Visits a mailbox's events from this number on, holding only a few at a time. */
   public void scan(Session session, long mailboxId, long from, Visitor visitor)
       throws SQLException {
+    String sql =
+        """
+        SELECT sequence_number, event_payload FROM afterword_journal
+        WHERE persistence_id = ? AND sequence_number >= ? ORDER BY sequence_number LIMIT ?
+        """;
+    Session.Reader<Map.Entry<Long, MailboxEvent>> reader =
+        row -> Map.entry(row.getLong(1), StoredFormat.readEvent(row.getBytes(2)));
     long next = from;
     List<Map.Entry<Long, MailboxEvent>> page;
     do {
-      String sql =
-          """
-              SELECT sequence_number, event_payload FROM afterword_journal
-              WHERE persistence_id = ? AND sequence_number >= ? ORDER BY sequence_number LIMIT ?
-              """;
-      page =
-          session.query(
-              sql,
-              row -> Map.entry(row.getLong(1), StoredFormat.readEvent(row.getBytes(2))),
-              MailboxIds.persistenceId(mailboxId),
-              next,
-              PAGE);
+      page = session.query(sql, reader, MailboxIds.persistenceId(mailboxId), next, PAGE);
       for (Map.Entry<Long, MailboxEvent> entry : page) {
         visitor.visit(entry.getKey(), entry.getValue());
         next = entry.getKey() + 1;
@@ -86,9 +79,9 @@ public final class JournalStore {
     String id = MailboxIds.persistenceId(mailboxId);
     String select =
         """
-            SELECT sequence_number FROM afterword_journal WHERE persistence_id = ? AND sequence_number < ?
-            ORDER BY persistence_id, sequence_number LIMIT ?
-            """;
+        SELECT sequence_number FROM afterword_journal WHERE persistence_id = ? AND sequence_number < ?
+        ORDER BY persistence_id, sequence_number LIMIT ?
+        """;
     List<List<Object>> events =
         session.query(select, row -> List.of(id, row.getLong(1)), id, below, limit);
     session.updateEach(
@@ -134,11 +127,8 @@ public final class JournalStore {
         SELECT sequence_number, event_payload FROM afterword_journal
         WHERE persistence_id = ? AND sequence_number IN %s AND OCTET_LENGTH(event_payload) <= ?
         """;
-    return session.map(
-        sql.formatted(Session.list(numbers)),
-        row -> row.getLong(1),
-        row -> row.getBytes(2),
-        MailboxIds.persistenceId(mailboxId),
-        maxBytes);
+    String id = MailboxIds.persistenceId(mailboxId);
+    String select = sql.formatted(Session.list(numbers));
+    return session.map(select, row -> row.getLong(1), row -> row.getBytes(2), id, maxBytes);
   }
 }

@@ -32,18 +32,16 @@ public record MailboxStore(Dialect dialect) {
 
   /** The mailboxes' epochs, which then cannot change until the transaction ends. */
   public Map<Long, Long> fence(Session session, Collection<Long> mailboxIds) throws SQLException {
-    return session.checkWritableIn(
-        writable -> fence(session, mailboxIds, writable), epochs -> !epochs.isEmpty());
-  }
 
-  private Map<Long, Long> fence(Session session, Collection<Long> mailboxIds, String condition)
-      throws SQLException {
     String sql =
         "{may wait} SELECT lane, epoch FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}";
-    return session.map(
-        dialect.statement(sql, mailboxIds, condition),
-        row -> row.getLong(1),
-        row -> row.getLong(2));
+    return session.checkWritableIn(
+        writable ->
+            session.map(
+                dialect.statement(sql, mailboxIds, writable),
+                row -> row.getLong(1),
+                row -> row.getLong(2)),
+        epochs -> !epochs.isEmpty());
   }
 
   public Progress progress(Session session, long mailboxId) throws SQLException {
@@ -54,13 +52,12 @@ public record MailboxStore(Dialect dialect) {
   }
 
   public void record(Session session, long mailboxId, Progress progress) throws SQLException {
+    long event = progress.firstOpenEvent();
     String update =
         "UPDATE afterword_progress SET first_open_event = ?, first_open_seq = ? WHERE lane = ?";
-    if (session.update(update, progress.firstOpenEvent(), progress.firstOpenSeq(), mailboxId)
-        == 0) {
-      String upsert = "{upsert} afterword_progress VALUES (?, ?, ?)";
-      session.update(
-          dialect.statement(upsert), mailboxId, progress.firstOpenEvent(), progress.firstOpenSeq());
+    if (session.update(update, event, progress.firstOpenSeq(), mailboxId) == 0) {
+      String upsert = dialect.statement("{upsert} afterword_progress VALUES (?, ?, ?)");
+      session.update(upsert, mailboxId, event, progress.firstOpenSeq());
     }
   }
 

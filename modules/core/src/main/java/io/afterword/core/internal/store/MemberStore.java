@@ -11,7 +11,7 @@ import java.util.function.Predicate;
  * list, so the members that have joined are always of one cluster.
  */
 public final class MemberStore {
-  private final Stores stores;
+  private final Database database;
   private final String node;
   private final String alive;
 
@@ -31,13 +31,13 @@ public final class MemberStore {
   }
 
   public MemberStore(Stores stores, String node) {
-    this.stores = stores;
+    this.database = stores.database();
     this.node = node;
     this.alive = NodeStore.alive(stores.dialect());
   }
 
   public List<Member> read() throws SQLException {
-    return stores.database().direct(this::read);
+    return database.direct(this::read);
   }
 
   /** Lists this node, under a new uid, as one that has yet to join. */
@@ -111,16 +111,14 @@ public final class MemberStore {
 
   private <T> T underLease(Database.Work<T> work) throws SQLException {
     String take = "{may wait} UPDATE afterword_lease SET node = ?, taken_at = {now}";
-    return stores
-        .database()
-        .transaction(
-            session -> {
-              if (session.update(stores.dialect().statement(take), node) != 1) {
-                throw new SQLException(
-                    "afterword_lease has lost its row; run INSERT INTO afterword_lease VALUES (1, '', 0)");
-              }
-              return work.run(session);
-            });
+    return database.transaction(
+        session -> {
+          if (session.update(database.dialect().statement(take), node) != 1) {
+            throw new SQLException(
+                "afterword_lease has lost its row; run INSERT INTO afterword_lease VALUES (1, '', 0)");
+          }
+          return work.run(session);
+        });
   }
 
   private boolean markJoined(Session session) throws SQLException {

@@ -29,13 +29,9 @@ public record NodeStore(Dialect dialect) {
     if (session.stamp(writable -> session.update(renew + writable, node)) == 0) {
       String upsert = "{upsert} afterword_node (id, crew, seen_at) VALUES (?, ?, {now})";
       session.update(dialect.statement(upsert), node, ownerGroup);
-      String select = "SELECT id FROM afterword_node WHERE seen_at - {now} NOT BETWEEN ? AND ?";
-      for (String gone :
-          session.query(
-              dialect.statement(select),
-              row -> row.getString(1),
-              -Micros.of(Duration.ofHours(1)),
-              Micros.of(LEASE))) {
+      String select = "SELECT id FROM afterword_node WHERE seen_at - {now} NOT BETWEEN %s AND %s";
+      String old = dialect.statement(select, -Micros.of(Duration.ofHours(1)), Micros.of(LEASE));
+      for (String gone : session.query(old, row -> row.getString(1))) {
         leave(session, gone);
       }
     }
@@ -63,9 +59,9 @@ public record NodeStore(Dialect dialect) {
   public boolean allSeenSince(Session session, int trigger, long time) throws SQLException {
     String sql =
         """
-            SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
-            WHERE t.id = ? AND n.seen_at <= ? AND %s
-            """;
+        SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
+        WHERE t.id = ? AND n.seen_at <= ? AND %s
+        """;
     return session.number(sql.formatted(alive(dialect)), trigger, time) == 0;
   }
 

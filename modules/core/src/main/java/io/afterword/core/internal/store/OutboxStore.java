@@ -216,12 +216,9 @@ public record OutboxStore(Dialect dialect) {
   /** The lowest outbox id that a recheck refers to, or {@link Long#MAX_VALUE}. */
   long lowestRechecked(Session session, MailboxIds mailboxIds) throws SQLException {
     String sql =
-        "SELECT COALESCE(MIN(position), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ? AND remark = ?";
-    return session.number(
-        dialect.statement(sql, Long.MAX_VALUE),
-        mailboxIds.first(),
-        mailboxIds.last(),
-        Codes.of(Remark.RECHECK));
+        "SELECT COALESCE(MIN(position), %s) FROM afterword_outbox {index PRIMARY} WHERE lane BETWEEN ? AND ? AND remark = %s";
+    String lowest = dialect.statement(sql, Long.MAX_VALUE, Remark.RECHECK);
+    return session.number(lowest, mailboxIds.first(), mailboxIds.last());
   }
 
   /** The lowest key, if it is one number. An image is a JSON array that starts with the key. */
@@ -241,12 +238,9 @@ public record OutboxStore(Dialect dialect) {
     String sql =
         SELECT
             + "WHERE lane = ? AND id > ? AND %s AND old_image IS NOT NULL ORDER BY lane, id LIMIT ?";
+    String from = follows == null ? "TRUE" : "follows = " + follows;
     return session.query(
-        dialect.statement(sql, follows == null ? "TRUE" : "follows = " + follows),
-        OutboxStore::change,
-        mailboxId,
-        after,
-        limit);
+        dialect.statement(sql, from), OutboxStore::change, mailboxId, after, limit);
   }
 
   public void dropOldImage(Session session, long mailboxId, long id) throws SQLException {
@@ -278,9 +272,9 @@ public record OutboxStore(Dialect dialect) {
     String sql =
         dialect.statement(
             """
-        SELECT id, %1$s, CASE WHEN %2$s <= %3$s THEN old_image END, CASE WHEN %2$s <= %3$s THEN new_image END, %2$s
-        FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND %4$s ORDER BY lane, id LIMIT %5$s
-        """,
+            SELECT id, %1$s, CASE WHEN %2$s <= %3$s THEN old_image END, CASE WHEN %2$s <= %3$s THEN new_image END, %2$s
+            FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND %4$s ORDER BY lane, id LIMIT %5$s
+            """,
             COLUMNS, WEIGHT, maxEach, condition, limit);
     return session.query(sql, row -> new Entry(change(row), row.getLong(17)), mailboxId);
   }
@@ -292,15 +286,12 @@ public record OutboxStore(Dialect dialect) {
       n[i] = row.getLong(i + 1);
     }
     byte[] oldImage = row.getBytes(15);
+    Origin origin = Codes.read(Origin.class, (int) n[3]);
     return new Captured(
         n[0],
         n[1],
         Codes.read(Operation.class, (int) n[2]),
-        ChangeKind.of(
-            Codes.read(Origin.class, (int) n[3]),
-            Codes.read(Remark.class, (int) n[4]),
-            n[9],
-            oldImage),
+        ChangeKind.of(origin, Codes.read(Remark.class, (int) n[4]), n[9], oldImage),
         n[5],
         n[6],
         n[7],

@@ -80,9 +80,9 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
   public static Postponed postponed(Session session, long now) throws SQLException {
     String sql =
         """
-            SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
-            WHERE state = %2$s OR (state = %1$s AND due_at > ?)
-            """;
+        SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
+        WHERE state = %2$s OR (state = %1$s AND due_at > ?)
+        """;
     return session
         .first(
             sql.formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),

@@ -27,9 +27,7 @@ import org.jspecify.annotations.Nullable;
 public record RunStore(Dialect dialect) {
   static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
   private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
-
   private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
-
   private static final String STUB = "SELECT seq, event, outbox_id, captured_at, ended_at, status ";
 
   /** A run to record. What was written is {@link Result#excerpt}. */
@@ -66,8 +64,9 @@ public record RunStore(Dialect dialect) {
   /** A failed attempt to record. Its stack trace is stored after the one line of its error. */
   public record Failure(
       long mailboxId, long seq, long failedAt, int attempt, String error, @Nullable String trace) {
-    String text() {
-      return trace == null ? error : error + "\n" + trace;
+    private List<Object> values() {
+      String text = trace == null ? error : error + "\n" + trace;
+      return List.of(mailboxId, seq, failedAt, attempt, text);
     }
   }
 
@@ -98,9 +97,7 @@ public record RunStore(Dialect dialect) {
   public void insertFailures(Session session, List<Failure> failures) throws SQLException {
     session.insert(
         dialect.statement("{upsert} afterword_attempt (lane, seq, failed_at, attempt, error)"),
-        failures.stream()
-            .map(f -> List.of(f.mailboxId(), f.seq(), f.failedAt(), f.attempt(), f.text()))
-            .toList());
+        failures.stream().map(Failure::values).toList());
   }
 
   /** How those of these changes ended that have. */
@@ -122,14 +119,9 @@ public record RunStore(Dialect dialect) {
           AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
         ORDER BY lane, seq LIMIT ?
         """;
+    String id = MailboxIds.persistenceId(mailboxId);
     return session.map(
-        sql,
-        row -> row.getLong(1),
-        row -> row.getString(2),
-        mailboxId,
-        after,
-        MailboxIds.persistenceId(mailboxId),
-        limit);
+        sql, row -> row.getLong(1), row -> row.getString(2), mailboxId, after, id, limit);
   }
 
   /** The latest time of capture among a mailbox's runs that retention has removed; 0 if none. */
@@ -185,14 +177,9 @@ public record RunStore(Dialect dialect) {
   /** Whether any of a trigger's latest runs was done by something other than a column update. */
   public boolean showEffects(Session session, MailboxIds mailboxIds) throws SQLException {
     String sql =
-        "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = ? AND operation <> ? AND written IS NULL";
-    return session.number(
-            sql,
-            mailboxIds.first(),
-            mailboxIds.last(),
-            Codes.of(RunStatus.DONE),
-            Codes.of(Operation.DELETE))
-        > 0;
+        "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = %s AND operation <> %s AND written IS NULL";
+    String count = dialect.statement(sql, RunStatus.DONE, Operation.DELETE);
+    return session.number(count, mailboxIds.first(), mailboxIds.last()) > 0;
   }
 
   /** The outbox ids of these rows' live inserts that have ended, above an id. */
@@ -209,9 +196,7 @@ public record RunStore(Dialect dialect) {
     return inserts;
   }
 
-  /**
-   * The outbox id of each of these rows' latest run, but for backfills that ended before any call.
-   */
+  /** The outbox id of each row's latest run, but for backfills that ended before any call. */
   public Map<String, Long> latestHandled(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
     if (rowKeys.isEmpty()) {
@@ -239,21 +224,17 @@ public record RunStore(Dialect dialect) {
     return session.number("SELECT 1 " + ofRows(mailboxIds, Set.of("")) + " LIMIT 1", "") == 1;
   }
 
-  /**
-   * The highest {@link #latestOutboxId} over all mailboxes, for each of these rows that has a run.
-   */
+  /** The highest {@link #latestOutboxId} over all mailboxes, for each row that has a run. */
   public Map<String, Long> latestOutboxIds(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
-    Map<Long, List<Long>> seqsByMailbox = new HashMap<>();
+    Map<Long, List<Long>> byMailbox = new HashMap<>();
     session.query(
         "SELECT lane, MAX(seq) " + ofRows(mailboxIds, rowKeys) + " GROUP BY row_key, lane",
         row ->
-            seqsByMailbox
-                .computeIfAbsent(row.getLong(1), mailboxId -> new ArrayList<>())
-                .add(row.getLong(2)),
+            byMailbox.computeIfAbsent(row.getLong(1), id -> new ArrayList<>()).add(row.getLong(2)),
         rowKeys.toArray());
     Map<String, Long> latest = new HashMap<>();
-    for (Map.Entry<Long, List<Long>> mailbox : seqsByMailbox.entrySet()) {
+    for (Map.Entry<Long, List<Long>> mailbox : byMailbox.entrySet()) {
       List<String> replayed = new ArrayList<>();
       session.query(
           "SELECT row_key, outbox_id, origin, status FROM afterword_run WHERE lane = ? AND seq IN "
@@ -288,22 +269,10 @@ public record RunStore(Dialect dialect) {
       throws SQLException {
     String sql =
         """
-            SELECT attempt, failed_at, error FROM afterword_attempt
-            WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
-            """;
-    List<FailedAttempt> failures =
-        session.query(
-            sql,
-            row -> {
-              String[] text = row.getString(3).split("\n", 2);
-              return new FailedAttempt(
-                  row.getInt(1),
-                  Micros.instant(row.getLong(2)),
-                  text[0],
-                  text.length == 1 ? null : text[1]);
-            },
-            mailboxId,
-            seq);
+        SELECT attempt, failed_at, error FROM afterword_attempt
+        WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
+        """;
+    List<FailedAttempt> failures = session.query(sql, RunStore::failure, mailboxId, seq);
     Collections.reverse(failures);
     return failures;
   }
@@ -320,30 +289,21 @@ public record RunStore(Dialect dialect) {
   /** The lowest outbox id of a run, dead letters aside; {@link Long#MAX_VALUE} if there is none. */
   public long oldest(Session session, MailboxIds mailboxIds) throws SQLException {
     String sql =
-        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND status <> %s";
+        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND %s";
     return session.number(
-        dialect.statement(sql, Long.MAX_VALUE, RunStatus.DEAD),
-        mailboxIds.first(),
-        mailboxIds.last());
+        sql.formatted(Long.MAX_VALUE, NOT_DEAD), mailboxIds.first(), mailboxIds.last());
   }
 
   /** Takes the key, the texts and the attempts from some of a row's runs. Returns how many. */
   public int forget(Session session, MailboxIds mailboxIds, String rowKey, long until, int limit)
       throws SQLException {
     String select =
-        """
-            SELECT lane, seq FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane BETWEEN ? AND ? AND captured_at <= ?
-            AND (row_key <> '' OR summary IS NOT NULL) LIMIT ?
-            """;
+        "SELECT lane, seq %s AND captured_at <= %s AND (row_key <> '' OR summary IS NOT NULL) LIMIT %s";
     List<List<Long>> runs =
         session.query(
-            dialect.statement(select),
+            select.formatted(ofRows(mailboxIds, Set.of(rowKey)), until, limit),
             row -> List.of(row.getLong(1), row.getLong(2)),
-            rowKey,
-            mailboxIds.first(),
-            mailboxIds.last(),
-            until,
-            limit);
+            rowKey);
     session.updateEach("DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
     session.updateEach(
         "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
@@ -370,16 +330,12 @@ public record RunStore(Dialect dialect) {
     session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);
   }
 
-  /**
-   * The first of a mailbox's chosen runs that can be replayed, above one number and up to another.
-   */
+  /** A mailbox's first chosen runs that can be replayed, above one number and up to another. */
   public List<Stub> replayable(
       Session session, Selection selection, long mailboxId, long after, long last, int limit)
       throws SQLException {
-    return session.query(
-        STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT " + limit,
-        RunStore::stub,
-        selection.values());
+    String sql = STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT ";
+    return session.query(sql + limit, RunStore::stub, selection.values());
   }
 
   public long countReplayable(Session session, Selection selection, long mailboxId, long last)
@@ -410,14 +366,16 @@ public record RunStore(Dialect dialect) {
         selection.runs(dialect), mailboxId, after, last, NOT_REPLAYED, status, selection.onRuns());
   }
 
+  private static FailedAttempt failure(ResultSet row) throws SQLException {
+    String[] text = row.getString(3).split("\n", 2);
+    String trace = text.length == 1 ? null : text[1];
+    return new FailedAttempt(row.getInt(1), Micros.instant(row.getLong(2)), text[0], trace);
+  }
+
   private static Stub stub(ResultSet row) throws SQLException {
+    RunStatus status = Codes.read(RunStatus.class, row.getInt(6));
     return new Stub(
-        row.getLong(1),
-        row.getLong(2),
-        row.getLong(3),
-        row.getLong(4),
-        row.getLong(5),
-        Codes.read(RunStatus.class, row.getInt(6)));
+        row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), status);
   }
 
   /** FROM and WHERE, with a placeholder for each key. */

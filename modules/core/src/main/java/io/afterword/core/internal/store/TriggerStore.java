@@ -122,9 +122,8 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public boolean isRunBy(Session session, int id, String ownerGroup) throws SQLException {
-    return session.number(
-            "SELECT 1 FROM afterword_trigger WHERE id = ? AND crew = ?", id, ownerGroup)
-        == 1;
+    String sql = "SELECT 1 FROM afterword_trigger WHERE id = ? AND crew = ?";
+    return session.number(sql, id, ownerGroup) == 1;
   }
 
   /** Notes that these triggers' hooks were in place that long ago, which bounds a later gap. */
@@ -217,10 +216,10 @@ public record TriggerStore(Dialect dialect) {
   public void releaseOrphans(Session session, String ownerGroup) throws SQLException {
     String select =
         """
-            SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
-              SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
-              WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
-            """;
+        SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
+          SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
+          WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
+        """;
     session.updateEach(
         "UPDATE afterword_trigger SET crew = NULL WHERE id = ? AND crew = ?",
         session.query(

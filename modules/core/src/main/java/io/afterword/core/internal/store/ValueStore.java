@@ -71,8 +71,7 @@ public final class ValueStore {
         WHERE trigger_id = ? AND outbox_id >= ?
         GROUP BY trigger_id, outbox_id ORDER BY trigger_id, outbox_id LIMIT ?
         """;
-    return session.query(
-        sql, row -> new StoredSize(row.getLong(1), row.getLong(2)), trigger, from, limit);
+    return session.query(sql, StoredSize::read, trigger, from, limit);
   }
 
   /** The highest outbox id that has values here; 0 if none has. */

@@ -42,16 +42,12 @@ public record VersionStore(Dialect dialect) {
     int trigger = declaration.mailboxIds().trigger();
     String sql = "{upsert} afterword_handler (node, trigger_id, declaration) VALUES (?, ?, ?)";
     session.update(dialect.statement(sql), node, trigger, declaration.toJson());
-    signal(session, trigger);
+    session.update(TriggerStore.RAISE_REVISION, trigger);
   }
 
   public void remove(Session session, Entry entry) throws SQLException {
     String sql = "DELETE FROM afterword_handler WHERE node = ? AND trigger_id = ?";
     session.update(sql, entry.node(), entry.trigger());
-    signal(session, entry.trigger());
-  }
-
-  private static void signal(Session session, int trigger) throws SQLException {
-    session.update(TriggerStore.RAISE_REVISION, trigger);
+    session.update(TriggerStore.RAISE_REVISION, entry.trigger());
   }
 }

@@ -208,16 +208,11 @@ public record WaitingStore(Dialect dialect) {
     long bytes = 0;
     String sql =
         "SELECT seq, weight FROM afterword_waiting WHERE lane = ? AND seq > ? AND %s ORDER BY lane, seq LIMIT ?";
-    for (long[] stub :
-        session.query(
-            sql.formatted(scope.onWaiting()),
-            row -> new long[] {row.getLong(1), row.getLong(2)},
-            mailboxId,
-            after,
-            PAGE)) {
+    for (StoredSize size :
+        session.query(sql.formatted(scope.onWaiting()), StoredSize::read, mailboxId, after, PAGE)) {
       if (bytes < PAGE_BYTES) {
-        seqs.add(stub[0]);
-        bytes += stub[1];
+        seqs.add(size.number());
+        bytes += size.bytes();
       }
     }
     List<Parked> page = load(session, mailboxId, seqs);
@@ -298,9 +293,8 @@ public record WaitingStore(Dialect dialect) {
       throws SQLException {
     String sql =
         "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1";
-    return session.number(
-            sql, mailboxIds.first(), mailboxIds.last(), outboxId, withDead ? DEAD : FIRST)
-        == 1;
+    int state = withDead ? DEAD : FIRST;
+    return session.number(sql, mailboxIds.first(), mailboxIds.last(), outboxId, state) == 1;
   }
 
   private List<Pending> ofKeys(
@@ -349,13 +343,9 @@ public record WaitingStore(Dialect dialect) {
   }
 
   private static Stub stub(ResultSet row) throws SQLException {
+    State state = Codes.read(State.class, row.getInt(3));
     return new Stub(
-        row.getLong(1),
-        row.getLong(2),
-        Codes.read(State.class, row.getInt(3)),
-        row.getInt(4),
-        row.getBoolean(5),
-        row.getInt(6));
+        row.getLong(1), row.getLong(2), state, row.getInt(4), row.getBoolean(5), row.getInt(6));
   }
 
   /** Precedence is the priority negated, so that one ascending index serves. */
