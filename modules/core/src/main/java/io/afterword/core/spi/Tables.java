@@ -1,7 +1,5 @@
 package io.afterword.core.spi;
 
-import static io.afterword.core.internal.schema.ColumnDestination.all;
-
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
@@ -41,10 +39,11 @@ public final class Tables {
 
   public Optional<Table> named(String name) {
     try {
-      Catalog catalog = database.dialect().catalog();
       return database
-          .administer(session -> catalog.table(session, name))
-          .map(found -> new Table(found.name(), all(found.columns()), all(found.key())));
+          .administer(session -> database.dialect().catalog().table(session, name))
+          .map(
+              table ->
+                  new Table(table.name(), List.copyOf(table.columns()), List.copyOf(table.key())));
     } catch (SQLException e) {
       throw new AfterwordException("Cannot read table " + name + ": " + e.getMessage(), e);
     }

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
 import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.dialect.TableScan;
+import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
@@ -41,7 +41,7 @@ record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row curren
 
   private static RowRef read(Session session, Dialect dialect, Definition definition, RowKey wire)
       throws SQLException {
-    TableScan.Identity identity = dialect.scan(definition).identify(session, wire);
+    TableRows.Identity identity = dialect.rows(definition).identify(session, wire);
     RowKey named = identity.key();
     if (named.parts().contains(null)) {
       throw malformed(definition.table(), "a value that its column cannot hold");

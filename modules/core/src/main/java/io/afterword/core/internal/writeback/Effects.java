@@ -78,7 +78,7 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
     long keyHash = ruling == null ? change.candidate().change().keyHash() : ruling.keyHash();
     rows.declareAuthor(session, keyHash, change.depthOfEffects());
     try {
-      work.run(ConnectionView.of(session.connection(), Effects::forHandlers));
+      work.run(ConnectionView.of(session.connection(), (method, unused) -> forHandlers(method)));
     } catch (Throwable e) {
       throw new WriteBack.WorkFailed(e);
     }
