@@ -244,8 +244,7 @@ final class Committer {
     List<Throwable> causes = Texts.causes(error);
     Set<Fault> faults = EnumSet.noneOf(Fault.class);
     for (Throwable cause : causes) {
-      if (cause instanceof SQLException sql
-          && (sql.getErrorCode() != 0 || String.valueOf(sql.getSQLState()).startsWith("08"))) {
+      if (cause instanceof SQLException sql && database.dialect().raised(sql)) {
         faults.add(database.dialect().classify(sql));
       }
     }

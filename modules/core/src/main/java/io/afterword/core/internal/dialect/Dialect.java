@@ -75,6 +75,11 @@ public interface Dialect {
 
   Fault classify(SQLException error);
 
+  /** Whether the server or the connection raised the error, and not a handler's own code. */
+  default boolean raised(SQLException error) {
+    return error.getErrorCode() != 0 || String.valueOf(error.getSQLState()).startsWith("08");
+  }
+
   /**
    * A statement in this database's SQL. The template may hold these marks:
    *

@@ -1,6 +1,6 @@
 package io.afterword.core.internal.dialect;
 
-import static java.util.stream.Collectors.joining;
+import static io.afterword.core.internal.jdbc.SqlText.commas;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.schema.Column;
@@ -65,7 +65,7 @@ public record StreamLayout(
 
   /** Something for each column, separated by commas. */
   public String list(Function<Column, String> item) {
-    return columns().stream().map(item).collect(joining(", "));
+    return commas(columns(), item);
   }
 
   public List<Column> key() {

@@ -63,15 +63,15 @@ final class H2Rows extends TableRows {
   @Override
   public List<Integer> otherThanDefault(Session session, List<RowKey> keys, Column column)
       throws SQLException {
-    List<String> defaults =
-        session.query(
+    String standard =
+        session.one(
             "SELECT COALESCE(COLUMN_DEFAULT, 'NULL') FROM INFORMATION_SCHEMA.COLUMNS WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND UPPER(TABLE_NAME) = UPPER(?) AND UPPER(COLUMN_NAME) = UPPER(?)",
             row -> row.getString(1),
             table.name(),
             column.name());
     String sql =
         "SELECT COUNT(*) FROM %s t WHERE %s AND t.%s IS DISTINCT FROM (%s)"
-            .formatted(table.sql(), byKey("t"), column.sql(), defaults.get(0));
+            .formatted(table.sql(), byKey("t"), column.sql(), standard);
     List<Integer> found = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
       if (session.number(sql, parameters(keys.get(i).parts()).toArray()) > 0) {

@@ -40,8 +40,8 @@ final class H2Write {
     this.oldRow = oldRow;
     this.newRow = newRow;
     this.row = requireNonNullElse(newRow, oldRow);
-    this.operation =
-        oldRow == null ? Operation.INSERT : newRow == null ? Operation.DELETE : Operation.UPDATE;
+    Operation ifExisted = newRow == null ? Operation.DELETE : Operation.UPDATE;
+    this.operation = oldRow == null ? Operation.INSERT : ifExisted;
     this.images = new H2Images(session, definition);
   }
 

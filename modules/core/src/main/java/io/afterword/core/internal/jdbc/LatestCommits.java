@@ -1,7 +1,5 @@
 package io.afterword.core.internal.jdbc;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.ArrayList;
 import java.util.List;
 
@@ -34,11 +32,11 @@ public final class LatestCommits {
 
   public synchronized Proof proof() {
     List<Entry> asked = List.copyOf(entries);
-    return asked.isEmpty()
-        ? Proof.NONE
-        : new Proof(
-            asked.stream().map(entry -> entry.commit().proof()).collect(joining(" AND ", "(", ")")),
-            () -> found(asked));
+    if (asked.isEmpty()) {
+      return Proof.NONE;
+    }
+    return new Proof(
+        "(" + SqlText.allOf(asked, each -> each.commit.proof()) + ")", () -> found(asked));
   }
 
   private synchronized void found(List<Entry> asked) {

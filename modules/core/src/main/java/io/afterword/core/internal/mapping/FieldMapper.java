@@ -39,23 +39,20 @@ public record FieldMapper<T>(Class<T> type) implements RowMapper<T> {
     }
     List<Slot> slots = new ArrayList<>();
     for (Field field : fields()) {
-      String rowRef = "field " + type.getSimpleName() + "." + field.getName();
-      Optional<String> column = column(field.getName(), columns.keySet());
-      Class<?> valueType = column.map(columns::get).orElse(null);
+      String subject = "field " + type.getSimpleName() + "." + field.getName();
+      String column = column(field.getName(), columns.keySet()).orElse("");
+      Class<?> valueType = columns.get(column);
       if (valueType == null) {
         problems.accept(
             "%s has no column %s; add it, or name the field after one of %s"
-                .formatted(rowRef, snakeCase(field.getName()), columns.keySet()));
+                .formatted(subject, snakeCase(field.getName()), columns.keySet()));
       } else if (!Row.converts(valueType, field.getType())) {
         problems.accept(
             "%s is a %s, which column %s cannot be read as; make it a %s"
                 .formatted(
-                    rowRef,
-                    field.getType().getSimpleName(),
-                    column.orElseThrow(),
-                    valueType.getSimpleName()));
+                    subject, field.getType().getSimpleName(), column, valueType.getSimpleName()));
       } else {
-        slots.add(new Slot(field, column.orElseThrow()));
+        slots.add(new Slot(field, column));
       }
     }
     List<String> mapped = slots.stream().map(Slot::column).toList();
@@ -82,11 +79,8 @@ public record FieldMapper<T>(Class<T> type) implements RowMapper<T> {
     List<Field> fields =
         Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass)
             .flatMap(each -> Arrays.stream(each.getDeclaredFields()))
-            .filter(
-                field ->
-                    !Modifier.isStatic(field.getModifiers())
-                        && !Modifier.isTransient(field.getModifiers())
-                        && !field.isSynthetic())
+            .filter(field -> (field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0)
+            .filter(field -> !field.isSynthetic())
             .toList();
     if (!type.isRecord()) {
       return fields;

@@ -50,20 +50,17 @@ final class BeforeCascade extends CascadeText {
     line("DECLARE aw_refused BOOLEAN DEFAULT FALSE;");
     declareValues();
     line(LENIENT);
-    withParent(
-        ROOT,
-        "OLD",
-        needed(cascade.steps(), startsInOwnTable()),
-        () -> {
-          walkAll(true);
-          when("aw_refused", () -> walkAll(false));
-        });
+    withParent(ROOT, "OLD", needed(cascade.steps(), startsInOwnTable()), this::walkDown);
     if (parts.size() > 1) {
-      when(
-          "aw_head IS NOT NULL",
-          () -> withRows("aw_row", table.name(), names(table.key()), this::stashValues));
+      List<String> key = names(table.key());
+      when("aw_head IS NOT NULL", () -> withRows("aw_row", table.name(), key, this::stashValues));
     }
     line("SET " + head + " = aw_head;");
+  }
+
+  private void walkDown() {
+    walkAll(true);
+    when("aw_refused", () -> walkAll(false));
   }
 
   private void walkAll(boolean exclusively) {
@@ -76,14 +73,13 @@ final class BeforeCascade extends CascadeText {
   private void walk(Step step, int depth, boolean exclusively) {
     String row = "aw_row" + depth;
     List<String> columns = needed(step.next(), step.captured());
+    String rows = children(step.key(), columns, "aw_row" + (depth - 1), exclusively);
     withRows(
         row,
         step.key().child(),
         columns,
         () -> {
-          line(
-              "DECLARE aw_rows CURSOR FOR %s;",
-              children(step.key(), columns, "aw_row" + (depth - 1), exclusively));
+          line("DECLARE aw_rows CURSOR FOR %s;", rows);
           line("DECLARE EXIT HANDLER FOR NOT FOUND BEGIN END;");
           if (exclusively) {
             line("DECLARE EXIT HANDLER FOR " + NOT_EXCLUSIVELY + " SET aw_refused = TRUE;");

@@ -50,11 +50,8 @@ final class CascadeSearch {
             .flatMap(key -> key.parentColumns().stream())
             .distinct()
             .collect(toMap(column -> column, column -> column));
-    return below(
-        parent,
-        local,
-        new Effect(referenced.keySet(), referenced),
-        local ? Set.of(parent) : Set.of());
+    Effect cause = new Effect(referenced.keySet(), referenced);
+    return below(parent, local, cause, local ? Set.of(parent) : Set.of());
   }
 
   /** Whether the search was given up, so that its steps are incomplete. */
@@ -119,9 +116,8 @@ final class CascadeSearch {
     if (action == null || (cause.operation() == Operation.UPDATE && changed.isEmpty())) {
       return Optional.empty();
     }
+    Effect nulled = new Effect(Set.copyOf(key.columns()), Map.of());
     return Optional.of(
-        action == ForeignKey.Action.SET_NULL
-            ? new Effect(Set.copyOf(key.columns()), Map.of())
-            : new Effect(changed, sources));
+        action == ForeignKey.Action.SET_NULL ? nulled : new Effect(changed, sources));
   }
 }

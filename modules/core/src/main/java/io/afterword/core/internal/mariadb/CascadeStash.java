@@ -74,7 +74,7 @@ final class CascadeStash {
   static void takeMisses(Session session, String owner, Capture.GapRecorder gap)
       throws SQLException {
     List<Miss> misses = misses(session, owner, CHUNK);
-    long since = misses.isEmpty() ? 0 : misses.get(0).time();
+    long since = Long.MAX_VALUE;
     while (!misses.isEmpty()) {
       since = Math.min(since, misses.get(0).time());
       gap.record(since);
@@ -86,13 +86,10 @@ final class CascadeStash {
   }
 
   private static List<Miss> misses(Session session, String owner, int limit) throws SQLException {
-    return exists(session)
-        ? session.query(
-            "SELECT HEX(entry), moved FROM afterword_cascade WHERE part = -1 AND v0 = ? ORDER BY moved LIMIT "
-                + limit,
-            row -> new Miss(row.getString(1), row.getLong(2)),
-            owner)
-        : List.of();
+    String sql =
+        "SELECT HEX(entry), moved FROM afterword_cascade WHERE part = -1 AND v0 = ? ORDER BY moved LIMIT ";
+    Session.Reader<Miss> miss = row -> new Miss(row.getString(1), row.getLong(2));
+    return exists(session) ? session.query(sql + limit, miss, owner) : List.of();
   }
 
   static void dropIfUnused(Session session) throws SQLException {

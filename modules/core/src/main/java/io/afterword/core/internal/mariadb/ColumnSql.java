@@ -93,15 +93,16 @@ final class ColumnSql {
   /** The same, spelled as the column would spell it. */
   static String spelledFromWire(String text, Column column) {
     String value = keyFromWire(text, column);
-    boolean cast =
-        switch (column.kind()) {
-          case DATE, TIME, DATETIME, TIMESTAMP -> true;
-          case TEXT -> column.collation() == null;
-          default -> false;
-        };
-    return cast
-        ? "CAST(" + value + " AS " + column.type().replace("timestamp", "datetime") + ")"
-        : value;
+    return switch (column.kind()) {
+      case DATE, TIME, DATETIME, TIMESTAMP -> asOwnType(value, column);
+      case TEXT -> column.collation() == null ? asOwnType(value, column) : value;
+      default -> value;
+    };
+  }
+
+  /** No cast gives a TIMESTAMP. */
+  static String asOwnType(String value, Column column) {
+    return "CAST(" + value + " AS " + column.type().replace("timestamp", "datetime") + ")";
   }
 
   static String image(String row, List<Column> columns) {

@@ -26,6 +26,14 @@ final class MariaDbCatalog implements Catalog {
 
   private static final int NEEDS_SUPER = 1419;
 
+  /** 2 on a Galera node. A server that was built without Galera lacks these variables. */
+  private static final String GALERA_SIGNS =
+      """
+            SELECT COUNT(*) FROM information_schema.GLOBAL_VARIABLES
+            WHERE (VARIABLE_NAME = 'WSREP_ON' AND VARIABLE_VALUE = 'ON')
+              OR (VARIABLE_NAME = 'WSREP_PROVIDER' AND VARIABLE_VALUE <> 'none')
+            """;
+
   private record Event(String table, String operation, boolean before) {}
 
   /** A database trigger, ours or the user's. */
@@ -43,10 +51,9 @@ final class MariaDbCatalog implements Catalog {
 
   @Override
   public boolean exists(Session session, String table) throws SQLException {
-    return session.number(
-            "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?",
-            table)
-        == 1;
+    String sql =
+        "SELECT 1 FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?";
+    return session.number(sql, table) == 1;
   }
 
   @Override
@@ -112,7 +119,7 @@ final class MariaDbCatalog implements Catalog {
           "the JDBC URL names no database; add it after the port, as in jdbc:mariadb://host:3306/shop");
       return;
     }
-    if (isGalera(session)) {
+    if (session.number(GALERA_SIGNS) == 2) {
       problems.accept(
           "the server is a Galera node (wsrep_on), whose locks and XA transactions cannot keep Afterword's promises; use a primary with ordinary replicas");
     }
@@ -235,17 +242,6 @@ final class MariaDbCatalog implements Catalog {
       hooks.add(new Hook(ours.name, ours.event.table, definer, disturbed));
     }
     return hooks;
-  }
-
-  /** A server that was built without Galera lacks these variables. */
-  private static boolean isGalera(Session session) throws SQLException {
-    return session.number(
-            """
-            SELECT COUNT(*) FROM information_schema.GLOBAL_VARIABLES
-            WHERE (VARIABLE_NAME = 'WSREP_ON' AND VARIABLE_VALUE = 'ON')
-              OR (VARIABLE_NAME = 'WSREP_PROVIDER' AND VARIABLE_VALUE <> 'none')
-            """)
-        == 2;
   }
 
   private static String grant(Session session, String right, String object) throws SQLException {

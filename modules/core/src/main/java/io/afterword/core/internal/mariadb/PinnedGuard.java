@@ -4,8 +4,8 @@ import io.afterword.core.internal.jdbc.Commit;
 import io.afterword.core.internal.jdbc.LatestCommits;
 import io.afterword.core.internal.jdbc.LatestCommits.Proof;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.jdbc.WriteGuard;
 import io.afterword.core.internal.jdbc.WriteGuard.StepBack.Sign;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * another server process answers. After a logical restore, the {@link RestoreMarker} has been
  * inserted anew, or one of the {@code LatestCommits} is missing.
  */
-final class PinnedGuard implements WriteGuard {
+final class PinnedGuard extends PrimaryGuard {
   /**
    * The only cheap way to the server's start time. It is 16 for each second of that, and creeps up
    * by 1 with each million calls.
@@ -32,7 +32,12 @@ final class PinnedGuard implements WriteGuard {
   private volatile Reading pinned;
 
   private record Reading(
-      boolean writable, long serverId, long started, long insertedAt, boolean proven) {}
+      boolean writable, long serverId, long started, long insertedAt, boolean proven) {
+    static Reading of(ResultSet row) throws SQLException {
+      return new Reading(
+          row.getBoolean(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getBoolean(5));
+    }
+  }
 
   PinnedGuard(Session session, Consumer<StepBack> listener) throws SQLException {
     this.listener = listener;
@@ -51,17 +56,13 @@ final class PinnedGuard implements WriteGuard {
   @Override
   public String condition() {
     Reading known = pinned;
-    return noticed.get() != null
-        ? "FALSE"
-        : "%s AND @@server_id = %s AND %s BETWEEN %s AND %s AND %s = %s"
-            .formatted(
-                PrimaryGuard.WRITABLE,
-                known.serverId(),
-                STARTED,
-                known.started(),
-                known.started() + MAX_CREEP / 2,
-                RestoreMarker.INSERTED_AT,
-                known.insertedAt());
+    if (noticed.get() != null) {
+      return "FALSE";
+    }
+    String started =
+        "%s BETWEEN %s AND %s".formatted(STARTED, known.started, known.started + MAX_CREEP / 2);
+    return "%s AND @@server_id = %s AND %s AND %s = %s"
+        .formatted(WRITABLE, known.serverId, started, RestoreMarker.INSERTED_AT, known.insertedAt);
   }
 
   @Override
@@ -85,11 +86,6 @@ final class PinnedGuard implements WriteGuard {
     if (first != null) {
       throw new StepBack(first.sign());
     }
-  }
-
-  @Override
-  public WriteGuard pin(Session session, Consumer<StepBack> other) throws SQLException {
-    return new PinnedGuard(session, other);
   }
 
   /** A read-only server says nothing about the primary, which may be as it was. */
@@ -131,15 +127,8 @@ final class PinnedGuard implements WriteGuard {
 
   private static Reading read(Session session, String insertedAt, String proof)
       throws SQLException {
-    return session.one(
-        "SELECT %s, @@server_id, %s, %s, %s"
-            .formatted(PrimaryGuard.WRITABLE, STARTED, insertedAt, proof),
-        row ->
-            new Reading(
-                row.getBoolean(1),
-                row.getLong(2),
-                row.getLong(3),
-                row.getLong(4),
-                row.getBoolean(5)));
+    String sql =
+        "SELECT %s, @@server_id, %s, %s, %s".formatted(WRITABLE, STARTED, insertedAt, proof);
+    return session.one(sql, Reading::of);
   }
 }

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 import java.util.function.Consumer;
 
 /** Refuses a read-only server, which would itself let an account with all rights through. */
-final class PrimaryGuard implements WriteGuard {
+class PrimaryGuard implements WriteGuard {
   /** As text, since later releases give the variable more values than two. */
   static final String WRITABLE = "CONCAT(@@read_only) IN ('0', 'OFF')";
 

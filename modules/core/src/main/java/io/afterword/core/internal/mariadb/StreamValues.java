@@ -45,9 +45,7 @@ final class StreamValues {
   static String typed(String row, Column column) {
     return switch (column.kind()) {
       case BINARY, VECTOR -> decode(row, column);
-      case DATE, TIME, DATETIME, TIMESTAMP ->
-          "CAST(%s AS %s)"
-              .formatted(decode(row, column), column.type().replace("timestamp", "datetime"));
+      case DATE, TIME, DATETIME, TIMESTAMP -> ColumnSql.asOwnType(decode(row, column), column);
       case FLOAT -> "CAST(" + decode(row, column) + " AS FLOAT)";
       default -> ColumnSql.keyFromWire(text(row, column), column);
     };
@@ -70,7 +68,7 @@ final class StreamValues {
       return "CAST(" + text + " AS DECIMAL(24,6))";
     }
     return column.type().matches("(date|time|uuid|inet|binary).*")
-        ? "CAST(" + value + " AS " + column.type() + ")"
+        ? ColumnSql.asOwnType(value, column)
         : value;
   }
 

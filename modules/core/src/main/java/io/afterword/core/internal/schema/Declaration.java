@@ -70,7 +70,7 @@ public record Declaration(
   }
 
   public String toJson() {
-    List<List<?>> parts =
+    return Json.write(
         List.of(
             List.of(name, table, when, orderBy, priority, mailboxes, counter, firstName, formerly),
             on.stream().sorted().toList(),
@@ -79,8 +79,7 @@ public record Declaration(
             writes,
             options.stream().sorted().toList(),
             acceptedGaps,
-            combines);
-    return Json.write(parts);
+            combines));
   }
 
   /** The digests of the versions whose changes its hooks capture. */

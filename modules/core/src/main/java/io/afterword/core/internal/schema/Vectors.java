@@ -57,7 +57,7 @@ final class Vectors {
     float[] floats = new float[numbers.size()];
     int next = 0;
     for (Object number : numbers) {
-      floats[next++] = WireNumbers.nearestFloat(String.valueOf(number));
+      floats[next++] = WireValues.nearestFloat(String.valueOf(number));
     }
     return floats;
   }

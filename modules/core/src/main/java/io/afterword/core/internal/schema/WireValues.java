@@ -3,7 +3,10 @@ package io.afterword.core.internal.schema;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.afterword.EncodedValue;
+import io.afterword.core.internal.schema.Column.Trait;
 import io.afterword.core.spi.shared.Texts;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.net.URI;
 import java.time.DateTimeException;
 import java.time.ZonedDateTime;
@@ -16,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a handler's value into a column's wire text, refusing what would be stored otherwise. */
 public final class WireValues {
+  private static final int MAX_DIGITS = 1000;
   private static final Pattern POSITION = Pattern.compile("\\s*\\+?\\d+\\s*");
   private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
@@ -23,9 +27,7 @@ public final class WireValues {
 
   /** Throws {@link IllegalArgumentException}, naming the column but not the value. */
   public static @Nullable String encode(Column column, @Nullable Object value) {
-    if (value == null
-        && column.kind() == ColumnKind.TIMESTAMP
-        && !column.is(Column.Trait.NULLABLE)) {
+    if (value == null && column.kind() == ColumnKind.TIMESTAMP && !column.is(Trait.NULLABLE)) {
       throw new IllegalArgumentException(
           "Column %s cannot be NULL, and MariaDB would store the time of writing"
               .formatted(column.name()));
@@ -42,14 +44,11 @@ public final class WireValues {
     Object plain = plain(value);
     try {
       return switch (column.kind()) {
-        case INTEGER -> WireNumbers.integer(column, plain);
-        case DECIMAL ->
-            round
-                ? WireNumbers.rounded(plain, column.scale())
-                : WireNumbers.exact(plain, column.scale());
-        case FLOAT -> Double.toString(WireNumbers.nearestFloat(plain));
-        case DOUBLE -> Double.toString(WireNumbers.nearestDouble(plain));
-        case BOOLEAN -> WireNumbers.truth(column, plain);
+        case INTEGER -> integer(column, plain);
+        case DECIMAL -> decimal(plain, column.scale(), round);
+        case FLOAT -> Double.toString(nearestFloat(plain));
+        case DOUBLE -> Double.toString(finite(number(plain).doubleValue()));
+        case BOOLEAN -> number(truthOr(column, plain)).signum() == 0 ? "0" : "1";
         case TEXT -> text(column, plain);
         case BINARY -> binary(column, value);
         case VECTOR -> HEX.formatHex(Vectors.encode(column, plain));
@@ -60,13 +59,10 @@ public final class WireValues {
       };
     } catch (ArithmeticException | IllegalArgumentException | DateTimeException e) {
       String cause = e instanceof Unfit ? e.getMessage() : "it cannot be read as that type";
+      String given = plain.getClass().getSimpleName();
+      String type = Texts.cut(column.type(), 80);
       throw new IllegalArgumentException(
-          "The %s for column %s does not fit %s: %s"
-              .formatted(
-                  plain.getClass().getSimpleName(),
-                  column.name(),
-                  Texts.cut(column.type(), 80),
-                  cause));
+          "The %s for column %s does not fit %s: %s".formatted(given, column.name(), type, cause));
     }
   }
 
@@ -97,12 +93,11 @@ public final class WireValues {
         || value instanceof Temporal)) {
       throw new Unfit("give it as a String");
     }
-    String text =
-        value instanceof Number number ? WireNumbers.spelledOut(number) : value.toString();
+    String text = value instanceof Number number ? spelledOut(number) : value.toString();
     if (column.length() > 0 && text.codePointCount(0, text.length()) > column.length()) {
       throw new Unfit("it is too long");
     }
-    if (column.is(Column.Trait.LABELLED)
+    if (column.is(Trait.LABELLED)
         && POSITION.matcher(text).matches()
         && !column.type().contains("'" + text + "'")) {
       throw new Unfit("it is no label, and MariaDB would take it for a position");
@@ -128,5 +123,72 @@ public final class WireValues {
       return HEX.formatHex(Base64.getDecoder().decode(encoded.text()));
     }
     throw new Unfit("give it as a byte[]");
+  }
+
+  private static String integer(Column column, Object value) {
+    String digits =
+        value instanceof Long || value instanceof Integer
+            ? value.toString()
+            : decimal(number(truthOr(column, value)), 0, false);
+    if (column.is(Trait.YEAR) && digits.length() <= 2 && !digits.equals("0")) {
+      throw new Unfit("it does not say which century");
+    } else if (column.is(Trait.BITS) && digits.startsWith("-")) {
+      throw new Unfit("it is negative");
+    }
+    return digits;
+  }
+
+  private static String decimal(Object value, int scale, boolean round) {
+    BigDecimal number = number(value);
+    if (!round && number.stripTrailingZeros().scale() > scale) {
+      throw new Unfit("it has more than " + scale + " digits after the point");
+    }
+    return number.setScale(scale, RoundingMode.HALF_UP).toPlainString();
+  }
+
+  static float nearestFloat(Object value) {
+    return (float) finite(number(value).floatValue());
+  }
+
+  /** The number with no exponent. */
+  private static String spelledOut(Number value) {
+    String text = value.toString();
+    if (!text.contains("E")) {
+      return text;
+    }
+    BigDecimal number = number(value);
+    return (value instanceof BigDecimal ? number : number.stripTrailingZeros()).toPlainString();
+  }
+
+  private static Object truthOr(Column column, Object value) {
+    if (value instanceof String text && column.is(Trait.FLAG)) {
+      String word = text.strip();
+      if (word.equalsIgnoreCase("true") || word.equalsIgnoreCase("false")) {
+        return Boolean.valueOf(word);
+      }
+    }
+    return value;
+  }
+
+  private static BigDecimal number(Object value) {
+    if (value instanceof Boolean truth) {
+      return truth ? BigDecimal.ONE : BigDecimal.ZERO;
+    }
+    String text = value.toString().strip();
+    if (text.length() > MAX_DIGITS) {
+      throw new Unfit("it has too many digits");
+    }
+    BigDecimal number = new BigDecimal(text);
+    if (Math.abs((long) number.scale()) > MAX_DIGITS) {
+      throw new Unfit("it is out of range");
+    }
+    return number;
+  }
+
+  private static double finite(double number) {
+    if (Double.isInfinite(number)) {
+      throw new Unfit("it is out of range");
+    }
+    return number;
   }
 }
