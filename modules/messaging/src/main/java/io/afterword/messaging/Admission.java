@@ -19,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps from a subscriber's handler the messages that are not due, have expired or are invalid. */
@@ -70,6 +69,7 @@ record Admission(MessageFormat format, Clock clock) {
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // Cancelling cannot fail.
     public CompletionStage<List<Outcome>> handleAsync(List<Change<Row>> changes) throws Exception {
       List<Optional<Outcome>> refusals = new ArrayList<>();
       List<Change<Row>> admitted = new ArrayList<>();
@@ -92,14 +92,8 @@ record Admission(MessageFormat format, Clock clock) {
                 return refusals.stream().map(refusal -> refusal.orElseGet(outcomes::next)).toList();
               });
       // A time-out cancels the stage that the engine holds, and must reach the handler's.
-      return cancelling(merged, call);
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // The action cannot fail.
-    private static <T> CompletableFuture<T> cancelling(
-        CompletableFuture<T> outer, Future<?> inner) {
-      outer.whenComplete((result, error) -> inner.cancel(true));
-      return outer;
+      merged.whenComplete((result, error) -> call.cancel(true));
+      return merged;
     }
   }
 }

@@ -3,7 +3,7 @@ package io.afterword.core.spi;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Upkeep;
-import io.afterword.core.internal.install.Installer;
+import io.afterword.core.internal.install.Survey;
 import io.afterword.core.internal.install.Uninstaller;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
@@ -24,11 +24,13 @@ public final class MessagingStorage implements AutoCloseable {
 
   final Stores stores;
   final Migrations migrations;
+  final Uninstaller uninstaller;
   final Upkeep upkeep = new Upkeep();
 
   public MessagingStorage(DataSource dataSource) {
     stores = Stores.of(Database.open(dataSource, 4));
     migrations = Migrations.ofMessaging(stores.dialect());
+    uninstaller = new Uninstaller(stores);
   }
 
   /** The names of the triggers on one of our tables, in alphabetical order. */
@@ -36,26 +38,9 @@ public final class MessagingStorage implements AutoCloseable {
     return run("list the triggers on " + table, session -> triggersOn(session, table));
   }
 
-  /** Refuses as uninstalling the trigger would, and changes nothing. */
-  public void checkRemovable(String trigger, boolean discardPending) {
-    new Uninstaller(stores).checkRemovable(trigger, discardPending);
-  }
-
-  /** Runs the work now or, if the server is read-only, once it has been promoted. */
-  public void whenWritable(String subject, Runnable work) {
-    if (!isReadOnly()) {
-      work.run();
-      return;
-    }
-    upkeep.repeat(
-        subject,
-        PROMOTION_PAUSE,
-        () -> {
-          if (!isReadOnly()) {
-            work.run();
-            upkeep.cancel(subject);
-          }
-        });
+  /** Refuses while an engine runs one of them, so that a removal fails before its first step. */
+  public void checkNotRunning(String table) {
+    triggersOn(table).forEach(trigger -> uninstaller.checkRemovable(trigger, true));
   }
 
   /** Removes the tables and procedures that queues and streams share. */
@@ -76,7 +61,25 @@ public final class MessagingStorage implements AutoCloseable {
   }
 
   List<String> triggersOn(Session session, String table) throws SQLException {
-    return new Installer(stores).survey(session).on(table).stream().map(Declaration::name).toList();
+    return Survey.of(stores, session).on(table).stream().map(Declaration::name).toList();
+  }
+
+  /** Installs now or, if a read-only server has the subject already, after its promotion. */
+  void define(String subject, boolean exists, Runnable install) {
+    if (!exists || !isReadOnly()) {
+      install.run();
+      return;
+    }
+    String chore = "the definition of " + subject;
+    upkeep.repeat(
+        chore,
+        PROMOTION_PAUSE,
+        () -> {
+          if (!isReadOnly()) {
+            install.run();
+            upkeep.cancel(chore);
+          }
+        });
   }
 
   /** Runs statements that each commit. The action completes "Cannot ..." in an error. */
@@ -88,9 +91,7 @@ public final class MessagingStorage implements AutoCloseable {
     }
   }
 
-  /**
-   * As {@link #run}, for the list of queues or streams. It refuses the tables of a later release.
-   */
+  /** As {@link #run}, for the list of queues or streams. It refuses a later release's tables. */
   <T> T lookUp(String action, Database.Work<T> work) {
     return run(
         action,

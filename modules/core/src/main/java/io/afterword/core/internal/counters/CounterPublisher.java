@@ -9,21 +9,15 @@ import io.afterword.core.operations.Holdup;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/**
- * Writes this node's counters and holdups to the database. It runs no statement while nothing
- * changes.
- */
+/** Stores this node's counters and holdups. It runs no statement while nothing changes. */
 public final class CounterPublisher {
   private static final Duration INTERVAL = Duration.ofSeconds(1);
 
-  /**
-   * Holdups are written again this often, since a failover or a restore may bring older ones back.
-   */
+  /** Holdups are rewritten this often, since a failover or restore may bring older ones back. */
   private static final long REWRITE_NANOS = Duration.ofSeconds(30).toNanos();
 
   private final Stores stores;
@@ -53,12 +47,12 @@ public final class CounterPublisher {
     for (RunningTrigger trigger : triggers) {
       publishHoldups(trigger);
       int running = trigger.mailboxGroup().map(group -> group.pipeline().running()).orElse(0);
-      Gauge gauge =
-          new Gauge(running, trigger.isBreakerOpen(), trigger.bound().settings().manual());
+      boolean manual = trigger.bound().settings().manual();
+      Gauge gauge = new Gauge(running, trigger.dispatcher().isBreakerOpen(), manual);
       Map<String, Long> amounts = new TreeMap<>(meter.take(trigger.name()));
       try {
         if (!amounts.isEmpty() || !gauge.equals(published.getOrDefault(trigger.id(), Gauge.IDLE))) {
-          stores.database().direct(session -> write(session, trigger, gauge, amounts));
+          stores.database().runDirect(session -> write(session, trigger, gauge, amounts));
         }
       } finally {
         amounts.forEach((name, amount) -> meter.add(trigger.name(), name, amount));
@@ -74,25 +68,21 @@ public final class CounterPublisher {
     if (last == null
         ? !current.isEmpty()
         : !current.equals(last.holdups()) || now - last.nanoTime() > REWRITE_NANOS) {
-
-      stores
-          .database()
-          .run(session -> stores.holdups().replace(session, trigger.id(), node, current));
+      int id = trigger.id();
+      stores.database().run(session -> stores.holdups().replace(session, id, node, current));
       written.put(trigger.id(), new Written(current, now));
     }
   }
 
   /** Leaves in the map what it could not write. */
-  private Gauge write(
+  private void write(
       Session session, RunningTrigger trigger, Gauge gauge, Map<String, Long> amounts)
       throws SQLException {
-    for (Iterator<Map.Entry<String, Long>> each = amounts.entrySet().iterator(); each.hasNext(); ) {
-      Map.Entry<String, Long> amount = each.next();
-      stores.counters().add(session, trigger.id(), amount.getKey(), amount.getValue());
-      each.remove();
+    for (String name : List.copyOf(amounts.keySet())) {
+      stores.counters().add(session, trigger.id(), name, amounts.getOrDefault(name, 0L));
+      amounts.remove(name);
     }
     stores.counters().set(session, trigger.id(), node, gauge);
     published.put(trigger.id(), gauge);
-    return gauge;
   }
 }

@@ -3,6 +3,7 @@ package io.afterword.core.internal.engine;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.Health;
+import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.akka.ClusterPlacement;
 import io.afterword.core.internal.akka.LocalPlacement;
 import io.afterword.core.internal.counters.CounterPublisher;
@@ -14,6 +15,7 @@ import io.afterword.core.internal.delivery.JdbcThreads;
 import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.delivery.Timing;
 import io.afterword.core.internal.holdup.Holdups;
+import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.internal.holdup.Upkeep;
 import io.afterword.core.internal.install.Startup;
 import io.afterword.core.internal.jobs.JobRunner;
@@ -26,16 +28,19 @@ import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.trigger.Listeners;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
@@ -61,8 +66,10 @@ final class Engine {
   private final Timing timing;
   private final Listeners listeners;
   private final Lease lease;
+  private final MailboxGroup.Identity identity;
+  private final Budgets budgets;
   private final Map<String, Dispatcher> dispatchers = new HashMap<>();
-  private final List<TriggerRuntime> runtimes;
+  private final List<TriggerRuntime> runtimes = new ArrayList<>();
   private final @Nullable ClusterPlacement cluster;
   private final Placement placement;
   private final Heartbeat heartbeat;
@@ -88,30 +95,22 @@ final class Engine {
     timing = threads.timing(settings.clock());
     listeners = new Listeners(settings.listeners());
     lease = new Lease(settings.cluster());
-    long mailboxes =
-        checked.boundTriggers().stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
-    long mailboxBytes = Runtime.getRuntime().maxMemory() / HEAP_PER_WINDOWS / mailboxes;
-    Budgets budgets =
-        new Budgets(
-            settings.connections(),
-            settings.handlerSlots(checked.boundTriggers()),
-            Runtime.getRuntime().maxMemory());
-    runtimes =
-        checked.boundTriggers().stream()
-            .map(bound -> runtime(bound, dispatcher(bound, budgets, hung), budgets, mailboxBytes))
-            .toList();
-    for (TriggerRuntime runtime : runtimes) {
+    identity = lease.identity();
+    List<BoundTrigger<?>> triggers = checked.boundTriggers();
+    long heap = Runtime.getRuntime().maxMemory();
+    long mailboxes = triggers.stream().mapToLong(bound -> bound.settings().mailboxes()).sum();
+    long mailboxBytes = heap / HEAP_PER_WINDOWS / mailboxes;
+    budgets = new Budgets(settings.connections(), settings.handlerSlots(triggers), heap);
+    for (BoundTrigger<?> bound : triggers) {
+      TriggerRuntime runtime = runtime(bound, dispatcher(bound, hung), mailboxBytes);
       Optional.ofNullable(checked.misfits().get(runtime.name())).ifPresent(runtime::markUnfit);
+      runtimes.add(runtime);
     }
     ClusterSettings address = settings.cluster();
-    cluster =
-        address == null
-            ? null
-            : new ClusterPlacement(address, stores, lease.identity(), workload());
+    cluster = address == null ? null : new ClusterPlacement(address, stores, identity, workload());
     placement = cluster == null ? new LocalPlacement(stores.database()) : cluster;
-    heartbeat =
-        new Heartbeat(stores, lease, runtimes, placement, new OrphanWatch(holdups, runtimes));
-    rollout = new Rollout(stores, lease.identity(), runtimes, settings, checked.afterOutage());
+    heartbeat = new Heartbeat(stores, lease, runtimes, placement, holdups, new HashSet<>());
+    rollout = new Rollout(stores, identity, runtimes, settings, checked.afterOutage());
     stateWatch = new StateWatch(holdups, lease, runtimes, placement, budgets);
     driftWatch = new DriftWatch(stores, runtimes, settings.runDdl());
     Meter meter = listeners(Meter.class).findFirst().orElseThrow();
@@ -119,45 +118,27 @@ final class Engine {
   }
 
   /** The triggers of one service share a dispatcher. */
-  private Dispatcher dispatcher(
-      BoundTrigger<?> bound, Budgets budgets, Map<String, HungCalls> hung) {
+  private Dispatcher dispatcher(BoundTrigger<?> bound, Map<String, HungCalls> hung) {
+    TriggerSettings own = bound.settings();
+    String service = own.service().orElse(bound.definition().name());
+    HungCalls calls = hung.computeIfAbsent(service, same -> new HungCalls());
+    Executor handlers = threads.handlers();
     return dispatchers.computeIfAbsent(
-        bound.settings().service().orElse(bound.definition().name()),
-        service ->
-            new Dispatcher(
-                service,
-                bound.settings(),
-                timing,
-                threads.handlers(),
-                listeners,
-                budgets.slots(),
-                hung.computeIfAbsent(service, same -> new HungCalls())));
+        service,
+        same -> new Dispatcher(service, own, timing, handlers, listeners, budgets.slots(), calls));
   }
 
-  private TriggerRuntime runtime(
-      BoundTrigger<?> first, Dispatcher dispatcher, Budgets budgets, long mailboxBytes) {
+  private TriggerRuntime runtime(BoundTrigger<?> first, Dispatcher dispatcher, long mailboxBytes) {
     JdbcThreads jdbc = budgets.share(first.definition().name(), threads.jdbc());
     Budgets.Accounts accounts = budgets.accounts(first.definition().name());
-    return new TriggerRuntime(
-        first,
-        dispatcher,
-        lease,
-        (bound, switches, tally) ->
-            new MailboxGroup(
-                new Pipeline<>(
-                    bound,
-                    stores,
-                    timing,
-                    jdbc,
-                    accounts,
-                    dispatcher,
-                    switches,
-                    listeners,
-                    holdups),
-                source,
-                lease.identity(),
-                mailboxBytes,
-                tally));
+    TriggerRuntime.Mailboxes mailboxes =
+        (bound, switches, tally) -> {
+          Pipeline<?> pipeline =
+              new Pipeline<>(
+                  bound, stores, timing, jdbc, accounts, dispatcher, switches, listeners, holdups);
+          return new MailboxGroup(pipeline, source, identity, mailboxBytes, tally);
+        };
+    return new TriggerRuntime(first, dispatcher, lease, mailboxes);
   }
 
   /** The hung calls, by service, are those of this JVM's earlier engines too. */
@@ -190,7 +171,7 @@ final class Engine {
   }
 
   String node() {
-    return lease.identity().node();
+    return identity.node();
   }
 
   Health health() {
@@ -201,11 +182,8 @@ final class Engine {
       cluster.problem().ifPresent(problems::add);
     }
     for (TriggerRuntime runtime : runtimes) {
-      if (runtime.isHeld()) {
-        runtime
-            .drift()
-            .ifPresent(drift -> problems.add("trigger " + runtime.name() + ": " + drift));
-      }
+      Optional<String> drift = runtime.drift().filter(any -> runtime.isHeld());
+      drift.ifPresent(text -> problems.add("trigger " + runtime.name() + ": " + text));
     }
     problems.addAll(rollout.problems());
     List<String> all = new ArrayList<>(warnings);
@@ -214,20 +192,16 @@ final class Engine {
     all.addAll(rollout.warnings());
     if (!stopped && !stopping) {
       stateWatch.look();
-      holdups
-          .current()
-          .forEach(
-              (topic, holdup) -> {
-                // Readiness cannot wait for it to last, so the cluster was asked above.
-                if (topic.kind() != Kind.CLUSTER) {
-                  (topic.kind().isProblem() ? problems : all).add(topic.label(holdup.message()));
-                }
-              });
+      for (Map.Entry<Topic, Holdup> each : holdups.current().entrySet()) {
+        Topic topic = each.getKey();
+        // Readiness cannot wait for it to last, so the cluster was asked above.
+        if (topic.kind() != Kind.CLUSTER) {
+          (topic.kind().isProblem() ? problems : all).add(topic.label(each.getValue().message()));
+        }
+      }
     }
-    return new Health(
-        problems,
-        all,
-        runtimes.stream().filter(runtime -> !runtime.isHeld()).map(TriggerRuntime::name).toList());
+    Stream<TriggerRuntime> standingBy = runtimes.stream().filter(runtime -> !runtime.isHeld());
+    return new Health(problems, all, standingBy.map(TriggerRuntime::name).toList());
   }
 
   long settle(boolean openManualGates, Duration timeout) {
@@ -272,7 +246,7 @@ final class Engine {
         if (cluster != null) {
           cluster.resign();
         }
-        stores.database().run(session -> stores.nodes().leave(session, lease.identity().node()));
+        stores.database().run(session -> stores.nodes().leave(session, identity.node()));
       }
     } catch (SQLException e) {
       LOG.warn("The lease could not be given back, and will run out: {}", e.getMessage());
@@ -324,23 +298,20 @@ final class Engine {
     }
     threads.loop("rollout", rollout::turn);
     threads.loop("heartbeat", heartbeat::beat);
-    threads.loop(
-        "poll",
-        Kind.ENGINE,
-        new Poller(stores.database(), source, settings.clock(), runtimes)::poll);
+    Poller poller = new Poller(stores.database(), source, settings.clock(), runtimes);
+    threads.loop("poll", Kind.ENGINE, poller::poll);
     threads.loop("drift-watch", driftWatch::check);
-    threads.loop(
-        "sweep",
-        Kind.ENGINE,
-        () -> {
-          stateWatch.look();
-          dispatchers.values().forEach(Dispatcher::sweep);
-          return SWEEP_INTERVAL;
-        });
+    threads.loop("sweep", Kind.ENGINE, this::sweep);
     threads.loop("publisher", publisher::publish);
     threads.loop(
         "waiting-watch", new WaitingWatch(stores, holdups, runtimes, cluster != null)::turn);
     threads.loop("job-runner", new JobRunner(stores, settings.clock(), runtimes)::turn);
     threads.loop("janitor", new Retention(stores, settings.clock(), runtimes)::turn);
+  }
+
+  private Duration sweep() {
+    stateWatch.look();
+    dispatchers.values().forEach(Dispatcher::sweep);
+    return SWEEP_INTERVAL;
   }
 }

@@ -3,8 +3,6 @@ package io.afterword.core.internal.install;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
-import io.afterword.core.internal.dialect.Dialect;
-import io.afterword.core.internal.install.StartupCheck.Occasion;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
@@ -21,15 +19,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Checks everything, and only then installs anything. */
-public final class Startup {
+public record Startup(Stores stores, Settings settings, DeclaredTriggers declared) {
   private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
-
-  private final Settings settings;
-  private final StartupCheck check;
-  private final Stores stores;
-  private final Dialect dialect;
-
-  private final Installer installer;
 
   /** Those of an engine's settings that bear on installing. */
   public interface Settings {
@@ -56,25 +47,20 @@ public final class Startup {
       boolean afterOutage) {}
 
   public Startup(DataSource dataSource, Settings settings, DeclaredTriggers declared) {
-    this.settings = settings;
-    this.stores = Stores.of(Database.open(dataSource, Math.max(1, settings.connections())));
-    this.dialect = stores.dialect();
-    this.installer = new Installer(stores, settings.installTimeout());
-    this.check = new StartupCheck(stores, settings, declared, installer);
-  }
-
-  public Stores stores() {
-    return stores;
+    this(
+        Stores.of(Database.open(dataSource, Math.max(1, settings.connections()))),
+        settings,
+        declared);
   }
 
   public Checked check() {
-    return administer(session -> check.run(session, true, Occasion.FRESH));
+    return administer(session -> new StartupCheck(this, session, false).run(true, List.of()));
   }
 
   /** The warnings of {@link #check}, and what is wrong for writers until an installation. */
   public List<String> review() {
     Checked checked = check();
-    Survey survey = administer(installer::survey);
+    Survey survey = survey();
     List<String> warnings = new ArrayList<>(checked.warnings());
     for (BoundTrigger<?> bound : checked.boundTriggers()) {
       String subject = "trigger " + bound.definition().name() + ": ";
@@ -95,12 +81,13 @@ public final class Startup {
     return administer(
         session -> {
           List<String> statements = new ArrayList<>(stores.migrations().statementsAfter(0));
-          Survey survey = installer.survey(session);
-          for (BoundTrigger<?> bound : check.run(session, false, Occasion.FRESH).boundTriggers()) {
-            Definition definition = check.withRunning(session, bound.definition(), false);
-            statements.addAll(installer.statements(survey, definition));
+          Survey survey = Survey.of(stores, session);
+          StartupCheck check = new StartupCheck(this, session, false);
+          for (BoundTrigger<?> bound : check.run(false, List.of()).boundTriggers()) {
+            statements.addAll(
+                new Installer(stores, survey, check.withRunning(bound.definition())).statements());
           }
-          return dialect.capture().script(statements);
+          return survey.capture().script(statements);
         });
   }
 
@@ -118,10 +105,10 @@ public final class Startup {
    * longer fits its table keeps its binding, so that it does not hold up the others.
    */
   public Checked prepareAfterOutage(List<BoundTrigger<?>> running) {
-    Checked checked = administer(session -> check.run(session, true, new Occasion(true, running)));
+    Checked checked =
+        administer(session -> new StartupCheck(this, session, true).run(true, running));
     Map<Definition, Long> behind =
-        CaptureGaps.behind(
-            administer(installer::survey), running.stream().map(BoundTrigger::definition).toList());
+        CaptureGaps.behind(survey(), running.stream().map(BoundTrigger::definition).toList());
     // Hooks that are behind are replaced now, so that their gap has an end.
     install(checked, behind.isEmpty());
     try {
@@ -148,34 +135,27 @@ public final class Startup {
 
   private void install(Session session, Checked checked, boolean starting) throws SQLException {
     stores.migrations().apply(session);
-    Survey survey = installer.survey(session);
+    StartupCheck check = new StartupCheck(this, session, checked.afterOutage());
+    Survey survey = Survey.of(stores, session);
     for (BoundTrigger<?> bound : checked.boundTriggers()) {
       if (checked.misfits().containsKey(bound.definition().name())) {
         continue;
       }
-      Definition definition =
-          check.wanted(session, survey, bound.definition(), checked.afterOutage());
-      installer.register(session, survey, definition);
+      Definition definition = check.wanted(survey, bound.definition());
+      Installer installer = new Installer(stores, survey, definition);
+      installer.register(session);
       stores.layouts().storeIfAbsent(session, bound.definition().layout());
       boolean joins = starting && !definition.declaration().combines().isEmpty();
       if (settings.runDdl()
           && !joins
-          && (survey.fault(definition).isPresent() || shouldAdopt(session, survey, definition))) {
-        installer.install(session, survey, definition);
+          && (installer.fault().isPresent() || check.shouldAdopt(survey, definition))) {
+        installer.install(session, settings.installTimeout());
       }
     }
   }
 
-  /** Hooks whose definer we cannot vouch for become ours, if we may replace them. */
-  private boolean shouldAdopt(Session session, Survey survey, Definition definition)
-      throws SQLException {
-    if (!Catalog.Definer.UNKNOWN.ownsAny(survey.hooksOf(definition.firstName()))) {
-      return false;
-    }
-    List<String> obstacles = new ArrayList<>();
-    dialect.catalog().checkCanInstall(session, definition.table(), obstacles::add);
-    dialect.catalog().checkCanInstallOnParents(session, definition, obstacles::add);
-    return obstacles.isEmpty();
+  private Survey survey() {
+    return administer(session -> Survey.of(stores, session));
   }
 
   private <T> T administer(Database.Work<T> work) {
