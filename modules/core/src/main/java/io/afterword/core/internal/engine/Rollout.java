@@ -189,7 +189,8 @@ final class Rollout {
     for (Entry entry : stored) {
       if (entry.node().equals(identity.node())) {
         continue;
-      } else if (entry.alive()
+      }
+      if (entry.alive()
           || inGrace
           || now - absentSince.computeIfAbsent(entry, absent -> now) < absence.toNanos()) {
         counted.add(entry);
