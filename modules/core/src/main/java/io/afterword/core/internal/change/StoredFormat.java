@@ -7,7 +7,6 @@ import io.afterword.core.internal.change.MailboxEvent.Settled;
 import io.afterword.core.internal.util.Codes;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -155,7 +154,9 @@ public final class StoredFormat {
   }
 
   private static byte[] finish(ByteBuffer out) {
-    return Arrays.copyOf(out.array(), out.position());
+    byte[] bytes = new byte[out.position()];
+    out.get(0, bytes);
+    return bytes;
   }
 
   private static ByteBuffer open(byte[] bytes) {
