@@ -227,6 +227,7 @@ class ControlsTest extends OperationsCase {
     assertThat(calls).extracting(Change::id).containsExactly(id, id);
     assertThat(count("sums WHERE hits = 1")).isOne();
     assertThat(count("afterword_waiting")).isZero();
+    assertThat(engine.health().warnings()).as("no sign of a restore").isEmpty();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.store;
 
+import io.afterword.core.RunStatus;
 import io.afterword.core.internal.jdbc.Commit;
 import io.afterword.core.internal.jdbc.Commit.Kind;
 import io.afterword.core.internal.schema.MailboxIds;
@@ -38,12 +39,20 @@ public final class Commits {
         began);
   }
 
-  /** For a change that has left a run, and is no dead letter. */
+  /**
+   * For a change that has left a run, and is no dead letter. A redelivery parks it beside its run.
+   */
   public static Commit ending(long mailboxId, long seq, long began) {
     return new Commit(
         Kind.ENDING,
-        "%s AND NOT %s"
-            .formatted(hasRun(mailboxId, seq), has("waiting", mailboxId, "seq = " + seq)),
+        "(%s OR %s AND NOT %s)"
+            .formatted(
+                has(
+                    "run",
+                    mailboxId,
+                    "seq = %s AND status <> %s".formatted(seq, Codes.of(RunStatus.DEAD))),
+                has("progress", mailboxId, "first_open_seq > " + seq),
+                has("waiting", mailboxId, "seq = " + seq)),
         began);
   }
 
