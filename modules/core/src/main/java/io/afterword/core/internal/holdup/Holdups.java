@@ -1,6 +1,5 @@
 package io.afterword.core.internal.holdup;
 
-import io.afterword.core.internal.holdup.Holdups.Topic;
 import io.afterword.core.operations.Holdup;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
