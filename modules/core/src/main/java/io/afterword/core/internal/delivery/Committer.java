@@ -117,7 +117,7 @@ final class Committer {
       batch.forEach(item -> item.delivery.release());
       return;
     }
-    List<FinishedChange> changes = batch.stream().map(this::finished).toList();
+    List<FinishedChange> changes = new ArrayList<>(batch.size());
     Database.Work<List<Verdict>> work = session -> writeBack.apply(session, changes);
     Duration timeout = bound.settings().timeout();
     Instant began = Instant.now();
@@ -129,6 +129,7 @@ final class Committer {
         "its transaction has outlasted the time-out",
         timeout);
     try {
+      batch.forEach(item -> changes.add(finished(item)));
       verdicts =
           batch.get(0).ending instanceof Ending.Transaction
               ? database.sealedTransaction(timeout, work)
