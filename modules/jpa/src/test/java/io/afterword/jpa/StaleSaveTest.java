@@ -158,6 +158,21 @@ class StaleSaveTest extends JpaCase {
   }
 
   @Test
+  void theValuesThatGoWithATransactionNameFieldsToo() {
+    connect("H2", Map.of(), Address.class);
+    start(
+        Trigger.named("zip", Address.class)
+            .watch("streetName")
+            .writes("zipCode")
+            .handle(
+                change ->
+                    new Outcome.Transaction(connection -> {}, Map.of("zipCode", "N1"), null)));
+    persist(new Address());
+    drain();
+    assertThat(load(Address.class, 1L).zipCode).isEqualTo("N1");
+  }
+
+  @Test
   void aCachedQueryIsRunAgain() {
     connect("H2", CACHES, Address.class);
     startAnnotated();

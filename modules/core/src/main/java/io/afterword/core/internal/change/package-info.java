@@ -1,4 +1,4 @@
-/** A captured change, the notes beside it, its result, and the forms in which they are stored. */
+/** What is stored of a change on its way: its capture, notes, journal events and result. */
 @NullMarked
 package io.afterword.core.internal.change;
 

@@ -1,4 +1,4 @@
-/** Knows what holds work up on this node, and says so in the log. */
+/** What holds work up on this node, also in the upkeep that runs beside an engine, and its log. */
 @NullMarked
 package io.afterword.core.internal.holdup;
 

@@ -1,5 +1,5 @@
 /**
- * How much may run at once: concurrency, rate, the breaker, and shares of memory and connections.
+ * How much may run at once: concurrency, rate, the breaker, and the budget that divides a resource.
  */
 @NullMarked
 package io.afterword.core.internal.limit;

@@ -1,5 +1,6 @@
 /**
- * Users' tables, columns and keys, triggers' definitions, and the one set of conversions of values.
+ * What a trigger's definition is made of: tables, columns, keys, mailbox ids, and the one set of
+ * conversions of values.
  */
 @NullMarked
 package io.afterword.core.internal.schema;

@@ -1,4 +1,7 @@
-/** A user's trigger, bound to its table, its handler and its settings. */
+/**
+ * The application's own code, bound and checked: a trigger with its table, handler and settings,
+ * and the listeners.
+ */
 @NullMarked
 package io.afterword.core.internal.trigger;
 

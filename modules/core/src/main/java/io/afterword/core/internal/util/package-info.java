@@ -1,4 +1,4 @@
-/** Time, digests, codes, JSON arrays and invalid text. Nothing here knows of triggers. */
+/** Plain helpers that know nothing of triggers. */
 @NullMarked
 package io.afterword.core.internal.util;
 
