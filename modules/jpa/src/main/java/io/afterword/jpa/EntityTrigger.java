@@ -117,26 +117,27 @@ final class EntityTrigger<T> {
   private Outcome translated(Outcome outcome) {
     try {
       if (outcome instanceof Outcome.Transaction work) {
-        return new Outcome.Transaction(work.work(), inColumns(work.values()), work.summary());
+        return new Outcome.Transaction(
+            work.work(),
+            inColumns(new Outcome.Update(work.values(), null)).values(),
+            work.summary());
       }
-      return outcome instanceof Outcome.Update update
-          ? new Outcome.Update(inColumns(update.values()), update.summary())
-          : outcome;
+      return outcome instanceof Outcome.Update update ? inColumns(update) : outcome;
     } catch (IllegalArgumentException e) {
       return Outcome.fail(String.valueOf(e.getMessage()));
     }
   }
 
-  private Map<String, @Nullable Object> inColumns(Map<String, @Nullable Object> fields) {
+  private Outcome.Update inColumns(Outcome.Update update) {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
     BiConsumer<Part.Basic, @Nullable Object> set =
         (leaf, share) ->
             values.put(leaf.column(), leaf.stored(share, columnTypes.get(leaf.column())));
-    for (String name : fields.keySet()) {
-      Object value = fields.get(name);
+    for (String name : update.values().keySet()) {
+      Object value = update.values().get(name);
       Optional<Part> field = model.part(name).filter(part -> !part.leaves().isEmpty());
       field.ifPresentOrElse(part -> part.split(value, set), () -> values.put(name, value));
     }
-    return values;
+    return new Outcome.Update(values, update.summary());
   }
 }
