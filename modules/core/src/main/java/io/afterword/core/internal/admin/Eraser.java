@@ -2,6 +2,7 @@ package io.afterword.core.internal.admin;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.jdbc.Session;
@@ -54,6 +55,9 @@ final class Eraser implements PendingChanges.Editor {
   /** Whether a mailbox may have in memory what this pass has removed. */
   private boolean disturbed;
 
+  /** The row's hashes from before its key's type or collation was altered. */
+  private final Set<Long> otherHashes = new HashSet<>();
+
   Eraser(InstalledTrigger trigger, RowRef rowRef, Clock clock) {
     this.stores = trigger.stores();
     this.sessions = trigger.sessions();
@@ -71,7 +75,22 @@ final class Eraser implements PendingChanges.Editor {
     this.lastLargeChange = sessions.read(session -> stores.values().last(session, trigger.id()));
   }
 
-  Erasure erase() {
+  /** One erasure for each hash that the row has had. */
+  List<Erasure> erase() {
+    if (sessions.read(trigger.pending()::hasOldHashesInOutbox)) {
+      throw new AfterwordException(
+          "Trigger %s has yet to read changes from before its table's key was altered; run an engine until it has, and repeat this"
+              .formatted(trigger.name()));
+    }
+    List<Erasure> erasures = new ArrayList<>(List.of(eraseByHash()));
+    for (long hash : otherHashes) {
+      RowRef former = new RowRef(rowRef.key(), hash, spellings, rowRef.current());
+      erasures.add(new Eraser(trigger, former, clock).eraseByHash());
+    }
+    return erasures;
+  }
+
+  private Erasure eraseByHash() {
     cancelJobs();
     Discarder discarder = new Discarder(trigger, clock);
     PendingScope allRows = PendingScope.withDeadUntil(until);
@@ -214,6 +233,7 @@ final class Eraser implements PendingChanges.Editor {
             page = waiting.page(session, mailboxId, scope, after);
             for (Parked row : page) {
               after = row.seq();
+              learnHash(session, row.change());
               if (movedAway(session, row.change())) {
                 disturbed = true;
                 waiting.replaceChange(
@@ -254,6 +274,7 @@ final class Eraser implements PendingChanges.Editor {
     boolean changed = false;
     for (int i = 0; i < changes.size(); i++) {
       Captured change = changes.get(i);
+      learnHash(session, change);
       if (change.keyHash() == rowRef.hash()
           && change.capturedAt() <= until
           && (change.oldRow() != null || change.newImage() != null)) {
@@ -271,6 +292,14 @@ final class Eraser implements PendingChanges.Editor {
     return changed
         ? Optional.of(new Accepted(event.firstSeq(), event.skew(), changes))
         : Optional.empty();
+  }
+
+  private void learnHash(Session session, Captured change) throws SQLException {
+    if (change.keyHash() != rowRef.hash()
+        && change.image() != null
+        && spellings.contains(stores.layouts().key(session, change, change.image()).text())) {
+      otherHashes.add(change.keyHash());
+    }
   }
 
   private boolean movedAway(Session session, Captured change) throws SQLException {

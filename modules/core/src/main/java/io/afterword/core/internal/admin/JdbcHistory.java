@@ -116,9 +116,9 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
             "Expected the row's whole key, found the shortened form that lists show for a long one");
       }
       Eraser eraser = new Eraser(trigger, rowRef, clock);
-      List<Erasure> passes = new ArrayList<>(List.of(eraser.erase()));
+      List<Erasure> passes = new ArrayList<>(eraser.erase());
       if (eraser.interruptReplays()) {
-        passes.add(new Eraser(trigger, rowRef, clock).erase());
+        passes.addAll(new Eraser(trigger, rowRef, clock).erase());
       }
       // Engines then look up the causes of their holdups again, which may have quoted the row.
       trigger.signal(Signal.LOOK_AGAIN);

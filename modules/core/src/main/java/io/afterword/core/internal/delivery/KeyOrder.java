@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 
 /**
  * Holds back a change whose order group does not vouch for its order, because its row or its key
@@ -85,7 +86,29 @@ final class KeyOrder extends Checkpoint {
         }
       }
     }
+    if (reordered) {
+      behindOldHashes(session, batch)
+          .forEach(each -> waiting.put(each, () -> pipeline.putOff(each, CAUSE)));
+    }
     return waiting;
+  }
+
+  /** Once a key's type or collation has changed, only its text links a row's changes. */
+  private List<Delivery> behindOldHashes(Session session, List<Delivery> batch)
+      throws SQLException {
+    long rehashedAt =
+        stores.notes().latestReordering(session, definition.mailboxIds().trigger(), true);
+    if (rehashedAt == 0) {
+      return List.of();
+    }
+    Set<String> rows = batch.stream().map(each -> each.key().text()).collect(toSet());
+    ToLongFunction<String> oldest = pending.oldestOfRows(session, rows, strict);
+    return batch.stream()
+        .filter(
+            each ->
+                oldest.applyAsLong(each.key().text())
+                    < Math.min(each.change.outboxId(), rehashedAt))
+        .toList();
   }
 
   private Map<Long, List<Note>> movements(Session session, Set<Long> keyHashes)
@@ -146,7 +169,7 @@ final class KeyOrder extends Checkpoint {
   private boolean isReordered(Session session) throws SQLException {
     long at =
         reorderedAt == UNKNOWN
-            ? stores.notes().latestReordering(session, definition.mailboxIds().trigger())
+            ? stores.notes().latestReordering(session, definition.mailboxIds().trigger(), false)
             : reorderedAt;
     boolean reordered = at != 0 && pending.anyBelow(session, at, strict);
     reorderedAt = reordered ? at : 0;

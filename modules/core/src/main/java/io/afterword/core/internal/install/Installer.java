@@ -1,6 +1,7 @@
 package io.afterword.core.internal.install;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
@@ -8,6 +9,7 @@ import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog.Hook;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.jdbc.SqlText;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.NoteStore;
@@ -154,7 +156,10 @@ public final class Installer {
 
   /** The statements that tell the rule for results which edits the installed hooks do not note. */
   private List<String> gapNotes() {
-    if (installed == null || definition.writes().isEmpty()) {
+    if (isRehashed()) {
+      // An earlier change finds neither its row's later notes nor its later changes by its hash.
+      return List.of(NoteStore.gap(id, null), NoteStore.reordering(id, true));
+    } else if (installed == null || definition.writes().isEmpty()) {
       return List.of();
     } else if (uncaptured().isPresent()) {
       return List.of(NoteStore.gap(id, null));
@@ -184,13 +189,29 @@ public final class Installer {
     boolean same =
         installed == null
             || (!installed.checksum().isEmpty()
+                && !isRehashed()
                 && installed.declaration().orderBy().equals(definition.declaration().orderBy()));
-    return same ? List.of() : List.of(NoteStore.reordering(id), triggers.restarting(id));
+    return same ? List.of() : List.of(NoteStore.reordering(id, false), triggers.restarting(id));
   }
 
   private String checksum() {
     String source =
         hooks().wanted() + definition.declaration().toJson() + definition.layout().toJson();
-    return Hashes.sha256(source.getBytes(UTF_8));
+    return keyForm() + Hashes.sha256(source.getBytes(UTF_8)).substring(0, 48);
+  }
+
+  /** Begins the checksum. A key's hash depends on its columns' collations, or on their kinds. */
+  private String keyForm() {
+    String form =
+        SqlText.commas(
+            definition.table().key(),
+            column -> requireNonNullElse(column.collation(), column.kind() + " " + column.scale()));
+    return Hashes.small(form) + ":";
+  }
+
+  private boolean isRehashed() {
+    return installed != null
+        && installed.checksum().contains(":")
+        && !installed.checksum().startsWith(keyForm());
   }
 }

@@ -29,17 +29,16 @@ public record NoteStore(Dialect dialect) {
   private static final String SELECT =
       "SELECT lane, id, operation, key_hash, new_image FROM afterword_outbox {index PRIMARY} ";
 
-  /** The statement that notes a change of ordering. */
-  public static String reordering(int trigger) {
-    return "INSERT INTO afterword_outbox (lane, line, operation) VALUES (-%1$s, %1$s, %2$s)"
-        .formatted(trigger, Codes.of(Note.Fact.REORDERED));
+  /** The statement that notes a change of ordering, or also of the hashes of keys. */
+  public static String reordering(int trigger, boolean rehashed) {
+    return ofTrigger(trigger, Note.Fact.REORDERED, rehashed ? "key" : null);
   }
 
   /** The id of the latest such note; 0 if there is none. */
-  public long latestReordering(Session session, int trigger) throws SQLException {
+  public long latestReordering(Session session, int trigger, boolean rehashed) throws SQLException {
     String sql =
-        "SELECT MAX(id) FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND operation = ?";
-    return session.number(dialect.statement(sql), -trigger, Codes.of(Note.Fact.REORDERED));
+        "SELECT MAX(id) FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND operation = %s AND (? OR new_image IS NOT NULL)";
+    return session.number(dialect.statement(sql, Note.Fact.REORDERED), -trigger, !rehashed);
   }
 
   /**
@@ -49,10 +48,14 @@ public record NoteStore(Dialect dialect) {
 
   /** The statement that notes a gap in the capture of a column's edits, or with null of all. */
   public static String gap(int trigger, @Nullable String column) {
+    return ofTrigger(trigger, Note.Fact.GAP, column);
+  }
+
+  private static String ofTrigger(int trigger, Note.Fact fact, @Nullable String text) {
     String detail =
-        column == null ? "NULL" : "X'" + HexFormat.of().formatHex(column.getBytes(UTF_8)) + "'";
+        text == null ? "NULL" : "X'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "'";
     return "INSERT INTO afterword_outbox (lane, line, operation, new_image) VALUES (-%1$s, %1$s, %2$s, %3$s)"
-        .formatted(trigger, Codes.of(Note.Fact.GAP), detail);
+        .formatted(trigger, Codes.of(fact), detail);
   }
 
   /** A trigger's notes of gaps, which are kept while an earlier change is pending. */

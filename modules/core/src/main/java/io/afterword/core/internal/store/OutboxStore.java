@@ -169,10 +169,12 @@ public record OutboxStore(Dialect dialect) {
         dialect.statement(sql, mailboxIds.all(), INSERTS, keyHashes), OutboxStore::pending, above);
   }
 
-  boolean anyBelow(Session session, MailboxIds mailboxIds, long id) throws SQLException {
+  /** {@link Long#MAX_VALUE} if there is no change. */
+  long lowestId(Session session, MailboxIds mailboxIds) throws SQLException {
     String sql =
-        "SELECT 1 FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id < ? LIMIT 1";
-    return session.number(dialect.statement(sql, mailboxIds.all()), id) == 1;
+        "SELECT MIN(id) FROM afterword_outbox {index PRIMARY} WHERE lane IN %s GROUP BY lane";
+    return session.numbers(dialect.statement(sql, mailboxIds.all())).stream()
+        .reduce(Long.MAX_VALUE, Math::min);
   }
 
   long count(Session session, List<Long> mailboxIds, PendingScope scope) throws SQLException {

@@ -10,6 +10,7 @@ import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,6 +22,7 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -235,6 +237,30 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     return found;
   }
 
+  /**
+   * The lowest outbox id that a pending change of each of these rows may have. The outbox cannot be
+   * searched by a key's text, so any change there counts for all.
+   */
+  public ToLongFunction<String> oldestOfRows(Session session, Set<String> rowKeys, boolean withDead)
+      throws SQLException {
+    long unread = stores.outbox().lowestId(session, mailboxIds);
+    Map<String, Long> oldest = new HashMap<>();
+    for (long mailboxId : mailboxIds.all()) {
+      for (Open open : openIn(session, mailboxId, change -> !change.isForCurrentRow())) {
+        Captured change = open.change();
+        oldest.merge(
+            stores.layouts().key(session, change, change.image()).text(),
+            change.outboxId(),
+            Math::min);
+      }
+    }
+    stores
+        .waiting()
+        .oldestOfRows(session, mailboxIds, rowKeys, withDead)
+        .forEach((row, id) -> oldest.merge(row, id, Math::min));
+    return row -> Math.min(unread, oldest.getOrDefault(row, Long.MAX_VALUE));
+  }
+
   /** The live inserts at these keys above an outbox id, dead letters included. */
   public List<Pending> inserts(Session session, Set<Long> keyHashes, long above)
       throws SQLException {
@@ -247,9 +273,15 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     return found;
   }
 
+  /** Whether the outbox has changes from before the key's type or collation was altered. */
+  public boolean hasOldHashesInOutbox(Session session) throws SQLException {
+    return stores.outbox().lowestId(session, mailboxIds)
+        < stores.notes().latestReordering(session, mailboxIds.trigger(), true);
+  }
+
   /** Whether any change below an outbox id is pending. */
   public boolean anyBelow(Session session, long id, boolean withDead) throws SQLException {
-    return stores.outbox().anyBelow(session, mailboxIds, id)
+    return stores.outbox().lowestId(session, mailboxIds) < id
         || !openAmong(session, mailboxIds.all(), change -> change.outboxId() < id).isEmpty()
         || stores.waiting().anyBelow(session, mailboxIds, id, withDead);
   }

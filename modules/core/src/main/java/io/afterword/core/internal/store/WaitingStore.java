@@ -289,6 +289,19 @@ public record WaitingStore(Dialect dialect) {
         rowKeys.toArray());
   }
 
+  Map<String, Long> oldestOfRows(
+      Session session, MailboxIds mailboxIds, Set<String> rowKeys, boolean withDead)
+      throws SQLException {
+    String sql =
+        "SELECT row_key, MIN(outbox_id) %s AND state <= %s AND row_key IN %s GROUP BY row_key";
+    return session.map(
+        sql.formatted(
+            from(mailboxIds, null), withDead ? DEAD : FIRST, Session.marks(rowKeys.size())),
+        row -> row.getString(1),
+        row -> row.getLong(2),
+        rowKeys.toArray());
+  }
+
   boolean anyBelow(Session session, MailboxIds mailboxIds, long outboxId, boolean withDead)
       throws SQLException {
     String sql =
