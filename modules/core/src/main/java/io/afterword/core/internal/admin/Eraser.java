@@ -295,8 +295,9 @@ final class Eraser implements PendingChanges.Editor {
   }
 
   private void learnHash(Session session, Captured change) throws SQLException {
+    // Changes whose key could not be hashed all have 0, whatever their row.
     if (change.keyHash() != rowRef.hash()
-        && change.image() != null
+        && change.keyHash() != 0
         && spellings.contains(stores.layouts().key(session, change, change.image()).text())) {
       otherHashes.add(change.keyHash());
     }

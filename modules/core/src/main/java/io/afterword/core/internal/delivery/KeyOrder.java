@@ -86,29 +86,22 @@ final class KeyOrder extends Checkpoint {
         }
       }
     }
-    if (reordered) {
-      behindOldHashes(session, batch)
-          .forEach(each -> waiting.put(each, () -> pipeline.putOff(each, CAUSE)));
+    long rehashedAt = reordered ? latestReordering(session, true) : 0;
+    if (rehashedAt != 0) {
+      // The key's type or collation has changed, so only its text links a row's changes.
+      Set<String> rows = batch.stream().map(each -> each.key().text()).collect(toSet());
+      ToLongFunction<String> oldest = pending.oldestOfRows(session, rows, strict);
+      for (Delivery each : batch) {
+        if (oldest.applyAsLong(each.key().text()) < Math.min(each.change.outboxId(), rehashedAt)) {
+          waiting.put(each, () -> pipeline.putOff(each, CAUSE));
+        }
+      }
     }
     return waiting;
   }
 
-  /** Once a key's type or collation has changed, only its text links a row's changes. */
-  private List<Delivery> behindOldHashes(Session session, List<Delivery> batch)
-      throws SQLException {
-    long rehashedAt =
-        stores.notes().latestReordering(session, definition.mailboxIds().trigger(), true);
-    if (rehashedAt == 0) {
-      return List.of();
-    }
-    Set<String> rows = batch.stream().map(each -> each.key().text()).collect(toSet());
-    ToLongFunction<String> oldest = pending.oldestOfRows(session, rows, strict);
-    return batch.stream()
-        .filter(
-            each ->
-                oldest.applyAsLong(each.key().text())
-                    < Math.min(each.change.outboxId(), rehashedAt))
-        .toList();
+  private long latestReordering(Session session, boolean rehashed) throws SQLException {
+    return stores.notes().latestReordering(session, definition.mailboxIds().trigger(), rehashed);
   }
 
   private Map<Long, List<Note>> movements(Session session, Set<Long> keyHashes)
@@ -167,10 +160,7 @@ final class KeyOrder extends Checkpoint {
   }
 
   private boolean isReordered(Session session) throws SQLException {
-    long at =
-        reorderedAt == UNKNOWN
-            ? stores.notes().latestReordering(session, definition.mailboxIds().trigger(), false)
-            : reorderedAt;
+    long at = reorderedAt == UNKNOWN ? latestReordering(session, false) : reorderedAt;
     boolean reordered = at != 0 && pending.anyBelow(session, at, strict);
     reorderedAt = reordered ? at : 0;
     return reordered;

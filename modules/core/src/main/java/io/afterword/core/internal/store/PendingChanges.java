@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -23,6 +24,7 @@ import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +35,11 @@ import org.jspecify.annotations.Nullable;
 public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
 
   /** A pending change without its images. */
-  public record Pending(long outboxId, long keyHash, long orderGroup) {}
+  public record Pending(long outboxId, long keyHash, long orderGroup) {
+    static Pending of(Captured change) {
+      return new Pending(change.outboxId(), change.keyHash(), change.orderGroup());
+    }
+  }
 
   /** An accepted change. */
   public record Open(long event, long seq, long skew, Captured change) {
@@ -85,12 +91,10 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
         SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
         WHERE state = %2$s OR (state = %1$s AND due_at > ?)
         """;
-    return session
-        .first(
-            sql.formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
-            row -> new Postponed(row.getLong(1), Optional.ofNullable(row.getObject(2, Long.class))),
-            now)
-        .orElseThrow();
+    return session.one(
+        sql.formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
+        row -> new Postponed(row.getLong(1), Optional.ofNullable(row.getObject(2, Long.class))),
+        now);
   }
 
   /** Takes the editor to every place that can hold a change of the scope. */
@@ -147,9 +151,7 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
   public long endOfCaptures(Session session) throws SQLException {
     long end = stores.now(session);
     long ahead = stores.outbox().latestCapture(session, mailboxIds);
-    for (Open open : open(session, PendingScope.ALL)) {
-      ahead = Math.max(ahead, open.change().capturedAt());
-    }
+    ahead = open(session).map(Captured::capturedAt).reduce(ahead, Math::max);
     ahead = Math.max(ahead, stores.waiting().latestCapture(session, mailboxIds));
     return ahead > stores.now(session) ? ahead : end;
   }
@@ -160,9 +162,7 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
    */
   public long lowestMovingPlace(Session session, Visitor others) throws SQLException {
     long lowest = stores.outbox().lowestPlace(session, mailboxIds);
-    for (Open open : open(session, PendingScope.ALL)) {
-      lowest = Math.min(lowest, open.change().place());
-    }
+    lowest = open(session).map(Captured::place).reduce(lowest, Math::min);
     eachParked(session, PendingScope.ALL_WITH_DEAD, others);
     return lowest;
   }
@@ -182,11 +182,9 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
         row ->
             row.attempts() == 0
                 && !String.valueOf(row.reason()).startsWith(WaitingCauses.UNAVAILABLE);
-    open(session, PendingScope.ALL).forEach(open -> note.accept(open.change()));
-    eachParked(
-        session,
-        PendingScope.ALL,
-        page -> page.stream().filter(uncalled).map(Parked::change).forEach(note));
+    open(session).forEach(note);
+    Visitor parked = page -> page.stream().filter(uncalled).map(Parked::change).forEach(note);
+    eachParked(session, PendingScope.ALL, parked);
     return lowest.get();
   }
 
@@ -197,12 +195,10 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
   public KeysInUse keysInUse(Session session, long first, long last) throws SQLException {
     long from = stores.outbox().lowestKey(session, mailboxIds);
     Set<Long> others = new HashSet<>();
-    for (Open open : open(session, PendingScope.ALL)) {
-      byte[] image = open.change().image();
-      if (image != null) {
-        others.add(Long.valueOf(Json.read(image).get(0)));
-      }
-    }
+    open(session)
+        .map(Captured::image)
+        .filter(Objects::nonNull)
+        .forEach(image -> others.add(Long.valueOf(Json.read(image).get(0))));
     others.addAll(stores.waiting().keysBetween(session, mailboxIds, first, last));
     return new KeysInUse(from, others);
   }
@@ -230,7 +226,7 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     List<Pending> found =
         new ArrayList<>(stores.outbox().oldestOfKeys(session, among, keyHashes, below));
     Predicate<Captured> wanted = c -> c.outboxId() < below && keyHashes.contains(c.keyHash());
-    found.addAll(openAmong(session, among, wanted));
+    openAmong(session, among, wanted).forEach(change -> found.add(Pending.of(change)));
     WaitingStore waiting = stores.waiting();
     found.addAll(
         waiting.oldestOfKeys(session, mailboxIds, orderGroups, keyHashes, below, withDead));
@@ -245,19 +241,13 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
       throws SQLException {
     long unread = stores.outbox().lowestId(session, mailboxIds);
     Map<String, Long> oldest = new HashMap<>();
-    for (long mailboxId : mailboxIds.all()) {
-      for (Open open : openIn(session, mailboxId, change -> !change.isForCurrentRow())) {
-        Captured change = open.change();
-        oldest.merge(
-            stores.layouts().key(session, change, change.image()).text(),
-            change.outboxId(),
-            Math::min);
-      }
+    for (Captured change : openAmong(session, mailboxIds.all(), c -> !c.isForCurrentRow())) {
+      String row = stores.layouts().key(session, change, change.image()).text();
+      oldest.merge(row, change.outboxId(), Math::min);
     }
-    stores
-        .waiting()
-        .oldestOfRows(session, mailboxIds, rowKeys, withDead)
-        .forEach((row, id) -> oldest.merge(row, id, Math::min));
+    Map<String, Long> parked =
+        stores.waiting().oldestOfRows(session, mailboxIds, rowKeys, withDead);
+    parked.forEach((row, id) -> oldest.merge(row, id, Math::min));
     return row -> Math.min(unread, oldest.getOrDefault(row, Long.MAX_VALUE));
   }
 
@@ -268,7 +258,7 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
         new ArrayList<>(stores.outbox().inserts(session, mailboxIds, keyHashes, above));
     Predicate<Captured> wanted =
         c -> c.isInsert() && c.outboxId() > above && keyHashes.contains(c.keyHash());
-    found.addAll(openAmong(session, mailboxIds.all(), wanted));
+    openAmong(session, mailboxIds.all(), wanted).forEach(change -> found.add(Pending.of(change)));
     found.addAll(stores.waiting().inserts(session, mailboxIds, keyHashes, above));
     return found;
   }
@@ -380,14 +370,15 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     return open;
   }
 
-  private List<Pending> openAmong(Session session, List<Long> among, Predicate<Captured> filter)
+  private Stream<Captured> open(Session session) throws SQLException {
+    return open(session, PendingScope.ALL).stream().map(Open::change);
+  }
+
+  private List<Captured> openAmong(Session session, List<Long> among, Predicate<Captured> filter)
       throws SQLException {
-    List<Pending> found = new ArrayList<>();
+    List<Captured> found = new ArrayList<>();
     for (long mailboxId : among) {
-      for (Open open : openIn(session, mailboxId, filter)) {
-        Captured change = open.change();
-        found.add(new Pending(change.outboxId(), change.keyHash(), change.orderGroup()));
-      }
+      openIn(session, mailboxId, filter).forEach(open -> found.add(open.change()));
     }
     return found;
   }
