@@ -42,7 +42,7 @@ class AlteredKeyTest extends EngineCase {
     db.execute("UPDATE t SET r = 'edit' WHERE id = '1'");
 
     start(trigger);
-    drain();
+    advance(Duration.ofMinutes(1)); // Row 2 is put off while row 1 is still in the outbox.
 
     assertThat(db.strings("SELECT r FROM t ORDER BY id")).containsExactly("edit", "result");
     assertThat(deadLetters()).singleElement().asString().contains("column r");
