@@ -12,7 +12,6 @@ import java.util.List;
  */
 public record Audit(
     long changes, long repeatedCalls, long undone, long editsKept, Findings findings) {
-
   /** A query for the rows that show a breach. */
   private record Check(Breach breach, String meaning, String sql) {}
 

@@ -19,7 +19,6 @@ record Options(
     boolean jfr,
     boolean list,
     @Nullable Path chart) {
-
   static final String USAGE =
       """
       Usage: bin/bench [WORKLOAD...] [OPTION...]

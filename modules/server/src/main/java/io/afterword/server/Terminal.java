@@ -24,7 +24,6 @@ record Terminal(
     Map<String, String> environment,
     boolean interactive,
     Consumer<Runnable> onStop) {
-
   static Terminal system() {
     return new Terminal(
         new BufferedReader(new InputStreamReader(System.in, UTF_8.newDecoder())),

@@ -41,7 +41,6 @@ public record AfterwordProperties(
     @DefaultValue Map<String, TriggerProperties> triggers,
     @DefaultValue Cluster cluster,
     @DefaultValue Dashboard dashboard) {
-
   /**
    * @param enabled Whether instances share the work, rather than stand by for one another.
    * @param host Address at which other nodes reach this one.
@@ -59,7 +58,6 @@ public record AfterwordProperties(
       @Nullable Integer bindPort,
       @Nullable File keyFile,
       @Nullable String keyPassword) {
-
     ClusterSettings settings() {
       return new Overlay<>(ClusterSettings.defaults())
           .with(host, ClusterSettings::host)
@@ -95,7 +93,6 @@ public record AfterwordProperties(
       @DefaultValue List<String> allowedHosts,
       @DefaultValue("false") boolean readOnly,
       @Nullable Duration stallAfter) {
-
     /** Leaves out the token. */
     @Override
     public String toString() {

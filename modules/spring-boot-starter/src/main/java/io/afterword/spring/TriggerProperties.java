@@ -48,7 +48,6 @@ public record TriggerProperties(
     @Nullable Integer maxDepth,
     @Nullable Integer mailboxes,
     @Nullable Retention retention) {
-
   /**
    * @param attempts How many failed calls make a dead letter.
    * @param minBackoff Shortest pause before a retry.

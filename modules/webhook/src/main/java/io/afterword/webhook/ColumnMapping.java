@@ -11,7 +11,6 @@ import tools.jackson.databind.JsonNode;
 /** Where in the reply one column's value is, and how it is encoded there. */
 record ColumnMapping(
     String name, JsonPointer pointer, WhenMissing whenMissing, @Nullable Encoding encoding) {
-
   /** What to put in the outcome for the node at the pointer. */
   @Nullable Object value(JsonNode node) {
     Object value = Json.value(node, pointer);

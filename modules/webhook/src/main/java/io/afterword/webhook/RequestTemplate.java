@@ -27,7 +27,6 @@ record RequestTemplate(
     Body body,
     List<Signer> signers,
     boolean gzip) {
-
   Request render(List<Change<Row>> changes) {
     Change<Row> first = changes.get(0);
     String id = changes.size() == 1 ? first.id() : batchId(changes);

@@ -14,7 +14,6 @@ record Service(
     Credentials credentials,
     Transport transport,
     @Nullable ErrorText errorText) {
-
   /**
    * Makes one call. Completing the result from outside, as a cancellation does, aborts it.
    *

@@ -17,7 +17,6 @@ record SqlArgument(
     @Nullable Object value,
     boolean needsFixedZone,
     @Nullable SQLDataException refusal) {
-
   /** Raises an error only if it is evaluated. */
   private static final String TWO_ROWS = "(SELECT CAST(? AS CHAR) UNION ALL SELECT NULL)";
 

@@ -30,7 +30,6 @@ public record DeadLetter(
     String error,
     List<FailedAttempt> failedAttempts,
     boolean hasResult) {
-
   /** Of the exception that ended its last attempt; null if none did. */
   public @Nullable String stackTrace() {
     return failedAttempts.isEmpty()

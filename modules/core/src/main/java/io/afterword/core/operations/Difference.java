@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Difference(
     String key, Verdict verdict, List<ColumnChange> columns, @Nullable String summary) {
-
   /** What came of the change. */
   public enum Verdict {
     CHANGED,

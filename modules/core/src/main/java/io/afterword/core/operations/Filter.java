@@ -27,7 +27,6 @@ public record Filter(
     Set<String> ids,
     @Nullable String error,
     @Nullable String errorContaining) {
-
   public Filter {
     if (from != null && to != null && from.isAfter(to)) {
       throw new IllegalArgumentException(

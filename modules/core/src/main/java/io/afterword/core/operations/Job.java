@@ -29,7 +29,6 @@ public record Job(
     @Nullable String note,
     Instant createdAt,
     @Nullable Instant endedAt) {
-
   /** Where its changes come from. */
   public enum Kind {
     REPLAY,

@@ -8,7 +8,6 @@ package io.afterword.core.operations;
  */
 public record JobRequest(
     String trigger, Job.Kind kind, Filter filter, String where, boolean dryRun) {
-
   public JobRequest {
     if (kind == Job.Kind.REPLAY ? !where.isBlank() : !filter.equals(Filter.all())) {
       throw new IllegalArgumentException("A replay takes a filter, and a backfill a SQL condition");

@@ -24,7 +24,6 @@ public record Timeline(
     boolean truncated,
     @Nullable String waitingFor,
     List<String> erased) {
-
   /** At most this many of the latest runs are shown, and as many of the oldest pending changes. */
   public static final int MAX_ENTRIES = 100;
 

@@ -38,7 +38,6 @@ public record TriggerStatus(
     Counters counters,
     List<Gap> gaps,
     List<Holdup> holdups) {
-
   /** The first of these that applies. */
   public enum State {
     PAUSED,

@@ -158,7 +158,6 @@ final class Mailbox extends EventSourcedBehavior<Mailbox.Command, MailboxEvent, 
 
   private Effect<MailboxEvent, MailboxState> handle(MailboxState state, Command command) {
     if (command instanceof IoDone ioDone) {
-
       List<MailboxEvent> events = loop.ioDone(ioDone.reply(), state);
       return (events.isEmpty() ? Effect().none() : persist(events))
           .thenRun(

@@ -37,7 +37,6 @@ public record Captured(
     long size,
     byte @Nullable [] oldRow,
     byte @Nullable [] newImage) {
-
   private static final int OVERHEAD_BYTES = 128;
 
   /** Takes a stored old image too, which for these kinds is no row. */

@@ -23,7 +23,6 @@ public record Result(
     List<@Nullable String> values,
     @Nullable Fingerprint seen,
     @Nullable String summary) {
-
   private static final int EXCERPT_COLUMNS = 50;
   private static final int EXCERPT_CHARS = 100;
 

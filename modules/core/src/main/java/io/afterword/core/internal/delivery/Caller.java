@@ -137,7 +137,6 @@ record Caller<T>(Pipeline<T> pipeline) {
     undecodable.forEach(pipeline.failures::undecodable);
     for (int i = 0; i < called.size(); i++) {
       if (outcomes.isEmpty() && failure != null) {
-
         called.get(i).useAttempt();
         pipeline.failures.failed(called.get(i), Texts.describe(failure), failure);
       } else {

@@ -71,6 +71,10 @@ public final class Delivery implements Candidate {
   boolean wasPassed;
   @Nullable Ruling ruling;
   CrashGuard.@Nullable Suspicion suspicion;
+
+  // Its place at the gate, worked out once, since a heap compares it many times.
+  int standing;
+  long turn;
   long queuedAt;
   boolean isExempt;
 

@@ -26,11 +26,8 @@ public final class Gate {
       (a, b) -> {
         int order = Boolean.compare(b.isExempt, a.isExempt);
         order = order != 0 ? order : Integer.compare(b.priority, a.priority);
-        order = order != 0 ? order : Integer.compare(standing(a), standing(b));
-        order =
-            order != 0 || !a.retry.wasPutOff()
-                ? order
-                : Long.compare(a.retry.dueAt(), b.retry.dueAt());
+        order = order != 0 ? order : Integer.compare(a.standing, b.standing);
+        order = order != 0 ? order : Long.compare(a.turn, b.turn);
         return order != 0 ? order : Long.compare(a.change.outboxId(), b.change.outboxId());
       };
 
@@ -91,6 +88,9 @@ public final class Gate {
   }
 
   void add(Delivery delivery, long now) {
+    boolean putOff = delivery.retry.wasPutOff();
+    delivery.standing = (delivery.change.origin() == Origin.LIVE ? 0 : 2) + (putOff ? 1 : 0);
+    delivery.turn = putOff ? delivery.retry.dueAt() : delivery.change.outboxId();
     delivery.queuedAt = now;
     (CrashGuard.awaitsPlace(delivery) ? suspects : ready).add(delivery);
   }
@@ -214,9 +214,5 @@ public final class Gate {
     ready.removeIf(leaving::contains);
     suspects.removeIf(leaving::contains);
     return removed;
-  }
-
-  private static int standing(Delivery delivery) {
-    return (delivery.change.origin() == Origin.LIVE ? 0 : 2) + (delivery.retry.wasPutOff() ? 1 : 0);
   }
 }

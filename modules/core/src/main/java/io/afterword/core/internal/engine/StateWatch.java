@@ -17,7 +17,6 @@ record StateWatch(
     List<TriggerRuntime> runtimes,
     Placement placement,
     Budgets budgets) {
-
   /** Asks memory alone, and brings the log up to date. */
   synchronized void look() {
     holdups.set(NODE, Kind.DATABASE, lease.isFresh() ? null : lease.failure());

@@ -42,7 +42,6 @@ final class Comparison {
   }
 
   Standing standingByValues() {
-
     boolean present = row.locked() || row.values() != null;
     if (change.operation() == Operation.DELETE) {
       return present ? Standing.OVERTAKEN : Standing.CURRENT;
@@ -77,7 +76,6 @@ final class Comparison {
 
   /** Only edits of the editable columns count. */
   Ruling ruling(List<Column> editable) {
-
     boolean untouched = course.edited().isEmpty() && !change.isForCurrentRow();
     List<String> edited =
         untouched ? List.of() : editable.stream().filter(this::isEdited).map(Column::name).toList();

@@ -32,7 +32,6 @@ record RowCourse(
     Set<String> edited,
     Set<String> erased,
     Set<String> unseen) {
-
   /** A key, whose notes after an outbox id are about the row. */
   record Stop(RowKey key, long keyHash, long since) {}
 

@@ -24,7 +24,6 @@ public record Ruling(
     List<String> doubtful,
     List<String> lacked,
     @Nullable String doubt) {
-
   /** How the row stands to the change. */
   public enum Standing {
     /** The result is written, but for the edited columns. */

@@ -126,7 +126,6 @@ public final class Holdups {
 
   /** For work that an error has cut short, so that changes in memory may be stranded. */
   public void died(String what, Throwable error) {
-
     // Its class alone at first, since describing the error may fail in turn.
     set(NODE, Kind.THREAD_DIED, what + " ended with " + error.getClass().getName());
     try {

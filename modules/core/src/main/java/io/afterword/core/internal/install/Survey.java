@@ -29,7 +29,6 @@ public record Survey(
     List<Hook> hooks,
     Map<Integer, Installed> installed,
     Map<Integer, Control> controls) {
-
   public static Survey of(Stores stores, Session session) throws SQLException {
     boolean migrated = stores.migrations().current(session) > 0;
     return new Survey(

@@ -86,7 +86,6 @@ public final class MailboxGroup {
    * trigger.
    */
   public long activate(long mailboxId) throws SQLException {
-
     Stores stores = pipeline.stores();
     int trigger = definition().mailboxIds().trigger();
     Database.Work<Long> raise =

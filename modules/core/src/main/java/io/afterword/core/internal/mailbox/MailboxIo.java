@@ -56,7 +56,6 @@ public final class MailboxIo {
       Capacity intake,
       boolean peek,
       DueReader.@Nullable Wanted due) {
-
     /** Reading what is due may have to mend the order of an order group. */
     boolean writes() {
       return receipt != null || !overflow.isEmpty() || progress != null || due != null;

@@ -41,7 +41,6 @@ record Cascade(String parent, Operation operation, List<Step> steps) {
     }
 
     String digest() {
-
       List<Object> route =
           List.of(
               key.parent(),

@@ -34,7 +34,6 @@ public record Declaration(
     Set<Option> options,
     List<String> acceptedGaps,
     List<String> combines) {
-
   /** In a list of columns: all of them. */
   public static final String ALL = "*";
 

@@ -20,7 +20,6 @@ public record Definition(
     @Nullable SqlExpression when,
     @Nullable SqlExpression orderBy,
     @Nullable SqlExpression priority) {
-
   /** An image above this many bytes is replaced by its key, and its values are kept apart. */
   public static final int MAX_IMAGE_BYTES = 256 * 1024;
 

@@ -24,7 +24,6 @@ public record ForeignKey(
     boolean mislabelled,
     Map<Operation, Action> actions,
     Map<Operation, String> firstTriggers) {
-
   /** The referential actions that write. */
   public enum Action {
     CASCADE,

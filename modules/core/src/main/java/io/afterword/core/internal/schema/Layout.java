@@ -17,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Layout(
     List<String> names, List<ColumnKind> kinds, int keyCount, @Nullable Firing firing) {
-
   /** By what rule the hooks that write this layout pick and order their changes. */
   public record Firing(String when, String orderBy, List<String> watch) {}
 

@@ -21,7 +21,6 @@ public record Table(
     List<Column> columns,
     List<Column> key,
     List<ForeignKey> cascades) {
-
   public Optional<Column> column(String name) {
     return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findFirst();
   }

@@ -21,7 +21,6 @@ public record HistoryExtent(
     boolean hasSeveralEvents,
     long lastSeq,
     Oldest oldest) {
-
   public record Oldest(long seq, long endedAt, long event, long outboxId) {}
 
   /** Of all of a trigger's mailboxes, in one query that looks at so many runs of each. */

@@ -32,7 +32,6 @@ public record MailboxStore(Dialect dialect) {
 
   /** The mailboxes' epochs, which then cannot change until the transaction ends. */
   public Map<Long, Long> fence(Session session, Collection<Long> mailboxIds) throws SQLException {
-
     String sql =
         "{may wait} SELECT lane, epoch FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}";
     return session.checkWritableIn(

@@ -29,7 +29,6 @@ public record Parked(
     @Nullable String reason,
     @Nullable Result result,
     Captured change) {
-
   /** How the error begins of a dead letter whose result waits for an operator. */
   public static final String WITHHELD = "The result was not written, since ";
 

@@ -44,7 +44,6 @@ public record StoredJob(
     @Nullable String note,
     long createdAt,
     long endedAt) {
-
   /** Reads a row of {@code SELECT *}. */
   static StoredJob read(ResultSet row) throws SQLException {
     List<List<String>> bounds = Json.readNested(row.getString("bounds"));

@@ -26,7 +26,6 @@ public record Stores(
     CounterStore counters,
     CallStore calls,
     HoldupStore holdups) {
-
   public static Stores of(Database database) {
     Dialect dialect = database.dialect();
     return new Stores(

@@ -87,7 +87,6 @@ public record StreamStore(Dialect dialect) {
 
   /** Inserts a row that carries nothing, to wake the task for changes that did not. */
   public void wakeTask(Session session, String name) throws SQLException {
-
     if (session.number("SELECT 1 FROM " + changes(name) + " WHERE metadata$sign <> 0 LIMIT 1")
         == 1) {
       session.execute("INSERT INTO " + changes(name) + " (metadata$sign) VALUES (0)");

@@ -32,7 +32,6 @@ public record BoundTrigger<T>(
     TriggerSettings settings,
     Definition definition,
     Function<Row, T> mapping) {
-
   /** Reduces the three kinds of handler to one. Only a batch handler gets more than one change. */
   @SuppressWarnings("FutureReturnValueIgnored")
   public CompletionStage<?> call(List<Change<T>> changes) throws Exception {

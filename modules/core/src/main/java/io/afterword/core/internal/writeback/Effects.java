@@ -74,7 +74,6 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
   /** Runs a handler's SQL, which cannot end the transaction. */
   void runWork(Session session, FinishedChange change, @Nullable Ruling ruling, SqlWork work)
       throws SQLException {
-
     long keyHash = ruling == null ? change.candidate().change().keyHash() : ruling.keyHash();
     rows.declareAuthor(session, keyHash, change.depthOfEffects());
     try {

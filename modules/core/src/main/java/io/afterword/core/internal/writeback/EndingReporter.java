@@ -28,7 +28,6 @@ public record EndingReporter(String trigger, Listeners listeners, ImageDecoder i
     for (int i = 0; i < batch.size(); i++) {
       FinishedChange change = batch.get(i);
       if (verdicts.get(i) instanceof Verdict.Ended ended) {
-
         if (ended.status() == RunStatus.DEAD) {
           LOG.warn(
               "Change {} of trigger {} for key {} is a dead letter: {}",

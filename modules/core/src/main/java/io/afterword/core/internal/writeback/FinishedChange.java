@@ -28,7 +28,6 @@ public record FinishedChange(
     @Nullable Ruling ruling,
     Ending ending,
     @Nullable WaitingEntry letter) {
-
   /** The activation of a mailbox in whose name a change ends. */
   public interface Owner {
     long mailboxId();
