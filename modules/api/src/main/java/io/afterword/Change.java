@@ -1,5 +1,9 @@
 package io.afterword;
 
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+
 import java.time.Instant;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +55,58 @@ public interface Change<T> {
 
   /** Starts the call's time-out again, for long work that is making progress. */
   void keepAlive();
+
+  /**
+   * Runs one of several calls for this change, and stores its value before it returns. When the
+   * handler runs again for the change, it gets the stored value and the step does not run.
+   *
+   * @param name unique among the change's steps: up to 64 letters, digits and {@code _ - . :}
+   * @param type text, a number, a boolean, an enum, a {@code UUID}, a {@code java.time} value,
+   *     {@code byte[]}, {@code Void}, or a record of these, of lists and of maps with text keys
+   * @throws Exception what the step throws; nothing is stored then
+   */
+  <V> V step(String name, Class<V> type, Step<V> step) throws Exception;
+
+  /** A {@link #step} whose value is a list. */
+  <V> List<V> listStep(String name, Class<V> elementType, Step<List<V>> step) throws Exception;
+
+  /** A {@link #step} that holds no thread. The stage completes once the value is stored. */
+  <V> CompletionStage<V> stepAsync(
+      String name, Class<V> type, Step<? extends CompletionStage<V>> step);
+
+  /** A {@link #stepAsync} whose value is a list. */
+  <V> CompletionStage<List<V>> listStepAsync(
+      String name, Class<V> elementType, Step<? extends CompletionStage<List<V>>> step);
+
+  /**
+   * The secret by which a service's later answer finds this change. It is safe in a URL, and the
+   * same on every attempt.
+   */
+  default String callbackToken() {
+    return callbackToken(Outcome.AwaitCallback.DEFAULT_NAME);
+  }
+
+  /** The token of one of several callbacks. */
+  String callbackToken(String name);
+
+  /** The body that had been delivered for {@link #callbackToken()} when this call began. */
+  default Optional<String> callback() {
+    return callback(Outcome.AwaitCallback.DEFAULT_NAME);
+  }
+
+  /** The body of one of several callbacks. */
+  Optional<String> callback(String name);
+
+  /**
+   * Whether the time of {@link Outcome#awaitCallback} ran out with no callback. The handler may go
+   * on without it. If it awaits the callback again, the change becomes a dead letter.
+   */
+  default boolean callbackTimedOut() {
+    return callbackTimedOut(Outcome.AwaitCallback.DEFAULT_NAME);
+  }
+
+  /** The same for one of several callbacks. */
+  boolean callbackTimedOut(String name);
 
   /** Starts building a change by hand, for a handler's unit test. */
   static <T> ChangeBuilder<T> builder(Operation operation, T row) {

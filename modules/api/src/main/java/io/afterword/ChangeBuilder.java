@@ -1,5 +1,13 @@
 package io.afterword;
 
+import io.afterword.internal.StepNames;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+
 import java.time.Instant;
 import java.util.Map;
 import java.util.Set;
@@ -20,6 +28,9 @@ public final class ChangeBuilder<T> {
   private Instant capturedAt = Instant.now();
   private Origin origin = Origin.LIVE;
   private boolean incomplete;
+  private final Map<String, Object> steps = new HashMap<>();
+  private final Map<String, String> callbacks = new HashMap<>();
+  private final Set<String> timedOut = new HashSet<>();
 
   ChangeBuilder(Operation operation, T row) {
     this.operation = operation;
@@ -76,6 +87,30 @@ public final class ChangeBuilder<T> {
     return this;
   }
 
+  /** The value of a step that has finished. Other steps run each time. */
+  public ChangeBuilder<T> step(String name, Object value) {
+    steps.put(name, value);
+    return this;
+  }
+
+  public ChangeBuilder<T> callback(String body) {
+    return callback(Outcome.AwaitCallback.DEFAULT_NAME, body);
+  }
+
+  public ChangeBuilder<T> callback(String name, String body) {
+    callbacks.put(name, body);
+    return this;
+  }
+
+  public ChangeBuilder<T> callbackTimedOut() {
+    return callbackTimedOut(Outcome.AwaitCallback.DEFAULT_NAME);
+  }
+
+  public ChangeBuilder<T> callbackTimedOut(String name) {
+    timedOut.add(name);
+    return this;
+  }
+
   public Change<T> build() {
     return new Built<>(
         id,
@@ -88,8 +123,7 @@ public final class ChangeBuilder<T> {
         changedColumns,
         attempt,
         capturedAt,
-        origin,
-        incomplete);
+        origin, incomplete, Map.copyOf(steps), Map.copyOf(callbacks), Set.copyOf(timedOut));
   }
 
   private record Built<T>(
@@ -104,9 +138,64 @@ public final class ChangeBuilder<T> {
       int attempt,
       Instant capturedAt,
       Origin origin,
-      boolean incomplete)
-      implements Change<T> {
+      boolean incomplete, Map<String, Object> steps, Map<String, String> callbacks, Set<String> timedOut) implements Change<T> {
     @Override
     public void keepAlive() {}
+
+    @Override
+    public <V> V step(String name, Class<V> type, Step<V> step) throws Exception {
+      return value(name, step);
+    }
+
+    @Override
+    public <V> List<V> listStep(String name, Class<V> elementType, Step<List<V>> step)
+        throws Exception {
+      return value(name, step);
+    }
+
+    @Override
+    public <V> CompletionStage<V> stepAsync(
+        String name, Class<V> type, Step<? extends CompletionStage<V>> step) {
+      return stage(name, step);
+    }
+
+    @Override
+    public <V> CompletionStage<List<V>> listStepAsync(
+        String name, Class<V> elementType, Step<? extends CompletionStage<List<V>>> step) {
+      return stage(name, step);
+    }
+
+    @Override
+    public String callbackToken(String name) {
+      return StepNames.key(id + "/token", name);
+    }
+
+    @Override
+    public Optional<String> callback(String name) {
+      return Optional.ofNullable(callbacks.get(name));
+    }
+
+    @Override
+    public boolean callbackTimedOut(String name) {
+      return timedOut.contains(name);
+    }
+
+    @SuppressWarnings("unchecked")
+    private <V> V value(String name, Step<V> step) throws Exception {
+      Object given = steps.get(name);
+      return given == null ? step.run(StepNames.key(id, name)) : (V) given;
+    }
+
+    @SuppressWarnings("unchecked")
+    private <V> CompletionStage<V> stage(String name, Step<? extends CompletionStage<V>> step) {
+      Object given = steps.get(name);
+      try {
+        return given == null
+            ? step.run(StepNames.key(id, name))
+            : CompletableFuture.completedFuture((V) given);
+      } catch (Exception e) {
+        return CompletableFuture.failedFuture(e);
+      }
+    }
   }
 }

@@ -1,5 +1,7 @@
 package io.afterword;
 
+import io.afterword.internal.StepNames;
+
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -38,6 +40,28 @@ public sealed interface Outcome {
   /** Calls the handler again after a pause, without using an attempt. */
   static Outcome retryAfter(Duration pause) {
     return new RetryAfter(pause, null);
+  }
+
+  /** This attempt has failed. The next comes after the usual backoff, or the pause if longer. */
+  static Outcome retry(String reason, Duration pause) {
+    return new Retry(reason, pause);
+  }
+
+  /**
+   * The service refused a batch as a whole. The change is called again at once in one of at most
+   * half the size, using no attempt. If it was alone, it becomes a dead letter.
+   */
+  static Outcome splitBatch(String reason) {
+    return new SplitBatch(reason);
+  }
+
+  /**
+   * Calls the handler again when a callback has been delivered for {@link Change#callbackToken()},
+   * or when the time is up. Waiting uses no attempt, and the row's later changes wait behind it.
+   * The time counts from the first wait for this callback.
+   */
+  static AwaitCallback awaitCallback(Duration timeout) {
+    return new AwaitCallback(AwaitCallback.DEFAULT_NAME, timeout, null, null);
   }
 
   /** The service is down. The change waits without using an attempt, and the breaker may open. */
@@ -114,6 +138,65 @@ public sealed interface Outcome {
     @Override
     public Outcome withSummary(String summary) {
       return new RetryAfter(pause, summary);
+    }
+  }
+
+  /** See {@link Outcome#retry}. */
+  record Retry(String summary, Duration pause) implements Outcome {
+    public Retry {
+      requireNonNull(summary, "reason");
+      requireNonNull(pause, "pause");
+    }
+
+    @Override
+    public Outcome withSummary(String summary) {
+      return new Retry(summary, pause);
+    }
+  }
+
+  /** See {@link Outcome#splitBatch}. */
+  record SplitBatch(String summary) implements Outcome {
+    public SplitBatch {
+      requireNonNull(summary, "reason");
+    }
+
+    @Override
+    public Outcome withSummary(String summary) {
+      return new SplitBatch(summary);
+    }
+  }
+
+  /** See {@link Outcome#awaitCallback}. */
+  record AwaitCallback(
+      String name, Duration timeout, @Nullable String reference, @Nullable String summary)
+      implements Outcome {
+    public static final String DEFAULT_NAME = "callback";
+    private static final Duration MAX_TIMEOUT = Duration.ofDays(3650);
+
+    public AwaitCallback {
+      StepNames.checked(name);
+      if (timeout.isNegative() || timeout.isZero() || timeout.compareTo(MAX_TIMEOUT) > 0) {
+        throw new IllegalArgumentException(
+            "A callback's time-out must be positive and at most 3650 days, but is " + timeout);
+      }
+      if (reference != null && reference.isBlank()) {
+        throw new IllegalArgumentException("A callback's reference is empty");
+      }
+    }
+
+    /** Awaits the callback for {@link Change#callbackToken(String)}. */
+    public AwaitCallback named(String name) {
+      return new AwaitCallback(name, timeout, reference, summary);
+    }
+
+    /** Lets the callback also be delivered by the service's own id for the work. */
+    public AwaitCallback reference(String reference) {
+      return new AwaitCallback(name, timeout, requireNonNull(reference, "reference"), summary);
+    }
+
+    @Override
+    public AwaitCallback withSummary(String summary) {
+      return new AwaitCallback(name, timeout, reference, summary);
     }
   }
 

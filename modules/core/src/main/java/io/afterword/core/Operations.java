@@ -1,5 +1,7 @@
 package io.afterword.core;
 
+import io.afterword.core.operations.Callbacks;
+
 import io.afterword.core.internal.admin.JdbcOperations;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.store.Stores;
@@ -46,6 +48,9 @@ public interface Operations {
   History history();
 
   DeadLetters deadLetters();
+
+  /** Takes the answers that services send later. */
+  Callbacks callbacks();
 
   /** Replay, backfill and dry runs. */
   Jobs jobs();
