@@ -1,11 +1,10 @@
 package io.afterword;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletionStage;
-
-import java.time.Instant;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,18 +64,19 @@ public interface Change<T> {
    *     {@code byte[]}, {@code Void}, or a record of these, of lists and of maps with text keys
    * @throws Exception what the step throws; nothing is stored then
    */
-  <V> V step(String name, Class<V> type, Step<V> step) throws Exception;
+  <V> V step(String name, Class<V> type, StepFunction<V> step) throws Exception;
 
   /** A {@link #step} whose value is a list. */
-  <V> List<V> listStep(String name, Class<V> elementType, Step<List<V>> step) throws Exception;
+  <V> List<V> listStep(String name, Class<V> elementType, StepFunction<List<V>> step)
+      throws Exception;
 
   /** A {@link #step} that holds no thread. The stage completes once the value is stored. */
   <V> CompletionStage<V> stepAsync(
-      String name, Class<V> type, Step<? extends CompletionStage<V>> step);
+      String name, Class<V> type, StepFunction<? extends CompletionStage<V>> step);
 
   /** A {@link #stepAsync} whose value is a list. */
   <V> CompletionStage<List<V>> listStepAsync(
-      String name, Class<V> elementType, Step<? extends CompletionStage<List<V>>> step);
+      String name, Class<V> elementType, StepFunction<? extends CompletionStage<List<V>>> step);
 
   /**
    * The secret by which a service's later answer finds this change. It is safe in a URL, and the

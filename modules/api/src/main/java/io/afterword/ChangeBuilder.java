@@ -1,17 +1,16 @@
 package io.afterword;
 
 import io.afterword.internal.StepNames;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-
-import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a {@link Change} for a unit test. What is not given has a plausible default. */
@@ -123,7 +122,11 @@ public final class ChangeBuilder<T> {
         changedColumns,
         attempt,
         capturedAt,
-        origin, incomplete, Map.copyOf(steps), Map.copyOf(callbacks), Set.copyOf(timedOut));
+        origin,
+        incomplete,
+        Map.copyOf(steps),
+        Map.copyOf(callbacks),
+        Set.copyOf(timedOut));
   }
 
   private record Built<T>(
@@ -138,30 +141,34 @@ public final class ChangeBuilder<T> {
       int attempt,
       Instant capturedAt,
       Origin origin,
-      boolean incomplete, Map<String, Object> steps, Map<String, String> callbacks, Set<String> timedOut) implements Change<T> {
+      boolean incomplete,
+      Map<String, Object> steps,
+      Map<String, String> callbacks,
+      Set<String> timedOut)
+      implements Change<T> {
     @Override
     public void keepAlive() {}
 
     @Override
-    public <V> V step(String name, Class<V> type, Step<V> step) throws Exception {
+    public <V> V step(String name, Class<V> type, StepFunction<V> step) throws Exception {
       return value(name, step);
     }
 
     @Override
-    public <V> List<V> listStep(String name, Class<V> elementType, Step<List<V>> step)
+    public <V> List<V> listStep(String name, Class<V> elementType, StepFunction<List<V>> step)
         throws Exception {
       return value(name, step);
     }
 
     @Override
     public <V> CompletionStage<V> stepAsync(
-        String name, Class<V> type, Step<? extends CompletionStage<V>> step) {
+        String name, Class<V> type, StepFunction<? extends CompletionStage<V>> step) {
       return stage(name, step);
     }
 
     @Override
     public <V> CompletionStage<List<V>> listStepAsync(
-        String name, Class<V> elementType, Step<? extends CompletionStage<List<V>>> step) {
+        String name, Class<V> elementType, StepFunction<? extends CompletionStage<List<V>>> step) {
       return stage(name, step);
     }
 
@@ -181,13 +188,14 @@ public final class ChangeBuilder<T> {
     }
 
     @SuppressWarnings("unchecked")
-    private <V> V value(String name, Step<V> step) throws Exception {
+    private <V> V value(String name, StepFunction<V> step) throws Exception {
       Object given = steps.get(name);
       return given == null ? step.run(StepNames.key(id, name)) : (V) given;
     }
 
     @SuppressWarnings("unchecked")
-    private <V> CompletionStage<V> stage(String name, Step<? extends CompletionStage<V>> step) {
+    private <V> CompletionStage<V> stage(
+        String name, StepFunction<? extends CompletionStage<V>> step) {
       Object given = steps.get(name);
       try {
         return given == null

@@ -1,9 +1,8 @@
 package io.afterword;
 
-import io.afterword.internal.StepNames;
-
 import static java.util.Objects.requireNonNull;
 
+import io.afterword.internal.StepNames;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;

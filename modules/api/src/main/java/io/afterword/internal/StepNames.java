@@ -1,9 +1,10 @@
 package io.afterword.internal;
 
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.UUID;
 import java.util.regex.Pattern;
+
 /** The names of steps and callbacks, and the keys that follow from them. */
 public final class StepNames {
   private static final Pattern NAME = Pattern.compile("[\\w.:-]{1,64}");

@@ -1,10 +1,9 @@
 package io.afterword.core;
 
-import io.afterword.core.operations.Callbacks;
-
 import io.afterword.core.internal.admin.JdbcOperations;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.operations.Callbacks;
 import io.afterword.core.operations.DeadLetters;
 import io.afterword.core.operations.History;
 import io.afterword.core.operations.Jobs;

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param row the image that the handler gets; null if it cannot be decoded
  * @param before the row before an update
  * @param error the last error
+ * @param steps what its calls have stored and a retry resumes with, oldest first
  * @param hasResult whether it holds an update that could not be stored
  */
 public record DeadLetter(
@@ -29,6 +30,7 @@ public record DeadLetter(
     int attempts,
     String error,
     List<FailedAttempt> failedAttempts,
+    List<StepEntry> steps,
     boolean hasResult) {
   /** Of the exception that ended its last attempt; null if none did. */
   public @Nullable String stackTrace() {

@@ -32,9 +32,10 @@ public record Timeline(
    * holds the key alone if the row was too large to capture.
    *
    * @param id the idempotency key
+   * @param steps what its calls have stored, oldest first
    * @param run null while the change is pending
    * @param waitingFor null once it has ended
-   * @param dueAt the time of its next try, if it waits for one
+   * @param dueAt the time of its next try, or at which its wait for a callback ends
    */
   public record Entry(
       String id,
@@ -44,6 +45,7 @@ public record Timeline(
       @Nullable Row before,
       @Nullable Row after,
       List<FailedAttempt> failedAttempts,
+      List<StepEntry> steps,
       @Nullable Run run,
       @Nullable String waitingFor,
       @Nullable Instant dueAt) {}

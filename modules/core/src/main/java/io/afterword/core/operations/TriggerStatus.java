@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
  * engines last published them, which they do every second.
  *
  * @param drift what is wrong with its table or database triggers; null if nothing is
- * @param pending the changes that have not ended, including the running and the retrying ones
+ * @param pending the changes that have not ended, including the running, retrying and awaiting ones
  * @param running the changes in a call
  * @param retrying the changes that wait for another try
+ * @param awaiting the changes that wait for a callback
  * @param due the pending changes that wait for no time, earlier change or manual drain
  * @param estimated whether a backlog was too large to count, so that it was sampled
- * @param oldestPending the age of the oldest pending change; null if there is none
+ * @param oldestPending the age of the oldest pending change that awaits no callback; null if there
+ *     is none
  * @param lastEnded about when a change last ended; null if none has
  * @param holdups what keeps its work from being done, as the engines last published; the gravest
  *     first
@@ -30,6 +32,7 @@ public record TriggerStatus(
     long pending,
     long running,
     long retrying,
+    long awaiting,
     long due,
     long dead,
     boolean estimated,

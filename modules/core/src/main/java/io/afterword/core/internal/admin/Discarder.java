@@ -99,6 +99,9 @@ final class Discarder implements PendingChanges.Editor {
             .toList();
     stores.runs().insert(session, runs);
     stores.waiting().delete(session, mailboxId, seqs);
+    stores
+        .steps()
+        .shorten(session, mailboxId, parked.stream().map(p -> p.change().outboxId()).toList());
     Map<Long, Integer> orderGroups = new HashMap<>();
     parked.forEach(p -> orderGroups.put(p.change().orderGroup(), Integer.MIN_VALUE));
     stores.waiting().promote(session, mailboxId, orderGroups, trigger.isStrict());
@@ -114,7 +117,11 @@ final class Discarder implements PendingChanges.Editor {
       if (ids.isEmpty()) {
         return;
       }
-      sessions.write(session -> stores.outbox().delete(session, mailboxId, ids, Micros.NEVER));
+      sessions.write(
+          session -> {
+            stores.outbox().delete(session, mailboxId, ids, Micros.NEVER);
+            stores.steps().delete(session, mailboxId, ids);
+          });
       ids.forEach(this::note);
       reached = ids.get(ids.size() - 1);
     }

@@ -17,6 +17,7 @@ import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.DeadLetter;
 import io.afterword.core.operations.DeadLetters;
+import io.afterword.core.operations.DeadLetters.ErrorGroup;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Page;
 import java.sql.SQLException;
@@ -129,6 +130,10 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
             chosen.removeAll(keepLate(session, order, load(session, mailboxId, seqs, i)));
           }
           if (!chosen.isEmpty()) {
+            stores
+                .steps()
+                .clearTimeouts(
+                    session, mailboxId, stores.deadLetters().timedOut(session, mailboxId, chosen));
             stores.deadLetters().revive(session, mailboxId, chosen, revival, keepResults);
           }
           return chosen.size();
@@ -215,6 +220,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         parked.attempts(),
         requireNonNullElse(parked.reason(), ""),
         stores.runs().failures(session, parked.mailboxId(), parked.seq()),
+        stores.steps().shown(session, parked.mailboxId(), change.outboxId()),
         parked.result() != null);
   }
 }

@@ -178,6 +178,8 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
             null,
             change);
     stores.waiting().insert(session, List.of(parked));
+    // Only the start of each value is left, so its steps run again, under the same keys.
+    stores.steps().delete(session, stored.mailboxId(), List.of(change.outboxId()));
     return parked;
   }
 

@@ -5,6 +5,7 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Installed;
+import io.afterword.core.operations.Callbacks;
 import io.afterword.core.operations.DeadLetters;
 import io.afterword.core.operations.History;
 import io.afterword.core.operations.Jobs;
@@ -34,6 +35,11 @@ public record JdbcOperations(Stores stores, Clock clock) implements Operations {
   @Override
   public DeadLetters deadLetters() {
     return new JdbcDeadLetters(stores, new Sessions(stores), clock);
+  }
+
+  @Override
+  public Callbacks callbacks() {
+    return new JdbcCallbacks(stores, new Sessions(stores), clock);
   }
 
   @Override

@@ -162,6 +162,7 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
         tally.pending(),
         Math.min(gauge.running(), tally.pending()),
         tally.retrying(),
+        tally.awaiting(),
         gauge.manual() ? 0 : tally.due(),
         dead,
         tally.isEstimated(),

@@ -151,6 +151,7 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
         change == null ? null : stores.layouts().row(session, change, change.oldRow()),
         change == null ? null : stores.layouts().row(session, change, change.newImage()),
         stores.runs().failures(session, stored.mailboxId(), stored.seq()),
+        stores.steps().shown(session, stored.mailboxId(), stored.outboxId()),
         run,
         null,
         null);
@@ -170,6 +171,9 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
         parked == null
             ? List.of()
             : stores.runs().failures(session, parked.mailboxId(), parked.seq()),
+        stores
+            .steps()
+            .shown(session, trigger.mailboxIds().of(change.orderGroup()), change.outboxId()),
         null,
         waitingFor,
         parked != null && parked.dueAt() > Math.max(Micros.now(clock), parked.arrivedAt())
@@ -222,6 +226,8 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
     } else if (parked != null && parked.state() == Parked.State.BEHIND) {
       return "an earlier change with the same ordering key"
           + meanwhile(holdups, kind -> trigger.isStrict() && kind == Kind.DEAD_LETTERS);
+    } else if (parked != null && parked.state() == Parked.State.AWAITING) {
+      return String.valueOf(parked.reason());
     } else if (parked != null && parked.reason() != null) {
       return (parked.attempts() > 0 ? "a retry: " : "its due time: ") + parked.reason();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.afterword.core.internal.limit.Budget;
 import io.afterword.core.internal.util.Micros;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** One call of a handler. It ends once: by its answer, by its time-out, or by being given up. */
@@ -25,9 +27,10 @@ final class Call {
   private final long timeout;
   private final AtomicBoolean ended = new AtomicBoolean();
   private final ReplyClaim reply = new ReplyClaim();
+  private final AtomicInteger untimed = new AtomicInteger();
   private volatile long deadline;
   private @Nullable Thread thread;
-  private @Nullable CompletionStage<?> stage;
+  private List<CompletionStage<?>> stages = List.of();
 
   Call(Caller<?> caller, List<Delivery> deliveries, Budget.Claim slot) {
     this.slot = slot;
@@ -53,8 +56,30 @@ final class Call {
     deadline = System.nanoTime() + Long.MAX_VALUE / 2;
   }
 
+  /** Stops the time while the engine does this work for the handler, and then starts it again. */
+  <V> CompletableFuture<V> untimed(CompletableFuture<V> work) {
+    untimed.incrementAndGet();
+    return work.whenComplete(
+        (value, error) -> {
+          keepAlive();
+          untimed.decrementAndGet();
+        });
+  }
+
+  /** Has a stage cancelled when the call is interrupted. */
+  synchronized <S extends CompletionStage<?>> S cancelledWithIt(S stage) {
+    List<CompletionStage<?>> more = new ArrayList<>(stages);
+    more.add(requireNonNull(stage, "The step returned no stage"));
+    stages = more;
+    return stage;
+  }
+
+  boolean hasEnded() {
+    return ended.get();
+  }
+
   boolean isOverdue(long nanoTime) {
-    return nanoTime - reply.waitedNanos(nanoTime) - deadline > 0;
+    return untimed.get() == 0 && nanoTime - reply.waitedNanos(nanoTime) - deadline > 0;
   }
 
   boolean isAbandoned() {
@@ -86,7 +111,7 @@ final class Call {
     }
     synchronized (this) {
       thread = null;
-      stage = started;
+      cancelledWithIt(started);
     }
     Thread.interrupted();
     if (ended.get()) {
@@ -106,15 +131,13 @@ final class Call {
   }
 
   void interrupt() {
-    CompletionStage<?> pending;
+    List<CompletionStage<?>> pending;
     synchronized (this) {
       if (thread != null) {
         thread.interrupt();
       }
-      pending = stage;
+      pending = stages;
     }
-    if (pending != null) {
-      pending.toCompletableFuture().cancel(true);
-    }
+    pending.forEach(stage -> stage.toCompletableFuture().cancel(true));
   }
 }

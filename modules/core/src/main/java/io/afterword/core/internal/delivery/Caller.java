@@ -18,6 +18,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -135,13 +136,33 @@ record Caller<T>(Pipeline<T> pipeline) {
     }
     pipeline.dispatcher.ended(call, outcomes);
     undecodable.forEach(pipeline.failures::undecodable);
+    List<Delivery> split = new ArrayList<>(0);
     for (int i = 0; i < called.size(); i++) {
+      Delivery delivery = called.get(i);
       if (outcomes.isEmpty() && failure != null) {
-        called.get(i).useAttempt();
-        pipeline.failures.failed(called.get(i), Texts.describe(failure), failure);
+        threw(delivery, failure, called.size() == 1);
+      } else if (outcomes.get(i) instanceof Outcome.SplitBatch && called.size() > 1) {
+        delivery.batchLimit = called.size() / 2;
+        delivery.unload();
+        split.add(delivery);
       } else {
-        accept(called.get(i), outcomes.get(i));
+        accept(delivery, outcomes.get(i));
       }
+    }
+    if (!split.isEmpty()) {
+      pipeline.offer(split);
+    }
+  }
+
+  private void threw(Delivery delivery, Throwable failure, boolean wasAlone) {
+    delivery.useAttempt();
+    Optional<Throwable> refusal =
+        Texts.causes(failure).stream().filter(StepRefused.class::isInstance).findFirst();
+    if (refusal.isPresent() && wasAlone) {
+      pipeline.failures.failedForGood(
+          delivery, String.valueOf(refusal.get().getMessage()), failure);
+    } else {
+      pipeline.failures.failed(delivery, Texts.describe(failure), failure);
     }
   }
 
@@ -160,13 +181,19 @@ record Caller<T>(Pipeline<T> pipeline) {
       delivery.retry = delivery.retry.withDeferrals(Math.max(1, delivery.retry.deferrals()));
       pipeline.apply(delivery, schedule.onRequest(delivery, retry, timing.now()));
       return;
+    } else if (outcome instanceof Outcome.AwaitCallback wait) {
+      pipeline.callbacks().await(delivery, wait);
+      return;
     } else if (Expiry.hasPassed(outcome)) {
       pipeline.finish(delivery, RunStatus.EXPIRED, outcome.summary());
       return;
     }
     delivery.useAttempt();
-    if (outcome instanceof Outcome.Fail fail) {
-      pipeline.failures.failedForGood(delivery, fail.summary(), null);
+    if (outcome instanceof Outcome.Fail || outcome instanceof Outcome.SplitBatch) {
+      pipeline.failures.failedForGood(delivery, String.valueOf(outcome.summary()), null);
+      return;
+    } else if (outcome instanceof Outcome.Retry retry) {
+      pipeline.failures.retry(delivery, retry);
       return;
     }
     SqlWork work = outcome instanceof Outcome.Transaction transaction ? transaction.work() : null;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.Origin;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.schema.Definition;
@@ -15,9 +16,12 @@ import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.StepStore;
 import io.afterword.core.internal.writeback.WaitingEntry;
+import io.afterword.core.operations.StepEntry;
 import io.afterword.core.spi.shared.Texts;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +64,10 @@ public final class Delivery implements Candidate {
   int priority;
   @Nullable Result result;
 
+  // Kept in the step table.
+  volatile StepLog steps = StepLog.EMPTY;
+  private int storedStepBytes;
+
   // Told by its mailbox.
   volatile boolean hasSuccessor;
   boolean hasFreshKey;
@@ -77,12 +85,14 @@ public final class Delivery implements Candidate {
   long turn;
   long queuedAt;
   boolean isExempt;
+  int batchLimit = Integer.MAX_VALUE;
 
   // Set on the way back.
   long calledAt;
   boolean hadWork;
   boolean mayHaveRun;
   @Nullable Failure failure;
+  @Nullable String awaited;
   Fate fate = Fate.RETURNED;
 
   public Delivery(Owner owner, Open open) {
@@ -173,6 +183,20 @@ public final class Delivery implements Candidate {
     editsAfter = outboxId;
   }
 
+  /** Gives it what its earlier calls have stored, before it enters a mailbox's memory. */
+  public Delivery resuming(Map<Long, StepLog> logs) {
+    if (!logs.isEmpty()) {
+      steps = logs.getOrDefault(change.outboxId(), StepLog.EMPTY);
+      storedStepBytes = steps.weight();
+    }
+    return this;
+  }
+
+  /** The name of the callback for which it is to be parked; null if for none. */
+  public @Nullable String awaited() {
+    return awaited;
+  }
+
   /** Notes that no other row has had its key, as far as any pending change is concerned. */
   public void noteFreshKey() {
     hasFreshKey = true;
@@ -201,7 +225,7 @@ public final class Delivery implements Candidate {
   }
 
   public int weight() {
-    return change.weight() + OVERHEAD_BYTES;
+    return change.weight() + OVERHEAD_BYTES + storedStepBytes;
   }
 
   /** Roughly what its images take in the database, with the large values that are kept apart. */
@@ -225,7 +249,7 @@ public final class Delivery implements Candidate {
 
   /** A change for the current row that led to no call was never a change, and leaves no run. */
   public boolean leavesRun() {
-    return !change.isForCurrentRow() || attempts() > 0 || isRetried();
+    return !change.isForCurrentRow() || attempts() > 0 || isRetried() || !steps.isEmpty();
   }
 
   /** The change as the waiting table is to hold it. */
@@ -279,6 +303,21 @@ public final class Delivery implements Candidate {
   /** Once it has been opened. */
   ChangeValues values() {
     return requireNonNull(values);
+  }
+
+  StepStore.Address address() {
+    return new StepStore.Address(owner.mailboxId(), change.outboxId(), seq, change.capturedAt());
+  }
+
+  synchronized void remember(StepEntry entry) {
+    if (steps.content(entry.kind(), entry.name()).isEmpty()) {
+      steps = steps.with(entry);
+    }
+  }
+
+  /** Whether a part of its work is done. It is then finished, whatever has become of its row. */
+  boolean hasBegun() {
+    return steps.hasBegun();
   }
 
   int attempts() {

@@ -26,7 +26,7 @@ public final class Dispatcher implements Limits.Calls {
 
   private final String service;
   private final Timing timing;
-  private final Executor handlers;
+  final Executor handlers;
   private final Listeners listeners;
 
   private final Budget.Account slots;
@@ -211,7 +211,7 @@ public final class Dispatcher implements Limits.Calls {
     if (outcomes.stream().allMatch(Outcome.Unavailable.class::isInstance)) {
       refusal = String.valueOf(outcomes.get(0).summary());
       breaker.refused(!call.deliveries.get(0).retry.wasRefused(), timing.now());
-    } else {
+    } else if (!outcomes.stream().allMatch(Outcome.Retry.class::isInstance)) {
       breaker.answered();
     }
   }

@@ -2,28 +2,31 @@ package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.afterword.Outcome;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.delivery.Schedule.Decision;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
 import java.io.IOException;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what a failed attempt, which is already counted, leads to: a retry, or an ending. */
 record Failures(Pipeline<?> pipeline) {
   /** Another attempt may succeed. */
   void failed(Delivery delivery, String error, @Nullable Throwable thrown) {
-    long at = note(delivery, error, thrown);
-    if (!delivery.wasPassed && isInputOutput(thrown) && pipeline.schedule.mayRetry(delivery)) {
-      retryOrGiveUp(delivery, error, at);
-    } else {
-      unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error, at));
-    }
+    failed(delivery, error, note(delivery, error, thrown), isInputOutput(thrown), Duration.ZERO);
+  }
+
+  /** The same where the handler has said so, of a service's answer. */
+  void retry(Delivery delivery, Outcome.Retry outcome) {
+    String error = outcome.summary();
+    failed(delivery, error, note(delivery, error, null), true, outcome.pause());
   }
 
   /** The same for a call that may yet have done its work. */
   void timedOut(Delivery delivery, String error, @Nullable Throwable thrown) {
-    retryOrGiveUp(delivery, error, note(delivery, error, thrown));
+    retryOrGiveUp(delivery, error, note(delivery, error, thrown), Duration.ZERO);
   }
 
   /** Another attempt would fail too. */
@@ -43,9 +46,17 @@ record Failures(Pipeline<?> pipeline) {
     return error != null && Texts.causes(error).stream().anyMatch(IOException.class::isInstance);
   }
 
-  private void retryOrGiveUp(Delivery delivery, String error, long failedAt) {
+  private void failed(Delivery delivery, String error, long at, boolean mayPass, Duration pause) {
+    if (!delivery.wasPassed && mayPass && pipeline.schedule.mayRetry(delivery)) {
+      retryOrGiveUp(delivery, error, at, pause);
+    } else {
+      unlessDated(delivery, error, () -> retryOrGiveUp(delivery, error, at, pause));
+    }
+  }
+
+  private void retryOrGiveUp(Delivery delivery, String error, long failedAt, Duration pause) {
     double jitter = pipeline.timing().jitter().getAsDouble();
-    Decision decision = pipeline.schedule.afterFailure(delivery, error, failedAt, jitter);
+    Decision decision = pipeline.schedule.afterFailure(delivery, error, failedAt, jitter, pause);
     if (decision instanceof Schedule.Park) {
       pipeline.heldUp(delivery, Kind.FAILING, error);
     }

@@ -160,7 +160,7 @@ public final class Gate {
     if (first == null) {
       return Micros.NEVER;
     }
-    return ready.size() >= batchSize || switches.isDraining()
+    return ready.size() >= batchSize || first.batchLimit < batchSize || switches.isDraining()
         ? 0
         : Math.max(0, first.queuedAt + batchWait - now);
   }
@@ -176,9 +176,13 @@ public final class Gate {
     }
     List<Delivery> batch = new ArrayList<>(1);
     batch.add(ready.remove());
-    while (batch.size() < batchSize && !goesAlone(batch.get(0))) {
+    int limit = batch.get(0).batchLimit;
+    while (batch.size() < Math.min(batchSize, limit) && !goesAlone(batch.get(0))) {
       Delivery next = first(now);
-      if (next == null || goesAlone(next) || next.values().areAwaited()) {
+      if (next == null
+          || goesAlone(next)
+          || next.batchLimit != limit
+          || next.values().areAwaited()) {
         break;
       }
       batch.add(ready.remove());

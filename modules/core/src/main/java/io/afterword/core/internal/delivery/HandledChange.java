@@ -4,20 +4,27 @@ import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.Row;
+import io.afterword.StepFunction;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.mapping.ValueCodec;
 import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.spi.shared.Inputs;
 import io.afterword.internal.ReplyMemory;
+import io.afterword.internal.StepNames;
 import java.time.Instant;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A change as its handler sees it. It holds nothing that changes after the call has begun. */
-final class HandledChange<T> implements Change<T>, ReplyMemory {
+/** A change as its handler sees it. Only its steps change after the call has begun. */
+final class HandledChange<T> implements Change<T>, ReplyMemory, Inputs {
   private final BoundTrigger<T> bound;
   private final Captured change;
   private final int attempt;
@@ -27,6 +34,8 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
   private final boolean incomplete;
   private final @Nullable T row;
   private final Call call;
+  private final Delivery delivery;
+  private @Nullable StepRunner runner;
 
   HandledChange(BoundTrigger<T> bound, ImageDecoder images, Delivery delivery, Call call) {
     this.bound = bound;
@@ -37,6 +46,7 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
     this.image = values.row();
     this.imageBefore = values.before();
     this.call = call;
+    this.delivery = delivery;
 
     this.incomplete = !values.isExact() || (change.imageBefore() != null && imageBefore == null);
     this.row =
@@ -126,6 +136,49 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
   }
 
   @Override
+  public <V> V step(String name, Class<V> type, StepFunction<V> step) throws Exception {
+    return runner().step(name, () -> ValueCodec.of(type), step);
+  }
+
+  @Override
+  public <V> List<V> listStep(String name, Class<V> elementType, StepFunction<List<V>> step)
+      throws Exception {
+    return runner().step(name, () -> ValueCodec.of(elementType).list(), step);
+  }
+
+  @Override
+  public <V> CompletionStage<V> stepAsync(
+      String name, Class<V> type, StepFunction<? extends CompletionStage<V>> step) {
+    return runner().stepAsync(name, () -> ValueCodec.of(type), step);
+  }
+
+  @Override
+  public <V> CompletionStage<List<V>> listStepAsync(
+      String name, Class<V> elementType, StepFunction<? extends CompletionStage<List<V>>> step) {
+    return runner().stepAsync(name, () -> ValueCodec.of(elementType).list(), step);
+  }
+
+  @Override
+  public CompletionStage<String> input(String name, Query query) {
+    return runner().input(name, query);
+  }
+
+  @Override
+  public String callbackToken(String name) {
+    return call.caller.pipeline().callbacks().token(delivery, name);
+  }
+
+  @Override
+  public Optional<String> callback(String name) {
+    return delivery.steps.callback(StepNames.checked(name));
+  }
+
+  @Override
+  public boolean callbackTimedOut(String name) {
+    return delivery.steps.hasTimedOut(StepNames.checked(name));
+  }
+
+  @Override
   public void whenRoom(long bytes, Executor executor, Runnable task) {
     call.whenRoom(bytes, executor, task);
   }
@@ -133,5 +186,12 @@ final class HandledChange<T> implements Change<T>, ReplyMemory {
   @Override
   public String toString() {
     return trigger() + " " + operation() + " " + id();
+  }
+
+  private synchronized StepRunner runner() {
+    if (runner == null) {
+      runner = new StepRunner(delivery, call);
+    }
+    return runner;
   }
 }

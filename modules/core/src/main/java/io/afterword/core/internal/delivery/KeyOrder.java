@@ -52,6 +52,7 @@ final class KeyOrder extends Checkpoint {
   boolean concerns(Delivery delivery) {
     return delivery.result == null
         && delivery.attempts() == 0
+        && !delivery.hasBegun()
         && (reorderedAt != 0
             || delivery.change.follows() != 0
             || mayFollowOthers(delivery)

@@ -1,15 +1,20 @@
 package io.afterword.core.internal.delivery;
 
+import static java.util.Objects.requireNonNull;
+
 import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.limit.Budget;
+import io.afterword.core.internal.mapping.RowText;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.operations.StepEntry;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.util.List;
@@ -54,13 +59,45 @@ record Loader(Pipeline<?> pipeline, TableRows rows) {
   private Runnable read(Session session, Delivery delivery) throws SQLException {
     Captured change = delivery.change;
     if (delivery.values().load(session, pipeline.stores().values())
-        || change.operation() == Operation.DELETE
-        || readCurrentRow(session, delivery)) {
+        || change.operation() == Operation.DELETE) {
       awaitMissingColumns(session, delivery);
       return () -> pipeline.loaded(delivery);
     }
-    return () ->
-        pipeline.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
+    String first = delivery.steps.content(StepEntry.Kind.LOOKUP, StepLog.ROW).orElse(null);
+    if (!readCurrentRow(session, delivery) && (first == null || !delivery.hasBegun())) {
+      return () ->
+          pipeline.finish(delivery, RunStatus.SUPERSEDED, "The row is gone, or no longer matches");
+    } else if (first != null) {
+      return () -> use(delivery, first);
+    }
+    awaitMissingColumns(session, delivery);
+    return () -> keepRow(delivery);
+  }
+
+  /** Stores the row as it was first read, so that every call of the change has the same values. */
+  private void keepRow(Delivery delivery) {
+    String row = RowText.write(requireNonNull(delivery.values().loaded()));
+    if (4L * row.length() > pipeline.stores().database().maxStatementBytes()) {
+      pipeline.loaded(delivery);
+      return;
+    }
+    var unused =
+        pipeline
+            .stepWriter
+            .add(delivery, StepEntry.Kind.LOOKUP, StepLog.ROW, row, null)
+            .whenComplete(
+                (stored, error) -> {
+                  if (error == null) {
+                    use(delivery, stored);
+                  } else {
+                    pipeline.blocked(delivery, "its row cannot be kept: " + Texts.describe(error));
+                  }
+                });
+  }
+
+  private void use(Delivery delivery, String row) {
+    delivery.values().useCurrent(RowText.read(row));
+    pipeline.loaded(delivery);
   }
 
   /** Throws while the table still lacks a column that the hook could not find. */

@@ -37,8 +37,11 @@ public final class Pipeline<T> {
   final Gate gate;
   final Screening screening;
   final Loader loader;
+  final StepWriter stepWriter;
+  final LookupReader lookups;
   final Failures failures = new Failures(this);
   final Caller<T> caller = new Caller<>(this);
+  private final CallbackWaits callbacks = new CallbackWaits(this);
   private final Stores stores;
   private final Timing timing;
   private final Holdups holdups;
@@ -73,6 +76,8 @@ public final class Pipeline<T> {
     keyOrder = new KeyOrder(this);
     screening = new Screening(this);
     loader = new Loader(this, stores.dialect().rows(definition()));
+    stepWriter = new StepWriter(this);
+    lookups = new LookupReader(this);
     foreign = new ForeignChanges(this);
     crashGuard = new CrashGuard(this);
     gate = new Gate(this, switches);
@@ -116,6 +121,10 @@ public final class Pipeline<T> {
 
   public CrashGuard crashGuard() {
     return crashGuard;
+  }
+
+  public CallbackWaits callbacks() {
+    return callbacks;
   }
 
   public ResultGuard guard() {

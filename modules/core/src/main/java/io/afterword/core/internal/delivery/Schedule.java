@@ -48,7 +48,7 @@ final class Schedule {
   Decision beforeCall(Delivery delivery, long now) {
     Captured change = delivery.change;
     boolean called = delivery.result != null;
-    if (!delivery.isRetried() && !called) {
+    if (!delivery.isRetried() && !called && !delivery.hasBegun()) {
       if (change.kind().whenFailed() && !delivery.isForeign) {
         return new Finish(
             RunStatus.DEAD,
@@ -81,10 +81,16 @@ final class Schedule {
    * half.
    */
   Decision afterFailure(Delivery delivery, String error, long now, double jitter) {
+    return afterFailure(delivery, error, now, jitter, Duration.ZERO);
+  }
+
+  /** The same, with the least pause that the service has asked for. */
+  Decision afterFailure(Delivery delivery, String error, long now, double jitter, Duration least) {
     if (!mayRetry(delivery)) {
       return new Finish(RunStatus.DEAD, error);
     }
-    return park(delivery, now, backoff(delivery.attempts(), jitter), error);
+    return park(
+        delivery, now, Math.max(backoff(delivery.attempts(), jitter), Micros.of(least)), error);
   }
 
   boolean mayRetry(Delivery delivery) {
@@ -112,7 +118,11 @@ final class Schedule {
 
   /** No pause outlasts the expiry, so that a change ends when its time is up. */
   private Park park(Delivery delivery, long now, long pause, String reason) {
-    boolean expires = expiry != Micros.NEVER && delivery.change.isLive() && !delivery.isRetried();
+    boolean expires =
+        expiry != Micros.NEVER
+            && delivery.change.isLive()
+            && !delivery.isRetried()
+            && !delivery.hasBegun();
     return new Park(
         Math.min(now + pause, expires ? delivery.arrivedAt + expiry : Micros.NEVER), reason);
   }

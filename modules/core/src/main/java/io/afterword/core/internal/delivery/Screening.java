@@ -36,6 +36,7 @@ final class Screening extends Checkpoint {
   /** Whether a ruling can spare its call: its effect has run before, or can be had again. */
   boolean isJudged(Delivery delivery) {
     return !delivery.change.isForCurrentRow()
+        && !delivery.hasBegun()
         && (delivery.change.origin() != Origin.LIVE
             || (definition.isRepeatable() && delivery.wasPassed && isDated(delivery)));
   }
@@ -48,7 +49,8 @@ final class Screening extends Checkpoint {
     return (delivery.wasPassed || (!delivery.lacking().isEmpty() && !definition.isAboutEvents()))
         && definition.declaration().hasResults()
         && delivery.change.operation() != Operation.DELETE
-        && !delivery.hadWork;
+        && !delivery.hadWork
+        && !delivery.hasBegun();
   }
 
   /** Ends a dated change as superseded, or else lets its failure take its course. It blocks. */
@@ -131,7 +133,10 @@ final class Screening extends Checkpoint {
   }
 
   private static boolean isUncalledForCurrentRow(Delivery delivery) {
-    return delivery.change.isForCurrentRow() && !delivery.isRetried() && delivery.attempts() == 0;
+    return delivery.change.isForCurrentRow()
+        && !delivery.isRetried()
+        && delivery.attempts() == 0
+        && !delivery.hasBegun();
   }
 
   private static boolean isLive(Delivery delivery) {
@@ -140,7 +145,10 @@ final class Screening extends Checkpoint {
 
   /** The backfill of a trigger that is not repeatable is for rows that have never had a run. */
   private boolean isFirstRun(Delivery delivery) {
-    return delivery.change.isScanned() && !definition.isRepeatable() && !delivery.isRetried();
+    return delivery.change.isScanned()
+        && !definition.isRepeatable()
+        && !delivery.isRetried()
+        && !delivery.hasBegun();
   }
 
   private static List<Delivery> select(List<Delivery> deliveries, Predicate<Delivery> filter) {

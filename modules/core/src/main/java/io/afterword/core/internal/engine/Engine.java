@@ -300,6 +300,7 @@ final class Engine {
     threads.loop("heartbeat", heartbeat::beat);
     Poller poller = new Poller(stores.database(), source, settings.clock(), runtimes);
     threads.loop("poll", Kind.ENGINE, poller::poll);
+    threads.loop("callback-poll", Kind.ENGINE, new CallbackPoller(stores, runtimes)::poll);
     threads.loop("drift-watch", driftWatch::check);
     threads.loop("sweep", Kind.ENGINE, this::sweep);
     threads.loop("publisher", publisher::publish);

@@ -105,6 +105,7 @@ public final class MailboxGroup {
   /** What an earlier activation left unfinished. */
   public MailboxIo.Recovered recover(Owner owner, MailboxState state) throws SQLException {
     pipeline.crashGuard().mailboxStarts(owner, identity.node(), state.nextSeq());
+    pipeline.callbacks().mailboxStarts();
     return io.recover(owner, state);
   }
 

@@ -1,5 +1,6 @@
 package io.afterword.core.internal.mailbox;
 
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.change.Captured;
@@ -7,6 +8,8 @@ import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
+import io.afterword.core.internal.change.StepLog;
+import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
 import io.afterword.core.internal.delivery.Timing;
@@ -25,6 +28,7 @@ import io.afterword.core.internal.writeback.WaitingEntry;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +82,7 @@ public final class MailboxIo {
       DueReader.@Nullable Found due) {}
 
   /** What an earlier activation left unfinished. */
-  public record Recovered(List<Open> changes, Set<Long> storedGroups) {}
+  public record Recovered(List<Open> changes, Map<Long, StepLog> steps, Set<Long> storedGroups) {}
 
   /** The mailbox has a newer owner. */
   public static final class Fenced extends SQLException {
@@ -104,7 +108,7 @@ public final class MailboxIo {
     this.source = source;
     this.images = pipeline.images();
     this.strict = definition.declaration().has(Declaration.Option.STRICT);
-    this.dueReader = new DueReader(stores.waiting(), strict, definition.priority() != null);
+    this.dueReader = new DueReader(stores, strict, definition.priority() != null);
   }
 
   public Reply perform(Request request) throws SQLException {
@@ -183,9 +187,14 @@ public final class MailboxIo {
     Database.Work<Recovered> prepare =
         session -> {
           learnLayouts(session, changes);
-          return new Recovered(open, storedGroups(session, mailboxId, changes));
+          fence(session, owner);
+          Map<Long, Captured> bySeq = open.stream().collect(toMap(Open::seq, Open::change));
+          var steps = new Wakeups(stores).resume(session, mailboxId, bySeq, timing.now());
+          return new Recovered(open, steps, storedGroups(session, mailboxId, changes));
         };
-    return open.isEmpty() ? new Recovered(open, Set.of()) : stores.database().transaction(prepare);
+    return open.isEmpty()
+        ? new Recovered(open, Map.of(), Set.of())
+        : stores.database().transaction(prepare);
   }
 
   /** Only the latest batch may not have been acknowledged. */
@@ -241,6 +250,9 @@ public final class MailboxIo {
             .map(each -> each.delivery().entry(each.state(), images))
             .toList();
     WaitingEntry.write(session, stores, parked);
+    List<Delivery> deliveries =
+        request.overflow().parkings().stream().map(Window.Parking::delivery).toList();
+    new Wakeups(stores).afterParking(session, mailboxId, deliveries, timing.now());
     stores.waiting().promote(session, mailboxId, request.overflow().promotions(), strict);
     if (request.progress() != null) {
       stores.mailboxes().record(session, mailboxId, request.progress());

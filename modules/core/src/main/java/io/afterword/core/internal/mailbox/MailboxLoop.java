@@ -6,6 +6,7 @@ import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxEvent.Settled;
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.delivery.Delivery;
 import io.afterword.core.internal.delivery.Owner;
 import io.afterword.core.internal.delivery.Pipeline;
@@ -75,7 +76,7 @@ public final class MailboxLoop {
   public void recovered(MailboxState state, MailboxIo.Recovered recovered) {
     busy = false;
     state.open().keySet().forEach(event -> unsettled.put(event, 1));
-    admit(recovered.changes(), recovered.storedGroups(), key -> false);
+    admit(recovered.changes(), recovered.steps(), recovered.storedGroups(), key -> false);
     state.open().keySet().forEach(this::settleOne);
   }
 
@@ -176,6 +177,7 @@ public final class MailboxLoop {
           IntStream.range(0, changes.size())
               .mapToObj(i -> new Open(event, firstSeq + i, reply.skew(), changes.get(i)))
               .toList(),
+          Map.of(),
           reply.storedGroups(),
           key -> !reply.reusedKeys().contains(key));
     }
@@ -212,11 +214,15 @@ public final class MailboxLoop {
     return owner.isRetiring() && !busy && handedOut == 0;
   }
 
-  private void admit(List<Open> changes, Set<Long> storedGroups, LongPredicate isFreshKey) {
+  private void admit(
+      List<Open> changes,
+      Map<Long, StepLog> steps,
+      Set<Long> storedGroups,
+      LongPredicate isFreshKey) {
     long now = pipeline.timing().now();
     for (Open change : changes) {
       unsettled.merge(change.event(), 1, Integer::sum);
-      Delivery delivery = new Delivery(owner, change.arrivedBy(now));
+      Delivery delivery = new Delivery(owner, change.arrivedBy(now)).resuming(steps);
       if (isFreshKey.test(change.change().keyHash())) {
         delivery.noteFreshKey();
       }
@@ -229,7 +235,9 @@ public final class MailboxLoop {
   private void load(DueReader.Found found) {
     for (DueReader.Front front : found.fronts()) {
       window.load(
-          front.changes().stream().map(parked -> new Delivery(owner, parked)).toList(),
+          front.changes().stream()
+              .map(parked -> new Delivery(owner, parked).resuming(found.steps()))
+              .toList(),
           front.liveChangeFollows() && !pipeline.foreign().anyMet());
     }
     for (long orderGroup : found.held()) {

@@ -142,7 +142,7 @@ final class Window {
     OrderGroup group = requireNonNull(groups.get(first.orderGroup()));
     remove(group);
     if (fate == Fate.PARKED) {
-      park(first, State.FIRST);
+      park(first, first.awaited() == null ? State.FIRST : State.AWAITING);
     }
     if (fate == Fate.PARKED || (fate == Fate.DEAD && strict)) {
       parkingGroups.add(first.orderGroup());

@@ -141,6 +141,12 @@ public final class Retention {
           next = 0;
         }
         stores.database().runDirect(session -> tidy(session, trigger.id(), current.cutoff()));
+        long kept = trigger.bound().settings().retention().runs();
+        stores
+            .database()
+            .runDirect(
+                session ->
+                    stores.references().pruneEarly(session, trigger.id(), current.cutoff(), kept));
       }
       dueAt = next;
     }

@@ -9,14 +9,14 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /** A VECTOR is stored as its floats, four little-endian bytes each. */
-final class Vectors {
+public final class Vectors {
   private Vectors() {}
 
-  static float[] floats(byte[] bytes) {
+  public static float[] floats(byte[] bytes) {
     return convert(bytes, float[].class);
   }
 
-  static byte[] bytes(float[] floats) {
+  public static byte[] bytes(float[] floats) {
     return convert(floats, byte[].class);
   }
 

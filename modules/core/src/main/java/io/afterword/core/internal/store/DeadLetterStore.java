@@ -98,6 +98,13 @@ public record DeadLetterStore(Dialect dialect) {
     return session.number(sql, letter.mailboxId(), letter.seq());
   }
 
+  /** The outbox ids of those of these letters whose callback did not come in time. */
+  public List<Long> timedOut(Session session, long mailboxId, List<Long> seqs) throws SQLException {
+    String sql =
+        "SELECT outbox_id FROM afterword_waiting WHERE lane = ? AND seq IN %s AND reason LIKE ?";
+    return session.numbers(dialect.statement(sql, seqs), mailboxId, Parked.TIMED_OUT + "%");
+  }
+
   /** Makes dead letters the first of their order groups again, with fresh attempts. */
   public void revive(
       Session session, long mailboxId, List<Long> seqs, Parked.Revival revival, boolean keepResults)

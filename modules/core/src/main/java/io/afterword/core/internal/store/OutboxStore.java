@@ -2,6 +2,7 @@ package io.afterword.core.internal.store;
 
 import io.afterword.Operation;
 import io.afterword.Origin;
+import io.afterword.core.internal.change.CallbackToken;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.ChangeKind;
@@ -197,6 +198,11 @@ public record OutboxStore(Dialect dialect) {
   }
 
   /** Those of these ids that are here. */
+  boolean holds(Session session, CallbackToken change) throws SQLException {
+    String sql = "SELECT 1 FROM afterword_outbox WHERE lane = ? AND id = ? AND captured_at = ?";
+    return session.number(sql, change.mailboxId(), change.outboxId(), change.capturedAt()) == 1;
+  }
+
   Set<Long> present(Session session, long mailboxId, List<Long> ids) throws SQLException {
     String sql = "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id IN %s";
     return Set.copyOf(session.numbers(dialect.statement(sql, ids), mailboxId));

@@ -32,6 +32,9 @@ public record Parked(
   /** How the error begins of a dead letter whose result waits for an operator. */
   public static final String WITHHELD = "The result was not written, since ";
 
+  /** How the error begins of a dead letter whose callback did not come in time. */
+  public static final String TIMED_OUT = "No callback came in time";
+
   /** How the error ends of a dead letter whose retry was refused. */
   public static final String KEPT =
       "Kept, since its effect would run after later changes of its row; run it with retryLate or --late";
@@ -50,7 +53,9 @@ public record Parked(
     BEHIND,
     /** First in its order group, and runs at its due time. */
     FIRST,
-    DEAD
+    DEAD,
+    /** First in its order group, and becomes {@link #FIRST} by a callback or at its due time. */
+    AWAITING
   }
 
   /** Whether it was a dead letter that an operator has retried, and how. */

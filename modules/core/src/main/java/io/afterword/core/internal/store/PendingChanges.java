@@ -1,12 +1,14 @@
 package io.afterword.core.internal.store;
 
+import io.afterword.core.RunStatus;
+import io.afterword.core.internal.change.CallbackToken;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ChangeKind.Recheck;
 import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.change.MailboxEvent.Settled;
+import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -80,21 +82,48 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
   }
 
   /**
-   * How many changes wait for a later time or behind an earlier change, and the first such time.
+   * How many changes wait for a later time, a callback or an earlier change, and the first such
+   * time.
    */
   public record Postponed(long changes, Optional<Long> nextDue) {}
 
   /** Of all triggers. */
-  public static Postponed postponed(Session session, long now) throws SQLException {
+  public static Postponed postponed(Session session, Dialect dialect, long now)
+      throws SQLException {
     String sql =
         """
-        SELECT COUNT(*), MIN(CASE WHEN state = %1$s THEN due_at END) FROM afterword_waiting
-        WHERE state = %2$s OR (state = %1$s AND due_at > ?)
+        SELECT COUNT(*), MIN(CASE WHEN state IN %1$s THEN due_at END) FROM afterword_waiting
+        WHERE state = %2$s OR (state IN %1$s AND due_at > ?)
         """;
     return session.one(
-        sql.formatted(Codes.of(Parked.State.FIRST), Codes.of(Parked.State.BEHIND)),
+        dialect.statement(
+            sql, List.of(Parked.State.FIRST, Parked.State.AWAITING), Parked.State.BEHIND),
         row -> new Postponed(row.getLong(1), Optional.ofNullable(row.getObject(2, Long.class))),
         now);
+  }
+
+  /** Whether the change that a token names is pending, or a dead letter. */
+  public boolean includes(Session session, CallbackToken token) throws SQLException {
+    long mailboxId = token.mailboxId();
+    Optional<StepStore.Address> called =
+        stores.steps().address(session, mailboxId, token.outboxId());
+    if (called.isPresent()) {
+      return called.get().capturedAt() == token.capturedAt() && includes(session, called.get());
+    }
+    return stores.outbox().holds(session, token)
+        || !openIn(session, mailboxId, token::names).isEmpty()
+        || stores.waiting().holds(session, token);
+  }
+
+  /** The same for a change that has stored something, which stays for as long as its run does. */
+  public boolean includes(Session session, StepStore.Address change) throws SQLException {
+    long seq = change.seq();
+    return !stores.waiting().seqsBetween(session, change.mailboxId(), seq, seq).isEmpty()
+        || stores
+                .runs()
+                .statuses(session, change.mailboxId(), List.of(seq))
+                .getOrDefault(seq, RunStatus.DEAD)
+            == RunStatus.DEAD;
   }
 
   /** Takes the editor to every place that can hold a change of the scope. */
@@ -181,6 +210,7 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     Predicate<Parked> uncalled =
         row ->
             row.attempts() == 0
+                && row.state() != Parked.State.AWAITING
                 && !String.valueOf(row.reason()).startsWith(WaitingCauses.UNAVAILABLE);
     open(session).forEach(note);
     Visitor parked = page -> page.stream().filter(uncalled).map(Parked::change).forEach(note);

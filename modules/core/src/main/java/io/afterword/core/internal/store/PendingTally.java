@@ -12,10 +12,12 @@ import java.sql.SQLException;
 /**
  * Counts a trigger's pending changes. A backlog too large to count quickly is sampled.
  *
- * @param oldest the earliest time of capture; {@link Micros#NEVER} if nothing is pending
+ * @param awaiting those of the pending ones that await a callback
+ * @param oldest the earliest time of capture among the others; {@link Micros#NEVER} if there is
+ *     none
  */
 public record PendingTally(
-    long pending, long retrying, long due, long oldest, boolean isEstimated) {
+    long pending, long retrying, long due, long awaiting, long oldest, boolean isEstimated) {
   private static final int STRATA = 8;
   private static final int SAMPLE = 500;
 
@@ -41,7 +43,7 @@ public record PendingTally(
       return new Sums(
           row.getLong(1),
           row.getLong(5),
-          new PendingTally(row.getLong(2), row.getLong(3), row.getLong(6), oldest, false));
+          new PendingTally(row.getLong(2), row.getLong(3), row.getLong(6), 0, oldest, false));
     }
   }
 
@@ -52,7 +54,7 @@ public record PendingTally(
   }
 
   static PendingTally ofOpen(Captured change) {
-    return new PendingTally(1, 0, 1, change.capturedAt(), false);
+    return new PendingTally(1, 0, 1, 0, change.capturedAt(), false);
   }
 
   static PendingTally ofWaiting(Session session, Dialect dialect, MailboxIds mailboxIds, long now)
@@ -60,8 +62,15 @@ public record PendingTally(
     String retrying = "attempts + deferrals > 0";
     String due = "state = " + Codes.of(Parked.State.FIRST) + " AND due_at <= " + now;
     Source source =
-        new Source("afterword_waiting", "seq", WaitingStore.NOT_DEAD, retrying, due, 30_000);
-    return count(session, dialect, mailboxIds, source, "%s {index afterword_waiting_due}");
+        new Source("afterword_waiting", "seq", WaitingStore.ACTIVE, retrying, due, 30_000);
+    String awaits = "state = " + Codes.of(Parked.State.AWAITING);
+    Source awaiting = new Source("afterword_waiting", "seq", awaits, "FALSE", "FALSE", 30_000);
+    String indexed = "%s {index afterword_waiting_due}";
+    PendingTally apart = count(session, dialect, mailboxIds, awaiting, indexed);
+    return count(session, dialect, mailboxIds, source, indexed)
+        .plus(
+            new PendingTally(apart.pending, 0, 0, apart.pending, Micros.NEVER, apart.isEstimated),
+            1);
   }
 
   /** With the other's counts, multiplied by a scale. */
@@ -70,6 +79,7 @@ public record PendingTally(
         pending + Math.round((double) other.pending * scale),
         retrying + Math.round((double) other.retrying * scale),
         due + Math.round((double) other.due * scale),
+        awaiting + Math.round((double) other.awaiting * scale),
         Math.min(oldest, other.oldest),
         isEstimated || other.isEstimated);
   }
@@ -84,7 +94,7 @@ public record PendingTally(
       return source.sum(session, from, rows).tally();
     }
     String byId = dialect.statement("%s {index PRIMARY}", source.table());
-    PendingTally tally = new PendingTally(0, 0, 0, Micros.NEVER, true);
+    PendingTally tally = new PendingTally(0, 0, 0, 0, Micros.NEVER, true);
     for (long mailboxId : mailboxIds.all()) {
       tally = tally.plusSample(session, byId, mailboxId, source);
     }

@@ -294,16 +294,28 @@ public record RunStore(Dialect dialect) {
         sql.formatted(Long.MAX_VALUE, NOT_DEAD), mailboxIds.first(), mailboxIds.last());
   }
 
-  /** Takes the key, the texts and the attempts from some of a row's runs. Returns how many. */
+  /**
+   * Takes the key, the texts, the attempts and the steps from some of a row's runs. Returns how
+   * many.
+   */
   public int forget(Session session, MailboxIds mailboxIds, String rowKey, long until, int limit)
       throws SQLException {
     String select =
-        "SELECT lane, seq %s AND captured_at <= %s AND (row_key <> '' OR summary IS NOT NULL) LIMIT %s";
+        "SELECT lane, seq, outbox_id %s AND captured_at <= %s AND (row_key <> '' OR summary IS NOT NULL) LIMIT %s";
+    Map<Long, List<Long>> outboxIds = new HashMap<>();
     List<List<Long>> runs =
         session.query(
             select.formatted(ofRows(mailboxIds, Set.of(rowKey)), until, limit),
-            row -> List.of(row.getLong(1), row.getLong(2)),
+            row -> {
+              outboxIds
+                  .computeIfAbsent(row.getLong(1), id -> new ArrayList<>())
+                  .add(row.getLong(3));
+              return List.of(row.getLong(1), row.getLong(2));
+            },
             rowKey);
+    for (Map.Entry<Long, List<Long>> mailbox : outboxIds.entrySet()) {
+      new StepStore(dialect).delete(session, mailbox.getKey(), mailbox.getValue());
+    }
     session.updateEach("DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
     session.updateEach(
         "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
@@ -320,11 +332,12 @@ public record RunStore(Dialect dialect) {
         STUB + sql.formatted(NOT_DEAD), RunStore::stub, mailboxId, after, below, limit);
   }
 
-  /** Removes runs with their attempts, and records how far that has come. */
+  /** Removes runs with their attempts and steps, and records how far that has come. */
   public void prune(Session session, long mailboxId, List<Stub> runs) throws SQLException {
     List<Long> seqs = runs.stream().map(Stub::seq).toList();
     dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
     dialect.deleteByIds(session, "afterword_attempt", mailboxId, "seq", seqs, "TRUE");
+    new StepStore(dialect).delete(session, mailboxId, runs.stream().map(Stub::outboxId).toList());
     long before = prunedUntil(session, mailboxId);
     long until = runs.stream().mapToLong(Stub::capturedAt).reduce(before, Math::max);
     session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);

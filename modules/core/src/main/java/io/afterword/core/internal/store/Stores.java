@@ -25,6 +25,10 @@ public record Stores(
     JobStore jobs,
     CounterStore counters,
     CallStore calls,
+    StepStore steps,
+    WakeStore wakes,
+    ReferenceStore references,
+    SecretStore secrets,
     HoldupStore holdups) {
   public static Stores of(Database database) {
     Dialect dialect = database.dialect();
@@ -46,6 +50,10 @@ public record Stores(
         new JobStore(dialect),
         new CounterStore(dialect),
         new CallStore(dialect),
+        new StepStore(dialect),
+        new WakeStore(dialect),
+        new ReferenceStore(dialect),
+        new SecretStore(),
         new HoldupStore(dialect));
   }
 

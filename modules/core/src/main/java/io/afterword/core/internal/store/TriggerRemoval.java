@@ -15,6 +15,9 @@ public record TriggerRemoval(Dialect dialect) {
           "afterword_waiting",
           "afterword_attempt",
           "afterword_call",
+          "afterword_step",
+          "afterword_wake",
+          "afterword_reference",
           "afterword_run",
           "afterword_progress",
           "afterword_pruned",
@@ -25,6 +28,7 @@ public record TriggerRemoval(Dialect dialect) {
           "afterword_counter",
           "afterword_gauge",
           "afterword_holdup",
+          "afterword_secret",
           "afterword_gap");
 
   /** The declaration goes last, so that a repeat still finds the trigger. */
@@ -39,6 +43,7 @@ public record TriggerRemoval(Dialect dialect) {
       deleteAll(
           session, table + " WHERE lane BETWEEN ? AND ?", mailboxIds.first(), mailboxIds.last());
     }
+    deleteAll(session, "afterword_reference WHERE lane = ?", -mailboxIds.trigger());
     deleteAll(session, NoteStore.OF_TRIGGER, mailboxIds.trigger());
     deleteAll(session, "afterword_value WHERE trigger_id = ?", mailboxIds.trigger());
     deleteAll(

@@ -2,6 +2,7 @@ package io.afterword.core.internal.store;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.core.internal.change.CallbackToken;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.change.StoredFormat;
@@ -35,16 +36,25 @@ import org.jspecify.annotations.Nullable;
 public record WaitingStore(Dialect dialect) {
   private static final int BEHIND = Codes.of(State.BEHIND);
   private static final int FIRST = Codes.of(State.FIRST);
-  private static final int DEAD = Codes.of(State.DEAD);
-  static final String NOT_DEAD = "state < " + DEAD;
+
+  private static final int AWAITING = Codes.of(State.AWAITING);
+  static final String ACTIVE = "state IN (%s, %s)".formatted(BEHIND, FIRST);
+  static final String NOT_DEAD = "state IN (%s, %s, %s)".formatted(BEHIND, FIRST, AWAITING);
   private static final int PAGE = 1000;
   private static final long PAGE_BYTES = 4 << 20;
   private static final String KEY_HASH = StoredFormat.keyHashIn("captured");
-  private static final String STUB = "SELECT seq, line, state, -precedence, live, weight ";
+  private static final String STUB =
+      "SELECT seq, line, state, -precedence, live, weight, outbox_id ";
 
   /** A parked change without its images. */
   public record Stub(
-      long seq, long orderGroup, State state, int priority, boolean live, int weight) {}
+      long seq,
+      long orderGroup,
+      State state,
+      int priority,
+      boolean live,
+      int weight,
+      long outboxId) {}
 
   public void insert(Session session, List<Parked> parked) throws SQLException {
     session.insert(
@@ -103,11 +113,49 @@ public record WaitingStore(Dialect dialect) {
   }
 
   public long nextDue(Session session, long mailboxId, long now) throws SQLException {
+    return dueAfter(session, mailboxId, FIRST, now);
+  }
+
+  private long dueAfter(Session session, long mailboxId, int state, long time) throws SQLException {
     String sql =
         "SELECT due_at FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at > ? ORDER BY lane, state, due_at LIMIT 1";
     return session
-        .first(dialect.statement(sql), row -> row.getLong(1), mailboxId, FIRST, now)
+        .first(dialect.statement(sql), row -> row.getLong(1), mailboxId, state, time)
         .orElse(Micros.NEVER);
+  }
+
+  /** Some of the changes whose wait for a callback has run out. */
+  public List<Long> overdue(Session session, long mailboxId, long now, int limit)
+      throws SQLException {
+    String sql =
+        "SELECT seq FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state = ? AND due_at <= ? ORDER BY lane, state, due_at LIMIT ?";
+    return session.numbers(dialect.statement(sql), mailboxId, AWAITING, now, limit);
+  }
+
+  /** When the first wait for a callback runs out, which may have passed. */
+  public long firstDeadline(Session session, long mailboxId) throws SQLException {
+    return dueAfter(session, mailboxId, AWAITING, -1);
+  }
+
+  /** Makes those of these changes due that await a callback. */
+  public void wake(Session session, long mailboxId, List<Long> seqs, long now) throws SQLException {
+    session.updateEach(
+        "UPDATE afterword_waiting SET state = %s, due_at = ?, reason = NULL WHERE lane = ? AND seq = ? AND state = %s"
+            .formatted(FIRST, AWAITING),
+        seqs.stream().map(seq -> List.of(now, mailboxId, seq)).toList());
+  }
+
+  /** Whether a change is parked or dead. */
+  boolean holds(Session session, CallbackToken change) throws SQLException {
+    String sql =
+        "SELECT 1 FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line = ? AND outbox_id = ? AND captured_at = ? LIMIT 1";
+    return session.number(
+            dialect.statement(sql),
+            change.mailboxId(),
+            change.orderGroup(),
+            change.outboxId(),
+            change.capturedAt())
+        == 1;
   }
 
   /**
@@ -116,8 +164,8 @@ public record WaitingStore(Dialect dialect) {
    */
   public boolean holdsAny(Session session, long mailboxId, boolean strict) throws SQLException {
     String sql =
-        "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND state <= ? LIMIT 1";
-    return session.number(dialect.statement(sql), mailboxId, strict ? DEAD : FIRST) == 1;
+        "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND %s LIMIT 1";
+    return session.number(dialect.statement(sql, states(strict)), mailboxId) == 1;
   }
 
   /**
@@ -129,15 +177,17 @@ public record WaitingStore(Dialect dialect) {
       throws SQLException {
     String sql =
         STUB
-            + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND state <= ? ORDER BY lane, line, seq LIMIT ?";
-    int state = strict ? DEAD : FIRST;
+            + "FROM afterword_waiting {index afterword_waiting_line} WHERE lane = ? AND line IN %s AND %s ORDER BY lane, line, seq LIMIT ?";
     Map<Long, List<Stub>> fronts = new HashMap<>();
     Collection<Long> remaining = orderGroups;
     while (!remaining.isEmpty()) {
       int limit = remaining.size() * depth + 100;
       List<Stub> stubs =
           session.query(
-              dialect.statement(sql, remaining), WaitingStore::stub, mailboxId, state, limit);
+              dialect.statement(sql, remaining, states(strict)),
+              WaitingStore::stub,
+              mailboxId,
+              limit);
       for (Stub stub : stubs) {
         List<Stub> front =
             fronts.computeIfAbsent(stub.orderGroup(), orderGroup -> new ArrayList<>());
@@ -164,8 +214,9 @@ public record WaitingStore(Dialect dialect) {
       int priority =
           Math.max(stub.priority(), orderGroups.getOrDefault(stub.orderGroup(), stub.priority()));
       if (stub.state() == State.BEHIND
-          || (stub.state() == State.FIRST && priority > stub.priority())) {
-        promotions.add(List.of(FIRST, -priority, mailboxId, stub.seq()));
+          || (stub.state() != State.DEAD && priority > stub.priority())) {
+        int state = stub.state() == State.AWAITING ? AWAITING : FIRST;
+        promotions.add(List.of(state, -priority, mailboxId, stub.seq()));
       }
     }
     session.updateEach(
@@ -261,8 +312,7 @@ public record WaitingStore(Dialect dialect) {
       boolean withDead)
       throws SQLException {
     String rest =
-        "outbox_id < %s AND state <= %s GROUP BY line, %s"
-            .formatted(below, withDead ? DEAD : FIRST, KEY_HASH);
+        "outbox_id < %s AND %s GROUP BY line, %s".formatted(below, states(withDead), KEY_HASH);
     return ofKeys(session, from(mailboxIds, orderGroups), keyHashes, "MIN(outbox_id)", rest);
   }
 
@@ -292,11 +342,9 @@ public record WaitingStore(Dialect dialect) {
   Map<String, Long> oldestOfRows(
       Session session, MailboxIds mailboxIds, Set<String> rowKeys, boolean withDead)
       throws SQLException {
-    String sql =
-        "SELECT row_key, MIN(outbox_id) %s AND state <= %s AND row_key IN %s GROUP BY row_key";
+    String sql = "SELECT row_key, MIN(outbox_id) %s AND %s AND row_key IN %s GROUP BY row_key";
     return session.map(
-        sql.formatted(
-            from(mailboxIds, null), withDead ? DEAD : FIRST, Session.marks(rowKeys.size())),
+        sql.formatted(from(mailboxIds, null), states(withDead), Session.marks(rowKeys.size())),
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
@@ -305,9 +353,14 @@ public record WaitingStore(Dialect dialect) {
   boolean anyBelow(Session session, MailboxIds mailboxIds, long outboxId, boolean withDead)
       throws SQLException {
     String sql =
-        "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND state <= ? LIMIT 1";
-    int state = withDead ? DEAD : FIRST;
-    return session.number(sql, mailboxIds.first(), mailboxIds.last(), outboxId, state) == 1;
+        "SELECT 1 FROM afterword_waiting WHERE lane BETWEEN ? AND ? AND outbox_id < ? AND %s LIMIT 1";
+    return session.number(
+            sql.formatted(states(withDead)), mailboxIds.first(), mailboxIds.last(), outboxId)
+        == 1;
+  }
+
+  private static String states(boolean withDead) {
+    return withDead ? "TRUE" : NOT_DEAD;
   }
 
   private List<Pending> ofKeys(
@@ -358,7 +411,13 @@ public record WaitingStore(Dialect dialect) {
   private static Stub stub(ResultSet row) throws SQLException {
     State state = Codes.read(State.class, row.getInt(3));
     return new Stub(
-        row.getLong(1), row.getLong(2), state, row.getInt(4), row.getBoolean(5), row.getInt(6));
+        row.getLong(1),
+        row.getLong(2),
+        state,
+        row.getInt(4),
+        row.getBoolean(5),
+        row.getInt(6),
+        row.getLong(7));
   }
 
   /** Precedence is the priority negated, so that one ascending index serves. */

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param stored whether it has a row in the waiting table
  * @param mayHaveRun whether an earlier try may have committed
  * @param leavesRun false for a look at the current row that came to nothing
+ * @param hasLongSteps whether it has stored more than history keeps
  * @param ruling what was found out about its row before the call, if anything
  * @param letter its row in the waiting table, if it is dead
  */
@@ -24,6 +25,7 @@ public record FinishedChange(
     int attempts,
     boolean mayHaveRun,
     boolean leavesRun,
+    boolean hasLongSteps,
     Candidate candidate,
     @Nullable Ruling ruling,
     Ending ending,

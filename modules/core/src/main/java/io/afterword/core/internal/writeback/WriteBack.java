@@ -161,6 +161,11 @@ public final class WriteBack {
     }
     stores.runs().insert(session, runs);
     updateWaiting(session, ended);
+    for (var mailbox : byMailbox(ended.stream().filter(each -> each.change.hasLongSteps()))) {
+      var ids =
+          mailbox.getValue().stream().map(each -> each.change.candidate().change().outboxId());
+      stores.steps().shorten(session, mailbox.getKey(), ids.toList());
+    }
     freshChanges.queue(session, stale);
     effects.updateColumns(session, updates);
   }

@@ -41,3 +41,37 @@ CREATE TABLE IF NOT EXISTS afterword_handler (
   declaration VARCHAR NOT NULL,
   PRIMARY KEY (node, trigger_id)
 );
+
+CREATE TABLE IF NOT EXISTS afterword_step (
+  lane BIGINT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  kind TINYINT NOT NULL,
+  name VARCHAR(64) NOT NULL,
+  seq BIGINT NOT NULL,
+  captured_at BIGINT NOT NULL,
+  stored_at BIGINT NOT NULL,
+  content VARCHAR NOT NULL,
+  PRIMARY KEY (lane, outbox_id, kind, name)
+);
+
+CREATE TABLE IF NOT EXISTS afterword_wake (
+  lane BIGINT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  name VARCHAR(64) NOT NULL,
+  PRIMARY KEY (lane, outbox_id, name)
+);
+
+CREATE TABLE IF NOT EXISTS afterword_reference (
+  digest CHAR(64) NOT NULL PRIMARY KEY,
+  lane BIGINT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  stored_at BIGINT NOT NULL,
+  content VARCHAR
+);
+
+CREATE INDEX IF NOT EXISTS afterword_reference_change ON afterword_reference (lane, outbox_id, stored_at);
+
+CREATE TABLE IF NOT EXISTS afterword_secret (
+  trigger_id INT NOT NULL PRIMARY KEY,
+  secret BINARY(32) NOT NULL
+);

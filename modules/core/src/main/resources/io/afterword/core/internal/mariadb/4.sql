@@ -41,3 +41,42 @@ CREATE TABLE IF NOT EXISTS afterword_call (
   deaths INT NOT NULL,
   PRIMARY KEY (lane, seq)
 ) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+-- What a change's calls have stored: steps' values, lookups, waits and callbacks. They go when its
+-- run does. Seq is the change's number in its mailbox, or 0 in a callback.
+CREATE TABLE IF NOT EXISTS afterword_step (
+  lane BIGINT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  kind TINYINT NOT NULL,
+  name VARCHAR(64) NOT NULL,
+  seq BIGINT NOT NULL,
+  captured_at BIGINT NOT NULL,
+  stored_at BIGINT NOT NULL,
+  content LONGTEXT NOT NULL,
+  PRIMARY KEY (lane, outbox_id, kind, name)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+-- The callbacks that their mailbox has yet to notice.
+CREATE TABLE IF NOT EXISTS afterword_wake (
+  lane BIGINT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  name VARCHAR(64) NOT NULL,
+  PRIMARY KEY (lane, outbox_id, name)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+-- A service's own id for some work, as a digest. It names the change that awaits it. Until one
+-- does, it holds the early callback, with the trigger's id negated as its lane.
+CREATE TABLE IF NOT EXISTS afterword_reference (
+  digest CHAR(64) CHARACTER SET ascii NOT NULL PRIMARY KEY,
+  lane BIGINT NOT NULL,
+  outbox_id BIGINT NOT NULL,
+  stored_at BIGINT NOT NULL,
+  content LONGTEXT,
+  KEY afterword_reference_change (lane, outbox_id, stored_at)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+-- The key that signs a trigger's callback tokens.
+CREATE TABLE IF NOT EXISTS afterword_secret (
+  trigger_id INT NOT NULL PRIMARY KEY,
+  secret BINARY(32) NOT NULL
+) ENGINE=InnoDB;

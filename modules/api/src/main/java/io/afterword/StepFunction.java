@@ -2,7 +2,7 @@ package io.afterword;
 
 /** The work of one {@linkplain Change#step step}. */
 @FunctionalInterface
-public interface Step<V> {
+public interface StepFunction<V> {
   /**
    * Makes the call.
    *

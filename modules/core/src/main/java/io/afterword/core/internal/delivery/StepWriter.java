@@ -1,0 +1,204 @@
+package io.afterword.core.internal.delivery;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.afterword.core.internal.jdbc.Fault;
+import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.store.ReferenceStore;
+import io.afterword.core.internal.store.ReferenceStore.Link;
+import io.afterword.core.internal.store.StepStore;
+import io.afterword.core.internal.store.StepStore.Addition;
+import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.Holdup;
+import io.afterword.core.operations.StepEntry;
+import io.afterword.core.operations.StepEntry.Kind;
+import io.afterword.core.spi.shared.Texts;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds entries to changes' step logs, many in one commit. It keeps trying for as long as the
+ * mailbox lasts, since what it stores may be all that is known of a call that was made.
+ */
+final class StepWriter {
+  private static final long LOCK_PAUSE = Micros.of(Duration.ofMillis(50));
+  private static final long OUTAGE_PAUSE = Micros.of(Duration.ofMillis(500));
+  private static final int MAX_REFUSALS = 3;
+
+  private final Pipeline<?> pipeline;
+  private final Stores stores;
+  private final Batcher<Item> batcher;
+
+  private static final class Item {
+    final Delivery delivery;
+    final @Nullable String reference;
+    final CompletableFuture<String> stored = new CompletableFuture<>();
+    StepEntry entry;
+
+    /** Whether an earlier try, or an earlier call, may have stored it. */
+    boolean mayExist;
+
+    int refusals;
+
+    Item(Delivery delivery, StepEntry entry, @Nullable String reference) {
+      this.delivery = delivery;
+      this.entry = entry;
+      this.reference = reference;
+    }
+  }
+
+  StepWriter(Pipeline<?> pipeline) {
+    this.pipeline = pipeline;
+    this.stores = pipeline.stores();
+    this.batcher =
+        new Batcher<>(pipeline.jdbc(), item -> item.entry.content().length(), this::commit);
+  }
+
+  /**
+   * Completes on a handlers' thread, with the content that is stored. That is another call's, if
+   * one has come first.
+   *
+   * @param reference for a wait: the service's own id for the work
+   */
+  CompletableFuture<String> add(
+      Delivery delivery, Kind kind, String name, String content, @Nullable String reference) {
+    StepEntry entry = delivery.steps.next(kind, name, content, pipeline.timing().now());
+    Item item = new Item(delivery, entry, reference);
+    item.mayExist = delivery.steps.content(kind, name).isPresent();
+    if (delivery.owner.sink instanceof Owner.DryRun) {
+      complete(item);
+    } else {
+      batcher.add(item);
+    }
+    return item.stored;
+  }
+
+  private void commit(List<Item> batch) {
+    try {
+      if (!batch.stream().allMatch(item -> item.delivery.owner.isGone())) {
+        stores.database().run(session -> write(session, batch));
+      }
+    } catch (SQLException e) {
+      failed(batch, stores.dialect().classify(e), e);
+      return;
+    } catch (RuntimeException e) {
+      failed(batch, Fault.REFUSED, e);
+      return;
+    }
+    pipeline.dispatcher.handlers.execute(() -> batch.forEach(this::complete));
+  }
+
+  private void complete(Item item) {
+    if (item.mayExist) {
+      pipeline.holdups().withdraw(item);
+    }
+    if (item.delivery.owner.isGone()) {
+      item.stored.cancel(false);
+    } else {
+      item.delivery.remember(item.entry);
+      item.stored.complete(item.entry.content());
+    }
+  }
+
+  private void write(Session session, List<Item> batch) throws SQLException {
+    Set<Owner> owners = batch.stream().map(item -> item.delivery.owner).collect(toSet());
+    Map<Long, Long> epochs =
+        stores.mailboxes().fence(session, owners.stream().map(Owner::mailboxId).collect(toSet()));
+    owners.removeIf(owner -> !owner.holds(epochs));
+    List<Item> held = batch.stream().filter(item -> owners.contains(item.delivery.owner)).toList();
+    List<Addition> additions = new ArrayList<>(held.size());
+    for (Item item : held) {
+      StepStore.Address change = item.delivery.address();
+      Optional<StepEntry> earlier =
+          item.mayExist
+              ? stores.steps().find(session, change, item.entry.kind(), item.entry.name())
+              : Optional.empty();
+      if (earlier.isPresent()) {
+        item.entry = earlier.get();
+      } else {
+        additions.add(new Addition(change, item.entry));
+      }
+    }
+    additions.addAll(link(session, held));
+    stores.steps().insert(session, additions);
+  }
+
+  /** Makes references lead to their changes, and returns the callbacks that came before. */
+  private List<Addition> link(Session session, List<Item> batch) throws SQLException {
+    int trigger = pipeline.definition().mailboxIds().trigger();
+    Map<String, Item> byDigest = new HashMap<>();
+    for (Item item : batch) {
+      if (item.reference != null) {
+        byDigest.put(ReferenceStore.digest(trigger, item.entry.name(), item.reference), item);
+      }
+    }
+    Map<String, Link> known = stores.references().find(session, byDigest.keySet());
+    List<Link> fresh = new ArrayList<>();
+    List<Link> moved = new ArrayList<>();
+    List<Addition> early = new ArrayList<>();
+    for (Map.Entry<String, Item> each : byDigest.entrySet()) {
+      StepStore.Address change = each.getValue().delivery.address();
+      String name = each.getValue().entry.name();
+      Link old = known.get(each.getKey());
+      (old == null ? fresh : moved)
+          .add(
+              new Link(
+                  each.getKey(),
+                  change.mailboxId(),
+                  change.outboxId(),
+                  pipeline.timing().now(),
+                  null));
+      if (old != null
+          && old.early() != null
+          && stores.steps().find(session, change, Kind.CALLBACK, name).isEmpty()) {
+        Instant at = Micros.instant(old.storedAt());
+        early.add(new Addition(change, new StepEntry(Kind.CALLBACK, name, at, old.early())));
+      }
+    }
+    stores.references().insert(session, fresh);
+    stores.references().update(session, moved);
+    return early;
+  }
+
+  /** Halves a batch until the entry that fails is alone. */
+  private void failed(List<Item> batch, Fault fault, Exception error) {
+    batch.forEach(item -> item.mayExist = true);
+    Item first = batch.get(0);
+    if (fault == Fault.UNREACHABLE || fault == Fault.SCHEMA) {
+      later(batch, OUTAGE_PAUSE, error);
+    } else if (batch.size() > 1) {
+      commit(batch.subList(0, batch.size() / 2));
+      commit(batch.subList(batch.size() / 2, batch.size()));
+    } else if (fault == Fault.LOCKED) {
+      later(batch, LOCK_PAUSE, error);
+    } else if (++first.refusals < MAX_REFUSALS) {
+      commit(batch); // Its key may have been taken just then.
+    } else {
+      pipeline.holdups().withdraw(first);
+      StepRefused refused =
+          new StepRefused(
+              "\"%s\" cannot be stored: %s".formatted(first.entry.name(), error.getMessage()));
+      pipeline.dispatcher.handlers.execute(() -> first.stored.completeExceptionally(refused));
+    }
+  }
+
+  private void later(List<Item> batch, long pause, Exception error) {
+    String cause = "a step cannot be stored: " + Texts.describe(error);
+    for (Item item : batch) {
+      pipeline
+          .holdups()
+          .report(item, pipeline.topic(Holdup.Kind.WRITE_BACK), cause, Duration.ofSeconds(1));
+    }
+    pipeline.timing().after(pause, () -> batch.forEach(batcher::add));
+  }
+}
