@@ -1,6 +1,5 @@
 package io.afterword;
 
-import io.afterword.internal.StepNames;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,7 +2,6 @@ package io.afterword;
 
 import static java.util.Objects.requireNonNull;
 
-import io.afterword.internal.StepNames;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;

@@ -2,6 +2,7 @@ package io.afterword.core.internal.admin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.afterword.StepNames;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.change.CallbackToken;
 import io.afterword.core.internal.dialect.Database;
@@ -17,7 +18,6 @@ import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Callbacks;
 import io.afterword.core.operations.StepEntry;
 import io.afterword.core.operations.StepEntry.Kind;
-import io.afterword.internal.StepNames;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;

@@ -3,13 +3,13 @@ package io.afterword.core.internal.delivery;
 import static java.util.Objects.requireNonNull;
 
 import io.afterword.Outcome;
+import io.afterword.StepNames;
 import io.afterword.core.internal.change.CallbackToken;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.StepEntry.Kind;
-import io.afterword.internal.StepNames;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -60,24 +60,18 @@ public final class CallbackWaits {
       String deadline =
           Micros.instant(pipeline.timing().now() + Micros.of(wait.timeout())).toString();
       String reason = "a callback" + label + (wait.summary() == null ? "" : ": " + wait.summary());
-      var unused =
-          pipeline
-              .stepWriter
-              .add(delivery, Kind.WAIT, name, deadline, wait.reference())
-              .whenComplete((stored, error) -> park(delivery, name, reason, error));
+      StepWriter.Receiver receiver =
+          new StepWriter.Receiver(
+              stored -> park(delivery, name, reason),
+              error -> fail(delivery, String.valueOf(error.getMessage())));
+      pipeline.stepWriter.add(delivery, Kind.WAIT, name, deadline, wait.reference(), receiver);
     }
   }
 
-  private void park(Delivery delivery, String name, String reason, @Nullable Throwable error) {
-    if (error == null) {
-      delivery.awaited = name;
-      pipeline.apply(
-          delivery, new Schedule.Park(delivery.steps.deadline(name).orElseThrow(), reason));
-    } else if (delivery.owner.isGone()) {
-      delivery.release();
-    } else {
-      fail(delivery, String.valueOf(error.getMessage()));
-    }
+  private void park(Delivery delivery, String name, String reason) {
+    delivery.awaited = name;
+    pipeline.apply(
+        delivery, new Schedule.Park(delivery.steps.deadline(name).orElseThrow(), reason));
   }
 
   private void fail(Delivery delivery, String error) {

@@ -81,18 +81,11 @@ record Loader(Pipeline<?> pipeline, TableRows rows) {
       pipeline.loaded(delivery);
       return;
     }
-    var unused =
-        pipeline
-            .stepWriter
-            .add(delivery, StepEntry.Kind.LOOKUP, StepLog.ROW, row, null)
-            .whenComplete(
-                (stored, error) -> {
-                  if (error == null) {
-                    use(delivery, stored);
-                  } else {
-                    pipeline.blocked(delivery, "its row cannot be kept: " + Texts.describe(error));
-                  }
-                });
+    StepWriter.Receiver receiver =
+        new StepWriter.Receiver(
+            stored -> use(delivery, stored),
+            error -> pipeline.blocked(delivery, "its row cannot be kept: " + error.getMessage()));
+    pipeline.stepWriter.add(delivery, StepEntry.Kind.LOOKUP, StepLog.ROW, row, null, receiver);
   }
 
   private void use(Delivery delivery, String row) {

@@ -3,10 +3,10 @@ package io.afterword.core.internal.delivery;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.afterword.StepFunction;
+import io.afterword.StepNames;
 import io.afterword.core.internal.mapping.ValueCodec;
 import io.afterword.core.operations.StepEntry.Kind;
 import io.afterword.core.spi.shared.Inputs;
-import io.afterword.internal.StepNames;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -122,7 +122,15 @@ final class StepRunner {
               .formatted(name, Inputs.MAX_BYTES));
     }
     checkStillCalled();
-    return pipeline.stepWriter.add(delivery, kind, name, content, null);
+    CompletableFuture<String> stored = new CompletableFuture<>();
+    pipeline.stepWriter.add(
+        delivery,
+        kind,
+        name,
+        content,
+        null,
+        new StepWriter.Receiver(stored::complete, stored::completeExceptionally));
+    return stored;
   }
 
   /** A handler that outlives its call must not go on beside the next attempt. */

@@ -23,7 +23,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,10 +40,18 @@ final class StepWriter {
   private final Stores stores;
   private final Batcher<Item> batcher;
 
+  /**
+   * Who is told of the result, on a handlers' thread.
+   *
+   * @param stored gets the content that is stored: another call's, if one has come first
+   * @param failed gets the database's refusal, or is told that the mailbox has gone
+   */
+  record Receiver(Consumer<String> stored, Consumer<RuntimeException> failed) {}
+
   private static final class Item {
     final Delivery delivery;
     final @Nullable String reference;
-    final CompletableFuture<String> stored = new CompletableFuture<>();
+    final Receiver receiver;
     StepEntry entry;
 
     /** Whether an earlier try, or an earlier call, may have stored it. */
@@ -50,7 +59,8 @@ final class StepWriter {
 
     int refusals;
 
-    Item(Delivery delivery, StepEntry entry, @Nullable String reference) {
+    Item(Delivery delivery, StepEntry entry, @Nullable String reference, Receiver receiver) {
+      this.receiver = receiver;
       this.delivery = delivery;
       this.entry = entry;
       this.reference = reference;
@@ -64,23 +74,22 @@ final class StepWriter {
         new Batcher<>(pipeline.jdbc(), item -> item.entry.content().length(), this::commit);
   }
 
-  /**
-   * Completes on a handlers' thread, with the content that is stored. That is another call's, if
-   * one has come first.
-   *
-   * @param reference for a wait: the service's own id for the work
-   */
-  CompletableFuture<String> add(
-      Delivery delivery, Kind kind, String name, String content, @Nullable String reference) {
+  /** Only a wait has a reference, which is the service's own id for the work. */
+  void add(
+      Delivery delivery,
+      Kind kind,
+      String name,
+      String content,
+      @Nullable String reference,
+      Receiver receiver) {
     StepEntry entry = delivery.steps.next(kind, name, content, pipeline.timing().now());
-    Item item = new Item(delivery, entry, reference);
+    Item item = new Item(delivery, entry, reference, receiver);
     item.mayExist = delivery.steps.content(kind, name).isPresent();
     if (delivery.owner.sink instanceof Owner.DryRun) {
       complete(item);
     } else {
       batcher.add(item);
     }
-    return item.stored;
   }
 
   private void commit(List<Item> batch) {
@@ -103,10 +112,10 @@ final class StepWriter {
       pipeline.holdups().withdraw(item);
     }
     if (item.delivery.owner.isGone()) {
-      item.stored.cancel(false);
+      item.receiver.failed().accept(new CancellationException("The mailbox has stopped"));
     } else {
       item.delivery.remember(item.entry);
-      item.stored.complete(item.entry.content());
+      item.receiver.stored().accept(item.entry.content());
     }
   }
 
@@ -188,7 +197,7 @@ final class StepWriter {
       StepRefused refused =
           new StepRefused(
               "\"%s\" cannot be stored: %s".formatted(first.entry.name(), error.getMessage()));
-      pipeline.dispatcher.handlers.execute(() -> first.stored.completeExceptionally(refused));
+      pipeline.dispatcher.handlers.execute(() -> first.receiver.failed().accept(refused));
     }
   }
 

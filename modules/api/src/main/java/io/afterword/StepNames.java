@@ -1,4 +1,4 @@
-package io.afterword.internal;
+package io.afterword;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
