@@ -19,5 +19,11 @@ public enum Breach {
   EDITS_OVERWRITTEN,
   /** Times when work stood still and health said nothing. */
   UNREPORTED_STALLS,
-  FAILED_WRITES
+  FAILED_WRITES,
+  /** Steps that were called again after they had returned. */
+  STEPS_REPEATED,
+  /** Rows with a change whose callback led to no payment. */
+  CALLBACKS_LOST,
+  /** Changes for which a second callback was accepted, or counted. */
+  CALLBACKS_DOUBLED
 }

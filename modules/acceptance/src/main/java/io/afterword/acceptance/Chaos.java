@@ -17,6 +17,7 @@ public final class Chaos {
 
   private final Servers servers;
   private final Scene scene;
+  private final Bank bank;
   private final Instances instances;
   private final Evidence evidence;
   private final Consumer<String> progress;
@@ -25,11 +26,13 @@ public final class Chaos {
   private Chaos(
       Servers servers,
       Scene scene,
+      Bank bank,
       Instances instances,
       Evidence evidence,
       Consumer<String> progress) {
     this.servers = servers;
     this.scene = scene;
+    this.bank = bank;
     this.instances = instances;
     this.evidence = evidence;
     this.progress = progress.andThen(evidence::note);
@@ -63,8 +66,12 @@ public final class Chaos {
     Evidence evidence = new Evidence();
     try (Servers servers = new Servers();
         Scene scene = new Scene(servers.database(), seed, Math.max(400, changes / 5));
-        Instances instances = new Instances(servers.engineUrl(), scene.service().url(), evidence)) {
-      return new Chaos(servers, scene, instances, evidence, progress).judge(changes, faults, seed);
+        Bank bank = new Bank(servers.database(), seed);
+        Instances instances =
+            new Instances(
+                List.of(servers.engineUrl(), scene.service().url(), bank.url()), evidence)) {
+      return new Chaos(servers, scene, bank, instances, evidence, progress)
+          .judge(changes, faults, seed);
     }
   }
 
@@ -74,7 +81,8 @@ public final class Chaos {
     try {
       strikeAll(changes, faults, seed);
       Audit audit = scene.finish(Pace.PATIENCE);
-      report("audited");
+      bank.audit(Pace.PATIENCE, audit.findings());
+      report("audited, with %,d payments by callback".formatted(bank.paid()));
       progress.accept(audit.toString());
       passed = audit.passed();
       return audit;
@@ -92,7 +100,7 @@ public final class Chaos {
     instances.start(1);
     scene.stalls().start(instances::reportsOn, LONGEST_SILENCE);
     Pace pace = new Pace(scene, instances, changes / (faults.size() + 1), seed);
-    Strikes strikes = new Strikes(scene, servers, instances, pace);
+    Strikes strikes = new Strikes(scene, bank, servers, instances, pace);
     for (int i = 0; i < faults.size(); i++) {
       report("%3d %s".formatted(i + 1, faults.get(i)));
       pace.advance();

@@ -22,6 +22,11 @@ public final class Findings {
     }
   }
 
+  void addAll(Findings other) {
+    other.counts.forEach((breach, count) -> counts.merge(breach, count, Long::sum));
+    examples.addAll(other.examples);
+  }
+
   long count(Breach breach) {
     return counts.getOrDefault(breach, 0L);
   }

@@ -34,15 +34,19 @@ record Instance(int release, JavaProcess process, int healthPort) {
 
   private static final int HEALTH_TIMEOUT_MILLIS = 5000;
 
-  /** Takes the database's URL, the service's, the release and the port for its health. */
+  /**
+   * Takes the database's URL, the service's, the bank's, the release and the port for its health.
+   */
   public static void main(String[] arguments) throws IOException {
-    int release = Integer.parseInt(arguments[2]);
+    int release = Integer.parseInt(arguments[3]);
     Afterword engine =
         ChaosEngine.builder(ChaosEngine.pool(arguments[0]), arguments[1], SETTINGS, release)
+            .trigger(Checkout.trigger(arguments[2]))
+            .settings("checkout", SETTINGS.concurrency(20))
             .trigger(probe(release))
             .settings("probe", SETTINGS.mailboxes(1))
             .start();
-    int port = Integer.parseInt(arguments[3]);
+    int port = Integer.parseInt(arguments[4]);
     HttpServer health =
         HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
     health.createContext(
@@ -58,13 +62,15 @@ record Instance(int release, JavaProcess process, int healthPort) {
   }
 
   /** Starts the process; {@link #awaitReady} waits for its engine. */
-  static Instance start(int release, String databaseUrl, String serviceUrl) {
+  static Instance start(int release, List<String> urls) {
     List<String> options = new ArrayList<>(ChaosEngine.JVM_OPTIONS);
     options.add("-XX:+ExitOnOutOfMemoryError");
     options.add("-DAFTERWORD_LOG=INFO");
     options.add("-Dlogback.configurationFile=" + Evidence.ROOT.resolve("config/logback.xml"));
     int port = Ports.free();
-    String[] arguments = {databaseUrl, serviceUrl, String.valueOf(release), String.valueOf(port)};
+    String[] arguments = {
+      urls.get(0), urls.get(1), urls.get(2), String.valueOf(release), String.valueOf(port)
+    };
     return new Instance(release, JavaProcess.start(options, Instance.class, arguments), port);
   }
 

@@ -6,21 +6,20 @@ import java.util.concurrent.CopyOnWriteArrayList;
 
 /** The application's processes, and their health. */
 final class Instances implements AutoCloseable {
-  private final String databaseUrl;
-  private final String serviceUrl;
+  private final List<String> urls;
   private final Evidence evidence;
   private final List<Instance> started = new ArrayList<>();
   private final List<Instance> running = new CopyOnWriteArrayList<>();
   private List<String> lastReports = List.of();
 
-  Instances(String databaseUrl, String serviceUrl, Evidence evidence) {
-    this.databaseUrl = databaseUrl;
-    this.serviceUrl = serviceUrl;
+  /** The URLs are the database's, the service's and the bank's. */
+  Instances(List<String> urls, Evidence evidence) {
+    this.urls = urls;
     this.evidence = evidence;
   }
 
   Instance start(int release) {
-    Instance instance = Instance.start(release, databaseUrl, serviceUrl);
+    Instance instance = Instance.start(release, urls);
     started.add(instance);
     evidence.note("starting instance " + started.size() + ", of release " + release);
     instance.awaitReady();

@@ -18,14 +18,16 @@ final class Strikes {
 
   private final Scene scene;
   private final TestDatabase db;
+  private final Bank bank;
   private final StandInService service;
   private final Servers servers;
   private final Instances instances;
   private final Pace pace;
   private final Map<Fault, Integer> turns = new EnumMap<>(Fault.class);
 
-  Strikes(Scene scene, Servers servers, Instances instances, Pace pace) {
+  Strikes(Scene scene, Bank bank, Servers servers, Instances instances, Pace pace) {
     this.scene = scene;
+    this.bank = bank;
     this.db = scene.database();
     this.service = scene.service();
     this.servers = servers;
@@ -76,6 +78,7 @@ final class Strikes {
   }
 
   private void failOver(boolean quietAfterwards) throws InterruptedException {
+    bank.databaseMayGoBack();
     MariaDbServer replica = servers.addReplica();
     pace.writeHalf();
     pace.awaitCalls();
@@ -90,6 +93,7 @@ final class Strikes {
   private void restoreDump(boolean quietAfterwards) throws InterruptedException {
     pace.writeHalf();
     pace.awaitCalls();
+    bank.databaseMayGoBack();
     String dump = servers.dump();
     pace.writeRest();
     pace.awaitNewCall();
@@ -101,6 +105,7 @@ final class Strikes {
   /** New changes either come at once and take the lost ones' places, or do not come to help. */
   private void afterStepBack(boolean quiet) throws InterruptedException {
     scene.writers().halt();
+    bank.databaseIsSafe();
     scene.writers().recount(db.number("SELECT SUM(version) FROM items"));
     if (quiet) {
       pace.awaitWriteBacks("the write-backs that the database had lost");

@@ -139,6 +139,53 @@ class AuditTest {
     }
   }
 
+  @Test
+  void anEngineThatForgetsStepsRepeatsThem() throws Exception {
+    String read = "SELECT kind, name, stored_at, content, outbox_id FROM";
+    Findings findings = payments(sql -> sql.startsWith(read) ? sql + " AND kind <> 1" : sql);
+    assertThat(findings.count(Breach.STEPS_REPEATED)).isPositive();
+  }
+
+  @Test
+  void anEngineThatIsNotWokenLosesCallbacks() throws Exception {
+    Findings findings =
+        payments(sql -> sql.contains("reason = NULL WHERE") ? sql + " AND FALSE" : sql);
+    assertThat(findings.count(Breach.CALLBACKS_LOST)).isPositive();
+    assertThat(findings.count(Breach.CALLBACKS_DOUBLED)).isZero();
+  }
+
+  @Test
+  void aCallbackThatCountsTwiceIsNoticed() throws Exception {
+    Findings findings =
+        payments(
+            sql ->
+                sql.startsWith("INSERT INTO payments")
+                    ? sql.replace("VALUES (?, ?, ?)", "SELECT ?, ?, ? FROM seq_1_to_2")
+                    : sql);
+    assertThat(findings.count(Breach.CALLBACKS_DOUBLED)).isPositive();
+    assertThat(findings.count(Breach.STEPS_REPEATED)).isZero();
+  }
+
+  private static Findings payments(UnaryOperator<String> sabotage) throws Exception {
+    try (TestDatabase db = MariaDbServer.shared().newDatabase();
+        Bank bank = new Bank(db, 1)) {
+      db.execute("CREATE TABLE items (id INT PRIMARY KEY, version INT, stamp INT)");
+      try (Afterword engine =
+          Afterword.builder(rewriting(DataSource.class, db.dataSource(), sabotage))
+              .trigger(Checkout.trigger(bank.url()))
+              .start()) {
+        db.execute("INSERT INTO items SELECT seq, 1, 1 FROM seq_1_to_400");
+        await()
+            .atMost(PATIENCE)
+            .until(() -> db.number("SELECT COUNT(*) FROM afterword_step WHERE kind = 3") == 10);
+        engine.drain(PATIENCE);
+        Findings findings = new Findings();
+        bank.audit(Duration.ZERO, findings);
+        return findings;
+      }
+    }
+  }
+
   private static Audit audit(UnaryOperator<String> sabotage, Consumer<Scene> prepare)
       throws Exception {
     try (TestDatabase db = MariaDbServer.shared().newDatabase();

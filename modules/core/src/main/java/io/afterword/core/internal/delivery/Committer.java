@@ -188,7 +188,7 @@ final class Committer {
         delivery.attempts(),
         delivery.mayHaveRun,
         dead || delivery.leavesRun(),
-        !dead && delivery.steps.hasLongContent(),
+        delivery.steps,
         delivery,
         delivery.ruling,
         item.ending,

@@ -249,7 +249,7 @@ public final class Delivery implements Candidate {
 
   /** A change for the current row that led to no call was never a change, and leaves no run. */
   public boolean leavesRun() {
-    return !change.isForCurrentRow() || attempts() > 0 || isRetried() || !steps.isEmpty();
+    return !change.isForCurrentRow() || attempts() > 0 || isRetried() || hasBegun();
   }
 
   /** The change as the waiting table is to hold it. */

@@ -1,6 +1,7 @@
 package io.afterword.core.internal.writeback;
 
 import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.store.RunStore;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param stored whether it has a row in the waiting table
  * @param mayHaveRun whether an earlier try may have committed
  * @param leavesRun false for a look at the current row that came to nothing
- * @param hasLongSteps whether it has stored more than history keeps
+ * @param steps what its calls have stored
  * @param ruling what was found out about its row before the call, if anything
  * @param letter its row in the waiting table, if it is dead
  */
@@ -25,7 +26,7 @@ public record FinishedChange(
     int attempts,
     boolean mayHaveRun,
     boolean leavesRun,
-    boolean hasLongSteps,
+    StepLog steps,
     Candidate candidate,
     @Nullable Ruling ruling,
     Ending ending,

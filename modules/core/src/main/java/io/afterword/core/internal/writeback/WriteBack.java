@@ -161,11 +161,7 @@ public final class WriteBack {
     }
     stores.runs().insert(session, runs);
     updateWaiting(session, ended);
-    for (var mailbox : byMailbox(ended.stream().filter(each -> each.change.hasLongSteps()))) {
-      var ids =
-          mailbox.getValue().stream().map(each -> each.change.candidate().change().outboxId());
-      stores.steps().shorten(session, mailbox.getKey(), ids.toList());
-    }
+    updateSteps(session, ended);
     freshChanges.queue(session, stale);
     effects.updateColumns(session, updates);
   }
@@ -229,6 +225,34 @@ public final class WriteBack {
     }
     var letters = ended.stream().map(each -> each.change.letter()).filter(Objects::nonNull);
     WaitingEntry.write(session, stores, letters.toList());
+  }
+
+  /** A dead letter keeps its steps whole, and a run keeps the start of each. */
+  private void updateSteps(Session session, List<Case> ended) throws SQLException {
+    List<Case> stepped =
+        ended.stream()
+            .filter(each -> !each.change.steps().isEmpty() && each.change.letter() == null)
+            .toList();
+    for (var mailbox : byMailbox(stepped.stream())) {
+      List<Case> cases = mailbox.getValue();
+      stores
+          .steps()
+          .delete(session, mailbox.getKey(), outboxIds(cases, change -> !change.leavesRun()));
+      stores
+          .steps()
+          .shorten(
+              session,
+              mailbox.getKey(),
+              outboxIds(cases, change -> change.steps().hasLongContent()));
+    }
+  }
+
+  private static List<Long> outboxIds(List<Case> cases, Predicate<FinishedChange> filter) {
+    return cases.stream()
+        .map(each -> each.change)
+        .filter(filter)
+        .map(change -> change.candidate().change().outboxId())
+        .toList();
   }
 
   private static List<Case> open(List<Case> cases, Predicate<FinishedChange> filter) {

@@ -1,0 +1,133 @@
+package io.afterword.bench;
+
+import static java.lang.Double.NaN;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.afterword.AsyncHandler;
+import io.afterword.Change;
+import io.afterword.Outcome;
+import io.afterword.bench.AfterwordContender.Sum;
+import io.afterword.core.Afterword;
+import io.afterword.core.Trigger;
+import io.afterword.fixtures.TestDatabase;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+
+final class StepsWorkload implements Workload {
+  private static final String NONE = "Afterword, no step";
+  private static final String THREE = "Afterword, three steps";
+  private static final String BLOCKING_NONE = "Afterword, blocking, no step";
+  private static final String BLOCKING_THREE = "Afterword, blocking, three steps";
+  private static final String ENDED = "Afterword, none awaiting";
+  private static final String AWAITING = "Afterword, callbacks awaited";
+  private static final Duration PATIENCE = Duration.ofMinutes(15);
+
+  @Override
+  public String about() {
+    return "What steps cost, and healthy rows beside changes that await callbacks";
+  }
+
+  @Override
+  public void run(Rig rig) {
+    int rows = rig.scaled(200_000);
+    Results steps =
+        rig.compare("%,d inserts, with instant steps", rows)
+            .add(NONE, lab -> drain(lab, rows, false, 0))
+            .add(THREE, lab -> drain(lab, rows, false, 3))
+            .add(BLOCKING_NONE, lab -> drain(lab, rows, true, 0))
+            .add(BLOCKING_THREE, lab -> drain(lab, rows, true, 3))
+            .run();
+    rig.atLeast("Three steps ÷ none", steps.ratio(THREE, NONE, Lab.RATE), 0.25, NaN);
+    rig.atLeast(
+        "The same, blocking", steps.ratio(BLOCKING_THREE, BLOCKING_NONE, Lab.RATE), 0.25, NaN);
+    int earlier = rig.scaled(1_000_000);
+    Results waits =
+        rig.compare(
+                "%,d healthy rows in a 256 MB heap, after %,d that ended or await a callback",
+                rows, earlier)
+            .jvmOptions("-Xmx256m")
+            .once()
+            .add(ENDED, lab -> beside(lab, earlier, rows, false))
+            .add(AWAITING, lab -> beside(lab, earlier, rows, true))
+            .run();
+    rig.atLeast(
+        "Rate with callbacks awaited ÷ usual", waits.ratio(AWAITING, ENDED, Lab.RATE), 0.8, NaN);
+  }
+
+  private static void drain(Lab lab, int rows, boolean blocking, int steps) throws IOException {
+    Sums sums = new Sums(lab.database()).create();
+    new AfterwordContender().backlog(sums, rows);
+    Stopwatch stopwatch = new Stopwatch(lab);
+    Trigger<Sum> declared = AfterwordContender.declaration("sums");
+    Trigger<Sum> trigger =
+        blocking
+            ? declared.handle(change -> blockingSteps(stopwatch, change, steps))
+            : declared.handleAsync(change -> asynchronousSteps(stopwatch, change, steps));
+    Afterword engine = Afterword.builder(lab.database().dataSource()).trigger(trigger).start();
+    try (engine) {
+      stopwatch.stop(sums.awaitTotals(1, rows), rows);
+    }
+    sums.verify(rows);
+    Lab.expect(
+        "Stored steps",
+        (long) steps * rows,
+        lab.database().number("SELECT COUNT(*) FROM afterword_step"));
+  }
+
+  private static Outcome blockingSteps(Stopwatch stopwatch, Change<Sum> change, int steps)
+      throws Exception {
+    stopwatch.start();
+    long total = change.row().a() + change.row().b();
+    for (int i = 0; i < steps; i++) {
+      long before = total;
+      total = change.step("step-" + i, Long.class, key -> before);
+    }
+    return Outcome.update("total", total);
+  }
+
+  private static CompletionStage<Outcome> asynchronousSteps(
+      Stopwatch stopwatch, Change<Sum> change, int steps) {
+    stopwatch.start();
+    CompletionStage<Long> total = change.row().total(Adder.INSTANT);
+    for (int i = 0; i < steps; i++) {
+      String name = "step-" + i;
+      total =
+          total.thenCompose(
+              before -> change.stepAsync(name, Long.class, key -> completedFuture(before)));
+    }
+    return total.thenApply(sum -> Outcome.update("total", sum));
+  }
+
+  /** One engine takes the earlier rows and then the healthy ones, so both meet a warm JVM. */
+  private static void beside(Lab lab, int earlier, int rows, boolean earlierOnesWait)
+      throws IOException {
+    TestDatabase database = lab.database();
+    Sums sums = new Sums(database).create();
+    Stopwatch stopwatch = new Stopwatch(lab);
+    AsyncHandler<Sum> handler =
+        change -> {
+          Sum row = change.row();
+          if (row.id() > earlier) {
+            stopwatch.start();
+          } else if (earlierOnesWait) {
+            return completedFuture(Outcome.awaitCallback(Duration.ofDays(1)));
+          }
+          return completedFuture(Outcome.update("total", row.a() + row.b()));
+        };
+    Trigger<Sum> trigger = AfterwordContender.declaration("sums").handleAsync(handler);
+    try (Afterword engine = Afterword.builder(database.dataSource()).trigger(trigger).start()) {
+      sums.fill(1, earlier);
+      engine.drain(PATIENCE);
+      sums.fill(earlier + 1L, (long) earlier + rows);
+      stopwatch.stop(sums.awaitTotals(earlier + 1L, (long) earlier + rows), rows);
+    }
+    long waiting = earlierOnesWait ? earlier : 0;
+    Lab.expect(
+        "Waiting changes", waiting, database.number("SELECT COUNT(*) FROM afterword_waiting"));
+    Lab.expect(
+        "Rows with the right total",
+        earlier + rows - waiting,
+        database.number("SELECT COUNT(*) FROM sums WHERE total = a + b"));
+  }
+}
