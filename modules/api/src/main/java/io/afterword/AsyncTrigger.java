@@ -46,6 +46,18 @@ public @interface AsyncTrigger {
   /** The foreign keys whose {@code CASCADE} and {@code SET NULL} are left uncaptured. */
   String[] acceptGaps() default {};
 
+  /**
+   * The associations of a JPA entity that are loaded before each call, such as {@code "customer"}
+   * or {@code "lines.product"}.
+   */
+  String[] fetch() default {};
+
+  /** The handler's exceptions, or their causes, that make a dead letter at once. */
+  Class<? extends Throwable>[] failOn() default {};
+
+  /** Those that mean that the service is down, as {@link Outcome#unavailable} does. */
+  Class<? extends Throwable>[] unavailableOn() default {};
+
   /** The handler's class. The application supplies the instance. */
   Class<? extends TriggerHandler<?>> handler();
 

@@ -37,6 +37,7 @@ public final class AfterwordBuilder {
   private boolean shutdownHook = true;
   private @Nullable Integer handlerSlots;
   private @Nullable ClusterSettings cluster;
+  private DeadLetterAlert.@Nullable Sender alertSender;
 
   AfterwordBuilder(DataSource dataSource) {
     this.dataSource = requireNonNull(dataSource, "dataSource");
@@ -68,6 +69,12 @@ public final class AfterwordBuilder {
   /** The settings of every trigger that has none of its own. */
   public AfterwordBuilder settings(TriggerSettings defaults) {
     this.defaults = requireNonNull(defaults);
+    return this;
+  }
+
+  /** Has the sender told of the dead letters of each trigger that has no {@link Trigger#alert}. */
+  public AfterwordBuilder alert(DeadLetterAlert.Sender sender) {
+    this.alertSender = requireNonNull(sender);
     return this;
   }
 
@@ -176,7 +183,7 @@ public final class AfterwordBuilder {
         new Startup(
             dataSource,
             engineSettings(),
-            new DeclaredTriggers(entities, handlers, triggers, settings, defaults));
+            new DeclaredTriggers(entities, handlers, triggers, settings, defaults, alertSender));
     Dialect dialect = startup.stores().dialect();
     if (cluster != null && !dialect.can(Ability.CLUSTERING)) {
       throw new StartupException(

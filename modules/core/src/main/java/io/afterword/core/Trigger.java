@@ -43,6 +43,9 @@ public final class Trigger<T> extends Copyable<Trigger<T>> {
   private String when = "";
   private boolean repeatable;
   private List<String> acceptedGaps = List.of();
+  private List<String> fetch = List.of();
+  private ExceptionRules exceptions = ExceptionRules.NONE;
+  private DeadLetterAlert.@Nullable Sender alertSender;
   private @Nullable RowMapper<T> mapper;
   private @Nullable TriggerHandler<T> handler;
   private @Nullable Function<String, Outcome.Update> onDeadLetter;
@@ -76,6 +79,9 @@ public final class Trigger<T> extends Copyable<Trigger<T>> {
             .overwrites(annotation.overwrites())
             .when(annotation.when())
             .acceptGaps(annotation.acceptGaps())
+            .fetch(annotation.fetch())
+            .failOn(annotation.failOn())
+            .unavailableOn(annotation.unavailableOn())
             .repeatable(annotation.repeatable());
     return annotation.table().isEmpty() ? trigger : trigger.table(annotation.table());
   }
@@ -142,6 +148,53 @@ public final class Trigger<T> extends Copyable<Trigger<T>> {
   /** Names foreign keys whose {@code CASCADE} and {@code SET NULL} are left uncaptured. */
   public Trigger<T> acceptGaps(String... foreignKeys) {
     return with(copy -> copy.acceptedGaps = List.of(foreignKeys));
+  }
+
+  /** Names associations of a JPA entity that are loaded before each call. */
+  public Trigger<T> fetch(String... associations) {
+    return with(copy -> copy.fetch = List.of(associations));
+  }
+
+  /**
+   * Names the handler's exceptions that make a dead letter at once. Their subclasses count, also as
+   * the causes of other exceptions.
+   */
+  @SafeVarargs
+  @SuppressWarnings("varargs") // The array is only copied.
+  public final Trigger<T> failOn(Class<? extends Throwable>... types) {
+    return with(
+        copy ->
+            copy.exceptions =
+                new ExceptionRules(List.of(types), exceptions.unavailable(), exceptions.functions()));
+  }
+
+  /** The same for those that mean {@link Outcome#unavailable}. */
+  @SafeVarargs
+  @SuppressWarnings("varargs") // The array is only copied.
+  public final Trigger<T> unavailableOn(Class<? extends Throwable>... types) {
+    return with(
+        copy ->
+            copy.exceptions =
+                new ExceptionRules(exceptions.failing(), List.of(types), exceptions.functions()));
+  }
+
+  /**
+   * Judges what {@link #failOn}, {@link #unavailableOn} and earlier functions do not know. It gets
+   * the handler's exception and then each cause, until it answers with {@code fail}, {@code
+   * unavailable}, {@code retry} or {@code retryAfter}. It must not block.
+   */
+  public Trigger<T> onException(Function<Throwable, Optional<Outcome>> judge) {
+    var functions = Stream.concat(exceptions.functions().stream(), Stream.of(requireNonNull(judge)));
+    return with(
+        copy ->
+            copy.exceptions =
+                new ExceptionRules(
+                    exceptions.failing(), exceptions.unavailable(), functions.toList()));
+  }
+
+  /** Has the sender told of this trigger's dead letters, even after a crash. */
+  public Trigger<T> alert(DeadLetterAlert.Sender sender) {
+    return with(copy -> copy.alertSender = requireNonNull(sender));
   }
 
   /** Replaces the mapping of fields to columns by name. */
@@ -244,10 +297,24 @@ public final class Trigger<T> extends Copyable<Trigger<T>> {
     return acceptedGaps;
   }
 
+  public List<String> fetchedAssociations() {
+    return fetch;
+  }
+
+  /** What an exception of the handler means; empty if the trigger does not say. */
+  public Optional<Outcome> outcomeOf(Throwable error) {
+    return exceptions.judge(error);
+  }
+
+  public Optional<DeadLetterAlert.Sender> alertSender() {
+    return Optional.ofNullable(alertSender);
+  }
+
   public RowMapper<T> mapper() {
     RowMapper<T> chosen = mapper == null ? new FieldMapper<>(type) : mapper;
     return (columns, problems) -> {
       counter().ifPresent(column -> checkCounter(column, columns, problems));
+      exceptions.check(problems);
       return chosen.bind(columns, problems);
     };
   }

@@ -52,12 +52,25 @@ final class EntityTrigger<T> {
             .when(condition())
             .mapper(this::bind)
             .mapOutcome((change, outcome) -> translated(outcome));
-    fitted = version.map(fitted::increments).orElse(fitted);
+    fitted = fetching(version.map(fitted::increments).orElse(fitted), problems);
     return declared
         .onDeadLetter()
         .map(mark -> mark.andThen(this::inColumns))
         .map(fitted::onDeadLetter)
         .orElse(fitted);
+  }
+
+  private Trigger<T> fetching(Trigger<T> trigger, Consumer<String> problems) {
+    List<FetchPath> paths =
+        trigger.fetchedAssociations().stream()
+            .flatMap(path -> FetchPath.of(path, model.persister(), problems).stream())
+            .toList();
+    Trigger<T> plain = trigger.fetch();
+    return trigger
+        .handler()
+        .filter(any -> !paths.isEmpty())
+        .map(handler -> plain.handler(new AssociationLoader(model, paths).before(handler)))
+        .orElse(plain);
   }
 
   private List<String> columns(List<String> names, Consumer<String> problems) {

@@ -26,6 +26,7 @@ public record Holdup(Kind kind, String cause, Instant since) {
     WRITE_BACK(false, "a write-back does not commit"),
     SUSPECTS(false, "changes are called apart, since one of them may kill the JVM"),
     DEAD_LETTERS(false, "dead letters wait to be retried or discarded"),
+    ALERT(false, "an alert about its dead letters cannot be delivered"),
     UPKEEP(false, "background work keeps failing"),
     NO_ENGINE(false, "no engine is running it");
 

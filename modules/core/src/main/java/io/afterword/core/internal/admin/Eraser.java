@@ -8,6 +8,7 @@ import io.afterword.core.internal.change.MailboxEvent.Accepted;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.AlertStore;
 import io.afterword.core.internal.store.JournalStore;
 import io.afterword.core.internal.store.OutboxStore;
 import io.afterword.core.internal.store.Parked;
@@ -265,6 +266,7 @@ final class Eraser implements PendingChanges.Editor {
     stores.values().forget(session, trigger.id(), rowRef.hash(), lastLargeChange);
     for (String key : spellings) {
       stores.jobs().forget(session, trigger.id(), key);
+      new AlertStore(trigger.mailboxIds()).forget(session, key);
     }
   }
 

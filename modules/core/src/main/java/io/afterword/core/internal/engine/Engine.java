@@ -305,8 +305,23 @@ final class Engine {
     threads.loop("publisher", publisher::publish);
     threads.loop(
         "waiting-watch", new WaitingWatch(stores, holdups, runtimes, cluster != null)::turn);
+    startAlerts();
     threads.loop("job-runner", new JobRunner(stores, settings.clock(), runtimes)::turn);
     threads.loop("janitor", new Retention(stores, settings.clock(), runtimes)::turn);
+  }
+
+  private void startAlerts() {
+    List<AlertDelivery> alerts =
+        runtimes.stream()
+            .filter(each -> each.bound().trigger().alertSender().isPresent())
+            .map(
+                each ->
+                    new AlertDelivery(
+                        each, stores.database(), settings.clock(), threads.handlers(), holdups))
+            .toList();
+    if (!alerts.isEmpty()) {
+      threads.loop("alerts", () -> AlertDelivery.turn(alerts));
+    }
   }
 
   private Duration sweep() {

@@ -12,6 +12,7 @@ public record TriggerRemoval(Dialect dialect) {
   private static final List<String> BY_MAILBOX =
       List.of(
           "afterword_outbox",
+          "afterword_alert",
           "afterword_waiting",
           "afterword_attempt",
           "afterword_call",

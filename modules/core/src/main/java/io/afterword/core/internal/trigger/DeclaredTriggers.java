@@ -2,6 +2,7 @@ package io.afterword.core.internal.trigger;
 
 import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
+import io.afterword.core.DeadLetterAlert;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.schema.MailboxIds;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The triggers that the application asked for, each with its handler and settings. */
 public final class DeclaredTriggers {
@@ -28,7 +30,8 @@ public final class DeclaredTriggers {
       List<TriggerHandler<?>> handlers,
       List<Trigger<?>> triggers,
       Map<String, TriggerSettings> settings,
-      TriggerSettings defaults) {
+      TriggerSettings defaults,
+      DeadLetterAlert.@Nullable Sender alertSender) {
     List<Trigger<?>> all = new ArrayList<>();
     entities.stream().distinct().forEach(entity -> all.addAll(declaredBy(entity, handlers)));
     for (Trigger<?> trigger : triggers) {
@@ -36,6 +39,9 @@ public final class DeclaredTriggers {
       if (trigger.handler().isEmpty()) {
         report(trigger.name(), "it has no handler; call handle(...) on it");
       }
+    }
+    if (alertSender != null) {
+      all.replaceAll(each -> each.alertSender().isEmpty() ? each.alert(alertSender) : each);
     }
     all.forEach(
         each -> members.add(new Member<>(each, settings.getOrDefault(each.name(), defaults))));

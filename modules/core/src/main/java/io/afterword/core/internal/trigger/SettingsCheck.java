@@ -67,6 +67,9 @@ record SettingsCheck(Trigger<?> trigger, TriggerSettings settings, Consumer<Stri
 
   private void combinations() {
     require(
+        trigger.fetchedAssociations().isEmpty(),
+        "fetch needs a JPA entity that is added with JpaTriggers; leave it out, and query in the handler");
+    require(
         settings.maxBackoff().compareTo(settings.minBackoff()) >= 0,
         "maxBackoff is below minBackoff; raise it");
     Duration firstCall = settings.delay();

@@ -1,8 +1,11 @@
 package io.afterword.core.internal.writeback;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.store.OwedAlert;
 import io.afterword.core.internal.store.RunStore;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +42,15 @@ public record FinishedChange(
   /** How many write-backs in a row will have led to whatever this one fires. */
   int depthOfEffects() {
     return candidate.isRetried() ? 1 : candidate.change().depth() + 1;
+  }
+
+  OwedAlert.Letter asLetter(long now) {
+    return new OwedAlert.Letter(
+        candidate.change().id(),
+        candidate.key().text(),
+        candidate.change().operation(),
+        requireNonNullElse(ending.summary(), ""),
+        now);
   }
 
   RunStore.Entry run(Verdict.Ended verdict, long now) {

@@ -14,6 +14,8 @@ import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.AlertStore;
+import io.afterword.core.internal.store.OwedAlert;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
@@ -65,6 +67,7 @@ public final class WriteBack {
   }
 
   private final Definition definition;
+  private final boolean alerts;
   private final Stores stores;
   private final Clock clock;
   private final ResultGuard guard;
@@ -73,6 +76,7 @@ public final class WriteBack {
 
   public WriteBack(BoundTrigger<?> bound, Stores stores, Clock clock, ResultGuard guard) {
     this.definition = bound.definition();
+    this.alerts = bound.trigger().alertSender().isPresent();
     this.stores = stores;
     this.clock = clock;
     this.guard = guard;
@@ -161,6 +165,9 @@ public final class WriteBack {
     }
     stores.runs().insert(session, runs);
     updateWaiting(session, ended);
+    if (alerts) {
+      oweAlert(session, ended, now);
+    }
     freshChanges.queue(session, stale);
     effects.updateColumns(session, updates);
   }
@@ -224,6 +231,18 @@ public final class WriteBack {
     }
     var letters = ended.stream().map(each -> each.change.letter()).filter(Objects::nonNull);
     WaitingEntry.write(session, stores, letters.toList());
+  }
+
+  private void oweAlert(Session session, List<Case> ended, long now) throws SQLException {
+    List<FinishedChange> dead =
+        ended.stream()
+            .map(each -> each.change)
+            .filter(change -> change.ending() instanceof Ending.Dead)
+            .toList();
+    if (!dead.isEmpty()) {
+      OwedAlert owed = new OwedAlert(dead.size(), 0, 0, dead.get(0).asLetter(now));
+      new AlertStore(definition.mailboxIds()).insert(session, owed);
+    }
   }
 
   private static List<Case> open(List<Case> cases, Predicate<FinishedChange> filter) {

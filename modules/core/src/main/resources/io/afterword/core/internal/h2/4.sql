@@ -16,6 +16,20 @@ ALTER TABLE afterword_waiting ALTER COLUMN revived SET DATA TYPE TINYINT;
 -- As on MariaDB, id 1 is no note's.
 INSERT INTO afterword_outbox (lane) SELECT 0 WHERE NOT EXISTS (SELECT 1 FROM afterword_outbox WHERE lane = 0);
 
+CREATE TABLE IF NOT EXISTS afterword_alert (
+  lane BIGINT NOT NULL,
+  id BIGINT NOT NULL,
+  letters BIGINT NOT NULL,
+  tries INT NOT NULL,
+  due_at BIGINT NOT NULL,
+  change_id VARCHAR(36) NOT NULL,
+  row_key VARCHAR(190) NOT NULL,
+  operation VARCHAR(6) NOT NULL,
+  reason VARCHAR NOT NULL,
+  failed_at BIGINT NOT NULL,
+  PRIMARY KEY (lane, id)
+);
+
 CREATE TABLE IF NOT EXISTS afterword_holdup (
   trigger_id INT NOT NULL,
   node VARCHAR(64) NOT NULL,

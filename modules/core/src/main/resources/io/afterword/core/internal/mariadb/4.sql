@@ -14,6 +14,21 @@ CREATE TABLE IF NOT EXISTS afterword_value (
 -- A permanent row, for the same reason as the outbox's.
 INSERT IGNORE INTO afterword_value VALUES (0, 0, FALSE, 0, 0, 0, NULL);
 
+-- Dead letters that an alert is owed for: how many, and the first. Lane is the trigger's first mailbox.
+CREATE TABLE IF NOT EXISTS afterword_alert (
+  lane BIGINT NOT NULL,
+  id BIGINT NOT NULL,
+  letters BIGINT NOT NULL,
+  tries INT NOT NULL,
+  due_at BIGINT NOT NULL,
+  change_id VARCHAR(36) NOT NULL,
+  row_key VARCHAR(190) NOT NULL,
+  operation VARCHAR(6) NOT NULL,
+  reason TEXT NOT NULL,
+  failed_at BIGINT NOT NULL,
+  PRIMARY KEY (lane, id)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
 -- What holds a trigger's work up on each node. It counts while the node's lease lasts.
 CREATE TABLE IF NOT EXISTS afterword_holdup (
   trigger_id INT NOT NULL,
