@@ -93,6 +93,7 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
     Instant lastEnded = status.lastEnded();
     return holdup.kind() != Holdup.Kind.UPKEEP
         && holdup.kind() != Holdup.Kind.DEAD_LETTERS
+        && holdup.kind() != Holdup.Kind.ALERT
         && !status.paused()
         && status.pending() > 0
         && holdup.since().isBefore(limit)

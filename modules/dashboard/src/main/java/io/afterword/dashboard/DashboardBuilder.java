@@ -29,7 +29,7 @@ public final class DashboardBuilder {
   private @Nullable Metrics metrics;
   private String host = Dashboard.DEFAULT_HOST;
   private int port = Dashboard.DEFAULT_PORT;
-  private @Nullable String token;
+  private @Nullable Supplier<String> token;
   private List<String> allowedHosts = List.of();
   private boolean readOnly;
   private Duration stallAfter = Duration.ofMinutes(5);
@@ -69,7 +69,13 @@ public final class DashboardBuilder {
 
   /** What the API and {@code /metrics} demand as a bearer token; null for none. */
   public DashboardBuilder token(@Nullable String token) {
-    this.token = token == null ? null : token.strip();
+    this.token = token == null ? null : () -> token;
+    return this;
+  }
+
+  /** The same for a token that changes. It is asked for at each request. */
+  public DashboardBuilder tokenFrom(Supplier<String> current) {
+    this.token = current;
     return this;
   }
 
@@ -100,7 +106,7 @@ public final class DashboardBuilder {
     if (port < 0 || port > 65_535) {
       problems.add("dashboard port: expected 0 to 65535, found " + port);
     }
-    if (token != null && !token.matches("[!-~]+")) {
+    if (token != null && !token.get().strip().matches("[!-~]+")) {
       problems.add(
           "dashboard token: expected ASCII text without spaces, found something else or nothing");
     }

@@ -9,6 +9,7 @@ import java.security.MessageDigest;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param hosts lower-case names, some with a port, besides loopback's and the address that a
  *     request arrived at
  */
-record Guard(Set<String> hosts, @Nullable String token) {
+record Guard(Set<String> hosts, @Nullable Supplier<String> token) {
   private static final Pattern AUTHORITY =
       Pattern.compile("([a-z0-9._-]+|\\[[0-9a-f.]*:[0-9a-f:.]+])(?::\\d{1,5})?");
   private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "[::1]");
@@ -53,11 +54,15 @@ record Guard(Set<String> hosts, @Nullable String token) {
 
   boolean isTrusted(HttpExchange exchange) {
     String given = exchange.getRequestHeaders().getFirst("Authorization");
-    return token == null
-        || (given != null
+    if (token == null) {
+      return true;
+    }
+    byte[] expected = token.get().strip().getBytes(UTF_8);
+    return expected.length > 0
+        && given != null
             && given.regionMatches(true, 0, BEARER, 0, BEARER.length())
             && MessageDigest.isEqual(
-                given.substring(BEARER.length()).strip().getBytes(UTF_8), token.getBytes(UTF_8)));
+                given.substring(BEARER.length()).strip().getBytes(UTF_8), expected);
   }
 
   private boolean isOurs(String host, InetAddress local) {

@@ -87,7 +87,12 @@ final class AssociationLoader {
   }
 
   private void load(SessionImplementor session, Change<?> change) {
-    Object entity = change.row();
+    Object entity;
+    try {
+      entity = change.row();
+    } catch (IllegalStateException onlyItsKeyIsKnown) {
+      return;
+    }
     Object id = requireNonNull(model.id(change.key()));
     attach(session, entity, id);
     Set<String> loaded = new HashSet<>();

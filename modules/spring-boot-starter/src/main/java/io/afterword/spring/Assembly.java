@@ -6,6 +6,7 @@ import io.afterword.AsyncTrigger;
 import io.afterword.TriggerHandler;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
+import io.afterword.core.DeadLetterAlert;
 import io.afterword.core.Listener;
 import io.afterword.core.StartupException;
 import io.afterword.core.Trigger;
@@ -46,7 +47,7 @@ record Assembly(ApplicationContext context, DataSource dataSource, AfterwordProp
     SpringTransactions transactions = new SpringTransactions(dataSource, units);
     for (Trigger<?> trigger : triggers) {
       try {
-        add(builder, transactions.joinedBy(trigger), units);
+        add(builder, HttpClientErrors.judgedFor(transactions.joinedBy(trigger)), units);
       } catch (StartupException e) {
         problems.addAll(e.problems());
       }
@@ -55,6 +56,7 @@ record Assembly(ApplicationContext context, DataSource dataSource, AfterwordProp
       throw new StartupException(problems);
     }
     builder.listener(transactions);
+    context.getBeanProvider(DeadLetterAlert.Sender.class).ifAvailable(builder::alert);
     beans(Listener.class).forEach(builder::listener);
     customizers.forEach(customizer -> customizer.customize(builder));
     return Optional.of(builder);

@@ -7,10 +7,11 @@ import java.net.URI;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A secret for the locations under a prefix. It appears in no message. */
-public abstract sealed class Credentials permits Credentials.Header, S3Signer {
+public abstract sealed class Credentials permits Credentials.Header, Credentials.Changing, S3Signer {
   Credentials() {}
 
   public static Credentials basic(String user, String password) {
@@ -45,6 +46,16 @@ public abstract sealed class Credentials permits Credentials.Header, S3Signer {
         sessionToken == null ? null : token("sessionToken", sessionToken));
   }
 
+  /** Credentials that change, such as temporary keys. They are asked for at each request. */
+  public static Credentials from(Supplier<Credentials> current) {
+    return new Changing(requireNonNull(current, "current"));
+  }
+
+  /** Those to use for one request. */
+  Credentials current() {
+    return this;
+  }
+
   /** The headers that authorize a GET. */
   abstract Map<String, String> headers(URI uri, Instant now);
 
@@ -55,6 +66,24 @@ public abstract sealed class Credentials permits Credentials.Header, S3Signer {
       throw Settings.invalid(setting, "expected ASCII with no spaces or line breaks");
     }
     return token;
+  }
+
+  static final class Changing extends Credentials {
+    private final Supplier<Credentials> source;
+
+    private Changing(Supplier<Credentials> source) {
+      this.source = source;
+    }
+
+    @Override
+    Credentials current() {
+      return source.get().current();
+    }
+
+    @Override
+    Map<String, String> headers(URI uri, Instant now) {
+      return current().headers(uri, now);
+    }
   }
 
   static final class Header extends Credentials {

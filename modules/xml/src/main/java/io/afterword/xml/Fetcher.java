@@ -35,6 +35,11 @@ final class Fetcher {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
   record Prefix(Address address, @Nullable Credentials credentials) {
+    /** With the credentials of this moment. */
+    Prefix current() {
+      return credentials == null ? this : new Prefix(address, credentials.current());
+    }
+
     @Override
     public String toString() {
       return address.text();
@@ -85,6 +90,7 @@ final class Fetcher {
     return prefixes.stream()
         .filter(prefix -> prefix.address().covers(address))
         .max(Comparator.comparingInt(prefix -> prefix.address().folders().size()))
+        .map(Prefix::current)
         .orElseThrow(
             () -> Refusal.permanent(subject + " is not under the allowed prefixes " + prefixes));
   }

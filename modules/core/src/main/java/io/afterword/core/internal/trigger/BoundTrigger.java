@@ -18,6 +18,7 @@ import io.afterword.core.spi.shared.Texts;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
@@ -81,6 +82,33 @@ public record BoundTrigger<T>(
               .formatted(expected, outcomes.size()));
     }
     return Collections.unmodifiableList(outcomes);
+  }
+
+  /**
+   * What the trigger's rules make of a call's exception, for each of its changes. One bad row must
+   * not fail a batch, so that is split.
+   *
+   * @throws IllegalStateException if a rule throws, or answers as if the work were done
+   */
+  public Optional<Outcome> outcomeOf(Throwable error, int changes) {
+    Outcome outcome;
+    try {
+      outcome = trigger.outcomeOf(error).orElse(null);
+    } catch (RuntimeException e) {
+      throw new IllegalStateException("onException threw " + Texts.describe(e), error);
+    }
+    if (outcome instanceof Outcome.Fail fail) {
+      return Optional.of(changes > 1 ? Outcome.splitBatch(fail.summary()) : fail);
+    } else if (outcome == null
+        || outcome instanceof Outcome.Unavailable
+        || outcome instanceof Outcome.Retry
+        || outcome instanceof Outcome.RetryAfter) {
+      return Optional.ofNullable(outcome);
+    }
+    throw new IllegalStateException(
+        "Expected fail, unavailable, retry or retryAfter from onException, found %s; catch the exception in the handler"
+            .formatted(outcome.getClass().getSimpleName()),
+        error);
   }
 
   public int batchSize() {
