@@ -24,6 +24,7 @@
     <module>modules/bench</module>
     <module>examples/sums</module>
     <module>examples/replay</module>
+    <module>examples/steps</module>
     <module>examples/cluster</module>
     <module>examples/messaging</module>
     <module>examples/dashboard</module>

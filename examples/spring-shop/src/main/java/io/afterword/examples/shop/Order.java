@@ -16,6 +16,10 @@ import org.jspecify.annotations.Nullable;
     name = "ship",
     writes = {"trackingNumber", "shippingPrice"},
     handler = Shipper.class)
+@AsyncTrigger(
+    name = "pay",
+    writes = {"payment", "paymentReference"},
+    handler = Cashier.class)
 class Order {
   @Id
   @GeneratedValue(strategy = GenerationType.IDENTITY)
@@ -24,10 +28,16 @@ class Order {
   String item = "";
   String postcode = "";
 
-  // Only the trigger sets these, so saving an older copy of the order cannot erase them.
+  // Only the triggers set these, so saving an older copy of the order cannot erase them.
   @Column(updatable = false)
   @Nullable String trackingNumber;
 
   @Column(updatable = false)
   @Nullable BigDecimal shippingPrice;
+
+  @Column(updatable = false)
+  @Nullable String payment;
+
+  @Column(updatable = false)
+  @Nullable String paymentReference;
 }

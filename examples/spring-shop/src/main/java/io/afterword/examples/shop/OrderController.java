@@ -13,7 +13,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
-/** Answers as soon as the order is saved; the shipping fields are null until the carrier has. */
+/** Answers as soon as the order is saved; other fields are null until the carrier and the bank have. */
 @RestController
 @RequestMapping("/orders")
 class OrderController {
@@ -25,9 +25,10 @@ class OrderController {
       String item,
       String postcode,
       @Nullable String trackingNumber,
-      @Nullable BigDecimal shippingPrice) {
+      @Nullable BigDecimal shippingPrice,
+      @Nullable String payment) {
     static OrderView of(Order order) {
-      return new OrderView(order.item, order.postcode, order.trackingNumber, order.shippingPrice);
+      return new OrderView(order.item, order.postcode, order.trackingNumber, order.shippingPrice, order.payment);
     }
   }
 

@@ -9,6 +9,9 @@ import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import io.afterword.spring.test.AutoConfigureAfterwordKit;
 import io.afterword.testkit.AfterwordKit;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.SpringBootTest;
@@ -20,11 +23,12 @@ import org.springframework.web.client.RestClient;
 
 @SpringBootTest(
     webEnvironment = SpringBootTest.WebEnvironment.RANDOM_PORT,
-    properties = {"shop.carrier-latency=0s", "spring.main.banner-mode=off"})
+    properties = {"shop.carrier-latency=0s", "shop.bank-latency=1d", "spring.main.banner-mode=off"})
 @AutoConfigureAfterwordKit
 class ShopTest {
   @Autowired AfterwordKit kit;
   @Autowired Carrier carrier;
+  @Autowired Bank bank;
   @LocalServerPort int port;
 
   @DynamicPropertySource
@@ -47,6 +51,23 @@ class ShopTest {
         .toEntity(OrderView.class);
   }
 
+  private OrderView show(ResponseEntity<OrderView> placed) {
+    return http()
+        .get()
+        .uri(placed.getHeaders().getLocation().getPath())
+        .retrieve()
+        .body(OrderView.class);
+  }
+
+  /** Drains, and returns the reference of the one charge that this has led to. */
+  private String charge() {
+    Set<String> before = bank.references();
+    kit.drain();
+    List<String> added = bank.references().stream().filter(each -> !before.contains(each)).toList();
+    assertThat(added).hasSize(1);
+    return added.get(0);
+  }
+
   @Test
   void anOrderIsAnsweredAtOnceAndFilledInLater() {
     ResponseEntity<OrderView> placed = place("LS1 4AP");
@@ -54,12 +75,7 @@ class ShopTest {
 
     kit.drain();
 
-    OrderView later =
-        http()
-            .get()
-            .uri(placed.getHeaders().getLocation().getPath())
-            .retrieve()
-            .body(OrderView.class);
+    OrderView later = show(placed);
     assertThat(later.trackingNumber()).isNotBlank();
     assertThat(later.shippingPrice()).isEqualTo("4.90");
   }
@@ -80,6 +96,57 @@ class ShopTest {
     assertThat(kit.deadLetters("ship"))
         .extracting("error")
         .containsExactly("The carrier does not serve this postcode");
+  }
+
+  @Test
+  void anOrderIsPaidWhenTheBankCallsBackAndARepeatChangesNothing() {
+    ResponseEntity<OrderView> placed = place("LS1 4AP");
+    String reference = charge();
+    assertThat(show(placed).payment()).isNull();
+
+    bank.post(new Bank.Notice(reference, true));
+    bank.post(new Bank.Notice(reference, false));
+    kit.drain();
+
+    assertThat(show(placed).payment()).isEqualTo("paid");
+    assertThat(kit.query("SELECT id FROM bank_notices WHERE reference = ?", reference)).hasSize(1);
+  }
+
+  @Test
+  void aCallbackIsRolledBackWithTheControllersTransaction() {
+    ResponseEntity<OrderView> placed = place("LS1 4AP");
+    String reference = charge();
+
+    kit.execute("RENAME TABLE bank_notices TO away");
+    assertThatThrownBy(() -> bank.post(new Bank.Notice(reference, false)))
+        .hasMessageContaining("500");
+    kit.execute("RENAME TABLE away TO bank_notices");
+    bank.post(new Bank.Notice(reference, true));
+    kit.drain();
+
+    assertThat(show(placed).payment()).isEqualTo("paid");
+  }
+
+  @Test
+  void aBankThatNeverCallsBackLeavesADeadLetter() {
+    place("LS1 4AP");
+    kit.advance(Duration.ofMinutes(59));
+    assertThat(kit.deadLetters("pay")).isEmpty();
+    kit.advance(Duration.ofMinutes(2));
+    assertThat(kit.deadLetters("pay")).hasSize(1);
+  }
+
+  @Test
+  void aCallbackWithAWrongTokenIsRefused() {
+    assertThatThrownBy(
+            () ->
+                http()
+                    .post()
+                    .uri("/payments/wrong")
+                    .body(new Bank.Notice("ch_1", true))
+                    .retrieve()
+                    .toBodilessEntity())
+        .hasMessageContaining("404");
   }
 
   @Test
