@@ -85,6 +85,11 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.afterword</groupId>
       <artifactId>afterword-testkit</artifactId>
       <version>${project.version}</version>

@@ -95,7 +95,7 @@ record Checkup(Monitor monitor, Supplier<Optional<Afterword>> engine, Duration s
         && holdup.kind() != Holdup.Kind.DEAD_LETTERS
         && holdup.kind() != Holdup.Kind.ALERT
         && !status.paused()
-        && status.pending() > 0
+        && status.pending() > status.awaiting()
         && holdup.since().isBefore(limit)
         && (lastEnded == null || lastEnded.isBefore(limit));
   }

@@ -29,6 +29,7 @@ record ClusterMeters(MeterRegistry registry, Monitor monitor, String trigger) {
     gauge("pending", "Changes that have not ended", Tags.empty(), TriggerStatus::pending);
     gauge("running", "Changes in a call", Tags.empty(), TriggerStatus::running);
     gauge("retrying", "Changes that wait for another try", Tags.empty(), TriggerStatus::retrying);
+    gauge("awaiting", "Changes that wait for a callback", Tags.empty(), TriggerStatus::awaiting);
     gauge("dead.letters", "Changes that failed for good", Tags.empty(), TriggerStatus::dead);
     gauge("capturing", "Whether capture is on", Tags.empty(), s -> s.capturing() ? 1 : 0);
     for (TriggerStatus.State state : TriggerStatus.State.values()) {

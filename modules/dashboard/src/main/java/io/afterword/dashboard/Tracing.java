@@ -164,7 +164,10 @@ public final class Tracing implements Listener {
         span.setAttribute(OUTCOME, Words.of(outcomes.get(0)));
       }
       for (Outcome outcome : outcomes) {
-        if (outcome instanceof Outcome.Fail || outcome instanceof Outcome.Unavailable) {
+        if (outcome instanceof Outcome.Fail
+ || outcome instanceof Outcome.Retry
+ || outcome instanceof Outcome.SplitBatch
+ || outcome instanceof Outcome.Unavailable) {
           span.setStatus(StatusCode.ERROR, String.valueOf(outcome.summary()));
         }
       }

@@ -97,6 +97,27 @@ class BrowserTest {
   }
 
   @Test
+  void stepsAndTheCallbackThatIsAwaitedAreShownAndStayOnADeadLetter() {
+    shop.insert(4, "ask first");
+    BROWSER.open(dashboard, "");
+    BROWSER.sees("main", "Awaiting a callback");
+    BROWSER.type("/", "4", Keys.ENTER);
+    BROWSER.sees(".answer", "Waiting", "callback");
+    BROWSER.sees(
+        ".timeline", "Step ask finished", "<b>asked</b>", "Began to await a callback", "Times out");
+
+    shop.engine.operations().callbacks().deliver(shop.callbackToken, "not allowed");
+    BROWSER.sees(".timeline", "Got a callback", "not allowed", "Became a dead letter");
+    assertThat(BROWSER.errors()).isEmpty();
+
+    BROWSER.open(dashboard, "#/dead");
+    BROWSER.sees("main", "Steps and callbacks");
+    BROWSER.driver.executeScript("document.querySelector('main summary').click()");
+    BROWSER.sees("main .timeline", "Step ask finished", "Got a callback");
+    assertThat(BROWSER.errors()).isEmpty();
+  }
+
+  @Test
   void aRefusalIsNamedOnTheOverviewTheTriggerAndTheRow() {
     shop.insert(3, "unreachable");
     for (String page : List.of("", "#/trigger?trigger=shout", "#/row?trigger=shout&key=3")) {

@@ -26,6 +26,24 @@ class HealthTest {
   @AutoClose private final Shop shop = new Shop(MariaDbServer.shared().newDatabase());
 
   @Test
+  void aChangeThatAwaitsACallbackIsCountedApartAndIsNotStalled() {
+    try (Shop shop = new Shop(MariaDbServer.shared().newDatabase());
+        Dashboard dashboard = shop.dashboard().stallAfter(Duration.ofNanos(1)).start()) {
+      shop.insert(1, "ask first");
+      soon().until(() -> shop.engine.operations().triggers().status("shout").awaiting() == 1);
+      shop.metrics.monitor().read();
+      shop.metrics.monitor().read();
+
+      Client client = new Client(dashboard);
+      assertThat(client.get("/health").status()).isEqualTo(200);
+      assertThat(client.get("/metrics").body())
+          .contains(
+              "afterword_awaiting{trigger=\"shout\"} 1.0",
+              "afterword_stalled_seconds{trigger=\"shout\"} 0.0");
+    }
+  }
+
+  @Test
   void aLostDatabaseFailsReadinessButNotLiveness() throws IOException {
     int port = URI.create(shop.db.url().substring("jdbc:".length())).getPort();
     try (HikariDataSource pool = new HikariDataSource()) {

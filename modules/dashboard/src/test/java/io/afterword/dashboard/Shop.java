@@ -19,6 +19,7 @@ final class Shop implements AutoCloseable {
   final Metrics metrics;
   final Afterword engine;
   volatile boolean mended;
+  volatile String callbackToken;
 
   Shop(TestDatabase db) {
     this.db = db;
@@ -61,10 +62,14 @@ final class Shop implements AutoCloseable {
     return db.strings("SELECT loud FROM notes WHERE id = ?", id).get(0);
   }
 
-  private Outcome shout(Change<Row> change) {
+  private Outcome shout(Change<Row> change) throws Exception {
     String note = change.row().get("note", String.class);
     if (note.equals("unreachable")) {
       return Outcome.unavailable("nobody answers");
+    } else if (note.equals("ask first")) {
+      change.step("ask", String.class, key -> "<b>asked</b>");
+      callbackToken = change.callbackToken();
+      return change.callback().map(Outcome::fail).orElse(Outcome.awaitCallback(Duration.ofHours(1)));
     } else if (note.startsWith("bad") && !mended) {
       throw new IllegalStateException("Cannot shout " + note);
     }

@@ -68,6 +68,24 @@ class TracingTest {
   }
 
   @Test
+  void aRetryIsAnErrorAndAWaitForACallbackIsNot() {
+    Trigger<Row> waiting =
+        trigger.handle(
+            change ->
+                change.attempt() == 1
+                    ? Outcome.retry("busy", Duration.ZERO)
+                    : Outcome.awaitCallback(Duration.ofHours(1)));
+
+    assertThat(trace(waiting, QUICK, Sampler.alwaysOn(), 1, 2))
+        .extracting(
+            span ->
+                span.getAttributes().get(stringKey("afterword.outcome"))
+                    + " "
+                    + span.getStatus().getStatusCode())
+        .containsExactly("retry ERROR", "await_callback UNSET");
+  }
+
+  @Test
   void aCallThatNeverAnswersEndsItsSpanAtTheTimeOut() {
     List<SpanData> spans =
         trace(

@@ -117,7 +117,8 @@ final class DeadLetterCommands extends WithHelp {
               .lines()
               .map(line -> (line.startsWith("\t") ? "    " : "") + TextTable.cell(line.strip()))
               .collect(joining("\n"));
-      print(letter, (head + "\n\n" + attempts + "\n\n" + trace).strip());
+      String steps = StepTable.of("A retry resumes after", letter.steps());
+      print(letter, (head + steps + "\n\n" + attempts + "\n\n" + trace).strip());
     }
   }
 

@@ -1,5 +1,7 @@
 package io.afterword.server;
 
+import static java.util.stream.Collectors.joining;
+
 import io.afterword.Row;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.Operations;
@@ -100,7 +102,11 @@ final class HistoryCommands {
                           : Row.of(entry.run().written()))
               .of(timeline.entries(), "No changes.");
       String more = timeline.truncated() ? "\nThere are more; see `afterword history`." : "";
-      print(timeline, head + "\n\n" + entries + more);
+      String steps =
+          timeline.entries().stream()
+              .map(entry -> StepTable.of("Steps of " + entry.id(), entry.steps()))
+              .collect(joining());
+      print(timeline, head + "\n\n" + entries + more + steps);
     }
   }
 

@@ -41,6 +41,7 @@ final class StatusCommands {
               .column("pending", status -> (status.estimated() ? "~" : "") + status.pending())
               .column("running", TriggerStatus::running)
               .column("retrying", TriggerStatus::retrying)
+              .column("awaiting", TriggerStatus::awaiting)
               .column("dead", TriggerStatus::dead)
               .column("done", status -> status.counters().ended(RunStatus.DONE))
               .column("oldest pending", TriggerStatus::oldestPending)

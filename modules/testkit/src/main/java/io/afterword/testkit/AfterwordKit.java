@@ -10,6 +10,7 @@ import io.afterword.core.Operations;
 import io.afterword.core.RunStatus;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
+import io.afterword.core.operations.Callbacks;
 import io.afterword.core.operations.DeadLetter;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Page;
@@ -152,7 +153,7 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
   }
 
   /**
-   * Lets this much time pass without sleeping. The clock stops at each retry, delay and debounce on
+   * Lets this much time pass without sleeping. The clock stops at each retry, delay, debounce and callback's time-out on
    * the way, and the engine is drained there. Returns how many changes ended.
    */
   public long advance(Duration time) {
@@ -179,6 +180,17 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
       ended += latest;
     }
     return ended;
+  }
+
+  /**
+   * Delivers a callback as a service would, and drains.
+   *
+   * @param token what the handler gave the service
+   */
+  public Callbacks.Receipt deliver(String token, String body) {
+    Callbacks.Receipt receipt = operations().callbacks().deliver(token, body);
+    drain();
+    return receipt;
   }
 
   /**

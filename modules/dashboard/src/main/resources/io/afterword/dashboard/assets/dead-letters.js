@@ -3,6 +3,7 @@ import { get, post } from "./api.js";
 import { confirm } from "./dialog.js";
 import { h } from "./dom.js";
 import { ago, number, plural, words } from "./format.js";
+import { foldedSteps } from "./steps.js";
 import { address, card, empty, pager, rowLink, stackTrace, table, tabs } from "./widgets.js";
 
 const GROUPS = 10;
@@ -44,7 +45,7 @@ export async function deadLetters({ trigger: chosen, error, cursor }, { triggers
 const letters = (trigger, items, may) => table(items, (letter) => letter.id, [
   ["Row", (letter) => rowLink(trigger, letter.key)],
   ["Change", (letter) => words(letter.operation)],
-  ["Last error", (letter) => [h("code", letter.error), stackTrace(letter.failedAttempts.at(-1))], "wide"],
+  ["Last error", (letter) => [h("code", letter.error), foldedSteps(letter.steps), stackTrace(letter.failedAttempts.at(-1))], "wide"],
   ["Attempts", (letter) => letter.attempts, "number"],
   ["Failed", (letter) => ago(letter.failedAt), "number"],
   may.change && ["", (letter) => deadLetterButtons(trigger, { id: letter.id, key: letter.key }, 1, letter.error)],

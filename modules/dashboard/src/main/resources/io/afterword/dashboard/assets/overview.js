@@ -30,6 +30,7 @@ const triggerTable = (triggers) => table(triggers, (each) => each.name, [
   ["Oldest pending", (each) => (each.oldestPending == null ? h("span.soft", "–") : duration(each.oldestPending)), "number"],
   ["In a call", (each) => count(each.running), "number"],
   ["Retrying", (each) => count(each.retrying, "warn"), "number"],
+  triggers.some((each) => each.awaiting > 0) && ["Awaiting a callback", (each) => count(each.awaiting), "number"],
   ["Dead letters", (each) => each.dead === 0 ? count(0) :
     h("a.bad.toned", { href: address("dead", { trigger: each.name }) }, number(each.dead)), "number"],
 ]);

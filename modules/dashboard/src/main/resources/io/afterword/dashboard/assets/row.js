@@ -3,6 +3,7 @@ import { get } from "./api.js";
 import { deadLetterButtons } from "./dead-letters.js";
 import { h } from "./dom.js";
 import { ago, between, plural, sentence, words } from "./format.js";
+import { awaitsCallback, event, stepEvent } from "./steps.js";
 import { badge, card, empty, stackTrace, tone, triggerLink, value } from "./widgets.js";
 
 const ENDINGS = {
@@ -60,7 +61,6 @@ function answer({ trigger, row, waitingFor, erased }, entries, definition, may) 
 
 function change(entry, trigger, may, answered) {
   const { run } = entry;
-  const step = (kind, title, time, detail) => h(`li.${kind}`, h("p", h("strong", title), time && ago(time)), detail);
   const title = words(entry.operation) + (entry.origin === "live" ? "" : ` (${entry.origin})`);
   const lastError = entry.failedAttempts.at(-1)?.error;
   return h("article.card", { "data-id": entry.id },
@@ -68,15 +68,24 @@ function change(entry, trigger, may, answered) {
       h("div.row", h("h2", title), badge(run?.status ?? "pending")),
       h("code.soft", { title: "Idempotency key" }, entry.id)),
     h("ol.padded.timeline",
-      step("plain", "Captured", entry.capturedAt, images(entry)),
-      entry.failedAttempts.map((attempt) => step("bad", `Attempt ${attempt.number} failed`, attempt.failedAt, [h("code", attempt.error), stackTrace(attempt)])),
+      event("plain", "Captured", entry.capturedAt, images(entry)),
+      course(entry),
       run
-        ? step(tone(run.status), ENDINGS[run.status], run.endedAt, [
+        ? event(tone(run.status), ENDINGS[run.status], run.endedAt, [
           written(run.written),
           run.summary && run.summary !== lastError && h("code", run.summary),
           h("small", `${plural(run.attempts, "attempt")}, ${between(run.capturedAt, run.endedAt)} after capture`)])
-        : step("warn", "Waiting", null, [h("p", sentence(entry.waitingFor ?? "its turn")), entry.dueAt && h("small", "Next try", ago(entry.dueAt))])),
+        : event("warn", "Waiting", null, [h("p", sentence(entry.waitingFor ?? "its turn")), entry.dueAt && h("small", awaitsCallback(entry.steps) ? "Times out" : "Next try", ago(entry.dueAt))])),
     run?.status === "dead" && may.change && !answered && h("footer", deadLetterButtons(trigger, { id: entry.id }, 1, run.summary)));
+}
+
+/** Steps and failed attempts, in the order that they happened. */
+function course({ steps, failedAttempts }) {
+  const failure = (attempt) =>
+    event("bad", `Attempt ${attempt.number} failed`, attempt.failedAt, [h("code", attempt.error), stackTrace(attempt)]);
+  return [...steps.map((step) => [step.storedAt, stepEvent(step)]), ...failedAttempts.map((attempt) => [attempt.failedAt, failure(attempt)])]
+    .toSorted(([a], [b]) => Date.parse(a) - Date.parse(b))
+    .map(([, element]) => element);
 }
 
 function written(values) {

@@ -69,6 +69,7 @@ function figures(status) {
     figure("Oldest pending", status.oldestPending == null ? h("span.soft", "–") : duration(status.oldestPending)),
     figure("In a call", count(status.running)),
     figure("Retrying", count(status.retrying, "warn")),
+    status.awaiting > 0 && figure("Awaiting a callback", count(status.awaiting)),
     figure("Dead letters", h("a", { href: address("dead", { trigger: status.name }) }, count(status.dead, "bad"))),
     figure("Done in all", number(status.counters.endings.done ?? 0)));
 }
