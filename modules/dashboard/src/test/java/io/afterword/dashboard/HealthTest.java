@@ -27,8 +27,7 @@ class HealthTest {
 
   @Test
   void aChangeThatAwaitsACallbackIsCountedApartAndIsNotStalled() {
-    try (Shop shop = new Shop(MariaDbServer.shared().newDatabase());
-        Dashboard dashboard = shop.dashboard().stallAfter(Duration.ofNanos(1)).start()) {
+    try (Dashboard dashboard = shop.dashboard().stallAfter(Duration.ofNanos(1)).start()) {
       shop.insert(1, "ask first");
       soon().until(() -> shop.engine.operations().triggers().status("shout").awaiting() == 1);
       shop.metrics.monitor().read();
