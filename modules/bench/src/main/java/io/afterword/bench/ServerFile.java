@@ -7,10 +7,36 @@ import java.nio.file.Path;
 
 /** The standalone server's configuration for the job of {@link Sums}. */
 final class ServerFile {
+  static final String PLAIN =
+      """
+      webhook { url = "http://127.0.0.1:%d/", write-back { total = "/total" } }""";
+
+  /** The service gets {@code b} from {@link #TERMS}, so a wrong lookup makes a wrong total. */
+  static final String LOOKUP =
+      """
+      lookups { term = "SELECT amount FROM terms WHERE id = {{b}}" }
+      webhook {
+        url = "http://127.0.0.1:%d/"
+        body { new { id = "{{id}}", a = "{{a}}", b = "{{lookup.term.amount}}" } }
+        write-back { total = "/total" }
+      }""";
+
+  static final String XML_REPLY =
+      """
+      webhook { url = "http://127.0.0.1:%d/soap", write-back { total { xpath = "//AddResult" } } }""";
+
+  static final String TERMS =
+      "CREATE TABLE terms (PRIMARY KEY (id)) SELECT seq AS id, seq AS amount FROM seq_0_to_976";
+
   private ServerFile() {}
 
   /** Writes a temporary file and returns its path. */
   static String write(TestDatabase database, int servicePort) throws IOException {
+    return write(database, servicePort, PLAIN);
+  }
+
+  /** The same with another of the handlers above. */
+  static String write(TestDatabase database, int servicePort, String handler) throws IOException {
     Path file = Files.createTempFile("afterword", ".conf");
     file.toFile().deleteOnExit();
     Files.writeString(
@@ -24,11 +50,11 @@ final class ServerFile {
             on = [insert, update]
             watch = [a, b]
             repeatable = true
-            webhook { url = "http://127.0.0.1:%d/", write-back { total = "/total" } }
+            %s
           }
         }
         """
-            .formatted(database.url(), servicePort));
+            .formatted(database.url(), handler.formatted(servicePort)));
     return file.toString();
   }
 }

@@ -22,6 +22,12 @@ import java.util.function.LongUnaryOperator;
 
 /** An {@link Adder} behind HTTP on loopback, and the client that every contender calls it with. */
 final class SumService implements AutoCloseable {
+  private static final String SOAP_REPLY =
+      """
+      <?xml version="1.0" encoding="utf-8"?>
+      <soap:Envelope xmlns:soap="http://schemas.xmlsoap.org/soap/envelope/"><soap:Body>
+      <AddResponse xmlns="http://tempuri.org/"><AddResult>TOTAL</AddResult></AddResponse>
+      </soap:Body></soap:Envelope>""";
   private static final int POOL_SIZE = 32;
   private static final int WARM_UP_WAVES = 6;
 
@@ -96,7 +102,13 @@ final class SumService implements AutoCloseable {
       HttpServerRequest request, Buffer body, Adder adder, LongUnaryOperator delay) {
     JsonObject row = body.toJsonObject().getJsonObject("new");
     long id = row.getLong("id");
-    String reply = "{\"total\":" + adder.add(id, row.getLong("a"), row.getLong("b")).join() + "}";
+    long total = adder.add(id, row.getLong("a"), row.getLong("b")).join();
+    boolean soap = request.uri().equals("/soap");
+    String reply =
+        soap ? SOAP_REPLY.replace("TOTAL", Long.toString(total)) : "{\"total\":" + total + "}";
+    if (soap) {
+      request.response().putHeader("content-type", "text/xml; charset=utf-8");
+    }
     long millis = delay.applyAsLong(id);
     if (millis == 0) {
       request.response().end(reply);

@@ -21,12 +21,17 @@ import java.util.function.Function;
 
 final class WaysWorkload implements Workload {
   private static final String LIVE = "builder";
+  private static final String WEBHOOK = "webhook server";
+  private static final String LOOKUP = "webhook with a lookup";
+  private static final String XML_REPLY = "webhook with an XML reply";
   private static final List<Case> CASES =
       List.of(
           new Case(LIVE, 50_000, (lab, rows) -> drain(lab, rows, WaysWorkload::blocking)),
           new Case("annotated entity", 30_000, WaysWorkload::annotated),
           new Case("JPA entity", 30_000, JpaWay::drain),
-          new Case("webhook server", 25_000, WaysWorkload::server),
+          new Case(WEBHOOK, 25_000, (lab, rows) -> server(lab, rows, ServerFile.PLAIN)),
+          new Case(LOOKUP, 25_000, (lab, rows) -> server(lab, rows, ServerFile.LOOKUP)),
+          new Case(XML_REPLY, 25_000, (lab, rows) -> server(lab, rows, ServerFile.XML_REPLY)),
           new Case("batch handler", 70_000, (lab, rows) -> drain(lab, rows, WaysWorkload::batch)),
           new Case(
               "transaction", 25_000, (lab, rows) -> drain(lab, rows, WaysWorkload::transaction)),
@@ -62,6 +67,10 @@ final class WaysWorkload implements Workload {
       double share = results.ratio(Growth.large(job), Growth.large(LIVE), Lab.RATE);
       rig.atLeast(job + ": rate ÷ live rate", share, 0.7, Double.NaN);
     }
+    for (String way : List.of(LOOKUP, XML_REPLY)) {
+      double share = results.ratio(Growth.large(way), Growth.large(WEBHOOK), Lab.RATE);
+      rig.atLeast(way + ": rate ÷ plain webhook's rate", share, 0.5, Double.NaN);
+    }
   }
 
   private static void drain(Lab lab, int rows, Function<Adder, Trigger<Sum>> trigger)
@@ -80,9 +89,10 @@ final class WaysWorkload implements Workload {
   }
 
   /** The server and an instant service share this JVM, and so its heap and processor time. */
-  private static void server(Lab lab, int rows) throws Exception {
+  private static void server(Lab lab, int rows, String handler) throws Exception {
     Sums sums = new Sums(lab.database()).create();
-    CliWorkload.seconds("install", ServerFile.write(lab.database(), Ports.free()));
+    CliWorkload.seconds("install", ServerFile.write(lab.database(), Ports.free(), handler));
+    lab.database().execute(ServerFile.TERMS);
     sums.fill(1, rows);
     Growth.measure(
         lab,
@@ -91,7 +101,7 @@ final class WaysWorkload implements Workload {
         adder -> {
           SumService service = new SumService(adder, id -> 0);
           String[] arguments = {
-            "run", "--config", ServerFile.write(lab.database(), service.port())
+            "run", "--config", ServerFile.write(lab.database(), service.port(), handler)
           };
           new Thread(() -> Cli.main(arguments), "server").start();
           return service;

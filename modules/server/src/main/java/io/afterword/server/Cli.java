@@ -38,6 +38,7 @@ public final class Cli extends WithHelp {
       List.of(
           InitCommand.class,
           SetupCommands.Check.class,
+          TryCommand.class,
           SetupCommands.Plan.class,
           SetupCommands.Install.class,
           RunCommand.class,

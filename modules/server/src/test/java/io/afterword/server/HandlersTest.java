@@ -25,7 +25,7 @@ class HandlersTest extends ServerCase {
     Call call = service.calls.get(0);
     String expected =
         """
-        {"id": "%s", "trigger": "geocode", "table": "addresses", "operation": "INSERT", "attempt": 1,
+        {"id": "%s", "trigger": "geocode", "table": "addresses", "operation": "INSERT",
          "key": {"id": 7}, "old": null,
          "new": {"id": 7, "street": "1 Main St", "city": "Leeds", "country": "GB"}}""";
     assertThat(call.json())
@@ -242,9 +242,9 @@ class HandlersTest extends ServerCase {
 
     awaitRows("addresses", "lat = 53.8", 1);
     assertThat(service.calls)
-        .extracting(call -> call.json().get("attempt").asInt())
+        .extracting(call -> Integer.parseInt(call.headers().getFirst("Afterword-Attempt")))
         .containsExactly(1, 1, 1, 2);
-    assertThat(service.calls.stream().map(call -> call.json().get("id")).distinct()).hasSize(1);
+    assertThat(service.calls.stream().map(Call::body).distinct()).hasSize(1);
   }
 
   @Test

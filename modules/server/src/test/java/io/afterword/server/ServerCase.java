@@ -22,6 +22,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -153,6 +154,11 @@ abstract class ServerCase {
                     () ->
                         condition + " with runs " + db.rows("SELECT * FROM afterword_run LIMIT 5"))
                 .isEqualTo(count));
+  }
+
+  /** Each of a trigger's dead letters, as JSON. */
+  List<String> deadLetters(String trigger) {
+    return json("dead-letters", "list", trigger).valueStream().map(JsonNode::toString).toList();
   }
 
   static void eventually(org.awaitility.core.ThrowingRunnable assertion) {

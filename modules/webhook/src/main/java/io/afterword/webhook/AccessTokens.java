@@ -22,17 +22,20 @@ final class AccessTokens implements Credentials {
           "unsupported_grant_type",
           "invalid_scope");
 
-  private final Request tokenRequest;
+  private final OAuth2 settings;
   private @Nullable CompletableFuture<Token> current;
 
   private record Token(Credentials credentials, long renewAtNanos) {}
 
   AccessTokens(OAuth2 settings) {
-    tokenRequest = settings.tokenRequest();
+    this.settings = settings;
   }
 
   @Override
   public CompletableFuture<Answer> send(Transport transport, Request request, Caller caller) {
+    if (!caller.context().sends()) {
+      return Credentials.of(() -> "Bearer ***").send(transport, request, caller);
+    }
     Function<Token, CompletableFuture<Answer>> sendWith =
         token -> token.credentials().send(transport, request, caller);
     CompletableFuture<Token> token = token(transport, null);
@@ -62,12 +65,13 @@ final class AccessTokens implements Credentials {
   }
 
   private CompletableFuture<Token> fetch(Transport transport) {
+    Request tokenRequest = settings.tokenRequest();
     long askedAt = System.nanoTime();
     CompletableFuture<Boolean> deadline =
         new CompletableFuture<Boolean>()
             .completeOnTimeout(false, FETCH_TIMEOUT_SECONDS, TimeUnit.SECONDS);
     return transport
-        .send(tokenRequest, new Caller(deadline, ReplyMemory.UNLIMITED))
+        .send(tokenRequest, new Caller(deadline, ReplyMemory.UNLIMITED, CallContext.ENGINE))
         .handle(
             (reply, failure) -> {
               boolean inTime = deadline.complete(true);
@@ -98,11 +102,12 @@ final class AccessTokens implements Credentials {
     long seconds =
         Math.min(json.path("expires_in").asLong(LONGEST_LIFE_SECONDS), LONGEST_LIFE_SECONDS);
     return new Token(
-        Credentials.fixed("Bearer " + token), askedAt + TimeUnit.SECONDS.toNanos(seconds) / 10 * 9);
+        Credentials.of(() -> "Bearer " + token),
+        askedAt + TimeUnit.SECONDS.toNanos(seconds) / 10 * 9);
   }
 
   private EarlyOutcome noToken(String reason, Duration pause) {
     return EarlyOutcome.unavailable(
-        "Could not get an OAuth2 token from " + tokenRequest.url() + ": " + reason, pause);
+        "Could not get an OAuth2 token from " + settings.tokenUrl() + ": " + reason, pause);
   }
 }

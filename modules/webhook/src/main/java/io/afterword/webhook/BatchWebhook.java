@@ -4,13 +4,10 @@ import io.afterword.BatchHandler;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.internal.ReplyMemory;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
@@ -23,14 +20,17 @@ import tools.jackson.databind.JsonNode;
  * change's item of the reply. See {@link WebhookBuilder#buildBatch}.
  */
 public final class BatchWebhook extends ServiceHandler implements BatchHandler<Row> {
+  private final Endpoint endpoint;
   private final JsonPointer items;
   private final @Nullable JsonPointer index;
+  private final long maxBytes;
 
-  BatchWebhook(
-      Service service, WriteBack writeBack, JsonPointer items, @Nullable JsonPointer index) {
-    super(service, writeBack);
+  BatchWebhook(Endpoint endpoint, JsonPointer items, @Nullable JsonPointer index, long maxBytes) {
+    super(List.of(endpoint));
+    this.endpoint = endpoint;
     this.items = items;
     this.index = index;
+    this.maxBytes = maxBytes;
   }
 
   /** Waits for {@link #handleAsync}. An interrupt aborts the request. */
@@ -49,57 +49,73 @@ public final class BatchWebhook extends ServiceHandler implements BatchHandler<R
   /** Calls the service. Cancelling the result aborts the request. */
   @Override
   public CompletableFuture<List<Outcome>> handleAsync(List<Change<Row>> changes) {
-    Map<Integer, Outcome> unsent = unsendable(changes);
-    List<Change<Row>> sent =
-        IntStream.range(0, changes.size())
-            .filter(i -> !unsent.containsKey(i))
-            .mapToObj(changes::get)
-            .toList();
-    if (sent.isEmpty()) {
-      return CompletableFuture.completedFuture(merge(List.of(), unsent));
-    }
-    return service.call(
-        service.template().render(sent),
-        ReplyMemory.of(sent.get(0)),
-        reply -> merge(outcomes(sent, reply), unsent),
-        outcome -> merge(Collections.nCopies(sent.size(), outcome), unsent));
+    return changes.isEmpty()
+        ? CompletableFuture.completedFuture(List.of())
+        : handleAll(changes, CallContext.ENGINE);
   }
 
-  /** The changes that do not fill the body's template, by position. Each fails alone. */
-  private Map<Integer, Outcome> unsendable(List<Change<Row>> changes) {
-    Map<Integer, Outcome> failures = new TreeMap<>();
-    if (service.template().body() instanceof JsonBody body) {
-      for (int i = 0; i < changes.size(); i++) {
-        try {
-          body.render(List.of(changes.get(i)));
-        } catch (EarlyOutcome early) {
-          failures.put(i, early.outcome());
-        }
-      }
-    }
-    return failures;
+  @Override
+  CompletableFuture<Outcome> handle(Change<Row> change, CallContext context) {
+    return handleAll(List.of(change), context).thenApply(outcomes -> outcomes.get(0));
   }
 
-  private static List<Outcome> merge(List<Outcome> sent, Map<Integer, Outcome> unsent) {
-    List<Outcome> all = new ArrayList<>(sent);
-    unsent.forEach(all::add);
-    return all;
+  private CompletableFuture<List<Outcome>> handleAll(
+      List<Change<Row>> changes, CallContext context) {
+    Map<String, String> headers = endpoint.service().template().askCallHeaders();
+    List<CompletableFuture<TemplateValues>> values =
+        changes.stream().map(change -> endpoint.values(change, context)).toList();
+    // A lookup that fails concerns its own row, which the selection finds out.
+    CompletableFuture<BatchSelection> selected =
+        CompletableFuture.allOf(values.toArray(CompletableFuture<?>[]::new))
+            .handle(
+                (all, failure) ->
+                    new BatchSelection(values, endpoint.service().template().body(), maxBytes));
+    return Caller.start(
+        changes.get(0),
+        context,
+        caller ->
+            selected.thenCompose(
+                rows -> call(rows.sent(), headers, caller).thenApply(rows::merge)));
   }
 
-  private List<Outcome> outcomes(List<Change<Row>> changes, Reply reply) {
-    if (!readsReply) {
-      return changes.stream().map(c -> writeBack.outcome(c, Json.MAPPER.missingNode())).toList();
+  private CompletableFuture<List<Outcome>> call(
+      List<TemplateValues> rows, Map<String, String> headers, Caller caller) {
+    if (rows.isEmpty()) {
+      return CompletableFuture.completedFuture(List.of());
     }
-    Map<Integer, JsonNode> matched = match(reply.json().at(items), changes.size());
-    List<Outcome> outcomes = new ArrayList<>();
-    for (int i = 0; i < changes.size(); i++) {
-      JsonNode item = matched.get(i);
-      outcomes.add(
-          item == null
-              ? Outcome.fail("The reply has no item whose \"" + index + "\" is " + i)
-              : writeBack.outcome(changes.get(i), item));
+    return CompletableFuture.completedFuture(rows)
+        .thenCompose(sent -> endpoint.call(sent, headers, caller))
+        .thenApply(reply -> outcomes(rows, reply))
+        .exceptionally(failure -> Collections.nCopies(rows.size(), EarlyOutcome.of(failure)));
+  }
+
+  private List<Outcome> outcomes(List<TemplateValues> rows, ReplyContent reply) {
+    WriteBack writeBack = endpoint.writeBack();
+    ReplyRules rules = endpoint.service().rules();
+    if (writeBack.paths().findAny().isEmpty() && !(rules.anyNeedsBodyAlone() && hasItems(reply))) {
+      return rows.stream().map(row -> EarlyOutcome.caught(() -> writeBack.outcome(row))).toList();
     }
-    return outcomes;
+    Map<Integer, JsonNode> matched = match(reply.json().at(items), rows.size());
+    return IntStream.range(0, rows.size())
+        .mapToObj(i -> EarlyOutcome.caught(() -> outcome(rows.get(i), i, matched.get(i))))
+        .toList();
+  }
+
+  private Outcome outcome(TemplateValues row, int position, @Nullable JsonNode item) {
+    if (item == null) {
+      return Outcome.fail("The reply has no item whose \"" + index + "\" is " + position);
+    }
+    ReplyContent content = ReplyContent.ofItem(item);
+    endpoint.service().rules().checkBody("The row's item in the reply", content, false);
+    return endpoint.writeBack().outcome(row.withReply(content));
+  }
+
+  private boolean hasItems(ReplyContent reply) {
+    try {
+      return reply.json().at(items).isArray();
+    } catch (EarlyOutcome notJson) {
+      return false;
+    }
   }
 
   /** Any doubt about which item is whose fails the whole batch. */

@@ -21,10 +21,15 @@ interface Body {
     return JSON;
   }
 
-  byte[] render(List<Change<Row>> changes);
+  byte[] render(List<TemplateValues> changes);
 
   default Stream<Template> templates() {
     return Stream.empty();
+  }
+
+  /** The fixed text in which a credential could stand. */
+  default Stream<Template> fixedValues() {
+    return templates();
   }
 
   record Empty() implements Body {
@@ -34,21 +39,22 @@ interface Body {
     }
 
     @Override
-    public byte[] render(List<Change<Row>> changes) {
+    public byte[] render(List<TemplateValues> changes) {
       return new byte[0];
     }
   }
 
-  record Form(List<Map.Entry<String, Template>> fields) implements Body {
+  record Form(List<Map.Entry<String, Template>> fields, boolean omitNulls) implements Body {
     @Override
     public String contentType() {
       return FORM;
     }
 
     @Override
-    public byte[] render(List<Change<Row>> changes) {
+    public byte[] render(List<TemplateValues> changes) {
       return encode(
           fields.stream()
+              .filter(f -> !omitNulls || !f.getValue().isNull(changes.get(0)))
               .map(f -> Map.entry(f.getKey(), f.getValue().render(changes.get(0), text -> text))));
     }
 
@@ -66,10 +72,10 @@ interface Body {
   }
 
   /** The default: the whole change, or an array of them. */
-  record Envelope(boolean batch) implements Body {
+  record Envelope(boolean batch, boolean omitNulls) implements Body {
 
     @Override
-    public byte[] render(List<Change<Row>> changes) {
+    public byte[] render(List<TemplateValues> changes) {
       return Json.bytes(
           out -> {
             if (batch) {
@@ -82,14 +88,14 @@ interface Body {
           });
     }
 
-    private static void write(JsonGenerator out, Change<Row> change) {
+    private void write(JsonGenerator out, TemplateValues values) {
+      Change<Row> change = values.change();
       out.writeStartObject();
-      out.writeStringProperty("id", change.id());
+      out.writeStringProperty("id", values.id());
       out.writeStringProperty("trigger", change.trigger());
       out.writeStringProperty("table", change.table());
       out.writeStringProperty("operation", change.operation().name());
-      out.writeNumberProperty("attempt", change.attempt());
-      write(out, "key", change.key());
+      write(out, "key", capturedKey(change));
       write(out, "old", Placeholder.Image.OLD.of(change));
       write(out, "new", Placeholder.Image.NEW.of(change));
       if (change.incomplete()) {
@@ -98,14 +104,30 @@ interface Body {
       out.writeEndObject();
     }
 
-    private static void write(JsonGenerator out, String name, @Nullable Row row) {
+    /** {@link Change#key} follows a row that gets another key, and a repeat must not. */
+    private static Row capturedKey(Change<Row> change) {
+      Map<String, @Nullable Object> key = change.key().toMap();
+      key.replaceAll((column, now) -> change.row().has(column) ? change.row().get(column) : now);
+      return Row.of(key);
+    }
+
+    private void write(JsonGenerator out, String name, @Nullable Row row) {
+      if (row == null && omitNulls) {
+        return;
+      }
       out.writeName(name);
       if (row == null) {
         out.writeNull();
         return;
       }
       out.writeStartObject();
-      row.toMap().forEach((column, value) -> Json.write(out.writeName(column), value));
+      row.toMap()
+          .forEach(
+              (column, value) -> {
+                if (value != null || !omitNulls) {
+                  Json.write(out.writeName(column), value);
+                }
+              });
       out.writeEndObject();
     }
   }

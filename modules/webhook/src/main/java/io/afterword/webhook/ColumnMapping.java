@@ -5,15 +5,14 @@ import io.afterword.core.spi.shared.Destination;
 import java.util.Base64;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /** Where in the reply one column's value is, and how it is encoded there. */
 record ColumnMapping(
-    String name, JsonPointer pointer, WhenMissing whenMissing, @Nullable Encoding encoding) {
-  /** What to put in the outcome for the node at the pointer. */
+    String name, ReplyPath path, WhenMissing whenMissing, @Nullable Encoding encoding) {
+  /** What to put in the outcome for the node at the path. */
   @Nullable Object value(JsonNode node) {
-    Object value = Json.value(node, pointer);
+    Object value = Json.value(node, path);
     if (value == null) {
       return null;
     } else if (encoding == null) {
@@ -52,6 +51,6 @@ record ColumnMapping(
 
   private EarlyOutcome notBase64() {
     return EarlyOutcome.fail(
-        "The reply's value at \"" + pointer + "\" for column " + name + " is not a Base64 string");
+        "The reply's value at \"" + path + "\" for column " + name + " is not a Base64 string");
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Base64;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Sends requests with proof of who is calling. */
@@ -17,12 +18,15 @@ interface Credentials {
 
   static Credentials none() {
     return (transport, request, caller) ->
-        transport.send(request, caller).thenApply(reply -> new Answer(request, reply));
+        caller
+            .context()
+            .send(transport, request, caller)
+            .thenApply(reply -> new Answer(request, reply));
   }
 
-  static Credentials fixed(String authorization) {
+  static Credentials of(Supplier<String> authorization) {
     return (transport, request, caller) ->
-        none().send(transport, request.withHeader(HEADER, authorization), caller);
+        none().send(transport, request.withHeader(HEADER, authorization.get()), caller);
   }
 
   static String basic(String user, String password) {

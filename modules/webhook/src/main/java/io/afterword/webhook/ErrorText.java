@@ -6,13 +6,13 @@ import static java.util.stream.Collectors.toSet;
 import java.net.URLDecoder;
 import java.util.HashSet;
 import java.util.Iterator;
-import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import tools.jackson.core.JsonPointer;
-import tools.jackson.databind.JsonNode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Quotes a service's explanation of a failure. Services echo what they were sent, whole or in part,
@@ -26,34 +26,53 @@ final class ErrorText {
   private static final Pattern STRAY_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
   private static final Pattern SPACE = Pattern.compile("[\\s\\p{Cc}]+");
 
-  private final JsonPointer pointer;
+  private final @Nullable ReplyPath path;
+  private final Supplier<Stream<String>> credentials;
   private final Set<String> pieces = new HashSet<>();
 
-  ErrorText(JsonPointer pointer, Stream<Template> templates, List<String> credentials) {
-    this.pointer = pointer;
+  ErrorText(
+      @Nullable ReplyPath path, Stream<Template> templates, Supplier<Stream<String>> credentials) {
+    this.path = path;
+    this.credentials = credentials;
     templates
         .flatMap(template -> template.literals().stream())
         .flatMap(BETWEEN_VALUES::splitAsStream)
         .filter(value -> value.length() >= SHORTEST_SECRET)
         .flatMap(ErrorText::pieces)
         .forEach(pieces::add);
-    credentials.stream()
-        .flatMap(SPACE::splitAsStream)
-        .flatMap(ErrorText::pieces)
-        .forEach(pieces::add);
   }
 
   /** A colon and the explanation, or nothing. */
-  String of(Credentials.Answer answer) {
-    JsonNode node = answer.reply().jsonOrMissing().at(pointer);
-    if (node.isMissingNode()) {
-      return "";
+  String of(Request request, ReplyContent content, @Nullable SoapFault fault) {
+    Optional<String> text =
+        explanation(content).or(() -> Optional.ofNullable(fault).map(SoapFault::text));
+    return text.map(found -> quote(request.credential().stream(), found)).orElse("");
+  }
+
+  /** The same for a callback. */
+  String of(ReplyContent content) {
+    return explanation(content).map(found -> quote(Stream.empty(), found)).orElse("");
+  }
+
+  private Optional<String> explanation(ReplyContent content) {
+    try {
+      return Optional.ofNullable(path)
+          .map(given -> given.in(content))
+          .filter(node -> !node.isMissingNode())
+          .map(node -> node.isString() ? node.stringValue() : node.toString());
+    } catch (EarlyOutcome unreadable) {
+      return Optional.empty();
     }
-    String text = node.isString() ? node.stringValue() : node.toString();
-    String authorization = answer.request().headers().getOrDefault(Credentials.HEADER, "");
-    Set<String> sent = pieces(authorization.replaceFirst("^\\S+ ", "")).collect(toSet());
+  }
+
+  private String quote(Stream<String> token, String text) {
+    Set<String> sent =
+        Stream.concat(credentials.get(), token)
+            .flatMap(SPACE::splitAsStream)
+            .flatMap(ErrorText::pieces)
+            .collect(toSet());
     StringBuilder quoted = new StringBuilder(":");
-    for (Iterator<String> words = SPACE.splitAsStream(text).iterator(); words.hasNext(); ) {
+    for (Iterator<String> words = SPACE.splitAsStream(text.strip()).iterator(); words.hasNext(); ) {
       String word = words.next();
       if (quoted.length() + word.length() > MAX_LENGTH) {
         return quoted + " ...";

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.HexFormat;
 import java.util.function.IntPredicate;
 
-/** Percent-encoding, for each place in a request that text can go. */
+/** Escaping, for each place in a request that text can go. */
 final class Escaping {
   private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
@@ -23,6 +23,28 @@ final class Escaping {
 
   static String headerValue(String text) {
     return percent(text, c -> printable(c) && c != '%');
+  }
+
+  /** A value in an XML element or attribute. A parser would change bare tabs and line ends. */
+  static String xml(String text) {
+    StringBuilder escaped = new StringBuilder(text.length());
+    for (int c : text.codePoints().toArray()) {
+      if ("&<>\"'\t\n\r".indexOf(c) >= 0) {
+        escaped.append(c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&#" + c + ";");
+      } else if (c < ' ' || (c >= 0xD800 && c <= 0xDFFF) || c == 0xFFFE || c == 0xFFFF) {
+        throw EarlyOutcome.fail(
+            "A value for the body has the character U+%04X, which XML cannot hold".formatted(c));
+      } else {
+        escaped.appendCodePoint(c);
+      }
+    }
+    return escaped.toString();
+  }
+
+  /** A value between the quotes of a JSON string. */
+  static String json(String text) {
+    String quoted = Json.MAPPER.writeValueAsString(text);
+    return quoted.substring(1, quoted.length() - 1);
   }
 
   static boolean printable(int c) {

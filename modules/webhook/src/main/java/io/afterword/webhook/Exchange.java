@@ -10,6 +10,7 @@ import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpClosedException;
 import io.vertx.core.http.HttpMethod;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.ProxyOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
@@ -28,11 +29,18 @@ final class Exchange {
   private final Request request;
   private final int maxReplyBytes;
   private final Caller caller;
+  private final @Nullable ProxyOptions proxy;
   private final ReplyBuffer body = new ReplyBuffer();
   private final CompletableFuture<Reply> reply = new CompletableFuture<>();
   private volatile @Nullable HttpClientRequest open;
 
-  Exchange(Transport.Lane lane, Request request, Caller caller, int maxReplyBytes) {
+  Exchange(
+      Transport.Lane lane,
+      Request request,
+      Caller caller,
+      @Nullable ProxyOptions proxy,
+      int maxReplyBytes) {
+    this.proxy = proxy;
     this.caller = caller;
     this.lane = lane;
     this.request = request;
@@ -73,6 +81,7 @@ final class Exchange {
                   .setHost(url.host())
                   .setPort(url.port())
                   .setURI(request.target())
+                  .setProxyOptions(proxy)
                   .setFollowRedirects(false))
           .map(this::send)
           .onFailure(this::unreachable);
@@ -175,9 +184,7 @@ final class Exchange {
   private void succeed(HttpClientResponse response, byte @Nullable [] bytes) {
     lane.calls().remove(this);
     body.close();
-    String retryAfter = response.getHeader("retry-after");
-    String type = response.getHeader("content-type");
-    reply.complete(new Reply(response.statusCode(), retryAfter, type, bytes, maxReplyBytes));
+    reply.complete(new Reply(response.statusCode(), response.headers(), bytes, maxReplyBytes));
   }
 
   private boolean fail(Exception reason) {

@@ -1,5 +1,7 @@
 package io.afterword.webhook;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
@@ -40,8 +42,8 @@ final class Json {
       out.writeNull();
     } else if (value instanceof Boolean flag) {
       out.writeBoolean(flag);
-    } else if (value instanceof float[] vector) {
-      out.writePOJO(vector);
+    } else if (value instanceof float[] || value instanceof JsonNode) {
+      out.writePOJO(value);
     } else if (value instanceof BigDecimal
         || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
       out.writeNumber(text(value));
@@ -75,7 +77,7 @@ final class Json {
   }
 
   /** The value at a pointer: null, String, Boolean, Long or BigDecimal. Containers are text. */
-  static @Nullable Object value(JsonNode node, JsonPointer at) {
+  static @Nullable Object value(JsonNode node, Object at) {
     if (node.isNull()) {
       return null;
     } else if (node.isBoolean()) {
@@ -97,10 +99,10 @@ final class Json {
     return text;
   }
 
-  /** The document, or a missing node if these bytes are not one. */
-  static JsonNode parseOrMissing(byte[] bytes) {
+  /** The document, or a missing node if this text is not one. */
+  static JsonNode parseOrMissing(String text) {
     try {
-      return MAPPER.readTree(bytes);
+      return MAPPER.readTree(text.getBytes(UTF_8));
     } catch (JacksonException | NumberFormatException notJson) {
       return MAPPER.missingNode();
     }

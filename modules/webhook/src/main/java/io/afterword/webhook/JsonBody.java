@@ -3,8 +3,6 @@ package io.afterword.webhook;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.Change;
-import io.afterword.Row;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,16 +23,23 @@ final class JsonBody implements Body {
   private static final Pattern WHOLE = Pattern.compile("\\{\\{\\s*(text:|json:)?([^{}]*)}}");
 
   private final List<Template> templates = new ArrayList<>();
+  private final boolean omitNulls;
   private final Part root;
 
   /** Writes part of the document. Inside a batch's array, the list is that element's change. */
   private interface Part {
-    void write(JsonGenerator out, List<Change<Row>> changes);
+    void write(JsonGenerator out, List<TemplateValues> changes);
+
+    /** Whether it is a placeholder alone, whose value is NULL. */
+    default boolean isNull(TemplateValues values) {
+      return false;
+    }
   }
 
-  JsonBody(JsonNode document, boolean batch) {
+  JsonBody(JsonNode document, boolean batch, boolean omitNulls) {
+    this.omitNulls = omitNulls;
     root = compile(document, batch);
-    if (batch && placeholderCount() == 0) {
+    if (batch && varyingStrings() == 0) {
       throw notRepeatable();
     }
   }
@@ -56,7 +61,7 @@ final class JsonBody implements Body {
   }
 
   @Override
-  public byte[] render(List<Change<Row>> changes) {
+  public byte[] render(List<TemplateValues> changes) {
     return Json.bytes(out -> root.write(out, changes));
   }
 
@@ -72,9 +77,9 @@ final class JsonBody implements Body {
     } else if (node.isArray()) {
       return array(node, shared);
     } else if (node.isString()) {
-      long before = placeholderCount();
+      long before = varyingStrings();
       Part string = string(node.stringValue());
-      if (shared && placeholderCount() > before) {
+      if (shared && varyingStrings() > before) {
         throw notRepeatable();
       }
       return string;
@@ -93,15 +98,20 @@ final class JsonBody implements Body {
     }
     return (out, changes) -> {
       out.writeStartObject();
-      members.forEach((name, member) -> member.write(out.writeName(name), changes));
+      members.forEach(
+          (name, member) -> {
+            if (!omitNulls || !member.isNull(changes.get(0))) {
+              member.write(out.writeName(name), changes);
+            }
+          });
       out.writeEndObject();
     };
   }
 
   private Part array(JsonNode node, boolean shared) {
-    long before = placeholderCount();
+    long before = varyingStrings();
     List<Part> elements = node.valueStream().map(element -> compile(element, false)).toList();
-    boolean repeated = shared && placeholderCount() > before;
+    boolean repeated = shared && varyingStrings() > before;
     if (repeated && elements.size() != 1) {
       throw notRepeatable();
     }
@@ -124,26 +134,35 @@ final class JsonBody implements Body {
     if (!alone) {
       return (out, changes) -> out.writeString(template.render(changes.get(0), value -> value));
     }
-    Placeholder placeholder = template.placeholders().get(0);
-    String form = requireNonNullElse(whole.group(1), "");
-    return (out, changes) -> {
-      Object value = placeholder.value(changes.get(0));
+    return new WholeString(template, requireNonNullElse(whole.group(1), ""), text);
+  }
+
+  /** A string that is one placeholder, in one of the forms "", "text:" and "json:". */
+  private record WholeString(Template template, String form, String written) implements Part {
+    @Override
+    public boolean isNull(TemplateValues values) {
+      return template.isNull(values);
+    }
+
+    @Override
+    public void write(JsonGenerator out, List<TemplateValues> changes) {
+      Object value = template.placeholders().get(0).value(changes.get(0));
       if (value == null || form.isEmpty()) {
         Json.write(out, value);
       } else if (form.equals("text:")) {
         out.writeString(Json.text(value));
       } else {
-        JsonNode embedded = Json.parseOrMissing(Json.text(value).getBytes(UTF_8));
+        JsonNode embedded = Json.parseOrMissing(Json.text(value));
         if (embedded.isMissingNode()) {
-          throw EarlyOutcome.fail("The value for " + text + " is not JSON");
+          throw EarlyOutcome.fail("The value for " + written + " is not JSON");
         }
         out.writePOJO(embedded);
       }
-    };
+    }
   }
 
-  private long placeholderCount() {
-    return templates.stream().mapToLong(template -> template.placeholders().size()).sum();
+  private long varyingStrings() {
+    return templates.stream().filter(Template::variesByRow).count();
   }
 
   private static InvalidSettingException notRepeatable() {

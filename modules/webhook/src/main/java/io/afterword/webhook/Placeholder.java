@@ -1,36 +1,36 @@
 package io.afterword.webhook;
 
+import static java.util.Objects.requireNonNull;
+
 import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Row;
 import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
 
 /** What stands between a template's double braces. */
 sealed interface Placeholder {
-  /** The value for one change. Requests have no reply yet, and pass a missing node. */
-  @Nullable Object value(Change<Row> change, JsonNode reply);
-
-  default @Nullable Object value(Change<Row> change) {
-    return value(change, Json.MAPPER.missingNode());
-  }
+  /** A row's kind of value, or a JSON object or array. */
+  @Nullable Object value(TemplateValues values);
 
   static Placeholder parse(String setting, String text) {
     String name = text.strip();
     String[] prefixed = name.split(":", 2);
     if (prefixed.length == 2) {
-      return switch (prefixed[0]) {
-        case "reply" -> new FromReply(Json.pointer(setting, prefixed[1]), false);
-        case "reply?" -> new FromReply(Json.pointer(setting, prefixed[1]), true);
-        default -> throw unknown(setting, name);
-      };
+      boolean optional = prefixed[0].endsWith("?");
+      String source = prefixed[0].replaceFirst("\\?$", "");
+      if (!source.matches("reply|step\\..+")) {
+        throw unknown(setting, name);
+      }
+      String step =
+          source.equals("reply") ? TemplateValues.OWN_REPLY : source.substring("step.".length());
+      return new FromReply(step, ReplyPath.parse(setting, prefixed[1]), optional);
     }
     String[] dotted = name.split("\\.", 2);
     if (dotted[dotted.length - 1].isEmpty()) {
@@ -43,17 +43,24 @@ sealed interface Placeholder {
       case "new" -> new Column(Image.NEW, dotted[1]);
       case "old" -> new Column(Image.OLD, dotted[1]);
       case "change" -> Fact.named(setting, dotted[1]);
+      case "secret" -> new FromSecret(dotted[1]);
+      case "lookup" -> FromLookup.named(dotted[1]);
       default -> throw unknown(setting, name);
     };
+  }
+
+  /** Those of one kind in these templates. */
+  static <P extends Placeholder> Stream<P> among(Stream<Template> templates, Class<P> kind) {
+    return templates
+        .flatMap(template -> template.placeholders().stream())
+        .filter(kind::isInstance)
+        .map(kind::cast);
   }
 
   /** The columns that these templates read. */
   static Set<String> columns(Stream<Template> templates) {
     Set<String> columns = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    templates
-        .flatMap(template -> template.placeholders().stream())
-        .filter(Column.class::isInstance)
-        .forEach(placeholder -> columns.add(((Column) placeholder).name()));
+    among(templates, Column.class).forEach(column -> columns.add(column.name()));
     return Collections.unmodifiableSet(columns);
   }
 
@@ -82,7 +89,8 @@ sealed interface Placeholder {
 
   record Column(Image image, String name) implements Placeholder {
     @Override
-    public @Nullable Object value(Change<Row> change, JsonNode reply) {
+    public @Nullable Object value(TemplateValues values) {
+      Change<Row> change = values.change();
       Row row = image.of(change);
       if (row == null) {
         if (change.operation() == Operation.UPDATE && change.incomplete()) {
@@ -98,42 +106,89 @@ sealed interface Placeholder {
     }
   }
 
-  record Fact(Function<Change<Row>, Object> reader) implements Placeholder {
+  /** What follows {@code change.}. */
+  enum Fact implements Placeholder {
+    ID,
+    TRIGGER,
+    TABLE,
+    OPERATION,
+    ATTEMPT,
+    ORIGIN,
+    CAPTURED_AT,
+    CALLBACK_URL;
+
     private static Fact named(String setting, String name) {
-      return new Fact(
-          switch (name) {
-            case "id" -> Change::id;
-            case "trigger" -> Change::trigger;
-            case "table" -> Change::table;
-            case "operation" -> change -> change.operation().name();
-            case "attempt" -> Change::attempt;
-            case "origin" -> change -> change.origin().name();
-            case "captured-at" -> Change::capturedAt;
-            default ->
-                throw new InvalidSettingException(
-                    setting,
-                    "expected id, trigger, table, operation, attempt, origin or captured-at"
-                        + " after \"change.\", found "
-                        + name);
-          });
+      List<String> words =
+          Stream.of(values())
+              .map(fact -> fact.name().toLowerCase(Locale.ROOT).replace('_', '-'))
+              .toList();
+      if (!words.contains(name)) {
+        throw new InvalidSettingException(
+            setting,
+            "expected one of %s after \"change.\", found %s"
+                .formatted(String.join(", ", words), name));
+      }
+      return values()[words.indexOf(name)];
     }
 
     @Override
-    public Object value(Change<Row> change, JsonNode reply) {
-      return reader.apply(change);
+    public Object value(TemplateValues values) {
+      Change<Row> change = values.change();
+      return switch (this) {
+        case ID -> values.id();
+        case TRIGGER -> change.trigger();
+        case TABLE -> change.table();
+        case OPERATION -> change.operation().name();
+        case ATTEMPT -> change.attempt();
+        case ORIGIN -> change.origin().name();
+        case CAPTURED_AT -> change.capturedAt();
+        case CALLBACK_URL -> values.callbackUrl();
+      };
     }
   }
 
-  record FromReply(JsonPointer pointer, boolean optional) implements Placeholder {
+  /** The one kind that is the same for every row. */
+  record FromSecret(String name) implements Placeholder {
     @Override
-    public @Nullable Object value(Change<Row> change, JsonNode reply) {
-      JsonNode node = reply.at(pointer);
+    public String value(TemplateValues values) {
+      return requireNonNull(values.secrets().get(name)).get();
+    }
+  }
+
+  /** With no column, it is all the rows. */
+  record FromLookup(String lookup, @Nullable String column) implements Placeholder {
+    private static FromLookup named(String name) {
+      String[] parts = name.split("\\.", 2);
+      return new FromLookup(parts[0], parts.length == 1 ? null : parts[1]);
+    }
+
+    @Override
+    public @Nullable Object value(TemplateValues values) {
+      LookupRows rows = requireNonNull(values.lookups().get(lookup));
+      JsonNode node = column == null ? rows.all() : rows.only(column);
+      return node.isContainer() ? node : Json.value(node, lookup);
+    }
+  }
+
+  /** A value of a step's reply, or of the call's own. */
+  record FromReply(String step, ReplyPath path, boolean optional) implements Placeholder {
+    boolean isOwn() {
+      return step.equals(TemplateValues.OWN_REPLY);
+    }
+
+    @Override
+    public @Nullable Object value(TemplateValues values) {
+      return in(values.reply(step));
+    }
+
+    @Nullable Object in(ReplyValues reply) {
+      JsonNode node = reply.at(path);
       if (!node.isMissingNode()) {
-        return Json.value(node, pointer);
+        return node.isContainer() ? node : Json.value(node, path);
       } else if (optional) {
         return null;
       }
-      throw EarlyOutcome.fail("The reply has no value at \"" + pointer + "\" for a statement");
+      throw path.missing(isOwn() ? "a statement" : "{{step." + step + ":...}}");
     }
   }
 }

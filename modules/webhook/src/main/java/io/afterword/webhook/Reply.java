@@ -1,16 +1,18 @@
 package io.afterword.webhook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.internal.ContentType;
+import io.netty.handler.codec.DateFormatter;
+import io.vertx.core.MultiMap;
 import java.io.UnsupportedEncodingException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.time.DateTimeException;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.format.DateTimeFormatter;
+import java.util.Date;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.TokenStreamLocation;
@@ -18,28 +20,54 @@ import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.databind.JsonNode;
 
 /** What a server answered. A body over the limit was not read, and is null. */
-record Reply(
-    int status,
-    @Nullable String retryAfter,
-    @Nullable String contentType,
-    byte @Nullable [] body,
-    int limit) {
+record Reply(int status, MultiMap headers, byte @Nullable [] body, int limit) {
   private static final Duration LONGEST_PAUSE = Duration.ofDays(1);
 
   boolean succeeded() {
     return status / 100 == 2;
   }
 
-  /** The document. "204 No Content" is one in which every pointer is missing. */
-  JsonNode json() {
+  boolean isEmpty() {
+    return body != null && body.length == 0;
+  }
+
+  boolean isXml() {
+    String type = headers.get("content-type");
+    return type != null && type.toLowerCase(Locale.ROOT).contains("xml");
+  }
+
+  byte[] bytes() {
     if (body == null) {
       throw EarlyOutcome.fail("The reply is larger than max-reply-size, " + limit + " bytes");
     }
-    JsonNode document;
+    return body;
+  }
+
+  /** The one that {@code Content-Type} declares. */
+  @Nullable Charset charset() {
     try {
-      document = parse(body);
+      return isEmpty() ? null : ContentType.charset(headers.get("content-type")).orElse(null);
     } catch (UnsupportedEncodingException e) {
       throw EarlyOutcome.fail("The reply's " + e.getMessage());
+    }
+  }
+
+  String text() {
+    Charset charset = requireNonNullElse(charset(), UTF_8);
+    try {
+      String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes())).toString();
+      return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    } catch (CharacterCodingException e) {
+      throw undecodable(charset);
+    }
+  }
+
+  /** The document. With no declared charset, it is UTF-8 or what its byte-order mark says. */
+  JsonNode json() {
+    byte[] bytes = bytes();
+    JsonNode document;
+    try {
+      document = charset() == null ? Json.MAPPER.readTree(bytes) : Json.MAPPER.readTree(text());
     } catch (StreamConstraintsException | NumberFormatException e) {
       throw EarlyOutcome.fail("The reply's JSON is nested too deeply or has too long a token");
     } catch (JacksonException e) {
@@ -47,7 +75,7 @@ record Reply(
           ? undecodable(UTF_8)
           : EarlyOutcome.fail(
               "The reply is not JSON (HTTP %d, %d bytes)%s"
-                  .formatted(status, body.length, place(e.getLocation())));
+                  .formatted(status, bytes.length, place(e.getLocation())));
     }
     if (document.isMissingNode() && status != 204) {
       throw EarlyOutcome.fail("The reply is not JSON (HTTP " + status + ", empty)");
@@ -63,20 +91,6 @@ record Reply(
     }
   }
 
-  /** With no declared charset, JSON is UTF-8 or what its byte-order mark says. */
-  private JsonNode parse(byte[] bytes) throws UnsupportedEncodingException {
-    Charset declared = bytes.length == 0 ? null : ContentType.charset(contentType).orElse(null);
-    if (declared == null) {
-      return Json.MAPPER.readTree(bytes);
-    }
-    try {
-      String text = declared.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      return Json.MAPPER.readTree(text.startsWith("\uFEFF") ? text.substring(1) : text);
-    } catch (CharacterCodingException e) {
-      throw undecodable(declared);
-    }
-  }
-
   /** The parser's own message would quote the reply. */
   private static String place(@Nullable TokenStreamLocation at) {
     return at == null ? "" : " at line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());
@@ -89,22 +103,16 @@ record Reply(
   }
 
   /** How long {@code Retry-After} asks us to wait; zero if it does not say. */
+  @SuppressWarnings("JavaUtilDate") // Netty's parser knows all three forms of an HTTP date
   Duration pause() {
-    if (retryAfter == null) {
-      return Duration.ZERO;
-    }
-    double seconds;
-    if (retryAfter.matches("\\d+(\\.\\d+)?")) {
-      seconds = Double.parseDouble(retryAfter);
+    String asked = requireNonNullElse(headers.get("retry-after"), "0");
+    long millis;
+    if (asked.matches("\\d+(\\.\\d+)?")) {
+      millis = (long) (Double.parseDouble(asked) * 1000);
     } else {
-      try {
-        Instant until = DateTimeFormatter.RFC_1123_DATE_TIME.parse(retryAfter, Instant::from);
-        seconds = Duration.between(Instant.now(), until).toMillis() / 1000.0;
-      } catch (DateTimeException unreadable) {
-        return Duration.ZERO;
-      }
+      Date until = DateFormatter.parseHttpDate(asked);
+      millis = until == null ? 0 : until.getTime() - System.currentTimeMillis();
     }
-    return Duration.ofMillis(
-        Math.max(0, Math.min((long) (seconds * 1000), LONGEST_PAUSE.toMillis())));
+    return Duration.ofMillis(Math.max(0, Math.min(millis, LONGEST_PAUSE.toMillis())));
   }
 }

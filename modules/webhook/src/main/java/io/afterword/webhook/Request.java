@@ -3,6 +3,7 @@ package io.afterword.webhook;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -20,16 +21,28 @@ record Request(String method, Url url, String target, Map<String, String> header
     return new Request(method, url, target, more, body);
   }
 
+  /** What its {@code Authorization} header holds after the scheme. */
+  Optional<String> credential() {
+    return Optional.ofNullable(headers.get(Credentials.HEADER))
+        .map(value -> value.replaceFirst("^\\S+ ", ""));
+  }
+
   /** The name in lower case, if a user may set that header. */
   static String headerName(String setting, String name) {
-    String lower = name.toLowerCase(Locale.ROOT);
-    if (!TOKEN.matcher(name).matches()) {
-      throw new InvalidSettingException(
-          setting, "expected a header's name of letters, digits and hyphens");
-    } else if (RESERVED.contains(lower)) {
+    String lower = token(setting, name);
+    if (RESERVED.contains(lower)) {
       throw new InvalidSettingException(setting, "the client sets " + lower + " itself");
     }
     return lower;
+  }
+
+  /** Any header's name, in lower case. */
+  static String token(String setting, String name) {
+    if (!TOKEN.matcher(name).matches()) {
+      throw new InvalidSettingException(
+          setting, "expected a header's name of letters, digits and hyphens");
+    }
+    return name.toLowerCase(Locale.ROOT);
   }
 
   /** The value without the line end that a secret's file tends to add, if a header can hold it. */

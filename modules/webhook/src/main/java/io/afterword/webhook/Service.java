@@ -1,65 +1,61 @@
 package io.afterword.webhook;
 
 import io.afterword.Outcome;
-import io.afterword.internal.ReplyMemory;
-import java.io.IOException;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Calls the service and decides what its status means for the changes. */
+/** Calls the service and decides what its reply means for the changes. */
 record Service(
     RequestTemplate template,
     Credentials credentials,
     Transport transport,
-    @Nullable ErrorText errorText) {
+    ReplyRules rules,
+    ErrorText errorText) {
+  /** The statuses by which a service refuses a whole batch for what is in it. */
+  private static final Set<Integer> BAD_CONTENT = Set.of(400, 413, 422);
+
   /**
-   * Makes one call. Completing the result from outside, as a cancellation does, aborts it.
-   *
-   * @param onSuccess reads a 2xx reply
-   * @param onEarly gives all the changes one outcome
+   * Makes one call. A reply that is not to be written back fails it with an {@link EarlyOutcome}.
    */
-  @SuppressWarnings("FutureReturnValueIgnored") // the callback completes the result on every path
-  <T> CompletableFuture<T> call(
-      Request request,
-      ReplyMemory memory,
-      Function<Reply, T> onSuccess,
-      Function<Outcome, T> onEarly) {
-    CompletableFuture<T> result = new CompletableFuture<>();
-    credentials
-        .send(transport, request, new Caller(result, memory))
-        .thenApply(answer -> onSuccess.apply(accepted(answer)))
-        .whenComplete(
-            (value, failure) -> {
-              Throwable cause =
-                  failure instanceof CompletionException ? failure.getCause() : failure;
-              if (cause == null) {
-                result.complete(value);
-              } else if (cause instanceof EarlyOutcome early) {
-                result.complete(onEarly.apply(early.outcome()));
-              } else {
-                result.completeExceptionally(cause);
-              }
-            });
-    return result;
+  CompletableFuture<ReplyContent> call(Request request, int rows, Caller caller) {
+    return credentials.send(transport, request, caller).thenApply(answer -> accepted(answer, rows));
   }
 
-  private Reply accepted(Credentials.Answer answer) {
+  private ReplyContent accepted(Credentials.Answer answer, int rows) {
     Reply reply = answer.reply();
-    if (reply.succeeded()) {
-      return reply;
+    ReplyContent content = ReplyContent.of(reply);
+    SoapFault fault = SoapFault.in(reply, content).orElse(null);
+    ReplyRules.Rule rule = rules.forReply(reply, content).orElse(null);
+    if (rule == null && fault == null && reply.succeeded()) {
+      return content;
     }
     int status = reply.status();
-    String quoted = errorText == null ? "" : errorText.of(answer);
-    String reason = "HTTP " + status + " from " + template.url() + quoted;
+    String reason =
+        "HTTP "
+            + status
+            + " from "
+            + answer.request().url()
+            + (rule == null ? "" : " matches " + rule)
+            + errorText.of(answer.request(), content, fault)
+            + (rule == null && status / 100 == 3
+                ? "; redirects are not followed, so set url to the final one"
+                : "");
+    ReplyAction action = rule == null ? byDefault(status, fault) : rule.action();
+    throw new EarlyOutcome(
+        action == ReplyAction.FAIL && rows > 1 && BAD_CONTENT.contains(status)
+            ? Outcome.splitBatch(reason)
+            : action.outcome(reason, reply.pause()));
+  }
+
+  private ReplyAction byDefault(int status, @Nullable SoapFault fault) {
     if (status == 401 || status == 429 || status == 503 || (status == 407 && transport.proxied())) {
-      throw EarlyOutcome.unavailable(reason, reply.pause());
-    } else if (status == 408 || status / 100 == 5) {
-      throw new CompletionException(new IOException(reason));
-    } else if (status / 100 == 3) {
-      throw EarlyOutcome.fail(reason + "; redirects are not followed, so set url to the final one");
+      return ReplyAction.UNAVAILABLE;
+    } else if (fault != null && (status == 500 || status / 100 == 2)) {
+      return fault.blamesSender() ? ReplyAction.FAIL : ReplyAction.RETRY;
     }
-    throw EarlyOutcome.fail(reason);
+    return status == 408 || status == 409 || status == 425 || status / 100 == 5
+        ? ReplyAction.RETRY
+        : ReplyAction.FAIL;
   }
 }

@@ -25,7 +25,8 @@ record SqlArgument(
   }
 
   /** A reply's value, converted as write-back by column would. */
-  static SqlArgument converted(int statement, Object value, Assignment way, Destination destination)
+  static SqlArgument converted(
+      String statement, Object value, Assignment way, Destination destination)
       throws SQLDataException {
     try {
       if (destination.holdsAnyBytes()) {
@@ -34,8 +35,7 @@ record SqlArgument(
       return plain(
           destination.convert(value instanceof String text ? new EncodedValue(text) : value));
     } catch (IllegalArgumentException e) {
-      SQLDataException refusal =
-          new SQLDataException("Statement " + statement + ": " + e.getMessage(), "22000");
+      SQLDataException refusal = new SQLDataException(statement + ": " + e.getMessage(), "22000");
       if (Json.text(value).equals(way.discarded())) {
         return plain(null);
       } else if (way.conditional()) {

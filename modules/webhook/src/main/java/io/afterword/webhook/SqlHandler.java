@@ -39,7 +39,10 @@ public final class SqlHandler implements Handler<Row>, ColumnUse {
     List<SqlStatement> parsed = new ArrayList<>();
     for (String sql : statements) {
       SqlStatement statement = SqlStatement.parse(parsed.size() + 1, sql);
-      statement.template().withoutReply(SqlStatement.SETTING);
+      if (!statement.template().withoutReply(SqlStatement.SETTING).readsChangeAlone()) {
+        throw new InvalidSettingException(
+            SqlStatement.SETTING, "only a webhook has lookups, steps and a callback");
+      }
       parsed.add(statement);
     }
     return new SqlHandler(new WriteBack(List.of(), parsed));
@@ -47,7 +50,7 @@ public final class SqlHandler implements Handler<Row>, ColumnUse {
 
   @Override
   public Outcome handle(Change<Row> change) {
-    return writeBack.outcome(change, Json.MAPPER.missingNode());
+    return EarlyOutcome.caught(() -> writeBack.outcome(TemplateValues.of(change)));
   }
 
   @Override

@@ -2,9 +2,6 @@ package io.afterword.webhook;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.afterword.Change;
-import io.afterword.Row;
-import io.afterword.SqlWork;
 import io.afterword.core.spi.Tables;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
@@ -28,62 +25,105 @@ import tools.jackson.databind.JsonNode;
 /**
  * A statement whose placeholders are bound as parameters.
  *
- * @param number counts from 1
+ * @param label what errors call it, such as "statement 2"
  * @param assignments what the statement stores each placeholder in, where it does
  */
-record SqlStatement(int number, Template template, Map<Integer, Assignment> assignments) {
+record SqlStatement(String label, Template template, Map<Integer, Assignment> assignments) {
   static final String SETTING = "sql";
 
+  /** Runs a statement whose parameters are set. */
+  interface Execution<T> {
+    T run(PreparedStatement statement, Destinations destinations) throws SQLException;
+  }
+
+  /** A write-back statement, counted from 1. */
   static SqlStatement parse(int number, String sql) {
+    return parse(SETTING, "statement " + number, sql);
+  }
+
+  static SqlStatement parse(String setting, String label, String sql) {
     if (sql.isBlank()) {
-      throw new InvalidSettingException(SETTING, "statement " + number + " is empty");
+      throw new InvalidSettingException(setting, label + " is empty");
     }
-    Template template = Template.withReply(SETTING, sql.strip());
+    Template template = Template.withReply(setting, sql.strip());
     List<SqlTerm> terms = SqlTerm.read(template);
     if (SqlTerm.flatten(terms).filter(SqlTerm.Gap.class::isInstance).count()
         != template.placeholders().size()) {
       throw new InvalidSettingException(
-          SETTING,
-          "statement %d has a placeholder inside quotes or a comment; write it bare, as in CONCAT('No. ', {{id}})"
-              .formatted(number));
+          setting,
+          "%s has a placeholder inside quotes or a comment; write it bare, as in CONCAT('No. ', {{id}})"
+              .formatted(label));
     } else if (SqlTerm.flatten(terms).anyMatch(term -> term.is("?"))) {
       throw new InvalidSettingException(
-          SETTING, "statement " + number + " has a ?; name the value instead, as in {{id}}");
+          setting, label + " has a ?; name the value instead, as in {{id}}");
+    }
+    if (Placeholder.among(Stream.of(template), Placeholder.FromSecret.class)
+        .findAny()
+        .isPresent()) {
+      throw new InvalidSettingException(
+          setting, label + " names a secret, which only a request can hold");
     }
     Map<Integer, Assignment> assignments = SqlAssignments.of(terms);
     for (int index : SqlAssignments.returnedBySubqueries(terms)) {
       if (template.placeholders().get(index) instanceof Placeholder.FromReply
           && !assignments.containsKey(index)) {
         throw new InvalidSettingException(
-            SETTING,
-            ("statement %d selects a reply's value in a subquery, where it cannot be converted for a column;"
+            setting,
+            ("%s selects a reply's value in a subquery, where it cannot be converted for a column;"
                     + " put the placeholder where it is stored, as in INSERT INTO t (n) SELECT {{reply:/n}} FROM ...,"
                     + " or say how to read it, as in CAST({{reply:/n}} AS CHAR), ROUND or STR_TO_DATE")
-                .formatted(number));
+                .formatted(label));
       }
     }
-    return new SqlStatement(number, template, assignments);
+    return new SqlStatement(label, template, assignments);
   }
 
   /** Reads the values now, so that a missing one fails before any transaction starts. */
-  SqlWork bind(Change<Row> change, JsonNode reply) {
+  Bound bind(TemplateValues given) {
     List<@Nullable Object> values = new ArrayList<>();
-    template.placeholders().forEach(placeholder -> values.add(placeholder.value(change, reply)));
-    return connection -> {
-      Destinations destinations = Tables.destinations(connection);
-      SqlTarget.Lookup lookup = new SqlTarget.Lookup(destinations);
-      List<SqlArgument> arguments = new ArrayList<>();
-      for (Object value : values) {
-        arguments.add(argument(arguments.size(), value, lookup, destinations));
+    for (Placeholder placeholder : template.placeholders()) {
+      Object value = placeholder.value(given);
+      values.add(value instanceof JsonNode container ? Json.value(container, label) : value);
+    }
+    return new Bound(this, values);
+  }
+
+  /** The statement with one value for each placeholder. */
+  record Bound(SqlStatement statement, List<@Nullable Object> values) {
+    <T> T run(Connection connection, Execution<T> execution) throws SQLException {
+      return statement.run(connection, values, execution);
+    }
+  }
+
+  private <T> T run(Connection connection, List<@Nullable Object> values, Execution<T> execution)
+      throws SQLException {
+    Destinations destinations = Tables.destinations(connection);
+    SqlTarget.Lookup lookup = new SqlTarget.Lookup(destinations);
+    List<SqlArgument> arguments = new ArrayList<>();
+    for (Object value : values) {
+      arguments.add(argument(arguments.size(), value, lookup, destinations));
+    }
+    String sql = template.join(i -> arguments.get(i).sql());
+    boolean fixedZone = arguments.stream().anyMatch(SqlArgument::needsFixedZone);
+    try (PreparedStatement statement =
+        connection.prepareStatement(fixedZone ? destinations.inFixedZone(sql) : sql)) {
+      for (int i = 0; i < arguments.size(); i++) {
+        statement.setObject(i + 1, arguments.get(i).value());
       }
-      String sql = template.join(i -> arguments.get(i).sql());
-      boolean fixedZone = arguments.stream().anyMatch(SqlArgument::needsFixedZone);
-      try {
-        run(connection, destinations, fixedZone ? destinations.inFixedZone(sql) : sql, arguments);
-      } catch (SQLException e) {
-        throw refusal(e, destinations, arguments).orElseGet(() -> withoutValues(e, destinations));
+      T result = execution.run(statement, destinations);
+      for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
+        if (destinations.misfit(w).isPresent() || refusal(w, destinations, arguments).isPresent()) {
+          throw w;
+        }
       }
-    };
+      return result;
+    } catch (SQLException e) {
+      throw refusal(e, destinations, arguments).orElseGet(() -> withoutValues(e, destinations));
+    }
+  }
+
+  private String title() {
+    return Character.toUpperCase(label.charAt(0)) + label.substring(1);
   }
 
   private SqlArgument argument(
@@ -96,7 +136,7 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
     if (way != null && value != null && (fromReply || value instanceof Instant)) {
       Destination destination = lookup.find(way.target()).orElse(null);
       if (destination != null && fromReply) {
-        argument = SqlArgument.converted(number, value, way, destination);
+        argument = SqlArgument.converted(title(), value, way, destination);
       }
       toTimestamp = destination != null && destination.javaType() == Instant.class;
     }
@@ -105,22 +145,6 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
       return new SqlArgument(bound.sql(), bound.value(), bound.needsFixedZone(), null);
     }
     return argument;
-  }
-
-  private static void run(
-      Connection connection, Destinations destinations, String sql, List<SqlArgument> arguments)
-      throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      for (int i = 0; i < arguments.size(); i++) {
-        statement.setObject(i + 1, arguments.get(i).value());
-      }
-      statement.execute();
-      for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
-        if (destinations.misfit(w).isPresent() || refusal(w, destinations, arguments).isPresent()) {
-          throw w;
-        }
-      }
-    }
   }
 
   /** Why a value does not fit, if this error means that the statement chose it. */
@@ -139,7 +163,7 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
     Optional<String> misfit = destinations.misfit(e);
     String subject = destinations.subject(e).map(name -> name + ", ").orElse("");
     UnaryOperator<String> message =
-        problem -> "Statement %d: %s (%serror %d)".formatted(number, problem, subject, code);
+        problem -> "%s: %s (%serror %d)".formatted(title(), problem, subject, code);
     if (misfit.isPresent() || state.startsWith("22")) {
       return new SQLDataException(
           message.apply(misfit.orElse("a value does not fit")), state, code);
@@ -147,7 +171,7 @@ record SqlStatement(int number, Template template, Map<Integer, Assignment> assi
       return new SQLIntegrityConstraintViolationException(
           message.apply("a key or constraint refuses a value"), state, code);
     } else if (destinations.isSyntaxError(e)) {
-      return new SQLException("Statement " + number + " has a syntax error", state, code);
+      return new SQLException(title() + " has a syntax error", state, code);
     }
     return e;
   }

@@ -1,13 +1,12 @@
 package io.afterword.webhook;
 
-import io.afterword.Change;
-import io.afterword.Row;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Text with placeholders: one literal before each of them, and one at the end. */
 record Template(List<String> literals, List<Placeholder> placeholders) {
@@ -50,7 +49,26 @@ record Template(List<String> literals, List<Placeholder> placeholders) {
   }
 
   boolean readsReply() {
-    return placeholders.stream().anyMatch(Placeholder.FromReply.class::isInstance);
+    return Placeholder.among(Stream.of(this), Placeholder.FromReply.class)
+        .anyMatch(Placeholder.FromReply::isOwn);
+  }
+
+  boolean readsChangeAlone() {
+    return placeholders.stream()
+        .allMatch(
+            each ->
+                each instanceof Placeholder.Column
+                    || (each instanceof Placeholder.Fact && each != Placeholder.Fact.CALLBACK_URL));
+  }
+
+  /** Whether its text can differ from one row to the next. */
+  boolean variesByRow() {
+    return !placeholders.stream().allMatch(Placeholder.FromSecret.class::isInstance);
+  }
+
+  /** Whether it is one placeholder and nothing else, whose value is NULL. */
+  boolean isNull(TemplateValues values) {
+    return literals.equals(List.of("", "")) && placeholders.get(0).value(values) == null;
   }
 
   Template mapLiterals(UnaryOperator<String> mapping) {
@@ -58,8 +76,8 @@ record Template(List<String> literals, List<Placeholder> placeholders) {
   }
 
   /** The text for a change, with each value encoded for its place. */
-  String render(Change<Row> change, UnaryOperator<String> encoding) {
-    return join(i -> encoding.apply(Json.text(placeholders.get(i).value(change))));
+  String render(TemplateValues values, UnaryOperator<String> encoding) {
+    return join(i -> encoding.apply(Json.text(placeholders.get(i).value(values))));
   }
 
   /** The literals, with the given text in each gap. */

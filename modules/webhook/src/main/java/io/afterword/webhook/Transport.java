@@ -17,6 +17,7 @@ import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,26 +32,34 @@ final class Transport implements AutoCloseable {
   private static final int CONNECT_TIMEOUT_MILLIS = 10_000;
 
   private final HttpClientOptions options;
+  private final @Nullable Supplier<ProxyOptions> proxy;
   private final int maxReplyBytes;
   private final List<Lane> lanes = new ArrayList<>();
   private @Nullable Vertx vertx;
   private boolean closed;
 
-  Transport(@Nullable TrustOptions trust, @Nullable ProxyOptions proxy, int maxReplyBytes) {
+  Transport(
+      @Nullable TrustOptions trust, @Nullable Supplier<ProxyOptions> proxy, int maxReplyBytes) {
+    this.proxy = proxy;
     this.maxReplyBytes = maxReplyBytes;
     options =
         new HttpClientOptions()
             .setConnectTimeout(CONNECT_TIMEOUT_MILLIS)
             .setDecompressionSupported(true)
-            .setTrustOptions(trust)
-            .setProxyOptions(proxy);
+            .setTrustOptions(trust);
   }
 
   boolean proxied() {
-    return options.getProxyOptions() != null;
+    return proxy != null;
   }
 
   CompletableFuture<Reply> send(Request request, Caller caller) {
+    ProxyOptions via;
+    try {
+      via = proxy == null ? null : proxy.get();
+    } catch (EarlyOutcome noPassword) {
+      return CompletableFuture.failedFuture(noPassword);
+    }
     Lane lane;
     Exchange exchange;
     synchronized (this) {
@@ -58,7 +67,7 @@ final class Transport implements AutoCloseable {
         return CompletableFuture.failedFuture(closing());
       }
       lane = laneWithRoom();
-      exchange = new Exchange(lane, request, caller, maxReplyBytes);
+      exchange = new Exchange(lane, request, caller, via, maxReplyBytes);
       lane.calls().add(exchange);
     }
     return exchange.start();

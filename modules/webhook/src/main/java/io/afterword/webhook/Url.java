@@ -1,9 +1,8 @@
 package io.afterword.webhook;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
-import io.afterword.Change;
-import io.afterword.Row;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -48,8 +47,25 @@ record Url(boolean tls, String host, int port, Template path, Template query) {
     return Stream.of(path, query);
   }
 
-  String target(Change<Row> change) {
-    return path.render(change, Url::segment) + query.render(change, Escaping::component);
+  String target(TemplateValues values, boolean omitNulls) {
+    return path.render(values, Url::segment)
+        + (omitNulls ? queryWithoutNulls(values) : query.render(values, Escaping::component));
+  }
+
+  /** A NUL marks each NULL; in a value or a literal it would have been percent-encoded. */
+  private String queryWithoutNulls(TemplateValues values) {
+    String marked =
+        query.join(
+            i -> {
+              Object value = query.placeholders().get(i).value(values);
+              return value == null ? "\0" : Escaping.component(Json.text(value));
+            });
+    String kept =
+        Stream.of(marked.replaceFirst("^\\?", "").split("&", -1))
+            .filter(parameter -> !parameter.matches("[^=]*=\0"))
+            .collect(joining("&"))
+            .replace("\0", "");
+    return kept.isEmpty() ? "" : "?" + kept;
   }
 
   String fixedTarget() {

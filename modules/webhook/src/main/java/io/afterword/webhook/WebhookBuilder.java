@@ -4,10 +4,13 @@ import io.vertx.core.net.ProxyOptions;
 import io.vertx.core.net.TrustOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,28 +26,39 @@ import tools.jackson.databind.JsonNode;
  */
 public final class WebhookBuilder {
   private static final List<String> METHODS = List.of("GET", "POST", "PUT", "PATCH", "DELETE");
+  private static final String ACCEPT_XML =
+      "application/xml, text/xml, application/soap+xml, */*;q=0.5";
   private static final int LARGEST_REPLY_LIMIT = 1 << 30;
 
-  private final Url url;
+  private final Supplier<Url> url;
   private final Map<String, Template> headers = new LinkedHashMap<>();
   private final List<Map.Entry<String, Template>> form = new ArrayList<>();
   private final List<ColumnMapping> columns = new ArrayList<>();
   private final List<SqlStatement> statements = new ArrayList<>();
-  private final List<Signer> signers = new ArrayList<>();
-  private final List<String> secrets = new ArrayList<>();
+  private final List<Supplier<Signer>> signers = new ArrayList<>();
+  private final List<Secret> secrets = new ArrayList<>();
+  private final Map<String, Supplier<String>> namedSecrets = new HashMap<>();
+  private final Map<String, Lookup> lookups = new LinkedHashMap<>();
+  private final List<ReplyRules.Rule> rules = new ArrayList<>();
   private String method = "POST";
   private Supplier<Map<String, String>> callHeaders = Map::of;
   private @Nullable JsonNode json;
+  private @Nullable TextBody text;
   private boolean noBody;
+  private boolean omitNulls;
   private boolean gzip;
   private @Nullable Supplier<Credentials> credentials;
   private @Nullable TrustOptions trust;
-  private @Nullable ProxyOptions proxy;
-  private @Nullable JsonPointer errorText;
+  private @Nullable Supplier<ProxyOptions> proxy;
+  private @Nullable ReplyPath errorText;
+  private @Nullable Callback callback;
+  private Supplier<Stream<String>> proxyCredentials = Stream::empty;
+  private long maxBatchBytes = 8 << 20;
   private int maxReplyBytes = 8 << 20;
 
-  WebhookBuilder(String url) {
-    this.url = Url.parse("url", Credentials.required("url", url));
+  WebhookBuilder(Supplier<Url> url, @Nullable Secret secretUrl) {
+    this.url = url;
+    Optional.ofNullable(secretUrl).ifPresent(secrets::add);
   }
 
   /** Any HTTP method; POST by default. Only POST, PUT and PATCH send the default body. */
@@ -79,6 +93,44 @@ public final class WebhookBuilder {
   /** Sends this JSON. A string that is one placeholder and nothing else keeps the value's type. */
   public WebhookBuilder jsonBody(String template) {
     json = JsonBody.parse(template);
+    return this;
+  }
+
+  /**
+   * Sends this text in UTF-8, with each value escaped for the type: XML, JSON, a form or plain
+   * text.
+   */
+  public WebhookBuilder textBody(String contentType, String template) {
+    text = new TextBody(contentType, template);
+    return this;
+  }
+
+  /**
+   * Leaves out each JSON member, form field, query parameter and header whose whole value is NULL.
+   */
+  public WebhookBuilder omitNulls(boolean omitNulls) {
+    this.omitNulls = omitNulls;
+    return this;
+  }
+
+  /**
+   * Adds a query, for {@code {{lookup.name.column}}} and {@code {{lookup.name}}}. It runs once for
+   * each change, and its rows are stored, so that a repeated request is the same.
+   */
+  public WebhookBuilder lookup(String name, String query) {
+    lookups.put(name, Lookup.parse(name, query));
+    return this;
+  }
+
+  /** Adds a rule for replies. The first that matches counts, and then the defaults. */
+  public WebhookBuilder reply(ReplyMatch match, ReplyAction action) {
+    rules.add(new ReplyRules.Rule(rules.size() + 1, match, action));
+    return this;
+  }
+
+  /** Takes the service's later answer as the reply. */
+  public WebhookBuilder callback(Callback callback) {
+    this.callback = callback;
     return this;
   }
 
@@ -118,11 +170,22 @@ public final class WebhookBuilder {
 
   public WebhookBuilder writeBack(
       String column, String pointer, WhenMissing whenMissing, @Nullable Encoding encoding) {
+    return writeBack(
+        column, ReplyPath.pointer("write-back." + column, pointer), whenMissing, encoding);
+  }
+
+  /** Sets a column from XML, from the whole text, or from JSON inside a string. */
+  public WebhookBuilder writeBack(String column, ReplyPath path) {
+    return writeBack(column, path, WhenMissing.FAIL, null);
+  }
+
+  public WebhookBuilder writeBack(
+      String column, ReplyPath path, WhenMissing whenMissing, @Nullable Encoding encoding) {
     String setting = "write-back." + column;
     if (column.isBlank() || columns.stream().anyMatch(c -> c.name().equalsIgnoreCase(column))) {
       throw new InvalidSettingException(setting, "expected each column to be named, and only once");
     }
-    columns.add(new ColumnMapping(column, Json.pointer(setting, pointer), whenMissing, encoding));
+    columns.add(new ColumnMapping(column, path, whenMissing, encoding));
     return this;
   }
 
@@ -134,28 +197,47 @@ public final class WebhookBuilder {
 
   /** Signs by Standard Webhooks. Call it twice while a secret is being replaced. */
   public WebhookBuilder signingSecret(String secret) {
-    signers.add(new Signer(secret("signing-secret", secret)));
+    return signingSecret(Secret.of(secret));
+  }
+
+  public WebhookBuilder signingSecret(Secret secret) {
+    signers.add(masked(secret).as("signing-secret", Signer::new));
+    return this;
+  }
+
+  /** Adds a secret for {@code {{secret.name}}}, such as a key in the query or in a header. */
+  public WebhookBuilder secret(String name, Secret secret) {
+    String setting = "secrets." + name;
+    namedSecrets.put(Names.checked(setting, name), masked(secret).text(setting));
     return this;
   }
 
   public WebhookBuilder bearer(String token) {
-    String authorization = "Bearer " + Request.headerValue("bearer", secret("bearer", token));
-    return credentials("bearer", () -> Credentials.fixed(authorization));
+    return bearer(Secret.of(token));
+  }
+
+  public WebhookBuilder bearer(Secret token) {
+    Supplier<String> authorization =
+        masked(token)
+            .as("bearer", (setting, text) -> "Bearer " + Request.headerValue(setting, text));
+    return credentials("bearer", () -> Credentials.of(authorization));
   }
 
   /** The password may be empty, for a service that takes its key as the user. */
   public WebhookBuilder basic(String user, String password) {
-    if (user != null && user.contains(":")) {
-      throw new InvalidSettingException("basic.user", "expected a name with no colon");
-    }
-    String authorization =
-        Credentials.basic(
-            secret("basic.user", user),
-            "".equals(password) ? "" : secret("basic.password", password));
-    return credentials("basic", () -> Credentials.fixed(authorization));
+    return basic(Secret.of(user), Secret.of(password));
+  }
+
+  public WebhookBuilder basic(Secret user, Secret password) {
+    Supplier<String> name = masked(user).as("basic.user", WebhookBuilder::userName);
+    Supplier<String> word =
+        password.isEmptyText() ? () -> "" : masked(password).text("basic.password");
+    return credentials(
+        "basic", () -> Credentials.of(() -> Credentials.basic(name.get(), word.get())));
   }
 
   public WebhookBuilder oauth2(OAuth2 settings) {
+    secrets.add(settings.secret());
     return credentials("oauth2", () -> new AccessTokens(settings));
   }
 
@@ -167,15 +249,24 @@ public final class WebhookBuilder {
 
   /** Calls through an HTTP proxy, given as {@code http://host:port}. */
   public WebhookBuilder proxy(String url) {
-    proxy = proxyAt(url);
+    ProxyOptions options = proxyAt(url);
+    proxy = () -> options;
     return this;
   }
 
   public WebhookBuilder proxy(String url, String user, String password) {
-    String name = secret("proxy.user", user);
-    String word = secret("proxy.password", password);
-    secrets.add(Credentials.basic(name, word));
-    proxy = proxyAt(url).setUsername(name).setPassword(word);
+    return proxy(url, Secret.of(user), Secret.of(password));
+  }
+
+  public WebhookBuilder proxy(String url, Secret user, Secret password) {
+    Supplier<String> name = masked(user).text("proxy.user");
+    Supplier<String> word = masked(password).text("proxy.password");
+    ProxyOptions address = proxyAt(url);
+    proxyCredentials =
+        () ->
+            user.recent()
+                .flatMap(each -> password.recent().map(other -> Credentials.basic(each, other)));
+    proxy = () -> new ProxyOptions(address).setUsername(name.get()).setPassword(word.get());
     return this;
   }
 
@@ -194,13 +285,30 @@ public final class WebhookBuilder {
    * masked. By default nothing is quoted, since a service may repeat row values.
    */
   public WebhookBuilder errorText(String pointer) {
-    errorText = Json.pointer("error-text", pointer);
+    return errorText(ReplyPath.pointer("error-text", pointer));
+  }
+
+  public WebhookBuilder errorText(ReplyPath path) {
+    errorText = path;
+    return this;
+  }
+
+  /**
+   * The largest body of a batch, before compression; 8 MiB by default. Further rows go in another
+   * call.
+   */
+  public WebhookBuilder maxBatchBytes(long bytes) {
+    if (bytes < 1) {
+      throw new InvalidSettingException(
+          "batch.max-bytes", "expected at least 1 byte, found " + bytes);
+    }
+    maxBatchBytes = bytes;
     return this;
   }
 
   /** A handler that makes one request for each change. */
   public Webhook build() {
-    return new Webhook(service(false), writeBacks());
+    return new Webhook(endpoint(false, Set.of()));
   }
 
   /**
@@ -222,41 +330,82 @@ public final class WebhookBuilder {
   }
 
   private BatchWebhook batch(String items, @Nullable JsonPointer index) {
-    if (Stream.concat(url.templates(), headers.values().stream())
-        .anyMatch(template -> !template.placeholders().isEmpty())) {
+    if (Stream.concat(url.get().templates(), headers.values().stream())
+        .anyMatch(Template::variesByRow)) {
       throw new InvalidSettingException(
           "batch", "the URL and headers serve many rows, so they cannot hold placeholders");
+    } else if (callback != null) {
+      throw new InvalidSettingException(
+          "callback", "a callback answers one change, so a batch cannot have one");
     }
-    return new BatchWebhook(service(true), writeBacks(), Json.pointer("batch.items", items), index);
+    return new BatchWebhook(
+        endpoint(true, Set.of()), Json.pointer("batch.items", items), index, maxBatchBytes);
   }
 
-  private Service service(boolean batch) {
+  /**
+   * @param earlierSteps those whose replies it may use
+   */
+  Endpoint endpoint(boolean batch, Set<String> earlierSteps) {
     if (credentials != null && headers.containsKey(Credentials.HEADER)) {
       throw new InvalidSettingException(
           "headers", "expected an Authorization header or bearer, basic or oauth2, found both");
     }
+    WriteBack writeBack = writeBacks();
+    Body body = body(batch);
     Map<String, Template> fixed = new LinkedHashMap<>(headers);
+    if (writeBack.paths().anyMatch(ReplyPath::isXml)) {
+      fixed.putIfAbsent("accept", Template.of("headers", ACCEPT_XML));
+    }
     RequestTemplate template =
         new RequestTemplate(
-            method, url, fixed, callHeaders, body(batch), List.copyOf(signers), gzip);
-    return new Service(
-        template,
-        credentials == null ? Credentials.none() : credentials.get(),
-        new Transport(trust, proxy, maxReplyBytes),
-        errorText == null ? null : new ErrorText(errorText, template.templates(), secrets));
+            method, url, fixed, callHeaders, body, List.copyOf(signers), gzip, omitNulls);
+    PlaceholderCheck check =
+        new PlaceholderCheck(lookups.keySet(), namedSecrets.keySet(), earlierSteps, callback);
+    check.request(template);
+    check.place(SqlStatement.SETTING, writeBack.templates());
+
+    List<Secret> given = List.copyOf(secrets);
+    Supplier<Stream<String>> forProxy = proxyCredentials;
+    Supplier<Stream<String>> masked =
+        () -> Stream.concat(given.stream().flatMap(Secret::recent), forProxy.get());
+    Stream<Template> fixedValues =
+        Stream.of(url.get().templates(), headers.values().stream(), body.fixedValues())
+            .flatMap(each -> each);
+    Service service =
+        new Service(
+            template,
+            credentials == null ? Credentials.none() : credentials.get(),
+            new Transport(trust, proxy, maxReplyBytes),
+            new ReplyRules(List.copyOf(rules)),
+            new ErrorText(errorText, fixedValues, masked));
+    List<Lookup> used =
+        lookups.values().stream().filter(lookup -> check.usesLookup(lookup.name())).toList();
+    return new Endpoint(service, writeBack, used, Map.copyOf(namedSecrets), masked, callback);
   }
 
   private Body body(boolean batch) {
-    if (Stream.of(json != null, !form.isEmpty(), noBody).filter(given -> given).count() > 1) {
-      throw new InvalidSettingException("body", "expected JSON, a form or none, found several");
+    if (Stream.of(json != null, text != null, !form.isEmpty(), noBody)
+            .filter(given -> given)
+            .count()
+        > 1) {
+      throw new InvalidSettingException(
+          "body", "expected JSON, text, a form or none, found several");
     } else if (json != null) {
-      return new JsonBody(json, batch);
-    } else if (form.isEmpty() && !noBody && Request.METHODS_WITH_BODY.contains(method)) {
-      return new Body.Envelope(batch);
+      return new JsonBody(json, batch, omitNulls);
+    } else if (text == null
+        && form.isEmpty()
+        && !noBody
+        && Request.METHODS_WITH_BODY.contains(method)) {
+      return new Body.Envelope(batch, omitNulls);
     } else if (batch) {
       throw new InvalidSettingException("batch", "expected a JSON body to carry the rows");
+    } else if (text != null && omitNulls) {
+      throw new InvalidSettingException(
+          "omit-nulls", "body-text is sent as it is written, so nothing can be left out of it");
+    } else if (text != null) {
+      return text;
     }
-    return form.isEmpty() ? new Body.Empty() : new Body.Form(List.copyOf(form));
+    return form.isEmpty() ? new Body.Empty() : new Body.Form(List.copyOf(form), omitNulls);
   }
 
   private WriteBack writeBacks() {
@@ -276,10 +425,16 @@ public final class WebhookBuilder {
     return this;
   }
 
-  private String secret(String setting, @Nullable String value) {
-    String secret = Credentials.required(setting, value);
+  private Secret masked(Secret secret) {
     secrets.add(secret);
     return secret;
+  }
+
+  private static String userName(String setting, String name) {
+    if (name.contains(":")) {
+      throw new InvalidSettingException(setting, "expected a name with no colon");
+    }
+    return name;
   }
 
   private static ProxyOptions proxyAt(String text) {

@@ -1,9 +1,6 @@
 package io.afterword.webhook;
 
-import io.afterword.Change;
 import io.afterword.Outcome;
-import io.afterword.Row;
-import io.afterword.SqlWork;
 import io.afterword.core.spi.shared.Destination;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -18,9 +15,13 @@ import tools.jackson.databind.JsonNode;
 
 /** Turns a reply, or one item of a batch's reply, into an outcome: by columns or by statements. */
 record WriteBack(List<ColumnMapping> columns, List<SqlStatement> statements) {
-  /** If not, any 2xx reply will do, JSON or not. */
-  boolean readsReply() {
-    return !columns.isEmpty() || templates().anyMatch(Template::readsReply);
+  /** What it reads of its call's reply. With nothing, any 2xx reply will do, in any format. */
+  Stream<ReplyPath> paths() {
+    return Stream.concat(
+        columns.stream().map(ColumnMapping::path),
+        Placeholder.among(templates(), Placeholder.FromReply.class)
+            .filter(Placeholder.FromReply::isOwn)
+            .map(Placeholder.FromReply::path));
   }
 
   Stream<Template> templates() {
@@ -41,37 +42,28 @@ record WriteBack(List<ColumnMapping> columns, List<SqlStatement> statements) {
     }
   }
 
-  Outcome outcome(Change<Row> change, JsonNode reply) {
-    try {
-      return statements.isEmpty() ? update(reply) : transaction(change, reply);
-    } catch (EarlyOutcome early) {
-      return early.outcome();
-    }
+  /**
+   * @throws EarlyOutcome if the reply lacks a value, or has one that no column could hold
+   */
+  Outcome outcome(TemplateValues values) {
+    return statements.isEmpty()
+        ? update(values.reply(TemplateValues.OWN_REPLY))
+        : Outcome.transaction(
+            new StatementWork(statements.stream().map(each -> each.bind(values)).toList()));
   }
 
-  private Outcome update(JsonNode reply) {
+  private Outcome update(ReplyValues reply) {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
     for (ColumnMapping column : columns) {
-      JsonNode node = reply.at(column.pointer());
+      JsonNode node = reply.at(column.path());
       if (!node.isMissingNode()) {
         values.put(column.name(), column.value(node));
       } else if (column.whenMissing() == WhenMissing.CLEAR) {
         values.put(column.name(), null);
       } else if (column.whenMissing() == WhenMissing.FAIL) {
-        return Outcome.fail(
-            "The reply has no value at \"" + column.pointer() + "\" for column " + column.name());
+        throw column.path().missing("column " + column.name());
       }
     }
     return values.isEmpty() ? Outcome.done() : new Outcome.Update(values, null);
-  }
-
-  private Outcome transaction(Change<Row> change, JsonNode reply) {
-    List<SqlWork> bound = statements.stream().map(each -> each.bind(change, reply)).toList();
-    return Outcome.transaction(
-        connection -> {
-          for (SqlWork work : bound) {
-            work.run(connection);
-          }
-        });
   }
 }

@@ -1,17 +1,17 @@
 package io.afterword.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -115,9 +115,67 @@ class BatchTest extends WebhookFixture {
     assertThat(closing(Webhook.to(answering(503, "")).buildBatch("")).handle(two))
         .hasSize(2)
         .allSatisfy(outcome -> assertUnavailable(outcome, "503"));
-    assertThatThrownBy(() -> closing(Webhook.to(answering(500, "")).buildBatch("")).handle(two))
-        .isInstanceOf(IOException.class)
-        .hasMessageContaining("500");
+    assertThat(closing(Webhook.to(answering(500, "")).buildBatch("")).handle(two))
+        .hasSize(2)
+        .hasOnlyElementsOfType(Outcome.Retry.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {400, 413, 422})
+  void aRefusedBatchIsSplitAndARefusedRowFails(int status) throws Exception {
+    BatchWebhook webhook = closing(Webhook.to(answering(status, "")).buildBatch(""));
+    assertThat(webhook.handle(two)).hasSize(2).hasOnlyElementsOfType(Outcome.SplitBatch.class);
+    assertFails(webhook.handle(two.subList(0, 1)).get(0), "HTTP " + status);
+  }
+
+  @Test
+  void aRuleJudgesEachItem() throws Exception {
+    List<Outcome> outcomes =
+        closing(
+                Webhook.to(answering(200, "[{\"ok\": true}, {\"ok\": false}]"))
+                    .reply(ReplyMatch.pointer("/ok").equalTo(false), ReplyAction.FAIL)
+                    .buildBatch(""))
+            .handle(two);
+    assertThat(outcomes.get(0)).isEqualTo(Outcome.done());
+    assertFails(outcomes.get(1), "item", "reply rule 1");
+  }
+
+  @Test
+  void aBodyHasAsManyRowsAsFitItsLimitInBytes() throws Exception {
+    Random random = new Random(19);
+    String url = answering(202, "");
+    for (int round = 0; round < 40; round++) {
+      int limit = 20 + random.nextInt(200);
+      List<String> texts = Stream.generate(() -> awkwardText(random)).limit(12).toList();
+      List<Outcome> outcomes =
+          closing(
+                  Webhook.to(url)
+                      .jsonBody("{\"in\": [\"{{v}}\"]}")
+                      .maxBatchBytes(limit)
+                      .buildBatch(""))
+              .handle(texts.stream().map(text -> insert("v", text)).toList());
+      List<String> sent = new ArrayList<>();
+      boolean full = false;
+      for (int i = 0; i < texts.size(); i++) {
+        if (size(List.of(texts.get(i))) > limit) {
+          assertFails(outcomes.get(i), "max-bytes is " + limit);
+          continue;
+        }
+        full |= size(Stream.concat(sent.stream(), Stream.of(texts.get(i))).toList()) > limit;
+        assertThat(outcomes.get(i))
+            .isInstanceOf(full ? Outcome.SplitBatch.class : Outcome.Done.class);
+        if (!full) {
+          sent.add(texts.get(i));
+        }
+      }
+      if (!sent.isEmpty()) {
+        assertThat(last().headers().get("Content-Length")).isEqualTo("" + size(sent));
+      }
+    }
+  }
+
+  private static int size(List<String> texts) {
+    return Json.MAPPER.writeValueAsBytes(Map.of("in", texts)).length;
   }
 
   private List<Outcome> indexed(String reply) throws Exception {

@@ -1,7 +1,6 @@
 package io.afterword.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.EncodedValue;
 import io.afterword.Outcome;
@@ -16,6 +15,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -135,11 +135,11 @@ class ReplyTest extends WebhookFixture {
       assertThat(call(webhook, "s", status))
           .isEqualTo(Outcome.unavailable("HTTP " + status + " from " + url));
     }
-    for (int status : new int[] {408, 500, 502, 504}) {
-      assertThatThrownBy(() -> call(webhook, "s", status))
-          .hasRootCauseMessage("HTTP " + status + " from " + url);
+    for (int status : new int[] {408, 409, 425, 500, 502, 504}) {
+      assertThat(call(webhook, "s", status))
+          .isEqualTo(Outcome.retry("HTTP " + status + " from " + url, Duration.ZERO));
     }
-    for (int status : new int[] {400, 403, 404, 407, 409, 422}) {
+    for (int status : new int[] {400, 403, 404, 407, 413, 422}) {
       assertThat(call(webhook, "s", status))
           .isEqualTo(Outcome.fail("HTTP " + status + " from " + url));
     }
@@ -168,6 +168,23 @@ class ReplyTest extends WebhookFixture {
                 DateTimeFormatter.RFC_1123_DATE_TIME.format(
                     OffsetDateTime.now(ZoneOffset.UTC).plusHours(1))))
         .isBetween(Duration.ofMinutes(55), Duration.ofHours(1));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "EEE, dd MMM yyyy HH:mm:ss 'GMT'",
+        "EEEE, dd-MMM-yy HH:mm:ss 'GMT'",
+        "EEE MMM ppd HH:mm:ss yyyy"
+      })
+  void retryAfterHoldsForARetriedStatusInEachDateForm(String form) {
+    String date =
+        DateTimeFormatter.ofPattern(form, Locale.US)
+            .format(OffsetDateTime.now(ZoneOffset.UTC).plusHours(2));
+    String url =
+        serve(r -> r.request().response().setStatusCode(409).putHeader("Retry-After", date).end());
+    assertThat(((Outcome.Retry) call(Webhook.to(url))).pause())
+        .isBetween(Duration.ofMinutes(110), Duration.ofHours(2));
   }
 
   private Duration pauseFor(String header) {

@@ -43,11 +43,12 @@ class RequestTest extends WebhookFixture {
 
     assertThat(last().request().method().name()).isEqualTo("POST");
     assertThat(last().headers().get("Idempotency-Key")).isEqualTo("c1");
+    assertThat(last().headers().get("Afterword-Attempt")).isEqualTo("2");
     assertThat(last().headers().get("Content-Type")).isEqualTo("application/json");
     assertThat(last().body())
         .isEqualTo(
             """
-            {"id":"c1","trigger":"geocode","table":"addresses","operation":"UPDATE","attempt":2,\
+            {"id":"c1","trigger":"geocode","table":"addresses","operation":"UPDATE",\
             "key":{"id":7},"old":{"id":7,"city":null},"new":{"id":7,"city":"Leeds"}}""");
   }
 
@@ -115,7 +116,7 @@ class RequestTest extends WebhookFixture {
   void aPlaceholderThatIsAWholeStringKeepsItsType() {
     String template =
         """
-        ["{{n}}", "{{text:n}}", "{{none}}", "{{json:doc}}", "{{old.n}}", "{{change.attempt}}",
+        ["{{n}}", "{{text:n}}", "{{none}}", "{{json:doc}}", "{{old.n}}", 1,
          "{{{{n}}", 0.10, true, {"n": "{{new.n}} {{change.operation}}"}]""";
     call(
         Webhook.to(origin).jsonBody(template),

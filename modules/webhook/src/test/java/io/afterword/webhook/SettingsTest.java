@@ -88,7 +88,7 @@ class SettingsTest {
         bad("sql", "none", SqlHandler::of),
         bad("signing-secret", "not Base64", () -> hook().signingSecret("whsec_hunter2!")),
         bad("signing-secret", "shorter", () -> hook().signingSecret("hunter2")),
-        bad("bearer", "environment variable", () -> hook().bearer(null)),
+        bad("bearer", "environment variable", () -> hook().bearer((String) null)),
         bad("basic", "several", () -> hook().bearer("hunter2").basic("me", "hunter2")),
         bad("basic.user", "colon", () -> hook().basic("me:hunter2", "")),
         bad(

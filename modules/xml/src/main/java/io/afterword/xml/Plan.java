@@ -5,17 +5,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import net.sf.saxon.Configuration;
-import net.sf.saxon.lib.Feature;
-import net.sf.saxon.om.NodeName;
-import net.sf.saxon.s9api.Processor;
 import net.sf.saxon.s9api.XPathCompiler;
 
 /** A mapping, checked and compiled. */
 final class Plan {
-  /** Saxon remembers each name it meets, and has room for a million. */
-  private static final int NAMES_BEFORE_RENEWAL = 100_000;
-
   private static final Pattern DOWNWARD =
       Pattern.compile("(\\.//?)?" + RecordPath.NAME + "(//?" + RecordPath.NAME + ")*");
   private static final Pattern ANCESTORS_ATTRIBUTE =
@@ -38,18 +31,11 @@ final class Plan {
 
   final List<RecordPath> recordPaths = new ArrayList<>();
   final MappedNames names;
-  final Configuration configuration;
-  private final XPathCompiler compiler;
-  private volatile boolean worn;
+  final XPathSetup setup = new XPathSetup();
+  private final XPathCompiler compiler = setup.newCompiler();
 
   Plan(Map<String, String> namespaces, Set<String> ignored, List<XmlLevel> topLevels) {
     names = new MappedNames(ignored);
-    Processor processor = new Processor(false);
-    processor.setConfigurationProperty(Feature.ALLOWED_PROTOCOLS, "");
-    configuration = processor.getUnderlyingConfiguration();
-    compiler = processor.newXPathCompiler();
-    compiler.setWarningHandler(warning -> {});
-    compiler.declareNamespace("xs", "http://www.w3.org/2001/XMLSchema");
     namespaces.forEach(compiler::declareNamespace);
     Namespaces.declare(namespaces.values());
     for (XmlLevel level : topLevels) {
@@ -58,17 +44,6 @@ final class Plan {
       recordPaths.add(path);
       add(level, -1, new Selector(compiler, level.setting(), level.path), 0);
     }
-  }
-
-  void register(NodeName name) {
-    if (name.obtainFingerprint(configuration.getNamePool()) > NAMES_BEFORE_RENEWAL) {
-      worn = true;
-    }
-  }
-
-  /** Whether documents have brought so many names that a new plan should take over. */
-  boolean isWorn() {
-    return worn;
   }
 
   /** The depth is the least number of steps from the record down to this level's rows. */

@@ -187,7 +187,7 @@ final class RowExtractor {
     return new ExtractedRow(values, at.getLineNumber(), at.getColumnNumber());
   }
 
-  private static @Nullable String text(Item item) {
+  static @Nullable String text(Item item) {
     String text = item.getStringValue();
     if (text.isEmpty() && item instanceof NodeInfo node && node.getNodeKind() == Type.ELEMENT) {
       String nil = node.getAttributeValue(XSI, "nil");
@@ -204,7 +204,7 @@ final class RowExtractor {
   }
 
   /** Saxon's own message may quote the value. */
-  private static String failure(Exception e) {
+  static String failure(Exception e) {
     XPathException cause =
         e instanceof UncheckedXPathException unchecked
             ? unchecked.getXPathException()

@@ -58,7 +58,8 @@ final class XmlInput {
       bytes.reset();
       InputStream plain =
           new LimitedStream(gzipped ? new GZIPInputStream(bytes, BUFFER) : bytes, maxBytes);
-      return new XmlInput(parser, XmlText.decode(new BufferedInputStream(plain, BUFFER), served));
+      int buffer = (int) Math.min(BUFFER, Math.max(1, maxBytes));
+      return new XmlInput(parser, XmlText.decode(new BufferedInputStream(plain, buffer), served));
     } catch (XMLStreamException e) {
       throw explain(e, null);
     } catch (IOException e) {

@@ -111,7 +111,7 @@ public final class XmlMapping {
 
   private Map<String, Long> load(Connection connection, XmlInput.Source source, Row row)
       throws SQLException, IOException {
-    if (plan.isWorn()) {
+    if (plan.setup.isWorn()) {
       plan = new Plan(namespaces, ignored, levels);
     }
     Plan current = plan;
@@ -145,7 +145,7 @@ public final class XmlMapping {
     private final Set<String> ignored = new HashSet<>();
     private XmlParser parser = XmlParser.PLAIN;
     private long maxDocumentBytes = XmlInput.DEFAULT_MAX_BYTES;
-    private long maxRecordBytes = 64L << 20;
+    private long maxRecordBytes = TreeReader.DEFAULT_MAX_BYTES;
 
     private Builder() {}
 

@@ -1,5 +1,9 @@
 package io.afterword.core.spi;
 
+import io.afterword.Change;
+import io.afterword.Row;
+import io.afterword.core.Trigger;
+
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
@@ -7,6 +11,7 @@ import io.afterword.core.internal.dialect.Dialects;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
+import io.afterword.core.internal.admin.CurrentRow;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -46,6 +51,19 @@ public final class Tables {
                   new Table(table.name(), List.copyOf(table.columns()), List.copyOf(table.key())));
     } catch (SQLException e) {
       throw new AfterwordException("Cannot read table " + name + ": " + e.getMessage(), e);
+    }
+  }
+
+  /**
+   * A made-up change that has a row's present values; empty if there is no such row.
+   *
+   * @param key as an operator types it
+   */
+  public Optional<Change<Row>> changeOf(Trigger<Row> trigger, String key) {
+    try {
+      return database.administer(session -> CurrentRow.read(session, database.dialect(), trigger, key));
+    } catch (SQLException e) {
+      throw new AfterwordException("Cannot read table " + trigger.table() + ": " + e.getMessage(), e);
     }
   }
 

@@ -17,7 +17,7 @@ import java.util.Set;
  */
 record Action(
     TriggerHandler<Row> handler, Set<String> reads, Set<String> writes, boolean sendsRow) {
-  private static final List<String> KINDS = List.of("webhook", "sql", "xml");
+  static final List<String> KINDS = List.of("webhook", "steps", "sql", "xml");
 
   /** Reads whichever handler a trigger or a subscriber has. */
   static Optional<Action> read(Section owner) {
@@ -25,7 +25,7 @@ record Action(
     owner.check(
         given.size() == 1,
         "",
-        "expected one of webhook, sql and xml, found "
+        "expected one of webhook, steps, sql and xml, found "
             + (given.isEmpty() ? "none" : String.join(" and ", given)));
     // Each is read, so that one pass finds the problems of all.
     return given.stream().flatMap(kind -> read(owner, kind).stream()).toList().stream().findFirst();
@@ -33,7 +33,8 @@ record Action(
 
   private static Optional<Action> read(Section owner, String kind) {
     return switch (kind) {
-      case "webhook" -> WebhookBlock.read(owner.section(kind), owner.has("batch"));
+      case "webhook" -> WebhookBlock.webhookOf(owner);
+      case "steps" -> WebhookBlock.stepsOf(owner);
       case "xml" -> XmlBlock.read(owner.section(kind));
       default ->
           owner

@@ -9,10 +9,13 @@ import com.typesafe.config.ConfigResolver;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueFactory;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 public record ConfigFile(Path path, Map<String, String> environment) {
   private static final String ROOT = "afterword";
   private static final List<String> BLOCKS =
-      List.of("database", "http", "cluster", "tracing", "triggers", "queues", "streams");
+      List.of(
+          "database", "http", "callbacks", "cluster", "tracing", "triggers", "queues", "streams");
 
   /** Captures a variable's name without the blocks around an include. */
   private static final Pattern UNRESOLVED =
@@ -51,6 +55,13 @@ public record ConfigFile(Path path, Map<String, String> environment) {
               }
             });
     return names;
+  }
+
+  /** The values of the variables that the file uses, any of which may be a secret. */
+  public Set<String> substitutedValues() {
+    Set<String> values = new HashSet<>();
+    HoconFile.parse(path).resolve(options(values::add));
+    return values;
   }
 
   public Configuration configuration() {
@@ -86,7 +97,11 @@ public record ConfigFile(Path path, Map<String, String> environment) {
   }
 
   private ConfigResolveOptions options() {
-    return ConfigResolveOptions.noSystem().appendResolver(new Environment(environment));
+    return options(value -> {});
+  }
+
+  private ConfigResolveOptions options(Consumer<String> onValue) {
+    return ConfigResolveOptions.noSystem().appendResolver(new Environment(environment, onValue));
   }
 
   private static String explain(ConfigException e) {
@@ -114,12 +129,14 @@ public record ConfigFile(Path path, Map<String, String> environment) {
     return new BadFileException(List.of(problem));
   }
 
-  private record Environment(Map<String, String> variables) implements ConfigResolver {
+  private record Environment(Map<String, String> variables, Consumer<String> onValue)
+      implements ConfigResolver {
     /** In an included file, the parser puts the blocks around the include before the name. */
     @Override
     public @Nullable ConfigValue lookup(String path) {
       String value =
           variables.getOrDefault(path, variables.get(path.substring(path.lastIndexOf('.') + 1)));
+      Optional.ofNullable(value).ifPresent(onValue);
       return value == null ? null : ConfigValueFactory.fromAnyRef(value);
     }
 

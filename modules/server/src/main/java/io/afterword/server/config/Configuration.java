@@ -3,6 +3,7 @@ package io.afterword.server.config;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.StartupException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -32,13 +33,18 @@ public final class Configuration {
   final Map<String, TriggerBlock> triggers = new LinkedHashMap<>();
   final MessagingBlocks messaging;
   final HttpBlock http;
+  final ListenerBlock callbacks;
   final TracingBlock tracing;
 
   Configuration(Section root) {
     this.root = root;
     database = DatabaseAccess.read(root.section("database"));
     Optional<Integer> connections = root.integer("connections");
-    poolSize = Math.max(USUAL_CONNECTIONS, connections.orElse(0)) + SPARE_CONNECTIONS;
+    callbacks = new ListenerBlock(root);
+    poolSize =
+        Math.max(USUAL_CONNECTIONS, connections.orElse(0))
+            + SPARE_CONNECTIONS
+            + callbacks.connections();
     runDdl = root.flag("run-ddl").orElse(true);
     engine.add(connections, AfterwordBuilder::connections);
     engine.add(Optional.of(runDdl), AfterwordBuilder::runDdl);
@@ -79,6 +85,13 @@ public final class Configuration {
   /** Its triggers, queues and streams. */
   public List<String> names() {
     return Stream.concat(triggers.keySet().stream(), messaging.names().stream()).toList();
+  }
+
+  /** The handlers of its triggers and subscribers, by trigger. */
+  Map<String, Action> actions() {
+    Map<String, Action> actions = new HashMap<>(messaging.actions);
+    triggers.forEach((name, block) -> actions.put(name, block.action()));
+    return actions;
   }
 
   /** What start-up refused, in the file's words and by its lines. */

@@ -3,9 +3,11 @@ package io.afterword.server.config;
 import static java.util.stream.Collectors.joining;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.StartupException;
+import io.afterword.core.Trigger;
 import io.afterword.core.spi.Tables;
 import io.afterword.dashboard.Dashboard;
 import io.afterword.dashboard.DashboardBuilder;
@@ -18,8 +20,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.slf4j.LoggerFactory;
 
 /** A configuration joined to its database, and whatever has been started from it. */
 public final class Deployment implements AutoCloseable {
@@ -114,7 +118,38 @@ public final class Deployment implements AutoCloseable {
     }
     Afterword engine = builder.start();
     closers.push(engine::close);
+    file.callbacks
+        .start(file.actions(), engine.operations().callbacks())
+        .ifPresent(
+            listener -> {
+              closers.push(listener::close);
+              LoggerFactory.getLogger(Deployment.class)
+                  .info("Taking callbacks on port {}", listener.port());
+            });
     return http.map(dashboard -> serve(dashboard.engine(engine)));
+  }
+
+  /**
+   * @throws IllegalArgumentException if the file has no such trigger
+   */
+  public TrialTarget trialTarget(String name) {
+    TriggerBlock block =
+        file.triggers.entrySet().stream()
+            .filter(entry -> entry.getKey().equalsIgnoreCase(name))
+            .map(Map.Entry::getValue)
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    new IllegalArgumentException(
+                        "The file has no trigger "
+                            + name
+                            + "; "
+                            + Problems.suggestion(name, file.triggers.keySet())));
+    Tables tables = new Tables(pool);
+    Trigger<Row> trigger = block.complete(tables);
+    file.root.finish();
+    return new TrialTarget(
+        trigger, block.action().handler(), block.settings().timeout(), tables, pool);
   }
 
   @Override

@@ -35,7 +35,10 @@ final class MessagingBlocks {
   private final List<MessageQueue> queues = new ArrayList<>();
   private final Map<ChangeStream, Section> streams = new LinkedHashMap<>();
   private final Map<String, Section> byTrigger = new HashMap<>();
-  private final List<Action> actions = new ArrayList<>();
+
+  /** The subscribers' handlers, by the names of their triggers. */
+  final Map<String, Action> actions = new HashMap<>();
+
   private final List<String> names = new ArrayList<>();
 
   /** The queues with a subscriber, and the streams with a task. */
@@ -56,8 +59,10 @@ final class MessagingBlocks {
     Section blocks = section.section("subscribers");
     for (String subscriber : blocks.names()) {
       active.add(label("queue", name));
-      byTrigger.put((name + "-" + subscriber).toLowerCase(Locale.ROOT), blocks.section(subscriber));
-      steps.add(subscriber(subscriber, blocks.section(subscriber)), MessageQueue::subscriber);
+      String trigger = (name + "-" + subscriber).toLowerCase(Locale.ROOT);
+      byTrigger.put(trigger, blocks.section(subscriber));
+      steps.add(
+          subscriber(subscriber, trigger, blocks.section(subscriber)), MessageQueue::subscriber);
     }
     steps.add(retention, MessageQueue::retention);
     section.apply("", () -> queues.add(steps.applyTo(MessageQueue.named(name))));
@@ -80,13 +85,13 @@ final class MessagingBlocks {
     };
   }
 
-  private Optional<Subscriber> subscriber(String name, Section section) {
+  private Optional<Subscriber> subscriber(String name, String trigger, Section section) {
     Steps<Subscriber> steps = new Steps<>();
     steps.add(section.text("when"), Subscriber::when);
     steps.add(section.flag("repeatable"), Subscriber::repeatable);
     steps.add(Optional.of(Tuning.read(section)), Subscriber::settings);
     Optional<Action> action = Action.read(section);
-    action.ifPresent(actions::add);
+    action.ifPresent(handler -> actions.put(trigger, handler));
     action.ifPresent(handler -> checkColumns(section, handler));
     return action.flatMap(
         given ->
@@ -189,6 +194,6 @@ final class MessagingBlocks {
   }
 
   void close() {
-    actions.forEach(Action::close);
+    actions.values().forEach(Action::close);
   }
 }

@@ -34,10 +34,17 @@ final class Section {
   private final String path;
   private final Place place;
   private final Problems problems;
+  private final @Nullable Section parent;
   private final Set<String> asked = new LinkedHashSet<>();
   private final Map<String, Section> children = new LinkedHashMap<>();
 
-  private Section(ConfigObject block, String path, Place enclosing, Problems problems) {
+  private Section(
+      ConfigObject block,
+      String path,
+      Place enclosing,
+      Problems problems,
+      @Nullable Section parent) {
+    this.parent = parent;
     this.block = block;
     this.path = path;
     this.place = Place.of(block.origin(), enclosing);
@@ -45,7 +52,7 @@ final class Section {
   }
 
   static Section root(ConfigObject block, Path file) {
-    return new Section(block, "", new Place(file.toString(), 0), new Problems());
+    return new Section(block, "", new Place(file.toString(), 0), new Problems(), null);
   }
 
   boolean has(String key) {
@@ -54,6 +61,16 @@ final class Section {
 
   boolean isEmpty() {
     return block.isEmpty();
+  }
+
+  /** Whether the key is set to {@code null}, which otherwise reads as absent. */
+  boolean isNull(String key) {
+    return !has(key) && block.containsKey(key);
+  }
+
+  /** The {@code afterword} block. */
+  Section top() {
+    return parent == null ? this : parent.top();
   }
 
   boolean isBlock(String key) {
@@ -114,7 +131,15 @@ final class Section {
 
   /** A relative path starts from the folder of the file that names it. */
   Optional<Path> file(String key) {
-    return get(key, value -> Path.of(placeOf(key).file()).resolveSibling(Values.text(value)));
+    return get(key, value -> path(key, value));
+  }
+
+  List<Path> files(String key) {
+    return list(key, value -> path(key, value));
+  }
+
+  private Path path(String key, ConfigValue value) {
+    return Path.of(placeOf(key).file()).resolveSibling(Values.text(value));
   }
 
   /** A single value is a list of one. */
@@ -237,9 +262,10 @@ final class Section {
   private Section child(String key, String childPath, @Nullable ConfigValue value) {
     if (value != null && !(value instanceof ConfigObject)) {
       problem(key, "expected a block { ... }, found " + Values.kind(value));
-      return new Section(EMPTY, childPath, place, new Problems());
+      return new Section(EMPTY, childPath, place, new Problems(), this);
     }
-    return new Section(value == null ? EMPTY : (ConfigObject) value, childPath, place, problems);
+    return new Section(
+        value == null ? EMPTY : (ConfigObject) value, childPath, place, problems, this);
   }
 
   private @Nullable ConfigValue value(String key) {

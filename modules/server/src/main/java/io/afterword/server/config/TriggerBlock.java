@@ -70,8 +70,20 @@ final class TriggerBlock {
             plain ? "failed" : words.text("failed").orElse("failed"));
   }
 
-  /** Completes the trigger from its table, and notes what does not fit. */
+  Action action() {
+    return action.orElseThrow();
+  }
+
+  TriggerSettings settings() {
+    return settings;
+  }
+
   void addTo(AfterwordBuilder builder, Tables tables) {
+    builder.trigger(complete(tables)).settings(declared.name(), settings);
+  }
+
+  /** Completes the trigger from its table, and notes what does not fit. */
+  Trigger<Row> complete(Tables tables) {
     Action handler = action.orElseThrow();
     Optional<Table> table = tables.named(declared.table());
     table.ifPresent(found -> checkReads(found, handler));
@@ -94,9 +106,7 @@ final class TriggerBlock {
     if (!marks.writes().isEmpty()) {
       trigger = trigger.mapOutcome(marks::marked).onDeadLetter(marks::failed);
     }
-    builder
-        .trigger(counter.map(trigger::increments).orElse(trigger))
-        .settings(declared.name(), settings);
+    return counter.map(trigger::increments).orElse(trigger);
   }
 
   /** A column that only a placeholder names must not slip into the default body. */
@@ -105,7 +115,7 @@ final class TriggerBlock {
     listed.addAll(declared.watchedColumns());
     listed.addAll(declared.extraColumns());
     table.key().forEach(column -> listed.add(column.name()));
-    String key = Stream.of("webhook", "sql", "xml").filter(section::has).findFirst().orElseThrow();
+    String key = Action.KINDS.stream().filter(section::has).findFirst().orElseThrow();
     for (String name : handler.reads()) {
       if (column(table, key, name).isPresent() && handler.sendsRow()) {
         section.check(

@@ -5,6 +5,9 @@ import com.typesafe.config.ConfigValueType;
 import io.afterword.dashboard.Tracing;
 import io.afterword.webhook.Encoding;
 import io.afterword.webhook.OAuth2;
+import io.afterword.webhook.ReplyAction;
+import io.afterword.webhook.Secret;
+import io.afterword.webhook.StepsBuilder;
 import io.afterword.webhook.Webhook;
 import io.afterword.webhook.WebhookBuilder;
 import io.afterword.webhook.WhenMissing;
@@ -13,30 +16,69 @@ import java.util.stream.Stream;
 
 /** The keys of {@link WebhookBuilder}. */
 final class WebhookBlock {
-  private static final String POINTER = "a JSON Pointer such as \"/location/lat\"";
-  private static final String SECRET = "a value, or ${VARIABLE} to take it from the environment";
-
   private final Section section;
   private final WebhookBuilder builder;
 
+  /**
+   * False if a bad part was left out, so that building would report what only follows from that.
+   */
+  private boolean whole = true;
+
   private WebhookBlock(Section section) {
     this.section = section;
-    String url = section.text("url", "a URL such as \"https://maps.example.com/find\"");
     // A stand-in for a bad URL lets the other keys be checked too.
     builder =
-        section
-            .attempt("url", () -> Webhook.to(url))
-            .orElseGet(() -> Webhook.to("https://example.invalid"));
+        section.attempt("url", this::start).orElseGet(() -> Webhook.to("https://example.invalid"));
+    builder.callHeaders(Tracing::headers);
+    request();
+    credentials();
+    connection();
+    replies();
+    writeBack();
   }
 
+  /** A webhook that belongs to no trigger, and so has no lookups. */
   static Optional<Action> read(Section section, boolean batched) {
-    WebhookBlock block = new WebhookBlock(section);
-    block.builder.callHeaders(Tracing::headers);
-    block.request();
-    block.credentials();
-    block.connection();
-    block.writeBack();
-    return section.has("batch") || batched ? block.batch() : block.single();
+    return new WebhookBlock(section).build(batched);
+  }
+
+  /** The {@code webhook} of a trigger or a subscriber. */
+  static Optional<Action> webhookOf(Section owner) {
+    return new WebhookBlock(owner.section("webhook")).withLookups(owner).build(owner.has("batch"));
+  }
+
+  /** The {@code steps} of a trigger or a subscriber. */
+  static Optional<Action> stepsOf(Section owner) {
+    owner.check(!owner.has("batch"), "batch", "steps are made for one change at a time");
+    StepsBuilder steps = Webhook.steps();
+    boolean whole = true;
+    for (Section step : owner.sections("steps")) {
+      String name = step.text("name", "a name such as tax");
+      WebhookBlock block = new WebhookBlock(step).withLookups(owner);
+      whole =
+          whole
+              && block.whole
+              && step.attempt("", () -> steps.step(name, block.builder)).isPresent();
+    }
+    return whole
+        ? owner.attempt("steps", steps::build).map(WebhookBlock::action)
+        : Optional.empty();
+  }
+
+  private WebhookBuilder start() {
+    if (section.has("url-file")) {
+      return Webhook.to(WebhookSecrets.required(section, "url"));
+    }
+    return Webhook.to(section.text("url", "a URL such as \"https://maps.example.com/find\""));
+  }
+
+  private WebhookBlock withLookups(Section owner) {
+    Section lookups = owner.section("lookups");
+    for (String name : lookups.names()) {
+      String query = lookups.text(name, "a SELECT");
+      whole &= owner.attempt("lookups", () -> builder.lookup(name, query)).isPresent();
+    }
+    return this;
   }
 
   private void request() {
@@ -44,6 +86,12 @@ final class WebhookBlock {
     section.section("headers").eachText(builder::header);
     section.section("form").eachText(builder::formField);
     section.get("body", this::body);
+    if (Stream.of("body-text", "content-type").filter(section::has).count() > 0) {
+      String text = section.text("body-text", "the text that content-type describes");
+      String type = section.text("content-type", "the type of body-text, such as \"text/xml\"");
+      section.apply("body-text", () -> builder.textBody(type, text));
+    }
+    section.set("omit-nulls", Section::flag, builder::omitNulls);
     section.set("gzip", Section::flag, builder::gzip);
   }
 
@@ -56,14 +104,20 @@ final class WebhookBlock {
   }
 
   private void credentials() {
-    section.set("bearer", Section::text, builder::bearer);
-    for (String secret : section.texts("signing-secret")) {
+    section.set("bearer", WebhookSecrets::optional, builder::bearer);
+    Section named = section.section("secrets");
+    for (String key : named.names()) {
+      String name = key.replaceFirst(WebhookSecrets.FILE + "$", "");
+      Secret secret = WebhookSecrets.required(named, name);
+      whole &= section.attempt("secrets", () -> builder.secret(name, secret)).isPresent();
+    }
+    for (Secret secret : WebhookSecrets.several(section, "signing-secret")) {
       section.apply("signing-secret", () -> builder.signingSecret(secret));
     }
     if (section.has("basic")) {
       Section basic = section.section("basic");
-      String user = basic.text("user", SECRET);
-      String password = basic.text("password", SECRET);
+      Secret user = WebhookSecrets.required(basic, "user");
+      Secret password = WebhookSecrets.required(basic, "password");
       section.apply("basic", () -> builder.basic(user, password));
     }
     if (section.has("oauth2")) {
@@ -73,8 +127,8 @@ final class WebhookBlock {
 
   private void oauth2(Section oauth2) {
     String url = oauth2.text("token-url", "a URL");
-    String id = oauth2.text("client-id", SECRET);
-    String secret = oauth2.text("client-secret", SECRET);
+    Secret id = WebhookSecrets.required(oauth2, "client-id");
+    Secret secret = WebhookSecrets.required(oauth2, "client-secret");
     Steps<OAuth2> steps = new Steps<>();
     steps.add(oauth2.flag("secret-in-body"), (grant, on) -> on ? grant.secretInBody() : grant);
     steps.add(oauth2.text("scope"), (grant, scope) -> grant.parameter("scope", scope));
@@ -88,13 +142,13 @@ final class WebhookBlock {
   private void connection() {
     section.set("ca-file", Section::file, builder::caFile);
     section.set("max-reply-size", Section::bytes, builder::maxReplySize);
-    section.set("error-text", Section::text, builder::errorText);
+    section.set("error-text", ReplyKeys::path, builder::errorText);
     if (section.isBlock("proxy")) {
       Section proxy = section.section("proxy");
       String url = proxy.text("url", "a URL such as \"http://proxy:3128\"");
-      if (Stream.of("user", "password").filter(proxy::has).count() > 0) {
-        String user = proxy.text("user", SECRET);
-        String password = proxy.text("password", SECRET);
+      if (WebhookSecrets.has(proxy, "user") || WebhookSecrets.has(proxy, "password")) {
+        Secret user = WebhookSecrets.required(proxy, "user");
+        Secret password = WebhookSecrets.required(proxy, "password");
         section.apply("proxy", () -> builder.proxy(url, user, password));
       } else {
         section.apply("proxy", () -> builder.proxy(url));
@@ -104,39 +158,64 @@ final class WebhookBlock {
     }
   }
 
+  private void replies() {
+    for (Section rule : section.sections("replies")) {
+      Optional<ReplyAction> action =
+          rule.require("then", "done, retry, unavailable or fail")
+              .choice("then", ReplyAction.class);
+      ReplyKeys.match(rule)
+          .ifPresent(match -> action.ifPresent(then -> builder.reply(match, then)));
+    }
+    if (section.has("callback")) {
+      whole &= CallbackBlock.read(section.section("callback")).map(builder::callback).isPresent();
+    }
+  }
+
   private void writeBack() {
     Section columns = section.section("write-back");
     for (String column : columns.names()) {
-      if (columns.isBlock(column)) {
-        Section mapping = columns.section(column);
-        String pointer = mapping.text("pointer", POINTER);
-        WhenMissing missing = mapping.choice("missing", WhenMissing.class).orElse(WhenMissing.FAIL);
-        Encoding encoding = mapping.choice("encoding", Encoding.class).orElse(null);
-        section.apply("write-back", () -> builder.writeBack(column, pointer, missing, encoding));
-      } else {
-        String pointer = columns.text(column, POINTER);
-        section.apply("write-back", () -> builder.writeBack(column, pointer));
-      }
+      Optional<Section> block =
+          columns.isBlock(column) ? Optional.of(columns.section(column)) : Optional.empty();
+      WhenMissing missing =
+          block.flatMap(keys -> keys.choice("missing", WhenMissing.class)).orElse(WhenMissing.FAIL);
+      Encoding encoding =
+          block.flatMap(keys -> keys.choice("encoding", Encoding.class)).orElse(null);
+      ReplyKeys.path(columns, column)
+          .ifPresent(
+              path ->
+                  section.apply(
+                      "write-back", () -> builder.writeBack(column, path, missing, encoding)));
     }
     for (String statement : section.texts("sql")) {
       section.apply("sql", () -> builder.sql(statement));
     }
   }
 
-  private Optional<Action> single() {
-    return section
-        .attempt("", builder::build)
-        .map(hook -> new Action(hook, hook.reads(), hook.writes(), hook.sendsWholeChange()));
+  private Optional<Action> build(boolean batched) {
+    if (section.has("batch") || batched) {
+      return batch();
+    }
+    return whole ? section.attempt("", builder::build).map(WebhookBlock::action) : Optional.empty();
   }
 
   private Optional<Action> batch() {
     Section batch = section.section("batch");
     String items = batch.text("items").orElse("");
     String index = batch.text("index").orElse(null);
+    batch
+        .bytes("max-bytes")
+        .ifPresent(bytes -> section.apply("batch", () -> builder.maxBatchBytes(bytes)));
+    if (!whole) {
+      return Optional.empty();
+    }
     return section
         .attempt(
             "batch",
             () -> index == null ? builder.buildBatch(items) : builder.buildBatch(items, index))
         .map(hook -> new Action(hook, hook.reads(), hook.writes(), hook.sendsWholeChange()));
+  }
+
+  private static Action action(Webhook hook) {
+    return new Action(hook, hook.reads(), hook.writes(), hook.sendsWholeChange());
   }
 }

@@ -1,0 +1,60 @@
+package io.afterword.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class LookupTest extends ServerCase {
+  @Test
+  void aLookupsValuesLookAsInTheDefaultBody() {
+    db.execute(
+        """
+        CREATE TABLE kinds (id INT PRIMARY KEY, a DECIMAL(30,10), b BIGINT UNSIGNED, c TINYINT(1), d BIT(1), e BIT(9), f FLOAT, g DOUBLE,
+          h DATE, i TIME, j DATETIME(6), k TIMESTAMP NULL, l YEAR, m VARBINARY(9), n TEXT, o JSON, p ENUM('x'), q DATETIME, r UUID, s BLOB)""");
+    db.execute(
+        """
+        INSERT INTO kinds VALUES (1, 12345678901234567890.5, 18446744073709551615, 5, 1, 300, 0.1, 1e-7, '2024-02-29', '12:00:00',
+          '2024-02-29 12:00:00.25', '2024-02-29 12:00:00', 2024, x'00ff', '😀 "', '{"a": 1}', 'x', '0000-00-00 00:00:00', UUID(), 'b')""");
+    db.execute("INSERT INTO kinds (id) VALUES (2)");
+    for (String id : List.of("1", "2")) {
+      configure("triggers.t { table = kinds, columns = \"*\", webhook.url = ${SERVICE} }");
+      afterword("try", "t", id, "--call").ok();
+      JsonNode captured = lastBody().get("new");
+      configure(
+          """
+          triggers.t { table = kinds, lookups.own = "SELECT * FROM kinds WHERE id = {{id}} AND k <=> {{k}}"
+            webhook { url = ${SERVICE}, body = "{{lookup.own}}" } }""");
+      afterword("try", "t", id, "--call").ok();
+      assertThat(lastBody()).containsExactly(captured);
+    }
+  }
+
+  @Test
+  void valuesAreBoundAndOnlyTheRowWhoseLookupIsUnusableFails() {
+    configure(
+        """
+        triggers.t { table = addresses, status-column = state
+          lookups.n = "SELECT REPEAT({{street}}, {{lat}}) AS text FROM seq_1_to_3 WHERE seq <= {{lon}}"
+          webhook { url = ${SERVICE}, body = ["{{lookup.n.TEXT}}"], batch {} } }""");
+    run();
+    db.execute(
+        "INSERT INTO addresses (street, lat, lon) VALUES (?, 1, 1), ('none', 1, 0), ('two', 1, 2), ('large', 100000, 1)",
+        "' OR 1; -- \\");
+
+    awaitRows("addresses", "state = IF(id < 3, 'done', 'failed')", 4);
+    assertThat(
+            service.calls.stream()
+                .flatMap(call -> call.json().valueStream())
+                .map(JsonNode::toString))
+        .containsExactlyInAnyOrder("\"' OR 1; -- \\\\\"", "null");
+    assertThat(deadLetters("t"))
+        .anyMatch(text -> text.contains("returns 2 rows"))
+        .anyMatch(text -> text.contains("256 KiB"));
+  }
+
+  private JsonNode lastBody() {
+    return service.calls.get(service.calls.size() - 1).json();
+  }
+}

@@ -1,0 +1,191 @@
+package io.afterword.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.afterword.fixtures.Ports;
+import io.afterword.server.Service.Call;
+import io.afterword.server.Service.Reply;
+import java.net.URI;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class StepsTest extends ServerCase {
+  private static final String CHECKOUT =
+      """
+      steps = [
+        { name = tax, url = ${SERVICE}/tax, write-back { lat = /total } }
+        { name = pay, url = ${SERVICE}/pay
+          body { amount = "{{step.tax:/total}}", lines = "{{step.tax?:/lines}}", notify = "{{change.callback-url}}" }
+          callback { timeout = 1h, ignore = [{ pointer = /state, equals = processing }] }
+          replies = [{ pointer = /state, equals = declined, then = fail }], error-text = /why
+          write-back { note = /state } } ]""";
+
+  private final int port = Ports.free();
+
+  @Test
+  void aStepIsNotRepeatedAndAllWriteBacksCommitAfterTheCallback() {
+    AtomicInteger payments = new AtomicInteger();
+    String unneeded = "x".repeat(500_000);
+    service.answer =
+        call ->
+            call.target().equals("/tax")
+                ? new Reply(
+                    200, "{\"total\": 12.50, \"lines\": [1], \"unneeded\": \"" + unneeded + "\"}")
+                : new Reply(payments.incrementAndGet() == 1 ? 500 : 202, "{}");
+    start(CHECKOUT);
+    insert(1);
+    eventually(
+        () -> assertThat(json("timeline", "t", "1").toString()).containsIgnoringCase("callback"));
+    eventually(() -> assertThat(service.calls).hasSize(3));
+    stop();
+    run();
+
+    String url = service.calls.get(2).json().get("notify").asString();
+    assertThat(post(url, "{\"state\": \"processing\"}")).isEqualTo("200 ignored");
+    assertThat(db.number("SELECT COUNT(*) FROM addresses WHERE lat IS NULL")).isOne();
+    assertThat(post(url.substring(0, url.length() - 8) + "AAAAAAAA", "{}")).startsWith("404");
+    assertThat(post(url, "{\"state\": \"paid\"}")).isEqualTo("200 accepted");
+    assertThat(post(url, "{\"state\": \"declined\"}")).isEqualTo("200 repeat");
+
+    awaitRows("addresses", "lat = 12.5 AND note = 'paid' AND state = 'done'", 1);
+    assertThat(service.calls).extracting(Call::target).containsExactly("/tax", "/pay", "/pay");
+    assertThat(service.calls.get(2).body())
+        .isEqualTo(service.calls.get(1).body())
+        .startsWith("{\"amount\":12.50,\"lines\":[1],");
+    List<String> keys =
+        service.calls.stream().map(call -> call.headers().getFirst("Idempotency-Key")).toList();
+    assertThat(keys.get(1)).isEqualTo(keys.get(2)).isNotEqualTo(keys.get(0));
+  }
+
+  @Test
+  void aRuleJudgesACallbackThatComesBeforeTheReply() {
+    service.answer =
+        call -> {
+          if (call.target().equals("/pay")) {
+            post(
+                call.json().get("notify").asString(),
+                "{\"state\": \"declined\", \"why\": \"No funds\"}");
+          }
+          return new Reply(200, "{\"total\": 1}");
+        };
+    start(CHECKOUT);
+    insert(1);
+
+    awaitRows("addresses", "state = 'failed' AND lat IS NULL", 1);
+    assertThat(deadLetters("t"))
+        .singleElement()
+        .asString()
+        .contains("Step pay: The callback matches reply rule 1", "No funds");
+  }
+
+  @Test
+  void aReplyThatLacksAValueStopsBeforeTheNextStepAndARetryCallsAgain() {
+    start(
+        """
+        steps = [
+          { name = gone, url = ${SERVICE}/gone, replies = { status = 404, then = done }, write-back { lon = /x } }
+          { name = a, url = ${SERVICE}/a }
+          { name = b, url = ${SERVICE}"/b/{{step.a:xpath://id}}", sql = "UPDATE addresses SET note = {{step.a:xpath://id}}" } ]""");
+    service.answer = call -> new Reply(call.target().equals("/gone") ? 404 : 200, "<r/>");
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    assertThat(deadLetters("t"))
+        .singleElement()
+        .asString()
+        .contains("Step a: The reply has no value");
+
+    service.replies(200, "<r><id>k9</id></r>");
+    afterword("dead-letters", "retry", "t", "--yes").ok();
+    awaitRows("addresses", "state = 'done' AND note = 'k9' AND lon IS NULL", 1);
+    assertThat(service.calls)
+        .extracting(Call::target)
+        .containsExactly("/gone", "/a", "/a", "/b/k9");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"fail, state = 'failed' AND lat IS NULL", "continue, state = 'done' AND lat = 53.8"})
+  void aTimeOutMakesADeadLetterUnlessTheFileGoesOn(String choice, String ending) {
+    start(
+        """
+        steps = [
+          { name = a, url = ${SERVICE}, form.to = "{{change.callback-url}}", callback { timeout = 100ms, on-timeout = %s }, write-back.lon = /x }
+          { name = b, url = ${SERVICE}, write-back.lat = /location/lat } ]"""
+            .formatted(choice));
+    insert(1);
+    awaitRows("addresses", ending, 1);
+  }
+
+  @Test
+  void signedEventsAtOneUrlFindTheirRowsByReference() throws Exception {
+    Files.writeString(folder.resolve("events"), "whsec_events\n");
+    service.answer =
+        call -> new Reply(202, "{\"id\": \"pi_%s\"}".formatted(call.json().at("/key/id")));
+    start(
+        """
+        webhook { url = ${SERVICE}, write-back { note = /type }
+          callback { timeout = 1h, reference { reply = /id, event = /object }, signature { scheme = stripe, secret-file = events }
+            ignore = { pointer = /type, equals = processing } } }""");
+    assertThat(event("pi_1", "early")).isEqualTo("200 accepted");
+    insert(2);
+    awaitRows("addresses", "id = 1 AND note = 'early'", 1);
+
+    assertThat(
+            post(
+                origin() + "/callbacks/t/callback", "{\"object\": \"pi_2\", \"type\": \"forged\"}"))
+        .startsWith("401");
+    assertThat(event("pi_2", "processing")).isEqualTo("200 ignored");
+    assertThat(event("pi_2", "paid")).isEqualTo("200 accepted");
+    awaitRows("addresses", "id = 2 AND note = 'paid'", 1);
+    assertThat(service.calls).hasSize(2);
+  }
+
+  private String event(String reference, String type) throws Exception {
+    String body = JSON.writeValueAsString(Map.of("object", reference, "type", type));
+    long now = Instant.now().getEpochSecond();
+    Mac mac = Mac.getInstance("HmacSHA256");
+    mac.init(new SecretKeySpec("whsec_events".getBytes(UTF_8), "HmacSHA256"));
+    String signature =
+        "t="
+            + now
+            + ",v1="
+            + HexFormat.of().formatHex(mac.doFinal((now + "." + body).getBytes(UTF_8)));
+    return post(
+        request(port, "/callbacks/t/callback", "").header("Stripe-Signature", signature), body);
+  }
+
+  private void start(String handler) {
+    configure(
+        """
+        callbacks { port = %d, public-url = "%s/" }
+        triggers.t { table = addresses, status-column = state, retry { min-backoff = 10ms, max-backoff = 20ms }
+        %s
+        }"""
+            .formatted(port, origin(), handler));
+    run();
+  }
+
+  private String origin() {
+    return "http://127.0.0.1:" + port;
+  }
+
+  private static String post(String url, String body) {
+    return post(HttpRequest.newBuilder(URI.create(url)), body);
+  }
+
+  private static String post(HttpRequest.Builder request, String body) {
+    HttpResponse<String> answer = send(request.POST(HttpRequest.BodyPublishers.ofString(body)));
+    return answer.statusCode() + " " + answer.body().strip();
+  }
+}

@@ -1,0 +1,66 @@
+package io.afterword.webhook;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** The user's rules for replies, of which the first that matches counts. */
+record ReplyRules(List<Rule> rules) {
+  /** The number counts from 1. */
+  record Rule(int number, ReplyMatch match, ReplyAction action) {
+    @Override
+    public String toString() {
+      String condition = match.toString();
+      return "reply rule " + number + (condition.isEmpty() ? "" : " (" + condition + ")");
+    }
+  }
+
+  Stream<ReplyPath> paths() {
+    return rules.stream().flatMap(rule -> rule.match().paths());
+  }
+
+  boolean anyNeedsBodyAlone() {
+    return rules.stream().anyMatch(rule -> rule.match().needsBodyAlone());
+  }
+
+  Optional<Rule> forReply(Reply reply, ReplyContent content) {
+    return first(match -> match.matchesHead(reply), content, reply.succeeded() && !reply.isEmpty());
+  }
+
+  /** Throws the outcome of a rule that matches a callback or a batch's item. */
+  void checkBody(String subject, ReplyContent content, boolean mustBeReadable) {
+    Optional<Rule> rule = first(ReplyMatch::needsBodyAlone, content, mustBeReadable);
+    if (rule.isPresent()) {
+      throw new EarlyOutcome(
+          rule.get().action().outcome(subject + " matches " + rule.get(), Duration.ZERO));
+    }
+  }
+
+  /**
+   * A body in another format matches no rule. If it would otherwise be a success, and no rule could
+   * look into it, it may hide the very error that the rules are for, so that is thrown.
+   */
+  private Optional<Rule> first(
+      Predicate<ReplyMatch> applies, ReplyContent content, boolean mustBeReadable) {
+    EarlyOutcome unreadable = null;
+    boolean read = false;
+    for (Rule rule : rules) {
+      if (applies.test(rule.match())) {
+        try {
+          if (rule.match().matchesBody(content)) {
+            return Optional.of(rule);
+          }
+          read = true;
+        } catch (EarlyOutcome e) {
+          unreadable = e;
+        }
+      }
+    }
+    if (mustBeReadable && unreadable != null && !read) {
+      throw unreadable;
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,38 @@
+package io.afterword.webhook;
+
+import java.util.Optional;
+import java.util.regex.Pattern;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The fault in a reply of SOAP 1.1 or 1.2.
+ *
+ * @param code without its prefix
+ */
+record SoapFault(String code, String text) {
+  private static final String FAULT =
+      "(/Q{http://schemas.xmlsoap.org/soap/envelope/}Envelope | /Q{http://www.w3.org/2003/05/soap-envelope}Envelope)/Body/Fault";
+  private static final String CODE = "(" + FAULT + ")[1]/string((faultcode, Code/Value)[1])";
+  private static final String TEXT = "string((" + FAULT + "/(faultstring, Reason/Text))[1])";
+  private static final Pattern SENDERS =
+      Pattern.compile("(Client|Sender|VersionMismatch|MustUnderstand|DataEncodingUnknown)(\\..*)?");
+
+  static Optional<SoapFault> in(Reply reply, ReplyContent content) {
+    try {
+      JsonNode code = reply.isXml() ? content.select(CODE) : Json.MAPPER.missingNode();
+      return code.isMissingNode()
+          ? Optional.empty()
+          : Optional.of(
+              new SoapFault(
+                  code.asString().strip().replaceFirst(".*:", ""),
+                  content.select(TEXT).asString()));
+    } catch (EarlyOutcome notXml) {
+      return Optional.empty();
+    }
+  }
+
+  /** Whether the same request would be refused again. */
+  boolean blamesSender() {
+    return SENDERS.matcher(code).matches();
+  }
+}

@@ -1,0 +1,63 @@
+package io.afterword.webhook;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Describes a webhook that makes several calls in turn for each change. A step that has succeeded
+ * is stored and never repeated, and all the steps' write-backs commit together at the end.
+ *
+ * <pre>{@code
+ * Webhook.steps()
+ *     .step("tax", Webhook.to(taxUrl).writeBack("tax", "/total"))
+ *     .step("pay", Webhook.to(payUrl).formField("amount", "{{step.tax:/total}}"))
+ *     .build();
+ * }</pre>
+ */
+public final class StepsBuilder {
+  private final Map<String, Endpoint> endpoints = new LinkedHashMap<>();
+  private final Map<String, Template> queries = new HashMap<>();
+
+  StepsBuilder() {}
+
+  /**
+   * Adds a call as it is described now. Its templates can use {@code {{step.earlier:/pointer}}}.
+   */
+  public StepsBuilder step(String name, WebhookBuilder call) {
+    if (endpoints.keySet().stream().anyMatch(Names.checked("name", name)::equalsIgnoreCase)) {
+      throw new InvalidSettingException(
+          "name", "expected each step to have its own name, found " + name + " twice");
+    }
+    Endpoint endpoint = call.endpoint(false, endpoints.keySet());
+    for (Lookup lookup : endpoint.lookups()) {
+      Template query = lookup.query().template();
+      if (!queries.computeIfAbsent(lookup.name(), first -> query).equals(query)) {
+        throw new InvalidSettingException(
+            "lookups." + lookup.name(),
+            "steps share a lookup's rows, so one name must have one query");
+      }
+    }
+    endpoints.put(name, endpoint);
+    return this;
+  }
+
+  public Webhook build() {
+    if (endpoints.isEmpty()) {
+      throw new InvalidSettingException("steps", "expected at least one step, found none");
+    }
+    List<WebhookStep> steps = new ArrayList<>();
+    endpoints.forEach(
+        (name, endpoint) -> steps.add(new WebhookStep(name, endpoint, usesOf(name), false)));
+    return new Webhook(List.copyOf(steps));
+  }
+
+  private List<Placeholder.FromReply> usesOf(String step) {
+    return Placeholder.among(
+            endpoints.values().stream().flatMap(Endpoint::templates), Placeholder.FromReply.class)
+        .filter(use -> use.step().equals(step))
+        .toList();
+  }
+}

@@ -1,0 +1,125 @@
+package io.afterword.webhook;
+
+import static io.afterword.webhook.ReplyAction.DONE;
+import static io.afterword.webhook.ReplyAction.FAIL;
+import static io.afterword.webhook.ReplyAction.RETRY;
+import static io.afterword.webhook.ReplyAction.UNAVAILABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.afterword.EncodedValue;
+import io.afterword.Outcome;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ReplyRulesTest extends WebhookFixture {
+  private static final ReplyPath CATEGORY = ReplyPath.pointer("/content").json("/category");
+
+  @Test
+  void theFirstRuleThatMatchesCountsAndThenTheDefaults() {
+    String url =
+        serve(
+            r ->
+                r.request()
+                    .response()
+                    .setStatusCode(Integer.parseInt(r.uri().substring(1)))
+                    .putHeader("X-Left", r.body().contains("spent") ? "0" : "5")
+                    .putHeader("Retry-After", "7")
+                    .end(r.body()));
+    Webhook webhook =
+        closing(
+            Webhook.to(url + "/{{s}}")
+                .textBody("text/plain", "{{b}}")
+                .reply(ReplyMatch.status(404, 410), DONE)
+                .reply(ReplyMatch.header("x-left").equalTo(0).withStatus(403), UNAVAILABLE)
+                .reply(ReplyMatch.pointer("/code").equalTo(17, "busy"), RETRY)
+                .reply(ReplyMatch.pointer("/ok").notEqualTo(true), FAIL)
+                .reply(ReplyMatch.pointer("/error"), FAIL)
+                .writeBack("v", "/v")
+                .build());
+
+    assertThat(call(webhook, "s", 404, "b", "{\"ok\": false}")).isInstanceOf(Outcome.Done.class);
+    assertThat(((Outcome.Unavailable) call(webhook, "s", 403, "b", "spent")).pause()).hasSeconds(7);
+    assertFails(call(webhook, "s", 403, "b", "no"), "HTTP 403");
+    assertThat(
+            ((Outcome.Retry) call(webhook, "s", 200, "b", "{\"ok\": false, \"code\": 17.0}"))
+                .pause())
+        .hasSeconds(7);
+    assertFails(
+        call(webhook, "s", 200, "b", "{\"ok\": false, \"v\": 1}"),
+        "reply rule 4 (/ok is not true)");
+    assertFails(call(webhook, "s", 200, "b", "{\"error\": {}, \"v\": 1}"), "reply rule 5");
+    assertThat(call(webhook, "s", 200, "b", "{\"error\": false, \"v\": 1}"))
+        .isEqualTo(Outcome.update("v", 1L));
+    assertUnavailable(call(webhook, "s", 503, "b", "<html>"), "HTTP 503");
+  }
+
+  @Test
+  void aSuccessThatNoRuleCanReadIsNotDone() {
+    ReplyMatch lie = ReplyMatch.pointer("/ok").equalTo(false);
+    assertFails(call(Webhook.to(answering(200, "<html>")).reply(lie, FAIL)), "not JSON");
+    assertFails(
+        call(Webhook.to(answering(200, "{\"ok\": false}")).maxReplySize(5).reply(lie, RETRY)),
+        "max-reply-size");
+    assertThat(call(Webhook.to(answering(202, "")).reply(lie, FAIL))).isEqualTo(Outcome.done());
+  }
+
+  @Test
+  void anXPathRuleMatchesAnyOfItsValuesInAnyNamespace() {
+    String url = answering(200, "<r xmlns='urn:x'><code>A</code><code> B </code></r>");
+    assertFails(
+        call(Webhook.to(url).reply(ReplyMatch.xpath("//code").equalTo("B"), FAIL)), "rule 1");
+    assertThat(call(Webhook.to(url).reply(ReplyMatch.xpath("count(//code) = 3"), FAIL)))
+        .isEqualTo(Outcome.done());
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "%s",
+        " %s\n",
+        "```json\n%s\n```",
+        "```\r\n%s\r\n```\n",
+        "```JSON %s```",
+        "Sure:\n```json\n%s\n```\nAnything else?"
+      })
+  void jsonInsideAStringIsFoundWithOrWithoutAFence(String form) {
+    assertThat(
+            call(
+                Webhook.to(saying(form.formatted("{\"category\": \"a ``` b\"}")))
+                    .writeBack("c", CATEGORY)))
+        .isEqualTo(Outcome.update("c", new EncodedValue("a ``` b")));
+  }
+
+  @ParameterizedTest
+  @NullSource
+  @ValueSource(
+      strings = {
+        "",
+        "It is a bug.",
+        "null",
+        "42",
+        "```",
+        "```json\n{\"category\": \"bu",
+        "{} {}",
+        "```{}``` or ```{}```"
+      })
+  void anAnswerThatDoesNotParseUsesAnAttemptAndClearsNothing(String answer) {
+    assertThat(call(Webhook.to(saying(answer)).writeBack("c", CATEGORY, WhenMissing.CLEAR, null)))
+        .isInstanceOf(Outcome.Retry.class);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"{}", "{\"category\": null}"})
+  void anAnswerWithNoValueUsesAnAttemptUnlessThatIsAllowed(String answer) {
+    assertThat(call(Webhook.to(saying(answer)).writeBack("c", CATEGORY)))
+        .isInstanceOf(Outcome.Retry.class);
+    assertThat(call(Webhook.to(saying(answer)).writeBack("c", CATEGORY, WhenMissing.CLEAR, null)))
+        .isEqualTo(Outcome.update("c", null));
+  }
+
+  private String saying(String answer) {
+    return answering(200, Json.MAPPER.createObjectNode().put("content", answer).toString());
+  }
+}
