@@ -1,7 +1,5 @@
 package io.afterword;
 
-import io.afterword.internal.StepNames;
-
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
