@@ -37,9 +37,11 @@ public final class HttpReplies {
     if (meansUnavailable(status)) {
       return Outcome.unavailable(reason, pause);
     }
-    return status == 408 || status == 409 || status == 425 || status / 100 == 5
-        ? Outcome.retry(reason, pause)
-        : Outcome.fail(reason);
+    return usesAnAttempt(status) ? Outcome.retry(reason, pause) : Outcome.fail(reason);
+  }
+
+  public static boolean usesAnAttempt(int status) {
+    return status == 408 || status == 409 || status == 425 || (status / 100 == 5 && !meansUnavailable(status));
   }
 
   public static boolean meansUnavailable(int status) {

@@ -13,6 +13,8 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Decides who may ask. The Host check stops a foreign site that points its own name at this
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  *     request arrived at
  */
 record Guard(Set<String> hosts, @Nullable Supplier<String> token) {
+  private static final Logger LOG = LoggerFactory.getLogger(Guard.class);
   private static final Pattern AUTHORITY =
       Pattern.compile("([a-z0-9._-]+|\\[[0-9a-f.]*:[0-9a-f:.]+])(?::\\d{1,5})?");
   private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "[::1]");
@@ -54,15 +57,24 @@ record Guard(Set<String> hosts, @Nullable Supplier<String> token) {
 
   boolean isTrusted(HttpExchange exchange) {
     String given = exchange.getRequestHeaders().getFirst("Authorization");
-    if (token == null) {
-      return true;
+    if (token == null || given == null) {
+      return token == null;
     }
-    byte[] expected = token.get().strip().getBytes(UTF_8);
+    byte[] expected = currentToken(token).getBytes(UTF_8);
     return expected.length > 0
-        && given != null
             && given.regionMatches(true, 0, BEARER, 0, BEARER.length())
             && MessageDigest.isEqual(
                 given.substring(BEARER.length()).strip().getBytes(UTF_8), expected);
+  }
+
+  /** While there is none, nobody is trusted, and the health checks still answer. */
+  private static String currentToken(Supplier<String> token) {
+    try {
+      return token.get().strip();
+    } catch (RuntimeException e) {
+      LOG.warn("A request is refused, since there is no token to compare with: {}", e.getMessage());
+      return "";
+    }
   }
 
   private boolean isOurs(String host, InetAddress local) {

@@ -1,6 +1,7 @@
 package io.afterword.messaging;
 
 import io.afterword.Outcome;
+import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.AfterwordException;
@@ -151,13 +152,14 @@ public final class Queues {
       // The row with an id below zero is the table's sentinel, which a backfill would find.
       String when =
           "NEW.id > 0" + (subscriber.rule.isEmpty() ? "" : " AND (" + subscriber.rule + "\n)");
-      builder.trigger(
+      Trigger<Row> trigger =
           Trigger.named(name)
               .table(store.table(queue.name()))
               .columns("*")
               .when(when)
               .repeatable(subscriber.repeatable)
-              .handler(new Admission(queue.format, clock).guard(subscriber.handler)));
+              .handler(new Admission(queue.format, clock).guard(subscriber.handler));
+      builder.trigger(subscriber.alert == null ? trigger : trigger.alert(subscriber.alert));
       TriggerSettings own = subscriber.settings;
       builder.settings(
           name,

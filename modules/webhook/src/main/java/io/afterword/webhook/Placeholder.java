@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Row;
+import io.afterword.core.DeadLetterAlert;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
@@ -115,7 +116,19 @@ sealed interface Placeholder {
     ATTEMPT,
     ORIGIN,
     CAPTURED_AT,
-    CALLBACK_URL;
+    CALLBACK_URL,
+    ERROR,
+    KEY,
+    COUNT,
+    FAILED_AT;
+
+    boolean needsAlert() {
+      return compareTo(ERROR) >= 0;
+    }
+
+    boolean fitsAlert() {
+      return needsAlert() || compareTo(OPERATION) <= 0;
+    }
 
     private static Fact named(String setting, String name) {
       List<String> words =
@@ -134,8 +147,9 @@ sealed interface Placeholder {
     @Override
     public Object value(TemplateValues values) {
       Change<Row> change = values.change();
+      DeadLetterAlert alert = values.alert();
       return switch (this) {
-        case ID -> values.id();
+        case ID -> alert == null ? values.id() : alert.changeId();
         case TRIGGER -> change.trigger();
         case TABLE -> change.table();
         case OPERATION -> change.operation().name();
@@ -143,6 +157,10 @@ sealed interface Placeholder {
         case ORIGIN -> change.origin().name();
         case CAPTURED_AT -> change.capturedAt();
         case CALLBACK_URL -> values.callbackUrl();
+        case ERROR -> requireNonNull(alert).error();
+        case KEY -> requireNonNull(alert).key();
+        case COUNT -> requireNonNull(alert).count();
+        case FAILED_AT -> requireNonNull(alert).failedAt();
       };
     }
   }

@@ -4,14 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.internal.ContentType;
-import io.netty.handler.codec.DateFormatter;
+import io.afterword.internal.HttpReplies;
 import io.vertx.core.MultiMap;
 import java.io.UnsupportedEncodingException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.time.Duration;
-import java.util.Date;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -21,8 +20,6 @@ import tools.jackson.databind.JsonNode;
 
 /** What a server answered. A body over the limit was not read, and is null. */
 record Reply(int status, MultiMap headers, byte @Nullable [] body, int limit) {
-  private static final Duration LONGEST_PAUSE = Duration.ofDays(1);
-
   boolean succeeded() {
     return status / 100 == 2;
   }
@@ -103,16 +100,7 @@ record Reply(int status, MultiMap headers, byte @Nullable [] body, int limit) {
   }
 
   /** How long {@code Retry-After} asks us to wait; zero if it does not say. */
-  @SuppressWarnings("JavaUtilDate") // Netty's parser knows all three forms of an HTTP date
   Duration pause() {
-    String asked = requireNonNullElse(headers.get("retry-after"), "0");
-    long millis;
-    if (asked.matches("\\d+(\\.\\d+)?")) {
-      millis = (long) (Double.parseDouble(asked) * 1000);
-    } else {
-      Date until = DateFormatter.parseHttpDate(asked);
-      millis = until == null ? 0 : until.getTime() - System.currentTimeMillis();
-    }
-    return Duration.ofMillis(Math.max(0, Math.min(millis, LONGEST_PAUSE.toMillis())));
+    return HttpReplies.pause(headers.get("retry-after"));
   }
 }

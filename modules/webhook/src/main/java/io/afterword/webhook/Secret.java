@@ -44,6 +44,15 @@ public final class Secret {
     return new Secret(null, file);
   }
 
+  /**
+   * Its latest value, for a use other than a webhook's.
+   *
+   * @throws InvalidSettingException while its file is unreadable or empty
+   */
+  public String value(String setting) {
+    return file == null ? requireNonNull(current) : contents(setting + "-file", file);
+  }
+
   boolean isEmptyText() {
     return file == null && "".equals(current);
   }

@@ -1,6 +1,7 @@
 package io.afterword.webhook;
 
 import io.afterword.Outcome;
+import io.afterword.internal.HttpReplies;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -49,12 +50,12 @@ record Service(
   }
 
   private ReplyAction byDefault(int status, @Nullable SoapFault fault) {
-    if (status == 401 || status == 429 || status == 503 || (status == 407 && transport.proxied())) {
+    if (HttpReplies.meansUnavailable(status) || (status == 407 && transport.proxied())) {
       return ReplyAction.UNAVAILABLE;
     } else if (fault != null && (status == 500 || status / 100 == 2)) {
       return fault.blamesSender() ? ReplyAction.FAIL : ReplyAction.RETRY;
     }
-    return status == 408 || status == 409 || status == 425 || status / 100 == 5
+    return HttpReplies.usesAnAttempt(status)
         ? ReplyAction.RETRY
         : ReplyAction.FAIL;
   }

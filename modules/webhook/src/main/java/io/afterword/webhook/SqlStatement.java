@@ -46,6 +46,7 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
       throw new InvalidSettingException(setting, label + " is empty");
     }
     Template template = Template.withReply(setting, sql.strip());
+    PlaceholderCheck.outsideAlert(setting, Stream.of(template));
     List<SqlTerm> terms = SqlTerm.read(template);
     if (SqlTerm.flatten(terms).filter(SqlTerm.Gap.class::isInstance).count()
         != template.placeholders().size()) {

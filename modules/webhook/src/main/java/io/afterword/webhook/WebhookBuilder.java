@@ -329,6 +329,24 @@ public final class WebhookBuilder {
     return batch(items, Json.pointer("batch.index", index));
   }
 
+  /**
+   * A sender of alerts about dead letters. Its templates take {@code {{change.error}}}, {@code
+   * {{change.key}}}, {@code {{change.count}}} and {@code {{change.failed-at}}}, and no column.
+   */
+  public AlertWebhook buildAlert() {
+    if (!columns.isEmpty() || !statements.isEmpty() || callback != null) {
+      String setting = callback != null ? "callback" : columns.isEmpty() ? SqlStatement.SETTING : "write-back";
+      throw new InvalidSettingException(setting, "an alert is only sent; leave this out");
+    }
+    Body body = body(false);
+    Endpoint endpoint =
+        endpoint(
+            body instanceof Body.Envelope ? new JsonBody(JsonBody.parse(AlertWebhook.DEFAULT_BODY), false, omitNulls) : body,
+            Set.of());
+    PlaceholderCheck.inAlert(endpoint.templates());
+    return new AlertWebhook(endpoint);
+  }
+
   private BatchWebhook batch(String items, @Nullable JsonPointer index) {
     if (Stream.concat(url.get().templates(), headers.values().stream())
         .anyMatch(Template::variesByRow)) {
@@ -346,12 +364,17 @@ public final class WebhookBuilder {
    * @param earlierSteps those whose replies it may use
    */
   Endpoint endpoint(boolean batch, Set<String> earlierSteps) {
+    Endpoint endpoint = endpoint(body(batch), earlierSteps);
+    PlaceholderCheck.outsideAlert("body", endpoint.templates());
+    return endpoint;
+  }
+
+  private Endpoint endpoint(Body body, Set<String> earlierSteps) {
     if (credentials != null && headers.containsKey(Credentials.HEADER)) {
       throw new InvalidSettingException(
           "headers", "expected an Authorization header or bearer, basic or oauth2, found both");
     }
     WriteBack writeBack = writeBacks();
-    Body body = body(batch);
     Map<String, Template> fixed = new LinkedHashMap<>(headers);
     if (writeBack.paths().anyMatch(ReplyPath::isXml)) {
       fixed.putIfAbsent("accept", Template.of("headers", ACCEPT_XML));

@@ -46,7 +46,7 @@ public abstract sealed class Credentials permits Credentials.Header, Credentials
         sessionToken == null ? null : token("sessionToken", sessionToken));
   }
 
-  /** Credentials that change, such as temporary keys. They are asked for at each request. */
+  /** Credentials that change, such as temporary keys. They are asked for at each request. While that throws {@link IllegalArgumentException}, changes wait. */
   public static Credentials from(Supplier<Credentials> current) {
     return new Changing(requireNonNull(current, "current"));
   }

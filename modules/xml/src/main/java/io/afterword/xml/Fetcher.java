@@ -36,8 +36,12 @@ final class Fetcher {
 
   record Prefix(Address address, @Nullable Credentials credentials) {
     /** With the credentials of this moment. */
-    Prefix current() {
-      return credentials == null ? this : new Prefix(address, credentials.current());
+    Prefix current() throws Refusal {
+      try {
+        return credentials == null ? this : new Prefix(address, credentials.current());
+      } catch (IllegalArgumentException e) {
+        throw Refusal.temporary("there are no credentials for " + this + ": " + e.getMessage());
+      }
     }
 
     @Override
@@ -90,9 +94,9 @@ final class Fetcher {
     return prefixes.stream()
         .filter(prefix -> prefix.address().covers(address))
         .max(Comparator.comparingInt(prefix -> prefix.address().folders().size()))
-        .map(Prefix::current)
         .orElseThrow(
-            () -> Refusal.permanent(subject + " is not under the allowed prefixes " + prefixes));
+            () -> Refusal.permanent(subject + " is not under the allowed prefixes " + prefixes))
+        .current();
   }
 
   private static Address redirect(URI from, String location) throws Refusal {

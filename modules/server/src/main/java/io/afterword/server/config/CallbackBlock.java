@@ -72,7 +72,7 @@ final class CallbackBlock {
   }
 
   private static Optional<CallbackSignature> signature(Section block) {
-    Secret[] secrets = WebhookSecrets.several(block, "secret").toArray(Secret[]::new);
+    Secret[] secrets = SecretKeys.several(block, "secret").toArray(Secret[]::new);
     return block
         .require("scheme", "one of standard, stripe, slack, github, shopify, hmac")
         .choice("scheme", Scheme.class)

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -72,7 +73,7 @@ public final class Configuration {
     steps.add(cluster.text("bind-host"), ClusterSettings::bindHost);
     steps.add(cluster.port("bind-port"), ClusterSettings::bindPort);
     steps.add(cluster.file("key-file"), ClusterSettings::keyFile);
-    steps.add(cluster.text("key-password"), ClusterSettings::keyPassword);
+    steps.add(SecretKeys.changing(cluster, "key-password").map(Supplier::get), ClusterSettings::keyPassword);
     if (!cluster.isEmpty()) {
       cluster.require("enabled", "true or false");
     }

@@ -3,6 +3,7 @@ package io.afterword.server.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.util.Credentials;
 import io.afterword.core.spi.shared.Texts;
 import java.io.IOException;
 import java.net.UnknownHostException;
@@ -11,6 +12,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -27,12 +29,18 @@ public final class DatabaseAccess {
 
   private final String url;
   private final String hosts;
-  private final Properties account = new Properties();
+  private final Supplier<String> user;
+  private final Supplier<String> password;
 
   /**
    * @throws IllegalArgumentException unless the URL names a MariaDB database
    */
   public DatabaseAccess(String url, @Nullable String user, @Nullable String password) {
+    this(url, () -> requireNonNullElse(user, ""), () -> requireNonNullElse(password, ""));
+  }
+
+  /** Each new connection asks for the account. What is empty is left to the URL. */
+  private DatabaseAccess(String url, Supplier<String> user, Supplier<String> password) {
     Matcher parts = URL.matcher(url.strip());
     if (!parts.matches()) {
       throw new IllegalArgumentException(
@@ -40,19 +48,18 @@ public final class DatabaseAccess {
     }
     this.url = "jdbc:mariadb:" + parts.group(1) + requireNonNullElse(parts.group(3), "");
     this.hosts = parts.group(2);
-    account.setProperty("connectTimeout", "10000");
-    Optional.ofNullable(user).ifPresent(name -> account.setProperty("user", name));
-    Optional.ofNullable(password).ifPresent(word -> account.setProperty("password", word));
+    this.user = user;
+    this.password = password;
   }
 
   /** Good only if the section has no problems. */
   static DatabaseAccess read(Section database) {
-    String url = database.text("url", EXAMPLE);
-    String user = database.text("user").orElse(null);
-    String password = database.text("password").orElse(null);
+    String url = SecretKeys.changing(database, "url", EXAMPLE).get();
+    Supplier<String> user = SecretKeys.changing(database, "user").orElse(() -> "");
+    Supplier<String> password = SecretKeys.changing(database, "password").orElse(() -> "");
     return database
         .attempt("url", () -> new DatabaseAccess(url, user, password))
-        .orElseGet(() -> new DatabaseAccess("jdbc:mariadb:///none", null, null));
+        .orElseGet(() -> new DatabaseAccess("jdbc:mariadb:///none", user, password));
   }
 
   /** The URL without any option that holds a password. */
@@ -68,18 +75,35 @@ public final class DatabaseAccess {
   public HikariDataSource open(int size) {
     try {
       // A pool would retry, and then report its own time-out.
-      DriverManager.getConnection(url, (Properties) account.clone()).close();
+      DriverManager.getConnection(url, properties(account())).close();
     } catch (SQLException | IllegalArgumentException e) {
       throw new UnreachableException("Cannot connect to MariaDB at " + hosts + ": " + explain(e));
     }
     HikariDataSource pool = new HikariDataSource();
     pool.setPoolName("afterword");
     pool.setJdbcUrl(url);
-    pool.setDataSourceProperties(account);
+    pool.setDataSourceProperties(properties(Credentials.of(null, null)));
+    pool.setCredentialsProvider(this::account);
     pool.setMinimumIdle(0);
     pool.setMaximumPoolSize(size);
     pool.setInitializationFailTimeout(-1);
     return pool;
+  }
+
+  private Credentials account() {
+    return Credentials.of(unlessEmpty(user.get()), unlessEmpty(password.get()));
+  }
+
+  private static @Nullable String unlessEmpty(String text) {
+    return text.isEmpty() ? null : text;
+  }
+
+  private static Properties properties(Credentials account) {
+    Properties properties = new Properties();
+    properties.setProperty("connectTimeout", "10000");
+    Optional.ofNullable(account.getUsername()).ifPresent(name -> properties.put("user", name));
+    Optional.ofNullable(account.getPassword()).ifPresent(word -> properties.put("password", word));
+    return properties;
   }
 
   private String explain(Exception e) {

@@ -17,7 +17,7 @@ final class HttpBlock {
     enabled = section.flag("enabled").orElse(root.has("http"));
     steps.add(section.text("host"), DashboardBuilder::host);
     steps.add(section.port("port"), DashboardBuilder::port);
-    steps.add(section.text("token"), DashboardBuilder::token);
+    steps.add(SecretKeys.changing(section, "token"), DashboardBuilder::tokenFrom);
     steps.add(section.flag("read-only"), DashboardBuilder::readOnly);
     steps.add(section.duration("stall-after"), DashboardBuilder::stallAfter);
     steps.add(Optional.of(section.texts("allowed-hosts")), DashboardBuilder::allowedHosts);

@@ -8,6 +8,7 @@ import io.afterword.messaging.MessageFormat;
 import io.afterword.messaging.MessageQueue;
 import io.afterword.messaging.Messaging;
 import io.afterword.messaging.Subscriber;
+import io.afterword.webhook.AlertWebhook;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,6 +40,7 @@ final class MessagingBlocks {
   /** The subscribers' handlers, by the names of their triggers. */
   final Map<String, Action> actions = new HashMap<>();
 
+  private final List<AlertWebhook> alerts = new ArrayList<>();
   private final List<String> names = new ArrayList<>();
 
   /** The queues with a subscriber, and the streams with a task. */
@@ -90,6 +92,9 @@ final class MessagingBlocks {
     steps.add(section.text("when"), Subscriber::when);
     steps.add(section.flag("repeatable"), Subscriber::repeatable);
     steps.add(Optional.of(Tuning.read(section)), Subscriber::settings);
+    Optional<AlertWebhook> alert = WebhookBlock.alertOf(section);
+    alert.ifPresent(alerts::add);
+    steps.add(alert, Subscriber::alert);
     Optional<Action> action = Action.read(section);
     action.ifPresent(handler -> actions.put(trigger, handler));
     action.ifPresent(handler -> checkColumns(section, handler));
@@ -195,5 +200,6 @@ final class MessagingBlocks {
 
   void close() {
     actions.values().forEach(Action::close);
+    alerts.forEach(AlertWebhook::close);
   }
 }

@@ -15,6 +15,7 @@ import io.opentelemetry.sdk.trace.samplers.Sampler;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Gives each call a trace, and exports the spans if the file names a collector. */
 final class TracingBlock {
@@ -22,7 +23,7 @@ final class TracingBlock {
   private final String serviceName;
   private final double sample;
   private final Optional<String> endpoint;
-  private final Map<String, String> headers = new LinkedHashMap<>();
+  private final Map<String, Supplier<String>> headers = new LinkedHashMap<>();
 
   TracingBlock(Section section) {
     enabled = section.flag("enabled").orElse(true);
@@ -33,7 +34,17 @@ final class TracingBlock {
         endpoint.isEmpty() || endpoint.get().matches("https?://[\\w.:\\[\\]-]+/[\\w./~-]+"),
         "endpoint",
         "expected an OTLP/HTTP URL with its path, such as \"http://127.0.0.1:4318/v1/traces\"");
-    section.section("headers").eachText(headers::put);
+    Section given = section.section("headers");
+    for (String key : given.names()) {
+      String name = key.replaceFirst(SecretKeys.FILE + "$", "");
+      SecretKeys.changing(given, name).ifPresent(value -> headers.put(name, value));
+    }
+  }
+
+  private Map<String, String> currentHeaders() {
+    Map<String, String> current = new LinkedHashMap<>();
+    headers.forEach((name, value) -> current.put(name, value.get()));
+    return current;
   }
 
   Optional<OpenTelemetrySdk> open() {
@@ -49,7 +60,7 @@ final class TracingBlock {
     // With no processor at all the SDK makes no ids, and so there would be no header.
     tracer.addSpanProcessor(
         endpoint
-            .map(url -> OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(() -> headers))
+            .map(url -> OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(this::currentHeaders))
             .<SpanProcessor>map(exporter -> BatchSpanProcessor.builder(exporter.build()).build())
             .orElseGet(() -> SimpleSpanProcessor.create(SpanExporter.composite())));
     return Optional.of(OpenTelemetrySdk.builder().setTracerProvider(tracer.build()).build());

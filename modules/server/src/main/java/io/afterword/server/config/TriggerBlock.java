@@ -8,6 +8,7 @@ import io.afterword.core.TriggerSettings;
 import io.afterword.core.spi.Tables;
 import io.afterword.core.spi.Tables.Table;
 import io.afterword.core.spi.shared.Destination;
+import io.afterword.webhook.AlertWebhook;
 import io.afterword.webhook.StatusColumns;
 import java.util.Optional;
 import java.util.Set;
@@ -26,6 +27,7 @@ final class TriggerBlock {
   private final Trigger<Row> declared;
   private final TriggerSettings settings;
   private final Optional<Action> action;
+  private final Optional<AlertWebhook> alert;
   private final StatusColumns status;
   private final Optional<String> errorColumn;
   private final Optional<String> counter;
@@ -55,6 +57,7 @@ final class TriggerBlock {
     errorColumn = section.text(ERROR);
     counter = section.text("increments");
     action = Action.read(section);
+    alert = WebhookBlock.alertOf(section);
   }
 
   private StatusColumns readStatus() {
@@ -106,6 +109,7 @@ final class TriggerBlock {
     if (!marks.writes().isEmpty()) {
       trigger = trigger.mapOutcome(marks::marked).onDeadLetter(marks::failed);
     }
+    trigger = alert.map(trigger::alert).orElse(trigger);
     return counter.map(trigger::increments).orElse(trigger);
   }
 
@@ -157,6 +161,7 @@ final class TriggerBlock {
 
   void close() {
     action.ifPresent(Action::close);
+    alert.ifPresent(AlertWebhook::close);
   }
 
   private static String[] array(Stream<String> names) {

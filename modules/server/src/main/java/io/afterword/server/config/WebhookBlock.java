@@ -3,6 +3,7 @@ package io.afterword.server.config;
 import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import io.afterword.dashboard.Tracing;
+import io.afterword.webhook.AlertWebhook;
 import io.afterword.webhook.Encoding;
 import io.afterword.webhook.OAuth2;
 import io.afterword.webhook.ReplyAction;
@@ -37,9 +38,13 @@ final class WebhookBlock {
     writeBack();
   }
 
-  /** A webhook that belongs to no trigger, and so has no lookups. */
-  static Optional<Action> read(Section section, boolean batched) {
-    return new WebhookBlock(section).build(batched);
+  /** The {@code on-dead-letter} of a trigger or a subscriber. */
+  static Optional<AlertWebhook> alertOf(Section owner) {
+    return Optional.of("on-dead-letter")
+        .filter(owner::has)
+        .map(key -> new WebhookBlock(owner.section(key)))
+        .filter(block -> block.whole)
+        .flatMap(block -> block.section.attempt("", block.builder::buildAlert));
   }
 
   /** The {@code webhook} of a trigger or a subscriber. */
@@ -67,7 +72,7 @@ final class WebhookBlock {
 
   private WebhookBuilder start() {
     if (section.has("url-file")) {
-      return Webhook.to(WebhookSecrets.required(section, "url"));
+      return Webhook.to(SecretKeys.required(section, "url"));
     }
     return Webhook.to(section.text("url", "a URL such as \"https://maps.example.com/find\""));
   }
@@ -104,20 +109,20 @@ final class WebhookBlock {
   }
 
   private void credentials() {
-    section.set("bearer", WebhookSecrets::optional, builder::bearer);
+    section.set("bearer", SecretKeys::optional, builder::bearer);
     Section named = section.section("secrets");
     for (String key : named.names()) {
-      String name = key.replaceFirst(WebhookSecrets.FILE + "$", "");
-      Secret secret = WebhookSecrets.required(named, name);
+      String name = key.replaceFirst(SecretKeys.FILE + "$", "");
+      Secret secret = SecretKeys.required(named, name);
       whole &= section.attempt("secrets", () -> builder.secret(name, secret)).isPresent();
     }
-    for (Secret secret : WebhookSecrets.several(section, "signing-secret")) {
+    for (Secret secret : SecretKeys.several(section, "signing-secret")) {
       section.apply("signing-secret", () -> builder.signingSecret(secret));
     }
     if (section.has("basic")) {
       Section basic = section.section("basic");
-      Secret user = WebhookSecrets.required(basic, "user");
-      Secret password = WebhookSecrets.required(basic, "password");
+      Secret user = SecretKeys.required(basic, "user");
+      Secret password = SecretKeys.required(basic, "password");
       section.apply("basic", () -> builder.basic(user, password));
     }
     if (section.has("oauth2")) {
@@ -127,8 +132,8 @@ final class WebhookBlock {
 
   private void oauth2(Section oauth2) {
     String url = oauth2.text("token-url", "a URL");
-    Secret id = WebhookSecrets.required(oauth2, "client-id");
-    Secret secret = WebhookSecrets.required(oauth2, "client-secret");
+    Secret id = SecretKeys.required(oauth2, "client-id");
+    Secret secret = SecretKeys.required(oauth2, "client-secret");
     Steps<OAuth2> steps = new Steps<>();
     steps.add(oauth2.flag("secret-in-body"), (grant, on) -> on ? grant.secretInBody() : grant);
     steps.add(oauth2.text("scope"), (grant, scope) -> grant.parameter("scope", scope));
@@ -146,9 +151,9 @@ final class WebhookBlock {
     if (section.isBlock("proxy")) {
       Section proxy = section.section("proxy");
       String url = proxy.text("url", "a URL such as \"http://proxy:3128\"");
-      if (WebhookSecrets.has(proxy, "user") || WebhookSecrets.has(proxy, "password")) {
-        Secret user = WebhookSecrets.required(proxy, "user");
-        Secret password = WebhookSecrets.required(proxy, "password");
+      if (SecretKeys.has(proxy, "user") || SecretKeys.has(proxy, "password")) {
+        Secret user = SecretKeys.required(proxy, "user");
+        Secret password = SecretKeys.required(proxy, "password");
         section.apply("proxy", () -> builder.proxy(url, user, password));
       } else {
         section.apply("proxy", () -> builder.proxy(url));

@@ -7,6 +7,7 @@ import io.afterword.xml.XmlMapping;
 import io.afterword.xml.XmlType;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -84,23 +85,39 @@ final class XmlBlock {
   }
 
   private static Optional<Credentials> credentials(Section source) {
-    List<String> given = Stream.of("basic", "bearer", "s3").filter(source::has).toList();
+    List<String> given =
+        Stream.of("basic", "bearer", "s3").filter(key -> key.equals("bearer") ? SecretKeys.has(source, key) : source.has(key)).toList();
     if (!source.check(
         given.size() == 1, "", "expected one of basic, bearer and s3, found " + given.size())) {
       return Optional.empty();
-    } else if (source.has("bearer")) {
-      return source.get("bearer", token -> Credentials.bearer(Values.text(token)));
-    } else if (source.has("basic")) {
-      String user = source.section("basic").text("user", SECRET);
-      String password = source.section("basic").text("password", SECRET);
-      return source.attempt("basic", () -> Credentials.basic(user, password));
     }
-    Section s3 = source.section("s3");
+    String kind = given.get(0);
+    Supplier<Credentials> latest =
+        switch (kind) {
+          case "basic" -> basic(source.section(kind));
+          case "s3" -> s3(source.section(kind));
+          default -> bearer(source);
+        };
+    return source.attempt(kind, latest).map(valid -> Credentials.from(latest));
+  }
+
+  private static Supplier<Credentials> bearer(Section source) {
+    Supplier<String> token = SecretKeys.changing(source, "bearer", SECRET);
+    return () -> Credentials.bearer(token.get());
+  }
+
+  private static Supplier<Credentials> basic(Section basic) {
+    Supplier<String> user = SecretKeys.changing(basic, "user", SECRET);
+    Supplier<String> password = SecretKeys.changing(basic, "password", SECRET);
+    return () -> Credentials.basic(user.get(), password.get());
+  }
+
+  private static Supplier<Credentials> s3(Section s3) {
     String endpoint = s3.text("endpoint", "a URL");
     String region = s3.text("region", SECRET);
-    String key = s3.text("access-key", SECRET);
-    String secret = s3.text("secret-key", SECRET);
-    String token = s3.text("session-token").orElse(null);
-    return source.attempt("s3", () -> Credentials.s3(endpoint, region, key, secret, token));
+    Supplier<String> key = SecretKeys.changing(s3, "access-key", SECRET);
+    Supplier<String> secret = SecretKeys.changing(s3, "secret-key", SECRET);
+    Optional<Supplier<String>> token = SecretKeys.changing(s3, "session-token");
+    return () -> Credentials.s3(endpoint, region, key.get(), secret.get(), token.map(Supplier::get).orElse(null));
   }
 }

@@ -128,8 +128,8 @@ record Caller<T>(Pipeline<T> pipeline) {
     try {
       if (failure == null) {
         outcomes = BoundTrigger.outcomes(answer, called.size());
-      } else if (isRefusedConnection(failure)) {
-        outcomes = Collections.nCopies(called.size(), Outcome.unavailable(Texts.describe(failure)));
+      } else {
+        outcomes = outcomesOf(failure, called.size());
       }
     } catch (IllegalStateException e) {
       failure = e;
@@ -146,7 +146,7 @@ record Caller<T>(Pipeline<T> pipeline) {
         delivery.unload();
         split.add(delivery);
       } else {
-        accept(delivery, outcomes.get(i));
+        accept(delivery, outcomes.get(i), failure);
       }
     }
     if (!split.isEmpty()) {
@@ -154,10 +154,25 @@ record Caller<T>(Pipeline<T> pipeline) {
     }
   }
 
+  /** Empty for an exception that simply uses an attempt. */
+  private List<Outcome> outcomesOf(Throwable failure, int changes) {
+    if (refusalIn(failure).isPresent()) {
+      return List.of();
+    }
+    Outcome outcome = pipeline.bound.outcomeOf(failure, changes).orElse(null);
+    if (outcome == null && isRefusedConnection(failure)) {
+      outcome = Outcome.unavailable(Texts.describe(failure));
+    }
+    return outcome == null ? List.of() : Collections.nCopies(changes, outcome);
+  }
+
+  private static Optional<Throwable> refusalIn(Throwable failure) {
+    return Texts.causes(failure).stream().filter(StepRefused.class::isInstance).findFirst();
+  }
+
   private void threw(Delivery delivery, Throwable failure, boolean wasAlone) {
     delivery.useAttempt();
-    Optional<Throwable> refusal =
-        Texts.causes(failure).stream().filter(StepRefused.class::isInstance).findFirst();
+    Optional<Throwable> refusal = refusalIn(failure);
     if (refusal.isPresent() && wasAlone) {
       pipeline.failures.failedForGood(
           delivery, String.valueOf(refusal.get().getMessage()), failure);
@@ -166,7 +181,7 @@ record Caller<T>(Pipeline<T> pipeline) {
     }
   }
 
-  private void accept(Delivery delivery, Outcome outcome) {
+  private void accept(Delivery delivery, Outcome outcome, @Nullable Throwable thrown) {
     Timing timing = pipeline.timing();
     Schedule schedule = pipeline.schedule;
     if (outcome instanceof Outcome.Unavailable unavailable) {
@@ -190,10 +205,10 @@ record Caller<T>(Pipeline<T> pipeline) {
     }
     delivery.useAttempt();
     if (outcome instanceof Outcome.Fail || outcome instanceof Outcome.SplitBatch) {
-      pipeline.failures.failedForGood(delivery, String.valueOf(outcome.summary()), null);
+      pipeline.failures.failedForGood(delivery, String.valueOf(outcome.summary()), thrown);
       return;
     } else if (outcome instanceof Outcome.Retry retry) {
-      pipeline.failures.retry(delivery, retry);
+      pipeline.failures.retry(delivery, retry, thrown);
       return;
     }
     SqlWork work = outcome instanceof Outcome.Transaction transaction ? transaction.work() : null;

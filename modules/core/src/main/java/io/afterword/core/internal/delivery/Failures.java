@@ -19,9 +19,9 @@ record Failures(Pipeline<?> pipeline) {
   }
 
   /** The same where the handler has said so, of a service's answer. */
-  void retry(Delivery delivery, Outcome.Retry outcome) {
+  void retry(Delivery delivery, Outcome.Retry outcome, @Nullable Throwable thrown) {
     String error = outcome.summary();
-    failed(delivery, error, note(delivery, error, null), true, outcome.pause());
+    failed(delivery, error, note(delivery, error, thrown), true, outcome.pause());
   }
 
   /** The same for a call that may yet have done its work. */

@@ -1,17 +1,19 @@
 package io.afterword.server.config;
 
+import io.afterword.webhook.InvalidSettingException;
 import io.afterword.webhook.Secret;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * Reads a webhook's secret from its key, or from the file that the key's {@code -file} form names.
+ * Reads a secret from its key, or from the file that the key's {@code -file} form names.
  */
-final class WebhookSecrets {
+final class SecretKeys {
   static final String FILE = "-file";
 
-  private WebhookSecrets() {}
+  private SecretKeys() {}
 
   static boolean has(Section section, String key) {
     return Stream.of(key, key + FILE).filter(section::has).count() > 0;
@@ -33,6 +35,22 @@ final class WebhookSecrets {
         key,
         "expected a value, or ${VARIABLE} to take it from the environment, found nothing");
     return optional(section, key).orElse(Secret.of(""));
+  }
+
+  /**
+   * The way to a secret's latest text, for a use other than a webhook's. It throws {@link
+   * InvalidSettingException} while the file cannot be read. If that is so now, it is a problem.
+   */
+  static Optional<Supplier<String>> changing(Section section, String key) {
+    return optional(section, key)
+        .<Supplier<String>>map(secret -> () -> secret.value(key))
+        .filter(latest -> section.attempt(key, latest).isPresent());
+  }
+
+  /** The same for one that is required. Its text is empty if there is a problem. */
+  static Supplier<String> changing(Section section, String key, String form) {
+    section.check(has(section, key), key, "expected " + form + ", found nothing");
+    return changing(section, key).orElse(() -> "");
   }
 
   /** Of a secret that has two values while one replaces the other. */
