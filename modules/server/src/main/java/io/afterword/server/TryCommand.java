@@ -56,7 +56,7 @@ final class TryCommand extends SetupCommands.OnFile {
                     new Failure("Table " + target.trigger().table() + " has no row with that key"));
     Optional<Outcome> outcome =
         call ? Optional.of(trial.call(change, target.timeout())) : trial.show(change);
-    outcome.ifPresent(ended -> report(trial, target, ended));
+    outcome.ifPresent(ended -> report(trial, target, target.marks().marked(change, ended)));
   }
 
   private void report(Trial trial, TrialTarget target, Outcome outcome) {

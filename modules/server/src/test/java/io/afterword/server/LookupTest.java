@@ -3,10 +3,18 @@ package io.afterword.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 class LookupTest extends ServerCase {
+  private static final String LONG_LOOKUP =
+      """
+      triggers.t { table = addresses, status-column = state, repeatable = true
+        lookups.n = "SELECT REPEAT({{street}}, 100) AS text"
+        webhook { url = ${SERVICE}, body = "{{lookup.n}}" } }""";
+
   @Test
   void aLookupsValuesLookAsInTheDefaultBody() {
     db.execute(
@@ -52,6 +60,33 @@ class LookupTest extends ServerCase {
     assertThat(deadLetters("t"))
         .anyMatch(text -> text.contains("returns 2 rows"))
         .anyMatch(text -> text.contains("256 KiB"));
+  }
+
+  @Test
+  void aLookupHoldsNoConnectionDuringTheCall() {
+    CountDownLatch arrived = new CountDownLatch(40);
+    service.answer =
+        call -> {
+          arrived.countDown();
+          Unchecked.get(() -> arrived.await(30, TimeUnit.SECONDS));
+          return new Service.Reply(arrived.getCount() == 0 ? 200 : 400, "{}");
+        };
+    configure(LONG_LOOKUP);
+    run();
+    insert(40);
+    awaitRows("addresses", "state = 'done'", 40);
+  }
+
+  @Test
+  void anEndedChangeWithALookupCanBeRedelivered() {
+    configure(LONG_LOOKUP);
+    run();
+    insert(1);
+    awaitRows("addresses", "state = 'done'", 1);
+    afterword("redeliver", "t", service.calls.get(0).headers().getFirst("Idempotency-Key"), "--yes")
+        .ok();
+    eventually(() -> assertThat(service.calls).hasSize(2));
+    assertThat(service.calls.get(1).body()).isEqualTo(service.calls.get(0).body());
   }
 
   private JsonNode lastBody() {

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.afterword.fixtures.Ports;
 import io.afterword.server.Service.Call;
 import io.afterword.server.Service.Reply;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -112,6 +115,32 @@ class StepsTest extends ServerCase {
     assertThat(service.calls)
         .extracting(Call::target)
         .containsExactly("/gone", "/a", "/a", "/b/k9");
+  }
+
+  @Test
+  void anErrorThatRepeatsTheCallbackUrlDoesNotShowItsToken() {
+    start(
+        "webhook { url = ${SERVICE}, body.to = \"{{change.callback-url}}\", callback.timeout = 1h, error-text = /to }");
+    service.answer = call -> new Reply(400, call.body());
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    assertThat(deadLetters("t"))
+        .singleElement()
+        .asString()
+        .contains(": ***")
+        .doesNotContain("/callbacks/");
+  }
+
+  @Test
+  void aTakenPortStopsTheStart() throws IOException {
+    try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      configure(
+          "callbacks.port = %d, triggers.t { table = addresses, webhook.url = ${SERVICE} }"
+              .formatted(taken.getLocalPort()));
+      assertThat(afterword("run").refused(2))
+          .contains("callbacks.port: cannot listen")
+          .doesNotContain("ready");
+    }
   }
 
   @ParameterizedTest

@@ -40,7 +40,7 @@ class TryTest extends ServerCase {
   void withCallItShowsTheReplyAndTheWritesAndWritesNothing() {
     configure(
         """
-        triggers.geocode { table = addresses, steps = [
+        triggers.geocode { table = addresses, status-column = state, steps = [
           { name = find, url = ${SERVICE}/find, bearer = top-secret, write-back { lat = /lat } }
           { name = note, url = ${SERVICE}"/note/{{step.find:/lat}}", sql = "DELETE FROM addresses WHERE id = {{id}}" } ] }""");
     service.replies(200, "{\"lat\": 53.8, \"echo\": \"top-secret\"}");
@@ -50,6 +50,7 @@ class TryTest extends ServerCase {
             "HTTP 200",
             "/note/53.8",
             "Would set lat = 53.8",
+            "Would set state = \"done\"",
             "Would run: DELETE FROM addresses WHERE id = 7",
             "Would end as done")
         .doesNotContain("top-secret");

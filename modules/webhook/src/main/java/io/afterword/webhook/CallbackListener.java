@@ -1,13 +1,12 @@
 package io.afterword.webhook;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.afterword.core.operations.Callbacks;
 import io.afterword.core.spi.shared.Threads;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpServer;
 import io.vertx.core.http.HttpServerOptions;
+import io.vertx.core.internal.VertxInternal;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -76,11 +75,8 @@ public final class CallbackListener implements AutoCloseable {
       close();
       throw new InvalidSettingException(
           "port",
-          "cannot listen on %s:%d (%s)"
-              .formatted(
-                  settings.host,
-                  settings.port,
-                  requireNonNullElse(e.getCause(), e).getClass().getSimpleName()));
+          "cannot listen on %s:%d; the port is taken, or the host is not an address of this machine"
+              .formatted(settings.host, settings.port));
     }
   }
 

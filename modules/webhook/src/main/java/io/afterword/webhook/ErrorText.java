@@ -24,6 +24,7 @@ final class ErrorText {
   private static final int SHORTEST_SECRET = 4;
   private static final Pattern BETWEEN_VALUES = Pattern.compile("[?&][^?&=]*=|[?&/\\s]");
   private static final Pattern STRAY_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
+  private static final Pattern CALLBACK_URL = Pattern.compile("(?i)(/|%2F)callbacks(\\\\?/|%2F)");
   private static final Pattern SPACE = Pattern.compile("[\\s\\p{Cc}]+");
 
   private final @Nullable ReplyPath path;
@@ -77,7 +78,9 @@ final class ErrorText {
       if (quoted.length() + word.length() > MAX_LENGTH) {
         return quoted + " ...";
       }
-      boolean secret = Stream.concat(pieces.stream(), sent.stream()).anyMatch(word::contains);
+      boolean secret =
+          CALLBACK_URL.matcher(word).find()
+              || Stream.concat(pieces.stream(), sent.stream()).anyMatch(word::contains);
       quoted.append(' ').append(secret ? "***" : word);
     }
     return quoted.toString();

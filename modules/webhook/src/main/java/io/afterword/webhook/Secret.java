@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -105,8 +107,13 @@ public final class Secret {
       }
       return text.replace("\uFEFF", "").strip();
     } catch (IOException e) {
-      throw new InvalidSettingException(
-          setting, "could not read " + source + " (" + e.getClass().getSimpleName() + ")");
+      String cause =
+          e instanceof NoSuchFileException
+              ? "no such file"
+              : e instanceof CharacterCodingException
+                  ? "not UTF-8"
+                  : "not a file that this account may read";
+      throw new InvalidSettingException(setting, "could not read " + source + " (" + cause + ")");
     }
   }
 

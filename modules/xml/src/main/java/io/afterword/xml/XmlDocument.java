@@ -116,7 +116,7 @@ public final class XmlDocument {
     if (item instanceof BooleanValue flag) {
       return flag.getBooleanValue();
     } else if (item instanceof NumericValue number) {
-      return new BigDecimal(number.getDecimalValue().toPlainString());
+      return new BigDecimal(number.getDecimalValue().stripTrailingZeros().toPlainString());
     }
     return RowExtractor.text(item);
   }

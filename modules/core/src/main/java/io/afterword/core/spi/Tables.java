@@ -2,16 +2,15 @@ package io.afterword.core.spi;
 
 import io.afterword.Change;
 import io.afterword.Row;
-import io.afterword.core.Trigger;
-
 import io.afterword.core.AfterwordException;
+import io.afterword.core.Trigger;
+import io.afterword.core.internal.admin.CurrentRow;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.Dialects;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
-import io.afterword.core.internal.admin.CurrentRow;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -61,9 +60,11 @@ public final class Tables {
    */
   public Optional<Change<Row>> changeOf(Trigger<Row> trigger, String key) {
     try {
-      return database.administer(session -> CurrentRow.read(session, database.dialect(), trigger, key));
+      return database.administer(
+          session -> CurrentRow.read(session, database.dialect(), trigger, key));
     } catch (SQLException e) {
-      throw new AfterwordException("Cannot read table " + trigger.table() + ": " + e.getMessage(), e);
+      throw new AfterwordException(
+          "Cannot read table " + trigger.table() + ": " + e.getMessage(), e);
     }
   }
 

@@ -4,6 +4,7 @@ import io.afterword.Row;
 import io.afterword.TriggerHandler;
 import io.afterword.core.Trigger;
 import io.afterword.core.spi.Tables;
+import io.afterword.webhook.StatusColumns;
 import java.time.Duration;
 import javax.sql.DataSource;
 
@@ -11,6 +12,7 @@ import javax.sql.DataSource;
 public record TrialTarget(
     Trigger<Row> trigger,
     TriggerHandler<Row> handler,
+    StatusColumns marks,
     Duration timeout,
     Tables tables,
     DataSource database) {}
