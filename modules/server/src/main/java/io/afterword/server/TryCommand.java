@@ -56,7 +56,16 @@ final class TryCommand extends SetupCommands.OnFile {
                     new Failure("Table " + target.trigger().table() + " has no row with that key"));
     Optional<Outcome> outcome =
         call ? Optional.of(trial.call(change, target.timeout())) : trial.show(change);
-    outcome.ifPresent(ended -> report(trial, target, target.marks().marked(change, ended)));
+    outcome.ifPresent(
+        ended ->
+            report(
+                trial,
+                target,
+                target
+                    .trigger()
+                    .outcomeMapping()
+                    .map(marks -> marks.apply(change, ended))
+                    .orElse(ended)));
   }
 
   private void report(Trial trial, TrialTarget target, Outcome outcome) {

@@ -3,8 +3,6 @@ package io.afterword.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -64,12 +62,10 @@ class LookupTest extends ServerCase {
 
   @Test
   void aLookupHoldsNoConnectionDuringTheCall() {
-    CountDownLatch arrived = new CountDownLatch(40);
     service.answer =
         call -> {
-          arrived.countDown();
-          Unchecked.get(() -> arrived.await(30, TimeUnit.SECONDS));
-          return new Service.Reply(arrived.getCount() == 0 ? 200 : 400, "{}");
+          eventually(() -> assertThat(service.calls).hasSize(40));
+          return new Service.Reply(200, "{}");
         };
     configure(LONG_LOOKUP);
     run();

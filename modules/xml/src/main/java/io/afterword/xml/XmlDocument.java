@@ -54,10 +54,7 @@ public final class XmlDocument {
   }
 
   private XmlDocument(XmlInput.Source source) throws InvalidXmlException {
-    if (shared.setup.isWorn()) {
-      shared = new Paths();
-    }
-    paths = shared;
+    paths = currentPaths();
     try {
       XmlInput input = source.open();
       TreeReader trees =
@@ -72,6 +69,13 @@ public final class XmlDocument {
     } catch (IOException | XPathException e) {
       throw new IllegalStateException("A document in memory could not be read", e);
     }
+  }
+
+  private static Paths currentPaths() {
+    if (shared.setup.isWorn()) {
+      shared = new Paths();
+    }
+    return shared;
   }
 
   public static XmlDocument parse(String xml) throws InvalidXmlException {

@@ -149,12 +149,7 @@ public final class Deployment implements AutoCloseable {
     Trigger<Row> trigger = block.complete(tables);
     file.root.finish();
     return new TrialTarget(
-        trigger,
-        block.action().handler(),
-        block.marks(tables.named(trigger.table())),
-        block.settings().timeout(),
-        tables,
-        pool);
+        trigger, block.action().handler(), block.settings().timeout(), tables, pool);
   }
 
   @Override

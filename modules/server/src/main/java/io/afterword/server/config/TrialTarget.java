@@ -4,7 +4,6 @@ import io.afterword.Row;
 import io.afterword.TriggerHandler;
 import io.afterword.core.Trigger;
 import io.afterword.core.spi.Tables;
-import io.afterword.webhook.StatusColumns;
 import java.time.Duration;
 import javax.sql.DataSource;
 
@@ -12,7 +11,6 @@ import javax.sql.DataSource;
 public record TrialTarget(
     Trigger<Row> trigger,
     TriggerHandler<Row> handler,
-    StatusColumns marks,
     Duration timeout,
     Tables tables,
     DataSource database) {}

@@ -87,7 +87,8 @@ final class TriggerBlock {
     Action handler = action.orElseThrow();
     Optional<Table> table = tables.named(declared.table());
     table.ifPresent(found -> checkReads(found, handler));
-    StatusColumns marks = marks(table);
+    StatusColumns marks =
+        table.flatMap(found -> errorColumn.map(name -> withError(found, name))).orElse(status);
     Set<String> written = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     written.addAll(handler.writes());
     for (String mark : marks.writes()) {
@@ -106,10 +107,6 @@ final class TriggerBlock {
       trigger = trigger.mapOutcome(marks::marked).onDeadLetter(marks::failed);
     }
     return counter.map(trigger::increments).orElse(trigger);
-  }
-
-  StatusColumns marks(Optional<Table> table) {
-    return table.flatMap(found -> errorColumn.map(name -> withError(found, name))).orElse(status);
   }
 
   /** A column that only a placeholder names must not slip into the default body. */
