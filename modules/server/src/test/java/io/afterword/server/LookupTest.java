@@ -7,6 +7,12 @@ import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 class LookupTest extends ServerCase {
+  private static final String LONG_LOOKUP =
+      """
+      triggers.t { table = addresses, status-column = state, repeatable = true
+        lookups.n = "SELECT REPEAT({{street}}, 100) AS text"
+        webhook { url = ${SERVICE}, body = "{{lookup.n}}" } }""";
+
   @Test
   void aLookupsValuesLookAsInTheDefaultBody() {
     db.execute(
@@ -52,6 +58,31 @@ class LookupTest extends ServerCase {
     assertThat(deadLetters("t"))
         .anyMatch(text -> text.contains("returns 2 rows"))
         .anyMatch(text -> text.contains("256 KiB"));
+  }
+
+  @Test
+  void aLookupHoldsNoConnectionDuringTheCall() {
+    service.answer =
+        call -> {
+          eventually(() -> assertThat(service.calls).hasSize(40));
+          return new Service.Reply(200, "{}");
+        };
+    configure(LONG_LOOKUP);
+    run();
+    insert(40);
+    awaitRows("addresses", "state = 'done'", 40);
+  }
+
+  @Test
+  void anEndedChangeWithALookupCanBeRedelivered() {
+    configure(LONG_LOOKUP);
+    run();
+    insert(1);
+    awaitRows("addresses", "state = 'done'", 1);
+    afterword("redeliver", "t", service.calls.get(0).headers().getFirst("Idempotency-Key"), "--yes")
+        .ok();
+    eventually(() -> assertThat(service.calls).hasSize(2));
+    assertThat(service.calls.get(1).body()).isEqualTo(service.calls.get(0).body());
   }
 
   private JsonNode lastBody() {
