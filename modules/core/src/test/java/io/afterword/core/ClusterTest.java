@@ -76,6 +76,23 @@ class ClusterTest extends EngineCase {
   }
 
   @Test
+  void oneNodeAnnouncesTheDeadLettersOfAll() {
+    List<DeadLetterAlert> alerts = new CopyOnWriteArrayList<>();
+    Trigger<Row> failing = sums().handle(change -> Outcome.fail("no")).alert(alerts::add);
+    start(builder().cluster(ANY_PORT).trigger(failing));
+    start(builder().cluster(ANY_PORT).trigger(failing));
+    eventually(() -> assertThat(mailboxesPerNode("sum")).containsExactly(1L, 2L));
+    insert(1, 1, 1);
+    eventually(() -> assertThat(count("afterword_alert WHERE letters = 0")).isOne());
+
+    insertRange(2, 100);
+    eventually(() -> assertThat(count("afterword_alert WHERE letters = 99")).isOne());
+    clock.advance(DeadLetterAlert.INTERVAL);
+    eventually(() -> assertThat(count("afterword_alert WHERE letters = 0")).isOne());
+    assertThat(alerts).extracting(DeadLetterAlert::count).containsExactly(1L, 99L);
+  }
+
+  @Test
   void aBackfillAndAReplayUseEveryNodeAndEachNodePrunesItsOwnHistory() {
     insertRange(1, 600);
     Set<Integer> nodes = ConcurrentHashMap.newKeySet();

@@ -27,6 +27,8 @@ import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.type.CollectionType;
+import org.hibernate.type.CompositeType;
+import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Loads the associations that a trigger fetches into its changes' entities, before each call. */
@@ -138,8 +140,8 @@ final class AssociationLoader {
       Object entity,
       Object id,
       @Nullable Object captured) {
-    if (path.association() instanceof PluralAttributeMapping plural) {
-      CollectionType type = plural.getCollectionDescriptor().getCollectionType();
+    if (path.association() instanceof PluralAttributeMapping) {
+      CollectionType type = collectionType(path);
       Object collection = type.getCollection(type.getKeyOfOwner(entity, session), session, entity, false);
       Hibernate.initialize(collection);
       return collection;
@@ -151,6 +153,14 @@ final class AssociationLoader {
             .formatted(path.start(), model.persister().getEntityName());
     return Hibernate.unproxy(
         session.createSelectionQuery(query, Object.class).setParameter("id", id).getSingleResultOrNull());
+  }
+
+  private CollectionType collectionType(FetchPath path) {
+    Type[] types = model.persister().getPropertyTypes();
+    for (AttributeMapping embeddable : path.embeddables()) {
+      types = ((CompositeType) types[embeddable.getStateArrayPosition()]).getSubtypes();
+    }
+    return (CollectionType) types[path.association().getStateArrayPosition()];
   }
 
   /** The entity that the change's own foreign key names. */

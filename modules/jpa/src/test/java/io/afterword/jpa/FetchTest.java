@@ -36,7 +36,7 @@ class FetchTest extends JpaCase {
   @Entity(name = "Sale")
   @AsyncTrigger(
       name = "ship",
-      fetch = {"lines", "lines.maker", "customer", "tags", "invoice", "route.carrier"},
+      fetch = {"lines", "lines.maker", "customer", "tags", "invoice", "route.carrier", "route.stops"},
       handler = Keeper.class)
   static class Sale {
     @Id long id;
@@ -61,6 +61,8 @@ class FetchTest extends JpaCase {
   static class Route {
     @ManyToOne(fetch = FetchType.LAZY)
     Party carrier;
+
+    @ElementCollection List<String> stops;
   }
 
   @Entity(name = "Line")
@@ -123,6 +125,7 @@ class FetchTest extends JpaCase {
     start(JpaTriggers.of(hibernate).addAnnotated(builder(), new Keeper(seen)));
     sell(1);
     db.execute("INSERT INTO sale_tags VALUES (1, 'gift')");
+    db.execute("INSERT INTO sale_stops VALUES (1, 'York')");
     db.execute("INSERT INTO invoice (id, sale_id) VALUES (7, 1)");
     db.execute("UPDATE sale SET note = 'new', customer_id = 2");
     drain();
@@ -135,6 +138,7 @@ class FetchTest extends JpaCase {
     assertThat(sale.lines).extracting(line -> line.maker.getName()).containsExactly("Bob", "Cy");
     assertThat(sale.lines).allMatch(line -> line.sale == sale);
     assertThat(sale.tags).containsExactly("gift");
+    assertThat(sale.route.stops).containsExactly("York");
     assertThat(sale.invoice.id).isEqualTo(7);
     assertThat(db.strings("SELECT note FROM sale")).containsExactly("new");
   }

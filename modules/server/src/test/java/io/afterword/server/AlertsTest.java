@@ -55,7 +55,7 @@ class AlertsTest extends ServerCase {
           on-dead-letter { url = ${SERVICE}/chat }
         }""");
     runRefused();
-    afterword("queue", "send", "mail", "hello").ok();
+    afterword("queues", "send", "mail", "hello").ok();
     eventually(() -> assertThat(alerts()).hasSize(1));
 
     JsonNode body = alerts().get(0).json();

@@ -15,13 +15,18 @@ class SecretFilesTest extends ServerCase {
     Files.writeString(folder.resolve("secret"), text + "\n");
   }
 
+  private void geocoderWith(String block) throws IOException {
+    geocoder("");
+    write(Files.readString(file()) + "\nafterword." + block);
+  }
+
   @Test
   void aNewConnectionUsesTheLatestPassword() throws IOException {
     String user = "u" + Ports.free();
     db.execute("CREATE USER " + user + "@'127.0.0.1' IDENTIFIED BY 'first'");
     db.execute("GRANT ALL ON " + db.name() + ".* TO " + user + "@'127.0.0.1'");
     secret("first");
-    geocoder("} database { password-file = secret, user = " + user);
+    geocoderWith("database { password-file = secret, user = " + user + " }");
     run();
 
     db.execute("ALTER USER " + user + "@'127.0.0.1' IDENTIFIED BY 'second'");
@@ -35,7 +40,7 @@ class SecretFilesTest extends ServerCase {
   void theDashboardFollowsItsTokenAndTrustsNobodyWithoutOne() throws IOException {
     int port = Ports.free();
     secret("first");
-    geocoder("} http { token-file = secret, port = " + port);
+    geocoderWith("http { token-file = secret, port = " + port + " }");
     run();
     assertThat(get(port, "/metrics", "first").statusCode()).isEqualTo(200);
 
@@ -77,7 +82,7 @@ class SecretFilesTest extends ServerCase {
   @Test
   void aCollectorGetsAHeaderFromAFile() throws IOException {
     secret("Bearer abc");
-    geocoder("} tracing { endpoint = ${SERVICE}/v1/traces, headers.Authorization-file = secret");
+    geocoderWith("tracing { endpoint = ${SERVICE}/v1/traces, headers.Authorization-file = secret }");
     run();
     insert(1);
     awaitRows("addresses", "lat IS NOT NULL", 1);
@@ -94,14 +99,14 @@ class SecretFilesTest extends ServerCase {
       delimiter = '|',
       textBlock =
           """
-          database { password-file = missing | database.password-file: could not read
-          http { token-file = secret | http.token-file: expected a secret
-          cluster { enabled = true, key-password-file = missing | cluster.key-password-file: could not read
-          database { url-file = secret | expected url or url-file, found both
+          database { password-file = missing } | database.password-file: could not read
+          http { token-file = secret } | http.token-file: expected a secret
+          cluster { enabled = true, key-password-file = missing } | cluster.key-password-file: could not read
+          database { url-file = secret } | expected url or url-file, found both
           """)
   void aFileThatCannotServeIsRefused(String block, String problem) throws IOException {
     secret("");
-    geocoder("} " + block);
+    geocoderWith(block);
     assertThat(afterword("check").refused(2)).contains(problem);
   }
 }

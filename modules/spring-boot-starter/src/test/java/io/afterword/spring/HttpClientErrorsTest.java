@@ -13,16 +13,23 @@ import io.afterword.core.Trigger;
 import io.afterword.core.operations.Timeline;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
+import java.io.File;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -114,6 +121,23 @@ class HttpClientErrorsTest {
                   .contains("HTTP 429", client);
               await().atMost(Duration.ofMinutes(1)).until(() -> !alerts.isEmpty());
             });
+  }
+
+  @Test
+  void neitherClientHasToBeOnTheClassPath() throws Exception {
+    List<URL> others = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!entry.contains("spring-web")) {
+        others.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    try (var loader = new URLClassLoader(others.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      Class<?> type = loader.loadClass(Trigger.class.getName());
+      Object trigger = type.getMethod("named", String.class).invoke(null, "call");
+      Method judged = loader.loadClass(HttpClientErrors.class.getName()).getDeclaredMethod("judgedFor", type);
+      judged.setAccessible(true);
+      assertThat(judged.invoke(null, trigger)).isSameAs(trigger);
+    }
   }
 
   private static String state(Timeline timeline) {

@@ -37,8 +37,19 @@ final class TracingBlock {
     Section given = section.section("headers");
     for (String key : given.names()) {
       String name = key.replaceFirst(SecretKeys.FILE + "$", "");
-      SecretKeys.changing(given, name).ifPresent(value -> headers.put(name, value));
+      SecretKeys.changing(given, name)
+          .<Supplier<String>>map(latest -> () -> headerValue(name, latest.get()))
+          .filter(latest -> given.attempt(key, latest).isPresent())
+          .ifPresent(latest -> headers.put(name, latest));
     }
+  }
+
+  /** Checked here because the HTTP client would quote a bad value in its error. */
+  private static String headerValue(String name, String value) {
+    if (!value.matches("[ -~]*")) {
+      throw new IllegalArgumentException("expected one line of ASCII for header " + name);
+    }
+    return value;
   }
 
   private Map<String, String> currentHeaders() {

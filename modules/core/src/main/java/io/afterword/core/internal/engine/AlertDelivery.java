@@ -42,6 +42,9 @@ final class AlertDelivery {
   private final AlertStore store;
   private @Nullable Sending sending;
 
+  /** A sender may ignore its time-out, and must not be given a thread for each try. */
+  private volatile boolean inSender;
+
   /** A call of the sender. The deadline is a {@link System#nanoTime}. */
   private record Sending(OwedAlert alert, Future<?> call, long deadline) {}
 
@@ -84,7 +87,7 @@ final class AlertDelivery {
     Optional<OwedAlert> next =
         rows.stream().filter(row -> row.tries() > 0).findFirst().or(() -> merged);
     long now = Micros.now(clock);
-    if (sending == null && next.filter(row -> row.letters() > 0 && row.dueAt() <= now).isPresent()) {
+    if (sending == null && !inSender && next.filter(row -> row.letters() > 0 && row.dueAt() <= now).isPresent()) {
       start(next.orElseThrow(), now);
     }
     return rows.size() == PAGE;
@@ -101,7 +104,12 @@ final class AlertDelivery {
               return true;
             });
     sending = new Sending(claimed, call, System.nanoTime() + TIMEOUT.toNanos());
-    threads.execute(call);
+    inSender = true;
+    threads.execute(
+        () -> {
+          call.run();
+          inSender = false;
+        });
   }
 
   private void finish(Sending ended) throws SQLException {
