@@ -41,7 +41,10 @@ public final class HttpReplies {
   }
 
   public static boolean usesAnAttempt(int status) {
-    return status == 408 || status == 409 || status == 425 || (status / 100 == 5 && !meansUnavailable(status));
+    return status == 408
+        || status == 409
+        || status == 425
+        || (status / 100 == 5 && !meansUnavailable(status));
   }
 
   public static boolean meansUnavailable(int status) {

@@ -165,7 +165,8 @@ public final class Trigger<T> extends Copyable<Trigger<T>> {
     return with(
         copy ->
             copy.exceptions =
-                new ExceptionRules(List.of(types), exceptions.unavailable(), exceptions.functions()));
+                new ExceptionRules(
+                    List.of(types), exceptions.unavailable(), exceptions.functions()));
   }
 
   /** The same for those that mean {@link Outcome#unavailable}. */
@@ -184,7 +185,8 @@ public final class Trigger<T> extends Copyable<Trigger<T>> {
    * unavailable}, {@code retry} or {@code retryAfter}. It must not block.
    */
   public Trigger<T> onException(Function<Throwable, Optional<Outcome>> judge) {
-    var functions = Stream.concat(exceptions.functions().stream(), Stream.of(requireNonNull(judge)));
+    var functions =
+        Stream.concat(exceptions.functions().stream(), Stream.of(requireNonNull(judge)));
     return with(
         copy ->
             copy.exceptions =

@@ -62,9 +62,9 @@ record Guard(Set<String> hosts, @Nullable Supplier<String> token) {
     }
     byte[] expected = currentToken(token).getBytes(UTF_8);
     return expected.length > 0
-            && given.regionMatches(true, 0, BEARER, 0, BEARER.length())
-            && MessageDigest.isEqual(
-                given.substring(BEARER.length()).strip().getBytes(UTF_8), expected);
+        && given.regionMatches(true, 0, BEARER, 0, BEARER.length())
+        && MessageDigest.isEqual(
+            given.substring(BEARER.length()).strip().getBytes(UTF_8), expected);
   }
 
   /** While there is none, nobody is trusted, and the health checks still answer. */

@@ -165,9 +165,9 @@ public final class Tracing implements Listener {
       }
       for (Outcome outcome : outcomes) {
         if (outcome instanceof Outcome.Fail
- || outcome instanceof Outcome.Retry
- || outcome instanceof Outcome.SplitBatch
- || outcome instanceof Outcome.Unavailable) {
+            || outcome instanceof Outcome.Retry
+            || outcome instanceof Outcome.SplitBatch
+            || outcome instanceof Outcome.Unavailable) {
           span.setStatus(StatusCode.ERROR, String.valueOf(outcome.summary()));
         }
       }

@@ -69,7 +69,10 @@ final class Shop implements AutoCloseable {
     } else if (note.equals("ask first")) {
       change.step("ask", String.class, key -> "<b>asked</b>");
       callbackToken = change.callbackToken();
-      return change.callback().map(Outcome::fail).orElse(Outcome.awaitCallback(Duration.ofHours(1)));
+      return change
+          .callback()
+          .map(Outcome::fail)
+          .orElse(Outcome.awaitCallback(Duration.ofHours(1)));
     } else if (note.startsWith("bad") && !mended) {
       throw new IllegalStateException("Cannot shout " + note);
     }

@@ -107,7 +107,8 @@ final class AssociationLoader {
         continue;
       }
       Object captured = path.association().getValue(owner);
-      Object value = loaded.add(path.start()) ? read(session, path, entity, id, captured) : captured;
+      Object value =
+          loaded.add(path.start()) ? read(session, path, entity, id, captured) : captured;
       path.association().setValue(owner, value);
       // A reference to a row that has been deleted stays as it is.
       if (Hibernate.isInitialized(value)) {
@@ -142,7 +143,8 @@ final class AssociationLoader {
       @Nullable Object captured) {
     if (path.association() instanceof PluralAttributeMapping) {
       CollectionType type = collectionType(path);
-      Object collection = type.getCollection(type.getKeyOfOwner(entity, session), session, entity, false);
+      Object collection =
+          type.getCollection(type.getKeyOfOwner(entity, session), session, entity, false);
       Hibernate.initialize(collection);
       return collection;
     } else if (model.part(path.start()).orElseThrow() instanceof Part.Reference reference) {
@@ -152,7 +154,10 @@ final class AssociationLoader {
         "select e.%s from %s e where id(e) = :id"
             .formatted(path.start(), model.persister().getEntityName());
     return Hibernate.unproxy(
-        session.createSelectionQuery(query, Object.class).setParameter("id", id).getSingleResultOrNull());
+        session
+            .createSelectionQuery(query, Object.class)
+            .setParameter("id", id)
+            .getSingleResultOrNull());
   }
 
   private CollectionType collectionType(FetchPath path) {

@@ -26,7 +26,8 @@ record FetchPath(
 
   /** Empty if a problem was reported. */
   static Optional<FetchPath> of(String path, ManagedMappingType entity, Consumer<String> all) {
-    Consumer<String> problems = problem -> all.accept("fetch names \"" + path + "\", but " + problem);
+    Consumer<String> problems =
+        problem -> all.accept("fetch names \"" + path + "\", but " + problem);
     List<AttributeMapping> steps = new ArrayList<>();
     ManagedMappingType owner = entity;
     for (String name : path.split("\\.", -1)) {

@@ -36,7 +36,15 @@ class FetchTest extends JpaCase {
   @Entity(name = "Sale")
   @AsyncTrigger(
       name = "ship",
-      fetch = {"lines", "lines.maker", "customer", "tags", "invoice", "route.carrier", "route.stops"},
+      fetch = {
+        "lines",
+        "lines.maker",
+        "customer",
+        "tags",
+        "invoice",
+        "route.carrier",
+        "route.stops"
+      },
       handler = Keeper.class)
   static class Sale {
     @Id long id;

@@ -40,7 +40,8 @@ class AlertsTest extends ServerCase {
     assertThat(alerts())
         .hasSizeGreaterThan(1)
         .extracting(call -> call.json().get("text").asString())
-        .containsOnly("1 as 1, " + letter.get("id").asString() + ": " + letter.get("error").asString());
+        .containsOnly(
+            "1 as 1, " + letter.get("id").asString() + ": " + letter.get("error").asString());
     assertThat(alerts().stream().map(call -> call.headers().getFirst("Idempotency-Key")).distinct())
         .hasSize(1)
         .doesNotContainNull();

@@ -73,7 +73,8 @@ class SecretFilesTest extends ServerCase {
     run();
     Files.delete(folder.resolve("secret"));
     db.execute("INSERT INTO feeds VALUES (1, ?)", service.url() + "/feed.xml");
-    eventually(() -> assertThat(afterword("timeline", "load", "1").ok()).contains("could not read"));
+    eventually(
+        () -> assertThat(afterword("timeline", "load", "1").ok()).contains("could not read"));
 
     secret("second");
     awaitRows("items", "name = 'tea'", 1);
@@ -82,7 +83,8 @@ class SecretFilesTest extends ServerCase {
   @Test
   void aCollectorGetsAHeaderFromAFile() throws IOException {
     secret("Bearer abc");
-    geocoderWith("tracing { endpoint = ${SERVICE}/v1/traces, headers.Authorization-file = secret }");
+    geocoderWith(
+        "tracing { endpoint = ${SERVICE}/v1/traces, headers.Authorization-file = secret }");
     run();
     insert(1);
     awaitRows("addresses", "lat IS NOT NULL", 1);

@@ -58,8 +58,8 @@ final class HttpClientErrors {
   }
 
   /**
-   * The exception's message stays out of the reason, since it quotes the URL or the body. A success whose body
-   * could not be read is an exception like any other.
+   * The exception's message stays out of the reason, since it quotes the URL or the body. A success
+   * whose body could not be read is an exception like any other.
    */
   private static Optional<Outcome> outcome(String client, int status, @Nullable String retryAfter) {
     String reason = "HTTP %d from a service that %s called".formatted(status, client);

@@ -116,7 +116,12 @@ class HttpClientErrorsTest {
               assertThat(List.of(200, 401, 409, 422, 429, 500))
                   .map(status -> state(operations.history().timeline("call", status)))
                   .containsExactly(
-                      "DONE", "DEAD", "waits, 1 failed", "DEAD", "waits, 0 failed", "waits, 1 failed");
+                      "DONE",
+                      "DEAD",
+                      "waits, 1 failed",
+                      "DEAD",
+                      "waits, 0 failed",
+                      "waits, 1 failed");
               assertThat(operations.history().timeline("call", 429).waitingFor())
                   .contains("HTTP 429", client);
               await().atMost(Duration.ofMinutes(1)).until(() -> !alerts.isEmpty());
@@ -131,10 +136,12 @@ class HttpClientErrorsTest {
         others.add(Path.of(entry).toUri().toURL());
       }
     }
-    try (var loader = new URLClassLoader(others.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+    try (var loader =
+        new URLClassLoader(others.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
       Class<?> type = loader.loadClass(Trigger.class.getName());
       Object trigger = type.getMethod("named", String.class).invoke(null, "call");
-      Method judged = loader.loadClass(HttpClientErrors.class.getName()).getDeclaredMethod("judgedFor", type);
+      Method judged =
+          loader.loadClass(HttpClientErrors.class.getName()).getDeclaredMethod("judgedFor", type);
       judged.setAccessible(true);
       assertThat(judged.invoke(null, trigger)).isSameAs(trigger);
     }

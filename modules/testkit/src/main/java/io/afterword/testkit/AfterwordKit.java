@@ -153,8 +153,9 @@ public final class AfterwordKit implements BeforeEachCallback, AfterEachCallback
   }
 
   /**
-   * Lets this much time pass without sleeping. The clock stops at each retry, delay, debounce and callback's time-out on
-   * the way, and the engine is drained there. Returns how many changes ended.
+   * Lets this much time pass without sleeping. The clock stops at each retry, delay, debounce and
+   * callback's time-out on the way, and the engine is drained there. Returns how many changes
+   * ended.
    */
   public long advance(Duration time) {
     if (time.isNegative()) {

@@ -28,15 +28,23 @@ final class PlaceholderCheck {
 
   /** Refuses what only an alert knows. */
   static void outsideAlert(String setting, Stream<Template> templates) {
-    if (Placeholder.among(templates, Placeholder.Fact.class).anyMatch(Placeholder.Fact::needsAlert)) {
-      throw new InvalidSettingException(setting, "error, key, count and failed-at follow \"change.\" only in on-dead-letter");
+    if (Placeholder.among(templates, Placeholder.Fact.class)
+        .anyMatch(Placeholder.Fact::needsAlert)) {
+      throw new InvalidSettingException(
+          setting, "error, key, count and failed-at follow \"change.\" only in on-dead-letter");
     }
   }
 
   /** An alert stands for many changes, and has none of their rows. */
   static void inAlert(Stream<Template> templates) {
-    if (!Placeholder.among(templates, Placeholder.class).allMatch(each -> each instanceof Placeholder.FromSecret || (each instanceof Placeholder.Fact fact && fact.fitsAlert()))) {
-      throw new InvalidSettingException("body", "an alert has no row; its placeholders are secrets, and id, trigger, table, operation, error, key, count and failed-at after \"change.\"");
+    if (!Placeholder.among(templates, Placeholder.class)
+        .allMatch(
+            each ->
+                each instanceof Placeholder.FromSecret
+                    || (each instanceof Placeholder.Fact fact && fact.fitsAlert()))) {
+      throw new InvalidSettingException(
+          "body",
+          "an alert has no row; its placeholders are secrets, and id, trigger, table, operation, error, key, count and failed-at after \"change.\"");
     }
   }
 

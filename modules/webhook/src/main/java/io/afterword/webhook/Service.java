@@ -55,8 +55,6 @@ record Service(
     } else if (fault != null && (status == 500 || status / 100 == 2)) {
       return fault.blamesSender() ? ReplyAction.FAIL : ReplyAction.RETRY;
     }
-    return HttpReplies.usesAnAttempt(status)
-        ? ReplyAction.RETRY
-        : ReplyAction.FAIL;
+    return HttpReplies.usesAnAttempt(status) ? ReplyAction.RETRY : ReplyAction.FAIL;
   }
 }

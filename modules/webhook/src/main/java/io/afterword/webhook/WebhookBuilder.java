@@ -335,13 +335,16 @@ public final class WebhookBuilder {
    */
   public AlertWebhook buildAlert() {
     if (!columns.isEmpty() || !statements.isEmpty() || callback != null) {
-      String setting = callback != null ? "callback" : columns.isEmpty() ? SqlStatement.SETTING : "write-back";
+      String setting =
+          callback != null ? "callback" : columns.isEmpty() ? SqlStatement.SETTING : "write-back";
       throw new InvalidSettingException(setting, "an alert is only sent; leave this out");
     }
     Body body = body(false);
     Endpoint endpoint =
         endpoint(
-            body instanceof Body.Envelope ? new JsonBody(JsonBody.parse(AlertWebhook.DEFAULT_BODY), false, omitNulls) : body,
+            body instanceof Body.Envelope
+                ? new JsonBody(JsonBody.parse(AlertWebhook.DEFAULT_BODY), false, omitNulls)
+                : body,
             Set.of());
     PlaceholderCheck.inAlert(endpoint.templates());
     return new AlertWebhook(endpoint);

@@ -11,7 +11,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A secret for the locations under a prefix. It appears in no message. */
-public abstract sealed class Credentials permits Credentials.Header, Credentials.Changing, S3Signer {
+public abstract sealed class Credentials
+    permits Credentials.Header, Credentials.Changing, S3Signer {
   Credentials() {}
 
   public static Credentials basic(String user, String password) {
@@ -46,7 +47,10 @@ public abstract sealed class Credentials permits Credentials.Header, Credentials
         sessionToken == null ? null : token("sessionToken", sessionToken));
   }
 
-  /** Credentials that change, such as temporary keys. They are asked for at each request. While that throws {@link IllegalArgumentException}, changes wait. */
+  /**
+   * Credentials that change, such as temporary keys. They are asked for at each request. While that
+   * throws {@link IllegalArgumentException}, changes wait.
+   */
   public static Credentials from(Supplier<Credentials> current) {
     return new Changing(requireNonNull(current, "current"));
   }

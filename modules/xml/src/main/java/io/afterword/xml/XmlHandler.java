@@ -226,7 +226,8 @@ public final class XmlHandler implements Handler<Row> {
             "expected one of the credentials %s, found '%s'"
                 .formatted(credentials.keySet(), entry.credentials()));
       }
-      if (prefix.scheme().equals("s3") != (secret != null && secret.current() instanceof S3Signer)) {
+      if (prefix.scheme().equals("s3")
+          != (secret != null && secret.current() instanceof S3Signer)) {
         throw Settings.invalid(
             setting, "an s3: prefix needs S3 credentials, and no other can use them");
       }

@@ -13,7 +13,9 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
-/** Answers as soon as the order is saved; other fields are null until the carrier and the bank have. */
+/**
+ * Answers as soon as the order is saved; other fields are null until the carrier and the bank have.
+ */
 @RestController
 @RequestMapping("/orders")
 class OrderController {
@@ -28,7 +30,8 @@ class OrderController {
       @Nullable BigDecimal shippingPrice,
       @Nullable String payment) {
     static OrderView of(Order order) {
-      return new OrderView(order.item, order.postcode, order.trackingNumber, order.shippingPrice, order.payment);
+      return new OrderView(
+          order.item, order.postcode, order.trackingNumber, order.shippingPrice, order.payment);
     }
   }
 

@@ -73,7 +73,9 @@ public final class Configuration {
     steps.add(cluster.text("bind-host"), ClusterSettings::bindHost);
     steps.add(cluster.port("bind-port"), ClusterSettings::bindPort);
     steps.add(cluster.file("key-file"), ClusterSettings::keyFile);
-    steps.add(SecretKeys.changing(cluster, "key-password").map(Supplier::get), ClusterSettings::keyPassword);
+    steps.add(
+        SecretKeys.changing(cluster, "key-password").map(Supplier::get),
+        ClusterSettings::keyPassword);
     if (!cluster.isEmpty()) {
       cluster.require("enabled", "true or false");
     }

@@ -7,9 +7,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/**
- * Reads a secret from its key, or from the file that the key's {@code -file} form names.
- */
+/** Reads a secret from its key, or from the file that the key's {@code -file} form names. */
 final class SecretKeys {
   static final String FILE = "-file";
 

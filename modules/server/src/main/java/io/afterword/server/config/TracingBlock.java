@@ -71,7 +71,11 @@ final class TracingBlock {
     // With no processor at all the SDK makes no ids, and so there would be no header.
     tracer.addSpanProcessor(
         endpoint
-            .map(url -> OtlpHttpSpanExporter.builder().setEndpoint(url).setHeaders(this::currentHeaders))
+            .map(
+                url ->
+                    OtlpHttpSpanExporter.builder()
+                        .setEndpoint(url)
+                        .setHeaders(this::currentHeaders))
             .<SpanProcessor>map(exporter -> BatchSpanProcessor.builder(exporter.build()).build())
             .orElseGet(() -> SimpleSpanProcessor.create(SpanExporter.composite())));
     return Optional.of(OpenTelemetrySdk.builder().setTracerProvider(tracer.build()).build());

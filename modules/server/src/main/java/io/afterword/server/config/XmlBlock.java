@@ -86,7 +86,9 @@ final class XmlBlock {
 
   private static Optional<Credentials> credentials(Section source) {
     List<String> given =
-        Stream.of("basic", "bearer", "s3").filter(key -> key.equals("bearer") ? SecretKeys.has(source, key) : source.has(key)).toList();
+        Stream.of("basic", "bearer", "s3")
+            .filter(key -> key.equals("bearer") ? SecretKeys.has(source, key) : source.has(key))
+            .toList();
     if (!source.check(
         given.size() == 1, "", "expected one of basic, bearer and s3, found " + given.size())) {
       return Optional.empty();
@@ -118,6 +120,8 @@ final class XmlBlock {
     Supplier<String> key = SecretKeys.changing(s3, "access-key", SECRET);
     Supplier<String> secret = SecretKeys.changing(s3, "secret-key", SECRET);
     Optional<Supplier<String>> token = SecretKeys.changing(s3, "session-token");
-    return () -> Credentials.s3(endpoint, region, key.get(), secret.get(), token.map(Supplier::get).orElse(null));
+    return () ->
+        Credentials.s3(
+            endpoint, region, key.get(), secret.get(), token.map(Supplier::get).orElse(null));
   }
 }

@@ -87,7 +87,9 @@ final class AlertDelivery {
     Optional<OwedAlert> next =
         rows.stream().filter(row -> row.tries() > 0).findFirst().or(() -> merged);
     long now = Micros.now(clock);
-    if (sending == null && !inSender && next.filter(row -> row.letters() > 0 && row.dueAt() <= now).isPresent()) {
+    if (sending == null
+        && !inSender
+        && next.filter(row -> row.letters() > 0 && row.dueAt() <= now).isPresent()) {
       start(next.orElseThrow(), now);
     }
     return rows.size() == PAGE;

@@ -29,7 +29,8 @@ public record AlertStore(MailboxIds mailboxIds) {
 
   /** Those with a due time come first, and then the oldest. */
   public List<OwedAlert> page(Session session, int limit) throws SQLException {
-    String sql = "SELECT * FROM afterword_alert WHERE lane = ? ORDER BY due_at DESC, failed_at LIMIT ?";
+    String sql =
+        "SELECT * FROM afterword_alert WHERE lane = ? ORDER BY due_at DESC, failed_at LIMIT ?";
     return session.query(sql, AlertStore::read, mailboxIds.first(), limit);
   }
 
