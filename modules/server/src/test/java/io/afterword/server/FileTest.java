@@ -68,7 +68,7 @@ class FileTest extends ServerCase {
             ":3: htp: unknown key; did you mean http?",
             ":4: triggers.a.table: expected the name of a table",
             ":4: triggers.a.webhook.url: expected",
-            ":5: triggers.b: expected one of webhook, sql and xml, found none")
+            ":5: triggers.b: expected one of webhook, steps, sql and xml, found none")
         .hasLineCount(5);
   }
 

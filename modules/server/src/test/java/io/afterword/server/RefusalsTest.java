@@ -68,14 +68,17 @@ class RefusalsTest extends ServerCase {
 
   @Test
   void aDeadLetterShowsItsStackTrace() {
-    service.replies(500, "{}");
+    service.answer =
+        call -> {
+          throw new IllegalStateException("The stand-in drops the connection");
+        };
     geocoder("retry { attempts = 1 } }, http { port = " + port);
     run();
     insert(3);
     eventually(() -> assertThat(json("dead-letters", "list", "geocode")).hasSize(3));
     String id = json("dead-letters", "list", "geocode").at("/0/id").stringValue();
     assertThat(afterword("dead-letters", "show", "geocode", id).ok())
-        .contains("HTTP 500", "\n    at io.afterword.webhook.");
+        .contains("closed the connection", "\n    at io.afterword.webhook.");
     assertThat(get(port, "/api/dead-letters?trigger=geocode", "").body())
         .contains("stackTrace", "at io.afterword.webhook.");
     assertThat(log.with("\tat ")).hasSize(1);
