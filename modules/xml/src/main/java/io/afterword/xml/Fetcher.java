@@ -35,6 +35,15 @@ final class Fetcher {
   private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
 
   record Prefix(Address address, @Nullable Credentials credentials) {
+    /** With the credentials of this moment. */
+    Prefix current() throws Refusal {
+      try {
+        return credentials == null ? this : new Prefix(address, credentials.current());
+      } catch (IllegalArgumentException e) {
+        throw Refusal.temporary("there are no credentials for " + this + ": " + e.getMessage());
+      }
+    }
+
     @Override
     public String toString() {
       return address.text();
@@ -86,7 +95,8 @@ final class Fetcher {
         .filter(prefix -> prefix.address().covers(address))
         .max(Comparator.comparingInt(prefix -> prefix.address().folders().size()))
         .orElseThrow(
-            () -> Refusal.permanent(subject + " is not under the allowed prefixes " + prefixes));
+            () -> Refusal.permanent(subject + " is not under the allowed prefixes " + prefixes))
+        .current();
   }
 
   private static Address redirect(URI from, String location) throws Refusal {

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * @param awaiting the changes that wait for a callback
  * @param due the pending changes that wait for no time, earlier change or manual drain
  * @param estimated whether a backlog was too large to count, so that it was sampled
- * @param oldestPending the age of the oldest pending change that awaits no callback; null if there
- *     is none
+ * @param oldestPending the age of the oldest pending change whose row awaits no callback; null if
+ *     there is none
  * @param lastEnded about when a change last ended; null if none has
  * @param holdups what keeps its work from being done, as the engines last published; the gravest
  *     first

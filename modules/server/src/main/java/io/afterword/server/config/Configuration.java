@@ -3,11 +3,13 @@ package io.afterword.server.config;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.ClusterSettings;
 import io.afterword.core.StartupException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,13 +34,18 @@ public final class Configuration {
   final Map<String, TriggerBlock> triggers = new LinkedHashMap<>();
   final MessagingBlocks messaging;
   final HttpBlock http;
+  final ListenerBlock callbacks;
   final TracingBlock tracing;
 
   Configuration(Section root) {
     this.root = root;
     database = DatabaseAccess.read(root.section("database"));
     Optional<Integer> connections = root.integer("connections");
-    poolSize = Math.max(USUAL_CONNECTIONS, connections.orElse(0)) + SPARE_CONNECTIONS;
+    callbacks = new ListenerBlock(root);
+    poolSize =
+        Math.max(USUAL_CONNECTIONS, connections.orElse(0))
+            + SPARE_CONNECTIONS
+            + callbacks.connections();
     runDdl = root.flag("run-ddl").orElse(true);
     engine.add(connections, AfterwordBuilder::connections);
     engine.add(Optional.of(runDdl), AfterwordBuilder::runDdl);
@@ -66,7 +73,9 @@ public final class Configuration {
     steps.add(cluster.text("bind-host"), ClusterSettings::bindHost);
     steps.add(cluster.port("bind-port"), ClusterSettings::bindPort);
     steps.add(cluster.file("key-file"), ClusterSettings::keyFile);
-    steps.add(cluster.text("key-password"), ClusterSettings::keyPassword);
+    steps.add(
+        SecretKeys.changing(cluster, "key-password").map(Supplier::get),
+        ClusterSettings::keyPassword);
     if (!cluster.isEmpty()) {
       cluster.require("enabled", "true or false");
     }
@@ -79,6 +88,13 @@ public final class Configuration {
   /** Its triggers, queues and streams. */
   public List<String> names() {
     return Stream.concat(triggers.keySet().stream(), messaging.names().stream()).toList();
+  }
+
+  /** The handlers of its triggers and subscribers, by trigger. */
+  Map<String, Action> actions() {
+    Map<String, Action> actions = new HashMap<>(messaging.actions);
+    triggers.forEach((name, block) -> actions.put(name, block.action()));
+    return actions;
   }
 
   /** What start-up refused, in the file's words and by its lines. */

@@ -8,6 +8,7 @@ import io.afterword.messaging.MessageFormat;
 import io.afterword.messaging.MessageQueue;
 import io.afterword.messaging.Messaging;
 import io.afterword.messaging.Subscriber;
+import io.afterword.webhook.AlertWebhook;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,7 +36,11 @@ final class MessagingBlocks {
   private final List<MessageQueue> queues = new ArrayList<>();
   private final Map<ChangeStream, Section> streams = new LinkedHashMap<>();
   private final Map<String, Section> byTrigger = new HashMap<>();
-  private final List<Action> actions = new ArrayList<>();
+
+  /** The subscribers' handlers, by the names of their triggers. */
+  final Map<String, Action> actions = new HashMap<>();
+
+  private final List<AlertWebhook> alerts = new ArrayList<>();
   private final List<String> names = new ArrayList<>();
 
   /** The queues with a subscriber, and the streams with a task. */
@@ -56,8 +61,10 @@ final class MessagingBlocks {
     Section blocks = section.section("subscribers");
     for (String subscriber : blocks.names()) {
       active.add(label("queue", name));
-      byTrigger.put((name + "-" + subscriber).toLowerCase(Locale.ROOT), blocks.section(subscriber));
-      steps.add(subscriber(subscriber, blocks.section(subscriber)), MessageQueue::subscriber);
+      String trigger = (name + "-" + subscriber).toLowerCase(Locale.ROOT);
+      byTrigger.put(trigger, blocks.section(subscriber));
+      steps.add(
+          subscriber(subscriber, trigger, blocks.section(subscriber)), MessageQueue::subscriber);
     }
     steps.add(retention, MessageQueue::retention);
     section.apply("", () -> queues.add(steps.applyTo(MessageQueue.named(name))));
@@ -80,13 +87,16 @@ final class MessagingBlocks {
     };
   }
 
-  private Optional<Subscriber> subscriber(String name, Section section) {
+  private Optional<Subscriber> subscriber(String name, String trigger, Section section) {
     Steps<Subscriber> steps = new Steps<>();
     steps.add(section.text("when"), Subscriber::when);
     steps.add(section.flag("repeatable"), Subscriber::repeatable);
     steps.add(Optional.of(Tuning.read(section)), Subscriber::settings);
+    Optional<AlertWebhook> alert = WebhookBlock.alertOf(section);
+    alert.ifPresent(alerts::add);
+    steps.add(alert, Subscriber::alert);
     Optional<Action> action = Action.read(section);
-    action.ifPresent(actions::add);
+    action.ifPresent(handler -> actions.put(trigger, handler));
     action.ifPresent(handler -> checkColumns(section, handler));
     return action.flatMap(
         given ->
@@ -189,6 +199,7 @@ final class MessagingBlocks {
   }
 
   void close() {
-    actions.forEach(Action::close);
+    actions.values().forEach(Action::close);
+    alerts.forEach(AlertWebhook::close);
   }
 }

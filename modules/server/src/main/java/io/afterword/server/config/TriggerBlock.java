@@ -8,6 +8,7 @@ import io.afterword.core.TriggerSettings;
 import io.afterword.core.spi.Tables;
 import io.afterword.core.spi.Tables.Table;
 import io.afterword.core.spi.shared.Destination;
+import io.afterword.webhook.AlertWebhook;
 import io.afterword.webhook.StatusColumns;
 import java.util.Optional;
 import java.util.Set;
@@ -26,6 +27,7 @@ final class TriggerBlock {
   private final Trigger<Row> declared;
   private final TriggerSettings settings;
   private final Optional<Action> action;
+  private final Optional<AlertWebhook> alert;
   private final StatusColumns status;
   private final Optional<String> errorColumn;
   private final Optional<String> counter;
@@ -55,6 +57,7 @@ final class TriggerBlock {
     errorColumn = section.text(ERROR);
     counter = section.text("increments");
     action = Action.read(section);
+    alert = WebhookBlock.alertOf(section);
   }
 
   private StatusColumns readStatus() {
@@ -70,8 +73,20 @@ final class TriggerBlock {
             plain ? "failed" : words.text("failed").orElse("failed"));
   }
 
-  /** Completes the trigger from its table, and notes what does not fit. */
+  Action action() {
+    return action.orElseThrow();
+  }
+
+  TriggerSettings settings() {
+    return settings;
+  }
+
   void addTo(AfterwordBuilder builder, Tables tables) {
+    builder.trigger(complete(tables)).settings(declared.name(), settings);
+  }
+
+  /** Completes the trigger from its table, and notes what does not fit. */
+  Trigger<Row> complete(Tables tables) {
     Action handler = action.orElseThrow();
     Optional<Table> table = tables.named(declared.table());
     table.ifPresent(found -> checkReads(found, handler));
@@ -94,9 +109,8 @@ final class TriggerBlock {
     if (!marks.writes().isEmpty()) {
       trigger = trigger.mapOutcome(marks::marked).onDeadLetter(marks::failed);
     }
-    builder
-        .trigger(counter.map(trigger::increments).orElse(trigger))
-        .settings(declared.name(), settings);
+    trigger = alert.map(trigger::alert).orElse(trigger);
+    return counter.map(trigger::increments).orElse(trigger);
   }
 
   /** A column that only a placeholder names must not slip into the default body. */
@@ -105,7 +119,7 @@ final class TriggerBlock {
     listed.addAll(declared.watchedColumns());
     listed.addAll(declared.extraColumns());
     table.key().forEach(column -> listed.add(column.name()));
-    String key = Stream.of("webhook", "sql", "xml").filter(section::has).findFirst().orElseThrow();
+    String key = Action.KINDS.stream().filter(section::has).findFirst().orElseThrow();
     for (String name : handler.reads()) {
       if (column(table, key, name).isPresent() && handler.sendsRow()) {
         section.check(
@@ -147,6 +161,7 @@ final class TriggerBlock {
 
   void close() {
     action.ifPresent(Action::close);
+    alert.ifPresent(AlertWebhook::close);
   }
 
   private static String[] array(Stream<String> names) {

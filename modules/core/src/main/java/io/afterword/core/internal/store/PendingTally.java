@@ -13,33 +13,44 @@ import java.sql.SQLException;
  * Counts a trigger's pending changes. A backlog too large to count quickly is sampled.
  *
  * @param awaiting those of the pending ones that await a callback
- * @param oldest the earliest time of capture among the others; {@link Micros#NEVER} if there is
- *     none
+ * @param oldest the earliest time of capture of those that neither await one nor are behind one
+ *     that does; {@link Micros#NEVER} if there is none
  */
 public record PendingTally(
     long pending, long retrying, long due, long awaiting, long oldest, boolean isEstimated) {
   private static final int STRATA = 8;
   private static final int SAMPLE = 500;
 
-  /** A table that holds pending changes, and how many of them are worth counting one by one. */
+  /**
+   * A table that holds pending changes, with conditions on its rows.
+   *
+   * @param ageing those that count for the oldest
+   * @param exactUpTo how many are worth counting one by one
+   */
   private record Source(
-      String table, String id, String pending, String retrying, String due, int exactUpTo) {
+      String table,
+      String id,
+      String pending,
+      String retrying,
+      String due,
+      String ageing,
+      int exactUpTo) {
     Sums sum(Session session, String from, String rows) throws SQLException {
       String sql =
           """
-          SELECT COUNT(*), SUM(p), SUM(p * r), MIN(CASE WHEN p = 1 THEN captured_at END), MAX(n), SUM(p * d)
-          FROM (SELECT %s n, captured_at, CASE WHEN %s THEN 1 ELSE 0 END p,
+          SELECT COUNT(*), SUM(p), SUM(p * r), MIN(CASE WHEN p = 1 THEN at_ END), MAX(n), SUM(p * d)
+          FROM (SELECT %s n, CASE WHEN %s THEN captured_at END at_, CASE WHEN %s THEN 1 ELSE 0 END p,
                   CASE WHEN %s THEN 1 ELSE 0 END r, CASE WHEN %s THEN 1 ELSE 0 END d FROM %s WHERE %s) x
           """;
       return session
-          .query(sql.formatted(id, pending, retrying, due, from, rows), Sums::read)
+          .query(sql.formatted(id, ageing, pending, retrying, due, from, rows), Sums::read)
           .get(0);
     }
   }
 
   private record Sums(long rows, long lastId, PendingTally tally) {
     static Sums read(ResultSet row) throws SQLException {
-      long oldest = row.getLong(2) == 0 ? Micros.NEVER : row.getLong(4);
+      long oldest = row.getObject(4) == null ? Micros.NEVER : row.getLong(4);
       return new Sums(
           row.getLong(1),
           row.getLong(5),
@@ -49,7 +60,7 @@ public record PendingTally(
 
   static PendingTally ofOutbox(Session session, Dialect dialect, MailboxIds mailboxIds)
       throws SQLException {
-    Source source = new Source("afterword_outbox", "id", "TRUE", "FALSE", "TRUE", 200_000);
+    Source source = new Source("afterword_outbox", "id", "TRUE", "FALSE", "TRUE", "TRUE", 200_000);
     return count(session, dialect, mailboxIds, source, "%s {index PRIMARY}");
   }
 
@@ -61,12 +72,20 @@ public record PendingTally(
       throws SQLException {
     String retrying = "attempts + deferrals > 0";
     String due = "state = " + Codes.of(Parked.State.FIRST) + " AND due_at <= " + now;
-    Source source =
-        new Source("afterword_waiting", "seq", WaitingStore.ACTIVE, retrying, due, 30_000);
+
     String awaits = "state = " + Codes.of(Parked.State.AWAITING);
-    Source awaiting = new Source("afterword_waiting", "seq", awaits, "FALSE", "FALSE", 30_000);
+    Source awaiting =
+        new Source("afterword_waiting", "seq", awaits, "FALSE", "FALSE", "FALSE", 30_000);
     String indexed = "%s {index afterword_waiting_due}";
     PendingTally apart = count(session, dialect, mailboxIds, awaiting, indexed);
+    String first =
+        "(SELECT f.state FROM afterword_waiting f {index afterword_waiting_line} WHERE f.lane = afterword_waiting.lane AND f.line = afterword_waiting.line AND f.state <> %s ORDER BY f.lane, f.line, f.seq LIMIT 1) <> %s";
+    String ageing =
+        apart.pending == 0
+            ? "TRUE"
+            : dialect.statement(first, Parked.State.DEAD, Parked.State.AWAITING);
+    Source source =
+        new Source("afterword_waiting", "seq", WaitingStore.ACTIVE, retrying, due, ageing, 30_000);
     return count(session, dialect, mailboxIds, source, indexed)
         .plus(
             new PendingTally(apart.pending, 0, 0, apart.pending, Micros.NEVER, apart.isEstimated),
