@@ -14,7 +14,7 @@ public interface Callbacks {
 
   /** What became of a callback. */
   enum Receipt {
-    /** It is stored, and the handler will get it; a dead letter's, when that is retried. */
+    /** It is stored for the handler, which gets it unless it has gone on after a time-out. */
     ACCEPTED,
     /** An earlier one has been accepted, and this one is ignored. */
     REPEAT,

@@ -30,7 +30,10 @@ public interface DeadLetters {
    */
   long retry(String trigger, Filter filter);
 
-  /** As {@link #retry}, but drops kept results, so that the handler is called for each. */
+  /**
+   * As {@link #retry}, but drops kept results, so that the handler is called for each. A letter
+   * with no step reads its lookups again.
+   */
   long retryWithCall(String trigger, Filter filter);
 
   /** As {@link #retry}, but also runs the effects that later changes of their rows have passed. */

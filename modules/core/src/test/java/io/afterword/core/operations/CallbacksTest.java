@@ -11,6 +11,7 @@ import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.EngineCase;
 import io.afterword.core.RunStatus;
+import io.afterword.core.Trigger;
 import io.afterword.core.operations.Callbacks.Receipt;
 import io.afterword.core.operations.StepEntry.Kind;
 import java.sql.Connection;
@@ -228,6 +229,73 @@ class CallbacksTest extends OperationsCase {
     deliver(0, "late");
     advance(ofHours(2));
     assertThat(notes()).containsExactly("gave up");
+    insert(2, 1, 1);
+    advance(ofMinutes(61));
+    advance(ofHours(2));
+    assertThat(deliver(1, "after the end")).isEqualTo(Receipt.UNKNOWN);
+    assertThat(operations().history().timeline("sum", 2).entries().get(0).steps())
+        .extracting(StepEntry::content)
+        .contains("after the end");
+  }
+
+  @Test
+  void aHandlerThatFailsAtTheTimeOutGetsALateCallbackOnItsRetry() {
+    start(
+        sums().handle(change -> change.callbackTimedOut() ? Outcome.fail("unpaid") : pay(change)));
+    insert(1, 1, 1);
+    advance(ofMinutes(61));
+    assertThat(deadLetters()).containsExactly("No callback came in time: unpaid");
+    deliver(0, "late");
+    operations().deadLetters().retry("sum", ALL);
+    drain();
+    assertThat(notes()).containsExactly("late");
+  }
+
+  @Test
+  void aChangeThatAwaitsOutlivesANarrowerCondition() {
+    start(sums().handle(this::pay));
+    insert(1, 1, 1);
+    drain();
+    engine.close();
+    start(sums().when("NEW.a > 5").handle(this::pay));
+    deliver(0, "paid");
+    eventually(() -> assertThat(notes()).containsExactly("paid"));
+  }
+
+  @Test
+  void aRedeliveryKeepsItsCallback() {
+    start(sums().handle(this::pay));
+    insert(1, 1, 1);
+    drain();
+    deliver(0, "paid");
+    drain();
+    operations().history().redeliver("sum", calls.get(0).id());
+    drain();
+    assertThat(tokens).hasSize(2).containsOnly(tokens.get(0));
+    assertThat(status().pending()).isZero();
+  }
+
+  @Test
+  void twoChangesCannotAwaitOneReference() {
+    start(sums().handle(change -> Outcome.awaitCallback(ofHours(1)).reference("same")));
+    insertRange(1, 3);
+    drain();
+    assertThat(status().awaiting()).isOne();
+    assertThat(deadLetters()).hasSize(2).allMatch(error -> error.contains("the same reference"));
+  }
+
+  @Test
+  void aLetterIsNotRetriedBehindALaterChangeThatHasBegun() {
+    start(
+        Trigger.named("sum")
+            .table("sums")
+            .watch("a")
+            .handle(change -> number(change, "a") == 1 ? Outcome.fail("no") : pay(change)));
+    insert(1, 1, 1);
+    db.execute("UPDATE sums SET a = 2");
+    drain();
+    assertThat(operations().deadLetters().retry("sum", ALL)).isZero();
+    assertThat(deadLetters()).singleElement().asString().contains("retryLate");
   }
 
   @Test

@@ -177,6 +177,36 @@ class StepsTest extends OperationsCase {
   }
 
   @Test
+  void aContinuationThatBlocksHoldsUpNoOther() {
+    CompletableFuture<Long> service = new CompletableFuture<>();
+    CompletableFuture<Long> never = new CompletableFuture<>();
+    closing(() -> never.complete(0L));
+    start(sums().handleAsync(change -> change.stepAsync("ask", Long.class, key -> {
+          keys.add(key);
+          return service;
+        }).thenApply(value -> Outcome.update("total", id(change) % 2 == 0 ? never.join() : value))));
+    insertRange(1, 40);
+    eventually(() -> assertThat(keys).hasSize(40));
+    service.complete(7L);
+    eventually(() -> assertThat(count("sums WHERE total = 7")).isEqualTo(20));
+  }
+
+  @Test
+  void retryWithCallReadsALookupAgain() {
+    Inputs.Query query = connection -> String.valueOf(broken.get());
+    start(sums().handleAsync(change -> ((Inputs) change).input("plan", query).thenApply(Outcome::fail)));
+    insert(1, 1, 1);
+    drain();
+    broken.set(false);
+    operations().deadLetters().retry("sum", ALL);
+    drain();
+    assertThat(deadLetters()).containsExactly("true");
+    operations().deadLetters().retryWithCall("sum", ALL);
+    drain();
+    assertThat(deadLetters()).containsExactly("false");
+  }
+
+  @Test
   void aLookupIsReadOnce() {
     db.execute("CREATE TABLE plans (name VARCHAR(20))");
     db.execute("INSERT INTO plans VALUES ('first')");

@@ -142,7 +142,9 @@ final class Discarder implements PendingChanges.Editor {
       runs.add(run(mailboxId, open.seq(), open.event(), key, open.change(), 0));
     }
     stores.runs().insert(session, runs);
-    return runs.stream().map(run -> run.change().outboxId()).toList();
+    List<Long> ids = runs.stream().map(run -> run.change().outboxId()).toList();
+    stores.steps().shorten(session, mailboxId, ids);
+    return ids;
   }
 
   @Override

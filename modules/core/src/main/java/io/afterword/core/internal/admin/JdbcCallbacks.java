@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.afterword.StepNames;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.change.CallbackToken;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.mailbox.ChangeSource.Receipt;
@@ -18,6 +19,7 @@ import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Callbacks;
 import io.afterword.core.operations.StepEntry;
 import io.afterword.core.operations.StepEntry.Kind;
+import io.afterword.core.spi.shared.Texts;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -91,7 +93,7 @@ record JdbcCallbacks(Stores stores, Sessions sessions, Clock clock) implements C
     }
     return pending(trigger).includes(session, change)
         ? store(session, change, name, body)
-        : afterTheEnd(session, change, name);
+        : afterTheEnd(session, change, name, body);
   }
 
   private Receipt deliver(Session session, CallbackToken claim, String token, String body)
@@ -102,7 +104,7 @@ record JdbcCallbacks(Stores stores, Sessions sessions, Clock clock) implements C
   private Receipt deliver(Session session, CallbackToken token, String body) throws SQLException {
     return pending(token.trigger()).includes(session, token)
         ? store(session, address(token), token.name(), body)
-        : afterTheEnd(session, address(token), token.name());
+        : afterTheEnd(session, address(token), token.name(), body);
   }
 
   private boolean isSigned(Session session, CallbackToken claim, String token) throws SQLException {
@@ -124,7 +126,13 @@ record JdbcCallbacks(Stores stores, Sessions sessions, Clock clock) implements C
     return Receipt.ACCEPTED;
   }
 
-  private Receipt afterTheEnd(Session session, Address change, String name) throws SQLException {
+  /** A callback that its change has gone on without is kept for the timeline. */
+  private Receipt afterTheEnd(Session session, Address change, String name, String body)
+      throws SQLException {
+    if (stores.steps().find(session, change, Kind.TIMEOUT, name).isPresent()) {
+      store(session, change, name, Texts.cut(body, StepLog.KEPT_CHARS));
+      return Receipt.UNKNOWN;
+    }
     return stores.steps().find(session, change, Kind.CALLBACK, name).isPresent()
         ? Receipt.REPEAT
         : Receipt.UNKNOWN;

@@ -133,7 +133,17 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
             stores
                 .steps()
                 .clearTimeouts(
-                    session, mailboxId, stores.deadLetters().timedOut(session, mailboxId, chosen));
+                    session,
+                    mailboxId,
+                    stores.deadLetters().outboxIds(session, mailboxId, chosen, Parked.TIMED_OUT));
+            if (!keepResults) {
+              stores
+                  .steps()
+                  .clearLookups(
+                      session,
+                      mailboxId,
+                      stores.deadLetters().outboxIds(session, mailboxId, chosen, ""));
+            }
             stores.deadLetters().revive(session, mailboxId, chosen, revival, keepResults);
           }
           return chosen.size();

@@ -5,6 +5,7 @@ import static io.afterword.core.internal.admin.TimelineReader.recheckOf;
 import io.afterword.core.AfterwordException;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.store.EndedChanges;
@@ -21,6 +22,7 @@ import io.afterword.core.operations.History;
 import io.afterword.core.operations.NotFoundException;
 import io.afterword.core.operations.Page;
 import io.afterword.core.operations.Run;
+import io.afterword.core.operations.StepEntry;
 import io.afterword.core.operations.Timeline;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
@@ -158,6 +160,15 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
           "Change %s cannot be redelivered: %s"
               .formatted(run.id(), change == null ? "the journal no longer has it" : ending));
     }
+    if (stores.steps().shown(session, stored.mailboxId(), change.outboxId()).stream()
+        .anyMatch(
+            step ->
+                step.kind() == StepEntry.Kind.CALLBACK
+                    && step.content().length() >= StepLog.KEPT_CHARS)) {
+      throw new AfterwordException(
+          "Change %s cannot be redelivered: only the start of its callback is kept"
+              .formatted(run.id()));
+    }
     long now = Micros.now(clock);
     long arrived = Math.min(now, Micros.of(run.capturedAt()));
     Parked parked =
@@ -179,7 +190,7 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
             change);
     stores.waiting().insert(session, List.of(parked));
     // Only the start of each value is left, so its steps run again, under the same keys.
-    stores.steps().delete(session, stored.mailboxId(), List.of(change.outboxId()));
+    stores.steps().clearValues(session, stored.mailboxId(), change.outboxId());
     return parked;
   }
 

@@ -5,6 +5,7 @@ import io.afterword.core.operations.StepEntry;
 import io.afterword.core.operations.StepEntry.Kind;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -35,6 +36,15 @@ public record StepLog(List<StepEntry> entries) {
 
   public boolean hasTimedOut(String name) {
     return content(Kind.TIMEOUT, name).isPresent();
+  }
+
+  /** Whether nothing has been stored by a call since a wait has run out. */
+  public boolean endsWithTimeout() {
+    return entries.stream()
+        .filter(entry -> entry.kind() != Kind.CALLBACK)
+        .max(Comparator.comparing(StepEntry::storedAt))
+        .filter(entry -> entry.kind() == Kind.TIMEOUT)
+        .isPresent();
   }
 
   /** When the wait for a callback ends, if it has begun. */

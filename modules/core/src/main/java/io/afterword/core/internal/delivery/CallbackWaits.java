@@ -68,6 +68,13 @@ public final class CallbackWaits {
     }
   }
 
+  /** The error of a handler's failure. One for a time-out is marked, so that a retry waits anew. */
+  static String errorOf(Delivery delivery, String reason) {
+    return delivery.steps.endsWithTimeout() && !delivery.ranStep
+        ? Parked.TIMED_OUT + ": " + reason
+        : reason;
+  }
+
   private void park(Delivery delivery, String name, String reason) {
     delivery.awaited = name;
     pipeline.apply(

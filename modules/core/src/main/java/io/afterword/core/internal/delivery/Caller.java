@@ -205,7 +205,8 @@ record Caller<T>(Pipeline<T> pipeline) {
     }
     delivery.useAttempt();
     if (outcome instanceof Outcome.Fail || outcome instanceof Outcome.SplitBatch) {
-      pipeline.failures.failedForGood(delivery, String.valueOf(outcome.summary()), thrown);
+      pipeline.failures.failedForGood(
+          delivery, CallbackWaits.errorOf(delivery, String.valueOf(outcome.summary())), thrown);
       return;
     } else if (outcome instanceof Outcome.Retry retry) {
       pipeline.failures.retry(delivery, retry, thrown);

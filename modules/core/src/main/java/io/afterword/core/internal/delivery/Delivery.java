@@ -90,6 +90,7 @@ public final class Delivery implements Candidate {
   // Set on the way back.
   long calledAt;
   boolean hadWork;
+  volatile boolean ranStep;
   boolean mayHaveRun;
   @Nullable Failure failure;
   @Nullable String awaited;

@@ -76,6 +76,19 @@ public final class ForeignChanges extends Checkpoint {
             .toList();
     Map<Delivery, Runnable> withheld = new HashMap<>();
     for (Delivery each : batch) {
+      if (each.hasBegun()) {
+        // It is finished whatever its values are, unless the handler no longer takes its operation.
+        filter
+            .toKind(each.change)
+            .filter(objection -> !each.isRetried())
+            .map(
+                objection ->
+                    "Its steps are unfinished, as %s; retry to call the handler anyway, or discard"
+                        .formatted(objection.reason()))
+            .ifPresent(
+                error -> withheld.put(each, () -> pipeline.finish(each, RunStatus.DEAD, error)));
+        continue;
+      }
       Objection objection = objection(session, filter, each).orElse(null);
       if (objection == null) {
         continue;

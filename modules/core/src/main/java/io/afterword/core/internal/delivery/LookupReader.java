@@ -43,7 +43,7 @@ final class LookupReader {
       }
     }
     batch.subList(answers.size(), batch.size()).forEach(batcher::add);
-    pipeline.dispatcher.handlers.execute(() -> answers.forEach(Runnable::run));
+    Continuations.run(pipeline, answers);
   }
 
   private static boolean read(Session session, List<Item> batch, List<Runnable> answers) {

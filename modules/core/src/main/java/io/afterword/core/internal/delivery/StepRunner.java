@@ -100,6 +100,7 @@ final class StepRunner {
       throw new StepRefused("A change may have at most " + MAX_STEPS + " steps");
     }
     checkStillCalled();
+    delivery.ranStep = true;
     return step.run(StepNames.key(delivery.change.id(), name));
   }
 

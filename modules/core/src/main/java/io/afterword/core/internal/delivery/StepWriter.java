@@ -4,8 +4,6 @@ import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
-import io.afterword.core.internal.store.ReferenceStore;
-import io.afterword.core.internal.store.ReferenceStore.Link;
 import io.afterword.core.internal.store.StepStore;
 import io.afterword.core.internal.store.StepStore.Addition;
 import io.afterword.core.internal.store.Stores;
@@ -16,9 +14,7 @@ import io.afterword.core.operations.StepEntry.Kind;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -104,7 +100,8 @@ final class StepWriter {
       failed(batch, Fault.REFUSED, e);
       return;
     }
-    pipeline.dispatcher.handlers.execute(() -> batch.forEach(this::complete));
+    Continuations.run(
+        pipeline, batch.stream().<Runnable>map(item -> () -> complete(item)).toList());
   }
 
   private void complete(Item item) {
@@ -138,45 +135,17 @@ final class StepWriter {
         additions.add(new Addition(change, item.entry));
       }
     }
-    additions.addAll(link(session, held));
-    stores.steps().insert(session, additions);
-  }
-
-  /** Makes references lead to their changes, and returns the callbacks that came before. */
-  private List<Addition> link(Session session, List<Item> batch) throws SQLException {
-    int trigger = pipeline.definition().mailboxIds().trigger();
-    Map<String, Item> byDigest = new HashMap<>();
-    for (Item item : batch) {
+    List<ReferenceLinker.Claim> claims = new ArrayList<>();
+    for (Item item : held) {
       if (item.reference != null) {
-        byDigest.put(ReferenceStore.digest(trigger, item.entry.name(), item.reference), item);
+        claims.add(
+            new ReferenceLinker.Claim(item.delivery.address(), item.entry.name(), item.reference));
       }
     }
-    Map<String, Link> known = stores.references().find(session, byDigest.keySet());
-    List<Link> fresh = new ArrayList<>();
-    List<Link> moved = new ArrayList<>();
-    List<Addition> early = new ArrayList<>();
-    for (Map.Entry<String, Item> each : byDigest.entrySet()) {
-      StepStore.Address change = each.getValue().delivery.address();
-      String name = each.getValue().entry.name();
-      Link old = known.get(each.getKey());
-      (old == null ? fresh : moved)
-          .add(
-              new Link(
-                  each.getKey(),
-                  change.mailboxId(),
-                  change.outboxId(),
-                  pipeline.timing().now(),
-                  null));
-      if (old != null
-          && old.early() != null
-          && stores.steps().find(session, change, Kind.CALLBACK, name).isEmpty()) {
-        Instant at = Micros.instant(old.storedAt());
-        early.add(new Addition(change, new StepEntry(Kind.CALLBACK, name, at, old.early())));
-      }
-    }
-    stores.references().insert(session, fresh);
-    stores.references().update(session, moved);
-    return early;
+    additions.addAll(
+        new ReferenceLinker(stores, pipeline.definition().mailboxIds())
+            .link(session, claims, pipeline.timing().now()));
+    stores.steps().insert(session, additions);
   }
 
   /** Halves a batch until the entry that fails is alone. */

@@ -5,7 +5,7 @@ import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 
 /** Tells this node's mailboxes of callbacks, which any process may have stored. */
 final class CallbackPoller {
@@ -17,6 +17,7 @@ final class CallbackPoller {
 
   private final Stores stores;
   private final List<TriggerRuntime> runtimes;
+  private Map<Long, Long> calledBefore = Map.of();
   private long lastFound = System.nanoTime() - IDLE_NANOS * QUIET_PER_PAUSE;
 
   CallbackPoller(Stores stores, List<TriggerRuntime> runtimes) {
@@ -30,16 +31,18 @@ final class CallbackPoller {
             .flatMap(runtime -> runtime.mailboxGroup().stream())
             .flatMap(group -> group.handles().stream())
             .toList();
-    Set<Long> called =
-        handles.isEmpty()
-            ? Set.of()
-            : Set.copyOf(stores.database().direct(stores.wakes()::mailboxes));
+    Map<Long, Long> called =
+        handles.isEmpty() ? Map.of() : stores.database().direct(stores.wakes()::oldest);
     for (MailboxHandle handle : handles) {
-      if (called.contains(handle.mailboxId())) {
+      Long oldest = called.get(handle.mailboxId());
+      if (oldest != null) {
         handle.send(new MailboxHandle.Look());
-        lastFound = System.nanoTime();
+        // A mailbox with no room leaves its callbacks where they are, and they are no news.
+        lastFound =
+            oldest.equals(calledBefore.get(handle.mailboxId())) ? lastFound : System.nanoTime();
       }
     }
+    calledBefore = called;
     long pause = (System.nanoTime() - lastFound) / QUIET_PER_PAUSE;
     return Duration.ofNanos(Math.min(IDLE_NANOS, Math.max(BUSY_NANOS, pause)));
   }

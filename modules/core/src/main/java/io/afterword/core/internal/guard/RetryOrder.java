@@ -9,9 +9,12 @@ import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Tells whether the retry of a dead letter would run its effect after later changes of its row. */
@@ -33,7 +36,19 @@ public record RetryOrder(Definition definition, Stores stores) {
     }
     RowTracker tracker = new RowTracker(definition, stores);
     List<RowCourse> courses = tracker.courses(session, letters);
-    Map<String, RunStore.Done> done = tracker.latestDone(session, courses);
+    Map<String, RunStore.Done> done = new HashMap<>(tracker.latestDone(session, courses));
+    // A change that has made some of its calls has passed a letter too.
+    Set<Long> groups = new HashSet<>();
+    letters.forEach(letter -> groups.add(letter.change().orderGroup()));
+    stores
+        .waiting()
+        .latestBegun(session, definition.mailboxIds(), groups)
+        .forEach(
+            (key, id) ->
+                done.merge(
+                    key,
+                    new RunStore.Done(id, 0),
+                    (run, begun) -> new RunStore.Done(Math.max(run.any(), id), run.effect())));
     Declaration declaration = definition.declaration();
     long prunedUntil =
         declaration.has(Declaration.Option.STRICT)

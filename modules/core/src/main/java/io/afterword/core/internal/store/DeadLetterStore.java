@@ -98,11 +98,12 @@ public record DeadLetterStore(Dialect dialect) {
     return session.number(sql, letter.mailboxId(), letter.seq());
   }
 
-  /** The outbox ids of those of these letters whose callback did not come in time. */
-  public List<Long> timedOut(Session session, long mailboxId, List<Long> seqs) throws SQLException {
+  /** The outbox ids of those of these letters whose error begins like this. */
+  public List<Long> outboxIds(Session session, long mailboxId, List<Long> seqs, String start)
+      throws SQLException {
     String sql =
         "SELECT outbox_id FROM afterword_waiting WHERE lane = ? AND seq IN %s AND reason LIKE ?";
-    return session.numbers(dialect.statement(sql, seqs), mailboxId, Parked.TIMED_OUT + "%");
+    return session.numbers(dialect.statement(sql, seqs), mailboxId, start + "%");
   }
 
   /** Makes dead letters the first of their order groups again, with fresh attempts. */

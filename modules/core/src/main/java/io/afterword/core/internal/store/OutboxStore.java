@@ -197,12 +197,12 @@ public record OutboxStore(Dialect dialect) {
     return session.numbers(dialect.statement(sql, scope.onOutbox()), mailboxId, id, limit);
   }
 
-  /** Those of these ids that are here. */
   boolean holds(Session session, CallbackToken change) throws SQLException {
     String sql = "SELECT 1 FROM afterword_outbox WHERE lane = ? AND id = ? AND captured_at = ?";
     return session.number(sql, change.mailboxId(), change.outboxId(), change.capturedAt()) == 1;
   }
 
+  /** Those of these ids that are here. */
   Set<Long> present(Session session, long mailboxId, List<Long> ids) throws SQLException {
     String sql = "SELECT id FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND id IN %s";
     return Set.copyOf(session.numbers(dialect.statement(sql, ids), mailboxId));

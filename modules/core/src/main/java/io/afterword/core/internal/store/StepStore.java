@@ -20,6 +20,8 @@ import java.util.Set;
 /** Steps' values, lookups, waits and callbacks, by their change's mailbox and outbox id. */
 public record StepStore(Dialect dialect) {
   private static final int SHOWN_CHARS = 2000;
+  private static final String DELETE_ONE =
+      "DELETE FROM afterword_step WHERE lane = ? AND outbox_id = ? AND kind = ? AND name = ?";
   private static final String OF_CHANGES =
       " FROM afterword_step {index PRIMARY} WHERE lane = ? AND outbox_id IN %s";
 
@@ -142,6 +144,21 @@ public record StepStore(Dialect dialect) {
     session.updateEach(
         dialect.statement(sql, Kind.WAIT),
         keys(session, mailboxId, outboxIds, dialect.statement(latest, Kind.TIMEOUT)));
+  }
+
+  /** Makes these changes read their lookups again, unless a step has been made of them. */
+  public void clearLookups(Session session, long mailboxId, Collection<Long> outboxIds)
+      throws SQLException {
+    String unused =
+        "kind = %1$s AND NOT EXISTS (SELECT 1 FROM afterword_step t WHERE t.lane = afterword_step.lane AND t.outbox_id = afterword_step.outbox_id AND t.kind <> %1$s)";
+    session.updateEach(
+        DELETE_ONE, keys(session, mailboxId, outboxIds, dialect.statement(unused, Kind.LOOKUP)));
+  }
+
+  /** Makes a change run its steps and lookups again. What it knows of callbacks stays. */
+  public void clearValues(Session session, long mailboxId, long outboxId) throws SQLException {
+    String kinds = dialect.statement("kind IN %s", List.of(Kind.LOOKUP, Kind.STEP));
+    session.updateEach(DELETE_ONE, keys(session, mailboxId, List.of(outboxId), kinds));
   }
 
   /** Removes all that these changes have stored, with their references. */

@@ -13,6 +13,7 @@ import io.afterword.core.internal.store.Parked.State;
 import io.afterword.core.internal.store.PendingChanges.Pending;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.operations.StepEntry;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -337,6 +338,17 @@ public record WaitingStore(Dialect dialect) {
         row -> row.getString(1),
         row -> row.getLong(2),
         rowKeys.toArray());
+  }
+
+  /** The highest outbox id among each row's changes in these order groups that have begun. */
+  public Map<String, Long> latestBegun(
+      Session session, MailboxIds mailboxIds, Set<Long> orderGroups) throws SQLException {
+    String sql =
+        "SELECT row_key, MAX(outbox_id) %s AND %s AND EXISTS (SELECT 1 FROM afterword_step s WHERE s.lane = afterword_waiting.lane AND s.outbox_id = afterword_waiting.outbox_id AND s.kind <> %s) AND revived = 0 GROUP BY row_key";
+    return session.map(
+        dialect.statement(sql, from(mailboxIds, orderGroups), NOT_DEAD, StepEntry.Kind.LOOKUP),
+        row -> row.getString(1),
+        row -> row.getLong(2));
   }
 
   Map<String, Long> oldestOfRows(

@@ -6,6 +6,7 @@ import io.afterword.core.operations.StepEntry;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** The callbacks that their mailbox has yet to notice. Only that mailbox removes them. */
 public record WakeStore(Dialect dialect) {
@@ -17,9 +18,12 @@ public record WakeStore(Dialect dialect) {
         name);
   }
 
-  /** The mailboxes that have any. */
-  public List<Long> mailboxes(Session session) throws SQLException {
-    return session.numbers("SELECT DISTINCT lane FROM afterword_wake");
+  /** The lowest outbox id in each mailbox that has any. */
+  public Map<Long, Long> oldest(Session session) throws SQLException {
+    return session.map(
+        "SELECT lane, MIN(outbox_id) FROM afterword_wake GROUP BY lane",
+        row -> row.getLong(1),
+        row -> row.getLong(2));
   }
 
   /** Removes some of a mailbox's, and returns the numbers of the changes that awaited them. */
