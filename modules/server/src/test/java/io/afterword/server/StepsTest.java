@@ -132,6 +132,28 @@ class StepsTest extends ServerCase {
   }
 
   @Test
+  void aSubscriberHasLookupsAndCallbacksToo() {
+    insert(1);
+    configure(
+        """
+        callbacks { port = %d, public-url = "%s" }
+        queues.jobs.subscribers.work {
+          lookups.address = "SELECT city FROM addresses WHERE id = {{body}}"
+          webhook { url = ${SERVICE}"/{{lookup.address.city}}", body.to = "{{change.callback-url}}"
+            callback { timeout = 1h, ignore = { text = true, equals = wait } }
+            sql = "UPDATE addresses SET note = {{reply:text}} WHERE id = {{body}}" } }"""
+            .formatted(port, origin()));
+    run();
+    afterword("queues", "send", "jobs", "1").ok();
+    eventually(() -> assertThat(service.calls).extracting(Call::target).containsExactly("/Leeds"));
+
+    String url = service.calls.get(0).json().get("to").asString();
+    assertThat(post(url, "wait")).isEqualTo("200 ignored");
+    assertThat(post(url, "ready")).isEqualTo("200 accepted");
+    awaitRows("addresses", "note = 'ready'", 1);
+  }
+
+  @Test
   void aTakenPortStopsTheStart() throws IOException {
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       configure(

@@ -1,5 +1,7 @@
 package io.afterword.webhook;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.util.Optional;
 import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
@@ -19,7 +21,10 @@ record SoapFault(String code, String text) {
 
   static Optional<SoapFault> in(Reply reply, ReplyContent content) {
     try {
-      JsonNode code = reply.isXml() ? content.select(CODE) : Json.MAPPER.missingNode();
+      JsonNode code =
+          reply.isXml() && mayBeIn(reply.bytes())
+              ? content.select(CODE)
+              : Json.MAPPER.missingNode();
       return code.isMissingNode()
           ? Optional.empty()
           : Optional.of(
@@ -29,6 +34,12 @@ record SoapFault(String code, String text) {
     } catch (EarlyOutcome notXml) {
       return Optional.empty();
     }
+  }
+
+  /** Spares most replies a search. A NUL means UTF-16 or UTF-32, where the word has other bytes. */
+  private static boolean mayBeIn(byte[] body) {
+    String bytes = new String(body, ISO_8859_1);
+    return bytes.contains("Fault") || bytes.contains("\0");
   }
 
   /** Whether the same request would be refused again. */
