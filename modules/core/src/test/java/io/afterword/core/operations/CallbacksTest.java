@@ -60,7 +60,8 @@ class CallbacksTest extends OperationsCase {
     assertThat(status())
         .returns(3L, TriggerStatus::pending)
         .returns(2L, TriggerStatus::awaiting)
-        .returns(0L, TriggerStatus::retrying);
+        .returns(0L, TriggerStatus::retrying)
+        .returns(null, TriggerStatus::oldestPending);
     assertThat(engine.health().warnings()).isEmpty();
     Timeline timeline = operations().history().timeline("sum", 1);
     assertThat(timeline.waitingFor()).isEqualTo("a callback");

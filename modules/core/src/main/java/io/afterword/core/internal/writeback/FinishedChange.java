@@ -1,8 +1,12 @@
 package io.afterword.core.internal.writeback;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.afterword.core.internal.change.Result;
+import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.store.OwedAlert;
 import io.afterword.core.internal.store.RunStore;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param stored whether it has a row in the waiting table
  * @param mayHaveRun whether an earlier try may have committed
  * @param leavesRun false for a look at the current row that came to nothing
- * @param hasLongSteps whether it has stored more than history keeps
+ * @param steps what its calls have stored
  * @param ruling what was found out about its row before the call, if anything
  * @param letter its row in the waiting table, if it is dead
  */
@@ -25,7 +29,7 @@ public record FinishedChange(
     int attempts,
     boolean mayHaveRun,
     boolean leavesRun,
-    boolean hasLongSteps,
+    StepLog steps,
     Candidate candidate,
     @Nullable Ruling ruling,
     Ending ending,
@@ -41,6 +45,15 @@ public record FinishedChange(
   /** How many write-backs in a row will have led to whatever this one fires. */
   int depthOfEffects() {
     return candidate.isRetried() ? 1 : candidate.change().depth() + 1;
+  }
+
+  OwedAlert.Letter asLetter(long now) {
+    return new OwedAlert.Letter(
+        candidate.change().id(),
+        candidate.key().text(),
+        candidate.change().operation(),
+        requireNonNullElse(ending.summary(), ""),
+        now);
   }
 
   RunStore.Entry run(Verdict.Ended verdict, long now) {

@@ -14,6 +14,8 @@ import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.store.AlertStore;
+import io.afterword.core.internal.store.OwedAlert;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
@@ -65,6 +67,7 @@ public final class WriteBack {
   }
 
   private final Definition definition;
+  private final boolean alerts;
   private final Stores stores;
   private final Clock clock;
   private final ResultGuard guard;
@@ -73,6 +76,7 @@ public final class WriteBack {
 
   public WriteBack(BoundTrigger<?> bound, Stores stores, Clock clock, ResultGuard guard) {
     this.definition = bound.definition();
+    this.alerts = bound.trigger().alertSender().isPresent();
     this.stores = stores;
     this.clock = clock;
     this.guard = guard;
@@ -161,10 +165,9 @@ public final class WriteBack {
     }
     stores.runs().insert(session, runs);
     updateWaiting(session, ended);
-    for (var mailbox : byMailbox(ended.stream().filter(each -> each.change.hasLongSteps()))) {
-      var ids =
-          mailbox.getValue().stream().map(each -> each.change.candidate().change().outboxId());
-      stores.steps().shorten(session, mailbox.getKey(), ids.toList());
+    updateSteps(session, ended);
+    if (alerts) {
+      oweAlert(session, ended, now);
     }
     freshChanges.queue(session, stale);
     effects.updateColumns(session, updates);
@@ -229,6 +232,46 @@ public final class WriteBack {
     }
     var letters = ended.stream().map(each -> each.change.letter()).filter(Objects::nonNull);
     WaitingEntry.write(session, stores, letters.toList());
+  }
+
+  /** A dead letter keeps its steps whole, and a run keeps the start of each. */
+  private void updateSteps(Session session, List<Case> ended) throws SQLException {
+    List<Case> stepped =
+        ended.stream()
+            .filter(each -> !each.change.steps().isEmpty() && each.change.letter() == null)
+            .toList();
+    for (var mailbox : byMailbox(stepped.stream())) {
+      List<Case> cases = mailbox.getValue();
+      stores
+          .steps()
+          .delete(session, mailbox.getKey(), outboxIds(cases, change -> !change.leavesRun()));
+      stores
+          .steps()
+          .shorten(
+              session,
+              mailbox.getKey(),
+              outboxIds(cases, change -> change.steps().hasLongContent()));
+    }
+  }
+
+  private static List<Long> outboxIds(List<Case> cases, Predicate<FinishedChange> filter) {
+    return cases.stream()
+        .map(each -> each.change)
+        .filter(filter)
+        .map(change -> change.candidate().change().outboxId())
+        .toList();
+  }
+
+  private void oweAlert(Session session, List<Case> ended, long now) throws SQLException {
+    List<FinishedChange> dead =
+        ended.stream()
+            .map(each -> each.change)
+            .filter(change -> change.ending() instanceof Ending.Dead)
+            .toList();
+    if (!dead.isEmpty()) {
+      OwedAlert owed = new OwedAlert(dead.size(), 0, 0, dead.get(0).asLetter(now));
+      new AlertStore(definition.mailboxIds()).insert(session, owed);
+    }
   }
 
   private static List<Case> open(List<Case> cases, Predicate<FinishedChange> filter) {
