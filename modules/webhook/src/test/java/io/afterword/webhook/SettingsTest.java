@@ -60,7 +60,7 @@ class SettingsTest {
         bad("url", "%23", () -> Webhook.to(URL + "/#hunter2")),
         bad("url", "no closing", () -> Webhook.to(URL + "/{{a}/hunter2")),
         bad("url", "{{row.a}}", () -> Webhook.to(URL + "/{{row.a}}")),
-        bad("url", "found key", () -> Webhook.to(URL + "/{{change.key}}")),
+        bad("url", "found row", () -> Webhook.to(URL + "/{{change.row}}")),
         bad("url", "write-back statements", () -> Webhook.to(URL + "/{{reply:/a}}")),
         bad("method", "GET /", () -> hook().method("GET /")),
         bad("headers", "name", () -> hook().header("X-Key: hunter2", "a")),
