@@ -6,7 +6,6 @@ import io.afterword.Outcome;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.Year;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.ChronoField;
@@ -18,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 public final class HttpReplies {
   private static final long LONGEST_PAUSE_MILLIS = Duration.ofDays(1).toMillis();
 
-  /** The three forms of an HTTP date, without the day's name. */
+  /** The three forms of an HTTP date, without the day's name. A short year is from 1990 to 2089. */
   private static final List<DateTimeFormatter> DATES =
       List.of(
           DateTimeFormatter.RFC_1123_DATE_TIME,
           new DateTimeFormatterBuilder()
               .appendPattern("dd-MMM-")
-              .appendValueReduced(ChronoField.YEAR, 2, 4, Year.now(UTC).getValue() - 49)
+              .appendValueReduced(ChronoField.YEAR, 2, 4, 1990)
               .appendPattern(" HH:mm:ss 'GMT'")
               .toFormatter(Locale.US)
               .withZone(UTC),

@@ -181,10 +181,22 @@ class StepsTest extends OperationsCase {
     CompletableFuture<Long> service = new CompletableFuture<>();
     CompletableFuture<Long> never = new CompletableFuture<>();
     closing(() -> never.complete(0L));
-    start(sums().handleAsync(change -> change.stepAsync("ask", Long.class, key -> {
-          keys.add(key);
-          return service;
-        }).thenApply(value -> Outcome.update("total", id(change) % 2 == 0 ? never.join() : value))));
+    start(
+        sums()
+            .handleAsync(
+                change ->
+                    change
+                        .stepAsync(
+                            "ask",
+                            Long.class,
+                            key -> {
+                              keys.add(key);
+                              return service;
+                            })
+                        .thenApply(
+                            value ->
+                                Outcome.update(
+                                    "total", id(change) % 2 == 0 ? never.join() : value))));
     insertRange(1, 40);
     eventually(() -> assertThat(keys).hasSize(40));
     service.complete(7L);
@@ -194,7 +206,10 @@ class StepsTest extends OperationsCase {
   @Test
   void retryWithCallReadsALookupAgain() {
     Inputs.Query query = connection -> String.valueOf(broken.get());
-    start(sums().handleAsync(change -> ((Inputs) change).input("plan", query).thenApply(Outcome::fail)));
+    start(
+        sums()
+            .handleAsync(
+                change -> ((Inputs) change).input("plan", query).thenApply(Outcome::fail)));
     insert(1, 1, 1);
     drain();
     broken.set(false);
