@@ -5,7 +5,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * Says that changes of one trigger have become dead letters, and describes the first of them.
+ * Says that changes of one trigger have become dead letters, and describes one of them, normally
+ * the first.
  *
  * @param id the idempotency key: a UUID that stays the same if this alert is sent again
  * @param count how many dead letters it stands for
@@ -29,7 +30,8 @@ public record DeadLetterAlert(
   public interface Sender {
     /**
      * Called outside any transaction, and for one alert of a trigger at a time. It may block, and
-     * is interrupted after 30 s. If it throws, the same alert is sent again later.
+     * is interrupted after 30 s. If it throws, the same alert is sent again later. After three
+     * tries, a newer alert takes its place and includes its count.
      */
     void send(DeadLetterAlert alert) throws Exception;
   }

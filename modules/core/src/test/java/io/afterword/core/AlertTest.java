@@ -66,6 +66,32 @@ class AlertTest extends OnBothDatabases {
   }
 
   @Test
+  void anAlertThatIsAlwaysRefusedGivesWayToALaterOne() {
+    start(
+        failing()
+            .alert(
+                alert -> {
+                  if (alert.key().equals("1")) {
+                    throw new IOException("the chat is down");
+                  }
+                  alerts.add(alert);
+                }));
+    insert(1, 1, 1);
+    awaitFailure();
+    insert(2, 1, 1);
+    awaitOwed(1);
+    eventually(
+        () -> {
+          if (db.strings("SELECT id FROM afterword_alert").size() > 1) {
+            clock.advance(Duration.ofSeconds(1));
+          }
+          assertThat(alerts).isNotEmpty();
+        });
+    assertThat(alerts.get(0).key()).isEqualTo("2");
+    assertThat(alerts.get(0).count()).isEqualTo(2);
+  }
+
+  @Test
   void aFailureShowsInHealthAndTheSameAlertIsSentAgain() {
     down = true;
     start(failing().alert(this::send));

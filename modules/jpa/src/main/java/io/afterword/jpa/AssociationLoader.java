@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.hibernate.CacheMode;
 import org.hibernate.FlushMode;
 import org.hibernate.Hibernate;
@@ -35,6 +36,8 @@ import org.jspecify.annotations.Nullable;
 final class AssociationLoader {
   /** Calls run by the hundred, and must leave the pool to the application. */
   private static final int CONNECTIONS = 2;
+
+  private static final int KEEP_ALIVE_MILLIS = 50;
 
   private final EntityModel model;
   private final List<FetchPath> paths;
@@ -67,7 +70,7 @@ final class AssociationLoader {
   }
 
   private <T> List<Change<T>> load(List<Change<T>> changes) throws InterruptedException {
-    connections.acquire();
+    awaitConnection(changes.get(0));
     try {
       model
           .persister()
@@ -86,6 +89,13 @@ final class AssociationLoader {
     }
     changes.get(0).keepAlive();
     return changes;
+  }
+
+  /** Waiting behind other calls does not count against this one's time-out. */
+  private void awaitConnection(Change<?> change) throws InterruptedException {
+    while (!connections.tryAcquire(KEEP_ALIVE_MILLIS, TimeUnit.MILLISECONDS)) {
+      change.keepAlive();
+    }
   }
 
   private void load(SessionImplementor session, Change<?> change) {

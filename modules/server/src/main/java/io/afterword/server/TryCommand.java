@@ -4,7 +4,6 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.spi.Tables;
-import io.afterword.core.spi.shared.Destination;
 import io.afterword.server.config.Deployment;
 import io.afterword.server.config.TrialTarget;
 import io.afterword.webhook.Trial;
@@ -102,18 +101,11 @@ final class TryCommand extends SetupCommands.OnFile {
             : outcome instanceof Outcome.Transaction work ? work.values() : Map.of();
     Tables.Table table = target.tables().named(target.trigger().table()).orElseThrow();
     try {
-      values.forEach((name, value) -> table.column(name).ifPresent(column -> fit(column, value)));
+      values.forEach(
+          (name, value) -> table.column(name).ifPresent(column -> column.checkFit(value)));
       return Optional.empty();
     } catch (IllegalArgumentException e) {
       return failure(Outcome.fail(String.valueOf(e.getMessage())));
-    }
-  }
-
-  private static void fit(Destination column, @Nullable Object value) {
-    if (value != null) {
-      column.convert(value);
-    } else if (!column.isNullable()) {
-      throw new IllegalArgumentException("Column " + column.name() + " cannot be NULL");
     }
   }
 }

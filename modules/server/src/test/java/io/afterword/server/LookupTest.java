@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class LookupTest extends ServerCase {
@@ -35,6 +37,60 @@ class LookupTest extends ServerCase {
       afterword("try", "t", id, "--call").ok();
       assertThat(lastBody()).containsExactly(captured);
     }
+  }
+
+  @Test
+  void rowsThatALaterStepCannotUseAreNotStored() {
+    db.execute("CREATE TABLE plans AS SELECT seq AS n FROM seq_1_to_2");
+    configure(
+        """
+   triggers.t { table = addresses, status-column = state, lookups.p = "SELECT n FROM plans"
+     steps = [{ name = a, url = ${SERVICE}, body = "{{lookup.p}}" }
+              { name = b, url = ${SERVICE}, body.n = "{{lookup.p.n}}" }] }""");
+    run();
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    assertThat(service.calls).isEmpty();
+    db.execute("DELETE FROM plans WHERE n = 1");
+    afterword("dead-letters", "retry", "t", "--yes").ok();
+    awaitRows("addresses", "state = 'done'", 1);
+    assertThat(lastBody().get("n").intValue()).isEqualTo(2);
+  }
+
+  @Test
+  void anEditedQueryDoesNotGetTheOldOnesRows() {
+    String file =
+        """
+   triggers.t { table = addresses, status-column = state, lookups.p = "SELECT '%1$s' AS %1$s"
+     steps = [{ name = a, url = ${SERVICE}/a }
+              { name = b, url = ${SERVICE}/b, body.n = "{{lookup.p.%1$s}}" }] }""";
+    service.answer = call -> new Service.Reply(call.body().contains("former") ? 422 : 200, "{}");
+    configure(file.formatted("former"));
+    run();
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    stop();
+    configure(file.formatted("edited"));
+    run();
+    afterword("dead-letters", "retry", "t", "--yes").ok();
+    awaitRows("addresses", "state = 'done'", 1);
+    assertThat(lastBody().get("n").asString()).isEqualTo("edited");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "SELECT nope FROM addresses WHERE id = {{id}}",
+        "SELECT 1 FROM nowhere",
+        "SELECT 1 FROM"
+      })
+  void checkRefusesAQueryThatCannotRun(String query) {
+    configure(
+        """
+   triggers.t { table = addresses, lookups.p = "%s"
+     webhook { url = ${SERVICE}, body = "{{lookup.p}}" } }"""
+            .formatted(query));
+    assertThat(afterword("check").refused(2)).contains("lookup p is not valid SQL");
   }
 
   @Test

@@ -5,12 +5,14 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.fixtures.MariaDbServer;
+import io.afterword.fixtures.Ports;
 import io.afterword.fixtures.Readme;
 import io.afterword.server.Service.Call;
 import io.afterword.server.Service.Reply;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URLDecoder;
+import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.util.Iterator;
 import java.util.List;
@@ -33,6 +35,8 @@ import tools.jackson.databind.JsonNode;
  */
 class RecipesTest extends ServerCase {
   private static final String SECRET = "sk-0123456789";
+  private static final String ORDERS =
+      "CREATE TABLE orders (id INT PRIMARY KEY, cents INT, customer TEXT, card TEXT, email TEXT, payment TEXT, payment_error TEXT, payment_id TEXT)";
   private static final String ENVELOPE = "http://schemas.xmlsoap.org/soap/envelope/";
   private static final String CALCULATOR = "http://tempuri.org/";
 
@@ -136,8 +140,7 @@ class RecipesTest extends ServerCase {
 
   @Test
   void aPaymentIsTakenOnceThoughItsCallRepeats() throws IOException {
-    db.execute(
-        "CREATE TABLE orders (id INT PRIMARY KEY, cents INT, customer TEXT, card TEXT, email TEXT, payment TEXT, payment_error TEXT, payment_id TEXT)");
+    db.execute(ORDERS);
     Map<String, List<String>> bodiesByKey = new ConcurrentHashMap<>();
     service.answer =
         call -> {
@@ -177,6 +180,47 @@ class RecipesTest extends ServerCase {
         "id = 3 AND payment = 'declined' AND payment_error LIKE '%/status is not succeeded%'",
         1);
     assertThat(bodiesByKey).hasSize(3);
+  }
+
+  @Test
+  void aPaymentThatSettlesLaterIsPaidOnlyIfItsEventSaysSo() throws Exception {
+    db.execute(ORDERS);
+    service.answer =
+        call ->
+            ok(
+                Map.of(
+                    "id",
+                    "pi_" + fields(call.body()).get("metadata[order]"),
+                    "status",
+                    "processing"));
+    int port = Ports.free();
+    configureRecipe("charge");
+    String callback =
+        Readme.block("docs/webhooks.md", "hocon", "scheme = stripe")
+            .replaceAll("/run/secrets/\\w+", "secret");
+    write(
+        Files.readString(file())
+            + "\nafterword.callbacks.port = %d\nafterword.triggers.charge.webhook { %s }"
+                .formatted(port, callback));
+    run();
+    db.execute("INSERT INTO orders (id, cents) VALUES (1, 5), (2, 5), (3, 5)");
+    for (String event : List.of("1 processing", "1 succeeded", "2 payment_failed", "3 canceled")) {
+      String body =
+          JSON.writeValueAsString(
+              Map.of(
+                  "id",
+                  "evt_1",
+                  "type",
+                  "payment_intent." + event.substring(2),
+                  "data",
+                  Map.of("object", Map.of("id", "pi_" + event.charAt(0)))));
+      HttpRequest.Builder request =
+          StripeEvents.signed(request(port, "/callbacks/charge/callback", ""), SECRET, body);
+      assertThat(send(request.POST(HttpRequest.BodyPublishers.ofString(body))).statusCode())
+          .isEqualTo(200);
+    }
+    awaitRows("orders", "id = 1 AND payment = 'paid' AND payment_id = 'pi_1'", 1);
+    awaitRows("orders", "id > 1 AND payment = 'declined'", 2);
   }
 
   @Test

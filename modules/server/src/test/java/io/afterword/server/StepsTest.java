@@ -1,6 +1,5 @@
 package io.afterword.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.fixtures.Ports;
@@ -13,13 +12,9 @@ import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
-import java.time.Instant;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -70,6 +65,93 @@ class StepsTest extends ServerCase {
     List<String> keys =
         service.calls.stream().map(call -> call.headers().getFirst("Idempotency-Key")).toList();
     assertThat(keys.get(1)).isEqualTo(keys.get(2)).isNotEqualTo(keys.get(0));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+   200 | "n/a" | write-back.lat = /v | method = POST
+   200 | "n/a" | sql = "UPDATE addresses SET lat = {{reply:/v}}" | method = POST
+   200 | "n/a" | method = POST | sql = "UPDATE addresses SET lat = {{step.a:/v}}"
+   200 | null | write-back.lat = /v | body.v = "{{step.a:/v}}"
+   404 | 1 | replies = { status = 404, then = done } | sql = "UPDATE addresses SET lat = {{step.a:/v}}"
+   """)
+  void anUnusableReplyIsNotStoredAndNoLaterStepIsCalled(
+      int status, String value, String first, String second) {
+    service.replies(status, "{\"v\": " + value + "}");
+    start(
+        "steps = [{ name = a, url = ${SERVICE}/a, %s }, { name = b, url = ${SERVICE}/b, %s }]"
+            .formatted(first, second));
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    assertThat(service.calls).extracting(Call::target).containsExactly("/a");
+    service.replies(200, "{\"v\": 7}");
+    afterword("dead-letters", "retry", "t", "--yes").ok();
+    awaitRows("addresses", "state = 'done' AND lat = 7", 1);
+    assertThat(service.calls).extracting(Call::target).containsExactly("/a", "/a", "/b");
+  }
+
+  @Test
+  void aTimeOutDoesNotGoOnToAStepThatNeedsTheCallback() {
+    start(
+        """
+   steps = [
+     { name = a, url = ${SERVICE}/a, form.to = "{{change.callback-url}}", callback { timeout = 100ms, on-timeout = continue } }
+     { name = b, url = ${SERVICE}/b, sql = "UPDATE addresses SET lat = {{step.a:/v}}" } ]""");
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    assertThat(service.calls).extracting(Call::target).containsExactly("/a");
+  }
+
+  @Test
+  void aRenamedStepIsNotCalledAgain() {
+    String steps =
+        "steps = [{ name = %s, url = ${SERVICE}/pay }, { name = b, url = ${SERVICE}/b }]";
+    service.answer = call -> new Reply(call.target().equals("/b") ? 422 : 200, "{}");
+    start(steps.formatted("pay"));
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    service.replies(200, "{}");
+    for (String renamed : List.of(steps.formatted("charge"), "webhook.url = ${SERVICE}/pay")) {
+      stop();
+      start(renamed);
+      afterword("dead-letters", "retry", "t", "--yes").ok();
+      eventually(
+          () ->
+              assertThat(deadLetters("t")).singleElement().asString().contains("a step named pay"));
+    }
+    stop();
+    start(steps.formatted("pay"));
+    afterword("dead-letters", "retry", "t", "--yes").ok();
+    awaitRows("addresses", "state = 'done'", 1);
+    assertThat(service.calls).extracting(Call::target).containsExactly("/pay", "/b", "/b");
+  }
+
+  @Test
+  void aRenamedTriggerStillIgnoresProgressAtItsOldUrl() throws IOException {
+    service.replies(200, "{\"total\": 1}");
+    start(CHECKOUT);
+    insert(1);
+    awaitRows("afterword_step", "name = 'pay'", 2);
+    stop();
+    write(Files.readString(file()).replace("triggers.t {", "triggers.u { formerly = t,"));
+    run();
+    String url = service.calls.get(1).json().get("notify").asString();
+    assertThat(post(url, "{\"state\": \"processing\"}")).isEqualTo("200 ignored");
+    assertThat(post(url, "{\"state\": \"paid\"}")).isEqualTo("200 accepted");
+    awaitRows("addresses", "note = 'paid'", 1);
+  }
+
+  @Test
+  void aStepsValueIsNoCredential() {
+    configure(
+        """
+   triggers.t { table = addresses, steps = [{ name = login, url = ${SERVICE} }
+     { name = b, url = ${SERVICE}, headers.Authorization = "Bearer {{step.login:/token}}" }] }""");
+    assertThat(afterword("check").refused(2)).contains("use oauth2");
   }
 
   @Test
@@ -204,16 +286,9 @@ class StepsTest extends ServerCase {
 
   private String event(String reference, String type) throws Exception {
     String body = JSON.writeValueAsString(Map.of("object", reference, "type", type));
-    long now = Instant.now().getEpochSecond();
-    Mac mac = Mac.getInstance("HmacSHA256");
-    mac.init(new SecretKeySpec("whsec_events".getBytes(UTF_8), "HmacSHA256"));
-    String signature =
-        "t="
-            + now
-            + ",v1="
-            + HexFormat.of().formatHex(mac.doFinal((now + "." + body).getBytes(UTF_8)));
     return post(
-        request(port, "/callbacks/t/callback", "").header("Stripe-Signature", signature), body);
+        StripeEvents.signed(request(port, "/callbacks/t/callback", ""), "whsec_events", body),
+        body);
   }
 
   private void start(String handler) {

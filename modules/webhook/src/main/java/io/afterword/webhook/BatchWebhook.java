@@ -92,8 +92,14 @@ public final class BatchWebhook extends ServiceHandler implements BatchHandler<R
   private List<Outcome> outcomes(List<TemplateValues> rows, ReplyContent reply) {
     WriteBack writeBack = endpoint.writeBack();
     ReplyRules rules = endpoint.service().rules();
-    if (writeBack.paths().findAny().isEmpty() && !(rules.anyNeedsBodyAlone() && hasItems(reply))) {
-      return rows.stream().map(row -> EarlyOutcome.caught(() -> writeBack.outcome(row))).toList();
+    if (writeBack.paths().findAny().isEmpty()) {
+      if (!rules.anyNeedsBodyAlone()) {
+        return rows.stream().map(row -> EarlyOutcome.caught(() -> writeBack.outcome(row))).toList();
+      } else if (!hasItems(reply)) {
+        throw EarlyOutcome.fail(
+            "The reply has no array of items at \"%s\" for the reply rules; give a status to a rule that is only for the whole reply"
+                .formatted(items));
+      }
     }
     Map<Integer, JsonNode> matched = match(reply.json().at(items), rows.size());
     return IntStream.range(0, rows.size())

@@ -50,7 +50,9 @@ public final class CallbackListener implements AutoCloseable {
             Threads.named("callback"));
     CallbackConnections connections =
         new CallbackConnections(
-            new CallbackRouter(callbacks, settings.webhooks), workers, settings.maxBodyBytes);
+            new CallbackRouter(callbacks, settings.webhooks, settings.formerNames),
+            workers,
+            settings.maxBodyBytes);
     Context loop = ((VertxInternal) vertx).createEventLoopContext();
     server =
         vertx
@@ -109,6 +111,7 @@ public final class CallbackListener implements AutoCloseable {
   /** A setting that cannot work throws {@link InvalidSettingException}. */
   public static final class Builder {
     private final Map<String, Webhook> webhooks = new HashMap<>();
+    private final Map<String, String> formerNames = new HashMap<>();
     private String host = "127.0.0.1";
     private int port = 8559;
     private int maxBodyBytes = Callbacks.MAX_BYTES;
@@ -146,6 +149,15 @@ public final class CallbackListener implements AutoCloseable {
     public Builder serve(String trigger, Webhook webhook) {
       webhooks.put(trigger, webhook);
       return this;
+    }
+
+    /**
+     * The same for a trigger that was renamed, and whose old URLs services may still call. An empty
+     * former name stands for none.
+     */
+    public Builder serve(String trigger, String formerly, Webhook webhook) {
+      formerNames.put(trigger, formerly);
+      return serve(trigger, webhook);
     }
 
     public CallbackListener start(Callbacks callbacks) {

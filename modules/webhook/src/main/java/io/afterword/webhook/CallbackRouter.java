@@ -45,20 +45,27 @@ final class CallbackRouter {
 
   record Route(String trigger, String step, Callback callback) {}
 
-  /** A request's path. The route is null for a token whose trigger has been renamed since. */
+  /** A request's path. The route is null for a token whose trigger or step this node lacks. */
   record Target(@Nullable Route route, @Nullable String token) {}
 
-  CallbackRouter(Callbacks callbacks, Map<String, Webhook> byTrigger) {
+  /**
+   * @param formerNames by trigger; URLs that were given out under them still lead to it
+   */
+  CallbackRouter(
+      Callbacks callbacks, Map<String, Webhook> byTrigger, Map<String, String> formerNames) {
     this.callbacks = callbacks;
-    byTrigger.forEach(
-        (trigger, webhook) -> {
-          for (WebhookStep step : webhook.steps) {
-            Callback callback = step.endpoint().callback();
-            if (callback != null) {
-              routes.put(trigger + "/" + step.name(), new Route(trigger, step.name(), callback));
-            }
-          }
-        });
+    formerNames.forEach(
+        (trigger, former) -> addRoutes(former, trigger, requireNonNull(byTrigger.get(trigger))));
+    byTrigger.forEach((trigger, webhook) -> addRoutes(trigger, trigger, webhook));
+  }
+
+  private void addRoutes(String nameInPath, String trigger, Webhook webhook) {
+    for (WebhookStep step : webhook.steps) {
+      Callback callback = step.endpoint().callback();
+      if (callback != null) {
+        routes.put(nameInPath + "/" + step.name(), new Route(trigger, step.name(), callback));
+      }
+    }
   }
 
   /** Empty if no callback can come by this path. It does not block. */
@@ -76,8 +83,13 @@ final class CallbackRouter {
     Route route = target.route();
     String subject = route == null ? "an unknown trigger" : "trigger " + route.trigger();
     try {
-      if (target.token() == null
-          && !requireNonNull(route).callback().signature().isValid(headers, bytes)) {
+      if (target.token() != null && !callbacks.isGenuine(target.token())) {
+        return UNKNOWN;
+      } else if (route == null) {
+        // Only the route says which events count. Another node, or a later file, may have it.
+        warn(subject, "this node has no trigger and step of the names in its URL", "");
+        return UNAVAILABLE;
+      } else if (target.token() == null && !route.callback().signature().isValid(headers, bytes)) {
         warn(subject, "its signature is wrong or too old", "");
         return new Answer(401, "the signature is wrong or too old");
       }
@@ -85,7 +97,7 @@ final class CallbackRouter {
       if (body.getBytes(UTF_8).length > Callbacks.MAX_BYTES) {
         return refuseSize(target);
       }
-      return deliver(target, body);
+      return deliver(route, target.token(), body);
     } catch (EarlyOutcome early) {
       boolean ours = early.outcome() instanceof Outcome.Unavailable;
       String reason = String.valueOf(early.getMessage());
@@ -107,22 +119,20 @@ final class CallbackRouter {
     return TOO_LARGE;
   }
 
-  private Answer deliver(Target target, String body) {
-    Route route = target.route();
+  private Answer deliver(Route route, @Nullable String token, String body) {
     ReplyContent event = ReplyContent.ofCallback(body);
-    if (route != null && route.callback().ignores(event)) {
+    if (route.callback().ignores(event)) {
       return IGNORED;
-    } else if (target.token() != null) {
-      return answer(callbacks.deliver(target.token(), body));
+    } else if (token != null) {
+      return answer(callbacks.deliver(token, body));
     }
-    Route fixed = requireNonNull(route);
-    return fixed
+    return route
         .callback()
         .referenceOfEvent(event)
         .map(
             reference ->
                 answer(
-                    callbacks.deliverByReference(fixed.trigger(), fixed.step(), reference, body)))
+                    callbacks.deliverByReference(route.trigger(), route.step(), reference, body)))
         .orElse(IGNORED);
   }
 

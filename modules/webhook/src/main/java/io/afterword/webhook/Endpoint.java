@@ -33,6 +33,12 @@ record Endpoint(
         .flatMap(each -> each);
   }
 
+  /** The same, with lookups whose rows must suit all these templates. */
+  Endpoint withLookupsFor(List<Template> templates) {
+    List<Lookup> checked = lookups.stream().map(lookup -> lookup.usedBy(templates)).toList();
+    return new Endpoint(service, writeBack, checked, secrets, credentials, callback);
+  }
+
   /** The change's values, once its lookups have been stored. It throws nothing itself. */
   CompletableFuture<TemplateValues> values(Change<Row> change, CallContext context) {
     TemplateValues own = TemplateValues.of(change);

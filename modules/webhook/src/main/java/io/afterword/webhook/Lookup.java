@@ -1,18 +1,31 @@
 package io.afterword.webhook;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.afterword.core.spi.shared.Destinations;
 import io.afterword.core.spi.shared.Inputs;
 import io.afterword.core.spi.shared.Texts;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientException;
+import java.sql.SQLSyntaxErrorException;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 
-/** A query whose rows a webhook's templates use. It runs once for a change, and is then stored. */
-record Lookup(String name, SqlStatement query) {
+/**
+ * A query whose rows a webhook's templates use. It runs once for a change, and is then stored.
+ *
+ * @param storedAs differs for each query, so that an edited one does not get the old one's rows
+ * @param columns those that templates read of its only row
+ */
+record Lookup(String name, SqlStatement query, String storedAs, List<String> columns) {
   private static final int TIMEOUT_SECONDS = 10;
 
   /** Rows are fetched a few at a time, so that a large result is refused before it is in memory. */
@@ -32,13 +45,40 @@ record Lookup(String name, SqlStatement query) {
       throw new InvalidSettingException(
           setting, "a lookup's placeholders can name only the row and the change");
     }
-    return new Lookup(name, query);
+    String hash = UUID.nameUUIDFromBytes(sql.strip().getBytes(UTF_8)).toString().substring(0, 8);
+    return new Lookup(name, query, "lookup:" + name + ":" + hash, List.of());
   }
+
+  /** The same, refusing rows that these templates could not use. */
+  Lookup usedBy(List<Template> templates) {
+    return new Lookup(
+        name,
+        query,
+        storedAs,
+        Placeholder.among(templates.stream(), Placeholder.FromLookup.class)
+            .filter(use -> use.lookup().equals(name))
+            .flatMap(use -> Stream.ofNullable(use.column()))
+            .distinct()
+            .toList());
+  }
+
+  /** Has the database prepare the query, without running it. */
+  void check(Connection connection, Consumer<String> problems) {
+    try (PreparedStatement statement =
+        connection.prepareStatement(query.template().join(i -> "?"))) {
+      statement.getMetaData();
+} catch (SQLException e) {
+ // Any other error may come from the values that are absent. A real one shows when it runs.
+ if (String.valueOf(e.getSQLState()).startsWith("42")) {
+  problems.accept("lookup %s is not valid SQL (%s); correct it".formatted(name, Texts.line(String.valueOf(e.getMessage()))));
+ }
+}
+}
 
   CompletableFuture<LookupRows> rows(TemplateValues values, Inputs inputs) {
     SqlStatement.Bound bound = query.bind(values);
     return inputs
-        .input("lookup:" + name, connection -> bound.run(connection, this::read))
+        .input(storedAs, connection -> bound.run(connection, this::read))
         .toCompletableFuture()
         .handle(
             (text, failure) -> {
@@ -54,8 +94,16 @@ record Lookup(String name, SqlStatement query) {
     statement.setMaxRows(LookupWriter.MAX_ROWS + 1);
     statement.setFetchSize(FETCH_ROWS);
     try (ResultSet result = statement.executeQuery()) {
-      return new LookupWriter(name, result, destinations).toJson();
+      return usable(new LookupWriter(name, result, destinations).toJson());
     }
+  }
+
+  /** Rows that were stored would fail every retry, even once the data is corrected. */
+  private String usable(String rows) {
+    if (!columns.isEmpty()) {
+      columns.forEach(new LookupRows(name, Json.parseOrMissing(rows))::only);
+    }
+    return rows;
   }
 
   /** A result that is too large, or values that do not fit the query, will be so next time too. */

@@ -201,7 +201,7 @@ sealed interface Placeholder {
 
     @Nullable Object in(ReplyValues reply) {
       JsonNode node = reply.at(path);
-      if (!node.isMissingNode()) {
+      if (!node.isMissingNode() && (isOwn() || !node.isNull())) {
         return node.isContainer() ? node : Json.value(node, path);
       } else if (optional) {
         return null;

@@ -48,6 +48,14 @@ final class PlaceholderCheck {
     }
   }
 
+  static void inCredential(String setting, Template template) {
+    if (Placeholder.among(Stream.of(template), Placeholder.FromReply.class).findAny().isPresent()) {
+      throw new InvalidSettingException(
+          setting,
+          "a step's value is stored, shown to operators and never renewed, so it cannot be a credential; use oauth2 to fetch a token");
+    }
+  }
+
   void request(RequestTemplate request) {
     Body body = request.body();
     repeated("url", request.url().get().templates().toList());

@@ -2,9 +2,11 @@ package io.afterword.webhook;
 
 import static java.util.stream.Collectors.toSet;
 
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,10 @@ import tools.jackson.databind.JsonNode;
  * }</pre>
  */
 public final class ReplyMatch {
+  /** With a leading zero, it is a code and not a number. */
+  private static final Pattern NUMBER =
+      Pattern.compile("[+-]?(0|[1-9]\\d{0,99})(\\.\\d{1,100})?([eE][+-]?\\d{1,4})?");
+
   private final Set<Integer> statuses;
   private final @Nullable String header;
   private final @Nullable ReplyPath path;
@@ -100,6 +106,10 @@ public final class ReplyMatch {
     return statuses.isEmpty() && path != null;
   }
 
+  boolean namesStatus() {
+    return !statuses.isEmpty();
+  }
+
   boolean readsBody() {
     return path != null;
   }
@@ -130,17 +140,29 @@ public final class ReplyMatch {
     if (value.isMissingNode()) {
       return false;
     } else if (values.isEmpty()) {
-      return !value.isNull() && value.booleanValue(true);
+      return !value.isNull() && !text(value).equalsIgnoreCase("false");
     }
     return negated != values.stream().anyMatch(expected -> same(value, expected));
   }
 
-  private static boolean same(JsonNode value, String expected) {
+  private boolean same(JsonNode value, String expected) {
     if (value.isNumber()) {
-      JsonNode number = Json.parseOrMissing(expected);
-      return number.isNumber() && number.decimalValue().compareTo(value.decimalValue()) == 0;
+      return isNumber(expected, value.decimalValue());
     }
-    return expected.equals(value.isString() ? value.stringValue().strip() : value.toString());
+    String text = text(value);
+    // Headers and XML have only text for their numbers.
+    boolean untyped = path == null || path.isXml();
+    return expected.equals(text)
+        || (untyped && NUMBER.matcher(text).matches() && isNumber(expected, new BigDecimal(text)));
+  }
+
+  private static boolean isNumber(String expected, BigDecimal value) {
+    JsonNode number = Json.parseOrMissing(expected);
+    return number.isNumber() && number.decimalValue().compareTo(value) == 0;
+  }
+
+  private static String text(JsonNode value) {
+    return value.isString() ? value.stringValue().strip() : value.toString();
   }
 
   /** The condition on a header or value, as it was configured; empty if there is none. */

@@ -10,6 +10,11 @@ import java.util.stream.Stream;
 record ReplyRules(List<Rule> rules) {
   /** The number counts from 1. */
   record Rule(int number, ReplyMatch match, ReplyAction action) {
+    /** Whether it would end a change for good without having asked for the reply's status. */
+    boolean endsAtAnyStatus() {
+      return !match.namesStatus() && (action == ReplyAction.FAIL || action == ReplyAction.DONE);
+    }
+
     @Override
     public String toString() {
       String condition = match.toString();
@@ -25,13 +30,19 @@ record ReplyRules(List<Rule> rules) {
     return rules.stream().anyMatch(rule -> rule.match().needsBodyAlone());
   }
 
-  Optional<Rule> forReply(Reply reply, ReplyContent content) {
-    return first(match -> match.matchesHead(reply), content, reply.succeeded() && !reply.isEmpty());
+  /**
+   * @param temporary whether the status says that the call should be made again
+   */
+  Optional<Rule> forReply(Reply reply, ReplyContent content, boolean temporary) {
+    return first(
+        rule -> rule.match().matchesHead(reply) && !(temporary && rule.endsAtAnyStatus()),
+        content,
+        reply.succeeded() && !reply.isEmpty());
   }
 
   /** Throws the outcome of a rule that matches a callback or a batch's item. */
   void checkBody(String subject, ReplyContent content, boolean mustBeReadable) {
-    Optional<Rule> rule = first(ReplyMatch::needsBodyAlone, content, mustBeReadable);
+    Optional<Rule> rule = first(each -> each.match().needsBodyAlone(), content, mustBeReadable);
     if (rule.isPresent()) {
       throw new EarlyOutcome(
           rule.get().action().outcome(subject + " matches " + rule.get(), Duration.ZERO));
@@ -43,11 +54,11 @@ record ReplyRules(List<Rule> rules) {
    * look into it, it may hide the very error that the rules are for, so that is thrown.
    */
   private Optional<Rule> first(
-      Predicate<ReplyMatch> applies, ReplyContent content, boolean mustBeReadable) {
+      Predicate<Rule> applies, ReplyContent content, boolean mustBeReadable) {
     EarlyOutcome unreadable = null;
     boolean read = false;
     for (Rule rule : rules) {
-      if (applies.test(rule.match())) {
+      if (applies.test(rule)) {
         try {
           if (rule.match().matchesBody(content)) {
             return Optional.of(rule);

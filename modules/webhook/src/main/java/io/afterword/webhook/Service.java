@@ -2,6 +2,7 @@ package io.afterword.webhook;
 
 import io.afterword.Outcome;
 import io.afterword.internal.HttpReplies;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +28,8 @@ record Service(
     Reply reply = answer.reply();
     ReplyContent content = ReplyContent.of(reply);
     SoapFault fault = SoapFault.in(reply, content).orElse(null);
-    ReplyRules.Rule rule = rules.forReply(reply, content).orElse(null);
+    ReplyRules.Rule rule =
+        rules.forReply(reply, content, isTemporary(reply.status(), fault)).orElse(null);
     if (rule == null && fault == null && reply.succeeded()) {
       return content;
     }
@@ -42,19 +44,33 @@ record Service(
             + (rule == null && status / 100 == 3
                 ? "; redirects are not followed, so set url to the final one"
                 : "");
-    ReplyAction action = rule == null ? byDefault(status, fault) : rule.action();
+    Outcome outcome =
+        rule == null
+            ? byDefault(status, fault, reason, reply.pause())
+            : rule.action().outcome(reason, reply.pause());
     throw new EarlyOutcome(
-        action == ReplyAction.FAIL && rows > 1 && BAD_CONTENT.contains(status)
+        outcome instanceof Outcome.Fail && rows > 1 && BAD_CONTENT.contains(status)
             ? Outcome.splitBatch(reason)
-            : action.outcome(reason, reply.pause()));
+            : outcome);
   }
 
-  private ReplyAction byDefault(int status, @Nullable SoapFault fault) {
-    if (HttpReplies.meansUnavailable(status) || (status == 407 && transport.proxied())) {
-      return ReplyAction.UNAVAILABLE;
+  /** SOAP sends every fault with 500, so there the status says nothing. */
+  private boolean isTemporary(int status, @Nullable SoapFault fault) {
+    return HttpReplies.meansUnavailable(status)
+        || isProxysRefusal(status)
+        || (HttpReplies.usesAnAttempt(status) && !(fault != null && status == 500));
+  }
+
+  private boolean isProxysRefusal(int status) {
+    return status == 407 && transport.proxied();
+  }
+
+  private Outcome byDefault(int status, @Nullable SoapFault fault, String reason, Duration pause) {
+    if (isProxysRefusal(status)) {
+      return Outcome.unavailable(reason, pause);
     } else if (fault != null && (status == 500 || status / 100 == 2)) {
-      return fault.blamesSender() ? ReplyAction.FAIL : ReplyAction.RETRY;
+      return fault.blamesSender() ? Outcome.fail(reason) : Outcome.retry(reason, pause);
     }
-    return HttpReplies.usesAnAttempt(status) ? ReplyAction.RETRY : ReplyAction.FAIL;
+    return HttpReplies.outcome(status, reason, pause);
   }
 }

@@ -7,6 +7,8 @@ import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.TableCheck;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,6 +48,14 @@ abstract class ServiceHandler implements ColumnUse, TableCheck, AutoCloseable {
   @Override
   public void checkTable(List<Destination> columns, Consumer<String> problems) {
     endpoints.forEach(endpoint -> endpoint.writeBack().checkTable(columns, problems));
+  }
+
+  @Override
+  public void checkQueries(Connection connection, Consumer<String> problems) {
+    for (Lookup lookup :
+        endpoints.stream().flatMap(each -> each.lookups().stream()).distinct().toList()) {
+      lookup.check(connection, problems);
+    }
   }
 
   /** Whether requests have the default body, which holds every captured column. */

@@ -89,6 +89,15 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     return new Bound(this, values);
   }
 
+  Stream<ReplyAssignment> replyAssignments() {
+    return assignments.entrySet().stream()
+        .flatMap(
+            entry ->
+                template.placeholders().get(entry.getKey()) instanceof Placeholder.FromReply source
+                    ? Stream.of(new ReplyAssignment(title(), source, entry.getValue()))
+                    : Stream.empty());
+  }
+
   /** The statement with one value for each placeholder. */
   record Bound(SqlStatement statement, List<@Nullable Object> values) {
     <T> T run(Connection connection, Execution<T> execution) throws SQLException {

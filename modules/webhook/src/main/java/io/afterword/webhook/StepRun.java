@@ -39,7 +39,7 @@ final class StepRun {
     return earlier.thenApply(ended -> together());
   }
 
-  private CompletableFuture<Void> run(WebhookStep step, Map<String, String> headers) {
+  private CompletableFuture<?> run(WebhookStep step, Map<String, String> headers) {
     return step.endpoint()
         .values(change, caller.context())
         .thenCompose(
@@ -54,7 +54,7 @@ final class StepRun {
                                 forStep(step, values, step.alone() ? change.id() : key),
                                 headers))
                     .thenApply(text -> new StoredReply(Json.parseOrMissing(text)))
-                    .thenAccept(
+                    .thenCompose(
                         stored -> finish(step, forStep(step, values, stored.key()), stored)))
         .exceptionally(
             failure -> {
@@ -71,62 +71,76 @@ final class StepRun {
     return values.forStep(key, replies, callback == null ? "" : callback.url(change, step.name()));
   }
 
-  /** A reply that lacks a value is not stored, so no later step runs, and a retry calls again. */
+  /** A reply that cannot be used is not stored, so no later step runs, and a retry calls again. */
   private CompletableFuture<String> call(
       WebhookStep step, TemplateValues values, Map<String, String> headers) {
+    StepGuard.checkNames(change, steps);
     change.keepAlive();
-    Callback callback = step.endpoint().callback();
     return step.endpoint()
         .call(List.of(values), headers, caller)
-        .thenApply(
-            reply -> {
-              if (callback != null) {
-                callback.reference(reply);
-                return StoredReply.of(values.id(), reply, callback.pathsInReply());
-              }
-              step.outcome(values, reply);
-              return StoredReply.of(values.id(), reply, step.paths());
-            })
+        .thenCompose(reply -> toStore(step, values, reply))
         .exceptionally(
             failure -> {
               Outcome outcome = EarlyOutcome.of(failure);
               if (outcome instanceof Outcome.Done) {
-                return StoredReply.ofNothing(values.id(), String.valueOf(outcome.summary()));
+                String reason = String.valueOf(outcome.summary());
+                step.checkUnneeded(reason);
+                return StoredReply.ofNothing(values.id(), reason);
               }
               throw new EarlyOutcome(outcome);
             });
   }
 
-  private void finish(WebhookStep step, TemplateValues values, StoredReply stored) {
+  private static CompletableFuture<String> toStore(
+      WebhookStep step, TemplateValues values, ReplyContent reply) {
+    Callback callback = step.endpoint().callback();
+    if (callback != null) {
+      callback.reference(reply);
+      return CompletableFuture.completedFuture(
+          StoredReply.of(values.id(), reply, callback.pathsInReply()));
+    }
+    return StepGuard.checkFit(step, values, reply)
+        .thenApply(fits -> StoredReply.of(values.id(), reply, step.paths()));
+  }
+
+  private CompletableFuture<?> finish(WebhookStep step, TemplateValues values, StoredReply stored) {
     Callback callback = step.endpoint().callback();
     if (stored.doneReason().isPresent()) {
-      remarks.add(about(step, stored.doneReason().get()));
+      goOnWithout(step, stored.doneReason().get());
     } else if (callback == null) {
       accept(step, values, stored);
     } else if (callback.continuesOnTimeout() && change.callbackTimedOut(step.name())) {
-      remarks.add(about(step, "No callback came in time"));
+      goOnWithout(step, "No callback came in time");
     } else {
       String body =
           change
               .callback(step.name())
               .orElseThrow(() -> new EarlyOutcome(callback.await(step.name(), stored)));
-      acceptCallback(step, values, ReplyContent.ofCallback(body), !body.isEmpty());
+      return acceptCallback(step, values, ReplyContent.ofCallback(body), !body.isEmpty());
     }
+    return CompletableFuture.completedFuture(null);
   }
 
   /** A callback counts once, so another attempt would only read the same one. */
-  private void acceptCallback(
+  private CompletableFuture<?> acceptCallback(
       WebhookStep step, TemplateValues values, ReplyContent body, boolean hasContent) {
     try {
       step.endpoint().service().rules().checkBody("The callback", body, hasContent);
       accept(step, values, body);
+      return StepGuard.checkFit(step, values, body);
     } catch (EarlyOutcome early) {
       if (!(early.outcome() instanceof Outcome.Done)) {
         throw EarlyOutcome.fail(
             early.getMessage() + step.endpoint().service().errorText().of(body));
       }
-      remarks.add(about(step, early.getMessage()));
+      goOnWithout(step, String.valueOf(early.getMessage()));
+      return CompletableFuture.completedFuture(null);
     }
+  }
+
+  private void goOnWithout(WebhookStep step, String reason) {
+    step.checkUnneeded(reason);
+    remarks.add(about(step, reason));
   }
 
   private void accept(WebhookStep step, TemplateValues values, ReplyValues reply) {

@@ -48,16 +48,12 @@ public final class StepsBuilder {
     if (endpoints.isEmpty()) {
       throw new InvalidSettingException("steps", "expected at least one step, found none");
     }
+    List<Template> templates = endpoints.values().stream().flatMap(Endpoint::templates).toList();
     List<WebhookStep> steps = new ArrayList<>();
     endpoints.forEach(
-        (name, endpoint) -> steps.add(new WebhookStep(name, endpoint, usesOf(name), false)));
+        (name, endpoint) ->
+            steps.add(
+                WebhookStep.among(endpoints.values(), name, endpoint.withLookupsFor(templates))));
     return new Webhook(List.copyOf(steps));
-  }
-
-  private List<Placeholder.FromReply> usesOf(String step) {
-    return Placeholder.among(
-            endpoints.values().stream().flatMap(Endpoint::templates), Placeholder.FromReply.class)
-        .filter(use -> use.step().equals(step))
-        .toList();
   }
 }

@@ -72,9 +72,11 @@ public final class Webhook extends ServiceHandler implements AsyncHandler<Row> {
     return endpoint
         .values(change, caller.context())
         .thenCompose(
-            values ->
-                endpoint
-                    .call(List.of(values), headers, caller)
-                    .thenApply(reply -> endpoint.writeBack().outcome(values.withReply(reply))));
+            values -> {
+              StepGuard.checkNames(change, steps);
+              return endpoint
+                  .call(List.of(values), headers, caller)
+                  .thenApply(reply -> endpoint.writeBack().outcome(values.withReply(reply)));
+            });
   }
 }

@@ -77,7 +77,11 @@ public final class WebhookBuilder {
     String lower = Request.headerName("headers", name);
     String setting = "headers." + name;
     String value = Request.headerValue(setting, Credentials.required(setting, template));
-    headers.put(lower, Template.of(setting, value));
+    Template parsed = Template.of(setting, value);
+    if (lower.endsWith(Credentials.HEADER)) {
+      PlaceholderCheck.inCredential(setting, parsed);
+    }
+    headers.put(lower, parsed);
     return this;
   }
 
@@ -369,7 +373,7 @@ public final class WebhookBuilder {
   Endpoint endpoint(boolean batch, Set<String> earlierSteps) {
     Endpoint endpoint = endpoint(body(batch), earlierSteps);
     PlaceholderCheck.outsideAlert("body", endpoint.templates());
-    return endpoint;
+    return endpoint.withLookupsFor(endpoint.templates().toList());
   }
 
   private Endpoint endpoint(Body body, Set<String> earlierSteps) {

@@ -28,6 +28,13 @@ record WriteBack(List<ColumnMapping> columns, List<SqlStatement> statements) {
     return statements.stream().map(SqlStatement::template);
   }
 
+  /** The values of one step's reply that its statements store. */
+  Stream<ReplyAssignment> assignmentsOf(String step) {
+    return statements.stream()
+        .flatMap(SqlStatement::replyAssignments)
+        .filter(each -> each.source().step().equals(step));
+  }
+
   Set<String> writes() {
     Set<String> names = new LinkedHashSet<>();
     columns.forEach(column -> names.add(column.name()));

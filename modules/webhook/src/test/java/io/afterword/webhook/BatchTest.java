@@ -31,6 +31,20 @@ class BatchTest extends WebhookFixture {
   }
 
   @Test
+  void aReplyWithNoItemsDoesNotPassTheRulesForItems() throws Exception {
+    String url = answering(200, "{\"error\": \"quota\"}");
+    ReplyMatch notOk = ReplyMatch.pointer("/ok").equalTo(false);
+    assertThat(
+            closing(Webhook.to(url).reply(notOk, ReplyAction.FAIL).buildBatch("/data")).handle(two))
+        .hasSize(2)
+        .allSatisfy(outcome -> assertFails(outcome, "no array of items"));
+    assertThat(
+            closing(Webhook.to(url).reply(notOk.withStatus(200), ReplyAction.FAIL).buildBatch(""))
+                .handle(two))
+        .containsExactly(Outcome.done(), Outcome.done());
+  }
+
+  @Test
   void theIdempotencyKeyFollowsTheBatchsChanges() throws Exception {
     BatchWebhook webhook = closing(Webhook.to(answering(202, "")).buildBatch(""));
     assertThat(webhook.handle(two)).containsExactly(Outcome.done(), Outcome.done());

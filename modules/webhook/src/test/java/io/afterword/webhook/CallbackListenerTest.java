@@ -65,12 +65,22 @@ class CallbackListenerTest extends WebhookFixture {
   }
 
   @Test
+  void nothingIsReadWithoutAGenuineTokenOrDeliveredWithoutARoute() {
+    listen(callback -> callback.ignoring(ReplyMatch.xpath("//progress")));
+    assertThat(post(FIXED + "/wrong", "<progress/>")).isEqualTo(404);
+    assertThat(post(FIXED + "/wrong", "<broken")).isEqualTo(404);
+    assertThat(post("/callbacks/other/callback/wrong", "<progress/>")).isEqualTo(404);
+    assertThat(post("/callbacks/other/callback/token", "<progress/>")).isEqualTo(503);
+    assertThat(delivered).isEmpty();
+  }
+
+  @Test
   void itAnswersOnlyWhatTheCommitSays() {
     listen(UnaryOperator.identity());
     commit = () -> Callbacks.Receipt.UNKNOWN;
     assertThat(post(FIXED + "/token", "{}")).isEqualTo(404);
     commit = () -> Callbacks.Receipt.REPEAT;
-    assertThat(post("/callbacks/renamed/callback/token", "{}")).isEqualTo(200);
+    assertThat(post(FIXED + "/token", "{}")).isEqualTo(200);
     commit =
         () -> {
           throw new IllegalStateException("down");
@@ -205,6 +215,11 @@ class CallbackListenerTest extends WebhookFixture {
   }
 
   private final class Recorder implements Callbacks {
+    @Override
+    public boolean isGenuine(String token) {
+      return token.equals("token");
+    }
+
     @Override
     public Receipt deliver(String token, String body) {
       delivered.add(token + " " + body);

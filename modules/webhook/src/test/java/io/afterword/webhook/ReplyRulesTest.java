@@ -56,6 +56,44 @@ class ReplyRulesTest extends WebhookFixture {
   }
 
   @Test
+  void aRuleWithNoStatusEndsNothingThatShouldBeCalledAgain() {
+    ReplyMatch notOk = ReplyMatch.pointer("/ok").equalTo(false);
+    String body = "{\"ok\": false}";
+    for (ReplyAction action : new ReplyAction[] {FAIL, DONE}) {
+      assertUnavailable(call(Webhook.to(answering(429, body)).reply(notOk, action)), "429");
+      assertThat(call(Webhook.to(answering(500, body)).reply(notOk, action)))
+          .isInstanceOf(Outcome.Retry.class);
+    }
+    assertFails(
+        call(Webhook.to(answering(429, body)).reply(notOk.withStatus(429), FAIL)), "rule 1");
+    assertThat(call(Webhook.to(answering(400, body)).reply(notOk, DONE)))
+        .isInstanceOf(Outcome.Done.class);
+  }
+
+  @Test
+  void xmlAndHeadersHoldFalseAndNumbersAsText() {
+    String url =
+        serve(
+            r ->
+                r.request()
+                    .response()
+                    .putHeader("X-Error", "false")
+                    .putHeader("X-Left", "0.0")
+                    .end("<r><error>false</error><left>0.0</left><code>00</code></r>"));
+    for (ReplyMatch misses :
+        new ReplyMatch[] {
+          ReplyMatch.xpath("//error"),
+          ReplyMatch.header("X-Error"),
+          ReplyMatch.xpath("//code").equalTo(0)
+        }) {
+      assertThat(call(Webhook.to(url).reply(misses, FAIL))).isEqualTo(Outcome.done());
+    }
+    assertFails(call(Webhook.to(url).reply(ReplyMatch.xpath("//left").equalTo(0), FAIL)), "rule 1");
+    assertFails(
+        call(Webhook.to(url).reply(ReplyMatch.header("X-Left").equalTo(0), FAIL)), "rule 1");
+  }
+
+  @Test
   void aSuccessThatNoRuleCanReadIsNotDone() {
     ReplyMatch lie = ReplyMatch.pointer("/ok").equalTo(false);
     assertFails(call(Webhook.to(answering(200, "<html>")).reply(lie, FAIL)), "not JSON");

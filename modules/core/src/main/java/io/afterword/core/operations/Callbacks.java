@@ -22,6 +22,9 @@ public interface Callbacks {
     UNKNOWN
   }
 
+  /** Whether a token is one of ours, even if its change has ended. Ask before parsing a body. */
+  boolean isGenuine(String token);
+
   Receipt deliver(String token, String body);
 
   /** The same in the caller's transaction: the callback counts when, and if, that commits. */

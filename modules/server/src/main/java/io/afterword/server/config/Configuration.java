@@ -97,6 +97,12 @@ public final class Configuration {
     return actions;
   }
 
+  /** The name that a trigger had before; empty if it says none. */
+  String formerName(String trigger) {
+    TriggerBlock block = triggers.get(trigger);
+    return block == null ? "" : block.formerName();
+  }
+
   /** What start-up refused, in the file's words and by its lines. */
   BadFileException refusal(StartupException refused) {
     return new BadFileException(refused.problems().stream().map(this::locate).toList());

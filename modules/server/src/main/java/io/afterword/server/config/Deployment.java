@@ -119,7 +119,7 @@ public final class Deployment implements AutoCloseable {
     Afterword engine = builder.start();
     closers.push(engine::close);
     file.callbacks
-        .start(file.actions(), engine.operations().callbacks())
+        .start(file, engine.operations().callbacks())
         .ifPresent(
             listener -> {
               closers.push(listener::close);

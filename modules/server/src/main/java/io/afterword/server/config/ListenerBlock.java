@@ -3,7 +3,6 @@ package io.afterword.server.config;
 import io.afterword.core.operations.Callbacks;
 import io.afterword.webhook.CallbackListener;
 import io.afterword.webhook.Webhook;
-import java.util.Map;
 import java.util.Optional;
 
 /** The keys of {@link CallbackListener}. */
@@ -28,16 +27,17 @@ final class ListenerBlock {
   }
 
   /** Empty if the file has no such block. */
-  Optional<CallbackListener> start(Map<String, Action> byTrigger, Callbacks callbacks) {
+  Optional<CallbackListener> start(Configuration file, Callbacks callbacks) {
     if (!enabled) {
       return Optional.empty();
     }
-    byTrigger.forEach(
-        (trigger, action) -> {
-          if (action.handler() instanceof Webhook webhook) {
-            builder.serve(trigger, webhook);
-          }
-        });
+    file.actions()
+        .forEach(
+            (trigger, action) -> {
+              if (action.handler() instanceof Webhook webhook) {
+                builder.serve(trigger, file.formerName(trigger), webhook);
+              }
+            });
     Optional<CallbackListener> listener = section.attempt("port", () -> builder.start(callbacks));
     section.finish();
     return listener;

@@ -77,6 +77,10 @@ final class TriggerBlock {
     return action.orElseThrow();
   }
 
+  String formerName() {
+    return declared.formerName();
+  }
+
   TriggerSettings settings() {
     return settings;
   }

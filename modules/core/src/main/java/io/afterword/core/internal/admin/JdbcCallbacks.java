@@ -31,6 +31,13 @@ import java.util.List;
  */
 record JdbcCallbacks(Stores stores, Sessions sessions, Clock clock) implements Callbacks {
   @Override
+  public boolean isGenuine(String token) {
+    return CallbackToken.claimedBy(token)
+        .filter(claim -> sessions.read(session -> isSigned(session, claim, token)))
+        .isPresent();
+  }
+
+  @Override
   public Receipt deliver(String token, String body) {
     checkSize(body);
     return CallbackToken.claimedBy(token)

@@ -67,6 +67,12 @@ public record StepLog(List<StepEntry> entries) {
     return !isEmpty() && entries.stream().anyMatch(entry -> entry.kind() != Kind.LOOKUP);
   }
 
+  public List<String> stepNames() {
+    return isEmpty()
+        ? List.of()
+        : entries.stream().filter(entry -> entry.kind() == Kind.STEP).map(StepEntry::name).toList();
+  }
+
   public boolean isEmpty() {
     return entries.isEmpty();
   }

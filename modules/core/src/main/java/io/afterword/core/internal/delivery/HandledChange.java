@@ -3,6 +3,7 @@ package io.afterword.core.internal.delivery;
 import io.afterword.Change;
 import io.afterword.Operation;
 import io.afterword.Origin;
+import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.StepFunction;
 import io.afterword.StepNames;
@@ -12,6 +13,7 @@ import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.spi.shared.Inputs;
+import io.afterword.core.spi.shared.StepChecks;
 import io.afterword.internal.ReplyMemory;
 import java.time.Instant;
 import java.util.LinkedHashSet;
@@ -24,7 +26,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A change as its handler sees it. Only its steps change after the call has begun. */
-final class HandledChange<T> implements Change<T>, ReplyMemory, Inputs {
+final class HandledChange<T> implements Change<T>, ReplyMemory, Inputs, StepChecks {
   private final BoundTrigger<T> bound;
   private final Captured change;
   private final int attempt;
@@ -161,6 +163,26 @@ final class HandledChange<T> implements Change<T>, ReplyMemory, Inputs {
   @Override
   public CompletionStage<String> input(String name, Query query) {
     return runner().input(name, query);
+  }
+
+  @Override
+  public List<String> storedSteps() {
+    return delivery.steps.stepNames();
+  }
+
+  @Override
+  public Optional<String> misfit(Outcome.Update update) {
+    try {
+      update.values().forEach((name, value) -> bound.writable(name).checkFit(value));
+      return Optional.empty();
+    } catch (IllegalArgumentException e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  @Override
+  public CompletionStage<String> read(Query query) {
+    return call.untimed(call.caller.pipeline().lookups.add(query));
   }
 
   @Override

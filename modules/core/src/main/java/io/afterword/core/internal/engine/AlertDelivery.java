@@ -33,6 +33,9 @@ final class AlertDelivery {
   private static final Duration PAUSE = Duration.ofMillis(500);
   private static final int PAGE = 500;
 
+  /** After so many, it may be the alert's own text that the service refuses. */
+  private static final int TRIES_ALONE = 3;
+
   private final RunningTrigger trigger;
   private final DeadLetterAlert.Sender sender;
   private final Database database;
@@ -90,15 +93,21 @@ final class AlertDelivery {
     if (sending == null
         && !inSender
         && next.filter(row -> row.letters() > 0 && row.dueAt() <= now).isPresent()) {
-      start(next.orElseThrow(), now);
+      OwedAlert due = next.orElseThrow();
+      OwedAlert later = merged.filter(row -> row.letters() > 0).orElse(null);
+      if (later != null && due.tries() >= TRIES_ALONE) {
+        start(List.of(due, later), due.joinedBy(later), now);
+      } else {
+        start(List.of(due), due, now);
+      }
     }
     return rows.size() == PAGE;
   }
 
   /** The try is stored first, so that no other node makes one until this has timed out. */
-  private void start(OwedAlert owed, long now) throws SQLException {
+  private void start(List<OwedAlert> rows, OwedAlert owed, long now) throws SQLException {
     OwedAlert claimed = owed.tried(now + Micros.of(TIMEOUT));
-    replace(List.of(owed), claimed);
+    replace(rows, claimed);
     FutureTask<Boolean> call =
         new FutureTask<>(
             () -> {

@@ -9,7 +9,7 @@ import java.util.concurrent.ThreadLocalRandom;
  *
  * @param id random, and new for each version of the row
  * @param letters 0 for a row that only says when the next alert is due
- * @param tries how often sending has begun; after the first, no more letters are added
+ * @param tries how often sending has begun; after the first, only {@link #joinedBy} adds letters
  */
 public record OwedAlert(long id, long letters, int tries, long dueAt, Letter first) {
   /** What an alert tells of one dead letter. */
@@ -29,6 +29,11 @@ public record OwedAlert(long id, long letters, int tries, long dueAt, Letter fir
         0,
         Math.max(dueAt, other.dueAt),
         first.failedAt() <= other.first.failedAt() ? first : other.first);
+  }
+
+  /** One row that stands for both, and describes the later one's letter. */
+  public OwedAlert joinedBy(OwedAlert later) {
+    return new OwedAlert(letters + later.letters, tries, dueAt, later.first);
   }
 
   /** As it is stored before a try, with the time of the next. */

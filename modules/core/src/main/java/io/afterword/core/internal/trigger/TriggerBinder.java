@@ -69,6 +69,7 @@ public record TriggerBinder(Dialect dialect) {
     checkExpression(session, table, "priority", definition.priority(), problems);
     if (trigger.handler().orElse(null) instanceof TableCheck check) {
       check.checkTable(List.copyOf(table.columns()), problems);
+      check.checkQueries(session.connection(), problems);
     }
     Handler<T> missing = change -> Outcome.fail("The trigger has no handler");
     return Optional.of(

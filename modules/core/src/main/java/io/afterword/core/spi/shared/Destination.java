@@ -1,5 +1,7 @@
 package io.afterword.core.spi.shared;
 
+import org.jspecify.annotations.Nullable;
+
 /** A column, or a procedure's parameter, that a value is assigned to. */
 public interface Destination {
   String name();
@@ -28,4 +30,13 @@ public interface Destination {
    * @throws IllegalArgumentException if it does not fit; the message does not quote the value
    */
   Object convert(Object value);
+
+  /** Throws as {@link #convert} does, and also for a NULL that it cannot hold. */
+  default void checkFit(@Nullable Object value) {
+    if (value != null) {
+      convert(value);
+    } else if (!isNullable()) {
+      throw new IllegalArgumentException("Column " + name() + " cannot be NULL");
+    }
+  }
 }

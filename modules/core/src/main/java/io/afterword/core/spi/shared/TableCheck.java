@@ -1,5 +1,7 @@
 package io.afterword.core.spi.shared;
 
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -11,4 +13,7 @@ public interface TableCheck {
    * @param problems takes each reason why the trigger cannot run, with its fix
    */
   void checkTable(List<Destination> columns, Consumer<String> problems);
+
+  /** Is called at the same times, to have the database check the handler's own queries. */
+  default void checkQueries(Connection connection, Consumer<String> problems) {}
 }
