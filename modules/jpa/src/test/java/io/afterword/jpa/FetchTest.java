@@ -19,11 +19,20 @@ import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.OneToOne;
 import jakarta.persistence.OrderBy;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.hibernate.LazyInitializationException;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -149,6 +158,43 @@ class FetchTest extends JpaCase {
     assertThat(sale.route.stops).containsExactly("York");
     assertThat(sale.invoice.id).isEqualTo(7);
     assertThat(db.strings("SELECT note FROM sale")).containsExactly("new");
+  }
+
+  @Test
+  void aCallThatWaitsForAConnectionIsKeptAlive() throws Exception {
+    SessionFactoryImplementor factory = hibernate.unwrap(SessionFactoryImplementor.class);
+    Site site = factory.fromSession(session -> session.doReturningWork(Site::of));
+    EntityModel model =
+        new EntityModel(
+            factory.getMappingMetamodel().getEntityDescriptor(Sale.class), site, problem -> {});
+    Handler<Sale> done = change -> Outcome.done();
+    Handler<Sale> loading = (Handler<Sale>) new AssociationLoader(model, List.of()).before(done);
+    // Two loads hold both connections until the third call has been kept alive.
+    CountDownLatch keptAlive = new CountDownLatch(1);
+    InvocationHandler stalling =
+        (proxy, method, arguments) -> {
+          if (method.getName().equals("keepAlive")) {
+            keptAlive.countDown();
+            return null;
+          }
+          keptAlive.await();
+          throw new IllegalStateException("It has no row");
+        };
+    @SuppressWarnings("unchecked")
+    Change<Sale> change =
+        (Change<Sale>)
+            Proxy.newProxyInstance(
+                getClass().getClassLoader(), new Class<?>[] {Change.class}, stalling);
+    Callable<Outcome> call = () -> loading.handle(change);
+    ExecutorService threads = Executors.newFixedThreadPool(3);
+    try {
+      for (Future<Outcome> each :
+          threads.invokeAll(List.of(call, call, call), 30, TimeUnit.SECONDS)) {
+        assertThat(each.get()).isEqualTo(Outcome.done());
+      }
+    } finally {
+      threads.shutdownNow();
+    }
   }
 
   @Test

@@ -10,8 +10,6 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
-import java.sql.SQLNonTransientException;
-import java.sql.SQLSyntaxErrorException;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -67,13 +65,15 @@ record Lookup(String name, SqlStatement query, String storedAs, List<String> col
     try (PreparedStatement statement =
         connection.prepareStatement(query.template().join(i -> "?"))) {
       statement.getMetaData();
-} catch (SQLException e) {
- // Any other error may come from the values that are absent. A real one shows when it runs.
- if (String.valueOf(e.getSQLState()).startsWith("42")) {
-  problems.accept("lookup %s is not valid SQL (%s); correct it".formatted(name, Texts.line(String.valueOf(e.getMessage()))));
- }
-}
-}
+    } catch (SQLException e) {
+      // Any other error may come from the values that are absent. A real one shows when it runs.
+      if (String.valueOf(e.getSQLState()).startsWith("42")) {
+        problems.accept(
+            "lookup %s is not valid SQL (%s); correct it"
+                .formatted(name, Texts.line(String.valueOf(e.getMessage()))));
+      }
+    }
+  }
 
   CompletableFuture<LookupRows> rows(TemplateValues values, Inputs inputs) {
     SqlStatement.Bound bound = query.bind(values);

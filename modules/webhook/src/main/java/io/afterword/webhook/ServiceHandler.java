@@ -8,7 +8,6 @@ import io.afterword.Row;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.TableCheck;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;

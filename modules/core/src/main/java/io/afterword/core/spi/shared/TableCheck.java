@@ -1,7 +1,6 @@
 package io.afterword.core.spi.shared;
 
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Consumer;
 
