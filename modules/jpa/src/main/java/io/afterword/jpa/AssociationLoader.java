@@ -27,6 +27,8 @@ import org.hibernate.engine.spi.Status;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.proxy.HibernateProxy;
+import org.hibernate.proxy.LazyInitializer;
 import org.hibernate.type.CollectionType;
 import org.hibernate.type.CompositeType;
 import org.hibernate.type.Type;
@@ -122,7 +124,7 @@ final class AssociationLoader {
       path.association().setValue(owner, value);
       // A reference to a row that has been deleted stays as it is.
       if (Hibernate.isInitialized(value)) {
-        initialize(value, path.beyond());
+        initialize(session, value, path.beyond());
       }
     }
     session.clear();
@@ -193,7 +195,11 @@ final class AssociationLoader {
             .formatted(type.getMappedClass().getSimpleName()));
   }
 
-  private static void initialize(@Nullable Object value, List<AttributeMapping> steps) {
+  private static void initialize(
+      SessionImplementor session, @Nullable Object value, List<AttributeMapping> steps) {
+    if (isDangling(session, value)) {
+      return;
+    }
     Hibernate.initialize(value);
     if (value == null || steps.isEmpty()) {
       return;
@@ -201,9 +207,20 @@ final class AssociationLoader {
     for (Object element : elements(value)) {
       if (element != null) {
         initialize(
-            steps.get(0).getValue(Hibernate.unproxy(element)), steps.subList(1, steps.size()));
+            session,
+            steps.get(0).getValue(Hibernate.unproxy(element)),
+            steps.subList(1, steps.size()));
       }
     }
+  }
+
+  /** Asks without touching the reference, which a failed load would leave broken. */
+  private static boolean isDangling(SessionImplementor session, @Nullable Object value) {
+    LazyInitializer reference = HibernateProxy.extractLazyInitializer(value);
+    return reference != null
+        && reference.isUninitialized()
+        && session.immediateLoad(reference.getEntityName(), reference.getInternalIdentifier())
+            == null;
   }
 
   private static Collection<?> elements(Object value) {

@@ -253,6 +253,18 @@ class FetchTest extends JpaCase {
         .isInstanceOf(LazyInitializationException.class);
   }
 
+  @Test
+  void aDeletedRowFurtherAlongAPathStaysAReference() {
+    start(ship("lines.maker").handle(new Keeper(seen)));
+    sell(1);
+    db.execute("SET STATEMENT foreign_key_checks = 0 FOR DELETE FROM party WHERE id = 2");
+    drain();
+    assertThat(errors()).isEmpty();
+    assertThatThrownBy(() -> seen.get(0).lines.get(0).maker.getName())
+        .isInstanceOf(LazyInitializationException.class);
+    assertThat(seen.get(0).lines.get(1).maker.getName()).isEqualTo("Cy");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

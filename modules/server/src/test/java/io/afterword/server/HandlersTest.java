@@ -11,6 +11,8 @@ import java.util.function.BiFunction;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 class HandlersTest extends ServerCase {
@@ -157,6 +159,41 @@ class HandlersTest extends ServerCase {
     service.replies(200, LOCATION);
     db.execute("UPDATE addresses SET city = 'York'");
     awaitRows("addresses", "state = 'done' AND problem IS NULL AND lat = 53.8", 2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "utf8mb4, é я 😀 ?",
+    "utf8mb3, é я ? ?",
+    "latin1, é ? ? ?",
+    "cp1251, ? я ? ?",
+    "sjis, ? ? ? ?"
+  })
+  void anErrorIsShownWithTheCharactersThatItsColumnHolds(String charset, String shown) {
+    db.execute("ALTER TABLE addresses MODIFY problem TEXT CHARACTER SET " + charset);
+    geocoder("status-column = state, error-column = problem, webhook.error-text = /why");
+    service.replies(422, "{\"why\": \"é я 😀 \\ud800\"}");
+    run();
+    insert(1);
+    awaitRows("addresses", "state = 'failed'", 1);
+    assertThat(db.strings("SELECT problem FROM addresses"))
+        .singleElement()
+        .asString()
+        .endsWith(shown);
+  }
+
+  @Test
+  void anAlertInXmlIsSentWhateverTheErrorHolds() {
+    geocoder(
+        """
+ webhook.error-text = /why
+ on-dead-letter { url = ${SERVICE}/alert, content-type = text/xml, body-text = "<e>{{change.error}}</e>" }""");
+    service.answer =
+        call -> new Reply(call.target().equals("/alert") ? 200 : 422, "{\"why\": \"a\\uffffz\"}");
+    run();
+    insert(1);
+    eventually(
+        () -> assertThat(service.calls).anyMatch(call -> call.body().endsWith("a\uFFFDz</e>")));
   }
 
   @Test

@@ -40,6 +40,23 @@ class LookupTest extends ServerCase {
   }
 
   @Test
+  void floatsAndSmallDecimalsKeepTheirDigits() {
+    db.execute("CREATE TABLE sizes (id INT PRIMARY KEY, f FLOAT, d DECIMAL(20,10))");
+    db.execute(
+        "INSERT INTO sizes VALUES (1, 0.1, 0.00000001), (2, 1234567.9, NULL), (3, NULL, NULL)");
+    configure(
+        """
+ triggers.t { table = sizes
+   lookups.all = "WITH s AS (SELECT * FROM sizes) SELECT f, d FROM s ORDER BY id DESC -- newest first"
+   lookups.same = "SELECT id, f, CONCAT({{f}}) AS t FROM sizes WHERE f = {{f}} AND f IN (7, {{f}}) LIMIT 1"
+   webhook { url = ${SERVICE}, body = ["{{lookup.all}}", "{{lookup.same}}"] } }""");
+    afterword("try", "t", "1", "--call").ok();
+    assertThat(service.calls.get(0).body().replace('"', '\''))
+        .isEqualTo(
+            "[[{'f':null,'d':null},{'f':1234567.9,'d':null},{'f':0.1,'d':0.0000000100}],[{'id':1,'f':0.1,'t':'0.1'}]]");
+  }
+
+  @Test
   void rowsThatALaterStepCannotUseAreNotStored() {
     db.execute("CREATE TABLE plans AS SELECT seq AS n FROM seq_1_to_2");
     configure(

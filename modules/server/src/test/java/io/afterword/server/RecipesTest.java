@@ -136,6 +136,8 @@ class RecipesTest extends ServerCase {
             call ->
                 call.body().length() <= 256 << 10
                     && call.headers().getFirst("Afterword-Attempt").equals("1"));
+    db.execute("UPDATE products SET description = IF(id = 2, '', NULL) WHERE id IN (2, 3)");
+    awaitRows("products", "id IN (2, 3) AND embedding IS NULL", 2);
   }
 
   @Test

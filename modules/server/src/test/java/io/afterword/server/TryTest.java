@@ -22,7 +22,7 @@ class TryTest extends ServerCase {
         triggers.geocode { table = addresses, watch = [street, city]
           lookups { n = "SELECT COUNT(*) AS n FROM addresses WHERE city = {{city}}" }
           webhook {
-            url = ${SERVICE}"/T0aB1cD2eF3gH4iJ5kL6/find?q={{street}}&api_key=in-the-query&t={{secret.t}}"
+            url = ${SERVICE}"/T0aB1cD2eF3gH4iJ5kL6/find?q={{street}}&api_key=in-the-query&t={{secret.t}}&appid=hunter22"
             secrets { t-file = token }
             headers { X-Custom = in-a-header }
             oauth2 { token-url = ${SERVICE}/token, client-id = shop, client-secret = of-the-client }
@@ -30,7 +30,8 @@ class TryTest extends ServerCase {
             write-back { lat = /location/lat } } }""");
 
     assertThat(afterword("try", "geocode", "7").ok())
-        .startsWith("POST " + service.url() + "/***/find?q=1%20Main%20St&api_key=***&t=***\n")
+        .startsWith(
+            "POST " + service.url() + "/***/find?q=1%20Main%20St&api_key=***&t=***&appid=***\n")
         .contains("authorization: Bearer ***", "x-custom: ***", "\"model\":\"small\"", "\"near\":1")
         .doesNotContain("from-a", "in-the", "in-a", "of-the");
     assertThat(service.calls).isEmpty();
@@ -57,6 +58,17 @@ class TryTest extends ServerCase {
     assertThat(db.number("SELECT COUNT(*) FROM addresses WHERE lat IS NULL")).isOne();
     assertThat(db.strings("SHOW TABLES")).containsExactly("addresses");
     assertThat(db.strings("SHOW TRIGGERS")).isEmpty();
+  }
+
+  @Test
+  void aBodysNumbersAreSentAsWrittenOrRefusedByName() {
+    String file = "triggers.t { table = addresses, webhook { url = ${SERVICE}, body { %s } } }";
+    configure(file.formatted("n = 12345678901234567890123, s = \"12345678901234567890123\""));
+    afterword("try", "t", "7", "--call").ok();
+    assertThat(service.calls.get(0).body())
+        .isEqualTo("{\"n\":12345678901234567890123,\"s\":\"12345678901234567890123\"}");
+    configure(file.formatted("to { zip = 01234 }"));
+    assertThat(afterword("try", "t", "7").err()).contains("to.zip", "quotes");
   }
 
   @Test

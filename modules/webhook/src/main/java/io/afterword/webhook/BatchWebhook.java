@@ -92,35 +92,28 @@ public final class BatchWebhook extends ServiceHandler implements BatchHandler<R
   private List<Outcome> outcomes(List<TemplateValues> rows, ReplyContent reply) {
     WriteBack writeBack = endpoint.writeBack();
     ReplyRules rules = endpoint.service().rules();
-    if (writeBack.paths().findAny().isEmpty()) {
-      if (!rules.anyNeedsBodyAlone()) {
-        return rows.stream().map(row -> EarlyOutcome.caught(() -> writeBack.outcome(row))).toList();
-      } else if (!hasItems(reply)) {
-        throw EarlyOutcome.fail(
-            "The reply has no array of items at \"%s\" for the reply rules; give a status to a rule that is only for the whole reply"
-                .formatted(items));
-      }
+    if (writeBack.paths().findAny().isEmpty() && !rules.anyForItems()) {
+      return rows.stream().map(row -> EarlyOutcome.caught(() -> writeBack.outcome(row))).toList();
     }
     Map<Integer, JsonNode> matched = match(reply.json().at(items), rows.size());
     return IntStream.range(0, rows.size())
-        .mapToObj(i -> EarlyOutcome.caught(() -> outcome(rows.get(i), i, matched.get(i))))
+        .mapToObj(i -> EarlyOutcome.caught(() -> outcome(rows.get(i), i, reply, matched.get(i))))
         .toList();
   }
 
-  private Outcome outcome(TemplateValues row, int position, @Nullable JsonNode item) {
+  private Outcome outcome(
+      TemplateValues row, int position, ReplyContent reply, @Nullable JsonNode item) {
     if (item == null) {
       return Outcome.fail("The reply has no item whose \"" + index + "\" is " + position);
     }
-    ReplyContent content = ReplyContent.ofItem(item);
-    endpoint.service().rules().checkBody("The row's item in the reply", content, false);
-    return endpoint.writeBack().outcome(row.withReply(content));
-  }
-
-  private boolean hasItems(ReplyContent reply) {
+    ReplyContent content = reply.item(item);
     try {
-      return reply.json().at(items).isArray();
-    } catch (EarlyOutcome notJson) {
-      return false;
+      endpoint.service().rules().checkItem(content);
+      return endpoint.writeBack().outcome(row.withReply(content));
+    } catch (EarlyOutcome early) {
+      return early
+          .outcome()
+          .withSummary(early.getMessage() + endpoint.service().errorText().of(content, null));
     }
   }
 

@@ -147,7 +147,7 @@ public final class Callback {
    * @throws EarlyOutcome if the event is not in the format that the conditions read
    */
   boolean ignores(ReplyContent event) {
-    return ignored.stream().anyMatch(match -> match.matchesBody(event));
+    return ignored.stream().anyMatch(match -> match.matchesBody(event, true));
   }
 
   private static Optional<String> text(ReplyValues values, ReplyPath path) {

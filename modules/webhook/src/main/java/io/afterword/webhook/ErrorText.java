@@ -1,9 +1,8 @@
 package io.afterword.webhook;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
-import java.net.URLDecoder;
+import io.afterword.core.spi.shared.Texts;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.Optional;
@@ -23,7 +22,7 @@ final class ErrorText {
   private static final int OVERLAP = 6;
   private static final int SHORTEST_SECRET = 4;
   private static final Pattern BETWEEN_VALUES = Pattern.compile("[?&][^?&=]*=|[?&/\\s]");
-  private static final Pattern STRAY_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
+
   private static final Pattern CALLBACK_URL = Pattern.compile("(?i)(/|%2F)callbacks(\\\\?/|%2F)");
   private static final Pattern SPACE = Pattern.compile("[\\s\\p{Cc}]+");
 
@@ -44,15 +43,10 @@ final class ErrorText {
   }
 
   /** A colon and the explanation, or nothing. */
-  String of(Request request, ReplyContent content, @Nullable SoapFault fault) {
+  String of(ReplyContent content, @Nullable SoapFault fault) {
     Optional<String> text =
         explanation(content).or(() -> Optional.ofNullable(fault).map(SoapFault::text));
-    return text.map(found -> quote(request.credential().stream(), found)).orElse("");
-  }
-
-  /** The same for a callback. */
-  String of(ReplyContent content) {
-    return explanation(content).map(found -> quote(Stream.empty(), found)).orElse("");
+    return text.map(found -> quote(content.credential(), found)).orElse("");
   }
 
   private Optional<String> explanation(ReplyContent content) {
@@ -73,24 +67,22 @@ final class ErrorText {
             .flatMap(ErrorText::pieces)
             .collect(toSet());
     StringBuilder quoted = new StringBuilder(":");
-    for (Iterator<String> words = SPACE.splitAsStream(text.strip()).iterator(); words.hasNext(); ) {
-      String word = words.next();
-      if (quoted.length() + word.length() > MAX_LENGTH) {
-        return quoted + " ...";
-      }
+    Iterator<String> words = SPACE.splitAsStream(text.strip()).iterator();
+    while (words.hasNext() && quoted.length() <= MAX_LENGTH) {
+      // Some languages have no spaces. A secret that starts in the part shown must still be found.
+      String word = Texts.cut(words.next(), 2 * MAX_LENGTH);
+      String plain = new Unescaped(word).text();
       boolean secret =
           CALLBACK_URL.matcher(word).find()
-              || Stream.concat(pieces.stream(), sent.stream()).anyMatch(word::contains);
+              || Stream.concat(pieces.stream(), sent.stream())
+                  .anyMatch(piece -> word.contains(piece) || plain.contains(piece));
       quoted.append(' ').append(secret ? "***" : word);
     }
-    return quoted.toString();
+    return Texts.cut(quoted.toString(), MAX_LENGTH);
   }
 
   private static Stream<String> pieces(String secret) {
-    return Stream.of(
-            secret,
-            Escaping.component(secret),
-            URLDecoder.decode(STRAY_PERCENT.matcher(secret).replaceAll("%25"), UTF_8))
+    return Stream.of(secret, Escaping.component(secret), new Unescaped(secret).text())
         .filter(form -> !form.isEmpty())
         .flatMap(
             form -> {

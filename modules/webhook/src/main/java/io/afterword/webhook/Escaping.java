@@ -31,7 +31,7 @@ final class Escaping {
     for (int c : text.codePoints().toArray()) {
       if ("&<>\"'\t\n\r".indexOf(c) >= 0) {
         escaped.append(c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&#" + c + ";");
-      } else if (c < ' ' || (c >= 0xD800 && c <= 0xDFFF) || c == 0xFFFE || c == 0xFFFF) {
+      } else if (!fitsXml(c)) {
         throw EarlyOutcome.fail(
             "A value for the body has the character U+%04X, which XML cannot hold".formatted(c));
       } else {
@@ -39,6 +39,18 @@ final class Escaping {
       }
     }
     return escaped.toString();
+  }
+
+  /** Text for people, with U+FFFD for each character that some format cannot hold. */
+  static String sendable(String text) {
+    int[] characters = text.codePoints().map(c -> fitsXml(c) ? c : 0xFFFD).toArray();
+    return new String(characters, 0, characters.length);
+  }
+
+  private static boolean fitsXml(int c) {
+    return c < ' '
+        ? "\t\n\r".indexOf(c) >= 0
+        : (c < 0xD800 || c > 0xDFFF) && c != 0xFFFE && c != 0xFFFF;
   }
 
   /** A value between the quotes of a JSON string. */

@@ -26,6 +26,8 @@ final class Json {
   /** Past any column's range; {@code 1e999999999} must not be spelled out for the database. */
   private static final int MAX_SCALE = 1_000;
 
+  private static final int MAX_DECIMAL_SCALE = 38;
+
   private Json() {}
 
   static byte[] bytes(Consumer<JsonGenerator> content) {
@@ -42,7 +44,9 @@ final class Json {
       out.writeNull();
     } else if (value instanceof Boolean flag) {
       out.writeBoolean(flag);
-    } else if (value instanceof float[] || value instanceof JsonNode) {
+    } else if (value instanceof JsonNode node) {
+      writeTree(out, node);
+    } else if (value instanceof float[]) {
       out.writePOJO(value);
     } else if (value instanceof BigDecimal
         || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
@@ -52,12 +56,33 @@ final class Json {
     }
   }
 
+  /** Jackson would give a small decimal an exponent, as in 1.00E-8. */
+  private static void writeTree(JsonGenerator out, JsonNode node) {
+    if (node.isObject()) {
+      out.writeStartObject();
+      node.forEachEntry((name, member) -> writeTree(out.writeName(name), member));
+      out.writeEndObject();
+    } else if (node.isArray()) {
+      out.writeStartArray();
+      node.forEach(element -> writeTree(out, element));
+      out.writeEndArray();
+    } else if (node.isBigDecimal()) {
+      BigDecimal number = node.decimalValue();
+      boolean plain = number.scale() >= 0 && number.scale() <= MAX_DECIMAL_SCALE;
+      out.writeNumber(plain ? number.toPlainString() : number.toString());
+    } else {
+      out.writePOJO(node);
+    }
+  }
+
   /** A row's value as text; NULL is empty. */
   static String text(@Nullable Object value) {
     if (value instanceof BigDecimal decimal) {
       return decimal.toPlainString();
     } else if (value instanceof Number number && hasNeedlessExponent(number)) {
       return new BigDecimal(number.toString()).stripTrailingZeros().toPlainString();
+    } else if (value instanceof JsonNode node) {
+      return new String(bytes(out -> writeTree(out, node)), UTF_8);
     } else if (value instanceof byte[] bytes) {
       return Base64.getEncoder().encodeToString(bytes);
     } else if (value instanceof float[] vector) {

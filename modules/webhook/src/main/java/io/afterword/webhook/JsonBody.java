@@ -156,7 +156,7 @@ final class JsonBody implements Body {
         if (embedded.isMissingNode()) {
           throw EarlyOutcome.fail("The value for " + written + " is not JSON");
         }
-        out.writePOJO(embedded);
+        Json.write(out, embedded);
       }
     }
   }

@@ -2,7 +2,6 @@ package io.afterword.webhook;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.afterword.core.spi.shared.Destinations;
 import io.afterword.core.spi.shared.Inputs;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.Connection;
@@ -11,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -78,7 +78,7 @@ record Lookup(String name, SqlStatement query, String storedAs, List<String> col
   CompletableFuture<LookupRows> rows(TemplateValues values, Inputs inputs) {
     SqlStatement.Bound bound = query.bind(values);
     return inputs
-        .input(storedAs, connection -> bound.run(connection, this::read))
+        .input(storedAs, connection -> usable(read(connection, bound)))
         .toCompletableFuture()
         .handle(
             (text, failure) -> {
@@ -89,13 +89,33 @@ record Lookup(String name, SqlStatement query, String storedAs, List<String> col
             });
   }
 
-  private String read(PreparedStatement statement, Destinations destinations) throws SQLException {
+  private String read(Connection connection, SqlStatement.Bound bound) throws SQLException {
+    return bound.run(
+        connection,
+        (statement, destinations) -> {
+          FloatColumns floats;
+          try (ResultSet result = execute(statement)) {
+            floats = FloatColumns.of(result.getMetaData());
+            if (floats.positions().isEmpty() || !destinations.roundsFloats()) {
+              return new LookupWriter(name, result, destinations, Set.of()).toJson();
+            }
+          }
+          return new SqlStatement.Bound(floats.widened(query), bound.values())
+              .run(
+                  connection,
+                  (exact, same) -> {
+                    try (ResultSet result = execute(exact)) {
+                      return new LookupWriter(name, result, same, floats.positions()).toJson();
+                    }
+                  });
+        });
+  }
+
+  private static ResultSet execute(PreparedStatement statement) throws SQLException {
     statement.setQueryTimeout(TIMEOUT_SECONDS);
     statement.setMaxRows(LookupWriter.MAX_ROWS + 1);
     statement.setFetchSize(FETCH_ROWS);
-    try (ResultSet result = statement.executeQuery()) {
-      return usable(new LookupWriter(name, result, destinations).toJson());
-    }
+    return statement.executeQuery();
   }
 
   /** Rows that were stored would fail every retry, even once the data is corrected. */

@@ -24,8 +24,10 @@ import tools.jackson.core.JsonGenerator;
 /**
  * Writes a lookup's result as it is stored: a JSON array of the columns' names and then of each
  * row, with the values in the forms of the default body.
+ *
+ * @param floats the positions of FLOAT columns that come as DOUBLE
  */
-record LookupWriter(String name, ResultSet result, Destinations destinations) {
+record LookupWriter(String name, ResultSet result, Destinations destinations, Set<Integer> floats) {
   static final int MAX_ROWS = 10_000;
 
   /** A result that no template could use. */
@@ -76,6 +78,9 @@ record LookupWriter(String name, ResultSet result, Destinations destinations) {
   }
 
   private ColumnReader reader(ResultSetMetaData columns, int i) throws SQLException {
+    if (floats.contains(i)) {
+      return () -> result.getObject(i) instanceof Number number ? number.floatValue() : null;
+    }
     String type = columns.getColumnTypeName(i);
     return switch (columns.getColumnType(i)) {
       case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB ->

@@ -157,8 +157,8 @@ sealed interface Placeholder {
         case ORIGIN -> change.origin().name();
         case CAPTURED_AT -> change.capturedAt();
         case CALLBACK_URL -> values.callbackUrl();
-        case ERROR -> requireNonNull(alert).error();
-        case KEY -> requireNonNull(alert).key();
+        case ERROR -> Escaping.sendable(requireNonNull(alert).error());
+        case KEY -> Escaping.sendable(requireNonNull(alert).key());
         case COUNT -> requireNonNull(alert).count();
         case FAILED_AT -> requireNonNull(alert).failedAt();
       };

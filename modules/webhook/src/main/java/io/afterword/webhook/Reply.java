@@ -11,7 +11,6 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.time.Duration;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.TokenStreamLocation;
@@ -28,9 +27,8 @@ record Reply(int status, MultiMap headers, byte @Nullable [] body, int limit) {
     return body != null && body.length == 0;
   }
 
-  boolean isXml() {
-    String type = headers.get("content-type");
-    return type != null && type.toLowerCase(Locale.ROOT).contains("xml");
+  String type() {
+    return requireNonNullElse(headers.get("content-type"), "");
   }
 
   byte[] bytes() {

@@ -5,39 +5,42 @@ import io.afterword.xml.XmlDocument;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 
 /** The body of a reply or a callback, parsed when it is first read as JSON or XML. Not shared. */
 final class ReplyContent implements ReplyValues {
-  /** In "204 No Content", every path is missing. */
-  private final boolean absent;
 
+  private final Source source;
   private final Supplier<JsonNode> jsonParser;
   private final XmlSource xmlParser;
   private final Supplier<String> decoder;
   private @Nullable JsonNode json;
   private @Nullable XmlDocument xml;
 
+  /**
+   * @param absent as in "204 No Content", where every path is missing
+   * @param credential the one that its request carried, which it may echo
+   */
+  private record Source(boolean absent, boolean empty, String type, @Nullable String credential) {}
+
   private interface XmlSource {
     XmlDocument parse() throws InvalidXmlException;
   }
 
   private ReplyContent(
-      boolean absent,
-      Supplier<JsonNode> jsonParser,
-      XmlSource xmlParser,
-      Supplier<String> decoder) {
-    this.absent = absent;
+      Source source, Supplier<JsonNode> jsonParser, XmlSource xmlParser, Supplier<String> decoder) {
+    this.source = source;
     this.jsonParser = jsonParser;
     this.xmlParser = xmlParser;
     this.decoder = decoder;
   }
 
-  static ReplyContent of(Reply reply) {
+  static ReplyContent of(Reply reply, @Nullable String credential) {
     return new ReplyContent(
-        reply.status() == 204,
+        new Source(reply.status() == 204, reply.isEmpty(), reply.type(), credential),
         reply::json,
         () -> XmlDocument.parse(reply.bytes(), reply.charset()),
         reply::text);
@@ -52,13 +55,21 @@ final class ReplyContent implements ReplyValues {
           }
           return document;
         };
-    return new ReplyContent(false, json, () -> XmlDocument.parse(body), () -> body);
+    return new ReplyContent(
+        new Source(false, body.isEmpty(), "", null),
+        json,
+        () -> XmlDocument.parse(body),
+        () -> body);
   }
 
   /** One item of a batch's reply. */
-  static ReplyContent ofItem(JsonNode item) {
+  ReplyContent item(JsonNode item) {
     Supplier<String> text = () -> item.isString() ? item.stringValue() : item.toString();
-    return new ReplyContent(false, () -> item, () -> XmlDocument.parse(text.get()), text);
+    return new ReplyContent(
+        new Source(false, false, "", source.credential()),
+        () -> item,
+        () -> XmlDocument.parse(text.get()),
+        text);
   }
 
   @Override
@@ -72,6 +83,14 @@ final class ReplyContent implements ReplyValues {
     return found;
   }
 
+  boolean isEmpty() {
+    return source.empty();
+  }
+
+  Stream<String> credential() {
+    return Stream.ofNullable(source.credential());
+  }
+
   JsonNode json() {
     if (json == null) {
       json = jsonParser.get();
@@ -80,14 +99,18 @@ final class ReplyContent implements ReplyValues {
   }
 
   JsonNode text() {
-    return absent ? Json.MAPPER.missingNode() : Json.MAPPER.stringNode(decoder.get());
+    return source.absent() ? Json.MAPPER.missingNode() : Json.MAPPER.stringNode(decoder.get());
   }
 
   /** An array stands for several values, which only a reply rule accepts. */
   JsonNode select(String xpath) {
+    if (source.absent()) {
+      return Json.MAPPER.missingNode();
+    }
+    HtmlPage.refuse(xml(), source.type(), xpath);
     List<@Nullable Object> found;
     try {
-      found = absent ? List.of() : xml().select(xpath);
+      found = xml().select(xpath);
     } catch (IllegalArgumentException e) {
       throw EarlyOutcome.fail("The reply cannot be read at \"" + xpath + "\"; " + e.getMessage());
     }

@@ -80,7 +80,10 @@ public final class ReplyMatch {
     return comparing("equals", values, false);
   }
 
-  /** The value is there, and is none of these. */
+  /**
+   * The value is none of these. A missing one matches too, in a success, a callback, a batch's
+   * item, and a reply whose status is {@linkplain #withStatus named}.
+   */
   public ReplyMatch notEqualTo(@Nullable Object... values) {
     return comparing("not-equals", values, true);
   }
@@ -114,32 +117,42 @@ public final class ReplyMatch {
     return path != null;
   }
 
-  /** Whether all but the body matches. */
-  boolean matchesHead(Reply reply) {
-    return (statuses.isEmpty() || statuses.contains(reply.status()))
-        && (header == null
-            || reply.headers().getAll(header).stream()
-                .map(Json.MAPPER::stringNode)
-                .anyMatch(this::accepts));
+  /**
+   * Whether all but the body matches.
+   *
+   * @param expected whether the value should be there, so that its absence is not equal to anything
+   */
+  boolean matchesHead(Reply reply, boolean expected) {
+    if (namesStatus() && !statuses.contains(reply.status())) {
+      return false;
+    } else if (header == null) {
+      return true;
+    }
+    List<String> found = reply.headers().getAll(header);
+    return found.isEmpty()
+        ? negated && expected
+        : found.stream().map(Json.MAPPER::stringNode).anyMatch(this::accepts);
   }
 
   /**
+   * @param expected as for {@link #matchesHead}
    * @throws EarlyOutcome if the body is not in the path's format
    */
-  boolean matchesBody(ReplyContent content) {
+  boolean matchesBody(ReplyContent content, boolean expected) {
     if (path == null) {
       return true;
     }
-    JsonNode found = path.in(content);
+    JsonNode found = negated && content.isEmpty() ? Json.MAPPER.missingNode() : path.in(content);
+    if (found.isMissingNode()) {
+      return negated && expected;
+    }
     return path.selectsSeveral(found)
         ? found.valueStream().anyMatch(this::accepts)
         : accepts(found);
   }
 
   private boolean accepts(JsonNode value) {
-    if (value.isMissingNode()) {
-      return false;
-    } else if (values.isEmpty()) {
+    if (values.isEmpty()) {
       return !value.isNull() && !text(value).equalsIgnoreCase("false");
     }
     return negated != values.stream().anyMatch(expected -> same(value, expected));

@@ -6,10 +6,31 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The user's rules for replies, of which the first that matches counts. */
-record ReplyRules(List<Rule> rules) {
-  /** The number counts from 1. */
-  record Rule(int number, ReplyMatch match, ReplyAction action) {
+/**
+ * The user's rules for replies, of which the first that matches counts.
+ *
+ * @param awaitsCallback whether the result comes later, so that the call's own reply need not have
+ *     it
+ */
+record ReplyRules(List<Rule> rules, boolean awaitsCallback) {
+  /**
+   * @param number counts from 1
+   * @param forItem whether it reads each item of a batch's reply, and not the whole
+   */
+  record Rule(int number, ReplyMatch match, ReplyAction action, boolean forItem) {
+    /** In a batch, a path alone would not say whether it starts at the reply or at an item. */
+    void check(boolean batch) {
+      if (forItem && !(batch && match.needsBodyAlone())) {
+        throw new InvalidSettingException(
+            "replies", this + " is for an item, so it needs a batch, a path and no status");
+      } else if (batch && !forItem && match.needsBodyAlone()) {
+        throw new InvalidSettingException(
+            "replies",
+            this
+                + " must say what it reads in a batch; add status = 2xx for the whole reply, or item = true (in Java, itemReply) for each row's item");
+      }
+    }
+
     /** Whether it would end a change for good without having asked for the reply's status. */
     boolean endsAtAnyStatus() {
       return !match.namesStatus() && (action == ReplyAction.FAIL || action == ReplyAction.DONE);
@@ -26,23 +47,42 @@ record ReplyRules(List<Rule> rules) {
     return rules.stream().flatMap(rule -> rule.match().paths());
   }
 
-  boolean anyNeedsBodyAlone() {
-    return rules.stream().anyMatch(rule -> rule.match().needsBodyAlone());
+  boolean anyForItems() {
+    return rules.stream().anyMatch(Rule::forItem);
   }
 
   /**
+   * @param success whether the reply is one unless a rule says otherwise
    * @param temporary whether the status says that the call should be made again
    */
-  Optional<Rule> forReply(Reply reply, ReplyContent content, boolean temporary) {
+  Optional<Rule> forReply(Reply reply, ReplyContent content, boolean success, boolean temporary) {
+    Predicate<ReplyMatch> expects =
+        match -> match.namesStatus() || (success && !(awaitsCallback && match.readsBody()));
     return first(
-        rule -> rule.match().matchesHead(reply) && !(temporary && rule.endsAtAnyStatus()),
-        content,
-        reply.succeeded() && !reply.isEmpty());
+        rule ->
+            !rule.forItem()
+                && rule.match().matchesHead(reply, expects.test(rule.match()))
+                && !(temporary && rule.endsAtAnyStatus()),
+        match -> match.matchesBody(content, expects.test(match)),
+        success && !content.isEmpty());
   }
 
-  /** Throws the outcome of a rule that matches a callback or a batch's item. */
-  void checkBody(String subject, ReplyContent content, boolean mustBeReadable) {
-    Optional<Rule> rule = first(each -> each.match().needsBodyAlone(), content, mustBeReadable);
+  /** Throws the outcome of a rule that matches. */
+  void checkCallback(ReplyContent body) {
+    check("The callback", body, !body.isEmpty());
+  }
+
+  /** Throws the outcome of a rule that matches. */
+  void checkItem(ReplyContent item) {
+    check("The row's item in the reply", item, false);
+  }
+
+  private void check(String subject, ReplyContent content, boolean mustBeReadable) {
+    Optional<Rule> rule =
+        first(
+            each -> each.match().needsBodyAlone(),
+            match -> match.matchesBody(content, true),
+            mustBeReadable);
     if (rule.isPresent()) {
       throw new EarlyOutcome(
           rule.get().action().outcome(subject + " matches " + rule.get(), Duration.ZERO));
@@ -54,13 +94,13 @@ record ReplyRules(List<Rule> rules) {
    * look into it, it may hide the very error that the rules are for, so that is thrown.
    */
   private Optional<Rule> first(
-      Predicate<Rule> applies, ReplyContent content, boolean mustBeReadable) {
+      Predicate<Rule> applies, Predicate<ReplyMatch> matchesBody, boolean mustBeReadable) {
     EarlyOutcome unreadable = null;
     boolean read = false;
     for (Rule rule : rules) {
       if (applies.test(rule)) {
         try {
-          if (rule.match().matchesBody(content)) {
+          if (matchesBody.test(rule.match())) {
             return Optional.of(rule);
           }
           read = true;

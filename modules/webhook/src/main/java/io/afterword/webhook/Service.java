@@ -26,11 +26,12 @@ record Service(
 
   private ReplyContent accepted(Credentials.Answer answer, int rows) {
     Reply reply = answer.reply();
-    ReplyContent content = ReplyContent.of(reply);
+    ReplyContent content = ReplyContent.of(reply, answer.request().credential().orElse(null));
     SoapFault fault = SoapFault.in(reply, content).orElse(null);
+    boolean success = fault == null && reply.succeeded();
     ReplyRules.Rule rule =
-        rules.forReply(reply, content, isTemporary(reply.status(), fault)).orElse(null);
-    if (rule == null && fault == null && reply.succeeded()) {
+        rules.forReply(reply, content, success, isTemporary(reply.status(), fault)).orElse(null);
+    if (rule == null && success) {
       return content;
     }
     int status = reply.status();
@@ -40,7 +41,7 @@ record Service(
             + " from "
             + answer.request().url()
             + (rule == null ? "" : " matches " + rule)
-            + errorText.of(answer.request(), content, fault)
+            + errorText.of(content, fault)
             + (rule == null && status / 100 == 3
                 ? "; redirects are not followed, so set url to the final one"
                 : "");
@@ -48,10 +49,10 @@ record Service(
         rule == null
             ? byDefault(status, fault, reason, reply.pause())
             : rule.action().outcome(reason, reply.pause());
-    throw new EarlyOutcome(
-        outcome instanceof Outcome.Fail && rows > 1 && BAD_CONTENT.contains(status)
-            ? Outcome.splitBatch(reason)
-            : outcome);
+    // A refusal may concern one row, so it ends none for good until that row is alone.
+    boolean ends = outcome instanceof Outcome.Fail || outcome instanceof Outcome.Done;
+    boolean refused = rule == null ? BAD_CONTENT.contains(status) : status >= 400;
+    throw new EarlyOutcome(ends && refused && rows > 1 ? Outcome.splitBatch(reason) : outcome);
   }
 
   /** SOAP sends every fault with 500, so there the status says nothing. */

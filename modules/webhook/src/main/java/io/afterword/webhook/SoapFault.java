@@ -19,12 +19,22 @@ record SoapFault(String code, String text) {
   private static final Pattern SENDERS =
       Pattern.compile("(Client|Sender|VersionMismatch|MustUnderstand|DataEncodingUnknown)(\\..*)?");
 
+  /** Whatever the reply's type says, since services mislabel their faults. */
   static Optional<SoapFault> in(Reply reply, ReplyContent content) {
     try {
-      JsonNode code =
-          reply.isXml() && mayBeIn(reply.bytes())
-              ? content.select(CODE)
-              : Json.MAPPER.missingNode();
+      Optional<Reply> root = Multipart.root(reply);
+      if (root.isPresent()) {
+        return in(ReplyContent.of(root.get(), null));
+      }
+      return mayBeIn(reply.bytes()) ? in(content) : Optional.empty();
+    } catch (EarlyOutcome tooLarge) {
+      return Optional.empty();
+    }
+  }
+
+  static Optional<SoapFault> in(ReplyContent content) {
+    try {
+      JsonNode code = content.select(CODE);
       return code.isMissingNode()
           ? Optional.empty()
           : Optional.of(
@@ -38,6 +48,9 @@ record SoapFault(String code, String text) {
 
   /** Spares most replies a search. A NUL means UTF-16 or UTF-32, where the word has other bytes. */
   private static boolean mayBeIn(byte[] body) {
+    if (body.length == 0 || body[0] == '{' || body[0] == '[') {
+      return false;
+    }
     String bytes = new String(body, ISO_8859_1);
     return bytes.contains("Fault") || bytes.contains("\0");
   }

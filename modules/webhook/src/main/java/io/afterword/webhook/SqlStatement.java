@@ -84,6 +84,10 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     List<@Nullable Object> values = new ArrayList<>();
     for (Placeholder placeholder : template.placeholders()) {
       Object value = placeholder.value(given);
+      if (value instanceof Float single && isCompared(values.size())) {
+        // The database compares a FLOAT as the DOUBLE that it widens to, which for 0.1 is not 0.1.
+        value = single.doubleValue();
+      }
       values.add(value instanceof JsonNode container ? Json.value(container, label) : value);
     }
     return new Bound(this, values);
@@ -130,6 +134,11 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     } catch (SQLException e) {
       throw refusal(e, destinations, arguments).orElseGet(() -> withoutValues(e, destinations));
     }
+  }
+
+  private boolean isCompared(int index) {
+    return !assignments.containsKey(index)
+        && SqlTerm.isCompared(SqlTerm.read(template), new SqlTerm.Gap(index));
   }
 
   private String title() {

@@ -46,6 +46,22 @@ sealed interface SqlTerm {
         .flatMap(term -> term instanceof Group group ? flatten(group.terms()) : Stream.of(term));
   }
 
+  /** Whether the placeholder is an operand of a comparison, alone or in a list. */
+  static boolean isCompared(List<SqlTerm> terms, Gap gap) {
+    for (int i = 0; i < terms.size(); i++) {
+      SqlTerm term = terms.get(i);
+      List<SqlTerm> inner = term instanceof Group group ? group.terms() : List.of();
+      boolean operand =
+          (i > 0 && terms.get(i - 1).is("=", "<", ">", "IN", "BETWEEN", "AND"))
+              || (i + 1 < terms.size()
+                  && terms.get(i + 1).is("=", "<", ">", "!", "IN", "BETWEEN", "NOT"));
+      if ((operand && (term.equals(gap) || inner.contains(gap))) || isCompared(inner, gap)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** The place of the first of these keywords or signs; the size if there is none. */
   static int find(List<SqlTerm> terms, String... words) {
     return IntStream.range(0, terms.size())

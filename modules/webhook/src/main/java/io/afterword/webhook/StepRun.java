@@ -116,22 +116,26 @@ final class StepRun {
           change
               .callback(step.name())
               .orElseThrow(() -> new EarlyOutcome(callback.await(step.name(), stored)));
-      return acceptCallback(step, values, ReplyContent.ofCallback(body), !body.isEmpty());
+      return acceptCallback(step, values, ReplyContent.ofCallback(body));
     }
     return CompletableFuture.completedFuture(null);
   }
 
   /** A callback counts once, so another attempt would only read the same one. */
   private CompletableFuture<?> acceptCallback(
-      WebhookStep step, TemplateValues values, ReplyContent body, boolean hasContent) {
+      WebhookStep step, TemplateValues values, ReplyContent body) {
+    SoapFault fault = SoapFault.in(body).orElse(null);
     try {
-      step.endpoint().service().rules().checkBody("The callback", body, hasContent);
+      step.endpoint().service().rules().checkCallback(body);
+      if (fault != null) {
+        throw EarlyOutcome.fail("The callback is a SOAP fault");
+      }
       accept(step, values, body);
       return StepGuard.checkFit(step, values, body);
     } catch (EarlyOutcome early) {
       if (!(early.outcome() instanceof Outcome.Done)) {
         throw EarlyOutcome.fail(
-            early.getMessage() + step.endpoint().service().errorText().of(body));
+            early.getMessage() + step.endpoint().service().errorText().of(body, fault));
       }
       goOnWithout(step, String.valueOf(early.getMessage()));
       return CompletableFuture.completedFuture(null);

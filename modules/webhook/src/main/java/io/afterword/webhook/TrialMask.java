@@ -1,7 +1,7 @@
 package io.afterword.webhook;
 
+import java.util.BitSet;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -19,7 +19,7 @@ final class TrialMask {
       Pattern.compile("accept.*|content-.*|user-agent|soapaction|prefer|.*version");
   private static final Pattern NAMED =
       Pattern.compile(
-          "(?i)(?:key|token|secret|passw(?:or)?d|pwd|auth|signature|credentials?|sig)\\w{0,30}(?:\"\\s{0,9}:\\s{0,9}\"|=[\"']?|(?:\\s[^<>]{0,500})?>)([^\"'&<\\s]+)");
+          "(?i)(?:key|token|secret|passw(?:or)?d|pwd|auth|signature|credentials?|sig|app[_-]?(?:id|code)|licen[cs]e|pass(?:phrase|code|\\b)|(?<=[?&])code\\b)\\w{0,30}(?:\"\\s{0,9}:\\s{0,9}\"|=[\"']?|(?:\\s[^<>]{0,500})?>)([^\"'&<\\s]+)");
   private static final Pattern CODE =
       Pattern.compile("[\\w-]*?(?=[A-Za-z]*\\d)[A-Za-z\\d]{16,}[\\w-]*");
 
@@ -68,38 +68,40 @@ final class TrialMask {
             value ->
                 value.length() >= SHORTEST
                     && fixedTexts.stream()
-                        .anyMatch(fixed -> forms(fixed).anyMatch(form -> form.contains(value))))
+                        .anyMatch(
+                            fixed ->
+                                new Unescaped(fixed).text().contains(new Unescaped(value).text())))
         .forEach(secrets::add);
   }
 
   String hide(String text) {
-    List<String> longestFirst =
+    Unescaped plain = new Unescaped(text);
+    List<String> all =
         Stream.concat(
                 secrets.stream(),
                 endpoints.stream().flatMap(endpoint -> endpoint.credentials().get()))
             .map(TrialMask::withoutOrigin)
-            .flatMap(TrialMask::forms)
-            .filter(form -> !form.isEmpty())
-            .sorted(Comparator.comparingInt(String::length).reversed())
+            .filter(secret -> !secret.isEmpty())
             .toList();
-    String hidden = text;
-    for (String secret : longestFirst) {
-      hidden = hidden.replace(secret, MASK);
+    BitSet places = new BitSet();
+    for (String secret : all) {
+      plain.find(secret, places);
+      // What stands before a secret can make its start look like part of an escape.
+      for (int at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + 1)) {
+        places.set(at, at + secret.length());
+      }
     }
-    return hidden;
+    StringBuilder hidden = new StringBuilder();
+    int shown = 0;
+    for (int at = places.nextSetBit(0); at >= 0; at = places.nextSetBit(shown)) {
+      hidden.append(text, shown, at).append(MASK);
+      shown = places.nextClearBit(at);
+    }
+    return hidden.append(text, shown, text.length()).toString();
   }
 
   /** Of a URL, the origin is no secret. */
   private static String withoutOrigin(String text) {
     return text.replaceFirst("^(?i)https?://[^/?]*/?", "");
-  }
-
-  private static Stream<String> forms(String text) {
-    return Stream.of(
-        text,
-        Escaping.component(text),
-        Escaping.typedUrl(text),
-        Escaping.json(text),
-        Escaping.xml(text.replaceAll("[\\p{Cc}&&[^\t\n\r]]", "")));
   }
 }

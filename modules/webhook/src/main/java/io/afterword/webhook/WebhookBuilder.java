@@ -1,5 +1,7 @@
 package io.afterword.webhook;
 
+import static java.util.Objects.requireNonNull;
+
 import io.vertx.core.net.ProxyOptions;
 import io.vertx.core.net.TrustOptions;
 import java.nio.file.Path;
@@ -128,7 +130,13 @@ public final class WebhookBuilder {
 
   /** Adds a rule for replies. The first that matches counts, and then the defaults. */
   public WebhookBuilder reply(ReplyMatch match, ReplyAction action) {
-    rules.add(new ReplyRules.Rule(rules.size() + 1, match, action));
+    rules.add(new ReplyRules.Rule(rules.size() + 1, match, action, false));
+    return this;
+  }
+
+  /** Adds a rule that judges each row of a batch by its own item of a successful reply. */
+  public WebhookBuilder itemReply(ReplyMatch match, ReplyAction action) {
+    rules.add(new ReplyRules.Rule(rules.size() + 1, match, action, true));
     return this;
   }
 
@@ -343,6 +351,7 @@ public final class WebhookBuilder {
           callback != null ? "callback" : columns.isEmpty() ? SqlStatement.SETTING : "write-back";
       throw new InvalidSettingException(setting, "an alert is only sent; leave this out");
     }
+    rules.forEach(rule -> rule.check(false));
     Body body = body(false);
     Endpoint endpoint =
         endpoint(
@@ -371,6 +380,7 @@ public final class WebhookBuilder {
    * @param earlierSteps those whose replies it may use
    */
   Endpoint endpoint(boolean batch, Set<String> earlierSteps) {
+    rules.forEach(rule -> rule.check(batch));
     Endpoint endpoint = endpoint(body(batch), earlierSteps);
     PlaceholderCheck.outsideAlert("body", endpoint.templates());
     return endpoint.withLookupsFor(endpoint.templates().toList());
@@ -392,6 +402,7 @@ public final class WebhookBuilder {
     PlaceholderCheck check =
         new PlaceholderCheck(lookups.keySet(), namedSecrets.keySet(), earlierSteps, callback);
     check.request(template);
+    headers.forEach(this::checkSecretsIn);
     check.place(SqlStatement.SETTING, writeBack.templates());
 
     List<Secret> given = List.copyOf(secrets);
@@ -406,11 +417,26 @@ public final class WebhookBuilder {
             template,
             credentials == null ? Credentials.none() : credentials.get(),
             new Transport(trust, proxy, maxReplyBytes),
-            new ReplyRules(List.copyOf(rules)),
+            new ReplyRules(List.copyOf(rules), callback != null),
             new ErrorText(errorText, fixedValues, masked));
     List<Lookup> used =
         lookups.values().stream().filter(lookup -> check.usesLookup(lookup.name())).toList();
     return new Endpoint(service, writeBack, used, Map.copyOf(namedSecrets), masked, callback);
+  }
+
+  private void checkSecretsIn(String header, Template value) {
+    Placeholder.among(Stream.of(value), Placeholder.FromSecret.class)
+        .forEach(
+            secret -> {
+              if (!requireNonNull(namedSecrets.get(secret.name()))
+                  .get()
+                  .chars()
+                  .allMatch(Escaping::printable)) {
+                throw new InvalidSettingException(
+                    "secrets." + secret.name(),
+                    "expected one line of printable ASCII, since header " + header + " holds it");
+              }
+            });
   }
 
   private Body body(boolean batch) {

@@ -1,6 +1,7 @@
 package io.afterword.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.afterword.Change;
 import io.afterword.Outcome;
@@ -35,7 +36,8 @@ class BatchTest extends WebhookFixture {
     String url = answering(200, "{\"error\": \"quota\"}");
     ReplyMatch notOk = ReplyMatch.pointer("/ok").equalTo(false);
     assertThat(
-            closing(Webhook.to(url).reply(notOk, ReplyAction.FAIL).buildBatch("/data")).handle(two))
+            closing(Webhook.to(url).itemReply(notOk, ReplyAction.FAIL).buildBatch("/data"))
+                .handle(two))
         .hasSize(2)
         .allSatisfy(outcome -> assertFails(outcome, "no array of items"));
     assertThat(
@@ -146,12 +148,47 @@ class BatchTest extends WebhookFixture {
   void aRuleJudgesEachItem() throws Exception {
     List<Outcome> outcomes =
         closing(
-                Webhook.to(answering(200, "[{\"ok\": true}, {\"ok\": false}]"))
-                    .reply(ReplyMatch.pointer("/ok").equalTo(false), ReplyAction.FAIL)
+                Webhook.to(
+                        answering(200, "[{\"ok\": true}, {\"ok\": false, \"why\": \"Too long\"}]"))
+                    .errorText("/why")
+                    .itemReply(ReplyMatch.pointer("/ok").equalTo(false), ReplyAction.FAIL)
                     .buildBatch(""))
             .handle(two);
     assertThat(outcomes.get(0)).isEqualTo(Outcome.done());
+    assertFails(outcomes.get(1), "item", "reply rule 1", ": Too long");
+  }
+
+  @Test
+  void aRuleReadsTheWholeReplyOrTheItemsAndSaysWhich() throws Exception {
+    String url = answering(200, "{\"status\": \"ok\", \"data\": [{\"status\": \"sent\"}, {}]}");
+    ReplyMatch status = ReplyMatch.pointer("/status");
+    List<Outcome> outcomes =
+        closing(
+                Webhook.to(url)
+                    .itemReply(status.notEqualTo("sent"), ReplyAction.FAIL)
+                    .reply(status.notEqualTo("ok").withStatus(200), ReplyAction.FAIL)
+                    .buildBatch("/data"))
+            .handle(two);
+    assertThat(outcomes.get(0)).isEqualTo(Outcome.done());
     assertFails(outcomes.get(1), "item", "reply rule 1");
+    assertThatThrownBy(() -> Webhook.to(url).reply(status, ReplyAction.FAIL).buildBatch(""))
+        .hasMessageContaining("item = true");
+    assertThatThrownBy(() -> Webhook.to(url).itemReply(status, ReplyAction.FAIL).build())
+        .hasMessageContaining("needs a batch");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"400, DONE, Done", "409, DONE, Done", "409, FAIL, Fail"})
+  void aRuleEndsARefusedRowOnlyOnceItIsAlone(int status, ReplyAction action, String alone)
+      throws Exception {
+    BatchWebhook webhook =
+        closing(
+            Webhook.to(answering(status, ""))
+                .reply(ReplyMatch.status(status), action)
+                .buildBatch(""));
+    assertThat(webhook.handle(two)).hasSize(2).hasOnlyElementsOfType(Outcome.SplitBatch.class);
+    assertThat(webhook.handle(two.subList(0, 1)).get(0).getClass().getSimpleName())
+        .isEqualTo(alone);
   }
 
   @Test

@@ -49,8 +49,9 @@ class ReplyRulesTest extends WebhookFixture {
     assertFails(
         call(webhook, "s", 200, "b", "{\"ok\": false, \"v\": 1}"),
         "reply rule 4 (/ok is not true)");
-    assertFails(call(webhook, "s", 200, "b", "{\"error\": {}, \"v\": 1}"), "reply rule 5");
-    assertThat(call(webhook, "s", 200, "b", "{\"error\": false, \"v\": 1}"))
+    assertFails(
+        call(webhook, "s", 200, "b", "{\"ok\": true, \"error\": {}, \"v\": 1}"), "reply rule 5");
+    assertThat(call(webhook, "s", 200, "b", "{\"ok\": true, \"error\": false, \"v\": 1}"))
         .isEqualTo(Outcome.update("v", 1L));
     assertUnavailable(call(webhook, "s", 503, "b", "<html>"), "HTTP 503");
   }
@@ -68,6 +69,21 @@ class ReplyRulesTest extends WebhookFixture {
         call(Webhook.to(answering(429, body)).reply(notOk.withStatus(429), FAIL)), "rule 1");
     assertThat(call(Webhook.to(answering(400, body)).reply(notOk, DONE)))
         .isInstanceOf(Outcome.Done.class);
+  }
+
+  @Test
+  void aMissingValueIsNotEqualInASuccessOrANamedStatus() {
+    ReplyMatch notOk = ReplyMatch.pointer("/status").notEqualTo("ok");
+    for (String url : new String[] {answering(200, "{}"), answering(200, ""), answering(204, "")}) {
+      assertFails(call(Webhook.to(url).reply(notOk, FAIL)), "rule 1");
+      assertFails(
+          call(Webhook.to(url).reply(ReplyMatch.header("X-Status").notEqualTo("ok"), FAIL)),
+          "rule 1");
+    }
+    assertFails(call(Webhook.to(answering(404, "{}")).reply(notOk, DONE)), "404");
+    assertUnavailable(call(Webhook.to(answering(503, "{}")).reply(notOk, RETRY)), "503");
+    assertThat(call(Webhook.to(answering(404, "{}")).reply(notOk.withStatus(404), RETRY)))
+        .isInstanceOf(Outcome.Retry.class);
   }
 
   @Test

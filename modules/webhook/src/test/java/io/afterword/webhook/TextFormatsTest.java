@@ -197,6 +197,51 @@ class TextFormatsTest extends WebhookFixture {
   }
 
   @Test
+  void aFaultIsOneUnderAnyLabel() {
+    String fault = SOAP_11.replace("%s", "Client");
+    for (String type : List.of("text/plain", "text/html")) {
+      assertFails(call(clearing(type, fault, "//v")), "Bad intA");
+    }
+    String root =
+        "--b+1\r\nContent-Type: application/xop+xml; charset=UTF-8\r\nContent-ID: <root>\r\n\r\n"
+            + fault
+            + "\r\n";
+    String type = "multipart/related; type=\"application/xop+xml\"; boundary=\"b+1\"";
+    assertFails(call(Webhook.to(labelled(type, root + "--b+1--"))), "Bad intA");
+    assertFails(
+        call(
+            Webhook.to(
+                labelled(
+                    type + "; start=\"<root>\"", "--b+1\r\n\r\nother\r\n" + root + "--b+1--"))),
+        "Bad intA");
+  }
+
+  @Test
+  void aWebPageClearsNothing() {
+    String page = "<html><body><h1>Back soon</h1></body></html>";
+    assertFails(call(clearing("text/xml", page, "//v")), "HTML page");
+    assertFails(call(clearing("text/html", "<h1>Back soon</h1>", "string(//v)")), "HTML page");
+    assertThat(call(clearing("text/html", page, "/html//v"))).isEqualTo(Outcome.update("v", null));
+    assertThat(call(clearing("text/html", "<r/>", "//v"))).isEqualTo(Outcome.update("v", null));
+  }
+
+  private WebhookBuilder clearing(String type, String body, String xpath) {
+    return Webhook.to(labelled(type, body))
+        .writeBack("v", ReplyPath.xpath(xpath), WhenMissing.CLEAR, null);
+  }
+
+  private String labelled(String type, String body) {
+    return serve(r -> r.request().response().putHeader("Content-Type", type).end(body));
+  }
+
+  @Test
+  void anErrorWithNoSpacesIsCutAndNotDropped() {
+    assertFails(
+        call(Webhook.to(answering(400, "错".repeat(400))).errorText(ReplyPath.text())),
+        "错".repeat(290) + "…");
+  }
+
+  @Test
   void nullsAreLeftOutOnlyWhereTheyAreAWholeValue() {
     String url = answering(204, "");
     call(

@@ -97,18 +97,49 @@ final class Values {
 
   /** JSON in which numbers keep their digits. */
   static String json(ConfigValue value) {
+    return json(value, "");
+  }
+
+  private static String json(ConfigValue value, String member) {
     if (value instanceof ConfigObject object) {
       return keys(object).stream()
-          .map(key -> ConfigUtil.quoteString(key) + ":" + json(requireNonNull(object.get(key))))
+          .map(
+              key ->
+                  ConfigUtil.quoteString(key)
+                      + ":"
+                      + json(
+                          requireNonNull(object.get(key)),
+                          member.isEmpty() ? key : member + "." + key))
           .collect(joining(",", "{", "}"));
     } else if (value instanceof ConfigList list) {
-      return list.stream().map(Values::json).collect(joining(",", "[", "]"));
+      return list.stream().map(element -> json(element, member)).collect(joining(",", "[", "]"));
     }
     return switch (value.valueType()) {
       case NULL -> "null";
-      case STRING -> ConfigUtil.quoteString(text(value));
+      case NUMBER -> jsonNumber(text(value), member);
+      case STRING ->
+          isLongNumber(value)
+              ? jsonNumber(text(value), member)
+              : ConfigUtil.quoteString(text(value));
       default -> text(value);
     };
+  }
+
+  /**
+   * The parser takes a whole number past 64 bits for text; only its class shows that it had no
+   * quotes.
+   */
+  private static boolean isLongNumber(ConfigValue value) {
+    return value.getClass().getSimpleName().equals("Unquoted") && text(value).matches("-?\\d{19,}");
+  }
+
+  private static String jsonNumber(String text, String member) {
+    if (!text.matches("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?")) {
+      throw new IllegalArgumentException(
+          "%s is no JSON number; put it in quotes to send it as text"
+              .formatted(member.isEmpty() ? "the value" : "the value of " + member));
+    }
+    return text;
   }
 
   /** In the order of their lines. */

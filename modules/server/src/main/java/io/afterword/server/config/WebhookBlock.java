@@ -7,12 +7,14 @@ import io.afterword.webhook.AlertWebhook;
 import io.afterword.webhook.Encoding;
 import io.afterword.webhook.OAuth2;
 import io.afterword.webhook.ReplyAction;
+import io.afterword.webhook.ReplyMatch;
 import io.afterword.webhook.Secret;
 import io.afterword.webhook.StepsBuilder;
 import io.afterword.webhook.Webhook;
 import io.afterword.webhook.WebhookBuilder;
 import io.afterword.webhook.WhenMissing;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /** The keys of {@link WebhookBuilder}. */
@@ -168,8 +170,9 @@ final class WebhookBlock {
       Optional<ReplyAction> action =
           rule.require("then", "done, retry, unavailable or fail")
               .choice("then", ReplyAction.class);
-      ReplyKeys.match(rule)
-          .ifPresent(match -> action.ifPresent(then -> builder.reply(match, then)));
+      BiConsumer<ReplyMatch, ReplyAction> add =
+          rule.flag("item").orElse(false) ? builder::itemReply : builder::reply;
+      ReplyKeys.match(rule).ifPresent(match -> action.ifPresent(then -> add.accept(match, then)));
     }
     if (section.has("callback")) {
       whole &= CallbackBlock.read(section.section("callback")).map(builder::callback).isPresent();

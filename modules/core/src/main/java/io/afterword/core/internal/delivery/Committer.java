@@ -307,7 +307,7 @@ final class Committer {
     Fingerprint seen = delivery.seen();
     try {
       var marker = bound.trigger().onDeadLetter().orElse(null);
-      return seen == null || marker == null ? null : bound.result(marker.apply(error), seen);
+      return seen == null || marker == null ? null : bound.mark(marker.apply(error), seen);
     } catch (RuntimeException | Error e) {
       pipeline.trace(Kind.DEAD_LETTERS, "a dead letter's row cannot be marked", e);
       return null;

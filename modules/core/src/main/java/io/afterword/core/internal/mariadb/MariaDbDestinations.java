@@ -113,6 +113,11 @@ record MariaDbDestinations(Session session) implements Destinations {
     return error.getErrorCode() == 1242;
   }
 
+  @Override
+  public boolean roundsFloats() {
+    return true;
+  }
+
   /** Unlike information_schema, SHOW knows temporary tables. It needs no right to SELECT. */
   private List<Column> show(@Nullable String schema, String table) throws SQLException {
     String sql =

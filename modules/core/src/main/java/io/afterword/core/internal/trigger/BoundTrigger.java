@@ -13,11 +13,14 @@ import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
+import io.afterword.core.internal.schema.Repertoire;
 import io.afterword.core.internal.schema.WireValues;
 import io.afterword.core.spi.shared.Texts;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -136,6 +139,18 @@ public record BoundTrigger<T>(
     }
     return new Result(
         columns, values, seen, update.summary() == null ? null : Texts.line(update.summary()));
+  }
+
+  /**
+   * The same for a dead letter's row, where a character that does not fit must not hide the
+   * failure.
+   */
+  public Result mark(Outcome.Update update, Fingerprint seen) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>(update.values());
+    values.replaceAll(
+        (column, value) ->
+            value instanceof String text ? Repertoire.fit(settable(column), text) : value);
+    return result(new Outcome.Update(values, update.summary()), seen);
   }
 
   /** A column of a result: one of the trigger's writes, or its counter. */

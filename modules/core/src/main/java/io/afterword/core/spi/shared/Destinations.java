@@ -54,6 +54,11 @@ public interface Destinations {
   /** Whether a subquery returned more than one row. */
   boolean isTooManyRows(SQLException error);
 
+  /** Whether a result gives a FLOAT with fewer digits than it has. */
+  default boolean roundsFloats() {
+    return false;
+  }
+
   /** The zone in which the driver is shown a TIMESTAMP; empty if it gets the instant itself. */
   default Optional<ZoneId> sessionZone() throws SQLException {
     return Optional.empty();
