@@ -191,7 +191,8 @@ class StepsTest extends OperationsCase {
                             Long.class,
                             key -> {
                               keys.add(key);
-                              return service;
+                              return service.thenApplyAsync(
+                                  value -> value, task -> new Thread(task).start());
                             })
                         .thenApply(
                             value ->
@@ -245,6 +246,11 @@ class StepsTest extends OperationsCase {
     db.execute("UPDATE plans SET name = 'second'");
     advance(ofHours(1));
     assertThat(db.strings("SELECT note FROM sums")).containsExactly("first");
+    operations()
+        .history()
+        .redeliver("sum", operations().history().timeline("sum", 1).entries().get(0).id());
+    drain();
+    assertThat(db.strings("SELECT content FROM afterword_step")).containsExactly("first");
   }
 
   @Test

@@ -155,9 +155,12 @@ public record StepStore(Dialect dialect) {
         DELETE_ONE, keys(session, mailboxId, outboxIds, dialect.statement(unused, Kind.LOOKUP)));
   }
 
-  /** Makes a change run its steps and lookups again. What it knows of callbacks stays. */
+  /** Makes a change that has ended run its steps again, and the lookups that were shortened. */
   public void clearValues(Session session, long mailboxId, long outboxId) throws SQLException {
-    String kinds = dialect.statement("kind IN %s", List.of(Kind.LOOKUP, Kind.STEP));
+    String kinds =
+        dialect.statement(
+            "(kind = %s OR kind = %s AND CHAR_LENGTH(content) >= %s)",
+            Kind.STEP, Kind.LOOKUP, StepLog.KEPT_CHARS);
     session.updateEach(DELETE_ONE, keys(session, mailboxId, List.of(outboxId), kinds));
   }
 
