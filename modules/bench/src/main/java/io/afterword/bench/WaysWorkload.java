@@ -91,8 +91,9 @@ final class WaysWorkload implements Workload {
   /** The server and an instant service share this JVM, and so its heap and processor time. */
   private static void server(Lab lab, int rows, String handler) throws Exception {
     Sums sums = new Sums(lab.database()).create();
-    CliWorkload.seconds("install", ServerFile.write(lab.database(), Ports.free(), handler));
     lab.database().execute(ServerFile.TERMS);
+    CliWorkload.seconds("install", ServerFile.write(lab.database(), Ports.free(), handler));
+
     sums.fill(1, rows);
     Growth.measure(
         lab,

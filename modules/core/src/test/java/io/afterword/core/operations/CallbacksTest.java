@@ -263,6 +263,39 @@ class CallbacksTest extends OperationsCase {
   }
 
   @Test
+  void aNewlyWatchedColumnDoesNotRepeatTheStepsOfAChangeThatAwaits() {
+    Trigger<Row> narrow = repeatable().watch("a").columns("a").handle(this::pay);
+    start(narrow);
+    insert(1, 1, 1);
+    drain();
+    engine.close();
+    start(narrow.watch("a", "b"));
+    deliver(0, "paid");
+    eventually(() -> assertThat(deadLetters()).singleElement().asString().contains("without b"));
+    operations().deadLetters().retry("sum", ALL);
+    drain();
+    assertThat(notes()).containsExactly("paid");
+    assertThat(tokens).hasSize(1);
+  }
+
+  @Test
+  void aLetterWithStepsIsKeptOnceALaterChangeIsDone() {
+    start(sums().handle(this::pay));
+    insert(1, 1, 1);
+    advance(ofMinutes(61));
+    db.execute("UPDATE sums SET a = 2");
+    drain();
+    deliver(1, "new");
+    drain();
+    deliver(0, "old");
+    assertThat(operations().deadLetters().retry("sum", ALL)).isZero();
+    assertThat(operations().deadLetters().retryLate("sum", ALL)).isOne();
+    drain();
+    assertThat(runs()).containsExactly(RunStatus.SUPERSEDED, RunStatus.DONE);
+    assertThat(notes()).containsExactly("new");
+  }
+
+  @Test
   void aRedeliveryKeepsItsCallback() {
     start(sums().handle(this::pay));
     insert(1, 1, 1);

@@ -186,7 +186,12 @@ record JdbcTriggers(Stores stores, Sessions sessions, Clock clock) implements Tr
         stores.dialect().catalog().hooksOn(session, List.of(declaration.table())).stream()
             .filter(hook -> names.contains(hook.name()))
             .toList();
-    return Catalog.Definer.MISSING.ownsAny(hooks) ? Catalog.Definer.GONE : control.drift();
+    if (Catalog.Definer.MISSING.ownsAny(hooks)) {
+      return Catalog.Definer.GONE;
+    }
+    return control.drift() == null
+        ? null
+        : control.drift() + " (as an engine last saw it; run the trigger again, or uninstall it)";
   }
 
   static State state(Control control, CounterStore.Gauge gauge) {

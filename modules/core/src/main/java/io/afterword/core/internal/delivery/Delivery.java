@@ -316,9 +316,16 @@ public final class Delivery implements Candidate {
     }
   }
 
-  /** Whether a part of its work is done. It is then finished, whatever has become of its row. */
-  boolean hasBegun() {
+  @Override
+  public boolean hasBegun() {
     return steps.hasBegun();
+  }
+
+  /**
+   * Whether an operator's retry is to be judged by what has passed it. Steps do not repeat that.
+   */
+  boolean isToKeepOrder() {
+    return isRetriedInOrder() && (!hasBegun() || retry.dueAt() == 0);
   }
 
   int attempts() {

@@ -28,7 +28,7 @@ final class Screening extends Checkpoint {
 
   boolean concerns(Delivery delivery) {
     return isUncalledForCurrentRow(delivery)
-        || delivery.isRetriedInOrder()
+        || delivery.isToKeepOrder()
         || isFirstRun(delivery)
         || isJudged(delivery);
   }
@@ -71,7 +71,7 @@ final class Screening extends Checkpoint {
     for (Delivery each : new FreshChanges(definition, stores).needless(session, asking)) {
       endings.put(each, () -> pipeline.finish(each, RunStatus.COALESCED, null));
     }
-    keepLate(session, select(batch, Delivery::isRetriedInOrder), endings);
+    keepLate(session, select(batch, Delivery::isToKeepOrder), endings);
     dropHandled(session, select(batch, this::isFirstRun), endings);
     judge(
         session,

@@ -32,6 +32,11 @@ public interface Candidate {
     return isRetried() && revival() != Revival.LATE;
   }
 
+  /** Whether a part of its work is done, which a new change for its row would do again. */
+  default boolean hasBegun() {
+    return false;
+  }
+
   /** The outbox id after which someone else's edit of a written column counts. */
   long editsAfter();
 

@@ -50,11 +50,15 @@ final class Comparison {
     } else if (row.locked()) {
       return Standing.LOCKED;
     }
+    // A new change would repeat its steps under other keys, so what it lacks is only a doubt.
+    List<String> excused = candidate.hasBegun() ? lacked() : List.of();
     // A backfill stands for the whole row, if the row may be handled once more.
     boolean outdated =
         !changed.isEmpty()
             && ((change.isScanned() && definition.isRepeatable())
-                || changed.stream().anyMatch(definition.watch()::contains));
+                || changed.stream()
+                    .filter(column -> !excused.contains(column.name()))
+                    .anyMatch(definition.watch()::contains));
     if (definition.isAboutEvents()) {
       if (course.fired() && (outdated || !change.isLive() || candidate.isRetried())) {
         return Standing.OVERTAKEN;
@@ -62,7 +66,9 @@ final class Comparison {
     } else if (outdated) {
       return Standing.CHANGED;
     }
-    return definition.isRepeatable() && !definition.isAboutEvents() && !lacked().isEmpty()
+    return definition.isRepeatable()
+            && !definition.isAboutEvents()
+            && lacked().size() > excused.size()
         ? Standing.CHANGED
         : Standing.CURRENT;
   }

@@ -65,10 +65,22 @@ public record RetryOrder(Definition definition, Stores stores) {
       } else {
         boolean effects =
             !declaration.hasResults()
-                || later.stream().anyMatch(run -> run.effect() > change.outboxId());
+                || later.stream().anyMatch(run -> run.effect() > change.outboxId())
+                || involvesSteps(session, change, later);
         answers.add(effects ? Passed.YES : Passed.IF_AN_EFFECT);
       }
     }
     return answers;
+  }
+
+  /** Steps are effects, whatever the handler answers with. */
+  private boolean involvesSteps(Session session, Captured letter, List<RunStore.Done> later)
+      throws SQLException {
+    List<Long> ids =
+        Stream.concat(Stream.of(letter.outboxId()), later.stream().map(RunStore.Done::any))
+            .toList();
+    return stores
+        .steps()
+        .anyHasBegun(session, definition.mailboxIds().of(letter.orderGroup()), ids);
   }
 }

@@ -98,6 +98,13 @@ public record StepStore(Dialect dialect) {
         .toList();
   }
 
+  /** Whether any of these changes has stored more than lookups. */
+  public boolean anyHasBegun(Session session, long mailboxId, Collection<Long> outboxIds)
+      throws SQLException {
+    String sql = "SELECT 1" + OF_CHANGES + " AND kind <> %s LIMIT 1";
+    return session.number(dialect.statement(sql, outboxIds, Kind.LOOKUP), mailboxId) == 1;
+  }
+
   /** Roughly what those logs would take in memory. */
   public Map<Long, Long> weights(Session session, long mailboxId, Collection<Long> outboxIds)
       throws SQLException {
