@@ -98,6 +98,13 @@ public record StepStore(Dialect dialect) {
         .toList();
   }
 
+  /** Whether any of these changes has stored more than lookups. */
+  public boolean anyHasBegun(Session session, long mailboxId, Collection<Long> outboxIds)
+      throws SQLException {
+    String sql = "SELECT 1" + OF_CHANGES + " AND kind <> %s LIMIT 1";
+    return session.number(dialect.statement(sql, outboxIds, Kind.LOOKUP), mailboxId) == 1;
+  }
+
   /** Roughly what those logs would take in memory. */
   public Map<Long, Long> weights(Session session, long mailboxId, Collection<Long> outboxIds)
       throws SQLException {
@@ -155,9 +162,12 @@ public record StepStore(Dialect dialect) {
         DELETE_ONE, keys(session, mailboxId, outboxIds, dialect.statement(unused, Kind.LOOKUP)));
   }
 
-  /** Makes a change run its steps and lookups again. What it knows of callbacks stays. */
+  /** Makes a change that has ended run its steps again, and the lookups that were shortened. */
   public void clearValues(Session session, long mailboxId, long outboxId) throws SQLException {
-    String kinds = dialect.statement("kind IN %s", List.of(Kind.LOOKUP, Kind.STEP));
+    String kinds =
+        dialect.statement(
+            "(kind = %s OR kind = %s AND CHAR_LENGTH(content) >= %s)",
+            Kind.STEP, Kind.LOOKUP, StepLog.KEPT_CHARS);
     session.updateEach(DELETE_ONE, keys(session, mailboxId, List.of(outboxId), kinds));
   }
 
