@@ -72,6 +72,17 @@ class TryTest extends ServerCase {
   }
 
   @Test
+  void aRuleInABatchCanBeForItems() {
+    configure(
+        """
+ triggers.t { table = addresses, batch.size = 5, webhook { url = ${SERVICE}, batch.items = /data
+   replies = [{ item = true, pointer = /status, not-equals = sent, then = fail }] } }""");
+    service.replies(200, "{\"status\": \"sent\", \"data\": [{}]}");
+    assertThat(afterword("try", "t", "7", "--call").out())
+        .contains("item in the reply matches reply rule 1");
+  }
+
+  @Test
   void itSaysWhyARowWouldNotSucceed() {
     geocoder("");
     service.replies(200, "{\"location\": {\"lat\": \"north\", \"lon\": 1}}");

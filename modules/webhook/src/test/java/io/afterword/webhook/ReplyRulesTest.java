@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.afterword.EncodedValue;
 import io.afterword.Outcome;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.NullSource;
@@ -84,6 +85,11 @@ class ReplyRulesTest extends WebhookFixture {
     assertUnavailable(call(Webhook.to(answering(503, "{}")).reply(notOk, RETRY)), "503");
     assertThat(call(Webhook.to(answering(404, "{}")).reply(notOk.withStatus(404), RETRY)))
         .isInstanceOf(Outcome.Retry.class);
+    assertThat(
+            Callback.within(Duration.ofHours(1))
+                .ignoring(notOk)
+                .ignores(ReplyContent.ofCallback("{}")))
+        .isTrue();
   }
 
   @Test

@@ -25,10 +25,9 @@ public final class Repertoire {
       case "utf8mb4", "utf16", "utf16le", "utf32", "binary" -> c -> true;
       case "utf8mb3", "utf8", "ucs2" -> Character::isBmpCodePoint;
       case "latin1" -> inJava("cp1252");
-      case "latin2", "latin5", "cp1250", "cp1251", "cp1257", "cp850", "cp852", "koi8r" ->
-          inJava(charset.replace("koi8r", "koi8-r"));
+      case "latin2", "cp1250", "cp1251" -> inJava(charset);
       case "swe7" -> c -> c < 127 && "@[\\]^`{|}~".indexOf(c) < 0;
-      // Java's tables for the others differ from MariaDB's, or are absent.
+      // Java's tables for the others may differ from MariaDB's.
       default -> c -> c < 127;
     };
   }
