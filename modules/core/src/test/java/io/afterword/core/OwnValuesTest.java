@@ -181,6 +181,21 @@ class OwnValuesTest extends OnBothDatabases {
   }
 
   @Test
+  void aRetryForAnotherErrorDoesNotExcuseALackingValue() {
+    start(sums().watch("a").handle(change -> Outcome.fail("no")));
+    insert(1, 1, 1);
+    drain();
+    engine.close();
+    start(sums().watch("a").columns("b").handle(change -> Outcome.update("total", 0)));
+    engine.operations().deadLetters().retry("sum", Filter.all());
+    drain();
+    assertThat(deadLetters()).singleElement().asString().contains("without b");
+    engine.operations().deadLetters().retry("sum", Filter.all());
+    drain();
+    assertThat(totals()).containsExactly("0");
+  }
+
+  @Test
   void aTriggerThatIsKnownToHaveEffectsDropsNoneThatFails() {
     start(sums().watch("a").handle(this::hit));
     insert(1, 1, 1);

@@ -35,12 +35,14 @@ record Doubts(Definition definition, List<Column> editable, Stores stores) {
         changed.stream().filter(each -> !each.candidate.hasSuccessor() && holdsAnyValue(each));
     findGaps(session, Stream.concat(toWrite, toRecheck).toList());
     for (Comparison each : current) {
+      if (each.change.isLive()
+          && each.candidate.revival() != Revival.CONFIRMED
+          && !each.lacked().isEmpty()) {
+        each.doubt =
+            "it was computed without %s, which was not captured"
+                .formatted(String.join(", ", each.lacked()));
+      }
       if (each.change.isLive() && !each.candidate.isRetried()) {
-        if (!each.lacked().isEmpty()) {
-          each.doubt =
-              "it was computed without %s, which was not captured"
-                  .formatted(String.join(", ", each.lacked()));
-        }
         for (String column : each.course.edited()) {
           if (definition.table().column(column).isEmpty()) {
             each.doubt = "someone edited column " + column + ", which may have another name now";
