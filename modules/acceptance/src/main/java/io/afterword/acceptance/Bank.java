@@ -34,8 +34,8 @@ final class Bank implements AutoCloseable {
   private final TestDatabase db;
   private final Callbacks callbacks;
   private final HttpServer server;
-  private final ExecutorService requests = Executors.newFixedThreadPool(2);
-  private final ScheduledExecutorService senders = Executors.newScheduledThreadPool(2);
+  private final ExecutorService requests = Executors.newFixedThreadPool(8);
+  private final ScheduledExecutorService senders = Executors.newScheduledThreadPool(4);
   private final Random random;
   private final Findings findings = new Findings();
   private final Map<String, Payment> payments = new HashMap<>();

@@ -15,7 +15,7 @@ import java.time.Duration;
 
 /** The audited trigger with steps: two calls, a wait for the bank's callback, and a third call. */
 final class Checkout {
-  static final String WHEN = "id MOD 40 = 10";
+  static final String WHEN = "id MOD 100 = 10";
   static final int STEPS = 3;
 
   private static final int TIMEOUT_MILLIS = 4000;

@@ -174,7 +174,7 @@ class AuditTest {
           Afterword.builder(rewriting(DataSource.class, db.dataSource(), sabotage))
               .trigger(Checkout.trigger(bank.url()))
               .start()) {
-        db.execute("INSERT INTO items SELECT seq, 1, 1 FROM seq_1_to_400");
+        db.execute("INSERT INTO items SELECT seq, 1, 1 FROM seq_1_to_1000");
         await()
             .atMost(PATIENCE)
             .until(() -> db.number("SELECT COUNT(*) FROM afterword_step WHERE kind = 3") == 10);

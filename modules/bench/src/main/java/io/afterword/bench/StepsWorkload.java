@@ -5,14 +5,20 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.afterword.AsyncHandler;
 import io.afterword.Change;
+import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.bench.AfterwordContender.Sum;
 import io.afterword.core.Afterword;
 import io.afterword.core.Trigger;
+import io.afterword.core.operations.Callbacks;
 import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
 
 final class StepsWorkload implements Workload {
   private static final String NONE = "Afterword, no step";
@@ -41,6 +47,11 @@ final class StepsWorkload implements Workload {
     rig.atLeast("Three steps ÷ none", steps.ratio(THREE, NONE, Lab.RATE), 0.25, NaN);
     rig.atLeast(
         "The same, blocking", steps.ratio(BLOCKING_THREE, BLOCKING_NONE, Lab.RATE), 0.25, NaN);
+    int answered = rig.scaled(20_000);
+    rig.compare("%,d callbacks, delivered by four threads and written back", answered)
+        .once()
+        .add("Afterword, callbacks", lab -> callbacks(lab, answered))
+        .run();
     int earlier = rig.scaled(1_000_000);
     Results waits =
         rig.compare(
@@ -97,6 +108,39 @@ final class StepsWorkload implements Workload {
               before -> change.stepAsync(name, Long.class, key -> completedFuture(before)));
     }
     return total.thenApply(sum -> Outcome.update("total", sum));
+  }
+
+  private static void callbacks(Lab lab, int rows) throws IOException {
+    Sums sums = new Sums(lab.database()).create();
+    Queue<Map.Entry<String, String>> owed = new ConcurrentLinkedQueue<>();
+    Handler<Sum> handler =
+        change -> {
+          if (change.callback().isPresent()) {
+            return Outcome.update("total", change.callback().get());
+          }
+          owed.add(
+              Map.entry(
+                  change.callbackToken(), String.valueOf(change.row().a() + change.row().b())));
+          return Outcome.awaitCallback(Duration.ofDays(1));
+        };
+    Trigger<Sum> trigger = AfterwordContender.declaration("sums").handle(handler);
+    try (Afterword engine =
+        Afterword.builder(lab.database().dataSource()).trigger(trigger).start()) {
+      sums.fill(1, rows);
+      engine.drain(PATIENCE);
+      Callbacks callbacks = engine.operations().callbacks();
+      Runnable send =
+          () -> {
+            for (var next = owed.poll(); next != null; next = owed.poll()) {
+              callbacks.deliver(next.getKey(), next.getValue());
+            }
+          };
+      Stopwatch stopwatch = new Stopwatch(lab);
+      stopwatch.start();
+      IntStream.range(0, 4).forEach(i -> new Thread(send).start());
+      stopwatch.stop(sums.awaitTotals(1, rows), rows);
+    }
+    sums.verify(rows);
   }
 
   /** One engine takes the earlier rows and then the healthy ones, so both meet a warm JVM. */
