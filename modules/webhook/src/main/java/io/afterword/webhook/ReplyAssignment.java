@@ -2,7 +2,9 @@ package io.afterword.webhook;
 
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.webhook.SqlAssignments.Assignment;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
+import java.util.Optional;
 import tools.jackson.databind.JsonNode;
 
 /** A value of a reply that a statement stores. */
@@ -13,7 +15,17 @@ record ReplyAssignment(String statement, Placeholder.FromReply source, Assignmen
     Object value = found instanceof JsonNode container ? Json.value(container, statement) : found;
     Destination destination = targets.find(way.target()).orElse(null);
     if (value != null && destination != null) {
-      SqlArgument.converted(statement, value, way, destination);
+      Object converted = SqlArgument.converted(statement, value, way, destination).value();
+      if (converted != null && isStoredAsItIs()) {
+        Optional<String> refusal = targets.refusal(way.target(), converted);
+        if (refusal.isPresent()) {
+          throw new SQLDataException(statement + ": " + refusal.get(), "22000");
+        }
+      }
     }
+  }
+
+  private boolean isStoredAsItIs() {
+    return !way.conditional() && !way.added() && way.discarded() == null;
   }
 }

@@ -29,11 +29,17 @@ final class SqlAssignments {
    * One placeholder's way to its target.
    *
    * @param conditional whether the statement may choose another value instead
+   * @param added whether it is an amount by which the target changes
    * @param discarded the text that NULLIF turns into NULL
    */
-  record Assignment(SqlTarget target, boolean conditional, @Nullable String discarded) {
+  record Assignment(
+      SqlTarget target, boolean conditional, boolean added, @Nullable String discarded) {
+    Assignment(SqlTarget target) {
+      this(target, false, false, null);
+    }
+
     Assignment inBranch() {
-      return new Assignment(target, true, discarded);
+      return new Assignment(target, true, added, discarded);
     }
   }
 
@@ -91,7 +97,7 @@ final class SqlAssignments {
   /** The numbers of the placeholders whose values a subquery, at any depth, returns unchanged. */
   static Set<Integer> returnedBySubqueries(List<SqlTerm> terms) {
     SqlAssignments assignments = new SqlAssignments();
-    assignments.subqueries(terms, new Assignment(SqlTarget.named(List.of(), ""), false, null));
+    assignments.subqueries(terms, new Assignment(SqlTarget.named(List.of(), "")));
     return Set.copyOf(assignments.found.keySet());
   }
 
@@ -189,7 +195,7 @@ final class SqlAssignments {
       if (term instanceof Group row) {
         List<List<SqlTerm>> values = split(row.terms(), ",");
         for (int i = 0; i < values.size(); i++) {
-          value(values.get(i), new Assignment(targets.apply(i), false, null));
+          value(values.get(i), new Assignment(targets.apply(i)));
         }
       }
     }
@@ -204,7 +210,7 @@ final class SqlAssignments {
         }
         return; // The places of later items are not known.
       }
-      value(withoutAlias(items.get(i)), new Assignment(targets.apply(i), false, null));
+      value(withoutAlias(items.get(i)), new Assignment(targets.apply(i)));
     }
   }
 
@@ -221,7 +227,7 @@ final class SqlAssignments {
       boolean sum = lastName(before(value, "+", "-")).equalsIgnoreCase(lastName(name));
       value(
           sum ? after(value, "+", "-") : value,
-          new Assignment(SqlTarget.named(owners, lastName(name)), false, null));
+          new Assignment(SqlTarget.named(owners, lastName(name)), false, sum, null));
     }
   }
 
@@ -252,7 +258,7 @@ final class SqlAssignments {
     } else if (name.is("NULLIF")) {
       value(
           before(arguments, ","),
-          new Assignment(way.target(), way.conditional(), lastName(arguments)));
+          new Assignment(way.target(), way.conditional(), way.added(), lastName(arguments)));
     }
   }
 

@@ -19,6 +19,8 @@ record SqlTarget(List<Owner> owners, @Nullable String column, int position) {
   /** A table or a procedure. */
   record Owner(@Nullable String schema, String name, boolean procedure) {}
 
+  private record Member(Owner owner, Destination destination) {}
+
   static SqlTarget named(List<Owner> tables, String column) {
     return new SqlTarget(tables, column, 0);
   }
@@ -38,6 +40,19 @@ record SqlTarget(List<Owner> owners, @Nullable String column, int position) {
 
     /** Empty if there is no such column, which the statement itself will then say. */
     Optional<Destination> find(SqlTarget target) throws SQLException {
+      return locate(target).map(Member::destination);
+    }
+
+    /** Why the database would refuse a converted value. It is not asked about a parameter. */
+    Optional<String> refusal(SqlTarget target, Object value) throws SQLException {
+      Member found = locate(target).orElse(null);
+      return found == null || found.owner().procedure()
+          ? Optional.empty()
+          : destinations.refusal(
+              found.owner().schema(), found.owner().name(), found.destination(), value);
+    }
+
+    private Optional<Member> locate(SqlTarget target) throws SQLException {
       String column = target.column();
       for (Owner owner : target.owners()) {
         Optional<Destination> found =
@@ -48,7 +63,7 @@ record SqlTarget(List<Owner> owners, @Nullable String column, int position) {
                 .skip(target.position())
                 .findFirst();
         if (found.isPresent()) {
-          return found;
+          return Optional.of(new Member(owner, found.get()));
         }
       }
       return Optional.empty();

@@ -4,8 +4,8 @@ import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.spi.Tables;
+import io.afterword.core.spi.shared.Destinations;
 import io.afterword.core.spi.shared.StepChecks;
-import java.sql.Connection;
 import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.util.List;
@@ -31,27 +31,31 @@ final class StepGuard {
   /** Fails if the reply has a value that the write-back would refuse at the end. */
   static CompletableFuture<?> checkFit(WebhookStep step, TemplateValues values, ReplyValues reply) {
     Outcome outcome = step.outcome(values, reply);
-    if (values.change() instanceof StepChecks engine) {
-      if (outcome instanceof Outcome.Update update) {
-        engine
-            .misfit(update)
-            .ifPresent(
-                reason -> {
-                  throw EarlyOutcome.fail(reason);
-                });
-      }
-      if (!step.assignments().isEmpty()) {
-        return engine
-            .read(connection -> checkAssignments(connection, step, reply))
-            .toCompletableFuture();
-      }
+    if (values.change() instanceof StepChecks engine
+        && (outcome instanceof Outcome.Update || !step.assignments().isEmpty())) {
+      return engine
+          .read(
+              connection -> {
+                Destinations destinations = Tables.destinations(connection);
+                if (outcome instanceof Outcome.Update update) {
+                  engine
+                      .misfit(update, destinations)
+                      .ifPresent(
+                          reason -> {
+                            throw EarlyOutcome.fail(reason);
+                          });
+                }
+                checkAssignments(destinations, step, reply);
+                return "";
+              })
+          .toCompletableFuture();
     }
     return CompletableFuture.completedFuture(null);
   }
 
-  private static String checkAssignments(Connection connection, WebhookStep step, ReplyValues reply)
-      throws SQLException {
-    SqlTarget.Lookup targets = new SqlTarget.Lookup(Tables.destinations(connection));
+  private static void checkAssignments(
+      Destinations destinations, WebhookStep step, ReplyValues reply) throws SQLException {
+    SqlTarget.Lookup targets = new SqlTarget.Lookup(destinations);
     try {
       for (ReplyAssignment assignment : step.assignments()) {
         assignment.check(reply, targets);
@@ -59,6 +63,5 @@ final class StepGuard {
     } catch (SQLDataException misfit) {
       throw EarlyOutcome.fail(String.valueOf(misfit.getMessage()));
     }
-    return "";
   }
 }

@@ -12,9 +12,12 @@ import io.afterword.core.internal.mapping.ValueCodec;
 import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
+import io.afterword.core.spi.shared.Destination;
+import io.afterword.core.spi.shared.Destinations;
 import io.afterword.core.spi.shared.Inputs;
 import io.afterword.core.spi.shared.StepChecks;
 import io.afterword.internal.ReplyMemory;
+import java.sql.SQLException;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -171,9 +174,22 @@ final class HandledChange<T> implements Change<T>, ReplyMemory, Inputs, StepChec
   }
 
   @Override
-  public Optional<String> misfit(Outcome.Update update) {
+  public Optional<String> misfit(Outcome.Update update, Destinations destinations)
+      throws SQLException {
     try {
-      update.values().forEach((name, value) -> bound.writable(name).checkFit(value));
+      String table = bound.definition().table().name();
+      for (var entry : update.values().entrySet()) {
+        Destination column = bound.writable(entry.getKey());
+        Object value = entry.getValue();
+        column.checkFit(value);
+        Optional<String> refusal =
+            value == null
+                ? Optional.empty()
+                : destinations.refusal(null, table, column, column.convert(value));
+        if (refusal.isPresent()) {
+          return refusal;
+        }
+      }
       return Optional.empty();
     } catch (IllegalArgumentException e) {
       return Optional.of(String.valueOf(e.getMessage()));

@@ -93,6 +93,49 @@ record MariaDbDestinations(Session session) implements Destinations {
   }
 
   @Override
+  public Optional<String> refusal(
+      @Nullable String schema, String table, Destination column, Object value) throws SQLException {
+    Optional<String> reason =
+        isInvalidJson(schema, table, column, value)
+            ? Optional.of("it is not JSON")
+            : assign(qualified(schema, table) + "." + quote(column.name()), value);
+    return reason.map(
+        why -> "The value for column %s does not fit: %s".formatted(column.name(), why));
+  }
+
+  /** A variable of a column's type refuses what the column would, and needs no row or lock. */
+  private Optional<String> assign(String column, Object value) {
+    Bound bound =
+        value instanceof Instant time ? instant(time, true) : new Bound("?", value, false);
+    try {
+      session.update(
+          "SET STATEMENT sql_mode = %s FOR BEGIN NOT ATOMIC DECLARE v TYPE OF %s DEFAULT %s; END"
+              .formatted(MariaDbTransaction.SQL_MODE, column, bound.sql()),
+          bound.value());
+      return Optional.empty();
+    } catch (SQLException e) {
+      return misfit(e); // Other errors, such as a missing right, say nothing of the value.
+    }
+  }
+
+  /** A JSON column is a LONGTEXT with a constraint. */
+  private boolean isInvalidJson(
+      @Nullable String schema, String table, Destination column, Object value) throws SQLException {
+    return column.type().startsWith("longtext")
+        && session.number(
+                """
+                SELECT COUNT(*) FROM information_schema.CHECK_CONSTRAINTS
+                WHERE CONSTRAINT_SCHEMA = IFNULL(?, DATABASE()) AND TABLE_NAME = ?
+                  AND CHECK_CLAUSE = ? AND NOT JSON_VALID(?)
+                """,
+                schema,
+                table,
+                "json_valid(" + quote(column.name()) + ")",
+                value)
+            > 0;
+  }
+
+  @Override
   public Optional<String> misfit(SQLException error) {
     return Optional.ofNullable(MISFITS.get(error.getErrorCode()));
   }
@@ -120,9 +163,12 @@ record MariaDbDestinations(Session session) implements Destinations {
 
   /** Unlike information_schema, SHOW knows temporary tables. It needs no right to SELECT. */
   private List<Column> show(@Nullable String schema, String table) throws SQLException {
-    String sql =
-        "SHOW FULL COLUMNS FROM " + (schema == null ? "" : quote(schema) + ".") + quote(table);
+    String sql = "SHOW FULL COLUMNS FROM " + qualified(schema, table);
     return Errors.unless(NO_TABLE, () -> session.query(sql, MariaDbDestinations::shown), List.of());
+  }
+
+  private static String qualified(@Nullable String schema, String table) {
+    return (schema == null ? "" : quote(schema) + ".") + quote(table);
   }
 
   private static Column shown(ResultSet row) throws SQLException {

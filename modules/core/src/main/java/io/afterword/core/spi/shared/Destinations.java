@@ -36,6 +36,17 @@ public interface Destinations {
     return statement;
   }
 
+  /**
+   * Asks the database whether a column's type takes a value, without writing it.
+   *
+   * @param value as {@link Destination#convert} gives it
+   * @return why not, without the value; empty too if the database cannot tell
+   */
+  default Optional<String> refusal(
+      @Nullable String schema, String table, Destination column, Object value) throws SQLException {
+    return Optional.empty();
+  }
+
   /** What an error or a mere warning says of a value that cannot be stored, without the value. */
   default Optional<String> misfit(SQLException error) {
     return Optional.empty();

@@ -1,6 +1,7 @@
 package io.afterword.core.spi.shared;
 
 import io.afterword.Outcome;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -11,7 +12,7 @@ public interface StepChecks {
   List<String> storedSteps();
 
   /** Why the write-back would refuse these values, where that is known without writing them. */
-  Optional<String> misfit(Outcome.Update update);
+  Optional<String> misfit(Outcome.Update update, Destinations destinations) throws SQLException;
 
   /** Runs a query as {@link Inputs#input} does, but each time. */
   CompletionStage<String> read(Inputs.Query query);
