@@ -160,6 +160,8 @@ class RecipesTest extends ServerCase {
             return error(402, "Your card was declined.");
           } else if (bodies.size() < 3) {
             return error(bodies.size() == 1 ? 504 : 409, "Still in progress");
+          } else if (form.get("payment_method").equals("pm_slow")) {
+            return new Reply(202, "{\"id\": \"pi_4\", \"status\": \"processing\"}");
           }
           return ok(
               Map.of(
@@ -170,7 +172,7 @@ class RecipesTest extends ServerCase {
         };
     start("charge");
     db.execute(
-        "INSERT INTO orders (id, cents, customer, card) VALUES (1, 1250, 'cus_1', 'pm_good'), (2, 99, 'cus_2', 'pm_declined'), (3, 5, 'cus_3', 'pm_3ds')");
+        "INSERT INTO orders (id, cents, customer, card) VALUES (1, 1250, 'cus_1', 'pm_good'), (2, 99, 'cus_2', 'pm_declined'), (3, 5, 'cus_3', 'pm_3ds'), (4, 5, 'cus_4', 'pm_slow')");
 
     awaitRows("orders", "id = 1 AND payment = 'paid' AND payment_id = 'pi_1'", 1);
     awaitRows(
@@ -179,9 +181,9 @@ class RecipesTest extends ServerCase {
         1);
     awaitRows(
         "orders",
-        "id = 3 AND payment = 'declined' AND payment_error LIKE '%/status is not succeeded%'",
-        1);
-    assertThat(bodiesByKey).hasSize(3);
+        "id > 2 AND payment = 'declined' AND payment_error LIKE '%/status is not succeeded%'",
+        2);
+    assertThat(bodiesByKey).hasSize(4);
   }
 
   @Test
@@ -206,7 +208,8 @@ class RecipesTest extends ServerCase {
                 .formatted(port, callback));
     run();
     db.execute("INSERT INTO orders (id, cents) VALUES (1, 5), (2, 5), (3, 5)");
-    for (String event : List.of("1 processing", "1 succeeded", "2 payment_failed", "3 canceled")) {
+    for (String event :
+        List.of("1 processing", "1 succeeded", "2 payment_failed", "2 succeeded", "3 canceled")) {
       String body =
           JSON.writeValueAsString(
               Map.of(
@@ -222,7 +225,7 @@ class RecipesTest extends ServerCase {
           .isEqualTo(200);
     }
     awaitRows("orders", "id = 1 AND payment = 'paid' AND payment_id = 'pi_1'", 1);
-    awaitRows("orders", "id > 1 AND payment = 'declined'", 2);
+    awaitRows("orders", "id > 1 AND payment = IF(id = 2, 'paid', 'declined')", 2);
   }
 
   @Test

@@ -12,12 +12,15 @@ import java.net.URI;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StepsTest extends ServerCase {
   private static final String CHECKOUT =
@@ -92,6 +95,83 @@ class StepsTest extends ServerCase {
     afterword("dead-letters", "retry", "t", "--yes").ok();
     awaitRows("addresses", "state = 'done' AND lat = 7", 1);
     assertThat(service.calls).extracting(Call::target).containsExactly("/a", "/a", "/b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aValueThatTheDatabaseWouldRefuseFailsItsOwnStep(boolean bySql) {
+    record Kind(String type, Object bad, Object good) {}
+    List<Kind> kinds =
+        List.of(
+            new Kind("INT", 99_999_999_999L, Integer.MAX_VALUE),
+            new Kind("TINYINT", 300, true),
+            new Kind("INT UNSIGNED", -1, 0),
+            new Kind("DECIMAL(5,2)", 12345.5, 999.994),
+            new Kind("ENUM('bug', 'why?')", "other", "BUG"),
+            new Kind("DATE", "2024-02-30", "2024-02-29"),
+            new Kind("VARCHAR(9) CHARACTER SET latin1", "漢", "é€"),
+            new Kind("JSON", "hello", Map.of("a", 1)),
+            new Kind("TINYTEXT", "x".repeat(256), "it's"),
+            new Kind("TIMESTAMP NULL", "1900-01-01T00:00:00Z", "2024-02-29T12:00:00.5Z"));
+    Map<String, Object> good = new HashMap<>();
+    StringJoiner writes = new StringJoiner(", ");
+    for (int i = 0; i < kinds.size(); i++) {
+      db.execute("ALTER TABLE addresses ADD c" + i + " " + kinds.get(i).type());
+      good.put("c" + i, kinds.get(i).good());
+      writes.add(bySql ? "c%d = {{reply:/c%<d}}".formatted(i) : "c%d = /c%<d".formatted(i));
+    }
+    service.answer =
+        call -> {
+          Map<String, Object> reply = new HashMap<>(good);
+          int i = call.json().at("/key/id").asInt() - 1;
+          if (i < kinds.size()) {
+            reply.put("c" + i, kinds.get(i).bad());
+          }
+          return new Reply(200, JSON.writeValueAsString(reply));
+        };
+    start(
+        "steps = [{ name = a, url = ${SERVICE}/a, %s }, { name = b, url = ${SERVICE}/b }]"
+            .formatted(
+                bySql
+                    ? "sql = \"UPDATE addresses SET " + writes + " WHERE id = {{id}}\""
+                    : "write-back { " + writes + " }"));
+    insert(kinds.size() + 1);
+    awaitRows("addresses", "state = 'failed'", kinds.size());
+    awaitRows("addresses", "state = 'done' AND c4 = 'bug'", 1);
+    assertThat(service.calls)
+        .filteredOn(call -> call.target().equals("/b"))
+        .extracting(call -> call.json().at("/key/id").asInt())
+        .containsExactly(kinds.size() + 1);
+  }
+
+  @Test
+  void anAmountOrAnUnusedChoiceNeedNotBeInItsColumnsRange() {
+    db.execute("ALTER TABLE addresses ADD n INT UNSIGNED DEFAULT 5, ADD m INT UNSIGNED");
+    service.replies(200, "{\"v\": -1}");
+    start(
+        """
+        steps = [{ name = a, url = ${SERVICE}
+          sql = "UPDATE addresses SET n = n + {{reply:/v}}, m = GREATEST(0, {{reply:/v}})" }]""");
+    insert(1);
+    awaitRows("addresses", "n = 4 AND m = 0", 1);
+  }
+
+  @Test
+  void withACallbackOnlyARuleWithAStatusJudgesTheCallsOwnReply() {
+    List<Reply> replies =
+        List.of(
+            new Reply(200, "queued"), new Reply(200, "{\"type\": \"card\"}"), new Reply(202, "{}"));
+    service.answer =
+        call -> {
+          post(call.json().get("to").asString(), "{\"type\": \"paid\"}");
+          return replies.get(call.json().get("id").asInt() - 1);
+        };
+    start(
+        """
+        webhook { url = ${SERVICE}, body { id = "{{id}}", to = "{{change.callback-url}}" }, callback.timeout = 1h
+          replies = [{ pointer = /type, not-equals = paid, then = fail }, { status = 202, then = fail }] }""");
+    insert(3);
+    awaitRows("addresses", "state = IF(id = 3, 'failed', 'done')", 3);
   }
 
   @Test

@@ -36,6 +36,7 @@ class WebhookKeysTest extends ServerCase {
       webhook { callback.timeout = 1h, form.a = "{{change.callback-url}}" } | needs the public-url
       webhook.callback { timeout = 1h, reference { reply = /a, event = /b } } | callback.signature: expected how events are signed
       webhook.callback { timeout = 1h, signature { scheme = slack, secret = a } } | only events that go by a reference
+      webhook { callback { timeout = 1h, reference { reply = /a, event = /b }, signature { scheme = slack, secret = a } }, replies = [{ header = X-Error, then = fail }] } | add a status
       webhook.callback { timeout = 1h, ignore = [{ status = 200 }] }     | an event has no status
       webhook = null, steps = []                                         | steps: expected at least one step
       webhook = null, steps = [{ url = ${SERVICE} }]                     | steps[0].name: expected a name

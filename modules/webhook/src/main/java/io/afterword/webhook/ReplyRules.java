@@ -9,10 +9,21 @@ import java.util.stream.Stream;
 /**
  * The user's rules for replies, of which the first that matches counts.
  *
- * @param awaitsCallback whether the result comes later, so that the call's own reply need not have
- *     it
+ * @param awaitsCallback whether the result comes later, so that rules with no status judge only
+ *     that
  */
 record ReplyRules(List<Rule> rules, boolean awaitsCallback) {
+  ReplyRules {
+    for (Rule rule : rules) {
+      if (awaitsCallback && !rule.match().namesStatus() && !rule.match().readsBody()) {
+        throw new InvalidSettingException(
+            "replies",
+            rule
+                + " reads a header, which a callback lacks; add a status, such as 2xx, to judge the call's own reply");
+      }
+    }
+  }
+
   /**
    * @param number counts from 1
    * @param forItem whether it reads each item of a batch's reply, and not the whole
@@ -36,6 +47,11 @@ record ReplyRules(List<Rule> rules, boolean awaitsCallback) {
       return !match.namesStatus() && (action == ReplyAction.FAIL || action == ReplyAction.DONE);
     }
 
+    /** Whether it would take a fault for done without having looked at it. */
+    boolean hidesFaults() {
+      return action == ReplyAction.DONE && !match.readsBody();
+    }
+
     @Override
     public String toString() {
       String condition = match.toString();
@@ -52,15 +68,17 @@ record ReplyRules(List<Rule> rules, boolean awaitsCallback) {
   }
 
   /**
-   * @param success whether the reply is one unless a rule says otherwise
+   * @param fault whether the reply is a SOAP fault
    * @param temporary whether the status says that the call should be made again
    */
-  Optional<Rule> forReply(Reply reply, ReplyContent content, boolean success, boolean temporary) {
-    Predicate<ReplyMatch> expects =
-        match -> match.namesStatus() || (success && !(awaitsCallback && match.readsBody()));
+  Optional<Rule> forReply(Reply reply, ReplyContent content, boolean fault, boolean temporary) {
+    boolean success = !fault && reply.succeeded();
+    Predicate<ReplyMatch> expects = match -> match.namesStatus() || success;
     return first(
         rule ->
             !rule.forItem()
+                && (!awaitsCallback || rule.match().namesStatus())
+                && !(fault && rule.hidesFaults())
                 && rule.match().matchesHead(reply, expects.test(rule.match()))
                 && !(temporary && rule.endsAtAnyStatus()),
         match -> match.matchesBody(content, expects.test(match)),

@@ -28,10 +28,12 @@ record Service(
     Reply reply = answer.reply();
     ReplyContent content = ReplyContent.of(reply, answer.request().credential().orElse(null));
     SoapFault fault = SoapFault.in(reply, content).orElse(null);
-    boolean success = fault == null && reply.succeeded();
+
     ReplyRules.Rule rule =
-        rules.forReply(reply, content, success, isTemporary(reply.status(), fault)).orElse(null);
-    if (rule == null && success) {
+        rules
+            .forReply(reply, content, fault != null, isTemporary(reply.status(), fault))
+            .orElse(null);
+    if (rule == null && fault == null && reply.succeeded()) {
       return content;
     }
     int status = reply.status();

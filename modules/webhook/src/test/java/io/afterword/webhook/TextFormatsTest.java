@@ -197,6 +197,14 @@ class TextFormatsTest extends WebhookFixture {
   }
 
   @Test
+  void onlyADoneRuleWithAPathAcceptsAFault() {
+    String url = answering(200, SOAP_11.replace("%s", "Client"));
+    assertFails(call(Webhook.to(url).reply(ReplyMatch.status(200), ReplyAction.DONE)), "Bad intA");
+    assertThat(call(Webhook.to(url).reply(ReplyMatch.xpath("//faultcode"), ReplyAction.DONE)))
+        .isInstanceOf(Outcome.Done.class);
+  }
+
+  @Test
   void aFaultIsOneUnderAnyLabel() {
     String fault = SOAP_11.replace("%s", "Client");
     for (String type : List.of("text/plain", "text/html")) {
