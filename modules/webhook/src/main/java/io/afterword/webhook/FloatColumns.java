@@ -30,8 +30,8 @@ record FloatColumns(List<String> labels, Set<Integer> positions) {
 
   /** A query for the same rows, with these columns as DOUBLE. */
   SqlStatement widened(SqlStatement query) {
-    StringJoiner names = new StringJoiner(", ", "WITH afterword_rows (", ") AS (");
-    StringJoiner selected = new StringJoiner(", ", ") SELECT ", " FROM afterword_rows");
+    StringJoiner names = new StringJoiner(", ", "WITH rows_of_the_lookup (", ") AS (");
+    StringJoiner selected = new StringJoiner(", ", ") SELECT ", " FROM rows_of_the_lookup");
     for (int i = 1; i <= labels.size(); i++) {
       names.add("c" + i);
       String value = positions.contains(i) ? "CAST(c" + i + " AS DOUBLE)" : "c" + i;
