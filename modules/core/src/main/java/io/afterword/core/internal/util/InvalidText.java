@@ -14,10 +14,17 @@ public final class InvalidText {
   /** Half of a surrogate pair, which no valid text holds alone. */
   private static final char MARK = '\uD800';
 
+  private static final char REPLACEMENT = 0xFFFD;
+
   private InvalidText() {}
 
   /** Decodes UTF-8, with a mark in place of what is not. */
   public static String marked(byte[] bytes) {
+    // A decoder needs a buffer of twice the size, which large valid text is spared.
+    String plain = new String(bytes, UTF_8);
+    if (plain.indexOf(REPLACEMENT) < 0) {
+      return plain;
+    }
     try {
       return UTF_8
           .newDecoder()
