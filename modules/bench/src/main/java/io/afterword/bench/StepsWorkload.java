@@ -143,35 +143,37 @@ final class StepsWorkload implements Workload {
     sums.verify(rows);
   }
 
-  /** One engine takes the earlier rows and then the healthy ones, so both meet a warm JVM. */
+  /** The earlier rows follow three times as many as are timed, which compile the write-back. */
   private static void beside(Lab lab, int earlier, int rows, boolean earlierOnesWait)
       throws IOException {
     TestDatabase database = lab.database();
     Sums sums = new Sums(database).create();
     Stopwatch stopwatch = new Stopwatch(lab);
+    long warmUp = 3L * rows;
+    long before = warmUp + earlier;
     AsyncHandler<Sum> handler =
         change -> {
           Sum row = change.row();
-          if (row.id() > earlier) {
+          if (row.id() > before) {
             stopwatch.start();
-          } else if (earlierOnesWait) {
+          } else if (earlierOnesWait && row.id() > warmUp) {
             return completedFuture(Outcome.awaitCallback(Duration.ofDays(1)));
           }
           return completedFuture(Outcome.update("total", row.a() + row.b()));
         };
     Trigger<Sum> trigger = AfterwordContender.declaration("sums").handleAsync(handler);
     try (Afterword engine = Afterword.builder(database.dataSource()).trigger(trigger).start()) {
-      sums.fill(1, earlier);
+      sums.fill(1, before);
       engine.drain(PATIENCE);
-      sums.fill(earlier + 1L, (long) earlier + rows);
-      stopwatch.stop(sums.awaitTotals(earlier + 1L, (long) earlier + rows), rows);
+      sums.fill(before + 1, before + rows);
+      stopwatch.stop(sums.awaitTotals(before + 1, before + rows), rows);
     }
     long waiting = earlierOnesWait ? earlier : 0;
     Lab.expect(
         "Waiting changes", waiting, database.number("SELECT COUNT(*) FROM afterword_waiting"));
     Lab.expect(
         "Rows with the right total",
-        earlier + rows - waiting,
+        before + rows - waiting,
         database.number("SELECT COUNT(*) FROM sums WHERE total = a + b"));
   }
 }

@@ -20,7 +20,8 @@ final class LookupReader {
 
   LookupReader(Pipeline<?> pipeline) {
     this.pipeline = pipeline;
-    this.batcher = new Batcher<>(pipeline.threads.transactions(), item -> 0, this::read);
+    this.batcher =
+        new Batcher<>(pipeline.threads.transactions(), item -> 0, this::read, pipeline.timing());
   }
 
   CompletableFuture<String> add(Inputs.Query query) {

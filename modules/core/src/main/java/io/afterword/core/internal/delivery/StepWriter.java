@@ -67,7 +67,11 @@ final class StepWriter {
     this.pipeline = pipeline;
     this.stores = pipeline.stores();
     this.batcher =
-        new Batcher<>(pipeline.jdbc(), item -> item.entry.content().length(), this::commit);
+        new Batcher<>(
+            pipeline.jdbc(),
+            item -> item.entry.content().length(),
+            this::commit,
+            pipeline.timing());
   }
 
   /** Only a wait has a reference, which is the service's own id for the work. */

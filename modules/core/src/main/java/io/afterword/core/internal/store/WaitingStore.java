@@ -138,10 +138,12 @@ public record WaitingStore(Dialect dialect) {
     return dueAfter(session, mailboxId, AWAITING, -1);
   }
 
-  /** Makes those of these changes due that await a callback. */
+  /**
+   * Makes those of these changes due that await a callback. The sum keeps it to the primary key.
+   */
   public void wake(Session session, long mailboxId, List<Long> seqs, long now) throws SQLException {
     session.updateEach(
-        "UPDATE afterword_waiting SET state = %s, due_at = ?, reason = NULL WHERE lane = ? AND seq = ? AND state = %s"
+        "UPDATE afterword_waiting SET state = %s, due_at = ?, reason = NULL WHERE lane = ? AND seq = ? AND state + 0 = %s"
             .formatted(FIRST, AWAITING),
         seqs.stream().map(seq -> List.of(now, mailboxId, seq)).toList());
   }
