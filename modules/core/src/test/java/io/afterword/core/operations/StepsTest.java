@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.tuple;
 import io.afterword.AsyncHandler;
 import io.afterword.BatchHandler;
 import io.afterword.Change;
-import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.RunStatus;
@@ -138,12 +137,11 @@ class StepsTest extends OperationsCase {
     start(sums().handle(this::twoSteps), settings().latestOnly(true).expiry(ofSeconds(30)));
     insert(1, 10, 0);
     drain();
-    clock.advance(ofHours(1));
     broken.set(false);
     db.execute("UPDATE sums SET a = 20");
-    drain();
+    advance(ofHours(1));
     assertThat(runs().get(0)).isEqualTo(RunStatus.SUPERSEDED);
-    assertThat(calls).filteredOn(call -> call.operation() == Operation.INSERT).hasSize(2);
+    assertThat(calls).filteredOn(call -> call.id().equals(calls.get(0).id())).hasSize(2);
   }
 
   @Test
