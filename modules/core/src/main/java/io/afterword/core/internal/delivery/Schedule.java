@@ -78,13 +78,8 @@ final class Schedule {
 
   /**
    * After an attempt was used. The jitter, from 0 to 1, spreads retries over a backoff's upper
-   * half.
+   * half. The least pause is what the service has asked for.
    */
-  Decision afterFailure(Delivery delivery, String error, long now, double jitter) {
-    return afterFailure(delivery, error, now, jitter, Duration.ZERO);
-  }
-
-  /** The same, with the least pause that the service has asked for. */
   Decision afterFailure(Delivery delivery, String error, long now, double jitter, Duration least) {
     if (!mayRetry(delivery)) {
       return new Finish(RunStatus.DEAD, error);

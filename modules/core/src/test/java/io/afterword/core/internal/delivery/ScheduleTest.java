@@ -15,6 +15,7 @@ import io.afterword.core.internal.delivery.Schedule.Finish;
 import io.afterword.core.internal.delivery.Schedule.Park;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -100,15 +101,16 @@ class ScheduleTest {
       int attempts, int least, int most) {
     Schedule schedule = new Schedule(BACKING_OFF);
 
-    assertThat(schedule.afterFailure(tried(attempts), "no", at(0), 0))
+    assertThat(schedule.afterFailure(tried(attempts), "no", at(0), 0, Duration.ZERO))
         .isEqualTo(new Park(at(least), "no"));
-    assertThat(schedule.afterFailure(tried(attempts), "no", at(0), 1))
+    assertThat(schedule.afterFailure(tried(attempts), "no", at(0), 1, Duration.ZERO))
         .isEqualTo(new Park(at(most), "no"));
   }
 
   @Test
   void theLastAttemptsFailureIsADeadLetter() {
-    assertDead(new Schedule(BACKING_OFF).afterFailure(tried(20), "no", at(0), 0), "no");
+    assertDead(
+        new Schedule(BACKING_OFF).afterFailure(tried(20), "no", at(0), 0, Duration.ZERO), "no");
   }
 
   @Test
