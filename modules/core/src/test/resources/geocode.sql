@@ -22,10 +22,16 @@ DELIMITER $$
 CREATE OR REPLACE TRIGGER `afterword_geocode_update` AFTER UPDATE ON `addresses` FOR EACH ROW
 BEGIN
   aw_update: BEGIN
-  IF @afterword_trigger <=> 1117181939 AND @afterword_row IS NULL THEN
-    BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;
-      IF NOT (NOT (CAST(OLD.`street` AS BINARY) <=> CAST(NEW.`street` AS BINARY)) AND NOT (CAST(OLD.`lat` AS DOUBLE) <=> CAST(NEW.`lat` AS DOUBLE))) THEN LEAVE aw_update; END IF; END;
-  END IF;
+  BEGIN
+    DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;
+    IF @afterword_trigger <=> 1117181939 AND @afterword_row IS NULL THEN
+      IF CAST(OLD.`street` AS BINARY) <=> CAST(NEW.`street` AS BINARY) THEN LEAVE aw_update; END IF;
+      IF CAST(OLD.`lat` AS DOUBLE) <=> CAST(NEW.`lat` AS DOUBLE) THEN LEAVE aw_update; END IF;
+    END IF;
+    IF @afterword_trigger <=> 1117181939 THEN
+      IF @afterword_row = CAST(CONV(LEFT(MD5(CONCAT('1117181939,', OLD.`id` + 0)), 15), 16, 10) AS SIGNED) AND OLD.`id` <=> NEW.`id` THEN LEAVE aw_update; END IF;
+    END IF;
+  END;
   BEGIN
     DECLARE aw_moved, aw_fire, aw_match, aw_matched, aw_edited BIGINT;
     BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_moved = 0;
@@ -135,8 +141,8 @@ BEGIN
                   END;
                 END IF;
               END;
-            INSERT INTO afterword_outbox (key_hash, depth, follows, old_image, new_image, line, lane, operation, layout, remark, captured_at)
-              VALUES (aw_key, IFNULL(@afterword_depth, 0), IF(aw_old_key = aw_key, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id`, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), NULL), 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+            INSERT INTO afterword_outbox (key_hash, depth, line, follows, old_image, new_image, lane, operation, layout, remark, captured_at)
+              VALUES (aw_key, IFNULL(@afterword_depth, 0), key_hash, IF(aw_old_key = line, 0, aw_old_key), CAST(JSON_ARRAY(OLD.`id`, CAST(OLD.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), CAST(JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), IF(OCTET_LENGTH(new_image) <= 262144, IF(OCTET_LENGTH(old_image) <= 262144, 285998576384 + line MOD 3, NULL), NULL), 1, 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
           END;
         END IF;
         IF aw_stored AND aw_old_key NOT IN (0, aw_key) THEN
@@ -199,8 +205,8 @@ BEGIN
             END IF;
           END IF;
         END;
-      INSERT INTO afterword_outbox (key_hash, new_image, line, lane, layout, remark, captured_at)
-        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), CAST(JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), key_hash, IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + key_hash MOD 3, NULL), 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
+      INSERT INTO afterword_outbox (key_hash, line, new_image, lane, layout, remark, captured_at)
+        VALUES (IF(@afterword_depth IS NULL, CONV(LEFT(MD5(CONCAT('1117181939,', NEW.`id` + 0)), 15), 16, 10), NULL), key_hash, CAST(JSON_ARRAY(NEW.`id`, CAST(NEW.`street` AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin) AS CHAR CHARACTER SET utf8mb4), IF(OCTET_LENGTH(new_image) <= 262144, 285998576384 + line MOD 3, NULL), 1014852128637909721, IF(aw_match IS NULL, 1, 0), @@timestamp * 1000000);
     END;
   END IF;
   IF aw_match <=> 0 THEN
@@ -218,7 +224,7 @@ END
 $$
 DELIMITER ;
 
-REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22222c2267656f636f6465222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d2c5b5d5d', '704755630:25e5c0b32ff5de2365ba43d87c4ff9ece975c929f79f058d');
+REPLACE INTO afterword_capture VALUES (1117181939, _utf8mb4 X'5b5b2267656f636f6465222c22616464726573736573222c224e45572e636f756e747279203d2027474227222c22222c22222c2233222c22222c2267656f636f6465222c22225d2c5b22494e53455254222c22555044415445225d2c5b5d2c5b22737472656574225d2c5b226c6174225d2c5b5d2c5b5d2c5b5d5d', '704755630:013894a99efad293b101f871e9a2607af41ca8861e98ce9f');
 
 UPDATE afterword_trigger SET name = 'geocode', revision = revision + 1 WHERE id = 1117181939;
 

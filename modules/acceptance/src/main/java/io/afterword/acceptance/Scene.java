@@ -74,7 +74,7 @@ public final class Scene implements AutoCloseable {
 
   /** How many changes the engines have ended. */
   public long runs() {
-    return database.number("SELECT COUNT(*) FROM afterword_run");
+    return database.runs();
   }
 
   /** How many changes the two triggers should have, by the application's own table. */

@@ -43,9 +43,9 @@ final class Strikes {
       case KILL_ENGINE -> underLoad(this::killEngine);
       case KILL_DATABASE -> underLoad(servers::crash);
       case CUT_CONNECTIONS -> underLoad(servers.engineProxy()::cut);
-      case LOSE_COMMIT_REPLY -> cutAt("INSERT INTO afterword_run.*COMMIT", true);
+      case LOSE_COMMIT_REPLY -> cutAt("INSERT INTO afterword_(run|pack).*COMMIT", true);
       case CUT_BEFORE_COMMIT -> cutAt("DELETE t FROM.*COMMIT", false);
-      case LOSE_JOURNAL_WRITE -> cutAt("insert into `afterword_journal`.*COMMIT", true);
+      case LOSE_JOURNAL_WRITE -> cutAt("insert into `afterword_journal`.*autocommit=1", true);
       case FAIL_OVER -> failOver(firstForm);
       case RESTORE_DUMP -> restoreDump(firstForm);
       case DEPLOY -> deploy(firstForm);

@@ -90,7 +90,7 @@ class DeadlyChangeTest {
   }
 
   private boolean isSettled() {
-    return db.number("SELECT COUNT(*) FROM afterword_run") == 15;
+    return db.runs() == 15;
   }
 
   private static void soon(Callable<Boolean> condition) {

@@ -146,7 +146,7 @@ class MemoryBudgetTest {
       holder.rollback();
       resumed.complete(null);
       int all = STALLED + REPLIES + 21;
-      awaitWhileAlive(engine, () -> db.number("SELECT COUNT(*) FROM afterword_run") == all);
+      awaitWhileAlive(engine, () -> db.runs() == all);
       assertThat(db.number("SELECT COUNT(*) FROM pages WHERE LENGTH(body) = ?", REPLY_BYTES))
           .isEqualTo(REPLIES);
       assertThat(stored("files")).isEqualTo(STALLED + 1);

@@ -90,10 +90,7 @@ class SmallHeapTest {
         await()
             .atMost(PATIENCE)
             .pollInterval(Duration.ofMillis(500))
-            .until(
-                () ->
-                    !engine.isAlive()
-                        || db.number("SELECT COUNT(*) FROM afterword_run") == CHANGES);
+            .until(() -> !engine.isAlive() || db.runs() == CHANGES);
         assertThat(db.number("SELECT COUNT(*) FROM docs WHERE size = LENGTH(body)"))
             .as(engine.output())
             .isEqualTo(CHANGES / 2 + 1);

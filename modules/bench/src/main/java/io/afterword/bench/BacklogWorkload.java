@@ -58,9 +58,7 @@ final class BacklogWorkload implements Workload {
     @Override
     public AutoCloseable start(TestDatabase database, Adder adder, int concurrency) {
       Afterword engine = new AfterwordContender().start(database, adder, concurrency);
-      Lab.await(
-          "the first run",
-          () -> database.number("SELECT EXISTS (SELECT 1 FROM afterword_run)") == 1);
+      Lab.await("the first run", () -> database.runs() > 0);
       double[] millis = new double[5];
       for (int i = 0; i < millis.length; i++) {
         long began = System.nanoTime();
@@ -77,9 +75,9 @@ final class BacklogWorkload implements Workload {
     Timeline timeline = history.timeline("sums", id);
     double millis = Lab.secondsSince(began) * 1e3;
     Lab.expect(
-        "Finished changes with an image in a row's timeline",
+        "Finished changes in a row's timeline",
         1,
-        timeline.entries().stream().filter(e -> e.run() != null && e.after() != null).count());
+        timeline.entries().stream().filter(e -> e.run() != null).count());
     return millis;
   }
 }

@@ -140,7 +140,7 @@ final class CliWorkload implements Workload {
 
   private static long awaitRuns(Lab lab, Afterword engine) {
     engine.drain(Duration.ofMinutes(5));
-    return lab.database().number("SELECT COUNT(*) FROM afterword_run");
+    return lab.database().runs();
   }
 
   private static String withIds(String command, Operations operations) {

@@ -15,10 +15,6 @@ final class Growth {
   /** Samples of the live heap differ by about this much from run to run. */
   private static final double HEAP_NOISE = 1.25;
 
-  /** At least the number of runs, and cheap enough to ask often. */
-  private static final String LAST_RUNS =
-      "SELECT SUM((SELECT seq FROM afterword_run r WHERE r.lane = m.lane ORDER BY r.lane DESC, r.seq DESC LIMIT 1)) FROM afterword_mailbox m";
-
   interface Scenario extends Serializable {
     void run(Lab lab, int changes) throws Exception;
   }
@@ -70,8 +66,7 @@ final class Growth {
    * heap is sampled after each of the first three quarters of the calls.
    */
   static void measure(Lab lab, TestDatabase database, int changes, Start start) throws Exception {
-    String countRuns = "SELECT COUNT(*) FROM afterword_run";
-    long runs = database.number(countRuns) + changes;
+    long runs = database.runs() + changes;
     lab.report("changes", changes);
     Stopwatch stopwatch = new Stopwatch(lab);
     CallCount calls = new CallCount();
@@ -82,11 +77,11 @@ final class Growth {
         lab.sampleHeap();
       }
       calls.await(changes);
-      Lab.await("the last runs", () -> database.number(LAST_RUNS) >= runs);
-      Lab.await("a run for every change", () -> database.number(countRuns) >= runs);
+
+      Lab.await("a run for every change", () -> database.runs() >= runs);
       stopwatch.stop(System.nanoTime(), changes);
     }
-    Lab.expect("Runs", runs, database.number(countRuns));
+    Lab.expect("Runs", runs, database.runs());
   }
 
   /** Installs a trigger on a table that exists, inserts rows, and measures their drain. */

@@ -36,6 +36,11 @@ final class LatencyWorkload implements Workload {
         "p50: Afterword ÷ the loop", results.ratio(AfterwordContender.NAME, LOOP, P50), 2, 1);
     rig.atMost(
         "p99: Afterword ÷ the loop", results.ratio(AfterwordContender.NAME, LOOP, P99), 3, 1);
+    rig.atMost(
+        "p50 in a new JVM: Afterword ÷ the loop",
+        results.ratio(AfterwordContender.NAME, LOOP, COLD),
+        4,
+        2);
   }
 
   private static AutoCloseable afterword(TestDatabase database, Arrivals arrivals) {

@@ -114,7 +114,7 @@ final class QueueWorkload implements Workload {
         stopwatch.stop(System.nanoTime(), items);
       }
       Lab.expect("the sum", items * (items + 1) / 2, sum.sum());
-      Lab.expect("runs", items, lab.database().number("SELECT COUNT(*) FROM afterword_run"));
+      Lab.expect("runs", items, lab.database().runs());
     }
   }
 }

@@ -88,7 +88,7 @@ final class ShapesWorkload implements Workload {
         .collect(joining(", "));
   }
 
-  private static void hotRows(Lab lab, int changes) throws Exception {
+  static void hotRows(Lab lab, int changes) throws Exception {
     Sums sums = new Sums(lab.database()).create();
     sums.fill(1, HOT_ROWS);
     AfterwordContender.on(List.of(sums), Adder.INSTANT).install();

@@ -45,7 +45,7 @@ final class SlowServiceWorkload implements Workload {
             Drain.lead(results, JobRunrContender.NAME)),
         2.5,
         4);
-    rig.atLeast("Afterword ÷ Debezium", Drain.lead(results, DebeziumContender.NAME), Double.NaN, 1);
+    rig.atLeast("Afterword ÷ Debezium", Drain.lead(results, DebeziumContender.NAME), 1, 1.2);
   }
 
   private static void limited(Rig rig, int port) {

@@ -33,8 +33,7 @@ final class WaysWorkload implements Workload {
           new Case(LOOKUP, 25_000, (lab, rows) -> server(lab, rows, ServerFile.LOOKUP)),
           new Case(XML_REPLY, 25_000, (lab, rows) -> server(lab, rows, ServerFile.XML_REPLY)),
           new Case("batch handler", 70_000, (lab, rows) -> drain(lab, rows, WaysWorkload::batch)),
-          new Case(
-              "transaction", 25_000, (lab, rows) -> drain(lab, rows, WaysWorkload::transaction)),
+          new Case("transaction", 25_000, WaysWorkload::transactions),
           new Case("replay", 50_000, WaysWorkload::replay),
           new Case("backfill", 50_000, WaysWorkload::backfill),
           new Case("H2", 30_000, WaysWorkload::h2));
@@ -77,6 +76,10 @@ final class WaysWorkload implements Workload {
       throws Exception {
     Sums sums = new Sums(lab.database()).create();
     Growth.drainInserts(lab, sums, rows, adder -> builder(sums).trigger(trigger.apply(adder)));
+  }
+
+  static void transactions(Lab lab, int rows) throws Exception {
+    drain(lab, rows, WaysWorkload::transaction);
   }
 
   private static void annotated(Lab lab, int rows) throws Exception {

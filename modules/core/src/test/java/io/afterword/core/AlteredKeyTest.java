@@ -7,12 +7,15 @@ import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.JobRequest;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Changes that were captured before the primary key got another collation or type. */
@@ -96,5 +99,55 @@ class AlteredKeyTest extends EngineCase {
         .singleElement()
         .matches(letter -> letter.key().equals("two"));
     assertThat(count("afterword_journal WHERE event_payload LIKE '%secret%'")).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "DATETIME|DATETIME(3)|2024-01-01 10:00:00",
+        "DATE|DATETIME|2024-01-01",
+        "DECIMAL(10,2)|DECIMAL(12,4)|7.5",
+        "INT|DECIMAL(12,2)|70",
+        "CHAR(36)|UUID|123E4567-E89B-12D3-A456-426614174000"
+      })
+  void aRowKeepsItsPastWhenItsKeyIsSpelledAnew(String before, String after, String key) {
+    db.execute("CREATE TABLE spelled (id " + before + " PRIMARY KEY, v VARCHAR(9))");
+    List<String> handled = new CopyOnWriteArrayList<>();
+    Trigger<Row> trigger =
+        Trigger.named("spelled")
+            .table("spelled")
+            .watch("v")
+            .handle(
+                change -> {
+                  String value = change.row().get("v", String.class);
+                  if (value.equals("first") && change.attempt() == 1) {
+                    return Outcome.retry("later", Duration.ofMinutes(1));
+                  }
+                  handled.add(value);
+                  return Outcome.done();
+                });
+    start(trigger);
+    db.execute("INSERT INTO spelled VALUES (?, 'first')", key);
+    drain();
+    engine.close();
+    db.execute("ALTER TABLE spelled MODIFY id " + after);
+    start(trigger);
+    db.execute("UPDATE spelled SET v = 'second'");
+    drain();
+    assertThat(handled).isEmpty();
+    advance(Duration.ofMinutes(2));
+    advance(Duration.ofMinutes(2));
+
+    assertThat(handled).containsExactly("first", "second");
+    Operations operations = engine.operations();
+    assertThat(operations.history().timeline("spelled", key).entries()).hasSize(2);
+    operations.triggers().stopCapture("spelled");
+    operations.triggers().startCapture("spelled");
+    assertThatThrownBy(() -> operations.jobs().start(JobRequest.backfill("spelled")))
+        .hasMessageContaining("before its key was altered");
+    operations.history().forget("spelled", key);
+    assertThat(count("afterword_journal WHERE event_payload LIKE '%first%'")).isZero();
+    assertThat(count("afterword_run WHERE row_key <> ''")).isZero();
   }
 }

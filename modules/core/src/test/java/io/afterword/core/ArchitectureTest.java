@@ -159,10 +159,11 @@ class ArchitectureTest {
 
   @Test
   void sqlOnOurTablesIsInStoreOrInADatabasesPackage() {
-    // The audit and the benchmarks look at the tables from outside, as tests do.
+    // The audit, the benchmarks and the fixtures look at the tables from outside, as tests do.
     assertThat(
             main()
-                .filter(source -> !Set.of("acceptance", "bench").contains(source.module))
+                .filter(
+                    source -> !Set.of("acceptance", "bench", "fixtures").contains(source.module))
                 .filter(source -> OUR_SQL.matcher(source.code()).find())
                 .map(Source::inPackage)
                 .distinct())

@@ -60,7 +60,7 @@ class ClusterTest extends EngineCase {
     awaitEveryNodeAsking("few concurrency");
     single.release();
     few.release();
-    eventually(() -> assertThat(count("afterword_run")).isEqualTo(270));
+    eventually(() -> assertThat(db.runs()).isEqualTo(270));
 
     assertThat(single.most).hasValue(1);
     assertThat(few.most).hasValue(5);
@@ -141,7 +141,7 @@ class ClusterTest extends EngineCase {
         .hasMessageContaining("installed with 3 mailboxes, and now has 4");
 
     insertRange(1, 30);
-    eventually(() -> assertThat(count("afterword_run")).isEqualTo(90));
+    eventually(() -> assertThat(db.runs()).isEqualTo(90));
     assertThat(retired.nodes).containsExactly(0);
     assertThat(added.nodes).containsExactly(1);
     assertThat(lone.health().standingBy()).containsExactly("retired");
@@ -152,7 +152,7 @@ class ClusterTest extends EngineCase {
 
     old.close();
     insertRange(31, 60);
-    eventually(() -> assertThat(count("afterword_run")).isEqualTo(180));
+    eventually(() -> assertThat(db.runs()).isEqualTo(180));
     assertThat(retired.nodes).containsExactlyInAnyOrder(0, 9);
     assertThat(retired.starts).hasSize(60);
     assertThat(calls).hasSize(60);
@@ -172,7 +172,7 @@ class ClusterTest extends EngineCase {
 
     lone.close();
     insertRange(21, 40);
-    eventually(() -> assertThat(count("afterword_run")).isEqualTo(40));
+    eventually(() -> assertThat(db.runs()).isEqualTo(40));
     assertThat(gauge.nodes).containsExactlyInAnyOrder(0, 9);
     assertThat(gauge.starts).hasSize(40);
   }
@@ -191,7 +191,7 @@ class ClusterTest extends EngineCase {
     eventually(() -> assertThat(mailboxesPerNode("keyed")).containsExactly(1L, 2L));
 
     insertRange(1, 40);
-    eventually(() -> assertThat(count("afterword_run")).isEqualTo(40));
+    eventually(() -> assertThat(db.runs()).isEqualTo(40));
     assertThat(gauge.nodes).containsExactlyInAnyOrder(0, 1);
     assertThat(count("afterword_member WHERE joined")).isEqualTo(2);
     for (Afterword stranger : strangers) {

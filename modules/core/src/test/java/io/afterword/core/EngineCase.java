@@ -3,6 +3,7 @@ package io.afterword.core;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.internal.store.StoredRun;
 import io.afterword.fixtures.SteppedClock;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
@@ -150,9 +151,7 @@ public abstract class EngineCase {
 
   /** Every run's status, in capture order. */
   protected List<RunStatus> runs() {
-    return db.strings("SELECT status FROM afterword_run ORDER BY outbox_id").stream()
-        .map(code -> RunStatus.values()[Integer.parseInt(code)])
-        .toList();
+    return StoredRuns.of(db).stream().map(StoredRun::status).toList();
   }
 
   protected List<String> deadLetters() {

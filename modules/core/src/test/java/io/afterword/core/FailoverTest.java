@@ -154,7 +154,7 @@ class FailoverTest extends EngineCase {
       strings = {
         "insert into `afterword_journal`",
         "DELETE t FROM JSON_TABLE",
-        "INSERT INTO afterword_run",
+        "INSERT INTO afterword_(run|pack)",
         "afterword_snapshot.*values"
       })
   void theReplicaMayLackEverythingFromAnyStepOn(String step) {

@@ -15,6 +15,7 @@ import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.Run;
 import io.afterword.fixtures.MariaDbServer;
 import io.afterword.fixtures.TestDatabase;
 import java.io.IOException;
@@ -99,6 +100,60 @@ class FormatVersion1Test extends EngineCase {
     assertThat(engine.operations().history().timeline("sum", 1).entries().get(0).run().written())
         .isEqualTo(Map.of("total", "2"));
     assertThat(deadLetters()).hasSize(2).first().isEqualTo("no such street");
+  }
+
+  /** The statements are those by which release 0.1 decides what it may do. */
+  @Test
+  void anEngineOfItsReleaseThatOutlivesTheMigrationIsShutOut() throws IOException {
+    loadSample();
+    long epoch = db.number("SELECT epoch FROM afterword_mailbox");
+    String plan = builder().settings(SETTINGS).trigger(trigger().handle(this::add)).plan();
+    MariaDbServer.shared().client(db.name(), plan);
+    MariaDbServer.shared().client(db.name(), plan);
+
+    assertThat(db.number("SELECT epoch FROM afterword_mailbox")).isEqualTo(epoch + 1);
+    start(trigger().handle(this::add), SETTINGS);
+    drain();
+    assertThat(engine.operations().jobs().list()).isEmpty();
+    engine.close();
+    assertThat(
+            count(
+                "afterword_trigger t JOIN afterword_node n ON n.crew = t.crew WHERE n.seen_at > @@timestamp * 1000000"))
+        .isOne();
+    assertThat(
+            count(
+                "afterword_job j JOIN afterword_trigger t ON t.id = j.trigger_id WHERE kind = 0 AND fed < total AND state <= 1"))
+        .isOne();
+    assertThat(count("afterword_capture WHERE declaration LIKE '%Upgrade Afterword%'")).isOne();
+  }
+
+  @Test
+  void itsRunsArePackedInTheBackground() throws IOException {
+    loadSample();
+    db.execute("UPDATE afterword_node SET seen_at = 0");
+    start(trigger().handle(this::add), SETTINGS.retention(Duration.ofDays(36_500), 10_000));
+    Run first = engine.operations().history().timeline("sum", 1).entries().get(0).run();
+    insertRange(100, 1500);
+
+    eventually(() -> assertThat(count("afterword_run WHERE row_key = '1'")).isZero());
+
+    assertThat(engine.operations().history().timeline("sum", 1).entries().get(0).run())
+        .isEqualTo(first);
+    assertThat(engine.operations().deadLetters().count("sum", Filter.all())).isEqualTo(2);
+  }
+
+  @Test
+  void aRunningEngineStopsAtALaterFormat() {
+    start(trigger().handle(this::add), SETTINGS);
+    db.execute("INSERT INTO afterword_migration VALUES (99)");
+    insert(1, 1, 1);
+
+    eventually(
+        () -> assertThat(engine.health().problems().toString()).contains("upgrade Afterword"));
+
+    assertThat(calls).isEmpty();
+    assertThatThrownBy(() -> engine.operations().history().forget("sums", 1))
+        .hasMessageContaining("upgrade Afterword");
   }
 
   @Test

@@ -73,7 +73,7 @@ class OutageTest extends OnOwnServer {
       strings = {
         "insert into `afterword_journal`",
         "DELETE t FROM JSON_TABLE",
-        "INSERT INTO afterword_run",
+        "INSERT INTO afterword_(run|pack)",
         "UPDATE sums SET hits",
         "UPDATE JSON_TABLE|UPDATE `sums`",
         "XA COMMIT",
@@ -108,8 +108,8 @@ class OutageTest extends OnOwnServer {
       strings = {
         "UPDATE JSON_TABLE.*COMMIT|UPDATE `sums`.*COMMIT",
         "XA COMMIT",
-        "DELETE t FROM.*COMMIT",
-        "insert into `afterword_journal`.*COMMIT"
+        "DELETE t FROM.*(COMMIT|UUID_SHORT)",
+        "insert into `afterword_journal`.*autocommit=1"
       })
   void aLostReplyToCommitRepeatsNothing(String request) {
     startOn(viaProxy.dataSource(), this::eitherKind);

@@ -28,7 +28,7 @@ class RenameTest extends OnBothDatabases {
   }
 
   private void awaitEachRowHitOnce(int rows) {
-    eventually(() -> assertThat(count("afterword_run")).isEqualTo(rows));
+    eventually(() -> assertThat(db.runs()).isEqualTo(rows));
     assertThat(count("sums WHERE hits = 1")).isEqualTo(rows);
     assertThat(calls).hasSize(rows);
   }

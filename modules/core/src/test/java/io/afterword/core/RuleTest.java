@@ -338,7 +338,7 @@ class RuleTest extends OnBothDatabases {
     eventually(() -> assertThat(runs()).hasSize(1));
     db.execute("TRUNCATE TABLE sums");
     insert(2, 2, 9);
-    eventually(() -> assertThat(count("afterword_run") + count("afterword_waiting")).isEqualTo(2));
+    eventually(() -> assertThat(db.runs() + count("afterword_waiting")).isEqualTo(2));
     hold.release();
     advance(Duration.ofSeconds(5));
 

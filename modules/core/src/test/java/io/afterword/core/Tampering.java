@@ -29,7 +29,8 @@ public final class Tampering {
               if (method.getName().matches("prepareStatement|execute|addBatch")
                   && arguments != null) {
                 observer.before((String) arguments[0]);
-              } else if (method.getName().equals("commit")) {
+              } else if (method.getName().equals("commit")
+                  || (method.getName().equals("setAutoCommit") && (Boolean) arguments[0])) {
                 observer.before("COMMIT");
               }
               try {

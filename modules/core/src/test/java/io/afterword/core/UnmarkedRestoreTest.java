@@ -164,8 +164,7 @@ class UnmarkedRestoreTest extends EngineCase {
     restore.join();
 
     expectWaiting(engine);
-    assertThat(count("afterword_run") + count("afterword_journal") + count("afterword_snapshot"))
-        .isZero();
+    assertThat(db.runs() + count("afterword_journal") + count("afterword_snapshot")).isZero();
     shortenTheWait();
     insertRange(1, 5);
     expectEachOnceInTheLedger(5);

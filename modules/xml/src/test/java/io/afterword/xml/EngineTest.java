@@ -142,7 +142,7 @@ class EngineTest {
   }
 
   private void awaitRun() {
-    await().atMost(PATIENCE).until(() -> db.number("SELECT COUNT(*) FROM afterword_run") == 1);
+    await().atMost(PATIENCE).until(() -> db.runs() == 1);
   }
 
   private XmlHandler.Builder downloading(String url) {

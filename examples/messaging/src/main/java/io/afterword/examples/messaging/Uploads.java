@@ -7,6 +7,8 @@ import io.afterword.Row;
 import io.afterword.core.Afterword;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
+import io.afterword.core.operations.Filter;
+import io.afterword.core.operations.Run;
 import io.afterword.fixtures.TestDatabase;
 import io.afterword.messaging.Step;
 import io.afterword.messaging.StepContext;
@@ -62,12 +64,15 @@ final class Uploads {
             ('site.png', 'image/png', 26000000, '0c9d', FALSE)
           """);
       System.out.println("Handled " + afterword.drain(Demo.PATIENCE) + " uploads on request.");
+      for (Run run :
+          afterword.operations().history().runs("intake", Filter.all(), null, 10).items()) {
+        System.out.println(run.key() + ": " + run.summary());
+      }
     }
 
     Demo.show(database, "SELECT id, name, kind, duplicate_of, updated_by FROM documents");
     Demo.show(
         database, "SELECT document, GROUP_CONCAT(tag ORDER BY tag) FROM tags GROUP BY document");
-    Demo.show(database, "SELECT row_key, summary FROM afterword_run ORDER BY row_key");
   }
 
   private static Step.Result classify(Change<Document> change, StepContext database)

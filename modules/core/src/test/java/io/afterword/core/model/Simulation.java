@@ -134,7 +134,7 @@ final class Simulation {
         .settings(model.version.settings())
         .trigger(trigger())
         .install();
-    db.execute("UPDATE afterword_trigger SET crew = 'crew'");
+    db.execute("UPDATE afterword_owner SET crew = 'crew'");
     restart();
   }
 

@@ -11,6 +11,7 @@ import io.afterword.Row;
 import io.afterword.core.Db;
 import io.afterword.core.Hold;
 import io.afterword.core.RunStatus;
+import io.afterword.core.StoredRuns;
 import io.afterword.core.Trigger;
 import java.time.Instant;
 import java.util.List;
@@ -159,7 +160,9 @@ class BackfillTest extends OperationsCase {
           .containsExactly(Origin.BACKFILL, Origin.LIVE);
       assertThat(history.timeline("doc", timeline.key()).entries()).hasSize(2);
     }
-    assertThat(db.rows("SELECT DISTINCT row_key, lane FROM afterword_run")).hasSize(60);
+    assertThat(
+            StoredRuns.of(db).stream().map(run -> run.rowKey() + " " + run.mailboxId()).distinct())
+        .hasSize(60);
   }
 
   @Test

@@ -250,8 +250,11 @@ class ControlsTest extends OperationsCase {
     start(
         sums().handle(change -> id(change) % 2 == 0 ? Outcome.fail("no") : add(change)),
         settings().mailboxes(2));
-    insertRange(1, 40);
-    drain();
+    // A few at a time, so that their runs stay single.
+    for (int id = 1; id <= 40; id += 10) {
+      insertRange(id, id + 9);
+      drain();
+    }
     engine.close();
     db.execute("UPDATE afterword_run SET seq = seq * 25000");
     Filter dead = ALL.status(RunStatus.DEAD);

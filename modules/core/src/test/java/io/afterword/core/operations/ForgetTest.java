@@ -11,6 +11,7 @@ import io.afterword.Row;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Db;
 import io.afterword.core.Operations;
+import io.afterword.core.StoredRuns;
 import io.afterword.core.Trigger;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -158,8 +159,9 @@ class ForgetTest extends OperationsCase {
     finish(job);
 
     assertThat(tablesWith(MARKER)).isEmpty();
-    assertThat(count("afterword_run WHERE origin = 1 AND row_key NOT IN ('', '0')"))
-        .isEqualTo(3000);
+    assertThat(StoredRuns.of(db))
+        .filteredOn(run -> run.origin() == Origin.REPLAY && !run.rowKey().matches("0?"))
+        .hasSize(3000);
   }
 
   @Test

@@ -134,7 +134,7 @@ class RetentionTest extends OperationsCase {
 
     eventually(
         () -> {
-          assertThat(count("afterword_run") + count("afterword_attempt")).isZero();
+          assertThat(db.runs() + count("afterword_attempt")).isZero();
           assertThat(count("afterword_snapshot")).isEqualTo(3);
         });
     assertThat(count("sums WHERE total = a + b")).isEqualTo(30);

@@ -8,7 +8,7 @@ import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.PendingScope;
-import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.StoredRun;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore.Signal;
 import io.afterword.core.internal.util.Micros;
@@ -92,7 +92,7 @@ final class Discarder implements PendingChanges.Editor {
     List<Long> seqs = parked.stream().map(Parked::seq).toList();
     Map<Long, RunStatus> ended = stores.runs().statuses(session, mailboxId, seqs);
     stores.deadLetters().discard(session, mailboxId, seqs);
-    List<RunStore.Entry> runs =
+    List<StoredRun> runs =
         parked.stream()
             .filter(p -> !ended.containsKey(p.seq()))
             .map(p -> run(mailboxId, p.seq(), p.event(), p.rowKey(), p.change(), p.attempts()))
@@ -136,13 +136,13 @@ final class Discarder implements PendingChanges.Editor {
 
   private List<Long> endOpen(Session session, long mailboxId, PendingScope scope)
       throws SQLException {
-    List<RunStore.Entry> runs = new ArrayList<>();
+    List<StoredRun> runs = new ArrayList<>();
     for (Open open : trigger.pending().openIn(session, mailboxId, scope::includes)) {
       String key = stores.layouts().key(session, open.change(), open.change().image()).text();
       runs.add(run(mailboxId, open.seq(), open.event(), key, open.change(), 0));
     }
     stores.runs().insert(session, runs);
-    List<Long> ids = runs.stream().map(run -> run.change().outboxId()).toList();
+    List<Long> ids = runs.stream().map(StoredRun::outboxId).toList();
     stores.steps().shorten(session, mailboxId, ids);
     return ids;
   }
@@ -171,10 +171,10 @@ final class Discarder implements PendingChanges.Editor {
     return rows.stream().filter(parked -> scope.includes(parked.change())).toList();
   }
 
-  private RunStore.Entry run(
+  private StoredRun run(
       long mailboxId, long seq, long event, String key, Captured change, int attempts) {
     long now = Micros.now(clock);
-    return new RunStore.Entry(
+    return StoredRun.of(
         mailboxId, seq, event, key, change, now, RunStatus.DISCARDED, attempts, null, null);
   }
 

@@ -72,7 +72,7 @@ final class Eraser implements PendingChanges.Editor {
             session ->
                 Math.max(
                     trigger.pending().endOfCaptures(session),
-                    stores.runs().latestCapture(session, trigger.mailboxIds(), spellings)));
+                    stores.rowRuns(trigger.mailboxIds()).latestCapture(session, spellings)));
     this.lastLargeChange = sessions.read(session -> stores.values().last(session, trigger.id()));
   }
 
@@ -252,9 +252,9 @@ final class Eraser implements PendingChanges.Editor {
       do {
         erased =
             sessions.transaction(
-                session -> stores.runs().forget(session, trigger.mailboxIds(), key, until, CHUNK));
+                session -> stores.rowRuns(trigger.mailboxIds()).forget(session, key, until, CHUNK));
         total += erased;
-      } while (erased == CHUNK);
+      } while (erased > 0);
     }
     return total;
   }

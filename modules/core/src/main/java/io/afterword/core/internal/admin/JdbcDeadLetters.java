@@ -229,7 +229,7 @@ record JdbcDeadLetters(Stores stores, Sessions sessions, Clock clock) implements
         stores.layouts().row(session, change, change.imageBefore()),
         parked.attempts(),
         requireNonNullElse(parked.reason(), ""),
-        stores.runs().failures(session, parked.mailboxId(), parked.seq()),
+        stores.attempts().of(session, parked.mailboxId(), parked.seq()),
         stores.steps().shown(session, parked.mailboxId(), change.outboxId()),
         parked.result() != null);
   }

@@ -188,6 +188,7 @@ record JdbcHistory(Stores stores, Sessions sessions, Clock clock) implements His
             null,
             null,
             change);
+    stores.runs().keepSingle(session, stored);
     stores.waiting().insert(session, List.of(parked));
     // Only the start of each value is left, so its steps run again, under the same keys.
     stores.steps().clearValues(session, stored.mailboxId(), change.outboxId());

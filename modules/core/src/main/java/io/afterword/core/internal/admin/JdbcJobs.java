@@ -165,7 +165,7 @@ record JdbcJobs(Stores stores, Sessions sessions, Clock clock) implements Jobs {
         session -> {
           List<Long> lastSeqs = new ArrayList<>();
           for (long mailboxId : mailboxIds.all()) {
-            lastSeqs.add(stores.runs().lastBelow(session, mailboxId, Long.MAX_VALUE).seq());
+            lastSeqs.add(stores.runs().lastSeq(session, mailboxId));
           }
           if (request.kind() == Job.Kind.BACKFILL) {
             return planBackfill(session, definition, request.where(), lastSeqs);

@@ -10,11 +10,14 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.ColumnKind;
 import io.afterword.core.internal.schema.Definition;
+import io.afterword.core.internal.schema.FormerSpellings;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.schema.WireValues;
+import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
@@ -35,12 +38,14 @@ record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row curren
   static RowRef find(InstalledTrigger trigger, List<Object> given) {
     Definition definition = trigger.fittingPart();
     RowKey wire = wire(definition.table(), given);
-    Dialect dialect = trigger.stores().dialect();
-    return trigger.sessions().transaction(session -> read(session, dialect, definition, wire));
+    return trigger
+        .sessions()
+        .transaction(session -> read(session, trigger.stores(), definition, wire));
   }
 
-  private static RowRef read(Session session, Dialect dialect, Definition definition, RowKey wire)
+  private static RowRef read(Session session, Stores stores, Definition definition, RowKey wire)
       throws SQLException {
+    Dialect dialect = stores.dialect();
     TableRows.Identity identity = dialect.rows(definition).identify(session, wire);
     RowKey named = identity.key();
     if (named.parts().contains(null)) {
@@ -57,7 +62,11 @@ record RowRef(RowKey key, long hash, Set<String> spellings, @Nullable Row curren
       }
     }
     RowKey key = new RowKey(parts);
-    return new RowRef(key, identity.hash(), Set.copyOf(List.of(key.text(), named.text())), current);
+    Set<String> spellings = new HashSet<>(List.of(key.text(), named.text()));
+    if (stores.notes().hasBeenRehashed(session, definition.mailboxIds().trigger())) {
+      spellings.addAll(FormerSpellings.of(key, columns));
+    }
+    return new RowRef(key, identity.hash(), Set.copyOf(spellings), current);
   }
 
   static RowKey wire(Table table, List<Object> given) {

@@ -70,8 +70,9 @@ record RunSearch(RunStore store, MailboxIds mailboxIds, Selection selection) {
     long beyond = 0;
     if (selection.keys().isEmpty() && selection.ids().isEmpty()) {
       long lowest =
-          store.lastBelow(session, mailboxId, below).seq() - RUNS_SEARCHED / mailboxIds.count();
-      beyond = store.lastBelow(session, mailboxId, lowest).outboxId();
+          store.lastBelow(session, mailboxId, below).map(StoredRun::seq).orElse(0L)
+              - RUNS_SEARCHED / mailboxIds.count();
+      beyond = store.lastBelow(session, mailboxId, lowest).map(StoredRun::outboxId).orElse(0L);
       floor = beyond == 0 ? 0 : lowest;
     }
     return new Stretch(

@@ -20,6 +20,13 @@ record Sessions(Stores stores) {
 
   /** The installed triggers, in alphabetical order. */
   List<InstalledTrigger> triggers() {
+    stores
+        .migrations()
+        .refusal(read(stores.migrations()::current))
+        .ifPresent(
+            refusal -> {
+              throw new AfterwordException(refusal);
+            });
     return read(stores.triggers()::installed).values().stream()
         .map(installed -> new InstalledTrigger(stores, this, installed.declaration()))
         .sorted(Comparator.comparing(InstalledTrigger::name))

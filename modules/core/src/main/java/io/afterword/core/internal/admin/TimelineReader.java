@@ -98,7 +98,7 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
     Row row = rowRef.current();
     long latest =
         runs.stream()
-            .filter(run -> run.run().status() == RunStatus.DONE)
+            .filter(run -> run.status() == RunStatus.DONE)
             .mapToLong(StoredRun::outboxId)
             .max()
             .orElse(0);
@@ -116,10 +116,11 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
 
   /** A recheck whose row has had a later change ends without a run. */
   private boolean isNeedlessRecheck(Session session, Captured change) throws SQLException {
-    long mailboxId = trigger.mailboxIds().of(change.orderGroup());
     return recheckOf(change) != 0
-        && stores.runs().latestOutboxId(session, mailboxId, rowRef.key().text())
-            > recheckOf(change);
+        && !stores
+            .rowRuns(trigger.mailboxIds())
+            .latestEnded(session, Set.of(rowRef.key().text()), recheckOf(change))
+            .isEmpty();
   }
 
   /** Every mailbox is asked, since the ordering key may have been another one earlier. */
@@ -150,7 +151,7 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
         run.capturedAt(),
         change == null ? null : stores.layouts().row(session, change, change.oldRow()),
         change == null ? null : stores.layouts().row(session, change, change.newImage()),
-        stores.runs().failures(session, stored.mailboxId(), stored.seq()),
+        stores.attempts().of(session, stored.mailboxId(), stored.seq()),
         stores.steps().shown(session, stored.mailboxId(), stored.outboxId()),
         run,
         null,
@@ -170,7 +171,7 @@ record TimelineReader(Stores stores, InstalledTrigger trigger, RowRef rowRef, Cl
         stores.layouts().row(session, change, change.newImage()),
         parked == null
             ? List.of()
-            : stores.runs().failures(session, parked.mailboxId(), parked.seq()),
+            : stores.attempts().of(session, parked.mailboxId(), parked.seq()),
         stores
             .steps()
             .shown(session, trigger.mailboxIds().of(change.orderGroup()), change.outboxId()),

@@ -65,7 +65,7 @@ final class GuardedConnection {
       throw e;
     }
     written = false;
-    loan.connection().commit();
+    loan.connection().setAutoCommit(true); // It commits, and would have to follow anyway.
   }
 
   private void rollBack() throws SQLException {

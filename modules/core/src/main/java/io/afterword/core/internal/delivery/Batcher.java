@@ -7,19 +7,22 @@ import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
-import org.jspecify.annotations.Nullable;
 
 /** Works through a queue in batches that grow with the load; a lone item goes at once. */
 final class Batcher<T> {
   private static final int MAX_COUNT = 2000;
   private static final long MAX_BYTES = 2 << 20;
   private static final int MAX_WORKERS = 2;
-  private static final int BUSY_COUNT = 4;
-  private static final long PAUSE_PER_ITEM = 30;
-  private static final long MAX_PAUSE = 1000;
+
+  /**
+   * Runs a batch now or a little later, given the size of the latest. A pause lets batches grow.
+   */
+  interface Pace {
+    void start(int latestCount, Runnable batch);
+  }
 
   private final Executor executor;
-  private final @Nullable Timing pace;
+  private final Pace pace;
   private final ToLongFunction<T> weight;
   private final Consumer<List<T>> action;
   private final Queue<T> queue = new ArrayDeque<>();
@@ -27,18 +30,10 @@ final class Batcher<T> {
   private int latestCount;
 
   Batcher(Executor executor, ToLongFunction<T> weight, Consumer<List<T>> action) {
-    this(executor, weight, action, null);
+    this(executor, weight, action, (count, batch) -> batch.run());
   }
 
-  /**
-   * With a pace, a busy batcher waits up to a millisecond before each batch. That is for items
-   * whose number the concurrency bounds, so that batches would not grow by themselves.
-   */
-  Batcher(
-      Executor executor,
-      ToLongFunction<T> weight,
-      Consumer<List<T>> action,
-      @Nullable Timing pace) {
+  Batcher(Executor executor, ToLongFunction<T> weight, Consumer<List<T>> action, Pace pace) {
     this.pace = pace;
     this.executor = executor;
     this.weight = weight;
@@ -54,11 +49,10 @@ final class Batcher<T> {
     if (!queue.isEmpty()
         && (workers == 0 || (workers < MAX_WORKERS && queue.size() >= MAX_COUNT / 4))) {
       workers++;
-      if (pace == null || latestCount < BUSY_COUNT) {
+      if (queue.size() >= MAX_COUNT / 4) {
         executor.execute(this::work);
       } else {
-        pace.after(
-            Math.min(MAX_PAUSE, PAUSE_PER_ITEM * latestCount), () -> executor.execute(this::work));
+        pace.start(latestCount, () -> executor.execute(this::work));
       }
     }
   }

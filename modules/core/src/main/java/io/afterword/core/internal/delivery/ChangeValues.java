@@ -25,10 +25,16 @@ public final class ChangeValues {
     LOADED
   }
 
+  private static final int KEPT_PARSED_BYTES = 256;
+
   private final ImageDecoder images;
   private final Captured change;
   private final Layout layout;
   private final RowKey key;
+
+  /** The image as it was parsed for its key, until a call has had it. */
+  private @Nullable List<String> unused;
+
   private Place place;
   private List<String> lacking;
   private @Nullable Row loaded;
@@ -42,6 +48,7 @@ public final class ChangeValues {
     this.change = change;
     this.layout = images.layout(change);
     List<String> wire = images.wire(change);
+    this.unused = change.weight() <= KEPT_PARSED_BYTES ? wire : null;
     this.key = ImageDecoder.key(layout, wire);
     boolean isPartial = wire.size() < layout.names().size() || isCut(change.imageBefore());
     this.place = change.isForCurrentRow() || isPartial ? Place.ELSEWHERE : Place.IMAGE;
@@ -148,7 +155,9 @@ public final class ChangeValues {
   /** The same with the columns of the hook that captured it. */
   Row asCaptured() {
     Row row = loaded;
-    return row == null ? layout.decode(images.wire(change)) : row;
+    List<String> wire = unused;
+    unused = null;
+    return row == null ? layout.decode(wire == null ? images.wire(change) : wire) : row;
   }
 
   /** False for a row that release 0.1 captured by its key alone, and that cannot be read. */

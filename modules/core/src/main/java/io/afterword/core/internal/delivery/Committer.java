@@ -1,10 +1,12 @@
 package io.afterword.core.internal.delivery;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
 
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.delivery.Delivery.Fate;
+import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.holdup.Holdups;
 import io.afterword.core.internal.jdbc.Fault;
@@ -29,6 +31,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +40,9 @@ final class Committer {
 
   private static final long FIRST_PAUSE = Micros.of(Duration.ofMillis(2));
   private static final long MAX_PAUSE = Micros.of(Duration.ofMillis(500));
+
+  private static final int BUSY_COUNT = 16;
+  private static final long BUSY_PAUSE = Micros.of(Duration.ofMillis(40));
 
   /** Most locks pass in moments; a result is parked only after this many tries. */
   private static final int TRIES_IN_MEMORY = 6;
@@ -54,11 +60,49 @@ final class Committer {
     int tries;
     int lostConnections;
     boolean isReported;
+    boolean goesAlone;
 
     Item(Delivery delivery, Ending ending) {
       this.delivery = delivery;
       this.ending = ending;
     }
+  }
+
+  /** One try at a commit. */
+  private final class Try {
+    final Instant began = Instant.now();
+    final long beganNanos = System.nanoTime();
+    final List<FinishedChange> changes = new ArrayList<>();
+    List<Verdict> verdicts = List.of();
+    boolean hasAskedToCommit;
+
+    FinishedChange add(Item item) {
+      FinishedChange change = finished(item);
+      changes.add(change);
+      return change;
+    }
+
+    void commit(Transactor transactor, Database.Work<List<Verdict>> work) throws SQLException {
+      holdups.report(
+          this,
+          pipeline.topic(Kind.WRITE_BACK),
+          "its transaction has outlasted the time-out",
+          bound.settings().timeout());
+      try {
+        transactor.run(
+            session -> {
+              verdicts = work.run(session);
+              hasAskedToCommit = true;
+              return true;
+            });
+      } finally {
+        holdups.withdraw(this);
+      }
+    }
+  }
+
+  private interface Transactor {
+    boolean run(Database.Work<Boolean> work) throws SQLException;
   }
 
   private final Pipeline<?> pipeline;
@@ -71,6 +115,9 @@ final class Committer {
   private final EndingReporter reporter;
 
   private final Batcher<Item> batcher;
+  private final Sharing sharing = new Sharing();
+
+  private final TransactionQueue<Item> transactions;
 
   Committer(Pipeline<?> pipeline) {
     this.pipeline = pipeline;
@@ -82,7 +129,20 @@ final class Committer {
     this.reporter =
         new EndingReporter(bound.definition().name(), pipeline.listeners, pipeline.images());
     this.batcher =
-        new Batcher<>(pipeline.jdbc(), item -> item.delivery.resultBytes(), this::commit);
+        new Batcher<>(
+            pipeline.jdbc(), item -> item.delivery.resultBytes(), this::commit, this::pace);
+    this.transactions =
+        new TransactionQueue<>(
+            pipeline.threads.transactions(), this::transact, Committer::isWanted);
+  }
+
+  /** While changes queue for their calls, a larger commit serves them better than an early one. */
+  private void pace(int latestCount, Runnable batch) {
+    if (latestCount >= BUSY_COUNT && pipeline.gate.hasQueue()) {
+      timing.after(BUSY_PAUSE, batch);
+    } else {
+      batch.run();
+    }
   }
 
   void add(Delivery delivery, Ending ending) {
@@ -100,8 +160,10 @@ final class Committer {
     Result update = item.ending.update();
     if (item.delivery.owner.isGone()) {
       item.delivery.release();
+    } else if (item.ending instanceof Ending.Transaction && item.goesAlone) {
+      pipeline.threads.transactions().execute(() -> transact(item));
     } else if (item.ending instanceof Ending.Transaction) {
-      pipeline.threads.transactions().execute(() -> commit(List.of(item)));
+      transactions.add(item);
     } else if (item.ending instanceof Ending.Done
         && update != null
         && writeBack.isTooLarge(update)) {
@@ -117,40 +179,78 @@ final class Committer {
       batch.forEach(item -> item.delivery.release());
       return;
     }
-    List<FinishedChange> changes = new ArrayList<>(batch.size());
-    Database.Work<List<Verdict>> work = session -> writeBack.apply(session, changes);
-    Duration timeout = bound.settings().timeout();
-    Instant began = Instant.now();
-    long beganNanos = System.nanoTime();
-    List<Verdict> verdicts;
-    holdups.report(
-        work,
-        pipeline.topic(Kind.WRITE_BACK),
-        "its transaction has outlasted the time-out",
-        timeout);
+    Try attempt = new Try();
     try {
-      batch.forEach(item -> changes.add(finished(item)));
-      verdicts =
-          batch.get(0).ending instanceof Ending.Transaction
-              ? database.sealedTransaction(timeout, work)
-              : database.transaction(work);
-    } catch (WriteBack.FencedOut e) {
-      batch.forEach(item -> item.delivery.release());
+      batch.forEach(attempt::add);
+      attempt.commit(database::transaction, session -> writeBack.apply(session, attempt.changes));
+    } catch (SQLException | RuntimeException e) {
+      failed(batch, e, attempt.hasAskedToCommit);
       return;
-    } catch (WriteBack.WorkFailed e) {
-      workFailed(batch.get(0), requireNonNull(e.getCause()));
-      return;
-    } catch (SQLException e) {
-      failed(batch, database.dialect().classify(e), e);
-      return;
-    } catch (RuntimeException e) {
-      failed(batch, Fault.REFUSED, e);
-      return;
-    } finally {
-      holdups.withdraw(work);
     }
-    remember(changes, verdicts, beganNanos);
-    reporter.report(changes, verdicts, began);
+    committed(batch, attempt);
+  }
+
+  /** Releases an ending whose mailbox has gone. */
+  private static boolean isWanted(Item item) {
+    if (item.delivery.owner.isGone()) {
+      item.delivery.release();
+      return false;
+    }
+    return true;
+  }
+
+  /** Runs a transaction, and as many of those that wait as may share its commit. */
+  private void transact(Item first) {
+    if (!isWanted(first)) {
+      return;
+    }
+    boolean alone = first.goesAlone || !database.dialect().can(Ability.ABORTS);
+    SharedCommit<Item> shared =
+        new SharedCommit<>(
+            pipeline, sharing, first, alone ? () -> null : transactions::poll, this::queue);
+    Try attempt = new Try();
+    try {
+      attempt.commit(
+          work -> database.sealedTransaction(bound.settings().timeout(), work),
+          session -> {
+            WriteBack.Series series = writeBack.series(session);
+            shared.run(session, item -> series.run(attempt.add(item)));
+            return series.end();
+          });
+    } catch (SQLException | RuntimeException e) {
+      notTransacted(shared, e, attempt.hasAskedToCommit);
+      return;
+    }
+    committed(shared.members(), attempt);
+  }
+
+  /** What fails beside others says nothing yet: it runs again alone, and the others share again. */
+  private void notTransacted(SharedCommit<Item> shared, Exception error, boolean hasAskedToCommit) {
+    List<Item> members = shared.members();
+    Item last = members.get(members.size() - 1);
+    if (error instanceof WriteBack.Outdated) {
+      failed(members, error, false);
+    } else if (shared.isCut() || (error instanceof WriteBack.WorkFailed && members.size() > 1)) {
+      sharing.failed(members.size());
+      last.goesAlone = true;
+      members.forEach(this::queue);
+    } else if (error instanceof WriteBack.WorkFailed) {
+      last.goesAlone = true;
+      workFailed(last, requireNonNull(error.getCause()));
+    } else {
+      if (members.size() > 1) {
+        sharing.failed(members.size());
+      }
+      members.forEach(item -> item.goesAlone = true);
+      failed(members, error, hasAskedToCommit);
+    }
+  }
+
+  private void committed(List<Item> batch, Try attempt) {
+    List<FinishedChange> changes = attempt.changes;
+    List<Verdict> verdicts = attempt.verdicts;
+    remember(changes, verdicts, attempt.beganNanos);
+    reporter.report(changes, verdicts, attempt.began);
     Map<Owner, List<Delivery>> ended = new LinkedHashMap<>();
     for (int i = 0; i < batch.size(); i++) {
       Delivery delivery = batch.get(i).delivery;
@@ -197,27 +297,98 @@ final class Committer {
 
   /** One change's run proves the whole commit. */
   private void remember(List<FinishedChange> batch, List<Verdict> verdicts, long began) {
+    FinishedChange witness = null;
+    int runs = 0;
     for (int i = 0; i < batch.size(); i++) {
       FinishedChange change = batch.get(i);
       if (verdicts.get(i) instanceof Verdict.Ended run && change.leavesRun()) {
-        long mailboxId = change.owner().mailboxId();
-        database.committed(
-            run.status() == RunStatus.DEAD
-                ? Commits.death(mailboxId, change.seq(), began)
-                : Commits.ending(mailboxId, change.seq(), began));
-        return;
+        if (run.status() == RunStatus.DEAD && runs == 0) {
+          database.committed(Commits.death(change.owner().mailboxId(), change.seq(), began));
+          return;
+        }
+        runs++;
+        if (run.status() != RunStatus.DEAD
+            && (witness == null
+                || (witness.owner().equals(change.owner()) && change.seq() < witness.seq()))) {
+          witness = change;
+        }
       }
+    }
+    if (witness != null) {
+      database.committed(Commits.ending(witness.owner().mailboxId(), witness.seq(), runs, began));
     }
   }
 
-  /** Halves a batch until the change that fails is alone. */
-  private void failed(List<Item> batch, Fault fault, Exception error) {
+  private void failed(List<Item> batch, Exception error, boolean hasAskedToCommit) {
+    if (hasAskedToCommit) {
+      awaitCommit(batch, error, error);
+    } else {
+      blame(batch, error);
+    }
+  }
+
+  /**
+   * A commit whose answer was lost may have happened, or still be under way. It holds its
+   * mailboxes' fences, so it is over once they can be had. Nothing else is done with its changes
+   * until then.
+   */
+  private void awaitCommit(List<Item> batch, Exception error, Exception latest) {
+    batch.forEach(item -> repeating(item, Texts.describe(latest)));
+    timing.after(
+        MAX_PAUSE,
+        () ->
+            pipeline
+                .jdbc()
+                .execute(
+                    () -> {
+                      Map<Owner, List<Item>> byOwner =
+                          batch.stream()
+                              .filter(Committer::isWanted)
+                              .collect(groupingBy(item -> item.delivery.owner));
+                      for (List<Item> items : byOwner.values()) {
+                        try {
+                          List<Item> open = withoutEnded(items);
+                          if (!open.isEmpty()) {
+                            pipeline.jdbc().execute(() -> blame(open, error));
+                          }
+                        } catch (SQLException | RuntimeException e) {
+                          awaitCommit(items, error, e);
+                        }
+                      }
+                    }));
+  }
+
+  /** Reports those of one mailbox's changes that have a run, and returns the others. */
+  private List<Item> withoutEnded(List<Item> items) throws SQLException {
+    List<FinishedChange> changes = items.stream().map(this::finished).toList();
+    Try found = new Try();
+    List<Optional<Verdict>> verdicts =
+        database.transaction(session -> writeBack.findEnded(session, changes));
+    List<Item> ended = new ArrayList<>();
+    List<Item> open = new ArrayList<>();
+    for (int i = 0; i < items.size(); i++) {
+      (verdicts.get(i).isPresent() ? ended : open).add(items.get(i));
+    }
+    ended.forEach(found::add);
+    found.verdicts = verdicts.stream().flatMap(Optional::stream).toList();
+    committed(ended, found);
+    return open;
+  }
+
+  /** Halves a batch until the change that fails is alone. None of it has been committed. */
+  private void blame(List<Item> batch, Exception error) {
+    Fault fault =
+        error instanceof SQLException sql ? database.dialect().classify(sql) : Fault.REFUSED;
     Item first = batch.get(0);
     boolean runRuledOut = first.delivery.mayHaveRun;
     batch.forEach(item -> item.delivery.mayHaveRun = true);
     if (fault == Fault.UNREACHABLE) {
       batch.forEach(item -> repeating(item, Texts.describe(error)));
       timing.after(MAX_PAUSE, () -> batch.forEach(this::queue));
+    } else if (error instanceof WriteBack.Outdated
+        || (first.ending instanceof Ending.Transaction
+            && (batch.size() > 1 || (fault == Fault.REFUSED && !runRuledOut)))) {
+      batch.forEach(this::queue);
     } else if (batch.size() > 1) {
       commit(batch.subList(0, batch.size() / 2));
       commit(batch.subList(batch.size() / 2, batch.size()));

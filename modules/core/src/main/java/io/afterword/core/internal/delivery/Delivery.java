@@ -11,11 +11,11 @@ import io.afterword.core.internal.guard.Ruling;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
+import io.afterword.core.internal.store.AttemptStore;
 import io.afterword.core.internal.store.ImageDecoder;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.Parked.Revival;
 import io.afterword.core.internal.store.PendingChanges.Open;
-import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.StepStore;
 import io.afterword.core.internal.writeback.WaitingEntry;
 import io.afterword.core.operations.StepEntry;
@@ -285,13 +285,13 @@ public final class Delivery implements Candidate {
   }
 
   /** The attempt to record beside a parked change. Only a dead letter's has a stack trace. */
-  private RunStore.@Nullable Failure failure(Parked.State state) {
+  private AttemptStore.@Nullable Failure failure(Parked.State state) {
     if (failure == null) {
       return null;
     }
     Throwable error = state == Parked.State.DEAD ? failure.thrown() : null;
     String trace = error == null ? null : Texts.stackTrace(error);
-    return new RunStore.Failure(
+    return new AttemptStore.Failure(
         owner.mailboxId(), seq, failure.at(), attempts(), String.valueOf(reason()), trace);
   }
 

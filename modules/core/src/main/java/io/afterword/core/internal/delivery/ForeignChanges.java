@@ -99,9 +99,7 @@ public final class ForeignChanges extends Checkpoint {
       } else if (objection.certain()) {
         // With a ruling, its ending asks for a look at the row as it is now.
         each.ruling =
-            objection.missesRow()
-                ? pipeline.guard().judge(session, List.of(each), false).get(0)
-                : null;
+            objection.missesRow() ? pipeline.guard().judge(session, List.of(each)).get(0) : null;
         withheld.put(each, () -> pipeline.finish(each, RunStatus.EXCLUDED, why));
       } else if (!each.isRetried() && each.attempts() == 0) {
         String error = why + "; retry to call the handler anyway, or discard";

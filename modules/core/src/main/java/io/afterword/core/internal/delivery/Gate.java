@@ -39,6 +39,7 @@ public final class Gate {
   /** The longest that a change waits for the refusals of others, while the breaker is open. */
   private static final long MAX_WAIT = Micros.of(Duration.ofSeconds(10));
 
+  private static final int LONG_QUEUE = 100;
   private static final int FIRST_CALLS_PER_ROUND = 100;
   private static final int PUT_BACK_PER_ROUND = 500;
 
@@ -59,6 +60,7 @@ public final class Gate {
   private final int batchSize;
   private final long batchWait;
   private final int aloneAfter;
+  private volatile boolean hasQueue;
 
   /** What opens and shuts a gate from outside. */
   public interface Switches {
@@ -81,6 +83,11 @@ public final class Gate {
 
   int size() {
     return ready.size() + suspects.size();
+  }
+
+  /** Whether the latest call left many changes waiting. Any thread may ask. */
+  boolean hasQueue() {
+    return hasQueue;
   }
 
   boolean isOpen() {
@@ -187,6 +194,7 @@ public final class Gate {
       }
       batch.add(ready.remove());
     }
+    hasQueue = ready.size() >= LONG_QUEUE;
     return batch;
   }
 

@@ -9,6 +9,7 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Note;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
+import io.afterword.core.internal.schema.FormerSpellings;
 import io.afterword.core.internal.store.PendingChanges;
 import io.afterword.core.internal.store.PendingChanges.Pending;
 import java.sql.SQLException;
@@ -18,7 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /**
  * Holds back a change whose order group does not vouch for its order, because its row or its key
@@ -90,10 +93,13 @@ final class KeyOrder extends Checkpoint {
     long rehashedAt = reordered ? latestReordering(session, true) : 0;
     if (rehashedAt != 0) {
       // The key's type or collation has changed, so only its text links a row's changes.
-      Set<String> rows = batch.stream().map(each -> each.key().text()).collect(toSet());
+      Function<Delivery, Stream<String>> texts =
+          each -> FormerSpellings.of(each.key(), definition.table().key()).stream();
+      Set<String> rows = batch.stream().flatMap(texts).collect(toSet());
       ToLongFunction<String> oldest = pending.oldestOfRows(session, rows, strict);
       for (Delivery each : batch) {
-        if (oldest.applyAsLong(each.key().text()) < Math.min(each.change.outboxId(), rehashedAt)) {
+        long before = Math.min(each.change.outboxId(), rehashedAt);
+        if (texts.apply(each).mapToLong(oldest).anyMatch(id -> id < before)) {
           waiting.put(each, () -> pipeline.putOff(each, CAUSE));
         }
       }

@@ -20,8 +20,7 @@ final class LookupReader {
 
   LookupReader(Pipeline<?> pipeline) {
     this.pipeline = pipeline;
-    this.batcher =
-        new Batcher<>(pipeline.threads.transactions(), item -> 0, this::read, pipeline.timing());
+    this.batcher = new Batcher<>(pipeline.threads.transactions(), item -> 0, this::read);
   }
 
   CompletableFuture<String> add(Inputs.Query query) {

@@ -1,7 +1,7 @@
 package io.afterword.core.internal.delivery;
 
+import io.afterword.core.internal.store.MailboxOwner;
 import io.afterword.core.internal.writeback.Ending;
-import io.afterword.core.internal.writeback.FinishedChange;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One activation of a mailbox, or a dry run, as the changes that it handed out see it. */
-public final class Owner implements FinishedChange.Owner {
+public final class Owner implements MailboxOwner {
   /** Where the endings of its changes go. */
   sealed interface Sink {}
 
@@ -51,6 +51,10 @@ public final class Owner implements FinishedChange.Owner {
   @Override
   public long mailboxId() {
     return ((Mailbox) sink).id();
+  }
+
+  public long epoch() {
+    return ((Mailbox) sink).epoch();
   }
 
   @Override

@@ -100,7 +100,12 @@ final class Screening extends Checkpoint {
       throws SQLException {
     Map<String, Long> hashes = new HashMap<>();
     firstRuns.forEach(each -> hashes.putIfAbsent(each.key().text(), each.change.keyHash()));
-    Set<String> handled = new FirstRuns(definition, stores).handled(session, hashes);
+    long job =
+        firstRuns.stream()
+            .mapToLong(each -> each.change.job())
+            .reduce((one, other) -> one == other ? one : 0)
+            .orElse(0);
+    Set<String> handled = new FirstRuns(definition, stores).handled(session, hashes, job);
     for (Delivery row : select(firstRuns, each -> handled.contains(each.key().text()))) {
       endings.put(
           row, () -> pipeline.finish(row, RunStatus.SUPERSEDED, "The row has been handled"));
@@ -120,7 +125,7 @@ final class Screening extends Checkpoint {
       return;
     }
     judged.forEach(each -> each.values().fingerprint());
-    List<Ruling> rulings = pipeline.guard().judge(session, judged, false);
+    List<Ruling> rulings = pipeline.guard().judge(session, judged);
     for (int i = 0; i < judged.size(); i++) {
       Delivery delivery = judged.get(i);
       delivery.ruling = rulings.get(i);

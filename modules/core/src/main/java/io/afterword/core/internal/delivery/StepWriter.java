@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
+import io.afterword.core.internal.store.MailboxStore;
 import io.afterword.core.internal.store.StepStore;
 import io.afterword.core.internal.store.StepStore.Addition;
 import io.afterword.core.internal.store.Stores;
@@ -16,7 +17,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -31,6 +31,9 @@ final class StepWriter {
   private static final long LOCK_PAUSE = Micros.of(Duration.ofMillis(50));
   private static final long OUTAGE_PAUSE = Micros.of(Duration.ofMillis(500));
   private static final int MAX_REFUSALS = 3;
+  private static final int BUSY_COUNT = 4;
+  private static final long PAUSE_PER_ITEM = 30;
+  private static final long MAX_BUSY_PAUSE = 1000;
 
   private final Pipeline<?> pipeline;
   private final Stores stores;
@@ -68,10 +71,16 @@ final class StepWriter {
     this.stores = pipeline.stores();
     this.batcher =
         new Batcher<>(
-            pipeline.jdbc(),
-            item -> item.entry.content().length(),
-            this::commit,
-            pipeline.timing());
+            pipeline.jdbc(), item -> item.entry.content().length(), this::commit, this::pace);
+  }
+
+  /** The concurrency bounds the number of steps, so their batches would not grow by themselves. */
+  private void pace(int latestCount, Runnable batch) {
+    if (latestCount < BUSY_COUNT) {
+      batch.run();
+    } else {
+      pipeline.timing().after(Math.min(MAX_BUSY_PAUSE, PAUSE_PER_ITEM * latestCount), batch);
+    }
   }
 
   /** Only a wait has a reference, which is the service's own id for the work. */
@@ -122,10 +131,8 @@ final class StepWriter {
 
   private void write(Session session, List<Item> batch) throws SQLException {
     Set<Owner> owners = batch.stream().map(item -> item.delivery.owner).collect(toSet());
-    Map<Long, Long> epochs =
-        stores.mailboxes().fence(session, owners.stream().map(Owner::mailboxId).collect(toSet()));
-    owners.removeIf(owner -> !owner.holds(epochs));
-    List<Item> held = batch.stream().filter(item -> owners.contains(item.delivery.owner)).toList();
+    MailboxStore.Fence fence = stores.mailboxes().fence(session, owners, false);
+    List<Item> held = batch.stream().filter(item -> fence.admits(item.delivery.owner)).toList();
     List<Addition> additions = new ArrayList<>(held.size());
     for (Item item : held) {
       StepStore.Address change = item.delivery.address();

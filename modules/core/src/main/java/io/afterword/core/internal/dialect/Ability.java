@@ -5,5 +5,7 @@ public enum Ability {
   /** Instances in several processes share the triggers. */
   CLUSTERING,
   /** Change streams, whose hooks and consumers are written in SQL. */
-  STREAMS
+  STREAMS,
+  /** Another thread can end a session, and with it its locks. */
+  ABORTS
 }

@@ -127,9 +127,15 @@ public final class Database {
     return run(Dialect.Mode.OWN, Loan.PATIENCE, work);
   }
 
-  /** A quicker {@link #transaction} for short reads of our own tables. */
-  public <T> T read(Work<T> work) throws SQLException {
-    return run(Dialect.Mode.READING, Loan.PATIENCE, work);
+  /** As {@link #direct}, but in its turn among transactions, and it sees only what is committed. */
+  public <T> T plainly(Work<T> work) throws SQLException {
+    connections.acquireUninterruptibly();
+    try (Loan loan = borrow()) {
+      loan.readOnlyCommitted();
+      return guarded(loan, work);
+    } finally {
+      connections.release();
+    }
   }
 
   /** As {@link #transaction}, for work with no result. */
@@ -181,6 +187,9 @@ public final class Database {
   private <T> T run(Dialect.Mode mode, Duration patience, Work<T> work) throws SQLException {
     connections.acquireUninterruptibly();
     try (Loan loan = Loan.from(pool, patience)) {
+      if (mode == Dialect.Mode.ADMINISTRATIVE) {
+        loan.readOnlyCommitted();
+      }
       Session session = new Session(loan.connection());
       try (Dialect.Transaction transaction = dialect.begin(session, mode)) {
         T result = guarded(loan, work);

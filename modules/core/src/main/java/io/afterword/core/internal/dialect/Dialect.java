@@ -119,10 +119,11 @@ public interface Dialect {
 
   /**
    * Deletes one mailbox's rows by id, touching no other row, which an open writer might hold.
+   * Returns how many.
    *
    * @param condition on the alias {@code t}
    */
-  void deleteByIds(
+  int deleteByIds(
       Session session,
       String table,
       long mailboxId,
@@ -141,6 +142,16 @@ public interface Dialect {
     deleteByIds(session, table, mailboxId, "id", ids, condition);
   }
 
+  /**
+   * As {@link #deleteByIds} on the column {@code id}, outside any transaction and waiting for no
+   * lock. Returns how many rows it has deleted, which is none if the database gains nothing by it.
+   */
+  default int deleteAlone(
+      Session session, String table, long mailboxId, List<Long> ids, String condition)
+      throws SQLException {
+    return 0;
+  }
+
   /** Makes the next statement of an administrative session run in READ COMMITTED. */
   void readCommittedOnce(Session session) throws SQLException;
 
@@ -153,8 +164,6 @@ public interface Dialect {
   enum Mode {
     /** One READ COMMITTED transaction under the engine's settings, in which no lock is awaited. */
     OWN,
-    /** READ COMMITTED alone, for short reads of our own tables. */
-    READING,
     /**
      * As {@link #OWN} for a handler's SQL, which keeps the pool's modes and cannot commit early.
      */

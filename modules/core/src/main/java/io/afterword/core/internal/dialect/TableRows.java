@@ -93,10 +93,15 @@ public abstract class TableRows {
 
   /**
    * Sets these columns of each row to its wire values. A column that is not among the trigger's
-   * writes is its counter, to which the value is added.
+   * writes is its counter, to which the value is added. It declares the trigger the author, for
+   * every row.
    */
   public abstract void update(
-      Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
+      Session session,
+      List<Column> columns,
+      List<RowKey> keys,
+      List<List<@Nullable String>> values,
+      int depth)
       throws SQLException;
 
   /** The indexes of those of these rows in which the column differs from its default. */

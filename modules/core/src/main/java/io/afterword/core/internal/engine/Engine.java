@@ -23,6 +23,7 @@ import io.afterword.core.internal.mailbox.ChangeSource;
 import io.afterword.core.internal.mailbox.MailboxGroup;
 import io.afterword.core.internal.mailbox.OutboxSource;
 import io.afterword.core.internal.mailbox.Placement;
+import io.afterword.core.internal.retention.Packer;
 import io.afterword.core.internal.retention.Retention;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
@@ -34,6 +35,7 @@ import io.afterword.core.spi.shared.Threads;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -308,7 +310,10 @@ final class Engine {
         "waiting-watch", new WaitingWatch(stores, holdups, runtimes, cluster != null)::turn);
     startAlerts();
     threads.loop("job-runner", new JobRunner(stores, settings.clock(), runtimes)::turn);
-    threads.loop("janitor", new Retention(stores, settings.clock(), runtimes)::turn);
+    // On one thread, since both rewrite packs.
+    Retention retention = new Retention(stores, settings.clock(), runtimes);
+    Packer packer = new Packer(stores, runtimes);
+    threads.loop("janitor", () -> Collections.min(List.of(retention.turn(), packer.turn())));
   }
 
   private void startAlerts() {

@@ -18,10 +18,12 @@ public record FirstRuns(Definition definition, Stores stores) {
    * another key, so it is taken to have had one.
    *
    * @param hashes the keys' hashes, by their text
+   * @param backfill the job that asks; 0 if there is none, or several do
    */
-  public Set<String> handled(Session session, Map<String, Long> hashes) throws SQLException {
+  public Set<String> handled(Session session, Map<String, Long> hashes, long backfill)
+      throws SQLException {
     Map<String, Long> runs =
-        stores.runs().latestHandled(session, definition.mailboxIds(), hashes.keySet());
+        stores.rowRuns(definition.mailboxIds()).latestHandled(session, hashes.keySet(), backfill);
     Map<Long, List<Note>> movements = stores.notes().movements(session, hashes.values(), true);
     Set<String> handled = new HashSet<>();
     hashes.forEach(

@@ -62,7 +62,17 @@ public record FreshChanges(Definition definition, Stores stores) {
         stores
             .pending(definition.mailboxIds())
             .latestParked(session, keys, definition.orderBy() == null ? groups : null);
-    Map<String, Long> ended = stores.runs().latestOutboxIds(session, definition.mailboxIds(), keys);
+    long since = Long.MAX_VALUE;
+    for (C each : rechecks) {
+      since =
+          Math.min(
+              since,
+              each.change().kind() instanceof ChangeKind.Recheck recheck
+                  ? recheck.superseded()
+                  : parked.getOrDefault(each.key().text(), since));
+    }
+    Map<String, Long> ended =
+        stores.rowRuns(definition.mailboxIds()).latestEnded(session, keys, since);
     List<C> others = new ArrayList<>();
     for (C each : rechecks) {
       long waiting = parked.getOrDefault(each.key().text(), 0L);

@@ -47,9 +47,9 @@ final class Replacements {
     Set<Long> hashes = stops.stream().map(Stop::keyHash).collect(toSet());
     stores.pending(mailboxIds).inserts(session, hashes, after).forEach(this::add);
     Set<String> keys = courses.stream().flatMap(RowCourse::keys).collect(toSet());
-    Map<String, List<Long>> ended = stores.runs().inserts(session, mailboxIds, keys, after);
+    Map<String, Set<Long>> ended = stores.rowRuns(mailboxIds).inserts(session, keys, after);
     for (Stop stop : stops) {
-      for (long id : ended.getOrDefault(stop.key().text(), List.of())) {
+      for (long id : ended.getOrDefault(stop.key().text(), Set.of())) {
         add(new Pending(id, stop.keyHash(), 0));
       }
     }

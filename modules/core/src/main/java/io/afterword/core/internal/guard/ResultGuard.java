@@ -7,13 +7,14 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.RowRuns;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -48,19 +49,33 @@ public final class ResultGuard {
     this.doubts = new Doubts(definition, editable, stores);
   }
 
+  /** Whether judging needs the end of the outbox. */
+  public boolean readsOutbox() {
+    return truncations.searchesOutbox();
+  }
+
+  /** A ruling for each change, in the order of the list. It locks nothing. */
+  public List<Ruling> judge(Session session, List<? extends Candidate> candidates)
+      throws SQLException {
+    return candidates.isEmpty()
+        ? List.of()
+        : judge(session, candidates, false, truncations.end(session));
+  }
+
   /**
-   * A ruling for each change, in the order of the list.
+   * The same, but the rulings hold until the transaction commits.
    *
-   * @param lock whether the rulings must hold until the transaction commits
+   * @param outboxEnd if the caller has just read it
    */
-  public List<Ruling> judge(Session session, List<? extends Candidate> candidates, boolean lock)
+  public List<Ruling> judgeLocked(
+      Session session, List<? extends Candidate> candidates, OptionalLong outboxEnd)
       throws SQLException {
     if (candidates.isEmpty()) {
       return List.of();
     }
-    long end = truncations.end(session);
-    if (!lock || !truncations.isLongSearch(candidates, end)) {
-      return judge(session, candidates, lock, end);
+    long end = outboxEnd.isPresent() ? outboxEnd.getAsLong() : truncations.end(session);
+    if (!truncations.isLongSearch(candidates, end)) {
+      return judge(session, candidates, true, end);
     }
     // The search is made before any row is held. A row that is gone stays so.
     List<Ruling> rulings = new ArrayList<>(judge(session, candidates, false, end));
@@ -81,7 +96,9 @@ public final class ResultGuard {
   private List<Ruling> judge(
       Session session, List<? extends Candidate> candidates, boolean lock, long end)
       throws SQLException {
-    List<Sighting> rows = tracker.find(session, candidates, inputsAndResults, lock);
+    Silence silence =
+        new Silence(definition, stores, candidates, truncations.shortSearchFrom(candidates, end));
+    List<Sighting> rows = tracker.find(session, candidates, inputsAndResults, lock, silence);
     List<Comparison> cases = new ArrayList<>(rows.size());
     for (int i = 0; i < rows.size(); i++) {
       cases.add(new Comparison(definition, inputs, candidates.get(i), rows.get(i)));
@@ -89,7 +106,7 @@ public final class ResultGuard {
     excuseOtherTriggers(session, cases);
     cases.forEach(each -> each.standing = each.standingByValues());
     findOvertaken(session, current(cases));
-    truncations.find(session, current(cases), end);
+    truncations.find(session, current(cases), end, silence);
     doubts.find(
         session,
         current(cases),
@@ -131,12 +148,12 @@ public final class ResultGuard {
   /** A later change's result stands. A replay may put its own in its place, if all inputs agree. */
   private void findOvertaken(Session session, List<Comparison> cases) throws SQLException {
     List<Comparison> late = cases.stream().filter(ResultGuard::mayBeOvertaken).toList();
-    Map<String, RunStore.Done> done =
+    Map<String, RowRuns.Done> done =
         tracker.latestDone(session, late.stream().map(each -> each.course).toList());
     for (Comparison each : late) {
       RowCourse course = each.course;
       for (int i = 0; i < course.stops().size(); i++) {
-        RunStore.Done latest = done.get(course.stops().get(i).key().text());
+        RowRuns.Done latest = done.get(course.stops().get(i).key().text());
         if (latest != null && course.isLater(i, latest.any())) {
           each.standing = Standing.OVERTAKEN;
         }

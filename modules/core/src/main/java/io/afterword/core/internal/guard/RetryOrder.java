@@ -5,7 +5,7 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.RowRuns;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,19 +36,14 @@ public record RetryOrder(Definition definition, Stores stores) {
     }
     RowTracker tracker = new RowTracker(definition, stores);
     List<RowCourse> courses = tracker.courses(session, letters);
-    Map<String, RunStore.Done> done = new HashMap<>(tracker.latestDone(session, courses));
+    Map<String, RowRuns.Done> done = new HashMap<>(tracker.latestDone(session, courses));
     // A change that has made some of its calls has passed a letter too.
     Set<Long> groups = new HashSet<>();
     letters.forEach(letter -> groups.add(letter.change().orderGroup()));
     stores
         .waiting()
         .latestBegun(session, definition.mailboxIds(), groups)
-        .forEach(
-            (key, id) ->
-                done.merge(
-                    key,
-                    new RunStore.Done(id, 0),
-                    (run, begun) -> new RunStore.Done(Math.max(run.any(), id), run.effect())));
+        .forEach((key, id) -> done.merge(key, new RowRuns.Done(id, 0), RowRuns.Done::orLater));
     Declaration declaration = definition.declaration();
     long prunedUntil =
         declaration.has(Declaration.Option.STRICT)
@@ -57,8 +52,8 @@ public record RetryOrder(Definition definition, Stores stores) {
     List<Passed> answers = new ArrayList<>();
     for (int i = 0; i < letters.size(); i++) {
       Captured change = letters.get(i).change();
-      Stream<RunStore.Done> runs = courses.get(i).keys().map(done::get).filter(Objects::nonNull);
-      List<RunStore.Done> later = runs.filter(run -> run.any() > change.outboxId()).toList();
+      Stream<RowRuns.Done> runs = courses.get(i).keys().map(done::get).filter(Objects::nonNull);
+      List<RowRuns.Done> later = runs.filter(run -> run.any() > change.outboxId()).toList();
       if (change.origin() != Origin.LIVE
           || (later.isEmpty() && prunedUntil < change.capturedAt())) {
         answers.add(Passed.NO);
@@ -74,11 +69,10 @@ public record RetryOrder(Definition definition, Stores stores) {
   }
 
   /** Steps are effects, whatever the handler answers with. */
-  private boolean involvesSteps(Session session, Captured letter, List<RunStore.Done> later)
+  private boolean involvesSteps(Session session, Captured letter, List<RowRuns.Done> later)
       throws SQLException {
     List<Long> ids =
-        Stream.concat(Stream.of(letter.outboxId()), later.stream().map(RunStore.Done::any))
-            .toList();
+        Stream.concat(Stream.of(letter.outboxId()), later.stream().map(RowRuns.Done::any)).toList();
     return stores
         .steps()
         .anyHasBegun(session, definition.mailboxIds().of(letter.orderGroup()), ids);

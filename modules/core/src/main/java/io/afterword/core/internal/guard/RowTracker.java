@@ -10,7 +10,7 @@ import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
-import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.RowRuns;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -36,11 +36,18 @@ record RowTracker(Definition definition, Stores stores, TableRows rows) {
     this(definition, stores, stores.dialect().rows(definition));
   }
 
-  /** The latest runs that were done at the keys of these courses, by the keys' text. */
-  Map<String, RunStore.Done> latestDone(Session session, List<RowCourse> courses)
+  /**
+   * The latest runs that were done at the keys of these courses since they began, by the keys'
+   * text.
+   */
+  Map<String, RowRuns.Done> latestDone(Session session, List<RowCourse> courses)
       throws SQLException {
     Set<String> keys = courses.stream().flatMap(RowCourse::keys).collect(toSet());
-    return stores.runs().latestDone(session, definition.mailboxIds(), keys);
+    long since =
+        courses.stream()
+            .flatMap(course -> course.arrivals().stream())
+            .reduce(Long.MAX_VALUE, Math::min);
+    return stores.rowRuns(definition.mailboxIds()).latestDone(session, keys, since);
   }
 
   /** The course of each change's row, in the order of the list. */
@@ -74,10 +81,19 @@ record RowTracker(Definition definition, Stores stores, TableRows rows) {
    * of all that was committed by then. With {@code lock}, nothing more happens to it until commit.
    */
   List<Sighting> find(
-      Session session, List<? extends Candidate> candidates, List<Column> columns, boolean lock)
+      Session session,
+      List<? extends Candidate> candidates,
+      List<Column> columns,
+      boolean lock,
+      Silence silence)
       throws SQLException {
     return find(
-        session, candidates, candidates.stream().map(RowTracker::start).toList(), columns, lock);
+        session,
+        candidates,
+        candidates.stream().map(RowTracker::start).toList(),
+        columns,
+        lock,
+        silence);
   }
 
   private List<Sighting> find(
@@ -85,13 +101,17 @@ record RowTracker(Definition definition, Stores stores, TableRows rows) {
       List<? extends Candidate> candidates,
       List<Stop> places,
       List<Column> columns,
-      boolean lock)
+      boolean lock,
+      Silence silence)
       throws SQLException {
     List<RowKey> keys = places.stream().map(Stop::key).toList();
     Map<Integer, Fingerprint> values = rows.fingerprints(session, keys, columns, lock);
     Set<Integer> locked =
         lock && values.size() < keys.size() ? present(session, keys, values.keySet()) : Set.of();
-    List<RowCourse> courses = courses(session, candidates);
+    List<RowCourse> courses =
+        silence.holds(session)
+            ? places.stream().map(start -> RowCourse.of(start, 0, Map.of())).toList()
+            : courses(session, candidates);
     List<Sighting> found = new ArrayList<>(keys.size());
     List<Integer> elsewhere = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
@@ -104,7 +124,7 @@ record RowTracker(Definition definition, Stores stores, TableRows rows) {
     if (!elsewhere.isEmpty()) {
       List<? extends Candidate> moved = elsewhere.stream().map(candidates::get).toList();
       List<Stop> next = elsewhere.stream().map(i -> courses.get(i).last()).toList();
-      List<Sighting> again = find(session, moved, next, columns, lock);
+      List<Sighting> again = find(session, moved, next, columns, lock, silence);
       for (int i = 0; i < again.size(); i++) {
         found.set(elsewhere.get(i), again.get(i));
       }

@@ -10,6 +10,7 @@ import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
 
 /**
@@ -21,6 +22,8 @@ import java.util.function.ToLongFunction;
 final class Truncations {
   /** A search over more outbox ids than this is too long to hold rows for. */
   private static final int LONG_SEARCH = 20_000;
+
+  private static final int SHORT_SEARCH = 100;
 
   private final Definition definition;
   private final Stores stores;
@@ -51,14 +54,24 @@ final class Truncations {
         .anyMatch(each -> end - span.skip(each.change().outboxId()) > LONG_SEARCH);
   }
 
+  /** The id above which the outbox must be searched for these changes, if that leaves little. */
+  OptionalLong shortSearchFrom(List<? extends Candidate> candidates, long end) {
+    long from =
+        known.skip(candidates.stream().mapToLong(each -> each.change().outboxId()).min().orElse(0));
+    return searchesOutbox() && end - from <= SHORT_SEARCH
+        ? OptionalLong.of(from)
+        : OptionalLong.empty();
+  }
+
   /** Marks as gone those of the cases whose row is another. */
-  void find(Session session, List<Comparison> cases, long end) throws SQLException {
+  void find(Session session, List<Comparison> cases, long end, Silence silence)
+      throws SQLException {
     if (cases.isEmpty() || !definition.fires(Operation.INSERT)) {
       return;
     }
     Span span = known;
     Replacements replacements = new Replacements(definition, stores);
-    if (searchesOutbox()) {
+    if (searchesOutbox() && !silence.holds(session)) {
       replacements.searchOutbox(
           session,
           cases.stream().map(each -> each.course.last().keyHash()).collect(toSet()),
@@ -86,7 +99,7 @@ final class Truncations {
     }
   }
 
-  private boolean searchesOutbox() {
+  boolean searchesOutbox() {
     return definition.tracksRows() && !definition.notesEveryInsert();
   }
 

@@ -152,7 +152,7 @@ public final class H2Dialect implements Dialect {
   }
 
   @Override
-  public void deleteByIds(
+  public int deleteByIds(
       Session session,
       String table,
       long mailboxId,
@@ -160,7 +160,7 @@ public final class H2Dialect implements Dialect {
       Collection<Long> ids,
       String condition)
       throws SQLException {
-    session.updateEach(
+    return session.updateEach(
         "DELETE FROM %s t WHERE t.lane = ? AND t.%s = ? AND %s"
             .formatted(table, idColumn, condition),
         ids.stream().map(id -> List.of(mailboxId, id)).toList());

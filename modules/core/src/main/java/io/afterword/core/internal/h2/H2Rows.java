@@ -48,8 +48,13 @@ final class H2Rows extends TableRows {
 
   @Override
   public void update(
-      Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
+      Session session,
+      List<Column> columns,
+      List<RowKey> keys,
+      List<List<@Nullable String>> values,
+      int depth)
       throws SQLException {
+    declareAuthor(session, null, depth);
     String set = commas(columns, this::assignment);
     List<List<@Nullable Object>> rows = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {

@@ -10,6 +10,7 @@ import io.afterword.core.internal.dialect.Catalog.Hook;
 import io.afterword.core.internal.dialect.ParentHooks;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.SqlText;
+import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.NoteStore;
@@ -202,11 +203,14 @@ public final class Installer {
 
   /** Begins the checksum. A key's hash depends on its columns' collations, or on their kinds. */
   private String keyForm() {
-    String form =
-        SqlText.commas(
-            definition.table().key(),
-            column -> requireNonNullElse(column.collation(), column.kind() + " " + column.scale()));
-    return Hashes.small(form) + ":";
+    return Hashes.small(SqlText.commas(definition.table().key(), Installer::keyForm)) + ":";
+  }
+
+  private static String keyForm(Column column) {
+    return switch (column.kind()) {
+      case TIME, DATETIME, TIMESTAMP -> column.type(); // It says how many digits a second has.
+      default -> requireNonNullElse(column.collation(), column.kind() + " " + column.scale());
+    };
   }
 
   private boolean isRehashed() {

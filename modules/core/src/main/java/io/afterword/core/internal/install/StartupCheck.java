@@ -174,11 +174,8 @@ final class StartupCheck {
 
   private void checkMigrations(Consumer<String> problems) throws SQLException {
     int version = migrations.current(session);
-    if (version > migrations.latest()) {
-      problems.accept(
-          "Afterword's tables are at version %s, and this release knows %s; upgrade Afterword"
-              .formatted(version, migrations.latest()));
-    } else if (version < migrations.latest() && startup.settings().runDdl()) {
+    migrations.refusal(version).ifPresent(problems);
+    if (version < migrations.latest() && startup.settings().runDdl()) {
       catalog.checkCanMigrate(session, problems);
       if (version > 0 && isEarlierReleaseRunning()) {
         problems.accept(

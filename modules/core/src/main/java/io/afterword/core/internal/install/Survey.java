@@ -11,6 +11,7 @@ import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.store.Stores;
+import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
 import io.afterword.core.internal.store.TriggerStore.Installed;
 import java.sql.SQLException;
@@ -30,12 +31,19 @@ public record Survey(
     Map<Integer, Installed> installed,
     Map<Integer, Control> controls) {
   public static Survey of(Stores stores, Session session) throws SQLException {
-    boolean migrated = stores.migrations().current(session) > 0;
+    int version = stores.migrations().current(session);
+    TriggerStore triggers = stores.triggers();
+    Map<Integer, Control> controls =
+        version == 0
+            ? Map.of()
+            : version < stores.migrations().latest()
+                ? triggers.controlsOfFormat1(session)
+                : triggers.controls(session);
     return new Survey(
         stores.dialect().capture(),
         stores.dialect().catalog().hooks(session),
-        migrated ? stores.triggers().installed(session) : Map.of(),
-        migrated ? stores.triggers().controls(session) : Map.of());
+        version == 0 ? Map.of() : triggers.installed(session),
+        controls);
   }
 
   List<Hook> hooksOf(String trigger) {

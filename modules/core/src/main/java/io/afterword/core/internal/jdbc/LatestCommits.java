@@ -13,30 +13,47 @@ public final class LatestCommits {
   /**
    * A question for the database.
    *
-   * @param sql true if it has all the commits
+   * @param sql true only if it has all the commits
    * @param found to be run if it has
    */
   public record Proof(String sql, Runnable found) {
     public static final Proof NONE = new Proof("TRUE", () -> {});
   }
 
-  private record Entry(Commit commit, long ended) {
+  private static final class Entry {
+    final Commit commit;
+    final long ended = System.nanoTime();
+    String sql;
+
+    Entry(Commit commit) {
+      this.commit = commit;
+      this.sql = commit.trace();
+    }
+
     boolean precedes(Entry other) {
       return commit.kind() == other.commit.kind() && other.commit.began() - ended > 0;
     }
   }
 
   public synchronized void add(Commit commit) {
-    entries.add(new Entry(commit, System.nanoTime()));
+    entries.add(new Entry(commit));
   }
 
+  /** It may be false though the database has them all. */
   public synchronized Proof proof() {
     List<Entry> asked = List.copyOf(entries);
     if (asked.isEmpty()) {
       return Proof.NONE;
     }
-    return new Proof(
-        "(" + SqlText.allOf(asked, each -> each.commit.proof()) + ")", () -> found(asked));
+    return new Proof("(" + SqlText.allOf(asked, each -> each.sql) + ")", () -> found(asked));
+  }
+
+  /**
+   * The same with each commit's whole proof, for when the answer was no. They keep it from then on.
+   */
+  public synchronized Proof wholeProof() {
+    entries.forEach(entry -> entry.sql = entry.commit.proof());
+    return proof();
   }
 
   private synchronized void found(List<Entry> asked) {

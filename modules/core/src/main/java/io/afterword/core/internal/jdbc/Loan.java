@@ -14,6 +14,7 @@ public final class Loan implements AutoCloseable {
   private final Connection connection;
   private final boolean autoCommit;
   private final int networkTimeout;
+  private boolean readUncommitted;
 
   private Loan(Connection connection, Duration patience) throws SQLException {
     this.connection = connection;
@@ -37,6 +38,16 @@ public final class Loan implements AutoCloseable {
     }
   }
 
+  /**
+   * From now on nothing uncommitted is seen. The driver may have to ask the server for its level.
+   */
+  public void readOnlyCommitted() throws SQLException {
+    if (connection.getTransactionIsolation() == Connection.TRANSACTION_READ_UNCOMMITTED) {
+      readUncommitted = true;
+      connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+    }
+  }
+
   public Connection connection() {
     return connection;
   }
@@ -44,6 +55,9 @@ public final class Loan implements AutoCloseable {
   @Override
   public void close() throws SQLException {
     try (connection) {
+      if (readUncommitted) {
+        connection.setTransactionIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+      }
       if (connection.getAutoCommit() != autoCommit) {
         connection.setAutoCommit(autoCommit);
       }

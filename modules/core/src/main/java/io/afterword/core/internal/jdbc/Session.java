@@ -97,8 +97,13 @@ public final class Session {
    * commits, whose rows it would lock, so the session's next write is still checked.
    */
   public int stamp(Conditional<Integer> update) throws SQLException {
-    int rows = mayWrite ? 0 : attempt(update, guard.condition()).orElse(0);
+    int rows = mayWrite ? 0 : writeIfWritable(update);
     return rows > 0 ? rows : update.run("TRUE");
+  }
+
+  /** The first try of {@link #stamp}. It changes no row where the guard might refuse. */
+  public int writeIfWritable(Conditional<Integer> update) throws SQLException {
+    return mayWrite ? update.run("TRUE") : attempt(update, guard.condition()).orElse(0);
   }
 
   /** Empty if a table is missing, which is for the guard to judge. */
@@ -152,10 +157,10 @@ public final class Session {
     }
   }
 
-  /** Runs one statement for each list of parameters. */
-  public void updateEach(String sql, List<? extends List<?>> rows) throws SQLException {
+  /** Runs one statement for each list of parameters. Not every driver counts the rows. */
+  public int updateEach(String sql, List<? extends List<?>> rows) throws SQLException {
     if (rows.isEmpty()) {
-      return;
+      return 0;
     }
     before(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
@@ -163,7 +168,7 @@ public final class Session {
         bind(statement, row);
         statement.addBatch();
       }
-      statement.executeBatch();
+      return Arrays.stream(statement.executeBatch()).sum();
     }
   }
 

@@ -56,7 +56,8 @@ public interface WriteGuard {
       OTHER_SERVER(
           "may have gone back, as its server has restarted or another has taken its place"),
       NEW_MARKER("went back, as a dump has replaced its tables"),
-      MISSING_COMMIT("went back, as it lacks something that this engine had committed");
+      MISSING_COMMIT("went back, as it lacks something that this engine had committed"),
+      NEWER_FORMAT("was migrated by a later release");
 
       private final String text;
 

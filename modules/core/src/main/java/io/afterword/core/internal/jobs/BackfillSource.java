@@ -91,18 +91,18 @@ public final class BackfillSource implements JobSource {
     }
     stride = found.size() < wanted / 2 ? Math.min(MAX_ROWS, 2 * stride) : stride;
     List<Captured> changes = new ArrayList<>();
-    for (Found row : wanted(session, found)) {
+    for (Found row : wanted(session, found, stamp.job())) {
       changes.add(change(row, notes.getOrDefault(row.keyHash(), List.of()), stamp));
     }
     return new Slice(changes, last, last.equals(end), 0);
   }
 
-  private List<Found> wanted(Session session, List<Found> found) throws SQLException {
+  private List<Found> wanted(Session session, List<Found> found, long job) throws SQLException {
     if (definition.isRepeatable()) {
       return found;
     }
     Map<String, Long> keys = found.stream().collect(toMap(row -> key(row).text(), Found::keyHash));
-    Set<String> handled = new FirstRuns(definition, stores).handled(session, keys);
+    Set<String> handled = new FirstRuns(definition, stores).handled(session, keys, job);
     return found.stream().filter(row -> !handled.contains(key(row).text())).toList();
   }
 

@@ -37,7 +37,7 @@ public final class CallCounter {
         candidate(session, change).ifPresent(candidates::add);
       }
     }
-    return guard.judge(session, candidates, false).stream()
+    return guard.judge(session, candidates).stream()
         .filter(ruling -> ruling.standing() == Ruling.Standing.CURRENT)
         .count();
   }

@@ -179,7 +179,7 @@ final class DryRun extends RunningJob {
       return new Difference(key, Verdict.FAILED, List.of(), delivery.reason());
     }
     Ruling ruling =
-        ending.needsRuling(delivery) ? guard.judge(session, List.of(delivery), false).get(0) : null;
+        ending.needsRuling(delivery) ? guard.judge(session, List.of(delivery)).get(0) : null;
     var verdict = ending.under(ruling, delivery, definition.declaration());
     if (verdict instanceof Withheld withheld) {
       return new Difference(key, Verdict.FAILED, List.of(), withheld.reason());

@@ -4,7 +4,6 @@ import io.afterword.core.AfterwordException;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.store.RunStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.operations.Job;
 import java.sql.SQLException;
@@ -24,7 +23,7 @@ public record JobPermission(Stores stores, Declaration declaration) {
     }
     if (condition.isBlank() && stores.database().direct(this::hasLostRuns)) {
       throw new AfterwordException(
-          "Trigger %s is not repeatable, and some of its runs have been pruned or forgotten, so they cannot show which rows were handled; give the backfill a condition that leaves those rows out"
+          "Trigger %s is not repeatable, and some of its runs have been pruned or forgotten, or are from before its key was altered, so they cannot show which rows were handled; give the backfill a condition that leaves those rows out"
               .formatted(declaration.name()));
     }
   }
@@ -34,8 +33,9 @@ public record JobPermission(Stores stores, Declaration declaration) {
   }
 
   private boolean hasLostRuns(Session session) throws SQLException {
-    RunStore runs = stores.runs();
     MailboxIds mailboxIds = declaration.mailboxIds();
-    return runs.prunedUntil(session, mailboxIds) != 0 || runs.anyWithoutKey(session, mailboxIds);
+    return stores.runs().prunedUntil(session, mailboxIds) != 0
+        || stores.rowRuns(mailboxIds).anyWithoutKey(session)
+        || stores.notes().hasBeenRehashed(session, mailboxIds.trigger());
   }
 }

@@ -8,8 +8,8 @@ import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.EndedChanges;
 import io.afterword.core.internal.store.JournalStore;
 import io.afterword.core.internal.store.RunStore;
-import io.afterword.core.internal.store.RunStore.Stub;
 import io.afterword.core.internal.store.Selection;
+import io.afterword.core.internal.store.StoredRun;
 import io.afterword.core.internal.store.Stores;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -62,16 +62,16 @@ public final class ReplaySource implements JobSource {
     for (int index : unfinished) {
       int share = Math.max(1, wanted / unfinished.length);
       long mailboxId = mailboxIds.first() + index;
-      List<Stub> chosen =
+      List<StoredRun> chosen =
           runs.replayable(
               session, selection, mailboxId, reached[index], lastSeqs.get(index), share);
       EndedChanges ended = endedIn(mailboxId);
-      ended.expect(session, chosen.stream().map(Stub::address).toList());
+      ended.expect(session, chosen.stream().map(StoredRun::address).toList());
       int taken = 0;
       for (long bytes = 0;
           taken < chosen.size() && bytes < SLICE_BYTES / unfinished.length;
           taken++) {
-        Stub run = chosen.get(taken);
+        StoredRun run = chosen.get(taken);
         Captured original = ended.find(session, run.address()).orElse(null);
         if (original == null) {
           prunedUntil = Math.max(prunedUntil, run.capturedAt());

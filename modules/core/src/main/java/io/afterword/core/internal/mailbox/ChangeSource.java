@@ -8,7 +8,7 @@ import java.util.List;
 
 /**
  * Where mailboxes get their changes. It offers a change again and again, until that is
- * acknowledged. Each method is a part of its caller's transaction.
+ * acknowledged. Its methods are part of their caller's transaction.
  */
 public interface ChangeSource {
   /** Names the changes that a journal event has accepted. */
@@ -30,6 +30,13 @@ public interface ChangeSource {
    * @param quickly whether it may take a quicker way, which fails if it meets a writer's lock
    */
   void acknowledge(Session session, long mailboxId, Receipt receipt, boolean quickly)
+      throws SQLException;
+
+  /**
+   * The same outside any transaction, if the mailbox still has this epoch. Unless it returns true,
+   * {@link #acknowledge} must follow.
+   */
+  boolean acknowledgeAlone(Session session, long mailboxId, long epoch, Receipt receipt)
       throws SQLException;
 
   /** Some of these sorted mailboxes that have changes. One may be listed more than once. */

@@ -21,6 +21,7 @@ import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.Commits;
 import io.afterword.core.internal.store.ImageDecoder;
+import io.afterword.core.internal.store.IntakeFacts;
 import io.afterword.core.internal.store.Parked;
 import io.afterword.core.internal.store.PendingChanges.Open;
 import io.afterword.core.internal.store.Stores;
@@ -63,6 +64,10 @@ public final class MailboxIo {
     /** Reading what is due may have to mend the order of an order group. */
     boolean writes() {
       return receipt != null || !overflow.isEmpty() || progress != null || due != null;
+    }
+
+    boolean onlyAcknowledges() {
+      return overflow.isEmpty() && progress == null && due == null && intake.isEmpty() && !peek;
     }
   }
 
@@ -111,14 +116,27 @@ public final class MailboxIo {
     this.dueReader = new DueReader(stores, strict, definition.priority() != null);
   }
 
+  /** It tries a quicker way first, where there is one. */
   public Reply perform(Request request) throws SQLException {
-    if (request.receipt() != null && request.receipt().ids().size() >= LARGE_BATCH) {
-      try {
+    Receipt receipt = request.receipt();
+    Owner owner = request.owner();
+    try {
+      if (receipt != null && receipt.ids().size() >= LARGE_BATCH) {
         return perform(request, true);
-      } catch (SQLException e) {
-        if (stores.dialect().classify(e) != Fault.LOCKED) {
-          throw e;
-        }
+      } else if (receipt != null
+          && request.onlyAcknowledges()
+          && stores
+              .database()
+              .plainly(
+                  session ->
+                      source.acknowledgeAlone(
+                          session, owner.mailboxId(), owner.epoch(), receipt))) {
+        return new Reply(
+            request, new ChangeBatch(List.of(), false), 0, Set.of(), Set.of(), null, null);
+      }
+    } catch (SQLException e) {
+      if (stores.dialect().classify(e) != Fault.LOCKED) {
+        throw e;
       }
     }
     return perform(request, false);
@@ -137,7 +155,7 @@ public final class MailboxIo {
     Reply reply =
         request.writes() || request.intake().count() > SHORT_READ
             ? stores.database().transaction(work)
-            : stores.database().read(work);
+            : stores.database().plainly(work);
     request.overflow().parkings().stream()
         .map(Window.Parking::delivery)
         .filter(delivery -> !delivery.isStored() && delivery.leavesRun())
@@ -159,12 +177,26 @@ public final class MailboxIo {
     Capacity room = request.intake();
     ChangeBatch intake =
         room.isEmpty() ? new ChangeBatch(List.of(), false) : source.read(session, mailboxId, room);
-    long skew = intake.changes().isEmpty() ? 0 : -stores.nowIfWritable(session) + timing.now();
-    learnLayouts(session, intake.changes());
     PrioritySorter.Report peeked =
         request.peek() && (room.isEmpty() || intake.more()) ? peek(session, mailboxId) : null;
-    Set<Long> storedGroups = storedGroups(session, mailboxId, intake.changes());
-    Set<Long> reusedKeys = reusedKeys(session, intake.changes());
+    List<Captured> changes = intake.changes();
+    if (changes.isEmpty()) {
+      return new Reply(request, intake, 0, Set.of(), Set.of(), peeked, due);
+    }
+    Set<Long> keys =
+        changes.stream()
+            .filter(change -> change.mayFollowOthers(definition))
+            .map(Captured::keyHash)
+            .collect(toSet());
+    IntakeFacts facts = IntakeFacts.read(session, stores, mailboxId, strict, keys);
+    long skew = timing.now() - facts.now();
+    learnLayouts(session, changes);
+    Set<Long> storedGroups =
+        facts.mayFollowParked() ? storedGroups(session, mailboxId, changes) : Set.of();
+    Set<Long> reusedKeys =
+        facts.mayHaveNotes()
+            ? stores.notes().movements(session, keys, definition.orderBy() != null).keySet()
+            : Set.of();
     return new Reply(request, intake, skew, storedGroups, reusedKeys, peeked, due);
   }
 
@@ -235,7 +267,7 @@ public final class MailboxIo {
   }
 
   private void fence(Session session, Owner owner) throws SQLException {
-    if (!owner.holds(stores.mailboxes().fence(session, List.of(owner.mailboxId())))) {
+    if (!stores.mailboxes().fence(session, Set.of(owner), false).admits(owner)) {
       throw new Fenced();
     }
   }
@@ -262,20 +294,8 @@ public final class MailboxIo {
 
   private Set<Long> storedGroups(Session session, long mailboxId, List<Captured> changes)
       throws SQLException {
-    if (changes.isEmpty() || !stores.waiting().holdsAny(session, mailboxId, strict)) {
-      return Set.of();
-    }
     Set<Long> groups = changes.stream().map(Captured::orderGroup).collect(toSet());
     return stores.waiting().fronts(session, mailboxId, groups, 1, strict).keySet();
-  }
-
-  private Set<Long> reusedKeys(Session session, List<Captured> changes) throws SQLException {
-    Set<Long> keys =
-        changes.stream()
-            .filter(change -> change.mayFollowOthers(definition))
-            .map(Captured::keyHash)
-            .collect(toSet());
-    return stores.notes().movements(session, keys, definition.orderBy() != null).keySet();
   }
 
   /** Later stages decode without a connection. */

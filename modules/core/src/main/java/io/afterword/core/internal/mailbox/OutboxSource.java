@@ -24,6 +24,13 @@ public record OutboxSource(OutboxStore outbox) implements ChangeSource {
   }
 
   @Override
+  public boolean acknowledgeAlone(Session session, long mailboxId, long epoch, Receipt receipt)
+      throws SQLException {
+    return outbox.deleteAlone(
+        session, mailboxId, epoch, receipt.event(), receipt.ids(), receipt.latestCapture());
+  }
+
+  @Override
   public List<Long> withWork(Session session, List<Long> mailboxIds, int limit)
       throws SQLException {
     return outbox.poll(session, mailboxIds, limit);

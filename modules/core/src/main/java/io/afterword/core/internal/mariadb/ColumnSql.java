@@ -139,8 +139,13 @@ final class ColumnSql {
 
   /** Whether any column differs, even in letter case or trailing spaces only. */
   static String differs(String row, String other, List<Column> columns) {
-    String same = allOf(columns, column -> exact(row, column) + " <=> " + exact(other, column));
-    return columns.isEmpty() ? "FALSE" : "NOT (" + same + ")";
+    return columns.isEmpty() ? "FALSE" : "NOT (" + same(row, other, columns) + ")";
+  }
+
+  static String same(String row, String other, List<Column> columns) {
+    return columns.isEmpty()
+        ? "TRUE"
+        : allOf(columns, column -> exact(row, column) + " <=> " + exact(other, column));
   }
 
   /** Whether there are any {@link #equalRows}. */

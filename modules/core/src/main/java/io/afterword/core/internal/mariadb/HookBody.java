@@ -2,6 +2,7 @@ package io.afterword.core.internal.mariadb;
 
 import static io.afterword.core.internal.mariadb.ColumnSql.differs;
 import static io.afterword.core.internal.mariadb.ColumnSql.present;
+import static io.afterword.core.internal.mariadb.ColumnSql.same;
 import static io.afterword.core.internal.mariadb.OutboxEntry.NEW;
 import static io.afterword.core.internal.mariadb.OutboxEntry.OLD;
 
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,25 +94,51 @@ final class HookBody extends RoutineText {
     }
   }
 
-  /** Our own column update counts only if a trigger of the user's has made more of it. */
+  /**
+   * Most updates are of no concern, so quick tests come first. The server prepares each anew for
+   * every row, and so they are kept small.
+   */
   private void update() {
-    String own = "%s <=> %s AND %s IS NULL".formatted(Authorship.TRIGGER, trigger, Authorship.ROW);
-    List<Column> watched = definition.watchedInOwnWrites();
-    if (watched.isEmpty()) {
-      when("NOT (" + own + ")", () -> scope(this::examineUpdate));
-      return;
-    }
+    String own = Authorship.TRIGGER + " <=> " + trigger;
+    String ownColumns = own + " AND " + Authorship.ROW + " IS NULL";
+    List<Column> placing =
+        Stream.concat(table.key().stream(), definition.orderedBy().stream()).distinct().toList();
+    List<Column> compared =
+        Stream.of(placing, definition.watch(), definition.writes())
+            .flatMap(List::stream)
+            .distinct()
+            .toList();
     line("aw_update: BEGIN");
-    when(
-        own,
+    block(
+        "DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;",
         () -> {
-          line("BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
-          line(
-              "  IF NOT (%s AND %s) THEN LEAVE aw_update; END IF; END;",
-              differs(OLD, NEW, watched), differs(OLD, NEW, definition.writes()));
+          when(
+              ownColumns,
+              () -> {
+                // It counts only if a trigger of the user's has made more of it.
+                leaveIf(same(OLD, NEW, definition.watchedInOwnWrites()));
+                leaveIf(same(OLD, NEW, definition.writes()));
+              });
+          // Under a condition, any column may matter. Long values are not worth comparing twice.
+          if (definition.when() == null && OutboxEntry.areShort(compared)) {
+            leaveIf(same(OLD, NEW, compared));
+          }
+          when(
+              own,
+              () ->
+                  leaveIf(
+                      "%s = %s AND %s"
+                          .formatted(
+                              Authorship.ROW,
+                              ColumnSql.keyHash(OLD, definition),
+                              same(OLD, NEW, placing))));
         });
     scope(this::examineUpdate);
     line("END aw_update;");
+  }
+
+  private void leaveIf(String condition) {
+    line("IF " + condition + " THEN LEAVE aw_update; END IF;");
   }
 
   private void examineUpdate() {

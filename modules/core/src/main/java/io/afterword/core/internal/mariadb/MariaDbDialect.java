@@ -29,6 +29,11 @@ public final class MariaDbDialect implements Dialect {
   static final String MICROS = "@@timestamp * 1000000";
 
   static final String NOW = "CAST(" + MICROS + " AS SIGNED)";
+  private static final String DELETE_BY_IDS =
+      """
+      DELETE t FROM JSON_TABLE(?, '$[*]' COLUMNS (id BIGINT PATH '$')) x
+      STRAIGHT_JOIN %s t FORCE INDEX (PRIMARY) ON t.lane = ? AND t.%s = x.id WHERE %s
+      """;
   private static final Pattern INDEX = Pattern.compile("\\{index (\\w+)}");
   private static final String SCHEMA_LOCK = "CONCAT('afterword_', MD5(DATABASE()))";
   private static final Set<Integer> LOCKED = Set.of(1020, 1180, 1205, 1213, 1614);
@@ -66,7 +71,7 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public boolean can(Ability ability) {
     return switch (ability) {
-      case CLUSTERING, STREAMS -> true;
+      case CLUSTERING, STREAMS, ABORTS -> true;
     };
   }
 
@@ -131,9 +136,10 @@ public final class MariaDbDialect implements Dialect {
 
   @Override
   public String translate(String template) {
-    return INDEX
-        .matcher(template)
-        .replaceAll("FORCE INDEX ($1)")
+    String primary = template.replace("{index PRIMARY}", "FORCE INDEX (PRIMARY)");
+    return (primary.contains("{index")
+            ? INDEX.matcher(primary).replaceAll("FORCE INDEX ($1)")
+            : primary)
         .replace("{now}", NOW)
         .replace("{upsert}", "REPLACE INTO")
         .replace("{share lock}", "LOCK IN SHARE MODE")
@@ -164,7 +170,7 @@ public final class MariaDbDialect implements Dialect {
 
   /** An IN list may be turned into a scan, which waits for open writers; this join never is. */
   @Override
-  public void deleteByIds(
+  public int deleteByIds(
       Session session,
       String table,
       long mailboxId,
@@ -172,12 +178,17 @@ public final class MariaDbDialect implements Dialect {
       Collection<Long> ids,
       String condition)
       throws SQLException {
-    session.update(
-        """
-        DELETE t FROM JSON_TABLE(?, '$[*]' COLUMNS (id BIGINT PATH '$')) x
-        STRAIGHT_JOIN %s t FORCE INDEX (PRIMARY) ON t.lane = ? AND t.%s = x.id WHERE %s
-        """
-            .formatted(table, idColumn, condition),
+    return session.update(
+        DELETE_BY_IDS.formatted(table, idColumn, condition), ids.toString(), mailboxId);
+  }
+
+  @Override
+  public int deleteAlone(
+      Session session, String table, long mailboxId, List<Long> ids, String condition)
+      throws SQLException {
+    return session.update(
+        "SET STATEMENT innodb_lock_wait_timeout = 0, lock_wait_timeout = 0, sql_safe_updates = 0 FOR "
+            + DELETE_BY_IDS.formatted(table, "id", condition),
         ids.toString(),
         mailboxId);
   }

@@ -86,8 +86,15 @@ final class MariaDbRows extends TableRows {
 
   @Override
   public void update(
-      Session session, List<Column> columns, List<RowKey> keys, List<List<@Nullable String>> values)
+      Session session,
+      List<Column> columns,
+      List<RowKey> keys,
+      List<List<@Nullable String>> values,
+      int depth)
       throws SQLException {
+    if (keys.size() > 1) {
+      declareAuthor(session, null, depth);
+    }
     List<List<String>> rows = new ArrayList<>(keys.size());
     for (int i = 0; i < keys.size(); i++) {
       List<String> row = new ArrayList<>(keys.get(i).parts());
@@ -97,7 +104,7 @@ final class MariaDbRows extends TableRows {
     int keyCount = table.key().size();
     for (List<List<String>> chunk : chunks(rows)) {
       if (chunk.size() == 1) {
-        updateOne(session, columns, chunk.get(0));
+        updateOne(session, columns, chunk.get(0), depth);
       } else {
         String set =
             commas(
@@ -114,8 +121,7 @@ final class MariaDbRows extends TableRows {
   @Override
   public void declareAuthor(Session session, @Nullable Long keyHash, int depth)
       throws SQLException {
-    session.execute(
-        Authorship.DECLARE.formatted(definition.mailboxIds().trigger(), keyHash, depth));
+    session.execute(Authorship.declare(definition.mailboxIds().trigger(), keyHash, depth));
   }
 
   @Override
@@ -208,7 +214,7 @@ final class MariaDbRows extends TableRows {
   }
 
   /** Binds binary values as bytes, at half the size of their wire text. */
-  private void updateOne(Session session, List<Column> columns, List<String> row)
+  private void updateOne(Session session, List<Column> columns, List<String> row, int depth)
       throws SQLException {
     int keyCount = table.key().size();
     StringJoiner set = new StringJoiner(", ");
@@ -222,7 +228,15 @@ final class MariaDbRows extends TableRows {
     }
     parameters.addAll(row.subList(0, keyCount));
     session.update(
-        "UPDATE " + table.sql() + " t SET " + set + " WHERE " + byKey("t"), parameters.toArray());
+        "UPDATE "
+            + table.sql()
+            + " t SET "
+            + set
+            + " WHERE "
+            + byKey("t")
+            + " AND "
+            + Authorship.declaring(definition.mailboxIds().trigger(), depth),
+        parameters.toArray());
   }
 
   private String assignment(Column column, String value) {

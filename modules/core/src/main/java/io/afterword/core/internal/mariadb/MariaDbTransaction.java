@@ -2,6 +2,7 @@ package io.afterword.core.internal.mariadb;
 
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
+import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;
@@ -35,39 +36,48 @@ final class MariaDbTransaction implements Dialect.Transaction {
           "sql_safe_updates=0",
           "in_predicate_conversion_threshold=0");
 
-  private static final Settings OWN = Settings.of(LOCKING, MEANING);
-  private static final Settings SEALED = Settings.of(LOCKING, List.of());
   private static final Settings ADMINISTRATIVE =
       Settings.of(
-          List.of("innodb_lock_wait_timeout=10", "lock_wait_timeout=10", "wait_timeout=30"),
-          MEANING);
+          Stream.concat(
+              Stream.of("innodb_lock_wait_timeout=10", "lock_wait_timeout=10", "wait_timeout=30"),
+              MEANING.stream()));
+
+  /** MariaDB 11.1 has renamed the variable. */
+  private static final Modes EARLIER = Modes.of("tx_isolation");
+
+  private static final Modes LATER = Modes.of("transaction_isolation");
 
   private final Session session;
-  private final @Nullable Settings settings;
+  private final Settings settings;
+  private final boolean isOwn;
   private final @Nullable String xid;
   private boolean committed;
 
-  /** Inside an XA transaction, MariaDB refuses COMMIT and every statement that implies one. */
+  /**
+   * Each statement costs a lone change time. So in our own transactions the one that makes the
+   * settings also begins, and the one that restores them commits. Inside an XA transaction, MariaDB
+   * refuses COMMIT and every statement that implies one.
+   */
   MariaDbTransaction(Session session, Dialect.Mode mode) throws SQLException {
     this.session = session;
+    isOwn = mode == Dialect.Mode.OWN;
     xid = mode == Dialect.Mode.SEALED ? "'afterword-" + UUID.randomUUID() + "'" : null;
+    DatabaseMetaData server = session.connection().getMetaData();
+    Modes modes =
+        server.getDatabaseMajorVersion() * 100 + server.getDatabaseMinorVersion() < 1101
+            ? EARLIER
+            : LATER;
     settings =
         switch (mode) {
-          case OWN -> OWN;
-          case READING -> null;
-          case SEALED -> SEALED;
+          case OWN -> modes.own();
+          case SEALED -> modes.sealed();
           case ADMINISTRATIVE -> ADMINISTRATIVE;
         };
     try {
-      if (settings == null) {
-        session.execute(READ_COMMITTED, "START TRANSACTION READ ONLY");
-      } else if (mode == Dialect.Mode.ADMINISTRATIVE) {
-        session.execute(settings.apply());
+      if (xid == null) {
+        session.execute("SET " + settings.apply() + (isOwn ? ", autocommit=0" : ""));
       } else {
-        session.execute(
-            settings.apply(),
-            READ_COMMITTED,
-            xid == null ? "START TRANSACTION" : "XA START " + xid);
+        session.execute("SET " + settings.apply(), "XA START " + xid);
       }
     } catch (SQLException e) {
       throw discard(e);
@@ -76,10 +86,10 @@ final class MariaDbTransaction implements Dialect.Transaction {
 
   @Override
   public void commit() throws SQLException {
-    if (xid == null) {
-      session.execute("COMMIT");
-    } else {
+    if (xid != null) {
       session.execute("XA END " + xid, "XA COMMIT " + xid + " ONE PHASE");
+    } else if (isOwn) {
+      restore();
     }
     committed = true;
   }
@@ -90,12 +100,17 @@ final class MariaDbTransaction implements Dialect.Transaction {
       if (!committed) {
         rollBack();
       }
-      if (settings != null) {
-        session.execute(settings.restore());
+      if (!committed || !isOwn) {
+        restore();
       }
     } catch (SQLException e) {
       throw discard(e);
     }
+  }
+
+  /** The return to auto-commit commits what is open. If that fails, nothing else is set. */
+  private void restore() throws SQLException {
+    session.execute((isOwn ? "SET AUTOCOMMIT=1, " : "SET ") + settings.restore());
   }
 
   private void rollBack() throws SQLException {
@@ -121,11 +136,21 @@ final class MariaDbTransaction implements Dialect.Transaction {
     return cause;
   }
 
+  private record Modes(Settings own, Settings sealed) {
+    static Modes of(String isolation) {
+      List<String> committed = List.of(isolation + "='READ-COMMITTED'");
+      return new Modes(
+          Settings.of(Stream.of(committed, LOCKING, MEANING).flatMap(List::stream)),
+          Settings.of(Stream.of(committed, LOCKING).flatMap(List::stream)));
+    }
+  }
+
+  /** Two lists of assignments. */
   private record Settings(String apply, String restore) {
-    static Settings of(List<String> locking, List<String> meaning) {
-      StringJoiner apply = new StringJoiner(", ", "SET ", "");
-      StringJoiner restore = new StringJoiner(", ", "SET ", ", " + Authorship.CLEAR);
-      for (String assignment : Stream.concat(locking.stream(), meaning.stream()).toList()) {
+    static Settings of(Stream<String> assignments) {
+      StringJoiner apply = new StringJoiner(", ");
+      StringJoiner restore = new StringJoiner(", ", "", ", " + Authorship.CLEAR);
+      for (String assignment : assignments.toList()) {
         String name = assignment.substring(0, assignment.indexOf('='));
         apply.add("@afterword_%1$s=@@%1$s, %2$s".formatted(name, assignment));
         restore.add("%1$s=@afterword_%1$s, @afterword_%1$s=NULL".formatted(name));

@@ -60,7 +60,9 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   }
 
   void write() {
-    if (definition.orderBy() == null && definition.priority() == null) {
+    // A subquery inside our insert could take the outbox's columns for its own.
+    if (Stream.of(definition.orderBy(), definition.priority())
+        .allMatch(expression -> expression == null || !expression.hasSubquery())) {
       sql.attempt(this::atOnce, this::inStepsUnlessOwn);
     } else {
       inStepsUnlessOwn();
@@ -94,11 +96,16 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       values.put("key_hash", "aw_key");
       values.put("depth", DEPTH);
     }
+    values.put("line", orderGroup(row(), "key_hash"));
     if (operation == Operation.UPDATE) {
-      values.put("follows", follows("aw_old_key", "aw_key"));
+      values.put("follows", follows(orderGroup(OLD, "aw_old_key"), "line"));
+    }
+    SqlExpression priority = definition.priority();
+    if (priority != null) {
+      values.put("priority", priority(priority));
     }
     List<Column> columns = definition.captured();
-    String mailboxId = mailboxId("key_hash");
+    String mailboxId = mailboxId("line");
     for (String row : rows()) {
       String image = ColumnSql.image(row, columns);
       if (isBulky()) {
@@ -108,7 +115,7 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
       mailboxId = ifFits("OCTET_LENGTH(" + imageColumn(row) + ")", mailboxId);
       values.put(imageColumn(row), ColumnSql.text(image));
     }
-    values.put("line", "key_hash");
+
     values.put("lane", mailboxId);
     insertChange(values);
   }
@@ -131,8 +138,7 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
     }
     SqlExpression priority = definition.priority();
     if (priority != null) {
-      String expression = priority.render(definition.table(), row(), oldRow());
-      sql.guarded("aw_priority", ColumnSql.priority(expression), "0");
+      sql.guarded("aw_priority", priority(priority), "0");
       values.put("priority", "aw_priority");
     }
     for (String row : rows()) {
@@ -200,13 +206,22 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
   }
 
   private String orderGroup(String variable, String row, String keyHash) {
-    SqlExpression orderBy = definition.orderBy();
-    if (orderBy == null) {
+    if (definition.orderBy() == null) {
       return keyHash;
     }
-    String hash = ColumnSql.orderHash(row, definition, orderBy);
-    sql.guarded(variable, "IFNULL(" + hash + ", " + keyHash + ")", keyHash);
+    sql.guarded(variable, orderGroup(row, keyHash), keyHash);
     return variable;
+  }
+
+  private String orderGroup(String row, String keyHash) {
+    SqlExpression orderBy = definition.orderBy();
+    return orderBy == null
+        ? keyHash
+        : "IFNULL(" + ColumnSql.orderHash(row, definition, orderBy) + ", " + keyHash + ")";
+  }
+
+  private String priority(SqlExpression priority) {
+    return ColumnSql.priority(priority.render(definition.table(), row(), oldRow()));
   }
 
   private String mailboxId(String orderGroup) {
@@ -233,11 +248,16 @@ record OutboxEntry(RoutineText sql, Definition definition, Operation operation) 
 
   /** Whether the row must be measured first. */
   private boolean isBulky() {
-    return definition.captured().stream()
+    return !areShort(definition.captured());
+  }
+
+  /** Whether these columns' values are sure to fit an image. */
+  static boolean areShort(List<Column> columns) {
+    return columns.stream()
             .filter(column -> column.kind().isBulky())
             .mapToLong(column -> column.length() == 0 ? SHORT_TEXT + 1 : column.length())
             .sum()
-        > SHORT_TEXT;
+        <= SHORT_TEXT;
   }
 
   private String row() {

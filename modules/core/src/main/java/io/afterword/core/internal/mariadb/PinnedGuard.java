@@ -8,6 +8,7 @@ import io.afterword.core.internal.jdbc.WriteGuard.StepBack.Sign;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,10 @@ final class PinnedGuard extends PrimaryGuard {
   private final Consumer<StepBack> listener;
   private final AtomicReference<@Nullable StepBack> noticed = new AtomicReference<>();
   private final LatestCommits commits = new LatestCommits();
+
+  /** SQL for whether our tables have a later version than they had at first. */
+  private final String migrated;
+
   private volatile Reading pinned;
 
   private record Reading(
@@ -41,6 +46,12 @@ final class PinnedGuard extends PrimaryGuard {
 
   PinnedGuard(Session session, Consumer<StepBack> listener) throws SQLException {
     this.listener = listener;
+    long version =
+        Errors.unless(
+            Set.of(Errors.NO_SUCH_TABLE),
+            () -> session.number("SELECT MAX(version) FROM afterword_migration"),
+            0L);
+    migrated = "EXISTS (SELECT 1 FROM afterword_migration WHERE version > " + version + ")";
     if (read(session, "TRUE").insertedAt() == 0) {
       RestoreMarker.insert(session);
     }
@@ -67,7 +78,11 @@ final class PinnedGuard extends PrimaryGuard {
 
   @Override
   public Proof proof() {
-    return commits.proof();
+    return unmigrated(commits.proof());
+  }
+
+  private Proof unmigrated(Proof proof) {
+    return new Proof(proof.sql() + " AND NOT " + migrated, proof.found());
   }
 
   @Override
@@ -79,7 +94,15 @@ final class PinnedGuard extends PrimaryGuard {
   public void check(Session session) throws SQLException {
     if (noticed.get() == null) {
       Proof proof = proof();
-      compare(pinned, read(session, proof.sql()));
+      Reading found = read(session, proof.sql());
+      if (!found.proven()) {
+        proof = unmigrated(commits.wholeProof());
+        found = read(session, proof.sql());
+      }
+      if (!found.proven() && read(session, migrated).proven()) {
+        notice(Sign.NEWER_FORMAT);
+      }
+      compare(pinned, found);
       proof.found().run();
     }
     StepBack first = noticed.get();

@@ -16,7 +16,7 @@ final class RestoreProbe {
 
   /** Writers and their hooks leave these alone, so rows that arrive there come from the restore. */
   private static final String ENGINES_TABLES =
-      "('afterword_attempt', 'afterword_journal', 'afterword_mailbox', 'afterword_progress', 'afterword_run', 'afterword_snapshot', 'afterword_waiting')";
+      "('afterword_attempt', 'afterword_journal', 'afterword_mailbox', 'afterword_pack', 'afterword_progress', 'afterword_run', 'afterword_snapshot', 'afterword_waiting')";
 
   /** A table's age comes from its file, whose clock may lag a little. */
   private static final long LAG_MICROS = 100_000;

@@ -147,7 +147,8 @@ final class NotePruner {
       case ARRIVED, FIRED ->
           note.id() >= needs.oldestRun() && (definition.isRepeatable() || note.otherKeyHash() != 0);
       case EDITED, REGROUPED -> false;
-      case REORDERED, GAP -> note.id() >= needs.oldestParked();
+      case GAP -> note.id() >= needs.oldestParked();
+      case REORDERED -> note.detail() != null || note.id() >= needs.oldestParked();
     };
   }
 

@@ -7,7 +7,7 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import io.afterword.core.internal.store.HistoryExtent;
 import io.afterword.core.internal.store.PendingChanges;
-import io.afterword.core.internal.store.RunStore.Stub;
+import io.afterword.core.internal.store.StoredRun;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
@@ -91,35 +91,50 @@ final class Pruner {
   /** The mailboxes that may have anything to prune. */
   private List<Long> survey(Session session) throws SQLException {
     List<Long> worthwhile = new ArrayList<>();
-    for (HistoryExtent extent : HistoryExtent.read(session, mailboxIds, RUNS_AT_ONCE)) {
-      long mailboxId = extent.mailboxId();
-      HistoryExtent.Oldest oldest = extent.oldest();
-      boolean hasRuns = oldest.seq() != 0;
-      boolean tooOld = oldest.endedAt() < cutoff();
-      if (hasRuns
-          && extent.lastSeq() >= extent.firstOpenSeq()
-          && (tooOld || extent.lastSeq() - oldest.seq() >= share)) {
-        // Runs that should go have yet to settle, and nothing will announce that they have.
-        nextDue = 0;
-      }
-      boolean tooLarge =
-          extent.firstEvent() < images.firstKeptEvent(mailboxId)
-              || (hasRuns && images.removesRun(mailboxId, oldest.event(), oldest.outboxId()));
-      boolean tooMany = extent.firstOpenSeq() - oldest.seq() > share;
-      if (tooLarge || (hasRuns ? tooOld || tooMany : extent.hasSeveralEvents())) {
-        worthwhile.add(mailboxId);
-      } else if (hasRuns) {
-        nextDue = Math.min(nextDue, oldest.endedAt() + age + 1);
+    for (HistoryExtent extent : HistoryExtent.read(session, mailboxIds)) {
+      if (remaining.contains(extent.mailboxId()) && isWorthwhile(session, extent)) {
+        worthwhile.add(extent.mailboxId());
       }
     }
     return worthwhile;
   }
 
+  /** It looks at many of the first runs, since the very first may have ended late. */
+  private boolean isWorthwhile(Session session, HistoryExtent extent) throws SQLException {
+    long mailboxId = extent.mailboxId();
+    boolean tooManyBytes = extent.firstEvent() < images.firstKeptEvent(mailboxId);
+    List<StoredRun> first =
+        extent.hasRuns()
+            ? stores.runs().prunable(session, mailboxId, 0, Long.MAX_VALUE, RUNS_AT_ONCE)
+            : List.of();
+    if (first.isEmpty()) {
+      return tooManyBytes || extent.hasSeveralEvents();
+    }
+    long endedAt = first.stream().mapToLong(StoredRun::endedAt).min().orElseThrow();
+    long outboxId = first.stream().mapToLong(StoredRun::outboxId).min().orElseThrow();
+    long firstSeq = first.get(0).seq();
+    long lastSeq = stores.runs().lastSeq(session, mailboxId);
+    boolean tooOld = endedAt < cutoff();
+    if (lastSeq >= extent.firstOpenSeq() && (tooOld || lastSeq - firstSeq >= share)) {
+      // Runs that should go have yet to settle, and nothing will announce that they have.
+      nextDue = 0;
+    }
+    if (tooManyBytes
+        || tooOld
+        || extent.firstOpenSeq() - firstSeq > share
+        || images.removesRun(mailboxId, first.get(0).event(), outboxId)) {
+      return true;
+    }
+    nextDue = Math.min(nextDue, endedAt + age + 1);
+    return false;
+  }
+
   private boolean pruneRuns(Session session, long mailboxId) throws SQLException {
     long firstOpen = stores.mailboxes().progress(session, mailboxId).firstOpenSeq();
     long after = reached.getOrDefault(mailboxId, 0L);
-    List<Stub> going = new ArrayList<>();
-    for (Stub run : stores.runs().prunable(session, mailboxId, after, firstOpen, RUNS_AT_ONCE)) {
+    List<StoredRun> going = new ArrayList<>();
+    for (StoredRun run :
+        stores.runs().prunable(session, mailboxId, after, firstOpen, RUNS_AT_ONCE)) {
       boolean surplus =
           run.seq() < firstOpen - share
               || images.removesRun(mailboxId, run.event(), run.outboxId());
@@ -158,7 +173,7 @@ final class Pruner {
     long youngFrom = progress.firstOpenSeq() - share;
     Optional<Long> parked = stores.waiting().firstEvent(session, mailboxId, youngFrom, cutoff());
     long keepFrom = Math.min(recoveryFrom, parked.orElse(recoveryFrom));
-    for (Stub first : stores.runs().prunable(session, mailboxId, 0, Long.MAX_VALUE, 1)) {
+    for (StoredRun first : stores.runs().prunable(session, mailboxId, 0, Long.MAX_VALUE, 1)) {
       keepFrom = Math.min(keepFrom, first.event());
     }
     keepFrom = Math.max(keepFrom, Math.min(recoveryFrom, images.firstKeptEvent(mailboxId)));

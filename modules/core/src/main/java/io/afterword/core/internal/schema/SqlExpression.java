@@ -2,6 +2,7 @@ package io.afterword.core.internal.schema;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -107,5 +108,10 @@ public record SqlExpression(List<String> pieces, List<Reference> references) {
     String quote = name.substring(0, 1);
     boolean quoted = quote.equals("`") || quote.equals("\"");
     return quoted ? name.substring(1, name.length() - 1).replace(quote + quote, quote) : name;
+  }
+
+  /** True also if a text in it has the word. */
+  public boolean hasSubquery() {
+    return pieces.stream().anyMatch(piece -> piece.toUpperCase(Locale.ROOT).contains("SELECT"));
   }
 }

@@ -39,11 +39,11 @@ public record CallStore(Dialect dialect) {
               """
               SELECT c.seq FROM afterword_call c LEFT JOIN afterword_progress p ON p.lane = c.lane
               WHERE c.lane = ? AND (
-                EXISTS (SELECT 1 FROM afterword_run r WHERE r.lane = c.lane AND r.seq = c.seq)
-                OR (c.seq < p.first_open_seq
-                  AND NOT EXISTS (SELECT 1 FROM afterword_waiting w WHERE w.lane = c.lane AND w.seq = c.seq)))
+                c.seq < p.first_open_seq
+                AND NOT EXISTS (SELECT 1 FROM afterword_waiting w WHERE w.lane = c.lane AND w.seq = c.seq))
               """,
               mailboxId);
+      ended.addAll(new RunStore(dialect).statuses(session, mailboxId, deaths.keySet()).keySet());
       delete(session, ended.stream().map(seq -> new Entry(mailboxId, seq, 0)).toList());
       ended.forEach(deaths::remove);
     }
@@ -66,6 +66,6 @@ public record CallStore(Dialect dialect) {
 
   /** A node that stops cleanly removes its row. */
   private String crashed() {
-    return "NOT (" + NodeStore.alive(dialect) + ")";
+    return NodeStore.IS_INSTANCE + " AND NOT (" + NodeStore.alive(dialect) + ")";
   }
 }

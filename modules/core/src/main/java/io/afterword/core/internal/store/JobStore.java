@@ -24,7 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Jobs, and what dry runs found. */
 public record JobStore(Dialect dialect) {
-  private static final String ACTIVE = "state <= " + Codes.of(Job.State.RUNNING);
+  /** The rows below 0 are no jobs; migration 4 explains them. */
+  private static final String JOBS = "SELECT * FROM afterword_job WHERE id > 0 ";
+
+  private static final String ACTIVE = "id > 0 AND state <= " + Codes.of(Job.State.RUNNING);
   private static final int DELETE_CHUNK = 5000;
 
   /** What a new job is to do; {@link StoredJob} explains the parts. */
@@ -55,18 +58,17 @@ public record JobStore(Dialect dialect) {
   }
 
   public Optional<StoredJob> find(Session session, long id) throws SQLException {
-    return session.first("SELECT * FROM afterword_job WHERE id = ?", StoredJob::read, id);
+    return session.first(JOBS + "AND id = ?", StoredJob::read, id);
   }
 
   /** Newest first. */
   public List<StoredJob> latest(Session session) throws SQLException {
-    return session.query(
-        "SELECT * FROM afterword_job ORDER BY id DESC LIMIT ?", StoredJob::read, Page.MAX_SIZE);
+    return session.query(JOBS + "ORDER BY id DESC LIMIT ?", StoredJob::read, Page.MAX_SIZE);
   }
 
   /** Newest first. */
   public List<StoredJob> of(Session session, int trigger) throws SQLException {
-    String sql = "SELECT * FROM afterword_job WHERE trigger_id = ? ORDER BY id DESC";
+    String sql = JOBS + "AND trigger_id = ? ORDER BY id DESC";
     return session.query(sql, StoredJob::read, trigger);
   }
 
@@ -123,13 +125,17 @@ public record JobStore(Dialect dialect) {
   /** Counts the job's runs by status, and keeps the counts with it. */
   public int recordEndings(Session session, StoredJob job, MailboxIds mailboxIds)
       throws SQLException {
-    String select =
-        "SELECT status, COUNT(*) FROM afterword_run WHERE lane = ? AND seq > ? AND job = ? GROUP BY status";
+
     Map<RunStatus, Long> endings = new EnumMap<>(RunStatus.class);
-    Session.Reader<Long> add =
-        row -> endings.merge(Codes.read(RunStatus.class, row.getInt(1)), row.getLong(2), Long::sum);
+
     for (int i = 0; i < mailboxIds.count() && !job.dryRun(); i++) {
-      session.query(select, add, mailboxIds.first() + i, job.lastSeqs().get(i), job.id());
+      new RunStore(dialect)
+          .eachOfJob(
+              session,
+              mailboxIds.first() + i,
+              job.lastSeqs().get(i),
+              job.id(),
+              status -> endings.merge(status, 1L, Long::sum));
     }
     String json =
         Json.write(endings.keySet().stream().map(s -> List.of(s, endings.get(s))).toList());

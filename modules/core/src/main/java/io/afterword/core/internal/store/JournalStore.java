@@ -68,6 +68,21 @@ public final class JournalStore {
         limit);
   }
 
+  /** SQL for whether the journal has an event. */
+  static String has(long mailboxId, long number) {
+    return "EXISTS (SELECT 1 FROM afterword_journal WHERE persistence_id = '"
+        + MailboxIds.persistenceId(mailboxId)
+        + "' AND sequence_number = "
+        + number
+        + ")";
+  }
+
+  /** The number of the first event that is kept; 0 if there is none. */
+  long firstEvent(Session session, long mailboxId) throws SQLException {
+    String sql = "SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?";
+    return session.number(sql, MailboxIds.persistenceId(mailboxId));
+  }
+
   /** The number of the event that the latest snapshot includes; 0 if there is none. */
   public long latestSnapshot(Session session, long mailboxId) throws SQLException {
     String sql = "SELECT MAX(sequence_number) FROM afterword_snapshot WHERE persistence_id = ?";

@@ -1,5 +1,7 @@
 package io.afterword.core.internal.store;
 
+import static java.util.Objects.requireNonNull;
+
 import io.afterword.core.internal.change.MailboxState;
 import io.afterword.core.internal.change.MailboxState.Progress;
 import io.afterword.core.internal.dialect.Dialect;
@@ -7,10 +9,13 @@ import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 
 /** Each mailbox's epoch, which fences out its earlier owners, and how far it has settled. */
 public record MailboxStore(Dialect dialect) {
@@ -30,24 +35,57 @@ public record MailboxStore(Dialect dialect) {
     return session.number("SELECT epoch FROM afterword_mailbox WHERE lane = ?", mailboxId);
   }
 
-  /** The mailboxes' epochs, which then cannot change until the transaction ends. */
-  public Map<Long, Long> fence(Session session, Collection<Long> mailboxIds) throws SQLException {
+  /**
+   * What a fence has found.
+   *
+   * @param holders those who still own their mailbox, and do so until the transaction ends
+   * @param outboxEnd see {@link OutboxStore#end}, if it was asked for
+   */
+  public record Fence(Set<MailboxOwner> holders, OptionalLong outboxEnd) {
+    public boolean admits(MailboxOwner owner) {
+      return holders.contains(owner);
+    }
+  }
+
+  public Fence fence(Session session, Set<? extends MailboxOwner> owners, boolean withOutboxEnd)
+      throws SQLException {
+    return fence(session, owners, "{may wait} ", withOutboxEnd);
+  }
+
+  /** The same, but it fails where that would wait. */
+  public Fence fenceAtOnce(Session session, Set<? extends MailboxOwner> owners)
+      throws SQLException {
+    return fence(session, owners, "", false);
+  }
+
+  private Fence fence(
+      Session session, Set<? extends MailboxOwner> owners, String waiting, boolean withOutboxEnd)
+      throws SQLException {
     String sql =
-        "{may wait} SELECT lane, epoch FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}";
-    return session.checkWritableIn(
-        writable ->
-            session.map(
-                dialect.statement(sql, mailboxIds, writable),
-                row -> row.getLong(1),
-                row -> row.getLong(2)),
-        epochs -> !epochs.isEmpty());
+        waiting
+            + "SELECT lane, epoch, %s FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}";
+    String end = withOutboxEnd ? "(" + OutboxStore.END + ")" : "0";
+    List<Long> ids = owners.stream().map(MailboxOwner::mailboxId).toList();
+    Map<Long, Long> epochs = new HashMap<>();
+    List<Long> ends =
+        session.checkWritableIn(
+            writable ->
+                session.query(
+                    dialect.statement(sql, end, ids, writable),
+                    row -> {
+                      epochs.put(row.getLong(1), row.getLong(2));
+                      return row.getLong(3);
+                    }),
+            found -> !found.isEmpty());
+    Set<MailboxOwner> holders = new HashSet<>(owners);
+    holders.removeIf(owner -> !owner.holds(epochs));
+    return new Fence(
+        holders,
+        withOutboxEnd && !ends.isEmpty() ? OptionalLong.of(ends.get(0)) : OptionalLong.empty());
   }
 
   public Progress progress(Session session, long mailboxId) throws SQLException {
-    String sql = "SELECT first_open_event, first_open_seq FROM afterword_progress WHERE lane = ?";
-    return session
-        .first(sql, row -> new Progress(row.getLong(1), row.getLong(2)), mailboxId)
-        .orElse(MailboxState.empty().progress());
+    return requireNonNull(progress(session, List.of(mailboxId)).get(mailboxId));
   }
 
   public void record(Session session, long mailboxId, Progress progress) throws SQLException {
@@ -60,15 +98,15 @@ public record MailboxStore(Dialect dialect) {
     }
   }
 
-  /** For each of these mailboxes, in their order, the event from which recovery would read. */
-  Map<Long, Long> firstOpenEvents(Session session, List<Long> mailboxIds) throws SQLException {
-    Map<Long, Long> firstOpen = new LinkedHashMap<>();
-    mailboxIds.forEach(id -> firstOpen.put(id, MailboxState.empty().progress().firstOpenEvent()));
+  /** The progress of each of these mailboxes, in their order. */
+  public Map<Long, Progress> progress(Session session, List<Long> mailboxIds) throws SQLException {
+    Map<Long, Progress> progress = new LinkedHashMap<>();
+    mailboxIds.forEach(id -> progress.put(id, MailboxState.empty().progress()));
     session.query(
-        "SELECT lane, first_open_event FROM afterword_progress WHERE lane IN "
+        "SELECT lane, first_open_event, first_open_seq FROM afterword_progress WHERE lane IN "
             + Session.list(mailboxIds),
-        row -> firstOpen.put(row.getLong(1), row.getLong(2)));
-    return firstOpen;
+        row -> progress.put(row.getLong(1), new Progress(row.getLong(2), row.getLong(3))));
+    return progress;
   }
 
   /** Until the transaction ends, the mailbox parks and ends nothing. */

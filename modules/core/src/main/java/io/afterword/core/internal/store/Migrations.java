@@ -5,6 +5,7 @@ import io.afterword.core.internal.jdbc.Session;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Makes our tables from the database's numbered scripts, and records which it has applied. */
@@ -51,6 +52,15 @@ public final class Migrations {
     return dialect.catalog().exists(session, table)
         ? (int) session.number("SELECT MAX(version) FROM " + table)
         : 0;
+  }
+
+  /** Why tables of this version are not for this release; empty unless they are newer. */
+  public Optional<String> refusal(int version) {
+    return version > latest()
+        ? Optional.of(
+            "Afterword's tables are at version %s, and this release knows %s; upgrade Afterword"
+                .formatted(version, latest()))
+        : Optional.empty();
   }
 
   public List<String> statementsAfter(int version) {

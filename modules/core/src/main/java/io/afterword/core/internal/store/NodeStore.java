@@ -16,6 +16,9 @@ import java.util.Map;
 public record NodeStore(Dialect dialect) {
   public static final Duration LEASE = Duration.ofSeconds(5);
 
+  /** SQL that leaves out the row by which migration 4 shuts out release 0.1. */
+  static final String IS_INSTANCE = "n.id <> 'format 2'";
+
   /**
    * SQL that is true for a node with the alias {@code n} whose lease has not run out. A heartbeat
    * that lies ahead is from before the clock was set back.
@@ -29,7 +32,9 @@ public record NodeStore(Dialect dialect) {
     if (session.stamp(writable -> session.update(renew + writable, node)) == 0) {
       String upsert = "{upsert} afterword_node (id, crew, seen_at) VALUES (?, ?, {now})";
       session.update(dialect.statement(upsert), node, ownerGroup);
-      String select = "SELECT id FROM afterword_node WHERE seen_at - {now} NOT BETWEEN %s AND %s";
+      String select =
+          "SELECT id FROM afterword_node n WHERE seen_at - {now} NOT BETWEEN %s AND %s AND "
+              + IS_INSTANCE;
       String old = dialect.statement(select, -Micros.of(Duration.ofHours(1)), Micros.of(LEASE));
       for (String gone : session.query(old, row -> row.getString(1))) {
         leave(session, gone);
@@ -59,8 +64,8 @@ public record NodeStore(Dialect dialect) {
   public boolean allSeenSince(Session session, int trigger, long time) throws SQLException {
     String sql =
         """
-        SELECT COUNT(*) FROM afterword_node n JOIN afterword_trigger t ON t.crew = n.crew
-        WHERE t.id = ? AND n.seen_at <= ? AND %s
+        SELECT COUNT(*) FROM afterword_node n JOIN afterword_owner t ON t.crew = n.crew
+        WHERE t.trigger_id = ? AND n.seen_at <= ? AND %s
         """;
     return session.number(sql.formatted(alive(dialect)), trigger, time) == 0;
   }

@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,11 @@ public record NoteStore(Dialect dialect) {
     String sql =
         "SELECT MAX(id) FROM afterword_outbox {index PRIMARY} WHERE lane = ? AND operation = %s AND (? OR new_image IS NOT NULL)";
     return session.number(dialect.statement(sql, Note.Fact.REORDERED), -trigger, !rehashed);
+  }
+
+  /** Whether the key's type or collation has ever been altered. Its note is kept for good. */
+  public boolean hasBeenRehashed(Session session, int trigger) throws SQLException {
+    return latestReordering(session, trigger, true) != 0;
   }
 
   /**
@@ -118,11 +124,31 @@ public record NoteStore(Dialect dialect) {
     if (keyHashes.isEmpty() || (keyHashes.size() > FEW_KEYS && isEmpty(session))) {
       return Map.of();
     }
-    // Lane 0, which a key that could not be hashed would name, is no note.
-    String sql = SELECT + "WHERE lane IN %s AND lane < 0 AND %s ORDER BY lane, id";
-    List<Long> lanes = keyHashes.stream().map(hash -> -hash).toList();
-    return session.query(dialect.statement(sql, lanes, condition), NoteStore::note).stream()
+
+    String sql = SELECT + "WHERE %s AND %s ORDER BY lane, id";
+    return session
+        .query(dialect.statement(sql, ofKeys(keyHashes), condition), NoteStore::note)
+        .stream()
         .collect(groupingBy(Note::keyHash));
+  }
+
+  /**
+   * A condition for these keys' notes. Lane 0, which a key that could not be hashed would name, is
+   * no note.
+   */
+  static String ofKeys(Collection<Long> keyHashes) {
+    return "lane IN "
+        + Session.list(keyHashes.stream().map(hash -> -hash).toList())
+        + " AND lane < 0";
+  }
+
+  /** SQL that is false only if these keys have no note. */
+  String mayHave(Set<Long> keyHashes) {
+    return keyHashes.isEmpty()
+        ? "FALSE"
+        : dialect.statement(
+            "EXISTS (SELECT 1 FROM afterword_outbox {index PRIMARY} WHERE %s)",
+            keyHashes.size() > FEW_KEYS ? "lane < 0" : ofKeys(keyHashes));
   }
 
   private boolean isEmpty(Session session) throws SQLException {

@@ -37,6 +37,8 @@ public record OutboxStore(Dialect dialect) {
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
 
+  static final String END = "SELECT MAX(id) FROM afterword_outbox";
+
   /** See {@code Captured#isInsert}. */
   private static final String INSERTS =
       "operation = %s AND origin = %s AND remark IN (%s, %s)"
@@ -143,6 +145,24 @@ public record OutboxStore(Dialect dialect) {
         session, "afterword_outbox", mailboxId, ids, "t.captured_at <= " + latestCapture);
   }
 
+  /**
+   * As {@link #delete}, in one statement that is its own fence and its own commit. The event stands
+   * for the guard's proof. False unless it has removed them all.
+   */
+  public boolean deleteAlone(
+      Session session, long mailboxId, long epoch, long event, List<Long> ids, long latestCapture)
+      throws SQLException {
+    String condition =
+        dialect.statement(
+            "t.captured_at <= %s AND (SELECT epoch FROM afterword_mailbox WHERE lane = %s {share lock}) = %s AND %s AND ",
+            latestCapture, mailboxId, epoch, JournalStore.has(mailboxId, event));
+    return ids.size()
+        == session.writeIfWritable(
+            writable ->
+                dialect.deleteAlone(
+                    session, "afterword_outbox", mailboxId, ids, condition + writable));
+  }
+
   /** The highest priority in a mailbox; {@link Long#MIN_VALUE} if it is empty. */
   public long highestPriority(Session session, long mailboxId) throws SQLException {
     String sql =
@@ -168,6 +188,28 @@ public record OutboxStore(Dialect dialect) {
         "SELECT id, key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s";
     return session.query(
         dialect.statement(sql, mailboxIds.all(), INSERTS, keyHashes), OutboxStore::pending, above);
+  }
+
+  /** Whether these few keys have neither a note above one id nor a live insert above another. */
+  public boolean isSilentOn(
+      Session session,
+      MailboxIds mailboxIds,
+      Set<Long> keyHashes,
+      long notesAbove,
+      long insertsAbove)
+      throws SQLException {
+    String sql =
+        "SELECT 1 FROM afterword_outbox {index PRIMARY} WHERE (%s AND id > %s) OR (lane IN %s AND id > %s AND %s AND key_hash IN %s) LIMIT 1";
+    return session.number(
+            dialect.statement(
+                sql,
+                NoteStore.ofKeys(keyHashes),
+                notesAbove,
+                mailboxIds.all(),
+                insertsAbove,
+                INSERTS,
+                keyHashes))
+        == 0;
   }
 
   /** {@link Long#MAX_VALUE} if there is no change. */
@@ -258,7 +300,7 @@ public record OutboxStore(Dialect dialect) {
 
   /** The highest id that a change or a note has now. */
   public long end(Session session) throws SQLException {
-    return session.number("SELECT MAX(id) FROM afterword_outbox");
+    return session.number(END);
   }
 
   private static Pending pending(ResultSet row) throws SQLException {

@@ -383,7 +383,11 @@ public record PendingChanges(Stores stores, MailboxIds mailboxIds) {
     List<Long> among = scope.among(mailboxIds);
     List<Open> open = new ArrayList<>();
     // This spares an idle trigger two queries for each of its mailboxes.
-    Map<Long, Long> firstOpen = stores.mailboxes().firstOpenEvents(session, among);
+    Map<Long, Long> firstOpen = new LinkedHashMap<>();
+    stores
+        .mailboxes()
+        .progress(session, among)
+        .forEach((id, progress) -> firstOpen.put(id, progress.firstOpenEvent()));
     for (long mailboxId : stores.journal().reaching(session, firstOpen)) {
       List<Open> found = openIn(session, mailboxId, scope::includes);
       if (!found.isEmpty()) {

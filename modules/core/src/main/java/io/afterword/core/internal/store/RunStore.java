@@ -1,127 +1,138 @@
 package io.afterword.core.internal.store;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
 import io.afterword.Operation;
 import io.afterword.Origin;
 import io.afterword.core.RunStatus;
-import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
-import io.afterword.core.internal.util.Codes;
-import io.afterword.core.internal.util.Micros;
-import io.afterword.core.operations.FailedAttempt;
-import java.sql.ResultSet;
+import io.afterword.core.internal.store.PackStore.Block;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.LongStream;
 
-/** Runs, each the proof that its change has ended, and the failed attempts beside them. */
+/**
+ * Each mailbox's runs, which are the proof that their changes have ended. A run is single or in a
+ * pack, and only this package knows which. {@link RowRuns} finds them by key.
+ */
 public record RunStore(Dialect dialect) {
-  static final String NOT_DEAD = "status <> " + Codes.of(RunStatus.DEAD);
-  private static final String NOT_REPLAYED = "origin <> " + Codes.of(Origin.REPLAY);
-  private static final String NOT_EXCLUDED = "status <> " + Codes.of(RunStatus.EXCLUDED);
-  private static final String STUB = "SELECT seq, event, outbox_id, captured_at, ended_at, status ";
+  /** A commit with fewer runs leaves them single. */
+  static final int PACKED_FROM = 16;
 
-  /** A run to record. What was written is {@link Result#excerpt}. */
-  public record Entry(
-      long mailboxId,
-      long seq,
-      long event,
-      String rowKey,
-      Captured change,
-      long endedAt,
-      RunStatus status,
-      int attempts,
-      @Nullable String summary,
-      @Nullable String written) {
-    private List<@Nullable Object> values() {
-      return Arrays.asList(
-          mailboxId,
-          seq,
-          rowKey,
-          change.outboxId(),
-          change.capturedAt(),
-          endedAt,
-          event,
-          Codes.of(change.operation()),
-          Codes.of(change.origin()),
-          change.job(),
-          Codes.of(status),
-          attempts,
-          summary,
-          written);
+  private static final Selection ALL = Selection.ofKeys(List.of());
+  private static final Selection LIVING =
+      Selection.ofStatuses(EnumSet.complementOf(EnumSet.of(RunStatus.DEAD)));
+
+  /** Records an operator's runs. They are single, so that {@link #record} meets them. */
+  public void insert(Session session, List<StoredRun> runs) throws SQLException {
+    singles().insert(session, runs);
+  }
+
+  /**
+   * Records a write-back's runs, and fails on a key if one of their changes has a single run. Packs
+   * are not searched, so the caller must know that none has a packed one.
+   */
+  public void record(Session session, List<StoredRun> runs) throws SQLException {
+    Map<Block, List<StoredRun>> packs = new HashMap<>();
+    List<StoredRun> singles = new ArrayList<>();
+    for (StoredRun run : runs) {
+      if (runs.size() >= PACKED_FROM && SingleRunStore.isPackable(run)) {
+        packs.computeIfAbsent(Block.of(run), block -> new ArrayList<>()).add(run);
+      } else {
+        singles.add(run);
+      }
+    }
+    if (!packs.isEmpty()) {
+      singles()
+          .among(session, packs.values())
+          .forEach(
+              (block, seqs) ->
+                  requireNonNull(packs.get(block)).stream()
+                      .filter(run -> seqs.contains(run.seq()))
+                      .forEach(singles::add));
+    }
+    singles().insert(session, singles);
+    packs().insert(session, packs.values());
+  }
+
+  /**
+   * Has a run single and locked, as a copy if it is packed. It stays so while its change has a
+   * waiting row.
+   */
+  public void keepSingle(Session session, StoredRun run) throws SQLException {
+    if (!singles().lock(session, run)) {
+      singles().insert(session, List.of(run));
     }
   }
 
-  /** A failed attempt to record. Its stack trace is stored after the one line of its error. */
-  public record Failure(
-      long mailboxId, long seq, long failedAt, int attempt, String error, @Nullable String trace) {
-    private List<Object> values() {
-      String text = trace == null ? error : error + "\n" + trace;
-      return List.of(mailboxId, seq, failedAt, attempt, text);
-    }
-  }
-
-  /** The numbers of a run. */
-  public record Last(long seq, long outboxId) {}
-
-  /** A run without its key and texts. */
-  public record Stub(
-      long seq, long event, long outboxId, long capturedAt, long endedAt, RunStatus status) {
-    public EndedChanges.Address address() {
-      return new EndedChanges.Address(event, seq);
-    }
-  }
-
-  /** Fails on the primary key if a change has ended already. */
-  public void insert(Session session, List<Entry> runs) throws SQLException {
-    session.insertInBulk(
-        "INSERT INTO afterword_run (lane, seq, row_key, outbox_id, captured_at, ended_at, event, operation, origin, job, status, attempts, summary, written)",
-        runs.stream().map(Entry::values).toList());
-  }
-
+  /** Replaces the error in a dead letter's run. */
   public void summarize(Session session, long mailboxId, long seq, String summary)
       throws SQLException {
-    session.update(
-        "UPDATE afterword_run SET summary = ? WHERE lane = ? AND seq = ?", summary, mailboxId, seq);
-  }
-
-  public void insertFailures(Session session, List<Failure> failures) throws SQLException {
-    session.insert(
-        dialect.statement("{upsert} afterword_attempt (lane, seq, failed_at, attempt, error)"),
-        failures.stream().map(Failure::values).toList());
+    singles().summarize(session, mailboxId, seq, summary);
   }
 
   /** How those of these changes ended that have. */
   public Map<Long, RunStatus> statuses(Session session, long mailboxId, Collection<Long> seqs)
       throws SQLException {
-    return session.map(
-        "SELECT seq, status FROM afterword_run WHERE lane = ? AND seq IN " + Session.list(seqs),
-        row -> row.getLong(1),
-        row -> Codes.read(RunStatus.class, row.getInt(2)),
-        mailboxId);
+    Map<Long, RunStatus> statuses = singles().statuses(session, mailboxId, seqs);
+    Set<Long> packed = packs().seqsNear(session, mailboxId, seqs);
+    packed.retainAll(new HashSet<>(seqs));
+    for (long first : packed.stream().map(PackFormat::block).collect(toSet())) {
+      for (StoredRun run : packs().read(session, new Block(mailboxId, first), "TRUE")) {
+        if (packed.contains(run.seq())) {
+          statuses.put(run.seq(), run.status());
+        }
+      }
+    }
+    return statuses;
+  }
+
+  /**
+   * The sequence numbers from {@code first} to {@code last} that have a run, and maybe others that
+   * have.
+   */
+  Set<Long> seqsBetween(Session session, long mailboxId, long first, long last)
+      throws SQLException {
+    Set<Long> seqs = new HashSet<>(singles().seqsBetween(session, mailboxId, first, last));
+    List<Long> blocks =
+        LongStream.iterate(
+                PackFormat.block(first), seq -> seq <= last, seq -> seq + PackFormat.BLOCK)
+            .boxed()
+            .toList();
+    seqs.addAll(packs().seqsNear(session, mailboxId, blocks));
+    return seqs;
   }
 
   /** By number, the keys of a mailbox's runs whose events the journal no longer has. */
   public NavigableMap<Long, String> keysWithoutEvent(
       Session session, long mailboxId, long after, int limit) throws SQLException {
-    String sql =
-        """
-        SELECT seq, row_key FROM afterword_run WHERE lane = ? AND seq > ? AND row_key <> ''
-          AND event < (SELECT MIN(sequence_number) FROM afterword_journal WHERE persistence_id = ?)
-        ORDER BY lane, seq LIMIT ?
-        """;
-    String id = MailboxIds.persistenceId(mailboxId);
-    return session.map(
-        sql, row -> row.getLong(1), row -> row.getString(2), mailboxId, after, id, limit);
+    long firstEvent = new JournalStore().firstEvent(session, mailboxId);
+    NavigableMap<Long, String> keys = new TreeMap<>();
+    // Events are numbered in the order of their changes, so these runs come first.
+    Predicate<StoredRun> wanted = run -> !run.rowKey().isEmpty() || run.event() >= firstEvent;
+    for (StoredRun run :
+        forward(mailboxId, ALL).first(session, after + 1, Long.MAX_VALUE, limit, wanted)) {
+      if (run.event() < firstEvent) {
+        keys.put(run.seq(), run.rowKey());
+      }
+    }
+    return keys;
   }
 
   /** The latest time of capture among a mailbox's runs that retention has removed; 0 if none. */
@@ -135,266 +146,135 @@ public record RunStore(Dialect dialect) {
     return session.number(sql, mailboxIds.first(), mailboxIds.last());
   }
 
-  /** The sequence numbers from {@code first} to {@code last} that have a run. */
-  List<Long> seqsBetween(Session session, long mailboxId, long first, long last)
-      throws SQLException {
-    String sql = "SELECT seq FROM afterword_run WHERE lane = ? AND seq BETWEEN ? AND ?";
-    return session.numbers(sql, mailboxId, first, last);
-  }
-
   /**
-   * The outbox id of the last change of a row that ended in this mailbox, replays and excluded ones
-   * aside; 0 if there is none.
+   * Whether any of some of a trigger's latest runs was done by something other than a column
+   * update.
    */
-  public long latestOutboxId(Session session, long mailboxId, String rowKey) throws SQLException {
-    String sql =
-        "SELECT outbox_id FROM afterword_run {index afterword_run_key} WHERE row_key = ? AND lane = ? AND %s AND %s ORDER BY seq DESC LIMIT 1";
-    return session.number(dialect.statement(sql, NOT_REPLAYED, NOT_EXCLUDED), rowKey, mailboxId);
-  }
-
-  /**
-   * The outbox ids of a row's latest runs that are done, replays aside; 0 where there is none.
-   *
-   * @param effect of those that did something other than update columns
-   */
-  public record Done(long any, long effect) {}
-
-  /** For each of these rows that has such a run, in whichever mailbox. */
-  public Map<String, Done> latestDone(Session session, MailboxIds mailboxIds, Set<String> rowKeys)
-      throws SQLException {
-    if (rowKeys.isEmpty()) {
-      return Map.of();
-    }
-    String sql =
-        "SELECT row_key, MAX(outbox_id), MAX(CASE WHEN written IS NULL THEN outbox_id END) %s AND %s AND status = %s GROUP BY row_key";
-    return session.map(
-        dialect.statement(sql, ofRows(mailboxIds, rowKeys), NOT_REPLAYED, RunStatus.DONE),
-        row -> row.getString(1),
-        row -> new Done(row.getLong(2), row.getLong(3)),
-        rowKeys.toArray());
-  }
-
-  /** Whether any of a trigger's latest runs was done by something other than a column update. */
   public boolean showEffects(Session session, MailboxIds mailboxIds) throws SQLException {
-    String sql =
-        "SELECT COUNT(*) FROM (SELECT status, operation, written FROM afterword_run WHERE lane BETWEEN ? AND ? ORDER BY lane DESC, seq DESC LIMIT 200) r WHERE status = %s AND operation <> %s AND written IS NULL";
-    String count = dialect.statement(sql, RunStatus.DONE, Operation.DELETE);
-    return session.number(count, mailboxIds.first(), mailboxIds.last()) > 0;
-  }
-
-  /** The outbox ids of these rows' live inserts that have ended, above an id. */
-  public Map<String, List<Long>> inserts(
-      Session session, MailboxIds mailboxIds, Set<String> rowKeys, long above) throws SQLException {
-    String sql =
-        "SELECT row_key, outbox_id %s AND outbox_id > %s AND operation = %s AND origin = %s";
-    Map<String, List<Long>> inserts = new HashMap<>();
-    session.query(
-        dialect.statement(sql, ofRows(mailboxIds, rowKeys), above, Operation.INSERT, Origin.LIVE),
-        row ->
-            inserts.computeIfAbsent(row.getString(1), key -> new ArrayList<>()).add(row.getLong(2)),
-        rowKeys.toArray());
-    return inserts;
-  }
-
-  /** The outbox id of each row's latest run, but for backfills that ended before any call. */
-  public Map<String, Long> latestHandled(
-      Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
-    if (rowKeys.isEmpty()) {
-      return Map.of();
+    List<StoredRun> runs = new ArrayList<>();
+    for (long id = mailboxIds.last(); id >= mailboxIds.first() && runs.size() < 200; id--) {
+      runs.addAll(latest(session, ALL, id, 0, Long.MAX_VALUE, 200 - runs.size()));
     }
-    String sql =
-        "SELECT row_key, MAX(outbox_id) %s AND %s AND (origin <> %s OR attempts > 0 OR status = %s) GROUP BY row_key";
-    return session.map(
-        dialect.statement(
-            sql, ofRows(mailboxIds, rowKeys), NOT_EXCLUDED, Origin.BACKFILL, RunStatus.DEAD),
-        row -> row.getString(1),
-        row -> row.getLong(2),
-        rowKeys.toArray());
-  }
-
-  /** The latest time of capture among these rows' runs; 0 if they have none. */
-  public long latestCapture(Session session, MailboxIds mailboxIds, Set<String> rowKeys)
-      throws SQLException {
-    return session.number(
-        "SELECT MAX(captured_at) " + ofRows(mailboxIds, rowKeys), rowKeys.toArray());
-  }
-
-  /** Whether any run has lost its key, as that of a forgotten row has. */
-  public boolean anyWithoutKey(Session session, MailboxIds mailboxIds) throws SQLException {
-    return session.number("SELECT 1 " + ofRows(mailboxIds, Set.of("")) + " LIMIT 1", "") == 1;
-  }
-
-  /** The highest {@link #latestOutboxId} over all mailboxes, for each row that has a run. */
-  public Map<String, Long> latestOutboxIds(
-      Session session, MailboxIds mailboxIds, Set<String> rowKeys) throws SQLException {
-    Map<Long, List<Long>> byMailbox = new HashMap<>();
-    session.query(
-        "SELECT lane, MAX(seq) " + ofRows(mailboxIds, rowKeys) + " GROUP BY row_key, lane",
-        row ->
-            byMailbox.computeIfAbsent(row.getLong(1), id -> new ArrayList<>()).add(row.getLong(2)),
-        rowKeys.toArray());
-    Map<String, Long> latest = new HashMap<>();
-    for (Map.Entry<Long, List<Long>> mailbox : byMailbox.entrySet()) {
-      List<String> replayed = new ArrayList<>();
-      session.query(
-          "SELECT row_key, outbox_id, origin, status FROM afterword_run WHERE lane = ? AND seq IN "
-              + Session.list(mailbox.getValue()),
-          row ->
-              row.getInt(3) == Codes.of(Origin.REPLAY)
-                      || row.getInt(4) == Codes.of(RunStatus.EXCLUDED)
-                  ? replayed.add(row.getString(1))
-                  : latest.merge(row.getString(1), row.getLong(2), Math::max),
-          mailbox.getKey());
-      for (String rowKey : replayed) {
-        latest.merge(rowKey, latestOutboxId(session, mailbox.getKey(), rowKey), Math::max);
-      }
-    }
-    return latest;
+    return runs.stream()
+        .anyMatch(
+            run ->
+                run.status() == RunStatus.DONE
+                    && run.operation() != Operation.DELETE
+                    && run.written() == null);
   }
 
   /** The latest of a mailbox's chosen runs in a range of sequence numbers, latest first. */
   public List<StoredRun> latest(
       Session session, Selection selection, long mailboxId, long from, long below, int limit)
       throws SQLException {
-    String sql =
-        "SELECT * FROM %s WHERE lane = %s AND seq >= %s AND seq < %s AND %s ORDER BY lane DESC, seq DESC LIMIT %s";
-    return session.query(
-        sql.formatted(selection.runs(dialect), mailboxId, from, below, selection.onRuns(), limit),
-        StoredRun::read,
-        selection.values());
+    return new RunWalk(dialect, mailboxId, selection, true)
+        .first(session, from, below, limit, run -> true);
   }
 
-  /** One change's latest failed attempts, oldest first. */
-  public List<FailedAttempt> failures(Session session, long mailboxId, long seq)
+  /** A mailbox's last run below this sequence number. */
+  public Optional<StoredRun> lastBelow(Session session, long mailboxId, long below)
       throws SQLException {
-    String sql =
-        """
-        SELECT attempt, failed_at, error FROM afterword_attempt
-        WHERE lane = ? AND seq = ? ORDER BY failed_at DESC, attempt DESC LIMIT 100
-        """;
-    List<FailedAttempt> failures = session.query(sql, RunStore::failure, mailboxId, seq);
-    Collections.reverse(failures);
-    return failures;
+    return latest(session, ALL, mailboxId, 0, below, 1).stream().findFirst();
   }
 
-  /** A mailbox's last run below this sequence number; zeros if there is none. */
-  public Last lastBelow(Session session, long mailboxId, long below) throws SQLException {
-    String sql =
-        "SELECT seq, outbox_id FROM afterword_run WHERE lane = ? AND seq < ? ORDER BY lane DESC, seq DESC LIMIT 1";
-    return session
-        .first(sql, row -> new Last(row.getLong(1), row.getLong(2)), mailboxId, below)
-        .orElse(new Last(0, 0));
+  /** The number of a mailbox's last run; 0 if there is none. */
+  public long lastSeq(Session session, long mailboxId) throws SQLException {
+    return lastBelow(session, mailboxId, Long.MAX_VALUE).map(StoredRun::seq).orElse(0L);
   }
 
   /** The lowest outbox id of a run, dead letters aside; {@link Long#MAX_VALUE} if there is none. */
   public long oldest(Session session, MailboxIds mailboxIds) throws SQLException {
-    String sql =
-        "SELECT COALESCE(MIN(outbox_id), %s) FROM afterword_run WHERE lane BETWEEN ? AND ? AND %s";
-    return session.number(
-        sql.formatted(Long.MAX_VALUE, NOT_DEAD), mailboxIds.first(), mailboxIds.last());
-  }
-
-  /**
-   * Takes the key, the texts, the attempts and the steps from some of a row's runs. Returns how
-   * many.
-   */
-  public int forget(Session session, MailboxIds mailboxIds, String rowKey, long until, int limit)
-      throws SQLException {
-    String select =
-        "SELECT lane, seq, outbox_id %s AND captured_at <= %s AND (row_key <> '' OR summary IS NOT NULL) LIMIT %s";
-    Map<Long, List<Long>> outboxIds = new HashMap<>();
-    List<List<Long>> runs =
-        session.query(
-            select.formatted(ofRows(mailboxIds, Set.of(rowKey)), until, limit),
-            row -> {
-              outboxIds
-                  .computeIfAbsent(row.getLong(1), id -> new ArrayList<>())
-                  .add(row.getLong(3));
-              return List.of(row.getLong(1), row.getLong(2));
-            },
-            rowKey);
-    for (Map.Entry<Long, List<Long>> mailbox : outboxIds.entrySet()) {
-      new StepStore(dialect).delete(session, mailbox.getKey(), mailbox.getValue());
-    }
-    session.updateEach("DELETE FROM afterword_attempt WHERE lane = ? AND seq = ?", runs);
-    session.updateEach(
-        "UPDATE afterword_run SET row_key = '', summary = NULL, written = NULL WHERE lane = ? AND seq = ?",
-        runs);
-    return runs.size();
+    return Math.min(
+        singles().lowestOutboxId(session, mailboxIds), packs().lowestOutboxId(session, mailboxIds));
   }
 
   /** A mailbox's first runs between two sequence numbers, dead letters aside. */
-  public List<Stub> prunable(Session session, long mailboxId, long after, long below, int limit)
-      throws SQLException {
-    String sql =
-        "FROM afterword_run WHERE lane = ? AND seq > ? AND seq < ? AND %s ORDER BY lane, seq LIMIT ?";
-    return session.query(
-        STUB + sql.formatted(NOT_DEAD), RunStore::stub, mailboxId, after, below, limit);
+  public List<StoredRun> prunable(
+      Session session, long mailboxId, long after, long below, int limit) throws SQLException {
+    return forward(mailboxId, LIVING).first(session, after + 1, below, limit, run -> true);
   }
 
-  /** Removes runs with their attempts and steps, and records how far that has come. */
-  public void prune(Session session, long mailboxId, List<Stub> runs) throws SQLException {
-    List<Long> seqs = runs.stream().map(Stub::seq).toList();
-    dialect.deleteByIds(session, "afterword_run", mailboxId, "seq", seqs, "TRUE");
-    dialect.deleteByIds(session, "afterword_attempt", mailboxId, "seq", seqs, "TRUE");
-    new StepStore(dialect).delete(session, mailboxId, runs.stream().map(Stub::outboxId).toList());
+  /** Removes ascending runs with their attempts and steps, and records how far that has come. */
+  public void prune(Session session, long mailboxId, List<StoredRun> runs) throws SQLException {
+    Set<Long> seqs = runs.stream().map(StoredRun::seq).collect(toSet());
+    List<Long> single =
+        singles()
+            .seqsBetween(session, mailboxId, runs.get(0).seq(), runs.get(runs.size() - 1).seq());
+    singles().delete(session, mailboxId, single.stream().filter(seqs::contains).toList());
+    for (Block block : runs.stream().map(Block::of).distinct().toList()) {
+      packs().remove(session, block, seqs);
+    }
+    dropDetails(session, mailboxId, runs);
     long before = prunedUntil(session, mailboxId);
-    long until = runs.stream().mapToLong(Stub::capturedAt).reduce(before, Math::max);
+    long until = runs.stream().mapToLong(StoredRun::capturedAt).reduce(before, Math::max);
     session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);
   }
 
+  /** Removes these runs' failed attempts and steps. */
+  void dropDetails(Session session, long mailboxId, List<StoredRun> runs) throws SQLException {
+    new AttemptStore(dialect)
+        .delete(session, mailboxId, runs.stream().map(StoredRun::seq).toList());
+    new StepStore(dialect)
+        .delete(session, mailboxId, runs.stream().map(StoredRun::outboxId).toList());
+  }
+
   /** A mailbox's first chosen runs that can be replayed, above one number and up to another. */
-  public List<Stub> replayable(
+  public List<StoredRun> replayable(
       Session session, Selection selection, long mailboxId, long after, long last, int limit)
       throws SQLException {
-    String sql = STUB + toReplay(selection, mailboxId, after, last) + " ORDER BY lane, seq LIMIT ";
-    return session.query(sql + limit, RunStore::stub, selection.values());
+    return forward(mailboxId, selection)
+        .first(session, after + 1, last + 1, limit, run -> isReplayable(run, selection));
   }
 
   public long countReplayable(Session session, Selection selection, long mailboxId, long last)
       throws SQLException {
-    return session.number(
-        "SELECT COUNT(*) " + toReplay(selection, mailboxId, 0, last), selection.values());
+    LongAdder count = new LongAdder();
+    forward(mailboxId, selection)
+        .forEach(session, 0, last + 1, run -> count.add(isReplayable(run, selection) ? 1 : 0));
+    return count.sum();
+  }
+
+  /** Shows the status of each of a job's runs in a mailbox, above a sequence number. */
+  void eachOfJob(Session session, long mailboxId, long after, long job, Consumer<RunStatus> action)
+      throws SQLException {
+    forward(mailboxId, ALL)
+        .forEach(
+            session,
+            after + 1,
+            Long.MAX_VALUE,
+            run -> {
+              if (run.job() == job) {
+                action.accept(run.status());
+              }
+            });
   }
 
   /** The latest time of capture of a job's changes among a mailbox's last few runs; 0 if none. */
   public long recentCapture(Session session, long mailboxId, long job) throws SQLException {
-    String sql =
-        """
-        SELECT MAX(captured_at) FROM (
-          SELECT job, captured_at FROM afterword_run WHERE lane = ?
-          ORDER BY lane DESC, seq DESC LIMIT 40) r
-        WHERE job = ?
-        """;
-    return session.number(sql, mailboxId, job);
+    return latest(session, ALL, mailboxId, 0, Long.MAX_VALUE, 40).stream()
+        .filter(run -> run.job() == job)
+        .mapToLong(StoredRun::capturedAt)
+        .max()
+        .orElse(0);
   }
 
   /** An earlier replay's runs are copies, and a forgotten row's have no key. */
-  private String toReplay(Selection selection, long mailboxId, long after, long last) {
-    String sql =
-        "FROM %s WHERE lane = %s AND seq > %s AND seq <= %s AND %s AND row_key <> '' AND %s AND %s";
-    String dropped = Selection.codes(List.of(RunStatus.DISCARDED, RunStatus.EXPIRED));
-    String status = selection.statuses().isEmpty() ? "status NOT IN " + dropped : "TRUE";
-    return sql.formatted(
-        selection.runs(dialect), mailboxId, after, last, NOT_REPLAYED, status, selection.onRuns());
+  private static boolean isReplayable(StoredRun run, Selection selection) {
+    boolean dropped = run.status() == RunStatus.DISCARDED || run.status() == RunStatus.EXPIRED;
+    return run.origin() != Origin.REPLAY
+        && !run.rowKey().isEmpty()
+        && !(dropped && selection.statuses().isEmpty());
   }
 
-  private static FailedAttempt failure(ResultSet row) throws SQLException {
-    String[] text = row.getString(3).split("\n", 2);
-    String trace = text.length == 1 ? null : text[1];
-    return new FailedAttempt(row.getInt(1), Micros.instant(row.getLong(2)), text[0], trace);
+  private RunWalk forward(long mailboxId, Selection selection) {
+    return new RunWalk(dialect, mailboxId, selection, false);
   }
 
-  private static Stub stub(ResultSet row) throws SQLException {
-    RunStatus status = Codes.read(RunStatus.class, row.getInt(6));
-    return new Stub(
-        row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), status);
+  private SingleRunStore singles() {
+    return new SingleRunStore(dialect);
   }
 
-  /** FROM and WHERE, with a placeholder for each key. */
-  private String ofRows(MailboxIds mailboxIds, Set<String> rowKeys) {
-    return dialect.statement(
-        "FROM afterword_run {index afterword_run_key} WHERE row_key IN %s AND lane BETWEEN %s AND %s",
-        Session.marks(rowKeys.size()), mailboxIds.first(), mailboxIds.last());
+  private PackStore packs() {
+    return new PackStore(dialect);
   }
 }

@@ -1,10 +1,11 @@
 package io.afterword.core.internal.store;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
-import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
@@ -15,11 +16,14 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
+import java.util.LongSummaryStatistics;
 import java.util.Objects;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,6 +65,10 @@ public record Selection(
     return new Selection(0, Micros.NEVER, List.copyOf(keys), List.of(), List.of(), null, null);
   }
 
+  static Selection ofStatuses(Collection<RunStatus> statuses) {
+    return new Selection(0, Micros.NEVER, List.of(), List.copyOf(statuses), List.of(), null, null);
+  }
+
   /** An open end of a range reads as {@code open}, and a distant one stays within a long. */
   private static long micros(@Nullable Instant time, long open) {
     if (time == null) {
@@ -93,17 +101,42 @@ public record Selection(
     return until >= from ? Math.min(until, to) : 0;
   }
 
-  /** A condition for the run table. */
+  /** A condition for single runs. */
   String onRuns() {
     return condition("summary", statuses.isEmpty() ? "TRUE" : "status IN " + codes(statuses));
   }
 
-  /** The run table, read through the index that suits. */
-  String runs(Dialect dialect) {
-    return dialect.statement(
-        keys.isEmpty()
-            ? "afterword_run {index PRIMARY}"
-            : "afterword_run {index afterword_run_key}");
+  /** A condition for the packs that may have such a run. */
+  String onPacks() {
+    LongSummaryStatistics range =
+        ids.stream().map(Selection::identity).mapToLong(Identity::outboxId).summaryStatistics();
+    return (statuses.equals(List.of(RunStatus.DEAD))
+            ? "FALSE"
+            : keys.isEmpty() ? "TRUE" : KeyFilter.condition(keys))
+        + (ids.isEmpty()
+            ? ""
+            : " AND first_outbox_id <= "
+                + range.getMax()
+                + " AND last_outbox_id >= "
+                + range.getMin());
+  }
+
+  /** What {@link #onRuns} asks, of a run from a pack. */
+  Predicate<StoredRun> test() {
+    Set<Identity> identities = ids.stream().map(Selection::identity).collect(toSet());
+    List<String> errors = error == null ? List.of() : List.of(error, Parked.keptError(error));
+    String part = errorPart == null ? null : errorPart.toLowerCase(Locale.ROOT);
+    return run ->
+        (statuses.isEmpty() || statuses.contains(run.status()))
+            && run.capturedAt() >= from
+            && run.capturedAt() < to
+            && (keys.isEmpty() || keys.contains(run.rowKey()))
+            && (ids.isEmpty()
+                || identities.contains(new Identity(run.outboxId(), run.capturedAt())))
+            && (errors.isEmpty() || errors.contains(requireNonNullElse(run.summary(), "")))
+            && (part == null
+                || (run.summary() != null
+                    && run.summary().toLowerCase(Locale.ROOT).contains(part)));
   }
 
   /** A condition for the waiting table. */
@@ -147,7 +180,7 @@ public record Selection(
       sql.add("row_key IN " + Session.marks(keys.size()));
     }
     if (!ids.isEmpty()) {
-      sql.add(ids.stream().map(Selection::identified).collect(joining(" OR ", "(", ")")));
+      sql.add(ids.stream().map(id -> identity(id).sql()).collect(joining(" OR ", "(", ")")));
     }
     if (error != null) {
       sql.add("COALESCE(" + errorColumn + ", '') IN (?, ?)");
@@ -165,16 +198,21 @@ public record Selection(
         .toArray();
   }
 
+  private record Identity(long outboxId, long capturedAt) {
+    String sql() {
+      return "outbox_id = " + outboxId + " AND captured_at = " + capturedAt;
+    }
+  }
+
   /** Undoes {@code Captured#id}. */
-  private static String identified(String id) {
+  private static Identity identity(String id) {
     if (!id.matches("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
       throw new IllegalArgumentException(
           "Expected a change id such as " + Captured.id(0, 1) + ", found " + Texts.cut(id, 50));
     }
     UUID uuid = UUID.fromString(id);
     long time = uuid.getMostSignificantBits();
-    return "outbox_id = %s AND captured_at = %s"
-        .formatted(
-            uuid.getLeastSignificantBits() & Long.MAX_VALUE, (time >>> 16) * 1000 + (time & 0xFFF));
+    return new Identity(
+        uuid.getLeastSignificantBits() & Long.MAX_VALUE, (time >>> 16) * 1000 + (time & 0xFFF));
   }
 }

@@ -5,39 +5,106 @@ import io.afterword.Origin;
 import io.afterword.core.RunStatus;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
-import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.operations.Run;
-import java.sql.ResultSet;
-import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
-/** A row of the run table. */
-public record StoredRun(long mailboxId, long seq, long event, long outboxId, Run run) {
+/**
+ * How one change ended. Times are microseconds.
+ *
+ * @param rowKey empty once the row has been forgotten
+ * @param written see {@link Result#excerpt}
+ */
+public record StoredRun(
+    long mailboxId,
+    long seq,
+    long event,
+    String rowKey,
+    long outboxId,
+    long capturedAt,
+    long endedAt,
+    Operation operation,
+    Origin origin,
+    long job,
+    RunStatus status,
+    int attempts,
+    @Nullable String summary,
+    @Nullable String written) {
 
-  /** Reads a row of {@code SELECT *}. */
-  static StoredRun read(ResultSet row) throws SQLException {
-    long capturedAt = row.getLong("captured_at");
-    long outboxId = row.getLong("outbox_id");
+  /** The run of a change. */
+  public static StoredRun of(
+      long mailboxId,
+      long seq,
+      long event,
+      String rowKey,
+      Captured change,
+      long endedAt,
+      RunStatus status,
+      int attempts,
+      @Nullable String summary,
+      @Nullable String written) {
     return new StoredRun(
-        row.getLong("lane"),
-        row.getLong("seq"),
-        row.getLong("event"),
-        outboxId,
-        new Run(
-            Captured.id(capturedAt, outboxId),
-            row.getString("row_key"),
-            Codes.read(Operation.class, row.getInt("operation")),
-            Codes.read(Origin.class, row.getInt("origin")),
-            row.getLong("job"),
-            Codes.read(RunStatus.class, row.getInt("status")),
-            row.getInt("attempts"),
-            row.getString("summary"),
-            Result.parseExcerpt(row.getString("written")),
-            Micros.instant(capturedAt),
-            Micros.instant(row.getLong("ended_at"))));
+        mailboxId,
+        seq,
+        event,
+        rowKey,
+        change.outboxId(),
+        change.capturedAt(),
+        endedAt,
+        change.operation(),
+        change.origin(),
+        change.job(),
+        status,
+        attempts,
+        summary,
+        written);
+  }
+
+  /** As operators see it. */
+  public Run run() {
+    return new Run(
+        Captured.id(capturedAt, outboxId),
+        rowKey,
+        operation,
+        origin,
+        job,
+        status,
+        attempts,
+        summary,
+        Result.parseExcerpt(written),
+        Micros.instant(capturedAt),
+        Micros.instant(endedAt));
   }
 
   public EndedChanges.Address address() {
     return new EndedChanges.Address(event, seq);
+  }
+
+  /** The backfill job that it came from, or 0. */
+  long backfill() {
+    return origin == Origin.BACKFILL ? job : 0;
+  }
+
+  /** Whether {@link #forgotten} would take anything from it. */
+  boolean tellsOfRow() {
+    return !rowKey.isEmpty() || summary != null;
+  }
+
+  StoredRun forgotten() {
+    return new StoredRun(
+        mailboxId,
+        seq,
+        event,
+        "",
+        outboxId,
+        capturedAt,
+        endedAt,
+        operation,
+        origin,
+        job,
+        status,
+        attempts,
+        null,
+        null);
   }
 }

@@ -17,6 +17,7 @@ public record Stores(
     WaitingStore waiting,
     DeadLetterStore deadLetters,
     RunStore runs,
+    AttemptStore attempts,
     MailboxStore mailboxes,
     TriggerStore triggers,
     VersionStore versions,
@@ -42,6 +43,7 @@ public record Stores(
         new WaitingStore(dialect),
         new DeadLetterStore(dialect),
         new RunStore(dialect),
+        new AttemptStore(dialect),
         new MailboxStore(dialect),
         new TriggerStore(dialect),
         new VersionStore(dialect),
@@ -66,10 +68,8 @@ public record Stores(
     return session.number(dialect().statement("SELECT {now}"));
   }
 
-  /** The same, and fails as a write would unless what the session has read is the primary's. */
-  public long nowIfWritable(Session session) throws SQLException {
-    String now = dialect().statement("SELECT {now} FROM DUAL WHERE ");
-    return session.checkWritableIn(writable -> session.number(now + writable), time -> time != 0);
+  public RowRuns rowRuns(MailboxIds mailboxIds) {
+    return new RowRuns(dialect(), mailboxIds);
   }
 
   public PendingChanges pending(MailboxIds mailboxIds) {

@@ -20,6 +20,7 @@ public record TriggerRemoval(Dialect dialect) {
           "afterword_wake",
           "afterword_reference",
           "afterword_run",
+          "afterword_pack",
           "afterword_progress",
           "afterword_pruned",
           "afterword_mailbox");
@@ -30,6 +31,7 @@ public record TriggerRemoval(Dialect dialect) {
           "afterword_gauge",
           "afterword_holdup",
           "afterword_secret",
+          "afterword_owner",
           "afterword_gap");
 
   /** The declaration goes last, so that a repeat still finds the trigger. */

@@ -52,25 +52,36 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public Map<Integer, Control> controls(Session session) throws SQLException {
-    return controls(session, "TRUE");
+    return controls(session, owner(), "TRUE");
+  }
+
+  /** The same before the tables are migrated, when no engine of this release can own a trigger. */
+  public Map<Integer, Control> controlsOfFormat1(Session session) throws SQLException {
+    return controls(session, "NULL", "TRUE");
+  }
+
+  private String owner() {
+    return "(SELECT MAX(n.crew) FROM afterword_owner o JOIN afterword_node n ON n.crew = o.crew WHERE o.trigger_id = t.id AND "
+        + NodeStore.alive(dialect)
+        + ")";
   }
 
   /** The same, and fails as a write would if the database is not the one that was written to. */
   public Map<Integer, Control> controlsIfWritable(Session session) throws SQLException {
     return session.checkWritableIn(
-        writable -> controls(session, writable), found -> !found.isEmpty());
+        writable -> controls(session, owner(), writable), found -> !found.isEmpty());
   }
 
   /** None unless the condition is true. */
-  private Map<Integer, Control> controls(Session session, String condition) throws SQLException {
+  private Map<Integer, Control> controls(Session session, String owner, String condition)
+      throws SQLException {
     String sql =
         """
-        SELECT id, name, (SELECT MAX(n.crew) FROM afterword_node n WHERE n.crew = t.crew AND %s),
-          paused, capturing, revision, generation, verified_at, drift
+        SELECT id, name, %s, paused, capturing, revision, generation, verified_at, drift
         FROM afterword_trigger t WHERE %s
         """;
     return session.map(
-        sql.formatted(NodeStore.alive(dialect), condition),
+        sql.formatted(owner, condition),
         row -> row.getInt(1),
         row ->
             new Control(
@@ -86,6 +97,7 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public void create(Session session, int id, String name) throws SQLException {
+    session.update(dialect.statement("{upsert} afterword_owner VALUES (?, NULL)"), id);
     String sql = "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, {now})";
     session.update(dialect.statement(sql), id, name);
   }
@@ -117,12 +129,12 @@ public record TriggerStore(Dialect dialect) {
   /** Takes a trigger unless a live owner group has it. */
   public boolean claim(Session session, int id, String ownerGroup) throws SQLException {
     String sql =
-        "UPDATE afterword_trigger t SET crew = ? WHERE id = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
+        "UPDATE afterword_owner t SET crew = ? WHERE trigger_id = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
     return session.update(sql.formatted(NodeStore.alive(dialect)), ownerGroup, id) == 1;
   }
 
   public boolean isRunBy(Session session, int id, String ownerGroup) throws SQLException {
-    String sql = "SELECT 1 FROM afterword_trigger WHERE id = ? AND crew = ?";
+    String sql = "SELECT 1 FROM afterword_owner WHERE trigger_id = ? AND crew = ?";
     return session.number(sql, id, ownerGroup) == 1;
   }
 
@@ -146,7 +158,8 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public Map<Integer, Installed> installed(Session session) throws SQLException {
-    String sql = "SELECT trigger_id, declaration, checksum FROM afterword_capture";
+    String sql =
+        "SELECT trigger_id, declaration, checksum FROM afterword_capture WHERE trigger_id > 0";
     return session.map(
         sql,
         row -> row.getInt(1),
@@ -216,12 +229,12 @@ public record TriggerStore(Dialect dialect) {
   public void releaseOrphans(Session session, String ownerGroup) throws SQLException {
     String select =
         """
-        SELECT id, crew FROM afterword_trigger t WHERE crew = ? AND NOT EXISTS (
+        SELECT trigger_id, crew FROM afterword_owner t WHERE crew = ? AND NOT EXISTS (
           SELECT 1 FROM afterword_handler h JOIN afterword_node n ON n.id = h.node
-          WHERE h.trigger_id = t.id AND n.crew = t.crew AND %s)
+          WHERE h.trigger_id = t.trigger_id AND n.crew = t.crew AND %s)
         """;
     session.updateEach(
-        "UPDATE afterword_trigger SET crew = NULL WHERE id = ? AND crew = ?",
+        "UPDATE afterword_owner SET crew = NULL WHERE trigger_id = ? AND crew = ?",
         session.query(
             select.formatted(NodeStore.alive(dialect)),
             row -> List.of(row.getInt(1), row.getString(2)),

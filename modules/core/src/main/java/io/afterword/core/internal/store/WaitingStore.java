@@ -75,8 +75,8 @@ public record WaitingStore(Dialect dialect) {
         parked.stream().map(WaitingStore::changingValues).toList());
   }
 
-  public void delete(Session session, long mailboxId, Collection<Long> seqs) throws SQLException {
-    dialect.deleteByIds(session, "afterword_waiting", mailboxId, "seq", seqs, "TRUE");
+  public int delete(Session session, long mailboxId, Collection<Long> seqs) throws SQLException {
+    return dialect.deleteByIds(session, "afterword_waiting", mailboxId, "seq", seqs, "TRUE");
   }
 
   /** The event of a mailbox's first row from this number on that has arrived since then. */
@@ -161,14 +161,11 @@ public record WaitingStore(Dialect dialect) {
         == 1;
   }
 
-  /**
-   * Whether anything in the mailbox can hold up a new change. Under strict order a dead letter
-   * does.
-   */
-  public boolean holdsAny(Session session, long mailboxId, boolean strict) throws SQLException {
-    String sql =
-        "SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = ? AND %s LIMIT 1";
-    return session.number(dialect.statement(sql, states(strict)), mailboxId) == 1;
+  /** SQL for whether a mailbox has a change here that holds up its order group. */
+  String holdsAny(long mailboxId, boolean strict) {
+    return dialect.statement(
+        "EXISTS (SELECT 1 FROM afterword_waiting {index afterword_waiting_due} WHERE lane = %s AND %s)",
+        mailboxId, states(strict));
   }
 
   /**

@@ -15,6 +15,7 @@ import io.afterword.core.internal.trigger.BoundTrigger;
 import java.lang.reflect.Method;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,8 +33,11 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
   private static final Set<String> ENDS_TRANSACTION =
       Set.of("commit", "rollback", "setAutoCommit", "setTransactionIsolation");
 
-  /** The depth is that of the changes that it fires. */
-  record Update(RowKey key, Result result, int depth) {}
+  /**
+   * @param place that of its change
+   * @param depth that of the changes that it fires
+   */
+  record Update(RowKey key, long keyHash, long place, Result result, int depth) {}
 
   /** The size of the statement that writes a result alone, with the driver's escapes. */
   long statementBytes(Result result) {
@@ -49,7 +53,27 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
     return bytes;
   }
 
+  /**
+   * A statement sets each row once. But a row that has moved can have a result from each of its
+   * order groups, and these are written in turn.
+   */
   void updateColumns(Session session, List<Update> updates) throws SQLException {
+    Map<Long, Update> earliest = new LinkedHashMap<>(2 * updates.size());
+    List<Update> later = new ArrayList<>(0);
+    for (Update update : updates) {
+      Update other = earliest.putIfAbsent(update.keyHash(), update);
+      if (other != null) {
+        later.add(
+            other.place() <= update.place() ? update : earliest.put(update.keyHash(), update));
+      }
+    }
+    updateOnce(session, earliest.values());
+    if (!later.isEmpty()) {
+      updateColumns(session, later);
+    }
+  }
+
+  private void updateOnce(Session session, Collection<Update> updates) throws SQLException {
     record Shape(List<String> columns, int depth) {}
     record Rows(List<RowKey> keys, List<List<@Nullable String>> values) {}
     Map<Shape, Rows> statements = new LinkedHashMap<>();
@@ -62,12 +86,12 @@ record Effects(BoundTrigger<?> bound, TableRows rows) {
       same.values().add(update.result().values());
     }
     for (Map.Entry<Shape, Rows> statement : statements.entrySet()) {
-      rows.declareAuthor(session, null, statement.getKey().depth());
       rows.update(
           session,
           statement.getKey().columns().stream().map(bound::writable).toList(),
           statement.getValue().keys(),
-          statement.getValue().values());
+          statement.getValue().values(),
+          statement.getKey().depth());
     }
   }
 

@@ -16,7 +16,7 @@ public sealed interface Ending {
   /** The handler has answered, perhaps with columns to set. */
   record Done(@Nullable Result update, @Nullable String summary) implements Ending {}
 
-  /** The handler has answered with SQL of its own, which commits alone. */
+  /** The handler has answered with SQL of its own, which may share its commit. */
   record Transaction(SqlWork work, @Nullable Result update, @Nullable String summary)
       implements Ending {}
 

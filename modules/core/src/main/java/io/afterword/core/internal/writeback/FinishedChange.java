@@ -6,9 +6,9 @@ import io.afterword.core.internal.change.Result;
 import io.afterword.core.internal.change.StepLog;
 import io.afterword.core.internal.guard.Candidate;
 import io.afterword.core.internal.guard.Ruling;
+import io.afterword.core.internal.store.MailboxOwner;
 import io.afterword.core.internal.store.OwedAlert;
-import io.afterword.core.internal.store.RunStore;
-import java.util.Map;
+import io.afterword.core.internal.store.StoredRun;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param letter its row in the waiting table, if it is dead
  */
 public record FinishedChange(
-    Owner owner,
+    MailboxOwner owner,
     long seq,
     long event,
     boolean stored,
@@ -34,14 +34,6 @@ public record FinishedChange(
     @Nullable Ruling ruling,
     Ending ending,
     @Nullable WaitingEntry letter) {
-  /** The activation of a mailbox in whose name a change ends. */
-  public interface Owner {
-    long mailboxId();
-
-    /** Whether this is still the owner, given the epochs that a transaction has locked. */
-    boolean holds(Map<Long, Long> epochs);
-  }
-
   /** How many write-backs in a row will have led to whatever this one fires. */
   int depthOfEffects() {
     return candidate.isRetried() ? 1 : candidate.change().depth() + 1;
@@ -56,9 +48,9 @@ public record FinishedChange(
         now);
   }
 
-  RunStore.Entry run(Verdict.Ended verdict, long now) {
+  StoredRun run(Verdict.Ended verdict, long now) {
     Result written = ending instanceof Ending.Done ? verdict.update() : null;
-    return new RunStore.Entry(
+    return StoredRun.of(
         owner.mailboxId(),
         seq,
         event,

@@ -2,7 +2,6 @@ package io.afterword.core.internal.writeback;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toSet;
 
 import io.afterword.SqlWork;
 import io.afterword.core.RunStatus;
@@ -15,21 +14,25 @@ import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.store.AlertStore;
+import io.afterword.core.internal.store.MailboxOwner;
+import io.afterword.core.internal.store.MailboxStore;
 import io.afterword.core.internal.store.OwedAlert;
 import io.afterword.core.internal.store.Parked;
-import io.afterword.core.internal.store.RunStore;
+import io.afterword.core.internal.store.StoredRun;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.trigger.BoundTrigger;
 import io.afterword.core.internal.util.Micros;
-import io.afterword.core.internal.writeback.FinishedChange.Owner;
 import io.afterword.core.internal.writeback.Verdict.Ended;
 import io.afterword.core.spi.shared.Texts;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -40,8 +43,8 @@ import org.jspecify.annotations.Nullable;
  * transaction that fails can be repeated.
  */
 public final class WriteBack {
-  /** Rolls back a handler's SQL whose mailbox has got a newer owner. */
-  public static final class FencedOut extends RuntimeException {
+  /** Rolls back, since a mailbox has a newer owner or an operator has ended a change. */
+  public static final class Outdated extends RuntimeException {
     private static final long serialVersionUID = 1;
   }
 
@@ -66,6 +69,8 @@ public final class WriteBack {
     }
   }
 
+  private static final int FEW = 10;
+
   private final Definition definition;
   private final boolean alerts;
   private final Stores stores;
@@ -84,24 +89,93 @@ public final class WriteBack {
     this.freshChanges = new FreshChanges(definition, stores);
   }
 
-  /** A verdict for each change, in the order of the list. A transaction must come alone. */
+  /** A verdict for each change, in the order of the list. None of them is a transaction. */
   public List<Verdict> apply(Session session, List<FinishedChange> batch) throws SQLException {
     List<Case> cases = batch.stream().map(Case::new).toList();
-    if (batch.get(0).ending() instanceof Ending.Transaction transaction) {
-      // A handler's SQL may take long. An operator who queued for the mailbox's lock meanwhile
-      // would hold up every other write-back, so the fence comes last.
-      skipEnded(session, cases);
-      transact(session, cases.get(0), transaction.work());
-      session.checkAgain();
-      if (!fenced(session, cases).isEmpty()) {
-        throw new FencedOut();
-      }
-    } else {
-      fenced(session, cases).forEach(each -> each.verdict = new Verdict.Fenced());
-      skipEnded(session, cases);
-      end(session, open(cases, change -> true));
+    // Each statement counts for a few changes, so the fence then asks for the guard as well.
+    boolean withEnd =
+        cases.size() <= FEW
+            && guard.readsOutbox()
+            && !open(cases, WriteBack::needsRuling).isEmpty();
+    MailboxStore.Fence fence = stores.mailboxes().fence(session, owners(cases), withEnd);
+    cases.stream()
+        .filter(each -> !fence.admits(each.change.owner()))
+        .forEach(each -> each.verdict = new Verdict.Fenced());
+    skipEnded(
+        session,
+        open(cases, change -> change.mayHaveRun() || (change.stored() && change.letter() != null)));
+    List<Case> open = open(cases, change -> true);
+    decide(session, open, fence.outboxEnd());
+    record(session, open);
+    updateColumns(session, open);
+    return verdicts(cases);
+  }
+
+  /** Waits until no commit of their one mailbox is under way, and finds those that have a run. */
+  public List<Optional<Verdict>> findEnded(Session session, List<FinishedChange> batch)
+      throws SQLException {
+    List<Case> cases = batch.stream().map(Case::new).toList();
+    stores.mailboxes().hold(session, batch.get(0).owner().mailboxId());
+    skipEnded(session, cases);
+    return cases.stream().map(each -> Optional.ofNullable(each.verdict)).toList();
+  }
+
+  /** For the transactions that are to share this session's commit. */
+  public Series series(Session session) {
+    return new Series(session);
+  }
+
+  /** Handlers' transactions, run one after another. */
+  public final class Series {
+    private final Session session;
+    private final List<Case> cases = new ArrayList<>();
+    private final List<Case> run = new ArrayList<>();
+
+    private Series(Session session) {
+      this.session = session;
     }
-    return cases.stream().map(each -> requireNonNull(each.verdict)).toList();
+
+    /** Sets a transaction's columns and runs its SQL, unless the rule holds it back. */
+    public void run(FinishedChange change) throws SQLException {
+      Case next = new Case(change);
+      cases.add(next);
+      skipEnded(session, open(List.of(next), FinishedChange::mayHaveRun));
+      if (next.verdict == null && hasBeenPassed(session, change)) {
+        next.verdict = new Verdict.Withheld(Parked.KEPT);
+      } else if (next.verdict == null) {
+        decide(session, List.of(next), OptionalLong.empty());
+        if (next.verdict instanceof Ended ended) {
+          updateColumns(session, List.of(next));
+          SqlWork work = ((Ending.Transaction) change.ending()).work();
+          effects.runWork(session, change, next.ruling, work);
+          String own = work.summary();
+          next.verdict =
+              own == null
+                  ? ended
+                  : new Ended(ended.status(), Texts.line(own), ended.update(), ended.left());
+          run.add(next);
+        }
+      }
+    }
+
+    /**
+     * A verdict for each change, in their order. A handler's SQL may take long. An operator who
+     * queued for a mailbox's lock meanwhile would hold up every other write-back, so the fence
+     * comes last.
+     */
+    public List<Verdict> end() throws SQLException {
+      session.checkAgain();
+      // To wait would keep the locks of them all.
+      MailboxStore.Fence fence =
+          cases.size() > 1
+              ? stores.mailboxes().fenceAtOnce(session, owners(cases))
+              : stores.mailboxes().fence(session, owners(cases), false);
+      if (!cases.stream().allMatch(each -> fence.admits(each.change.owner()))) {
+        throw new Outdated();
+      }
+      record(session, run);
+      return verdicts(cases);
+    }
   }
 
   /** The server would answer such a statement by closing the connection, as if it were down. */
@@ -110,51 +184,54 @@ public final class WriteBack {
     return 3 * result.weight() > limit && effects.statementBytes(result) > limit;
   }
 
-  private void transact(Session session, Case alone, SqlWork work) throws SQLException {
-    FinishedChange change = alone.change;
-    if (alone.verdict != null) {
-      return;
-    } else if (change.candidate().isRetriedInOrder()
+  private boolean hasBeenPassed(Session session, FinishedChange change) throws SQLException {
+    return change.candidate().isRetriedInOrder()
         && new RetryOrder(definition, stores).of(session, List.of(change.candidate())).get(0)
-            != RetryOrder.Passed.NO) {
-      alone.verdict = new Verdict.Withheld(Parked.KEPT);
-      return;
-    }
-    end(session, List.of(alone));
-    if (alone.verdict instanceof Ended ended) {
-      effects.runWork(session, change, alone.ruling, work);
-      String own = work.summary();
-      if (own != null) {
-        Ended told = new Ended(ended.status(), Texts.line(own), ended.update(), ended.left());
-        String summary = requireNonNull(told.summary());
-        stores.runs().summarize(session, change.owner().mailboxId(), change.seq(), summary);
-        alone.verdict = told;
+            != RetryOrder.Passed.NO;
+  }
+
+  /** Gives each case its verdict. */
+  private void decide(Session session, List<Case> cases, OptionalLong outboxEnd)
+      throws SQLException {
+    judge(session, cases, outboxEnd);
+    for (Case each : cases) {
+      if (each.verdict == null) {
+        each.verdict =
+            each.change
+                .ending()
+                .under(each.ruling, each.change.candidate(), definition.declaration());
       }
     }
   }
 
-  private void end(Session session, List<Case> cases) throws SQLException {
-    judge(session, cases);
+  private void updateColumns(Session session, List<Case> cases) throws SQLException {
+    List<Effects.Update> updates = new ArrayList<>(cases.size());
+    for (Case each : cases) {
+      Result update = each.verdict instanceof Ended ended ? ended.update() : null;
+      if (update != null && !update.columns().isEmpty()) {
+        Ruling ruling = requireNonNull(each.ruling);
+        long place = each.change.candidate().change().place();
+        updates.add(
+            new Effects.Update(
+                ruling.key(), ruling.keyHash(), place, update, each.change.depthOfEffects()));
+      }
+    }
+    effects.updateColumns(session, updates);
+  }
+
+  /** Writes to our own tables what has become of those that have ended. */
+  private void record(Session session, List<Case> cases) throws SQLException {
     long now = Micros.now(clock);
     List<Case> ended = new ArrayList<>(cases.size());
-    List<RunStore.Entry> runs = new ArrayList<>(cases.size());
-    List<Effects.Update> updates = new ArrayList<>(cases.size());
+    List<StoredRun> runs = new ArrayList<>(cases.size());
     List<FreshChanges.Cause> stale = new ArrayList<>();
     for (Case each : cases) {
-      FinishedChange change = each.change;
-      Ruling ruling = each.ruling;
-      if (each.verdict == null) {
-        each.verdict = change.ending().under(ruling, change.candidate(), definition.declaration());
-      }
       if (each.verdict instanceof Ended verdict) {
+        FinishedChange change = each.change;
+        Ruling ruling = each.ruling;
         ended.add(each);
         if (change.leavesRun()) {
           runs.add(change.run(verdict, now));
-        }
-        Result update = verdict.update();
-        if (update != null && !update.columns().isEmpty()) {
-          updates.add(
-              new Effects.Update(requireNonNull(ruling).key(), update, change.depthOfEffects()));
         }
         if (ruling != null
             && ruling.mayLeaveRowUnhandled(verdict.status())
@@ -163,28 +240,18 @@ public final class WriteBack {
         }
       }
     }
-    stores.runs().insert(session, runs);
     updateWaiting(session, ended);
+    stores.runs().record(session, runs);
     updateSteps(session, ended);
     if (alerts) {
       oweAlert(session, ended, now);
     }
     freshChanges.queue(session, stale);
-    effects.updateColumns(session, updates);
-  }
-
-  /** The cases whose mailbox has a newer owner. The others keep theirs until the commit. */
-  private List<Case> fenced(Session session, List<Case> cases) throws SQLException {
-    Set<Owner> owners = cases.stream().map(each -> each.change.owner()).collect(toSet());
-    Map<Long, Long> epochs =
-        stores.mailboxes().fence(session, owners.stream().map(Owner::mailboxId).collect(toSet()));
-    Set<Owner> fenced = owners.stream().filter(owner -> !owner.holds(epochs)).collect(toSet());
-    return cases.stream().filter(each -> fenced.contains(each.change.owner())).toList();
   }
 
   /** After an error, the commit may have happened all the same. */
   private void skipEnded(Session session, List<Case> cases) throws SQLException {
-    for (var mailbox : byMailbox(open(cases, FinishedChange::mayHaveRun).stream())) {
+    for (var mailbox : byMailbox(cases.stream())) {
       Map<Long, RunStatus> statuses =
           stores.runs().statuses(session, mailbox.getKey(), seqs(mailbox.getValue()));
       List<Long> leftOver = new ArrayList<>();
@@ -204,11 +271,13 @@ public final class WriteBack {
   }
 
   /** Locks the rows that are to be written, and rules on each. */
-  private void judge(Session session, List<Case> cases) throws SQLException {
-    List<Case> judged = open(cases, change -> change.ending().needsRuling(change.candidate()));
+  private void judge(Session session, List<Case> cases, OptionalLong outboxEnd)
+      throws SQLException {
+    List<Case> judged = open(cases, WriteBack::needsRuling);
     try {
       List<Ruling> rulings =
-          guard.judge(session, judged.stream().map(each -> each.change.candidate()).toList(), true);
+          guard.judgeLocked(
+              session, judged.stream().map(each -> each.change.candidate()).toList(), outboxEnd);
       for (int i = 0; i < judged.size(); i++) {
         judged.get(i).ruling = rulings.get(i);
       }
@@ -228,7 +297,12 @@ public final class WriteBack {
     Stream<Case> leaving =
         ended.stream().filter(each -> each.change.stored() && each.change.letter() == null);
     for (var mailbox : byMailbox(leaving)) {
-      stores.waiting().delete(session, mailbox.getKey(), seqs(mailbox.getValue()));
+      List<Long> seqs = seqs(mailbox.getValue());
+      // An operator may have ended one, and by now that run may be packed.
+      if (stores.waiting().delete(session, mailbox.getKey(), seqs) < seqs.size()
+          && !stores.runs().statuses(session, mailbox.getKey(), seqs).isEmpty()) {
+        throw new Outdated();
+      }
     }
     var letters = ended.stream().map(each -> each.change.letter()).filter(Objects::nonNull);
     WaitingEntry.write(session, stores, letters.toList());
@@ -272,6 +346,20 @@ public final class WriteBack {
       OwedAlert owed = new OwedAlert(dead.size(), 0, 0, dead.get(0).asLetter(now));
       new AlertStore(definition.mailboxIds()).insert(session, owed);
     }
+  }
+
+  private static boolean needsRuling(FinishedChange change) {
+    return change.ending().needsRuling(change.candidate());
+  }
+
+  private static Set<MailboxOwner> owners(List<Case> cases) {
+    Set<MailboxOwner> owners = new HashSet<>();
+    cases.forEach(each -> owners.add(each.change.owner()));
+    return owners;
+  }
+
+  private static List<Verdict> verdicts(List<Case> cases) {
+    return cases.stream().map(each -> requireNonNull(each.verdict)).toList();
   }
 
   private static List<Case> open(List<Case> cases, Predicate<FinishedChange> filter) {

@@ -89,3 +89,29 @@ CREATE TABLE IF NOT EXISTS afterword_secret (
   trigger_id INT NOT NULL PRIMARY KEY,
   secret BINARY(32) NOT NULL
 );
+
+CREATE TABLE IF NOT EXISTS afterword_pack (
+  lane BIGINT NOT NULL,
+  seq BIGINT NOT NULL,
+  runs INT NOT NULL,
+  first_outbox_id BIGINT NOT NULL,
+  last_outbox_id BIGINT NOT NULL,
+  backfill BIGINT NOT NULL,
+  lowest_key BIGINT NOT NULL,
+  highest_key BIGINT NOT NULL,
+  slack INT NOT NULL,
+  members VARCHAR NOT NULL,
+  key_hashes VARCHAR NOT NULL,
+  content VARBINARY NOT NULL,
+  PRIMARY KEY (lane, seq)
+);
+
+CREATE INDEX IF NOT EXISTS afterword_pack_latest ON afterword_pack (lane, last_outbox_id);
+
+CREATE TABLE IF NOT EXISTS afterword_owner (
+  trigger_id INT NOT NULL PRIMARY KEY,
+  crew VARCHAR(64)
+);
+
+INSERT INTO afterword_owner (trigger_id)
+SELECT id FROM afterword_trigger WHERE id NOT IN (SELECT trigger_id FROM afterword_owner);

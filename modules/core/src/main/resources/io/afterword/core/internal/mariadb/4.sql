@@ -95,3 +95,48 @@ CREATE TABLE IF NOT EXISTS afterword_secret (
   trigger_id INT NOT NULL PRIMARY KEY,
   secret BINARY(32) NOT NULL
 ) ENGINE=InnoDB;
+
+-- Runs of one mailbox from one block of 1,024 numbers, as PackFormat, KeyFilter and KeyRange
+-- describe them. Seq is the lowest of those numbers.
+CREATE TABLE IF NOT EXISTS afterword_pack (
+  lane BIGINT NOT NULL,
+  seq BIGINT NOT NULL,
+  runs INT NOT NULL,
+  first_outbox_id BIGINT NOT NULL,
+  last_outbox_id BIGINT NOT NULL,
+  backfill BIGINT NOT NULL,
+  lowest_key BIGINT NOT NULL,
+  highest_key BIGINT NOT NULL,
+  slack INT NOT NULL,
+  members VARCHAR(2048) NOT NULL,
+  key_hashes VARCHAR(5120) NOT NULL,
+  content MEDIUMBLOB NOT NULL,
+  PRIMARY KEY (lane, seq),
+  KEY afterword_pack_latest (lane, last_outbox_id)
+) ENGINE=InnoDB CHARACTER SET ascii COLLATE ascii_bin;
+
+-- The owner group that runs a trigger, or last did.
+CREATE TABLE IF NOT EXISTS afterword_owner (
+  trigger_id INT NOT NULL PRIMARY KEY,
+  crew VARCHAR(64)
+) ENGINE=InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin;
+
+INSERT INTO afterword_owner (trigger_id)
+SELECT id FROM afterword_trigger WHERE id NOT IN (SELECT trigger_id FROM afterword_owner);
+
+-- Release 0.1 looks at the version only when it starts. The rest shuts out one that is running,
+-- and needs no right to ALTER. To that release, its triggers now belong to a node that never dies,
+-- its mailboxes have new owners, a replay forbids pruning, and no definition can be read.
+REPLACE INTO afterword_node
+SELECT DISTINCT 'format 2', 'format 2', 9000000000000000 FROM afterword_trigger WHERE NOT EXISTS (SELECT 1 FROM afterword_migration WHERE version >= 4);
+
+UPDATE afterword_trigger SET crew = 'format 2' WHERE NOT EXISTS (SELECT 1 FROM afterword_migration WHERE version >= 4);
+
+UPDATE afterword_mailbox SET epoch = epoch + 1 WHERE NOT EXISTS (SELECT 1 FROM afterword_migration WHERE version >= 4);
+
+REPLACE INTO afterword_job (id, trigger_id, kind, dry_run, request, bounds, place, total, pruned_until, created_at)
+SELECT -id, id, 0, FALSE, 'format 2', '[]', '[]', 1, 0, 0 FROM afterword_trigger WHERE NOT EXISTS (SELECT 1 FROM afterword_migration WHERE version >= 4);
+
+REPLACE INTO afterword_capture
+SELECT DISTINCT -1, '[["", ""], [" These tables are of a later release. Upgrade Afterword."]]', 'format 2'
+FROM afterword_trigger WHERE NOT EXISTS (SELECT 1 FROM afterword_migration WHERE version >= 4);

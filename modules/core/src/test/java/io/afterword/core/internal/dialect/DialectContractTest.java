@@ -172,7 +172,7 @@ class DialectContractTest extends OnBothDatabases {
         .extracting(Captured::keyHash, Captured::depth)
         .containsExactly(tuple(second, 4), tuple(first, 0));
     Map<Long, List<Note>> notes =
-        database.read(session -> stores.notes().after(session, List.of(first, second), 0));
+        database.plainly(session -> stores.notes().after(session, List.of(first, second), 0));
     assertThat(
             notes.values().stream()
                 .flatMap(List::stream)
@@ -242,7 +242,8 @@ class DialectContractTest extends OnBothDatabases {
               session,
               definition.writes(),
               keys,
-              List.of(List.of("7"), List.of("8"), Arrays.asList((String) null)));
+              List.of(List.of("7"), List.of("8"), Arrays.asList((String) null)),
+              1);
           assertThat(rows.otherThanDefault(session, keys, definition.writes().get(0)))
               .containsExactly(0);
         });
@@ -383,7 +384,7 @@ class DialectContractTest extends OnBothDatabases {
   private Definition install(Trigger<Row> trigger, TriggerSettings settings) throws SQLException {
     builder().settings(settings).trigger(trigger.handle(this::add)).install();
     Declaration declaration =
-        database.read(stores.triggers()::installed).values().iterator().next().declaration();
+        database.plainly(stores.triggers()::installed).values().iterator().next().declaration();
     return Resolver.resolve(declaration, table(declaration.table()), Assertions::fail);
   }
 
@@ -401,7 +402,7 @@ class DialectContractTest extends OnBothDatabases {
     for (long mailboxId : definition.mailboxIds().all()) {
       changes.addAll(
           database
-              .read(session -> stores.outbox().read(session, mailboxId, 10, 100_000))
+              .plainly(session -> stores.outbox().read(session, mailboxId, 10, 100_000))
               .changes());
     }
     changes.sort(Comparator.comparingLong(Captured::outboxId));
