@@ -36,18 +36,20 @@ import org.junit.jupiter.api.Test;
 
 /** Replies and large values, several times the heap in all, pass through a real process. */
 class MemoryBudgetTest {
+  /** The idle engine takes 20 MB of it, and the driver 16 MB for each large statement. */
   private static final List<String> JVM =
       List.of(
-          "-Xmx" + System.getProperty("heap", "64m"),
+          "-Xmx" + System.getProperty("heap", "80m"),
           "-XX:+UseSerialGC",
           "-XX:+ExitOnOutOfMemoryError");
 
   /** {@code -Dreplies=300 -DreplyBytes=7000000 -Dheap=512m} runs a larger size. */
-  private static final int REPLIES = Integer.getInteger("replies", 120);
+  private static final int REPLIES = Integer.getInteger("replies", 180);
 
   private static final int REPLY_BYTES = Integer.getInteger("replyBytes", 900_000);
   private static final int STALLED = 10;
   private static final int READERS = 24;
+  private static final int WRITERS = 4;
 
   private final TestDatabase db = MariaDbServer.shared().newDatabase();
   private final byte[] large = document(REPLY_BYTES);
@@ -95,6 +97,24 @@ class MemoryBudgetTest {
                                         .withSummary(
                                             "" + change.row().get("body", String.class).length()),
                                 CompletableFuture.delayedExecutor(600, TimeUnit.MILLISECONDS))));
+      }
+      builder.start();
+      System.out.println("ready");
+    }
+  }
+
+  /** Triggers whose large results are ready together, on every connection. */
+  static final class Writers {
+    public static void main(String[] arguments) {
+      AfterwordBuilder builder = Afterword.builder(new TestDatabase("", arguments[0]).dataSource());
+      String text = "x".repeat(REPLY_BYTES);
+      for (int i = 0; i < WRITERS; i++) {
+        builder.trigger(
+            Trigger.named("write" + i)
+                .table("docs" + i)
+                .watch("kind")
+                .writes("body")
+                .handle(change -> Outcome.update("body", text)));
       }
       builder.start();
       System.out.println("ready");
@@ -172,6 +192,26 @@ class MemoryBudgetTest {
       awaitWhileAlive(engine, () -> db.number(done) == READERS - paused);
       Operations.connect(db.dataSource()).triggers().resume("read0");
       awaitWhileAlive(engine, () -> db.number(done) == READERS - paused + 1);
+    }
+  }
+
+  @Test
+  void largeResultsOfSeveralTriggersTakeTurnsAtTheDriversBuffer() {
+    for (int i = 0; i < WRITERS; i++) {
+      db.execute("CREATE TABLE docs" + i + " (id INT PRIMARY KEY, kind TEXT, body MEDIUMTEXT)");
+      db.execute(
+          "CREATE TRIGGER slow%d BEFORE UPDATE ON docs%1$d FOR EACH ROW DO SLEEP(0.05)"
+              .formatted(i));
+    }
+    try (JavaProcess engine = JavaProcess.start(JVM, Writers.class, db.url())) {
+      engine.awaitOutput("ready");
+
+      for (int i = 0; i < WRITERS; i++) {
+        db.execute("INSERT docs" + i + " SELECT seq, 'large', NULL FROM seq_1_to_10");
+      }
+
+      awaitWhileAlive(engine, () -> db.runs() == WRITERS * 10);
+      assertThat(stored("docs0")).isEqualTo(10);
     }
   }
 

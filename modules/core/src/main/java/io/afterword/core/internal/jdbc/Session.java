@@ -152,8 +152,7 @@ public final class Session {
   public int update(String sql, @Nullable Object... parameters) throws SQLException {
     before(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      bind(statement, Arrays.asList(parameters));
-      return statement.executeUpdate();
+      return SendBuffers.send(bind(statement, Arrays.asList(parameters)), statement::executeUpdate);
     }
   }
 
@@ -164,11 +163,12 @@ public final class Session {
     }
     before(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      long bytes = 0;
       for (List<?> row : rows) {
-        bind(statement, row);
+        bytes += bind(statement, row);
         statement.addBatch();
       }
-      return Arrays.stream(statement.executeBatch()).sum();
+      return Arrays.stream(SendBuffers.send(bytes, statement::executeBatch)).sum();
     }
   }
 
@@ -194,8 +194,8 @@ public final class Session {
   public <T> List<T> query(String sql, Reader<T> reader, @Nullable Object... parameters)
       throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      bind(statement, Arrays.asList(parameters));
-      try (ResultSet result = statement.executeQuery()) {
+      long bytes = bind(statement, Arrays.asList(parameters));
+      try (ResultSet result = SendBuffers.send(bytes, statement::executeQuery)) {
         List<T> rows = new ArrayList<>();
         while (result.next()) {
           rows.add(reader.read(result));
@@ -247,12 +247,7 @@ public final class Session {
     int start = 0;
     long bytes = 0;
     for (int end = 1; end <= rows.size(); end++) {
-      for (Object value : rows.get(end - 1)) {
-        bytes +=
-            value instanceof byte[] blob
-                ? blob.length
-                : value instanceof String text ? 3L * text.length() : 0;
-      }
+      bytes += SendBuffers.bytes(rows.get(end - 1));
       if (end - start == MAX_ROWS || bytes >= MAX_BYTES / 2 || end == rows.size()) {
         chunks.add(rows.subList(start, end));
         start = end;
@@ -262,7 +257,8 @@ public final class Session {
     return chunks;
   }
 
-  private static void bind(PreparedStatement statement, List<?> parameters) throws SQLException {
+  /** Returns the size of what it bound. */
+  private static long bind(PreparedStatement statement, List<?> parameters) throws SQLException {
     int index = 1;
     for (Object value : parameters) {
       // The common types skip the driver's search for a codec.
@@ -276,5 +272,6 @@ public final class Session {
         statement.setObject(index++, value);
       }
     }
+    return SendBuffers.bytes(parameters);
   }
 }
