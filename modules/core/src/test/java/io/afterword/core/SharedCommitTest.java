@@ -75,6 +75,20 @@ class SharedCommitTest extends EngineCase {
   }
 
   @Test
+  void aHandlerThatHasBeenSlowSharesNoMore() {
+    startWith(change -> connection -> run(connection, id(change) == 2 ? "DO SLEEP(0.3)" : "DO 1"));
+    insert(1, 1, 1);
+    drain();
+    insert(2, 1, 1);
+    drain();
+
+    insertRange(3, 1000);
+    drain();
+
+    assertThat(commits).hasValue(1000);
+  }
+
+  @Test
   void eachIsTheAuthorOfItsOwnRowAlone() {
     startWith(
         change ->

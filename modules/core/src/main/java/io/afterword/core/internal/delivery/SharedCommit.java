@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  */
 final class SharedCommit<T> {
   private static final long INTAKE_NANOS = Duration.ofMillis(50).toNanos();
-  private static final long LIMIT_MICROS = Micros.of(Duration.ofMillis(250));
+  private static final long LIMIT_MICROS = Micros.of(Sharing.SLOW);
   private static final Logger LOG = LoggerFactory.getLogger(SharedCommit.class);
 
   private final Pipeline<?> pipeline;

@@ -4,34 +4,33 @@ import java.time.Duration;
 
 /**
  * Decides how many of a trigger's transactions may share a commit. They have to earn it by being
- * quick, and the number halves whenever one fails beside others.
+ * quick, and lose it for good once one is slow. The number halves whenever one fails beside others.
  */
 final class Sharing {
   /** A transaction that takes this long is slow. */
-  static final long SLOW_NANOS = Duration.ofMillis(100).toNanos();
+  static final Duration SLOW = Duration.ofMillis(250);
 
   private static final int MAX_MEMBERS = 250;
-  private static final int FIRST_TRIAL = 100;
-  private static final int MAX_TRIAL = 1_000_000;
 
-  /** How many must have been quick in a row. */
-  private int trial = FIRST_TRIAL;
+  /** So many run alone first. */
+  private static final int TRIAL = 100;
 
-  private long quick;
+  private long ran;
+  private boolean hasBeenSlow;
   private int members = 1;
 
   synchronized int members() {
-    return quick < trial ? 1 : members;
+    return isTrusted() ? members : 1;
   }
 
-  /** One transaction's SQL has returned. */
+  /** One transaction's SQL has returned. The very first also loads classes, so it may be slow. */
   synchronized void ran(long nanos) {
-    quick = nanos < SLOW_NANOS ? quick + 1 : 0;
+    hasBeenSlow |= ran++ > 0 && nanos >= SLOW.toNanos();
   }
 
   /** A commit has got as many members as it may have. */
   synchronized void filled() {
-    members = quick < trial ? 1 : Math.min(MAX_MEMBERS, members + 1 + members / 8);
+    members = isTrusted() ? Math.min(MAX_MEMBERS, members + 1 + members / 8) : 1;
   }
 
   /** A member has failed, and taken so many with it, itself included. */
@@ -39,9 +38,12 @@ final class Sharing {
     members = Math.max(1, Math.min(members, size) / 2);
   }
 
-  /** A slow member has held others up, so the next trial is longer. */
+  /** A member has held others up. */
   synchronized void cut() {
-    trial = quick < trial ? trial : Math.min(MAX_TRIAL, 10 * trial);
-    quick = 0;
+    hasBeenSlow = true;
+  }
+
+  private boolean isTrusted() {
+    return ran >= TRIAL && !hasBeenSlow;
   }
 }
