@@ -39,6 +39,7 @@
     <h2.version>2.4.240</h2.version>
     <jackson.version>3.3.0</jackson.version>
     <mariadb.version>3.5.11</mariadb.version>
+    <postgresql.version>42.7.15</postgresql.version>
     <spring-boot.version>4.2.0</spring-boot.version>
     <vertx.version>5.2.3</vertx.version>
   </properties>
@@ -73,6 +74,11 @@
         <groupId>org.mariadb.jdbc</groupId>
         <artifactId>mariadb-java-client</artifactId>
         <version>${mariadb.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.postgresql</groupId>
+        <artifactId>postgresql</artifactId>
+        <version>${postgresql.version}</version>
       </dependency>
       <dependency>
         <groupId>com.h2database</groupId>

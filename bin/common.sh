@@ -41,3 +41,7 @@ need_mariadb() {
   need mariadb mariadb-client-core
   need mariadb-dump mariadb-client
 }
+
+need_postgres() {
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || need initdb postgresql
+}

@@ -23,9 +23,15 @@ final class BareLoop implements AutoCloseable {
 
   static void capture(TestDatabase database) {
     database.execute("CREATE TABLE pending (id BIGINT PRIMARY KEY, a BIGINT, b BIGINT)");
-    database.execute(
-        "CREATE TRIGGER note AFTER INSERT ON sums FOR EACH ROW"
-            + " INSERT INTO pending VALUES (NEW.id, NEW.a, NEW.b)");
+    String body = "INSERT INTO pending VALUES (NEW.id, NEW.a, NEW.b)";
+    if (database.isPostgres()) {
+      database.execute(
+          "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN "
+              + body
+              + "; RETURN NULL; END'");
+      body = "EXECUTE FUNCTION note()";
+    }
+    database.execute("CREATE TRIGGER note AFTER INSERT ON sums FOR EACH ROW " + body);
   }
 
   @Override

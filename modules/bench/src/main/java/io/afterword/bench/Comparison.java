@@ -45,7 +45,7 @@ final class Comparison {
 
   /** Turns the binary log on, for every contender. */
   Comparison binaryLog() {
-    binaryLog = true;
+    binaryLog = !rig.options().postgres();
     return this;
   }
 
@@ -90,16 +90,7 @@ final class Comparison {
   }
 
   private <T> T onNewDatabase(Function<TestDatabase, T> work) {
-    try (TestDatabase database = rig.servers().get(binaryLog).newDatabase()) {
-      try {
-        return work.apply(database);
-      } finally {
-        database.execute("DROP DATABASE " + database.name());
-        if (binaryLog) {
-          database.execute("RESET MASTER");
-        }
-      }
-    }
+    return rig.servers().onNewDatabase(binaryLog, work);
   }
 
   private void runRounds(Results results, Launcher launcher) {

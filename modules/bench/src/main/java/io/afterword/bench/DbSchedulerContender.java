@@ -2,6 +2,7 @@ package io.afterword.bench;
 
 import com.github.kagkarlsson.scheduler.Scheduler;
 import com.github.kagkarlsson.scheduler.jdbc.MySQL8JdbcCustomization;
+import com.github.kagkarlsson.scheduler.jdbc.PostgreSqlJdbcCustomization;
 import com.github.kagkarlsson.scheduler.task.helper.OneTimeTask;
 import com.github.kagkarlsson.scheduler.task.helper.Tasks;
 import com.zaxxer.hikari.HikariDataSource;
@@ -45,6 +46,18 @@ record DbSchedulerContender() implements Contender {
       FROM sums
       """;
 
+  private static final String ON_POSTGRES =
+      TABLE
+              .replace("BLOB", "BYTEA")
+              .replace("DATETIME(6)", "TIMESTAMPTZ")
+              .replaceAll(",\\s+KEY \\(\\w+\\)", "")
+          + """
+          ; CREATE INDEX ON scheduled_tasks (execution_time); CREATE INDEX ON scheduled_tasks (last_heartbeat);
+          INSERT INTO scheduled_tasks (task_name, task_instance, execution_time, picked, version)
+          SELECT 'sum', CONCAT_WS(' ', LPAD(id::text, 9, '0'), a, b), now() - INTERVAL '1 hour' + id * INTERVAL '1 microsecond', FALSE, 1 FROM sums;
+          ANALYZE scheduled_tasks
+          """;
+
   @Override
   public String name() {
     return NAME;
@@ -53,9 +66,13 @@ record DbSchedulerContender() implements Contender {
   @Override
   public void backlog(Sums sums, int rows) {
     sums.fill(1, rows);
-    sums.database().execute(TABLE);
-    sums.database().execute(ENQUEUE);
-    sums.database().execute("ANALYZE TABLE scheduled_tasks");
+    if (sums.database().isPostgres()) {
+      sums.database().execute(ON_POSTGRES);
+    } else {
+      sums.database().execute(TABLE);
+      sums.database().execute(ENQUEUE);
+      sums.database().execute("ANALYZE TABLE scheduled_tasks");
+    }
   }
 
   @Override
@@ -74,7 +91,10 @@ record DbSchedulerContender() implements Contender {
             .threads(threads)
             .pollingInterval(Duration.ofMillis(100))
             .pollUsingLockAndFetch(1 + 400.0 / threads, 1 + 2_000.0 / threads)
-            .jdbcCustomization(new MySQL8JdbcCustomization(true))
+            .jdbcCustomization(
+                database.isPostgres()
+                    ? new PostgreSqlJdbcCustomization(false, true)
+                    : new MySQL8JdbcCustomization(true))
             .alwaysPersistTimestampInUTC()
             .build();
     scheduler.start();

@@ -25,9 +25,16 @@ final class DrainWorkload implements Workload {
     int updates = rig.scaled(10_000);
     Results large =
         drain(rig, rig.scaled(500_000), afterword, scheduler, debezium).binaryLog().run();
-    rig.atLeast("Afterword ÷ db-scheduler", Drain.lead(large, scheduler.name()), 7, 10);
+    rig.atLeast(
+        "Afterword ÷ db-scheduler",
+        Drain.lead(large, scheduler.name()),
+        rig.options().postgres() ? 2 : 7,
+        10);
     rig.atLeast("Afterword ÷ Debezium", Drain.lead(large, debezium.name()), 1, 1.3);
     rig.chart().add(large, Lab.RATE);
+    if (rig.options().postgres()) {
+      return;
+    }
     Results others =
         rig.compare("%,d transactions, and %,d updates of ten rows", transactions, updates)
             .add(TRANSACTIONS, lab -> WaysWorkload.transactions(lab, transactions))

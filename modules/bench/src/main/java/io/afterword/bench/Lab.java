@@ -53,9 +53,13 @@ final class Lab {
     return new LinkedHashMap<>(figures);
   }
 
-  /** MariaDB's process. */
+  /** The server's first process. */
   ProcessHandle server() throws IOException {
-    String pid = Files.readString(Path.of(database.strings("SELECT @@pid_file").get(0)));
+    String file =
+        database.isPostgres()
+            ? "current_setting('data_directory') || '/postmaster.pid'"
+            : "@@pid_file";
+    String pid = Files.readAllLines(Path.of(database.strings("SELECT " + file).get(0))).get(0);
     return ProcessHandle.of(Long.parseLong(pid.strip())).orElseThrow();
   }
 

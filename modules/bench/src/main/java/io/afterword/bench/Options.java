@@ -18,6 +18,7 @@ record Options(
     List<String> only,
     boolean jfr,
     boolean list,
+    boolean postgres,
     @Nullable Path chart) {
   static final String USAGE =
       """
@@ -26,6 +27,7 @@ record Options(
         --runs N          runs of each contender; by default 3, or 1 in the wide surveys
         --scale F         multiply sizes and durations by F
         --only CONTENDER  run only contenders whose name contains this; can be repeated
+        --server NAME     mariadb, or postgres for slow-service, drain, latency and writers
         --jfr             record each run with Flight Recorder, in modules/bench/target/jfr
         --chart FILE      write the headline results as SVG
       """;
@@ -37,12 +39,14 @@ record Options(
     double scale = 1;
     boolean jfr = false;
     boolean list = false;
+    boolean postgres = false;
     Path chart = null;
     for (Iterator<String> rest = List.of(arguments).iterator(); rest.hasNext(); ) {
       String argument = rest.next();
       switch (argument) {
         case "--list", "--help" -> list = true;
         case "--jfr" -> jfr = true;
+        case "--server" -> postgres = isPostgres(value(argument, rest));
         case "--runs" -> runs = (int) Math.ceil(positive(argument, rest));
         case "--scale" -> scale = positive(argument, rest);
         case "--only" -> only.add(value(argument, rest).toLowerCase(Locale.ROOT));
@@ -51,11 +55,29 @@ record Options(
       }
     }
     return new Options(
-        workloads, requireNonNullElse(runs, 3), runs != null, scale, only, jfr, list, chart);
+        workloads,
+        requireNonNullElse(runs, 3),
+        runs != null,
+        scale,
+        only,
+        jfr,
+        list,
+        postgres,
+        chart);
   }
 
   boolean includes(String contender) {
+    if (postgres && List.of(DebeziumContender.NAME, JobRunrContender.NAME).contains(contender)) {
+      return false; // They are set up for MariaDB alone.
+    }
     return only.isEmpty() || only.stream().anyMatch(contender.toLowerCase(Locale.ROOT)::contains);
+  }
+
+  private static boolean isPostgres(String server) {
+    if (!server.matches("mariadb|postgres")) {
+      throw new IllegalArgumentException("--server: expected mariadb or postgres, found " + server);
+    }
+    return server.equals("postgres");
   }
 
   private static String value(String option, Iterator<String> rest) {

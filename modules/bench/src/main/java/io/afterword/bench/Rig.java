@@ -11,7 +11,7 @@ import java.util.Locale;
 final class Rig implements AutoCloseable {
   private final Options options;
   private final PrintStream out;
-  private final Servers servers = new Servers();
+  private final Servers servers;
   private final Targets targets = new Targets();
   private final Chart chart = new Chart();
   private final List<String> failures = new ArrayList<>();
@@ -19,6 +19,7 @@ final class Rig implements AutoCloseable {
   Rig(Options options, PrintStream out) {
     this.options = options;
     this.out = out;
+    this.servers = new Servers(options.postgres());
   }
 
   /** A size or a duration, multiplied by {@code --scale}; at least 1. */

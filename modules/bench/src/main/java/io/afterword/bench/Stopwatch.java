@@ -3,6 +3,7 @@ package io.afterword.bench;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -42,10 +43,18 @@ final class Stopwatch {
     lab.report(Lab.RATE, rows / seconds);
     lab.report(Lab.SECONDS, seconds);
     lab.report("JVM CPU, us/row", (last.jvmCpu() - first.jvmCpu()) * 1e6 / rows);
-    lab.report("MariaDB CPU, us/row", (last.databaseCpu() - first.databaseCpu()) * 1e6 / rows);
+    lab.report("Database CPU, us/row", (last.databaseCpu() - first.databaseCpu()) * 1e6 / rows);
   }
 
   private Reading read(long nanoTime) {
-    return new Reading(nanoTime, Lab.cpuSeconds(ProcessHandle.current()), Lab.cpuSeconds(server));
+    // PostgreSQL has a process for each connection. Those that have ended are missed.
+    double database =
+        Lab.cpuSeconds(server)
+            + server
+                .children()
+                .mapToDouble(
+                    each -> each.info().totalCpuDuration().orElse(Duration.ZERO).toMillis() / 1e3)
+                .sum();
+    return new Reading(nanoTime, Lab.cpuSeconds(ProcessHandle.current()), database);
   }
 }

@@ -44,8 +44,11 @@ record Sums(TestDatabase database, String table) {
   void fill(long first, long last) {
     for (long from = first; from <= last; from += ROWS_PER_FILL) {
       database.execute(
-          "INSERT INTO %s (id, a, b) SELECT seq, seq * 7919 %% 100003, seq %% 977 FROM seq_%d_to_%d"
-              .formatted(table, from, Math.min(last, from + ROWS_PER_FILL - 1)));
+          "INSERT INTO %s (id, a, b) SELECT seq, seq * 7919 %% 100003, seq %% 977 FROM %s"
+              .formatted(table, database.series(from, Math.min(last, from + ROWS_PER_FILL - 1))));
+    }
+    if (database.isPostgres()) {
+      database.execute("ANALYZE " + table);
     }
   }
 

@@ -104,7 +104,7 @@ public final class AfterwordBuilder {
     return this;
   }
 
-  /** Shares the triggers with every other clustered instance on this database. Needs MariaDB. */
+  /** Shares the triggers with every other clustered instance on this database. Not on H2. */
   public AfterwordBuilder cluster(ClusterSettings cluster) {
     this.cluster = requireNonNull(cluster);
     return this;

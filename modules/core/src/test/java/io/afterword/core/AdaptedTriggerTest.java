@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** What a framework adds to a trigger: a version column, and a say in its outcomes. */
-class AdaptedTriggerTest extends OnBothDatabases {
+class AdaptedTriggerTest extends OnEachDatabase {
 
   @Test
   void everyColumnUpdateRaisesTheCounterByOne() {

@@ -13,7 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 /** Dead letters are announced durably, and many at a time. */
-class AlertTest extends OnBothDatabases {
+class AlertTest extends OnEachDatabase {
   private final List<DeadLetterAlert> alerts = new CopyOnWriteArrayList<>();
   private volatile boolean down;
 

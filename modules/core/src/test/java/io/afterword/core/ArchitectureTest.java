@@ -34,7 +34,7 @@ class ArchitectureTest {
           ("util schema mapping change jdbc dialect holdup store trigger limit guard writeback"
                   + " delivery mailbox install jobs retention counters cluster admin akka engine")
               .split(" "));
-  private static final List<String> DATABASES = List.of("mariadb", "h2");
+  private static final List<String> DATABASES = List.of("mariadb", "postgres", "h2");
 
   /** They start the engine, which uses the plain types beside them. Users know their package. */
   private static final Set<String> ENTRY_POINTS =
@@ -167,7 +167,8 @@ class ArchitectureTest {
                 .filter(source -> OUR_SQL.matcher(source.code()).find())
                 .map(Source::inPackage)
                 .distinct())
-        .containsExactlyInAnyOrder(INTERNAL + "store", INTERNAL + "mariadb", INTERNAL + "h2");
+        .containsExactlyInAnyOrder(
+            INTERNAL + "store", INTERNAL + "mariadb", INTERNAL + "postgres", INTERNAL + "h2");
   }
 
   @Test
@@ -214,7 +215,7 @@ class ArchitectureTest {
         .resideInAPackage("io.afterword.core..")
         .should()
         .dependOnClassesThat()
-        .resideInAPackage("org.mariadb..")
+        .resideInAnyPackage("org.mariadb..", "org.postgresql..")
         .check(CODE);
   }
 

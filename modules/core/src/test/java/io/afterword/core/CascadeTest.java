@@ -13,7 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Rows that foreign keys change. */
-class CascadeTest extends OnBothDatabases {
+class CascadeTest extends OnEachDatabase {
   private final List<String> heard = new CopyOnWriteArrayList<>();
 
   @BeforeEach

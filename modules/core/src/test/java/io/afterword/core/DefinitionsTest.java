@@ -22,7 +22,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 
-class DefinitionsTest extends OnBothDatabases {
+class DefinitionsTest extends OnEachDatabase {
   @AsyncTrigger(
       name = "sum",
       table = "sums",

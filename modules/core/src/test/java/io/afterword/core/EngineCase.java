@@ -129,11 +129,7 @@ public abstract class EngineCase {
 
   /** Inserts rows in one statement, with their id as a and 1 as b. */
   protected void insertRange(long first, long last) {
-    String rows =
-        db.url().startsWith("jdbc:h2")
-            ? "SELECT X, X, 1 FROM SYSTEM_RANGE(%d, %d)"
-            : "SELECT seq, seq, 1 FROM seq_%d_to_%d";
-    db.execute("INSERT INTO sums (id, a, b) " + rows.formatted(first, last));
+    db.execute("INSERT INTO sums (id, a, b) SELECT seq, seq, 1 FROM " + db.series(first, last));
   }
 
   /** A column of each call so far. */

@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class FlowControlTest extends OnBothDatabases {
+class FlowControlTest extends OnEachDatabase {
   private final Hold hold = new Hold();
 
   private void install(Trigger<Row> trigger, TriggerSettings settings) {

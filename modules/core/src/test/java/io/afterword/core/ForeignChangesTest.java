@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A backlog that was captured under an earlier definition. */
-class ForeignChangesTest extends OnBothDatabases {
+class ForeignChangesTest extends OnEachDatabase {
   private Trigger<Row> on(String table) {
     return Trigger.named("sum")
         .table(table)

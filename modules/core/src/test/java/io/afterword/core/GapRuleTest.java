@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import io.afterword.Change;
 import io.afterword.Outcome;
 import io.afterword.Row;
+import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.operations.Filter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,7 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The rule for results, for edits that no hook saw. */
-class GapRuleTest extends OnBothDatabases {
+class GapRuleTest extends OnEachDatabase {
   private static final String CANCEL = "UPDATE sums SET note = 'cancelled' WHERE id = 1";
 
   @BeforeEach
@@ -61,7 +62,7 @@ class GapRuleTest extends OnBothDatabases {
     if (gapIsOver) {
       cancelInAGap();
     } else {
-      db.execute("DROP TRIGGER " + hook("update"));
+      dropHook("update");
       db.execute(CANCEL);
     }
     drain();
@@ -159,7 +160,7 @@ class GapRuleTest extends OnBothDatabases {
     try (Connection reader = db.dataSource().getConnection();
         Statement statement = reader.createStatement()) {
       reader.setAutoCommit(false);
-      statement.execute("SELECT * FROM sums");
+      statement.execute("DELETE FROM sums WHERE id = 0");
       assertThatThrownBy(
               builder().installTimeout(Duration.ofSeconds(1)).trigger(sums().handle(this::approve))
                   ::install)
@@ -175,8 +176,7 @@ class GapRuleTest extends OnBothDatabases {
     assertThat(deadLetters()).singleElement().asString().contains("column note");
   }
 
-  private String hook(String kind) {
-    String quote = db.url().startsWith("jdbc:h2") ? "\"" : "`";
-    return quote + "afterword_sum_" + kind + quote;
+  private void dropHook(String kind) {
+    db.execute(Database.open(db.dataSource(), 1).dialect().capture().drop("afterword_sum_" + kind));
   }
 }

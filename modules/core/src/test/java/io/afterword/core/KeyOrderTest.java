@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Order where a row's or a key's changes lie in different lines. */
-class KeyOrderTest extends OnBothDatabases {
+class KeyOrderTest extends OnEachDatabase {
   private final Map<Long, Long> copy = new ConcurrentHashMap<>();
 
   /** Moves are slow, so whatever can overtake one does. */

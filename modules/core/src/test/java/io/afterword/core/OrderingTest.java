@@ -18,12 +18,12 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Priorities, ordering keys and busy rows. */
-class OrderingTest extends OnBothDatabases {
+class OrderingTest extends OnEachDatabase {
   private final Hold hold = new Hold();
 
   @Test
   void anUrgentChangeOvertakesTheWholeBacklogButNotItsOwnRow() {
-    int backlog = kind == Db.H2 ? 5000 : 100_000;
+    int backlog = kind == Db.MARIADB ? 100_000 : 5000;
     TriggerSettings settings = settings().priority("NEW.b").concurrency(1).rate(1, ofMinutes(1));
     start(sums().handle(this::add), settings);
     insertRange(1, backlog);

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.slf4j.MDC;
 
-class OutcomesTest extends OnBothDatabases {
+class OutcomesTest extends OnEachDatabase {
   @Test
   void manyRowsAreEachWrittenOnce() {
     start(sums().handle(this::add));
@@ -175,7 +175,11 @@ class OutcomesTest extends OnBothDatabases {
                   String entry = "INSERT INTO ledger VALUES (" + id(change) + ")";
                   return switch ((int) id(change)) {
                     case 1 -> sql(entry, "COMMIT");
-                    case 2 -> sql(entry, "TRUNCATE TABLE ledger");
+                    case 2 ->
+                        sql(
+                            entry,
+                            kind == Db.POSTGRES ? "ROLLBACK" : "TRUNCATE TABLE ledger",
+                            entry);
                     case 3 -> sql(entry, "SELECT nonsense FROM ledger");
                     case 4 ->
                         Outcome.transaction(

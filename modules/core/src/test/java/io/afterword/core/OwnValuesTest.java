@@ -17,7 +17,7 @@ import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 /** A change reaches its handler with the values that it had. */
-class OwnValuesTest extends OnBothDatabases {
+class OwnValuesTest extends OnEachDatabase {
   private static final int LARGE = 300_000;
 
   private final List<String> ledger = new CopyOnWriteArrayList<>();

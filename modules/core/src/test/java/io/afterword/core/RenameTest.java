@@ -12,7 +12,7 @@ import io.afterword.core.operations.Filter;
 import org.junit.jupiter.api.Test;
 
 /** Triggers that get another name, or that no instance has any more. */
-class RenameTest extends OnBothDatabases {
+class RenameTest extends OnEachDatabase {
   @AsyncTrigger(name = "new", formerly = "old", table = "sums", handler = Idle.class)
   record Sum(long id) {}
 

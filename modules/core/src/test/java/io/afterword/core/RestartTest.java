@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 
-class RestartTest extends OnBothDatabases {
+class RestartTest extends OnEachDatabase {
   @Test
   void workInTheMailboxesFinishesAfterACrashWithNoNewWrite() {
     start(
@@ -121,7 +121,7 @@ class RestartTest extends OnBothDatabases {
         Tampering.with(
             db.dataSource(),
             sql -> {
-              if (sql.matches("(?s).*DROP TRIGGER.*_insert.*")) {
+              if (sql.matches("(?s).*DROP (TRIGGER|FUNCTION).*_insert.*")) {
                 insert(1, 1, 1);
               }
             });

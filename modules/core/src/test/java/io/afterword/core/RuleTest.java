@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The rule for results, row by row of its table. */
-class RuleTest extends OnBothDatabases {
+class RuleTest extends OnEachDatabase {
   private static final String PAID = "NEW.a = 1 AND (OLD.a IS NULL OR OLD.a <> 1)";
 
   private final Hold hold = new Hold();

@@ -18,7 +18,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Order, staleness and loops. */
-class WriteBackTest extends OnBothDatabases {
+class WriteBackTest extends OnEachDatabase {
   private final Hold hold = new Hold();
 
   private static Trigger<Row> onInsert() {

@@ -1,5 +1,6 @@
 package io.afterword.jpa;
 
+import io.afterword.fixtures.PostgresServer;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
@@ -25,7 +26,7 @@ abstract class JpaCase {
   private Afterword engine;
 
   protected void connect(String database, Map<String, ?> properties, Class<?>... entities) {
-    db = closing(database.equals("H2") ? TestDatabase.h2() : MariaDbServer.shared().newDatabase());
+    db = closing(switch (database) { case "H2" -> TestDatabase.h2(); case "PostgreSQL" -> PostgresServer.shared().newDatabase(); default -> MariaDbServer.shared().newDatabase(); });
     connect(properties, entities);
   }
 

@@ -84,7 +84,7 @@ class MappingsTest extends JpaCase {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"H2", "MariaDB"})
+  @ValueSource(strings = {"H2", "MariaDB", "PostgreSQL"})
   void aTriggerSeesTheRowsOfItsClassAndItsSubclasses(String database) {
     connect(database, Map.of(), Payment.class, CardPayment.class);
     start(

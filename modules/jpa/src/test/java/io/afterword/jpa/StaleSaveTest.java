@@ -103,7 +103,7 @@ class StaleSaveTest extends JpaCase {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"H2", "MariaDB"})
+  @ValueSource(strings = {"H2", "MariaDB", "PostgreSQL"})
   void aColumnThatIsNotUpdatableSurvivesInTheTableAndTheCache(String database) {
     connect(database, CACHES, Address.class);
     startAnnotated();
@@ -123,7 +123,7 @@ class StaleSaveTest extends JpaCase {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"H2", "MariaDB"})
+  @ValueSource(strings = {"H2", "MariaDB", "PostgreSQL"})
   void aVersionRefusesTheStaleSave(String database) {
     connect(database, CACHES, Invoice.class);
     start(tax());

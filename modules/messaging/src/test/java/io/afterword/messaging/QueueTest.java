@@ -1,5 +1,6 @@
 package io.afterword.messaging;
 
+import io.afterword.fixtures.PostgresServer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ParameterizedClass
-@ValueSource(strings = {"mariadb", "h2"})
+@ValueSource(strings = {"mariadb", "postgres", "h2"})
 class QueueTest extends MessagingCase {
   private final List<String> got = new CopyOnWriteArrayList<>();
   private final MessageQueue orders =
@@ -33,7 +34,7 @@ class QueueTest extends MessagingCase {
 
   @Override
   TestDatabase newDatabase() {
-    return database.equals("h2") ? TestDatabase.h2() : super.newDatabase();
+    return switch (database) { case "h2" -> TestDatabase.h2(); case "postgres" -> PostgresServer.shared().newDatabase(); default -> super.newDatabase(); };
   }
 
   @Test

@@ -17,7 +17,7 @@ import picocli.CommandLine.ParameterException;
 /** The {@code afterword} command. */
 @Command(
     name = "afterword",
-    description = "Asynchronous triggers for MariaDB, from one configuration file.",
+    description = "Asynchronous triggers for MariaDB and PostgreSQL, from one configuration file.",
     synopsisSubcommandLabel = "COMMAND",
     versionProvider = Cli.Version.class,
     footer = {

@@ -48,6 +48,6 @@ record FloatColumns(List<String> labels, Set<Integer> positions) {
     return new SqlStatement(
         query.label(),
         new Template(literals, query.template().placeholders()),
-        query.assignments());
+        query.assignments(), query.compared());
   }
 }

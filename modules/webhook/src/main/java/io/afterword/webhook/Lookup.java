@@ -67,7 +67,7 @@ record Lookup(String name, SqlStatement query, String storedAs, List<String> col
       statement.getMetaData();
     } catch (SQLException e) {
       // Any other error may come from the values that are absent. A real one shows when it runs.
-      if (String.valueOf(e.getSQLState()).startsWith("42")) {
+      if (String.valueOf(e.getSQLState()).matches("42(?!P18|P08|725)...")) {
         problems.accept(
             "lookup %s is not valid SQL (%s); correct it"
                 .formatted(name, Texts.line(String.valueOf(e.getMessage()))));

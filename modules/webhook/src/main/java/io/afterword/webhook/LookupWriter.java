@@ -82,7 +82,7 @@ record LookupWriter(String name, ResultSet result, Destinations destinations, Se
       return () -> result.getObject(i) instanceof Number number ? number.floatValue() : null;
     }
     String type = columns.getColumnTypeName(i);
-    return switch (columns.getColumnType(i)) {
+    return switch (destinations.jdbcType(columns, i)) {
       case Types.BINARY, Types.VARBINARY, Types.LONGVARBINARY, Types.BLOB ->
           type.equalsIgnoreCase("UUID") ? () -> result.getString(i) : () -> result.getBytes(i);
       case Types.BIT, Types.BOOLEAN -> () -> flag(i, type);
@@ -95,13 +95,8 @@ record LookupWriter(String name, ResultSet result, Destinations destinations, Se
           () -> result.getBigDecimal(i);
       case Types.REAL, Types.FLOAT, Types.DOUBLE -> () -> result.getObject(i);
       case Types.DATE -> type.equals("YEAR") ? () -> wholeOrNull(i) : () -> result.getString(i);
-      case Types.TIMESTAMP ->
-          time(i, type.equals("TIMESTAMP") ? destinations.sessionZone().orElse(null) : null);
-      case Types.TIMESTAMP_WITH_TIMEZONE ->
-          () ->
-              Optional.ofNullable(result.getObject(i, OffsetDateTime.class))
-                  .map(OffsetDateTime::toInstant)
-                  .orElse(null);
+      case Types.TIMESTAMP -> time(i, type.equals("TIMESTAMP") ? destinations.sessionZone().orElse(null) : null);
+      case Types.TIMESTAMP_WITH_TIMEZONE -> () -> Optional.ofNullable(result.getObject(i, OffsetDateTime.class)).map(OffsetDateTime::toInstant).orElse(null);
       default -> () -> result.getString(i);
     };
   }
@@ -109,7 +104,7 @@ record LookupWriter(String name, ResultSet result, Destinations destinations, Se
   /** The driver calls a TINYINT(1) a BOOLEAN, and it can hold other numbers than 0 and 1. */
   private @Nullable Object flag(int i, String type) throws SQLException {
     String text = result.getString(i);
-    return type.equals("BOOLEAN") && ("TRUE".equals(text) || "FALSE".equals(text))
+    return type.matches("BOOLEAN|bool") && String.valueOf(text).matches("TRUE|FALSE|t|f|true|false")
         ? result.getObject(i)
         : wholeOrNull(i);
   }

@@ -1,5 +1,8 @@
 package io.afterword.webhook;
 
+import static java.util.stream.Collectors.toSet;
+import java.util.stream.IntStream;
+import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
 
 import io.afterword.core.spi.Tables;
@@ -27,8 +30,9 @@ import tools.jackson.databind.JsonNode;
  *
  * @param label what errors call it, such as "statement 2"
  * @param assignments what the statement stores each placeholder in, where it does
+ * @param compared the other placeholders that it compares with something
  */
-record SqlStatement(String label, Template template, Map<Integer, Assignment> assignments) {
+record SqlStatement(String label, Template template, Map<Integer, Assignment> assignments, Set<Integer> compared) {
   static final String SETTING = "sql";
 
   /** Runs a statement whose parameters are set. */
@@ -76,7 +80,8 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
                 .formatted(label));
       }
     }
-    return new SqlStatement(label, template, assignments);
+    Set<Integer> compared = IntStream.range(0, template.placeholders().size()).filter(i -> !assignments.containsKey(i) && SqlTerm.isCompared(terms, new SqlTerm.Gap(i))).boxed().collect(toSet());
+return new SqlStatement(label, template, assignments, compared);
   }
 
   /** Reads the values now, so that a missing one fails before any transaction starts. */
@@ -84,7 +89,7 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     List<@Nullable Object> values = new ArrayList<>();
     for (Placeholder placeholder : template.placeholders()) {
       Object value = placeholder.value(given);
-      if (value instanceof Float single && isCompared(values.size())) {
+      if (value instanceof Float single && compared.contains(values.size())) {
         // The database compares a FLOAT as the DOUBLE that it widens to, which for 0.1 is not 0.1.
         value = single.doubleValue();
       }
@@ -122,7 +127,7 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     try (PreparedStatement statement =
         connection.prepareStatement(fixedZone ? destinations.inFixedZone(sql) : sql)) {
       for (int i = 0; i < arguments.size(); i++) {
-        statement.setObject(i + 1, arguments.get(i).value());
+        destinations.bind(statement, i + 1, arguments.get(i).value(), assignments.containsKey(i) || compared.contains(i));
       }
       T result = execution.run(statement, destinations);
       for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
@@ -136,10 +141,7 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     }
   }
 
-  private boolean isCompared(int index) {
-    return !assignments.containsKey(index)
-        && SqlTerm.isCompared(SqlTerm.read(template), new SqlTerm.Gap(index));
-  }
+  
 
   private String title() {
     return Character.toUpperCase(label.charAt(0)) + label.substring(1);
@@ -182,7 +184,7 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
     Optional<String> misfit = destinations.misfit(e);
     String subject = destinations.subject(e).map(name -> name + ", ").orElse("");
     UnaryOperator<String> message =
-        problem -> "%s: %s (%serror %d)".formatted(title(), problem, subject, code);
+        problem -> "%s: %s (%serror %s)".formatted(title(), problem, subject, code == 0 ? state : code);
     if (misfit.isPresent() || state.startsWith("22")) {
       return new SQLDataException(
           message.apply(misfit.orElse("a value does not fit")), state, code);

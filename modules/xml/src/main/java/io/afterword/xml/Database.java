@@ -27,7 +27,8 @@ class Database implements AutoCloseable {
   }
 
   static Database of(Connection connection) throws SQLException {
-    return MariaDb.isBehind(connection) ? new MariaDb(connection) : new Database(connection);
+    if (Postgres.isBehind(connection)) { return new Postgres(connection); }
+return MariaDb.isBehind(connection) ? new MariaDb(connection) : new Database(connection);
   }
 
   PreparedStatement prepare(String sql) throws SQLException {
@@ -38,6 +39,11 @@ class Database implements AutoCloseable {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
     }
+  }
+
+  /** Runs an insert, and leaves the transaction usable if it fails. */
+  void insert(PreparedStatement statement) throws SQLException {
+    statement.executeUpdate();
   }
 
   void ping() throws SQLException {
@@ -84,13 +90,25 @@ class Database implements AutoCloseable {
   @Override
   public void close() throws SQLException {}
 
-  /** Looks up a table's columns. Its name may be kept in upper case unless it was quoted. */
+  /** A name may be kept in upper case unless it was quoted. */
+  String quoteTable(String name) throws SQLException {
+    String exists = "SELECT COUNT(*) FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND TABLE_NAME = ?";
+    boolean folded = connection.getMetaData().storesUpperCaseIdentifiers() && number(exists, name) == 0;
+    return quote(folded ? name.toUpperCase(Locale.ROOT) : name);
+  }
+
+  /** The {@link Types} constant under which text is sent. */
+  int textType() {
+    return Types.VARCHAR;
+  }
+
+  int jdbcType(ResultSetMetaData table, int column) throws SQLException {
+    return table.getColumnType(column);
+  }
+
+  /** Looks up a table's columns. */
   Table table(String name, List<String> columns) throws SQLException {
-    String exists =
-        "SELECT COUNT(*) FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND TABLE_NAME = ?";
-    boolean folded =
-        connection.getMetaData().storesUpperCaseIdentifiers() && number(exists, name) == 0;
-    String quoted = quote(folded ? name.toUpperCase(Locale.ROOT) : name);
+    String quoted = quoteTable(name);
     try (PreparedStatement select =
             prepare("SELECT %s FROM %s WHERE 1 = 0".formatted(selectList(columns), quoted));
         ResultSet none = select.executeQuery()) {
@@ -98,7 +116,7 @@ class Database implements AutoCloseable {
       for (String column : columns) {
         found.add(column(none.getMetaData(), name, quoted, column));
       }
-      return new Table(name, quoted, found);
+      return new Table(name, quoted, found, textType());
     }
   }
 
@@ -124,11 +142,11 @@ class Database implements AutoCloseable {
         XmlType type =
             ColumnValues.hasLabels(declared)
                 ? XmlType.TEXT
-                : type(table.getColumnType(i), typeName);
+                : type(jdbcType(table, i), typeName);
         boolean exact =
-            type == XmlType.INTEGER || (type == XmlType.DECIMAL && !typeName.equals("DECFLOAT"));
+            type == XmlType.INTEGER || (type == XmlType.DECIMAL && !typeName.equals("DECFLOAT") && table.getPrecision(i) > 0);
         int scale = exact ? table.getScale(i) : Integer.MAX_VALUE;
-        Table.Zone zone = zone(table.getColumnType(i), typeName);
+        Table.Zone zone = zone(jdbcType(table, i), typeName);
         return new Table.Column(name, quote(table.getColumnLabel(i)), type, declared, scale, zone);
       }
     }

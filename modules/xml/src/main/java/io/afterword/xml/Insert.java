@@ -64,8 +64,7 @@ record Insert(Database database, Table table) {
       for (int i = 0; i < rows.size(); i++) {
         table.bind(statement, 1 + i * table.columns().size(), rows.get(i).values());
       }
-      statement.executeUpdate();
-      warnings = statement.getWarnings();
+      database.insert(statement); warnings = statement.getWarnings();
     } catch (SQLException e) {
       if (database.problem(e) == null) {
         throw e;
@@ -127,7 +126,6 @@ record Insert(Database database, Table table) {
             .findFirst()
             .map(name -> " in column " + name)
             .orElse("");
-    return "table %s refuses the row: %s%s (error %d)"
-        .formatted(table.name(), database.problem(e), column, e.getErrorCode());
+    return "table %s refuses the row: %s%s (error %s)".formatted(table.name(), database.problem(e), column, e.getErrorCode() == 0 ? e.getSQLState() : e.getErrorCode());
   }
 }

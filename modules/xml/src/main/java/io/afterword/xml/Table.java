@@ -9,11 +9,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A table and the columns of it that are written, as the database describes them. */
-record Table(String name, String quoted, List<Table.Column> columns) {
+record Table(String name, String quoted, List<Table.Column> columns, int textType) {
   /** Binds one value for each column, starting at this parameter. */
   void bind(PreparedStatement statement, int first, @Nullable Object[] values) throws SQLException {
     for (int i = 0; i < values.length; i++) {
-      columns.get(i).bind(statement, first + i, values[i]);
+      if (textType != Types.VARCHAR && values[i] instanceof String text) { statement.setObject(first + i, text, textType); } else { columns.get(i).bind(statement, first + i, values[i]); }
     }
   }
 

@@ -34,7 +34,9 @@ final class Application {
     this.random = random;
     db.execute(
         "CREATE TABLE items (id INT PRIMARY KEY, a INT, c INT, g INT, n INT, x INT, y INT, hits INT)");
-    db.execute("CREATE TABLE ledger (n INT AUTO_INCREMENT PRIMARY KEY, entry INT)");
+    db.execute(
+        "CREATE TABLE ledger (n %s PRIMARY KEY, entry INT)"
+            .formatted(db.isPostgres() ? "SERIAL" : "INT AUTO_INCREMENT"));
   }
 
   /** Returns what the write must have captured. Few values make it likely that one comes back. */

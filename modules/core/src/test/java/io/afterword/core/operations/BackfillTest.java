@@ -114,16 +114,25 @@ class BackfillTest extends OperationsCase {
 
   @Test
   void walksACompositeKeyOfAwkwardTypesAndCarriesLargeRows() {
+    String size = "ENUM('small', 'large', 'huge')";
+    if (kind == Db.POSTGRES) {
+      db.execute("CREATE TYPE size AS " + size);
+    }
     db.execute(
         """
-        CREATE TABLE docs (size ENUM('small', 'large', 'huge'), name VARCHAR(20), made TIMESTAMP(3) NOT NULL,
-          code VARBINARY(4), body %s, chars INT, PRIMARY KEY (size, name, made, code))
+        CREATE TABLE docs (size %s, name VARCHAR(20), made TIMESTAMP(3) NOT NULL,
+          code %s, body %s, chars INT, PRIMARY KEY (size, name, made, code))
         """
-            .formatted(kind == Db.H2 ? "VARCHAR" : "MEDIUMTEXT"));
+            .formatted(
+                kind == Db.POSTGRES ? "size" : size,
+                kind == Db.POSTGRES ? "BYTEA" : "VARBINARY(4)",
+                kind == Db.H2 ? "VARCHAR" : "MEDIUMTEXT"));
     Random random = new Random(4);
     for (int i = 0; i < 60; i++) {
       db.execute(
-          "INSERT INTO docs VALUES (?, ?, ?, ?, ?, NULL)",
+          kind == Db.POSTGRES
+              ? "INSERT INTO docs VALUES (?::size, ?, ?::timestamp, ?, ?, NULL)"
+              : "INSERT INTO docs VALUES (?, ?, ?, ?, ?, NULL)",
           List.of("small", "large", "huge").get(random.nextInt(3)),
           List.of("a", "B", "é,", "it's\\").get(random.nextInt(4)),
           "2020-01-01 10:00:0" + random.nextInt(2) + ".5",

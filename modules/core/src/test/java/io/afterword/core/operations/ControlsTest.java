@@ -7,7 +7,6 @@ import io.afterword.Change;
 import io.afterword.Handler;
 import io.afterword.Outcome;
 import io.afterword.Row;
-import io.afterword.core.Db;
 import io.afterword.core.Hold;
 import io.afterword.core.Installation;
 import io.afterword.core.RunStatus;
@@ -149,7 +148,7 @@ class ControlsTest extends OperationsCase {
     install(sums().handle(this::add));
     insert(1, 1, 1);
     long mailboxId = db.number("SELECT MIN(lane) FROM afterword_mailbox");
-    String numbers = kind == Db.H2 ? "SYSTEM_RANGE(1, 210000) n(seq)" : "seq_1_to_210000";
+    String numbers = db.series(1, 210_000);
     db.execute(
         "INSERT INTO afterword_outbox (lane, id, captured_at) SELECT %s + MOD(seq, 3), 10 + 7 * seq, seq FROM %s"
             .formatted(mailboxId, numbers));

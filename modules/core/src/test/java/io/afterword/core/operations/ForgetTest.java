@@ -120,7 +120,7 @@ class ForgetTest extends OperationsCase {
     List<String> tables =
         db.strings(
             "SELECT LOWER(table_name) FROM information_schema.tables WHERE LOWER(table_name) LIKE 'afterword%'"
-                + (kind == Db.H2 ? "" : " AND table_schema = DATABASE()"));
+                + (kind == Db.H2 ? "" : " AND table_schema = '" + db.name() + "'"));
     assertThat(tables).hasSizeGreaterThan(15);
     return tables.stream()
         .filter(table -> contents(table).contains(text))

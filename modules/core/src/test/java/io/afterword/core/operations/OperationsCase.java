@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.afterword.Change;
 import io.afterword.Origin;
 import io.afterword.Row;
-import io.afterword.core.OnBothDatabases;
+import io.afterword.core.OnEachDatabase;
 import io.afterword.core.Operations;
 import io.afterword.core.Trigger;
 import java.time.Instant;
@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.function.Function;
 
 /** Operates the engine as another process would: through the database alone. */
-abstract class OperationsCase extends OnBothDatabases {
+abstract class OperationsCase extends OnEachDatabase {
   static final Filter ALL = Filter.all();
 
   Operations operations() {

@@ -17,23 +17,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** How to reach MariaDB. The URL may hold a password, so it is never shown. */
+/** How to reach the database. The URL may hold a password, so it is never shown. */
 public final class DatabaseAccess {
-  private static final String EXAMPLE = "a URL such as \"jdbc:mariadb://127.0.0.1:3306/shop\"";
+  private static final String EXAMPLE = "a URL such as \"jdbc:mariadb://127.0.0.1:3306/shop\" or \"jdbc:postgresql://127.0.0.1/shop\"";
   private static final Pattern URL =
       Pattern.compile(
-          "jdbc:(?:mariadb|mysql):((?:[a-z-]+:)?//([^/?@]*)/[^/?;@]+)(\\?.*)?",
+          "jdbc:(mariadb|mysql|postgresql):((?:[a-z-]+:)?//([^/?@]*)/[^/?;@]+)(\\?.*)?",
           Pattern.CASE_INSENSITIVE);
   private static final Pattern PASSWORD =
       Pattern.compile("(?i)[?&][a-z0-9]*password[0-9]*=([^&]+)");
 
   private final String url;
-  private final String hosts;
+  private final String hosts; private final boolean isPostgres;
   private final Supplier<String> user;
   private final Supplier<String> password;
 
   /**
-   * @throws IllegalArgumentException unless the URL names a MariaDB database
+   * @throws IllegalArgumentException unless the URL names a MariaDB or PostgreSQL database
    */
   public DatabaseAccess(String url, @Nullable String user, @Nullable String password) {
     this(url, () -> requireNonNullElse(user, ""), () -> requireNonNullElse(password, ""));
@@ -46,8 +46,8 @@ public final class DatabaseAccess {
       throw new IllegalArgumentException(
           "expected " + EXAMPLE + ", which ends in the database's name and has no user@ in it");
     }
-    this.url = "jdbc:mariadb:" + parts.group(1) + requireNonNullElse(parts.group(3), "");
-    this.hosts = parts.group(2);
+    this.isPostgres = parts.group(1).equalsIgnoreCase("postgresql");
+this.url = (isPostgres ? "jdbc:postgresql:" : "jdbc:mariadb:") + parts.group(2) + requireNonNullElse(parts.group(4), ""); this.hosts = parts.group(3);
     this.user = user;
     this.password = password;
   }
@@ -77,7 +77,7 @@ public final class DatabaseAccess {
       // A pool would retry, and then report its own time-out.
       DriverManager.getConnection(url, properties(account())).close();
     } catch (SQLException | IllegalArgumentException e) {
-      throw new UnreachableException("Cannot connect to MariaDB at " + hosts + ": " + explain(e));
+      throw new UnreachableException("Cannot connect to %s at %s: %s".formatted(isPostgres ? "PostgreSQL" : "MariaDB", hosts, explain(e)));
     }
     HikariDataSource pool = new HikariDataSource();
     pool.setPoolName("afterword");
@@ -98,9 +98,9 @@ public final class DatabaseAccess {
     return text.isEmpty() ? null : text;
   }
 
-  private static Properties properties(Credentials account) {
+  private Properties properties(Credentials account) {
     Properties properties = new Properties();
-    properties.setProperty("connectTimeout", "10000");
+    properties.setProperty("connectTimeout", isPostgres ? "10" : "10000"); // Their units differ.
     Optional.ofNullable(account.getUsername()).ifPresent(name -> properties.put("user", name));
     Optional.ofNullable(account.getPassword()).ifPresent(word -> properties.put("password", word));
     return properties;

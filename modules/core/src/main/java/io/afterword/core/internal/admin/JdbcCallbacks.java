@@ -155,10 +155,16 @@ record JdbcCallbacks(Stores stores, Sessions sessions, Clock clock) implements C
   }
 
   /** False if the primary key is taken. */
-  private static boolean isInserted(Session session, Database.Task insert) throws SQLException {
+  private boolean isInserted(Session session, Database.Task insert) throws SQLException {
     try {
-      insert.run(session);
-      return true;
+      return stores
+          .dialect()
+          .recoverably(
+              session,
+              same -> {
+                insert.run(same);
+                return true;
+              });
     } catch (SQLException e) {
       if (!String.valueOf(e.getSQLState()).startsWith("23")) {
         throw e;

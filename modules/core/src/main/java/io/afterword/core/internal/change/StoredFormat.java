@@ -51,9 +51,9 @@ public final class StoredFormat {
     return "SUBSTRING(" + column + " FROM 29 FOR 8)";
   }
 
-  /** SQL for whether the operation of a stored change is INSERT. */
-  public static String isInsertIn(String column) {
-    return "SUBSTRING(%s FROM 18 FOR 1) = X'%02x'".formatted(column, Codes.of(Operation.INSERT));
+  /** SQL for the byte that holds the operation of a stored change. */
+  public static String operationIn(String column) {
+    return "SUBSTRING(" + column + " FROM 18 FOR 1)";
   }
 
   public static MailboxEvent readEvent(byte[] bytes) {

@@ -22,7 +22,6 @@ import io.afterword.core.internal.writeback.Verdict;
 import io.afterword.core.internal.writeback.WriteBack;
 import io.afterword.core.operations.Holdup.Kind;
 import io.afterword.core.spi.shared.Texts;
-import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -322,6 +321,8 @@ final class Committer {
   private void failed(List<Item> batch, Exception error, boolean hasAskedToCommit) {
     if (hasAskedToCommit) {
       awaitCommit(batch, error, error);
+    } else if (error instanceof WriteBack.Unreadable) {
+      batch.forEach(item -> blocked(item, String.valueOf(error.getMessage())));
     } else {
       blame(batch, error);
     }
@@ -424,7 +425,7 @@ final class Committer {
     if (faults.contains(Fault.LOCKED)
         || (faults.contains(Fault.UNREACHABLE) && ++item.lostConnections < MAX_LOST_CONNECTIONS)) {
       later(item, Texts.describe(error));
-    } else if (causes.stream().anyMatch(SQLDataException.class::isInstance)) {
+    } else if (causes.stream().anyMatch(Fault::isBadValue)) {
       pipeline.failures.failedForGood(item.delivery, failure, error);
     } else {
       pipeline.failures.failed(item.delivery, failure, error);

@@ -56,6 +56,9 @@ public interface Capture {
   /** Drops the table that hooks on parent tables share, if none is left. */
   default void removeUnused(Session session) throws SQLException {}
 
+  /** Drops what the migrations made for the hooks besides tables, once no hook is left. */
+  default void removeHelpers(Session session) throws SQLException {}
+
   /** Runs DDL on a table that may be busy, without making its writers queue. */
   void alter(Session session, String table, String statement, Duration patience)
       throws SQLException;

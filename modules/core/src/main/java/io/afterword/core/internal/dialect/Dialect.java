@@ -16,6 +16,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -85,7 +86,9 @@ public interface Dialect {
    *
    * <ul>
    *   <li>{@code {now}}: the database's time, in microseconds since 1970
-   *   <li>{@code {upsert}}: as INSERT INTO, but replaces a row with the same primary key
+   *   <li>{@code {upsert}}, at the start: as INSERT INTO, but replaces a row with the same primary
+   *       key. It must list its columns
+   *   <li>{@code {no table}}: in place of a FROM
    *   <li>{@code {index NAME}}, after a table: read it through this index, or PRIMARY
    *   <li>{@code {share lock}}, at the end: the rows cannot change until the transaction ends
    *   <li>{@code {may wait}}, at the start: wait a few seconds for locks; use it before holding any
@@ -110,6 +113,16 @@ public interface Dialect {
 
   /** Text as a literal, for scripts. Statements bind their values instead. */
   String literal(String text);
+
+  /** Bytes as a literal. */
+  default String literal(byte[] bytes) {
+    return "X'" + HexFormat.of().formatHex(bytes) + "'";
+  }
+
+  /** SQL for the first bytes of a binary value, as text in which ASCII digits are themselves. */
+  default String textStart(String value, int bytes) {
+    return "LEFT(" + value + ", " + bytes + ")";
+  }
 
   /** A name in quotes, which keep it exactly as it is spelled. */
   String identifier(String name);
@@ -152,8 +165,31 @@ public interface Dialect {
     return 0;
   }
 
-  /** Makes the next statement of an administrative session run in READ COMMITTED. */
-  void readCommittedOnce(Session session) throws SQLException;
+  /** Deletes up to so many rows, in a session whose statements each commit. Returns how many. */
+  default int deleteSome(
+      Session session, String table, String condition, int limit, Object... values)
+      throws SQLException {
+    return session.update(
+        "DELETE FROM %s WHERE %s LIMIT %s".formatted(table, condition, limit), values);
+  }
+
+  /** Runs work whose failure the caller's transaction is to outlive. */
+  default <T> T recoverably(Session session, Database.Work<T> work) throws SQLException {
+    return work.run(session);
+  }
+
+  /** Null if the outbox's ids are consecutive numbers. */
+  default @Nullable IdClock idClock() {
+    return null;
+  }
+
+  /**
+   * Where the outbox's ids come from, if they are readings of something that only advances.
+   *
+   * @param latest SQL for a number that no id is above yet, and all later ones will be
+   * @param step about how far the ids of two changes are apart at least
+   */
+  record IdClock(String latest, long step) {}
 
   /** Waits until no other instance changes our schema, and keeps the others waiting. */
   void lockSchema(Session session) throws SQLException;

@@ -10,10 +10,12 @@ import io.afterword.core.internal.schema.Fingerprint;
 import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.schema.Table;
+import io.afterword.core.internal.util.Json;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -161,7 +163,15 @@ public abstract class TableRows {
   /** The select list that {@link #row} reads. */
   protected abstract String captured(String row);
 
-  protected abstract Row row(ResultSet result) throws SQLException;
+  /** By default from one column for each, as {@code ColumnKind.fromBytes} reads it. */
+  protected Row row(ResultSet result) throws SQLException {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    for (Column column : definition.captured()) {
+      byte[] bytes = result.getBytes(values.size() + 1);
+      values.put(column.name(), column.kind().fromBytes(column.name(), bytes));
+    }
+    return Row.of(values);
+  }
 
   /**
    * SQL that an expression takes as it would the column with this value. It adds its parameters.
@@ -172,7 +182,10 @@ public abstract class TableRows {
   /** The select list that {@link #place} reads. */
   protected abstract String places();
 
-  protected abstract List<String> place(ResultSet row) throws SQLException;
+  /** By default from the key's image. */
+  protected List<String> place(ResultSet row) throws SQLException {
+    return List.copyOf(Json.read(row.getBytes(1)));
+  }
 
   /** SQL with one placeholder, for one part of a place. */
   protected abstract String placeholder(Column column);
@@ -180,7 +193,11 @@ public abstract class TableRows {
   /** The select list that {@link #found} reads. */
   protected abstract String captures(long maxSize);
 
-  protected abstract Found found(Session session, ResultSet row, long maxSize) throws SQLException;
+  /** By default from columns in the order of {@link Found}. The order group may be NULL. */
+  protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
+    long orderGroup = row.getLong(row.getObject(2) == null ? 1 : 2);
+    return new Found(row.getLong(1), orderGroup, row.getLong(3), row.getBytes(4));
+  }
 
   /** A warning means that the database has taken a value for another. */
   private static ResultSet unwarned(ResultSet result, String prefix) throws SQLException {
@@ -196,8 +213,13 @@ public abstract class TableRows {
   }
 
   private String range(List<String> after, List<String> last, List<Object> values) {
-    String lower = after.isEmpty() ? "TRUE" : compare(parameters(after), 0, ">", ">", values);
-    return lower + " AND " + compare(parameters(last), 0, "<", "<=", values);
+    String lower = after.isEmpty() ? "TRUE" : compare(parameters(after), ">", values);
+    return lower + " AND " + compare(parameters(last), "<=", values);
+  }
+
+  /** The condition that compares a row's key with a place. It adds its parameters. */
+  protected String compare(List<?> place, String sign, List<Object> values) {
+    return compare(place, 0, sign.substring(0, 1), sign, values);
   }
 
   /** Spelled out, since a comparison of whole rows does not use the index. */

@@ -64,33 +64,37 @@ public record ChangeFilter(Definition definition, Dialect dialect, TableRows row
 
   public Optional<Objection> toValues(Session session, Facts facts) throws SQLException {
     try {
-      if (!matches(session, facts)) {
-        List<String> lacking = lacking(facts.row(), facts.before());
-        return lacking.isEmpty()
-            ? betweenConditions(facts, "the row did not match its when")
-            : doubtful(
-                "the row does not match its when now, and %s was not captured"
-                    .formatted(String.join(", ", lacking)));
-      }
-      Row before = facts.before();
-      if (before == null || hasChanged(facts, before) || mayHaveTurned(session, facts, before)) {
-        return Optional.empty();
-      } else if (definition.watch().stream().allMatch(column -> facts.row().has(column.name()))) {
-        String reason = "no column that it watches changed";
-        return isTurn(facts, before) ? betweenConditions(facts, reason) : certain(reason);
-      }
-      List<String> missed = missed(facts.firing(), facts.row());
-      return missed.isEmpty()
-          ? Optional.empty()
-          : doubtful(
-              "column %s was missing from the table, so the update may have changed nothing that it watches"
-                  .formatted(String.join(", ", missed)));
+      return dialect.recoverably(session, same -> examine(same, facts));
     } catch (SQLException | IllegalArgumentException e) {
       if (e instanceof SQLException sql && dialect.classify(sql) != Fault.REFUSED) {
         throw sql;
       }
       return doubtful("its when raised an error for this row");
     }
+  }
+
+  private Optional<Objection> examine(Session session, Facts facts) throws SQLException {
+    if (!matches(session, facts)) {
+      List<String> lacking = lacking(facts.row(), facts.before());
+      return lacking.isEmpty()
+          ? betweenConditions(facts, "the row did not match its when")
+          : doubtful(
+              "the row does not match its when now, and %s was not captured"
+                  .formatted(String.join(", ", lacking)));
+    }
+    Row before = facts.before();
+    if (before == null || hasChanged(facts, before) || mayHaveTurned(session, facts, before)) {
+      return Optional.empty();
+    } else if (definition.watch().stream().allMatch(column -> facts.row().has(column.name()))) {
+      String reason = "no column that it watches changed";
+      return isTurn(facts, before) ? betweenConditions(facts, reason) : certain(reason);
+    }
+    List<String> missed = missed(facts.firing(), facts.row());
+    return missed.isEmpty()
+        ? Optional.empty()
+        : doubtful(
+            "column %s was missing from the table, so the update may have changed nothing that it watches"
+                .formatted(String.join(", ", missed)));
   }
 
   private boolean matches(Session session, Facts facts) throws SQLException {

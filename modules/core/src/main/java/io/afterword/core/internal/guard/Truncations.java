@@ -20,7 +20,7 @@ import java.util.function.ToLongFunction;
  * its change, and later searches need look only at what the outbox has gained.
  */
 final class Truncations {
-  /** A search over more outbox ids than this is too long to hold rows for. */
+  /** A search over more changes than this is too long to hold rows for. */
   private static final int LONG_SEARCH = 20_000;
 
   private static final int SHORT_SEARCH = 100;
@@ -51,14 +51,17 @@ final class Truncations {
   boolean isLongSearch(List<? extends Candidate> candidates, long end) {
     Span span = known;
     return candidates.stream()
-        .anyMatch(each -> end - span.skip(each.change().outboxId()) > LONG_SEARCH);
+        .anyMatch(
+            each ->
+                stores.outbox().changesBetween(span.skip(each.change().outboxId()), end)
+                    > LONG_SEARCH);
   }
 
   /** The id above which the outbox must be searched for these changes, if that leaves little. */
   OptionalLong shortSearchFrom(List<? extends Candidate> candidates, long end) {
     long from =
         known.skip(candidates.stream().mapToLong(each -> each.change().outboxId()).min().orElse(0));
-    return searchesOutbox() && end - from <= SHORT_SEARCH
+    return searchesOutbox() && stores.outbox().changesBetween(from, end) <= SHORT_SEARCH
         ? OptionalLong.of(from)
         : OptionalLong.empty();
   }

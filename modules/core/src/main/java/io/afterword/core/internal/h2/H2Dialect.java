@@ -131,6 +131,7 @@ public final class H2Dialect implements Dialect {
         .replace(" {index PRIMARY}", "")
         .replaceAll("\\{index (\\w+)}", "USE INDEX ($1)")
         .replace("{now}", NOW)
+        .replace(" {no table}", "")
         .replace("{upsert}", "MERGE INTO")
         .replace("{share lock}", "FOR UPDATE") // H2 has no shared row locks.
         .replace("{may wait} ", "");
@@ -165,9 +166,6 @@ public final class H2Dialect implements Dialect {
             .formatted(table, idColumn, condition),
         ids.stream().map(id -> List.of(mailboxId, id)).toList());
   }
-
-  @Override
-  public void readCommittedOnce(Session session) {}
 
   /** The database is embedded, so every instance is in this JVM. */
   @Override

@@ -51,7 +51,7 @@ public record CaptureGaps(Stores stores) {
   void report(Session session, Definition definition, long since, String reason)
       throws SQLException {
     int id = definition.mailboxIds().trigger();
-    session.execute(NoteStore.gap(id, NoteStore.NO_COLUMN));
+    session.execute(stores.notes().gap(id, NoteStore.NO_COLUMN));
     TriggerStore.Gap gap = stores.triggers().recordGap(session, id, since, reason);
     LOG.warn("Trigger {}: {}", definition.name(), describe(definition, gap));
   }

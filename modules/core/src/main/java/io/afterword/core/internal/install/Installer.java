@@ -13,7 +13,6 @@ import io.afterword.core.internal.jdbc.SqlText;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
-import io.afterword.core.internal.store.NoteStore;
 import io.afterword.core.internal.store.Stores;
 import io.afterword.core.internal.store.TriggerStore;
 import io.afterword.core.internal.store.TriggerStore.Control;
@@ -159,16 +158,16 @@ public final class Installer {
   private List<String> gapNotes() {
     if (isRehashed()) {
       // An earlier change finds neither its row's later notes nor its later changes by its hash.
-      return List.of(NoteStore.gap(id, null), NoteStore.reordering(id, true));
+      return List.of(stores.notes().gap(id, null), stores.notes().reordering(id, true));
     } else if (installed == null || definition.writes().isEmpty()) {
       return List.of();
     } else if (uncaptured().isPresent()) {
-      return List.of(NoteStore.gap(id, null));
+      return List.of(stores.notes().gap(id, null));
     }
     Declaration before = installed.declaration();
     return definition.writes().stream()
         .filter(column -> !before.sets(column.name()))
-        .map(column -> NoteStore.gap(id, column.name()))
+        .map(column -> stores.notes().gap(id, column.name()))
         .toList();
   }
 
@@ -192,7 +191,9 @@ public final class Installer {
             || (!installed.checksum().isEmpty()
                 && !isRehashed()
                 && installed.declaration().orderBy().equals(definition.declaration().orderBy()));
-    return same ? List.of() : List.of(NoteStore.reordering(id, false), triggers.restarting(id));
+    return same
+        ? List.of()
+        : List.of(stores.notes().reordering(id, false), triggers.restarting(id));
   }
 
   private String checksum() {

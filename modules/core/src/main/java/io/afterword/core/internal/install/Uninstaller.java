@@ -47,6 +47,7 @@ public record Uninstaller(Stores stores) {
           List<Hook> left = stores.dialect().catalog().hooks(session);
           HookSet.drop(session, survey.capture(), left, Capture.PATIENCE);
           survey.capture().removeUnused(session);
+          survey.capture().removeHelpers(session);
           stores.migrations().dropTables(session);
         });
   }

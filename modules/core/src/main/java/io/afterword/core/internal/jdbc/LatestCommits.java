@@ -1,5 +1,7 @@
 package io.afterword.core.internal.jdbc;
 
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -8,6 +10,12 @@ import java.util.List;
  * every later one, so a commit is forgotten once it has been found together with a later one.
  */
 public final class LatestCommits {
+  /**
+   * Commits that queued together cannot be put in order by their times. But only a few are under
+   * way at once, so the last of them is among this many that ended last.
+   */
+  private static final int UNORDERED = 4;
+
   private final List<Entry> entries = new ArrayList<>();
 
   /**
@@ -31,12 +39,14 @@ public final class LatestCommits {
     }
 
     boolean precedes(Entry other) {
-      return commit.kind() == other.commit.kind() && other.commit.began() - ended > 0;
+      return other.commit.began() - ended > 0;
     }
   }
 
   public synchronized void add(Commit commit) {
     entries.add(new Entry(commit));
+
+
   }
 
   /** It may be false though the database has them all. */
@@ -57,7 +67,15 @@ public final class LatestCommits {
   }
 
   private synchronized void found(List<Entry> asked) {
-    entries.removeAll(
-        asked.stream().filter(entry -> asked.stream().anyMatch(entry::precedes)).toList());
+    Map<Commit.Kind, List<Entry>> kept = new EnumMap<>(Commit.Kind.class);
+    for (int i = asked.size() - 1; i >= 0; i--) {
+      Entry entry = asked.get(i);
+      List<Entry> later = kept.computeIfAbsent(entry.commit.kind(), kind -> new ArrayList<>());
+      if (later.size() < UNORDERED && later.stream().noneMatch(entry::precedes)) {
+        later.add(entry);
+      } else {
+        entries.remove(entry);
+      }
+    }
   }
 }

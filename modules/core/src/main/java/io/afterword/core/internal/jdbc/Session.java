@@ -22,12 +22,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrowed connection, with short ways to run statements. */
 public final class Session {
+  /** Begins a query that only prepares for the next statement of its text, whose result counts. */
+  public static final String PREAMBLE = "SELECT /* preamble */ ";
+
+  /** Stands for the rows in the statement of {@link #insertAll}. */
+  public static final String ROWS = "{rows}";
+
   private static final int MAX_ROWS = 1000;
   private static final int MAX_BYTES = 1 << 20;
   private static final long SLOW_NANOS = 100_000_000;
   private static final Pattern CHANGES_NOTHING =
-      Pattern.compile("SELECT |SET @|PREPARE |DEALLOCATE ");
-  private static final String NO_SUCH_TABLE = "42S02";
+      Pattern.compile("SELECT (?!/\\*)|SET @|PREPARE |DEALLOCATE ");
 
   private final Connection connection;
   private final WriteGuard guard;
@@ -112,7 +117,7 @@ public final class Session {
     try {
       return Optional.of(statement.run(condition));
     } catch (SQLException e) {
-      if (!NO_SUCH_TABLE.equals(e.getSQLState())) {
+      if (!Fault.isMissingTable(e)) {
         throw e;
       }
       return Optional.empty();
@@ -152,7 +157,12 @@ public final class Session {
   public int update(String sql, @Nullable Object... parameters) throws SQLException {
     before(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      return SendBuffers.send(bind(statement, Arrays.asList(parameters)), statement::executeUpdate);
+      return SendBuffers.send(
+          bind(statement, Arrays.asList(parameters)),
+          () ->
+              skipsPreamble(statement, sql)
+                  ? statement.getUpdateCount()
+                  : statement.executeUpdate());
     }
   }
 
@@ -174,10 +184,15 @@ public final class Session {
 
   /** Completes {@code INSERT INTO t (...)} with many rows, in statements of bounded size. */
   public void insert(String head, List<? extends List<?>> rows) throws SQLException {
+    insertAll(head + " VALUES " + ROWS, rows);
+  }
+
+  /** The same for a whole statement that has {@link #ROWS} in it. */
+  public void insertAll(String sql, List<? extends List<?>> rows) throws SQLException {
     for (List<? extends List<?>> chunk : chunks(rows)) {
       String marks =
           String.join(",", Collections.nCopies(chunk.size(), marks(chunk.get(0).size())));
-      update(head + " VALUES " + marks, chunk.stream().flatMap(List::stream).toArray());
+      update(sql.replace(ROWS, marks), chunk.stream().flatMap(List::stream).toArray());
     }
   }
 
@@ -195,7 +210,13 @@ public final class Session {
       throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
       long bytes = bind(statement, Arrays.asList(parameters));
-      try (ResultSet result = SendBuffers.send(bytes, statement::executeQuery)) {
+      try (ResultSet result =
+          SendBuffers.send(
+              bytes,
+              () ->
+                  skipsPreamble(statement, sql)
+                      ? statement.getResultSet()
+                      : statement.executeQuery())) {
         List<T> rows = new ArrayList<>();
         while (result.next()) {
           rows.add(reader.read(result));
@@ -234,6 +255,17 @@ public final class Session {
   /** The first column of the first row; 0 if there is none. */
   public long number(String sql, @Nullable Object... parameters) throws SQLException {
     return first(sql, row -> row.getLong(1), parameters).orElse(0L);
+  }
+
+  /** If the text has a preamble, runs it all and moves on to the result that counts. */
+  private static boolean skipsPreamble(PreparedStatement statement, String sql)
+      throws SQLException {
+    if (!sql.startsWith(PREAMBLE)) {
+      return false;
+    }
+    statement.execute();
+    statement.getMoreResults();
+    return true;
   }
 
   private void before(String sql) throws SQLException {

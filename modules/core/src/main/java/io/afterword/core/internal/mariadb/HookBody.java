@@ -1,33 +1,26 @@
 package io.afterword.core.internal.mariadb;
 
-import static io.afterword.core.internal.mariadb.ColumnSql.differs;
 import static io.afterword.core.internal.mariadb.ColumnSql.present;
-import static io.afterword.core.internal.mariadb.ColumnSql.same;
-import static io.afterword.core.internal.mariadb.OutboxEntry.NEW;
-import static io.afterword.core.internal.mariadb.OutboxEntry.OLD;
+import static java.util.stream.Collectors.joining;
 
 import io.afterword.Operation;
-import io.afterword.core.internal.change.Note.Fact;
+import io.afterword.core.internal.change.ValueState;
+import io.afterword.core.internal.dialect.ChangeEntry;
+import io.afterword.core.internal.dialect.HookRules;
+import io.afterword.core.internal.dialect.HookText;
 import io.afterword.core.internal.schema.Column;
 import io.afterword.core.internal.schema.Column.Trait;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.schema.Table;
 import io.afterword.core.internal.util.Codes;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Writes the body of one hook. Whatever names a user's column runs inside an error handler, so that
- * no later ALTER TABLE and no value can fail the writer. An insert that fails is made again outside
- * every handler, so that no change is lost silently.
- */
-final class HookBody extends RoutineText {
-
+/** The body of one hook, in MariaDB's SQL, with the short cuts that pay there. */
+final class HookBody extends RoutineText implements HookText {
   private final Definition definition;
   private final Table table;
   private final int trigger;
@@ -40,11 +33,12 @@ final class HookBody extends RoutineText {
 
   static String after(Operation operation, Definition definition) {
     HookBody body = new HookBody(definition);
+    HookRules rules = new HookRules(body, definition);
     body.scope(
         switch (operation) {
-          case INSERT -> body::insert;
-          case UPDATE -> body::update;
-          case DELETE -> body::delete;
+          case INSERT -> rules::insert;
+          case UPDATE -> () -> body.update(rules);
+          case DELETE -> rules::delete;
         });
     return body.text();
   }
@@ -56,49 +50,162 @@ final class HookBody extends RoutineText {
     return body.text();
   }
 
-  private void clearResults() {
-    line("DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
-    String own = OutboxEntry.ownWrite(definition, ColumnSql.keyHash(OLD, definition));
+  @Override
+  public String same(String one, String other) {
+    return one + " <=> " + other;
+  }
+
+  @Override
+  public String choose(String condition, String then, String otherwise) {
+    return "IF(%s, %s, %s)".formatted(condition, then, otherwise);
+  }
+
+  @Override
+  public String orElse(String value, String ifNull) {
+    return "IFNULL(%s, %s)".formatted(value, ifNull);
+  }
+
+  @Override
+  public String remainder(String value, int divisor) {
+    return value + " MOD " + divisor;
+  }
+
+  @Override
+  public Author author() {
+    return new Author(Authorship.TRIGGER, Authorship.ROW, Authorship.DEPTH);
+  }
+
+  @Override
+  public String differs(List<Column> columns) {
+    return ColumnSql.differs(OLD, NEW, columns);
+  }
+
+  @Override
+  public String keyHash(String row) {
+    return ColumnSql.keyHash(row, definition);
+  }
+
+  @Override
+  public String orderHash(String row, SqlExpression orderBy) {
+    return ColumnSql.orderHash(row, definition, orderBy);
+  }
+
+  @Override
+  public String priority(String value) {
+    return ColumnSql.priority(value);
+  }
+
+  @Override
+  public String image(String row, List<Column> columns) {
+    return ColumnSql.image(row, columns);
+  }
+
+  @Override
+  public String size(String row, List<Column> columns) {
+    return ColumnSql.size(row, columns);
+  }
+
+  @Override
+  public String detail(String text) {
+    return MariaDbDialect.textLiteral(text);
+  }
+
+  /** UPDATE IGNORE fires for a row that a key made it skip, so look whether NEW is really there. */
+  @Override
+  public void checkStored() {
+    List<Column> key = table.key();
+    List<Column> constrained = table.columns(Trait.CONSTRAINED);
+    guarded("aw_stored", "NOT (" + differs(constrained) + ")", "1");
+    when("NOT aw_stored", () -> guarded("aw_stored", present(table, NEW, key, constrained), "1"));
     when(
-        "NOT (%s) AND %s".formatted(own, watchedDiffer()),
-        () -> definition.writes().forEach(column -> line("SET NEW." + column.sql() + " = NULL;")));
+        "aw_stored AND aw_moved",
+        () -> guarded("aw_stored", "NOT " + present(table, OLD, key, key), "1"));
   }
 
-  /** TRUNCATE fires nothing, so only the next row to get a key can show that its last is gone. */
-  private void insert() {
-    if (definition.notesEveryInsert()) {
-      scope(this::noteArrival);
-    }
-    if (definition.fires(Operation.INSERT)) {
-      captureIfMatching(Operation.INSERT);
-    }
-    if (definition.tracksRows() && !definition.notesEveryInsert() && definition.when() != null) {
-      when("aw_match <=> 0", () -> scope(this::noteArrival));
+  /** With VALUES, which takes no table-wide AUTO-INC lock. */
+  @Override
+  public void insert(Map<String, Object> values) {
+    values.put("captured_at", MariaDbDialect.MICROS);
+
+    line("INSERT INTO afterword_outbox (" + String.join(", ", values.keySet()) + ")");
+    line(values.values().stream().map(String::valueOf).collect(joining(", ", "  VALUES (", ");")));
+  }
+
+  @Override
+  public void keepValues(String row, String keyHash) {
+    List<Column> columns = definition.captured();
+    declare("aw_value");
+    for (int i = 0; i < columns.size(); i++) {
+      set("aw_state", String.valueOf(Codes.of(ValueState.KEPT)));
+      line(
+          "BEGIN DECLARE EXIT HANDLER FOR %s SET aw_state = %s;",
+          RoutineText.NO_COLUMN, Codes.of(ValueState.ABSENT));
+      line(
+          "  DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET aw_state = %s;",
+          Codes.of(ValueState.UNREADABLE));
+      line("  SET aw_value = " + ColumnSql.bytes(row, columns.get(i)) + "; END;");
+      line(
+          "REPLACE INTO afterword_value (trigger_id, outbox_id, is_old, position, key_hash, state, content)");
+      line(
+          "  VALUES (%s, LAST_INSERT_ID(), %s, %s, %s, aw_state, aw_value);",
+          definition.mailboxIds().trigger(), row.equals(OLD), i, keyHash);
     }
   }
 
-  private void noteArrival() {
-    OutboxEntry.hashKey(this, definition, "aw_key", NEW);
-    note(Fact.ARRIVED, "aw_key", "0", "NULL");
+  @Override
+  public void capture(ChangeEntry entry) {
+    // A subquery inside our insert could take the outbox's columns for its own.
+    if (Stream.of(definition.orderBy(), definition.priority())
+        .allMatch(expression -> expression == null || !expression.hasSubquery())) {
+      attempt(() -> atOnce(entry), entry::inStepsUnlessOwn);
+    } else {
+      entry.inStepsUnlessOwn();
+    }
   }
 
-  private void delete() {
-    OutboxEntry.hashKey(this, definition, "aw_key", OLD);
-    if (definition.fires(Operation.DELETE)) {
-      when(
-          "NOT (" + OutboxEntry.ownWrite(definition, "aw_key") + ")",
-          () -> captureIfMatching(Operation.DELETE));
+  /**
+   * Each statement costs the writer time, so one insert tries to do it all. It fails before it has
+   * written if a value raises a warning, which the hook's strict mode makes an error. A NULL fails
+   * it on purpose: for a large image, and for an insert that may be the trigger's own.
+   */
+  private void atOnce(ChangeEntry entry) {
+    Map<String, Object> values = new LinkedHashMap<>();
+    if (entry.operation() == Operation.INSERT) {
+      String hash = ColumnSql.keyHashDigits(NEW, definition);
+      values.put("key_hash", "IF(%s IS NULL, %s, NULL)".formatted(Authorship.DEPTH, hash));
+    } else {
+      values.put("key_hash", "aw_key");
+      values.put("depth", entry.depth());
     }
-    if (definition.notesDeletes()) {
-      note(Fact.LEFT, "aw_key", "0", "NULL");
+    values.put("line", entry.orderGroup(entry.row(), "key_hash"));
+    if (entry.operation() == Operation.UPDATE) {
+      values.put("follows", entry.follows(entry.orderGroup(OLD, "aw_old_key"), "line"));
     }
+    SqlExpression priority = definition.priority();
+    if (priority != null) {
+      values.put("priority", entry.priority(priority));
+    }
+    List<Column> columns = definition.captured();
+    String mailboxId = entry.mailboxId("line");
+    for (String row : entry.rows()) {
+      String image = ColumnSql.image(row, columns);
+      if (entry.isBulky()) {
+        values.put("size", ColumnSql.size(row, columns));
+        image = entry.ifFits(ColumnSql.size(row, columns), image);
+      }
+      mailboxId = entry.ifFits("OCTET_LENGTH(" + ChangeEntry.imageColumn(row) + ")", mailboxId);
+      values.put(ChangeEntry.imageColumn(row), ColumnSql.text(image));
+    }
+
+    values.put("lane", mailboxId);
+    entry.insertChange(values);
   }
 
   /**
    * Most updates are of no concern, so quick tests come first. The server prepares each anew for
    * every row, and so they are kept small.
    */
-  private void update() {
+  private void update(HookRules rules) {
     String own = Authorship.TRIGGER + " <=> " + trigger;
     String ownColumns = own + " AND " + Authorship.ROW + " IS NULL";
     List<Column> placing =
@@ -116,12 +223,12 @@ final class HookBody extends RoutineText {
               ownColumns,
               () -> {
                 // It counts only if a trigger of the user's has made more of it.
-                leaveIf(same(OLD, NEW, definition.watchedInOwnWrites()));
-                leaveIf(same(OLD, NEW, definition.writes()));
+                leaveIf(ColumnSql.same(OLD, NEW, definition.watchedInOwnWrites()));
+                leaveIf(ColumnSql.same(OLD, NEW, definition.writes()));
               });
           // Under a condition, any column may matter. Long values are not worth comparing twice.
-          if (definition.when() == null && OutboxEntry.areShort(compared)) {
-            leaveIf(same(OLD, NEW, compared));
+          if (definition.when() == null && ChangeEntry.areShort(compared)) {
+            leaveIf(ColumnSql.same(OLD, NEW, compared));
           }
           when(
               own,
@@ -131,9 +238,9 @@ final class HookBody extends RoutineText {
                           .formatted(
                               Authorship.ROW,
                               ColumnSql.keyHash(OLD, definition),
-                              same(OLD, NEW, placing))));
+                              ColumnSql.same(OLD, NEW, placing))));
         });
-    scope(this::examineUpdate);
+    scope(rules::update);
     line("END aw_update;");
   }
 
@@ -141,159 +248,10 @@ final class HookBody extends RoutineText {
     line("IF " + condition + " THEN LEAVE aw_update; END IF;");
   }
 
-  private void examineUpdate() {
-    List<String> reasons = new ArrayList<>(List.of("aw_moved"));
-    guarded("aw_moved", differs(OLD, NEW, table.key()), "0");
-    if (definition.fires(Operation.UPDATE)) {
-      decideWhetherUpdateFires();
-      reasons.add("aw_fire");
-    }
-    if (notesEdits()) {
-      guarded("aw_edited", differs(OLD, NEW, definition.writes()), "1");
-      reasons.add("aw_edited");
-    }
-    if (!definition.orderedBy().isEmpty()) {
-      guarded("aw_regrouped", differs(OLD, NEW, definition.orderedBy()), "0");
-      reasons.add("aw_regrouped");
-    }
-    when(String.join(" OR ", reasons), () -> scope(this::recordUpdate));
-  }
-
-  /** In a column that only "*" watches, a column update by another trigger is no change. */
-  private String watchedDiffer() {
-    String any = differs(OLD, NEW, definition.watch());
-    List<Column> named = definition.watchedByName();
-    return named.size() == definition.watch().size()
-        ? any
-        : "IF(%s <> %s AND %s IS NULL, %s, %s)"
-            .formatted(Authorship.TRIGGER, trigger, Authorship.ROW, differs(OLD, NEW, named), any);
-  }
-
-  private boolean notesEdits() {
-    return definition.tracksRows() && !definition.writes().isEmpty();
-  }
-
-  private void decideWhetherUpdateFires() {
-    guarded("aw_fire", "aw_moved OR " + watchedDiffer(), "1");
-    SqlExpression condition = definition.when();
-    if (condition != null) {
-      match("aw_match", condition, NEW, OLD);
-      when("NOT aw_fire AND NOT (aw_match <=> 0)", () -> match("aw_matched", condition, OLD, OLD));
-      line("SET aw_fire = NOT (aw_match <=> 0) AND (aw_fire OR NOT (aw_matched <=> aw_match));");
-    }
-  }
-
-  /** The order is that which {@link Fact} states. */
-  private void recordUpdate() {
-    OutboxEntry.hashKey(this, definition, "aw_key", NEW);
-    set("aw_old_key", "aw_key");
-    when("aw_moved", () -> OutboxEntry.hashKey(this, definition, "aw_old_key", OLD));
-    checkStored();
-    String moved = "aw_stored AND aw_old_key NOT IN (0, aw_key)";
-    String edited =
-        "aw_stored AND aw_edited AND NOT (" + OutboxEntry.ownWrite(definition, "aw_old_key") + ")";
-    boolean fires = definition.fires(Operation.UPDATE);
-    if (notesEdits()) {
-      when(edited, this::noteEdits);
-    }
-    if (definition.notesMoves()) {
-      when(moved, () -> note(Fact.ARRIVED, "aw_key", "aw_old_key", "NULL"));
-    }
-    if (!definition.orderedBy().isEmpty()) {
-      when(
-          "aw_stored AND aw_regrouped" + (fires ? " AND NOT aw_fire" : ""),
-          () -> note(Fact.REGROUPED, "aw_key", "0", "NULL"));
-    }
-    if (fires) {
-      when(
-          "aw_stored AND aw_fire AND NOT (%s <=> %s AND %s <=> aw_old_key)"
-              .formatted(Authorship.TRIGGER, trigger, Authorship.ROW),
-          this::fire);
-    }
-    if (notesEdits() && definition.isRepeatable()) {
-      when(
-          fires ? "aw_erased AND NOT aw_fire" : "aw_erased",
-          new OutboxEntry(this, definition, definition.operationOnCurrentRow())::writeErased);
-    }
-    if (definition.notesMoves()) {
-      when(
-          moved,
-          () -> {
-            guarded("aw_new", ColumnSql.image(NEW, table.key()), "NULL");
-            note(Fact.LEFT, "aw_old_key", "aw_key", "aw_new");
-          });
-    }
-  }
-
-  private void fire() {
-    if (definition.tracksRows() && definition.isAboutEvents()) {
-      note(Fact.FIRED, "aw_old_key", "0", "NULL");
-    }
-    new OutboxEntry(this, definition, Operation.UPDATE).write();
-  }
-
-  /** UPDATE IGNORE fires for a row that a key made it skip, so look whether NEW is really there. */
-  private void checkStored() {
-    List<Column> key = table.key();
-    List<Column> constrained = table.columns(Trait.CONSTRAINED);
-    guarded("aw_stored", "NOT (" + differs(OLD, NEW, constrained) + ")", "1");
-    when("NOT aw_stored", () -> guarded("aw_stored", present(table, NEW, key, constrained), "1"));
+  private void clearResults() {
+    line("DECLARE CONTINUE HANDLER FOR SQLEXCEPTION, SQLWARNING BEGIN END;");
     when(
-        "aw_stored AND aw_moved",
-        () -> guarded("aw_stored", "NOT " + present(table, OLD, key, key), "1"));
-  }
-
-  private void captureIfMatching(Operation operation) {
-    OutboxEntry entry = new OutboxEntry(this, definition, operation);
-    SqlExpression condition = definition.when();
-    if (condition == null) {
-      entry.write();
-    } else {
-      match("aw_match", condition, entry.newRow(), entry.oldRow());
-      when("NOT (aw_match <=> 0)", entry::write);
-    }
-  }
-
-  /** Sets the variable to 1 or 0, or to NULL if the condition raises an error. */
-  private void match(
-      String variable, SqlExpression condition, @Nullable String newRow, @Nullable String oldRow) {
-    guarded(variable, "IF(" + condition.render(table, newRow, oldRow) + ", 1, 0)", "NULL");
-  }
-
-  /** Writes nothing for a key that could not be hashed. */
-  private void note(Fact fact, String keyHash, String otherKeyHash, String detail) {
-    when(keyHash + " <> 0", () -> insertNote(Codes.of(fact), keyHash, otherKeyHash, detail));
-  }
-
-  /**
-   * One note for each written column that the update changed, or that cannot be read. It sets
-   * {@code aw_erased} or leaves it NULL.
-   */
-  private void noteEdits() {
-    for (Column column : definition.writes()) {
-      String fact =
-          "IF(%s IS NULL, %s, %s)"
-              .formatted(column.in(NEW), Codes.of(Fact.ERASED), Codes.of(Fact.EDITED));
-      String ifEdited = "IF(%s, %s, NULL)".formatted(differs(OLD, NEW, List.of(column)), fact);
-      guarded("aw_fact", ifEdited, String.valueOf(Codes.of(Fact.GAP)));
-      when(
-          "aw_fact IS NOT NULL AND aw_old_key <> 0",
-          () -> {
-            insertNote("aw_fact", "aw_old_key", "0", MariaDbDialect.textLiteral(column.name()));
-            if (definition.isRepeatable()) {
-              set("aw_erased", "aw_erased OR aw_fact = " + Codes.of(Fact.ERASED));
-            }
-          });
-    }
-  }
-
-  private void insertNote(Object fact, String keyHash, String otherKeyHash, String detail) {
-    Map<String, Object> values = new LinkedHashMap<>();
-    values.put("lane", "-" + keyHash);
-    values.put("line", trigger);
-    values.put("operation", fact);
-    values.put("key_hash", otherKeyHash);
-    values.put("new_image", detail);
-    OutboxEntry.insert(this, values);
+        new HookRules(this, definition).clearsResults(),
+        () -> definition.writes().forEach(column -> line("SET NEW." + column.sql() + " = NULL;")));
   }
 }

@@ -7,6 +7,7 @@ import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Capture;
 import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.Dialect;
+import io.afterword.core.internal.dialect.PrimaryGuard;
 import io.afterword.core.internal.dialect.QueueTables;
 import io.afterword.core.internal.dialect.StreamTables;
 import io.afterword.core.internal.dialect.TableRows;
@@ -92,7 +93,7 @@ public final class MariaDbDialect implements Dialect {
 
   @Override
   public WriteGuard guard() {
-    return new PrimaryGuard();
+    return new PrimaryGuard(new MariaDbSigns());
   }
 
   @Override
@@ -141,6 +142,7 @@ public final class MariaDbDialect implements Dialect {
             ? INDEX.matcher(primary).replaceAll("FORCE INDEX ($1)")
             : primary)
         .replace("{now}", NOW)
+        .replace(" {no table}", " FROM DUAL")
         .replace("{upsert}", "REPLACE INTO")
         .replace("{share lock}", "LOCK IN SHARE MODE")
         .replace("{may wait}", "SET STATEMENT innodb_lock_wait_timeout = 10 FOR");
@@ -209,8 +211,12 @@ public final class MariaDbDialect implements Dialect {
   }
 
   @Override
-  public void readCommittedOnce(Session session) throws SQLException {
+  public int deleteSome(
+      Session session, String table, String condition, int limit, Object... values)
+      throws SQLException {
+    // Gap locks would stop the writers of a neighbouring mailbox.
     session.execute(MariaDbTransaction.READ_COMMITTED);
+    return Dialect.super.deleteSome(session, table, condition, limit, values);
   }
 
   @Override

@@ -7,7 +7,6 @@ import static io.afterword.core.internal.jdbc.SqlText.numbered;
 import static io.afterword.core.internal.schema.Column.Trait.LABELLED;
 import static java.util.stream.Collectors.joining;
 
-import io.afterword.Row;
 import io.afterword.core.internal.dialect.TableRows;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
@@ -18,11 +17,9 @@ import io.afterword.core.internal.schema.RowKey;
 import io.afterword.core.internal.schema.SqlExpression;
 import io.afterword.core.internal.schema.WireValues;
 import io.afterword.core.internal.util.Json;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -153,16 +150,6 @@ final class MariaDbRows extends TableRows {
   }
 
   @Override
-  protected Row row(ResultSet result) throws SQLException {
-    Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    for (Column column : definition.captured()) {
-      byte[] bytes = result.getBytes(values.size() + 1);
-      values.put(column.name(), column.kind().fromBytes(column.name(), bytes));
-    }
-    return Row.of(values);
-  }
-
-  @Override
   protected String operand(
       Column column, @Nullable Object value, List<@Nullable Object> parameters) {
     if (value == null) {
@@ -175,11 +162,6 @@ final class MariaDbRows extends TableRows {
   @Override
   protected String places() {
     return "JSON_ARRAY(" + commas(table.key(), MariaDbRows::sortValue) + ")";
-  }
-
-  @Override
-  protected List<String> place(ResultSet row) throws SQLException {
-    return List.copyOf(Json.read(row.getBytes(1)));
   }
 
   @Override
@@ -200,12 +182,6 @@ final class MariaDbRows extends TableRows {
             maxSize,
             ColumnSql.image(ROW, table.key()),
             ColumnSql.image(ROW, definition.captured()));
-  }
-
-  @Override
-  protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
-    long orderGroup = row.getLong(row.getObject(2) == null ? 1 : 2);
-    return new Found(row.getLong(1), orderGroup, row.getLong(3), row.getBytes(4));
   }
 
   /** Labels sort by their numbers, but compare with text by their names. */

@@ -31,7 +31,7 @@ class RoutineText {
   }
 
   /** A block that declares the variables which are first set within it. */
-  final void scope(Runnable body) {
+  public final void scope(Runnable body) {
     line("BEGIN");
     indent++;
     int start = sql.length();
@@ -58,13 +58,13 @@ class RoutineText {
         });
   }
 
-  final void set(String variable, String value) {
+  public final void set(String variable, String value) {
     declare(variable);
     line("SET " + variable + " = " + value + ";");
   }
 
   /** Sets a variable to the fallback if its value raises an error or a warning. */
-  final void guarded(String variable, String value, String fallback) {
+  public final void guarded(String variable, String value, String fallback) {
     declare(variable);
     line(
         "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION, SQLWARNING SET %s = %s;", variable, fallback);
@@ -83,7 +83,7 @@ class RoutineText {
         });
   }
 
-  final void when(String condition, Runnable body) {
+  public final void when(String condition, Runnable body) {
     line("IF " + condition + " THEN");
     indent++;
     body.run();

@@ -51,6 +51,12 @@ public record Column(
     AUTO_UPDATED,
     /** Generated anew at each reading, from the clock or the like. */
     VOLATILE,
+    /** A number or time that may also be infinite, NaN, or outside the years 1 to 9999. */
+    UNBOUNDED,
+    /** Keeps as many digits after the point as each value has. */
+    ANY_SCALE,
+    /** Its database cannot tell which operator is meant for a NULL that has no type. */
+    TYPED_NULL,
     /** Part of a unique or foreign key, so UPDATE IGNORE can skip a row over it. */
     CONSTRAINED;
 
@@ -71,10 +77,15 @@ public record Column(
     return row + "." + sql;
   }
 
+  /** A NULL that an expression takes as it would the column. */
+  public String absent() {
+    return is(Trait.TYPED_NULL) ? "CAST(NULL AS " + type + ")" : "NULL";
+  }
+
   /** Whether it is a BINARY, VARBINARY or BLOB. A geometry's bytes have a form of their own. */
   @Override
   public boolean holdsAnyBytes() {
-    return kind == ColumnKind.BINARY && type.matches("(?i).*(binary|blob).*");
+    return kind == ColumnKind.BINARY && type.matches("(?i).*(binary|blob|bytea).*");
   }
 
   @Override

@@ -17,7 +17,7 @@ public record SqlExpression(List<String> pieces, List<Reference> references) {
           "(?<side>NEW|OLD)\\s*\\.\\s*(?<column>"
               + NAME
               + ")"
-              + "|(?<comment>--(?=\\s|$)[^\\n]*+|#[^\\n]*+|/\\*.*?\\*/)"
+              + "|(?<comment>--(?=\\s|$)[^\\n]*+|#(?!>)[^\\n]*+|/\\*.*?\\*/)"
               + "|'(?:[^'\\\\]++|\\\\[^']|'')*+'|\"(?:[^\"\\\\]++|\\\\[^\"]|\"\")*+\""
               // Databases would disagree on where these end.
               + "|(?<refused>['\";?]|/\\*|//|\\$\\$)|"
@@ -100,7 +100,7 @@ public record SqlExpression(List<String> pieces, List<Reference> references) {
     return render(
         reference -> {
           String row = reference.old() ? oldRow : newRow;
-          return row == null ? "NULL" : row + "." + reference.in(table).sql();
+          return row == null ? reference.in(table).absent() : row + "." + reference.in(table).sql();
         });
   }
 

@@ -21,13 +21,18 @@ import org.jspecify.annotations.Nullable;
 public final class WireValues {
   private static final int MAX_DIGITS = 1000;
   private static final Pattern POSITION = Pattern.compile("\\s*\\+?\\d+\\s*");
+
+  /** Values that are no finite number, or no time of the years 1 to 9999, as they were read. */
+  private static final Pattern BEYOND =
+      Pattern.compile("NaN|-?[Ii]nfinity|-0\\.0|\\d{4,7}-[\\d:.T-]+ BC|\\d{5,7}-[\\d:.T-]+");
+
   private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
   private WireValues() {}
 
   /** Throws {@link IllegalArgumentException}, naming the column but not the value. */
   public static @Nullable String encode(Column column, @Nullable Object value) {
-    if (value == null && column.kind() == ColumnKind.TIMESTAMP && !column.is(Trait.NULLABLE)) {
+    if (value == null && column.is(Trait.UNIX_TIME) && !column.is(Trait.NULLABLE)) {
       throw new IllegalArgumentException(
           "Column %s cannot be NULL, and MariaDB would store the time of writing"
               .formatted(column.name()));
@@ -42,10 +47,16 @@ public final class WireValues {
 
   private static String encode(Column column, Object value, boolean round) {
     Object plain = plain(value);
+    if (column.is(Trait.UNBOUNDED) && BEYOND.matcher(plain.toString()).matches()) {
+      return plain.toString();
+    }
     try {
       return switch (column.kind()) {
         case INTEGER -> integer(column, plain);
-        case DECIMAL -> decimal(plain, column.scale(), round);
+        case DECIMAL ->
+            column.is(Trait.ANY_SCALE)
+                ? number(plain).toPlainString()
+                : decimal(plain, column.scale(), round);
         case FLOAT -> Double.toString(nearestFloat(plain));
         case DOUBLE -> Double.toString(finite(number(plain).doubleValue()));
         case BOOLEAN -> number(truthOr(column, plain)).signum() == 0 ? "0" : "1";

@@ -22,8 +22,9 @@ public record AttemptStore(Dialect dialect) {
   }
 
   public void insert(Session session, List<Failure> failures) throws SQLException {
-    session.insert(
-        dialect.statement("{upsert} afterword_attempt (lane, seq, failed_at, attempt, error)"),
+    session.insertAll(
+        dialect.statement(
+            "{upsert} afterword_attempt (lane, seq, failed_at, attempt, error) VALUES {rows}"),
         failures.stream().map(Failure::values).toList());
   }
 

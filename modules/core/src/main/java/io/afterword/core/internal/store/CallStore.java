@@ -51,8 +51,8 @@ public record CallStore(Dialect dialect) {
   }
 
   public void insert(Session session, String node, List<Entry> calls) throws SQLException {
-    session.insert(
-        dialect.statement("{upsert} afterword_call (lane, seq, node, deaths)"),
+    session.insertAll(
+        dialect.statement("{upsert} afterword_call (lane, seq, node, deaths) VALUES {rows}"),
         calls.stream()
             .map(call -> List.of(call.mailboxId(), call.seq(), node, call.deaths()))
             .toList());

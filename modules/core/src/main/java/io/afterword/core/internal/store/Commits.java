@@ -62,7 +62,7 @@ public final class Commits {
   /** A dead letter may be discarded, or retried, which takes its run away. */
   public static Commit death(long mailboxId, long seq, long began) {
     String neverDied =
-        "seq = %s AND state <> %s AND NOT revived".formatted(seq, Codes.of(Parked.State.DEAD));
+        "seq = %s AND state <> %s AND revived = 0".formatted(seq, Codes.of(Parked.State.DEAD));
     String proof =
         parking(mailboxId, seq, began).proof() + " AND NOT " + has("waiting", mailboxId, neverDied);
     return new Commit(

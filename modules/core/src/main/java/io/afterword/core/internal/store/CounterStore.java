@@ -68,7 +68,9 @@ public record CounterStore(Dialect dialect) {
   }
 
   public void set(Session session, int trigger, String node, Gauge gauge) throws SQLException {
-    String sql = dialect.statement("{upsert} afterword_gauge VALUES (?, ?, ?, ?, ?)");
+    String sql =
+        dialect.statement(
+            "{upsert} afterword_gauge (trigger_id, node, running, breaker_open, is_manual) VALUES (?, ?, ?, ?, ?)");
     session.update(sql, trigger, node, gauge.running(), gauge.breakerOpen(), gauge.manual());
   }
 

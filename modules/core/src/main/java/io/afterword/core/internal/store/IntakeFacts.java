@@ -21,7 +21,7 @@ public record IntakeFacts(long now, boolean mayFollowParked, boolean mayHaveNote
         stores
             .dialect()
             .statement(
-                "SELECT {now}, %s, %s FROM DUAL WHERE ",
+                "SELECT {now}, %s, %s {no table} WHERE ",
                 stores.waiting().holdsAny(mailboxId, strict), stores.notes().mayHave(keyHashes));
     Session.Reader<IntakeFacts> reader =
         row -> new IntakeFacts(row.getLong(1), row.getBoolean(2), row.getBoolean(3));

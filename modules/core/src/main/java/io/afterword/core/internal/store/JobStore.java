@@ -201,10 +201,10 @@ public record JobStore(Dialect dialect) {
 
   /** In small statements, for a session in which each commits. */
   public int delete(Session session, long id) throws SQLException {
-    String some = "DELETE FROM afterword_difference WHERE job = ? LIMIT " + DELETE_CHUNK;
+
     int deleted;
     do {
-      deleted = session.update(some, id);
+      deleted = dialect.deleteSome(session, "afterword_difference", "job = ?", DELETE_CHUNK, id);
     } while (deleted == DELETE_CHUNK);
     return session.update("DELETE FROM afterword_job WHERE id = ?", id);
   }

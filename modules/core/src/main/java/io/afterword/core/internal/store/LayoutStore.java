@@ -30,7 +30,8 @@ public final class LayoutStore {
   /** The statement that stores a layout, with its values as literals so that it can be printed. */
   public String storing(Layout layout) {
     return dialect.statement(
-        "{upsert} afterword_layout VALUES (%s, %s)", layout.id(), dialect.literal(layout.toJson()));
+        "{upsert} afterword_layout (id, layout) VALUES (%s, %s)",
+        layout.id(), dialect.literal(layout.toJson()));
   }
 
   public void storeIfAbsent(Session session, Layout layout) throws SQLException {

@@ -64,7 +64,7 @@ public record MailboxStore(Dialect dialect) {
     String sql =
         waiting
             + "SELECT lane, epoch, %s FROM afterword_mailbox {index PRIMARY} WHERE lane IN %s AND %s ORDER BY lane {share lock}";
-    String end = withOutboxEnd ? "(" + OutboxStore.END + ")" : "0";
+    String end = withOutboxEnd ? new OutboxStore(dialect).end() : "0";
     List<Long> ids = owners.stream().map(MailboxOwner::mailboxId).toList();
     Map<Long, Long> epochs = new HashMap<>();
     List<Long> ends =
@@ -93,7 +93,9 @@ public record MailboxStore(Dialect dialect) {
     String update =
         "UPDATE afterword_progress SET first_open_event = ?, first_open_seq = ? WHERE lane = ?";
     if (session.update(update, event, progress.firstOpenSeq(), mailboxId) == 0) {
-      String upsert = dialect.statement("{upsert} afterword_progress VALUES (?, ?, ?)");
+      String upsert =
+          dialect.statement(
+              "{upsert} afterword_progress (lane, first_open_event, first_open_seq) VALUES (?, ?, ?)");
       session.update(upsert, mailboxId, event, progress.firstOpenSeq());
     }
   }

@@ -45,7 +45,13 @@ public final class MemberStore {
     underLease(
         session ->
             session.update(
-                "REPLACE INTO afterword_member VALUES (?, ?, ?, FALSE)", node, uid, address));
+                database
+                    .dialect()
+                    .statement(
+                        "{upsert} afterword_member (node, incarnation, address, joined) VALUES (?, ?, ?, FALSE)"),
+                node,
+                uid,
+                address));
   }
 
   /** Makes this node the first member, unless a live one has joined. */

@@ -25,14 +25,16 @@ public final class Migrations {
     for (String script = dialect.migration(prefix + "1.sql");
         script != null;
         script = dialect.migration(prefix + (scripts.size() + 1) + ".sql")) {
+      // An indented line goes on with its statement, as in a function's body.
       List<String> statements =
           new ArrayList<>(
-              Pattern.compile(";\\s*\\n")
+              Pattern.compile(";\\s*\\n(?!\\s)")
                   .splitAsStream(script.replaceAll("(?m)^--.*$", ""))
                   .map(String::strip)
                   .filter(sql -> !sql.isEmpty())
                   .toList());
-      statements.add(dialect.statement("{upsert} %s VALUES (%s)", table, scripts.size() + 1));
+      statements.add(
+          dialect.statement("{upsert} %s (version) VALUES (%s)", table, scripts.size() + 1));
       scripts.add(statements);
     }
   }

@@ -10,7 +10,6 @@ import io.afterword.core.internal.util.Codes;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,13 +24,13 @@ public record NoteStore(Dialect dialect) {
   private static final int FEW_KEYS = 10;
 
   /** The rows of one trigger's notes, for {@link TriggerRemoval}. */
-  static final String OF_TRIGGER = "afterword_outbox WHERE lane < 0 AND line = ?";
+  static final String OF_TRIGGER = "lane < 0 AND line = ?";
 
   private static final String SELECT =
       "SELECT lane, id, operation, key_hash, new_image FROM afterword_outbox {index PRIMARY} ";
 
   /** The statement that notes a change of ordering, or also of the hashes of keys. */
-  public static String reordering(int trigger, boolean rehashed) {
+  public String reordering(int trigger, boolean rehashed) {
     return ofTrigger(trigger, Note.Fact.REORDERED, rehashed ? "key" : null);
   }
 
@@ -53,13 +52,12 @@ public record NoteStore(Dialect dialect) {
   public static final String NO_COLUMN = "";
 
   /** The statement that notes a gap in the capture of a column's edits, or with null of all. */
-  public static String gap(int trigger, @Nullable String column) {
+  public String gap(int trigger, @Nullable String column) {
     return ofTrigger(trigger, Note.Fact.GAP, column);
   }
 
-  private static String ofTrigger(int trigger, Note.Fact fact, @Nullable String text) {
-    String detail =
-        text == null ? "NULL" : "X'" + HexFormat.of().formatHex(text.getBytes(UTF_8)) + "'";
+  private String ofTrigger(int trigger, Note.Fact fact, @Nullable String text) {
+    String detail = text == null ? "NULL" : dialect.literal(text.getBytes(UTF_8));
     return "INSERT INTO afterword_outbox (lane, line, operation, new_image) VALUES (-%1$s, %1$s, %2$s, %3$s)"
         .formatted(trigger, Codes.of(fact), detail);
   }

@@ -37,8 +37,6 @@ public record OutboxStore(Dialect dialect) {
   private static final String WEIGHT =
       "COALESCE(OCTET_LENGTH(old_image), 0) + COALESCE(OCTET_LENGTH(new_image), 0)";
 
-  static final String END = "SELECT MAX(id) FROM afterword_outbox";
-
   /** See {@code Captured#isInsert}. */
   private static final String INSERTS =
       "operation = %s AND origin = %s AND remark IN (%s, %s)"
@@ -93,7 +91,7 @@ public record OutboxStore(Dialect dialect) {
       }
     }
     String sql =
-        "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE %s ORDER BY lane LIMIT %s";
+        "SELECT lane FROM afterword_outbox {index PRIMARY} WHERE lane > 0 AND (%s) ORDER BY lane LIMIT %s";
     return session.numbers(dialect.statement(sql, ranges, limit));
   }
 
@@ -275,10 +273,13 @@ public record OutboxStore(Dialect dialect) {
   long lowestKey(Session session, MailboxIds mailboxIds) throws SQLException {
     String sql =
         """
-        SELECT COALESCE(MIN(CAST(REGEXP_SUBSTR(LEFT(new_image, 24), '[0-9]+') AS DECIMAL(19))), %s)
+        SELECT COALESCE(MIN(CAST(REGEXP_SUBSTR(%s, '[0-9]+') AS DECIMAL(19))), %s)
         FROM afterword_outbox WHERE lane BETWEEN ? AND ?
         """;
-    return session.number(sql.formatted(Long.MAX_VALUE), mailboxIds.first(), mailboxIds.last());
+    return session.number(
+        sql.formatted(dialect.textStart("new_image", 24), Long.MAX_VALUE),
+        mailboxIds.first(),
+        mailboxIds.last());
   }
 
   /** The next changes with an old image, whose row came from this order group or with null any. */
@@ -298,9 +299,21 @@ public record OutboxStore(Dialect dialect) {
         "UPDATE afterword_outbox SET old_image = NULL WHERE lane = ? AND id = ?", mailboxId, id);
   }
 
-  /** The highest id that a change or a note has now. */
+  /** An id that no change or note is above now. */
   public long end(Session session) throws SQLException {
-    return session.number(END);
+    return session.number("SELECT " + end());
+  }
+
+  /** The same as SQL. */
+  String end() {
+    Dialect.IdClock clock = dialect.idClock();
+    return clock == null ? "(SELECT MAX(id) FROM afterword_outbox)" : clock.latest();
+  }
+
+  /** About how many changes there can be between two ids. */
+  public long changesBetween(long id, long later) {
+    Dialect.IdClock clock = dialect.idClock();
+    return (later - id) / (clock == null ? 1 : clock.step());
   }
 
   private static Pending pending(ResultSet row) throws SQLException {

@@ -2,6 +2,7 @@ package io.afterword.core.internal.store;
 
 import io.afterword.core.internal.dialect.Database;
 import io.afterword.core.internal.dialect.QueueTables;
+import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.util.Micros;
 import io.afterword.core.spi.shared.QueueMessage;
@@ -29,7 +30,8 @@ public record QueueStore(Database database) {
   public void create(Session session, String name, String format) throws SQLException {
     session.execute(tables().create(table(name)));
     // A permanent row: into an empty table InnoDB may insert in bulk, under a table lock.
-    String permanent = "{upsert} %s VALUES (-1, '', NULL, 0, 0, NULL, NULL)";
+    String permanent =
+        "{upsert} %s (id, body, ordering_key, priority, sent_at, due_at, expires_at) VALUES (-1, '', NULL, 0, 0, NULL, NULL)";
     session.execute(database.dialect().statement(permanent, table(name)));
     session.update("INSERT INTO afterword_queues (name, format) VALUES (?, ?)", name, format);
   }
@@ -61,7 +63,7 @@ public record QueueStore(Database database) {
       return session.first(
           "SELECT subscribed FROM afterword_queues WHERE name = ?", row -> row.getBoolean(1), name);
     } catch (SQLException e) {
-      if (!String.valueOf(e.getSQLState()).startsWith("42S")) {
+      if (!Fault.isMissingTable(e)) {
         throw e;
       }
       return Optional.empty();

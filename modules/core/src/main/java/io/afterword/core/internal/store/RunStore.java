@@ -207,7 +207,10 @@ public record RunStore(Dialect dialect) {
     dropDetails(session, mailboxId, runs);
     long before = prunedUntil(session, mailboxId);
     long until = runs.stream().mapToLong(StoredRun::capturedAt).reduce(before, Math::max);
-    session.update(dialect.statement("{upsert} afterword_pruned VALUES (?, ?)"), mailboxId, until);
+    session.update(
+        dialect.statement("{upsert} afterword_pruned (lane, captured_at) VALUES (?, ?)"),
+        mailboxId,
+        until);
   }
 
   /** Removes these runs' failed attempts and steps. */

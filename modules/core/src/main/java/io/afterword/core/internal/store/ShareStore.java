@@ -31,7 +31,7 @@ public record ShareStore(Database database, String node) {
   /** The claims of the other nodes that still count. */
   public List<Claim> others() throws SQLException {
     String sql =
-        "SELECT node, name, held, IF(wanted_until > {now}, wanted, ?), ticket, held_until - wanted_until FROM afterword_share WHERE NOT "
+        "SELECT node, name, held, CASE WHEN wanted_until > {now} THEN wanted ELSE ? END, ticket, held_until - wanted_until FROM afterword_share WHERE NOT "
             + EXPIRED
             + " AND node <> ?";
     return database.direct(
@@ -47,8 +47,10 @@ public record ShareStore(Database database, String node) {
       Collections.addAll(values, Micros.of(lease), Micros.of(lease.plus(claim.cooling())));
     }
     String rows = String.join(", ", Collections.nCopies(claims.size(), row));
+    String sql =
+        "{upsert} afterword_share (node, name, held, wanted, ticket, wanted_until, held_until) VALUES %s";
     database.direct(
-        session -> session.update("REPLACE INTO afterword_share VALUES " + rows, values.toArray()));
+        session -> session.update(database.dialect().statement(sql, rows), values.toArray()));
   }
 
   public void forgetExpired() throws SQLException {

@@ -38,34 +38,32 @@ public record TriggerRemoval(Dialect dialect) {
   public void deleteRows(Session session, MailboxIds mailboxIds) throws SQLException {
     for (long mailboxId : mailboxIds.all()) {
       for (String table : List.of("afterword_snapshot", "afterword_journal")) {
-        deleteAll(
-            session, table + " WHERE persistence_id = ?", MailboxIds.persistenceId(mailboxId));
+        deleteAll(session, table, "persistence_id = ?", MailboxIds.persistenceId(mailboxId));
       }
     }
     for (String table : BY_MAILBOX) {
-      deleteAll(
-          session, table + " WHERE lane BETWEEN ? AND ?", mailboxIds.first(), mailboxIds.last());
+      deleteAll(session, table, "lane BETWEEN ? AND ?", mailboxIds.first(), mailboxIds.last());
     }
-    deleteAll(session, "afterword_reference WHERE lane = ?", -mailboxIds.trigger());
-    deleteAll(session, NoteStore.OF_TRIGGER, mailboxIds.trigger());
-    deleteAll(session, "afterword_value WHERE trigger_id = ?", mailboxIds.trigger());
+    deleteAll(session, "afterword_reference", "lane = ?", -mailboxIds.trigger());
+    deleteAll(session, "afterword_outbox", NoteStore.OF_TRIGGER, mailboxIds.trigger());
+    deleteAll(session, "afterword_value", "trigger_id = ?", mailboxIds.trigger());
     deleteAll(
         session,
-        "afterword_difference WHERE job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
+        "afterword_difference",
+        "job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
         mailboxIds.trigger());
     for (String table : BY_TRIGGER) {
-      session.update("DELETE FROM " + table + " WHERE trigger_id = ?", mailboxIds.trigger());
+      session.update("DELETE FROM " + table, "trigger_id = ?", mailboxIds.trigger());
     }
     session.update("DELETE FROM afterword_trigger WHERE id = ?", mailboxIds.trigger());
     session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", mailboxIds.trigger());
   }
 
-  /** In READ COMMITTED, since gap locks would stop the writers of a neighbouring mailbox. */
-  private void deleteAll(Session session, String rows, Object... parameters) throws SQLException {
+  private void deleteAll(Session session, String table, String condition, Object... parameters)
+      throws SQLException {
     int deleted;
     do {
-      dialect.readCommittedOnce(session);
-      deleted = session.update("DELETE FROM " + rows + " LIMIT " + CHUNK, parameters);
+      deleted = dialect.deleteSome(session, table, condition, CHUNK, parameters);
     } while (deleted == CHUNK);
   }
 }

@@ -97,7 +97,8 @@ public record TriggerStore(Dialect dialect) {
   }
 
   public void create(Session session, int id, String name) throws SQLException {
-    session.update(dialect.statement("{upsert} afterword_owner VALUES (?, NULL)"), id);
+    session.update(
+        dialect.statement("{upsert} afterword_owner (trigger_id, crew) VALUES (?, NULL)"), id);
     String sql = "INSERT INTO afterword_trigger (id, name, verified_at) VALUES (?, ?, {now})";
     session.update(dialect.statement(sql), id, name);
   }
@@ -172,7 +173,7 @@ public record TriggerStore(Dialect dialect) {
    */
   public String installing(Declaration declaration, String checksum) {
     return dialect.statement(
-        "{upsert} afterword_capture VALUES (%s, %s, '%s')",
+        "{upsert} afterword_capture (trigger_id, declaration, checksum) VALUES (%s, %s, '%s')",
         declaration.mailboxIds().trigger(), dialect.literal(declaration.toJson()), checksum);
   }
 
@@ -196,7 +197,12 @@ public record TriggerStore(Dialect dialect) {
   public Gap recordGap(Session session, int id, long beganAt, String reason) throws SQLException {
     long now = session.number(dialect.statement("SELECT {now}"));
     session.update(
-        dialect.statement("{upsert} afterword_gap VALUES (?, ?, ?, ?)"), id, beganAt, now, reason);
+        dialect.statement(
+            "{upsert} afterword_gap (trigger_id, began_at, ended_at, reason) VALUES (?, ?, ?, ?)"),
+        id,
+        beganAt,
+        now,
+        reason);
     return new Gap(beganAt, now, reason, false);
   }
 

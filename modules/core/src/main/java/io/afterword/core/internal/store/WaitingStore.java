@@ -2,6 +2,7 @@ package io.afterword.core.internal.store;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.afterword.Operation;
 import io.afterword.core.internal.change.CallbackToken;
 import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.Result;
@@ -58,9 +59,9 @@ public record WaitingStore(Dialect dialect) {
       long outboxId) {}
 
   public void insert(Session session, List<Parked> parked) throws SQLException {
-    session.insert(
+    session.insertAll(
         dialect.statement(
-            "{upsert} afterword_waiting (state, due_at, precedence, burst_at, attempts, deferrals, reason, result, lane, seq, line, live, weight, row_key, outbox_id, captured_at, event, arrived_at, captured)"),
+            "{upsert} afterword_waiting (state, due_at, precedence, burst_at, attempts, deferrals, reason, result, lane, seq, line, live, weight, row_key, outbox_id, captured_at, event, arrived_at, captured, revived) VALUES {rows}"),
         parked.stream().map(WaitingStore::allValues).toList());
   }
 
@@ -319,7 +320,13 @@ public record WaitingStore(Dialect dialect) {
   /** The live inserts at these keys above an outbox id. One under an ordering key has a note. */
   List<Pending> inserts(Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above)
       throws SQLException {
-    String rest = "live AND outbox_id > " + above + " AND " + StoredFormat.isInsertIn("captured");
+    String rest =
+        "live AND outbox_id > "
+            + above
+            + " AND "
+            + StoredFormat.operationIn("captured")
+            + " = "
+            + dialect.literal(new byte[] {(byte) Codes.of(Operation.INSERT)});
     return ofKeys(session, from(mailboxIds, keyHashes), keyHashes, "outbox_id", rest);
   }
 
@@ -377,7 +384,10 @@ public record WaitingStore(Dialect dialect) {
   private List<Pending> ofKeys(
       Session session, String from, Set<Long> keyHashes, String id, String rest)
       throws SQLException {
-    List<String> hashes = keyHashes.stream().map("X'%016x'"::formatted).toList();
+    List<String> hashes =
+        keyHashes.stream()
+            .map(hash -> dialect.literal(ByteBuffer.allocate(Long.BYTES).putLong(hash).array()))
+            .toList();
     String sql = "SELECT %1$s, %2$s, line %3$s AND %2$s IN %4$s AND %5$s";
     return session.query(
         dialect.statement(sql, id, KEY_HASH, from, hashes, rest),
@@ -460,7 +470,8 @@ public record WaitingStore(Dialect dialect) {
         change.capturedAt(),
         p.event(),
         p.arrivedAt(),
-        StoredFormat.write(change));
+        StoredFormat.write(change),
+        Codes.of(Parked.Revival.NONE));
     return values;
   }
 }

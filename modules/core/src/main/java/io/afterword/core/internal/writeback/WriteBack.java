@@ -48,6 +48,15 @@ public final class WriteBack {
     private static final long serialVersionUID = 1;
   }
 
+  /** Rolls back, since the table is locked or altered. No change of the batch can go on. */
+  public static final class Unreadable extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Unreadable(SQLException cause) {
+      super("its table cannot be read: " + cause.getMessage(), cause);
+    }
+  }
+
   /** Carries what a handler's own SQL threw out of the transaction. */
   public static final class WorkFailed extends RuntimeException {
     private static final long serialVersionUID = 1;
@@ -286,9 +295,7 @@ public final class WriteBack {
       if (judged.size() < cases.size() || (fault != Fault.LOCKED && fault != Fault.SCHEMA)) {
         throw e;
       }
-      judged.forEach(
-          each ->
-              each.verdict = new Verdict.Blocked("its table cannot be read: " + e.getMessage()));
+      throw new Unreadable(e);
     }
   }
 

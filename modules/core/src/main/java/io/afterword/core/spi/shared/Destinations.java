@@ -1,5 +1,7 @@
 package io.afterword.core.spi.shared;
 
+import java.sql.PreparedStatement;
+import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -29,6 +31,16 @@ public interface Destinations {
    */
   default Bound instant(Instant time, boolean stored) {
     return new Bound("?", time, false);
+  }
+
+  /**
+   * Sets a parameter, counted from 1.
+   *
+   * @param beside whether it is assigned to something or compared, and so should take that type
+   */
+  default void bind(PreparedStatement statement, int index, @Nullable Object value, boolean beside)
+      throws SQLException {
+    statement.setObject(index, value);
   }
 
   /** The statement, run in a zone where no local time is ambiguous. NOW() keeps its value. */
@@ -64,6 +76,11 @@ public interface Destinations {
 
   /** Whether a subquery returned more than one row. */
   boolean isTooManyRows(SQLException error);
+
+  /** The {@link java.sql.Types} constant by which to read a result's column. */
+  default int jdbcType(ResultSetMetaData columns, int index) throws SQLException {
+    return columns.getColumnType(index);
+  }
 
   /** Whether a result gives a FLOAT with fewer digits than it has. */
   default boolean roundsFloats() {

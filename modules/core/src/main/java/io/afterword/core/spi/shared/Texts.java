@@ -27,7 +27,7 @@ public final class Texts {
 
   /** One line that fits a summary or error column. */
   public static String line(String text) {
-    return cut(text, MAX_LINE).replace('\n', ' ').replace('\r', ' ');
+    return cut(text, MAX_LINE).replace('\n', ' ').replace('\r', ' ').replace('\0', ' ');
   }
 
   /** An error and its root cause, on one line. */

@@ -4,11 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.afterword.Operation;
 import io.afterword.Row;
 import io.afterword.core.Db;
-import io.afterword.core.OnBothDatabases;
+import io.afterword.core.OnEachDatabase;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.core.internal.change.Captured;
@@ -30,6 +31,7 @@ import io.afterword.core.internal.util.Codes;
 import io.afterword.core.internal.util.Json;
 import io.afterword.core.spi.shared.Destination;
 import io.afterword.core.spi.shared.Destinations;
+import io.afterword.fixtures.ServerRelease;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -46,7 +48,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What the rest of core relies on, of every database. A new one is added to {@link Db}. */
-class DialectContractTest extends OnBothDatabases {
+class DialectContractTest extends OnEachDatabase {
   private static final String ITEMS =
       """
       CREATE TABLE items (shop VARCHAR(10), id INT, price DECIMAL(9,2) NOT NULL, weight DOUBLE PRECISION,
@@ -67,6 +69,7 @@ class DialectContractTest extends OnBothDatabases {
   @Test
   void everyDialectHasADatabaseInThisSuite() {
     List<Dialect> tested = new ArrayList<>();
+    assumeTrue(ServerRelease.isTheSystems());
     for (Db each : Db.values()) {
       tested.add(Database.open(closing(each.create()).dataSource(), 1).dialect());
     }
@@ -94,7 +97,7 @@ class DialectContractTest extends OnBothDatabases {
 
   @Test
   void theCatalogDescribesColumnsAndKeys() throws SQLException {
-    db.execute(ITEMS);
+    db.execute(kind == Db.POSTGRES ? ITEMS.replace("VARBINARY(4)", "BYTEA") : ITEMS);
 
     Table table = table("items");
 
@@ -367,7 +370,7 @@ class DialectContractTest extends OnBothDatabases {
   }
 
   private Definition items(TriggerSettings settings) throws SQLException {
-    db.execute(ITEMS);
+    db.execute(kind == Db.POSTGRES ? ITEMS.replace("VARBINARY(4)", "BYTEA") : ITEMS);
     Definition definition =
         install(
             Trigger.named("item")
@@ -375,9 +378,11 @@ class DialectContractTest extends OnBothDatabases {
                 .watch("price", "weight", "sold", "code")
                 .writes("total"),
             settings);
-    db.execute("INSERT INTO items VALUES ('a', 1, 1.5, 0.1, DATE '2024-02-29', X'00FF', NULL)");
+    db.execute(
+        "INSERT INTO items VALUES ('a', 1, 1.5, 0.1, DATE '2024-02-29', ?, NULL)",
+        new byte[] {0, -1});
     db.execute("INSERT INTO items VALUES ('a', 2, 20, NULL, NULL, NULL, 4)");
-    db.execute("INSERT INTO items VALUES ('b', 1, 1.5, 1e300, NULL, X'', 5)");
+    db.execute("INSERT INTO items VALUES ('b', 1, 1.5, 1e300, NULL, ?, 5)", new byte[0]);
     return definition;
   }
 
@@ -429,8 +434,8 @@ class DialectContractTest extends OnBothDatabases {
     db.execute("CREATE INDEX marks_noted ON marks (noted)");
     Session session = new Session(begin());
 
-    session.update(dialect.statement("{upsert} marks VALUES (1, 0)"));
-    session.update(dialect.statement("{upsert} marks VALUES (1, {now})"));
+    session.update(dialect.statement("{upsert} marks (id, noted) VALUES (1, 0)"));
+    session.update(dialect.statement("{upsert} marks (id, noted) VALUES (1, {now})"));
 
     for (String index : List.of("PRIMARY", "marks_noted")) {
       String template =

@@ -18,10 +18,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class DialectsTest {
   @ParameterizedTest
-  @CsvSource({"MariaDB, 10, 5", "MySQL, 11, 0", "Oracle, 23, 1"})
+  @CsvSource({"MariaDB, 10, 5", "MySQL, 11, 0", "Oracle, 23, 1", "PostgreSQL, 14, 9"})
   void anotherServerIsToldWhichWouldDo(String product, int major, int minor) {
     assertThatThrownBy(() -> Dialects.of(server(product, major, minor)))
-        .hasMessage("Expected MariaDB 10.6 or later, or H2; found %s %d.%d", product, major, minor);
+        .hasMessage(
+            "Expected MariaDB 10.6 or later, or PostgreSQL 15 or later, or H2; found %s %d.%d",
+            product, major, minor);
   }
 
   /** As in an application server, the thread's own loader does not see these classes. */
@@ -29,7 +31,7 @@ class DialectsTest {
   void dialectsAreFoundWithNoDriverByTheLoaderThatHasCore() throws Exception {
     List<URL> path = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-      if (!new File(entry).getName().matches("(h2|mariadb|mysql)-.*\\.jar")) {
+      if (!new File(entry).getName().matches("(h2|mariadb|mysql|postgresql)-.*\\.jar")) {
         path.add(new File(entry).toURI().toURL());
       }
     }

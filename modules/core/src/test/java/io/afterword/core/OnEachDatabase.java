@@ -5,10 +5,10 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The base of tests that must hold on H2 and on MariaDB alike. */
+/** The base of tests that must hold on every database alike. */
 @ParameterizedClass
 @MethodSource("io.afterword.core.Db#underTest")
-public abstract class OnBothDatabases extends EngineCase {
+public abstract class OnEachDatabase extends EngineCase {
   @Parameter protected Db kind;
 
   @Override

@@ -1,6 +1,7 @@
-package io.afterword.core.internal.mariadb;
+package io.afterword.core.internal.dialect;
 
 import io.afterword.core.internal.jdbc.Commit;
+import io.afterword.core.internal.jdbc.Fault;
 import io.afterword.core.internal.jdbc.LatestCommits;
 import io.afterword.core.internal.jdbc.LatestCommits.Proof;
 import io.afterword.core.internal.jdbc.Session;
@@ -8,24 +9,16 @@ import io.afterword.core.internal.jdbc.WriteGuard.StepBack.Sign;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Notices that a database has lost commits. After a failover, a crash or a physical restore,
- * another server process answers. After a logical restore, the {@link RestoreMarker} has been
- * inserted anew, or one of the {@code LatestCommits} is missing.
+ * another server process answers. After a logical restore, the marker has been inserted anew, or
+ * one of the {@code LatestCommits} is missing.
  */
 final class PinnedGuard extends PrimaryGuard {
-  /**
-   * The only cheap way to the server's start time. It is 16 for each second of that, and creeps up
-   * by 1 with each million calls.
-   */
-  private static final String STARTED = "(UUID_SHORT() >> 20)";
-
-  private static final int MAX_CREEP = 7;
 
   private final Consumer<StepBack> listener;
   private final AtomicReference<@Nullable StepBack> noticed = new AtomicReference<>();
@@ -44,21 +37,15 @@ final class PinnedGuard extends PrimaryGuard {
     }
   }
 
-  PinnedGuard(Session session, Consumer<StepBack> listener) throws SQLException {
+  PinnedGuard(ServerSigns signs, Session session, Consumer<StepBack> listener) throws SQLException {
+    super(signs);
     this.listener = listener;
-    long version =
-        Errors.unless(
-            Set.of(Errors.NO_SUCH_TABLE),
-            () -> session.number("SELECT MAX(version) FROM afterword_migration"),
-            0L);
-    migrated = "EXISTS (SELECT 1 FROM afterword_migration WHERE version > " + version + ")";
-    if (read(session, "TRUE").insertedAt() == 0) {
-      RestoreMarker.insert(session);
-    }
+    migrated = signs.version() + " > " + version(session);
+    signs.prepare(session, read(session, "TRUE").insertedAt() != 0);
     pinned = read(session, "TRUE");
     if (!pinned.writable()) {
       throw new ReadOnly();
-    } else if (RestoreMarker.isOpen(session)) {
+    } else if (signs.isRestoring(session)) {
       throw new StepBack(Sign.NEW_MARKER);
     }
   }
@@ -71,9 +58,16 @@ final class PinnedGuard extends PrimaryGuard {
       return "FALSE";
     }
     String started =
-        "%s BETWEEN %s AND %s".formatted(STARTED, known.started, known.started + MAX_CREEP / 2);
-    return "%s AND @@server_id = %s AND %s AND %s = %s"
-        .formatted(WRITABLE, known.serverId, started, RestoreMarker.INSERTED_AT, known.insertedAt);
+        "%s BETWEEN %s AND %s"
+            .formatted(signs.started(), known.started, known.started + signs.maxCreep() / 2);
+    return "%s AND %s = %s AND %s AND %s = %s"
+        .formatted(
+            signs.writable(),
+            signs.server(),
+            known.serverId,
+            started,
+            signs.marker(),
+            known.insertedAt);
   }
 
   @Override
@@ -82,7 +76,7 @@ final class PinnedGuard extends PrimaryGuard {
   }
 
   private Proof unmigrated(Proof proof) {
-    return new Proof(proof.sql() + " AND NOT " + migrated, proof.found());
+    return new Proof(proof.sql() + " AND (" + migrated + ") IS NOT TRUE", proof.found());
   }
 
   @Override
@@ -118,7 +112,7 @@ final class PinnedGuard extends PrimaryGuard {
       throw new ReadOnly();
     } else if (found.insertedAt() != known.insertedAt()) {
       notice(Sign.NEW_MARKER);
-    } else if (found.serverId() != known.serverId() || creep < 0 || creep > MAX_CREEP) {
+    } else if (found.serverId() != known.serverId() || creep < 0 || creep > signs.maxCreep()) {
       notice(Sign.OTHER_SERVER);
     } else if (!found.proven()) {
       notice(Sign.MISSING_COMMIT);
@@ -135,12 +129,12 @@ final class PinnedGuard extends PrimaryGuard {
   }
 
   /** A table that is missing has lost its rows. */
-  private static Reading read(Session session, String proof) throws SQLException {
+  private Reading read(Session session, String proof) throws SQLException {
     for (String asked : List.of(proof, "FALSE")) {
       try {
-        return read(session, RestoreMarker.INSERTED_AT, asked);
+        return read(session, signs.marker(), asked);
       } catch (SQLException e) {
-        if (e.getErrorCode() != Errors.NO_SUCH_TABLE) {
+        if (!Fault.isMissingTable(e)) {
           throw e;
         }
       }
@@ -148,10 +142,21 @@ final class PinnedGuard extends PrimaryGuard {
     return read(session, "0", "FALSE");
   }
 
-  private static Reading read(Session session, String insertedAt, String proof)
-      throws SQLException {
+  private Reading read(Session session, String insertedAt, String proof) throws SQLException {
     String sql =
-        "SELECT %s, @@server_id, %s, %s, %s".formatted(WRITABLE, STARTED, insertedAt, proof);
+        "SELECT %s, %s, %s, %s, %s"
+            .formatted(signs.writable(), signs.server(), signs.started(), insertedAt, proof);
     return session.one(sql, Reading::of);
+  }
+
+  private long version(Session session) throws SQLException {
+    try {
+      return session.number("SELECT " + signs.version());
+    } catch (SQLException e) {
+      if (!Fault.isMissingTable(e)) {
+        throw e;
+      }
+      return 0;
+    }
   }
 }

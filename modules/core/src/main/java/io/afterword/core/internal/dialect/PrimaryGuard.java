@@ -1,4 +1,4 @@
-package io.afterword.core.internal.mariadb;
+package io.afterword.core.internal.dialect;
 
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.jdbc.WriteGuard;
@@ -6,24 +6,27 @@ import java.sql.SQLException;
 import java.util.function.Consumer;
 
 /** Refuses a read-only server, which would itself let an account with all rights through. */
-class PrimaryGuard implements WriteGuard {
-  /** As text, since later releases give the variable more values than two. */
-  static final String WRITABLE = "CONCAT(@@read_only) IN ('0', 'OFF')";
+public class PrimaryGuard implements WriteGuard {
+  final ServerSigns signs;
+
+  public PrimaryGuard(ServerSigns signs) {
+    this.signs = signs;
+  }
 
   @Override
   public String condition() {
-    return WRITABLE;
+    return signs.writable();
   }
 
   @Override
   public void check(Session session) throws SQLException {
-    if (session.number("SELECT " + WRITABLE) == 0) {
+    if (!session.one("SELECT " + signs.writable(), row -> row.getBoolean(1))) {
       throw new ReadOnly();
     }
   }
 
   @Override
   public WriteGuard pin(Session session, Consumer<StepBack> listener) throws SQLException {
-    return new PinnedGuard(session, listener);
+    return new PinnedGuard(signs, session, listener);
   }
 }

@@ -1,0 +1,1 @@
+-- Migration 1 has made all that this version has.
