@@ -9,6 +9,7 @@ import io.afterword.bench.Growth.Case;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
+import io.afterword.core.TriggerSettings;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.JobRequest;
 import io.afterword.fixtures.Ports;
@@ -139,7 +140,23 @@ final class WaysWorkload implements Workload {
   /** The history is made in another JVM, so that this one starts as cold as the others. */
   private static void replay(Lab lab, int rows) throws Exception {
     TestDatabase database = lab.database();
-    Fork.run(other -> Drain.instantly(other, new AfterwordContender(), rows), database, List.of());
+    Fork.run(
+        other -> {
+          // It is not repeatable yet, so its history would otherwise keep too few values.
+          Sums sums = new Sums(other.database()).create();
+          AfterwordBuilder builder =
+              builder(sums)
+                  .settings(TriggerSettings.defaults().retentionBytes(4L << 30))
+                  .trigger(blocking(Adder.INSTANT));
+          builder.install();
+          sums.fill(1, rows);
+          Afterword engine = builder.start();
+          try (engine) {
+            sums.awaitTotals(1, rows);
+          }
+        },
+        database,
+        List.of());
     database.execute("UPDATE sums SET total = NULL");
     job(lab, rows, JobRequest.replay("sums", Filter.all()));
   }

@@ -215,7 +215,7 @@ class DefinitionsTest extends OnEachDatabase {
             "t 6: when is not one SQL expression",
             "settings for t7");
     assertThatThrownBy(() -> count("afterword_migration"))
-        .hasMessageMatching("(?is).*(doesn't exist|not found).*");
+        .hasMessageMatching("(?is).*(doesn't exist|does not exist|not found).*");
   }
 
   @Test

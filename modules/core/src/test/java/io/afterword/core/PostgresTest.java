@@ -82,6 +82,17 @@ class PostgresTest extends EngineCase {
   }
 
   @Test
+  void aWriterWhoseSnapshotIsOlderThanTheInstallationIsCaptured() throws SQLException {
+    Connection old = begin("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "SELECT 1");
+    start(sums().handle(this::add));
+
+    run(old, "INSERT INTO sums VALUES (1, 1, 1)");
+    old.commit();
+    drain();
+    assertThat(totals()).containsExactly("2");
+  }
+
+  @Test
   void aHookTakesNoTransactionIdOfItsOwn() throws SQLException {
     builder().trigger(sums().handle(this::add)).install();
     begin("INSERT INTO sums SELECT seq, 1, 1 FROM " + db.series(1, 200)).commit();

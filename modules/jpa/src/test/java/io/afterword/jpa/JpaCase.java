@@ -1,11 +1,11 @@
 package io.afterword.jpa;
 
-import io.afterword.fixtures.PostgresServer;
 import io.afterword.core.Afterword;
 import io.afterword.core.AfterwordBuilder;
 import io.afterword.core.Trigger;
 import io.afterword.core.TriggerSettings;
 import io.afterword.fixtures.MariaDbServer;
+import io.afterword.fixtures.PostgresServer;
 import io.afterword.fixtures.TestDatabase;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -26,7 +26,13 @@ abstract class JpaCase {
   private Afterword engine;
 
   protected void connect(String database, Map<String, ?> properties, Class<?>... entities) {
-    db = closing(switch (database) { case "H2" -> TestDatabase.h2(); case "PostgreSQL" -> PostgresServer.shared().newDatabase(); default -> MariaDbServer.shared().newDatabase(); });
+    db =
+        closing(
+            switch (database) {
+              case "H2" -> TestDatabase.h2();
+              case "PostgreSQL" -> PostgresServer.shared().newDatabase();
+              default -> MariaDbServer.shared().newDatabase();
+            });
     connect(properties, entities);
   }
 

@@ -34,7 +34,9 @@ class ValuesTest extends JpaCase {
     "2, H2, America/New_York, Asia/Tokyo",
     "3, MariaDB, UTC,",
     "4, MariaDB, Europe/Berlin,",
-    "5, MariaDB, America/New_York, Asia/Tokyo", "6, PostgreSQL, Europe/Berlin,", "7, PostgreSQL, America/New_York, Asia/Tokyo"
+    "5, MariaDB, America/New_York, Asia/Tokyo",
+    "6, PostgreSQL, Europe/Berlin,",
+    "7, PostgreSQL, America/New_York, Asia/Tokyo"
   })
   void valuesAreReadAndStoredAsHibernateDoes(
       long seed, String database, String jvmZone, String jdbcZone) {

@@ -26,13 +26,15 @@ class PostgresTest extends MessagingCase {
     engine.awaitIdle(PATIENCE);
 
     assertThat(got).containsExactly("it's %");
-    assertThatThrownBy(() -> db.execute("CALL afterword_send('other', 'x')")).hasMessageContaining("There is no queue other");
+    assertThatThrownBy(() -> db.execute("CALL afterword_send('other', 'x')"))
+        .hasMessageContaining("There is no queue other");
   }
 
   @Test
   void streamsAreRefusedByName() {
     db.execute("CREATE TABLE items (id INT PRIMARY KEY)");
 
-    assertThatThrownBy(() -> streams.create(ChangeStream.named("s", "items"))).hasMessageContaining("streams need MariaDB");
+    assertThatThrownBy(() -> streams.create(ChangeStream.named("s", "items")))
+        .hasMessageContaining("streams need MariaDB");
   }
 }

@@ -1,6 +1,5 @@
 package io.afterword.messaging;
 
-import io.afterword.fixtures.PostgresServer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -10,6 +9,7 @@ import io.afterword.core.Afterword;
 import io.afterword.core.RunStatus;
 import io.afterword.core.operations.Filter;
 import io.afterword.core.operations.Run;
+import io.afterword.fixtures.PostgresServer;
 import io.afterword.fixtures.TestDatabase;
 import java.sql.Connection;
 import java.time.Duration;
@@ -34,7 +34,11 @@ class QueueTest extends MessagingCase {
 
   @Override
   TestDatabase newDatabase() {
-    return switch (database) { case "h2" -> TestDatabase.h2(); case "postgres" -> PostgresServer.shared().newDatabase(); default -> super.newDatabase(); };
+    return switch (database) {
+      case "h2" -> TestDatabase.h2();
+      case "postgres" -> PostgresServer.shared().newDatabase();
+      default -> super.newDatabase();
+    };
   }
 
   @Test

@@ -21,7 +21,8 @@ class PostgresTest extends ServerCase {
           CREATE TABLE log (place UUID, state state, spot JSONB, day DATE, line TEXT);
           INSERT INTO owners VALUES (gen_random_uuid(), TRUE, '2020-01-02 03:04:05+01')
           """);
-      service.replies(200, "{\"at\": {\"lat\": 53.80}, \"state\": \"found\", \"day\": \"2024-02-29\"}");
+      service.replies(
+          200, "{\"at\": {\"lat\": 53.80}, \"state\": \"found\", \"day\": \"2024-02-29\"}");
       write(
           """
           afterword {
@@ -33,7 +34,8 @@ class PostgresTest extends ServerCase {
               webhook { url = ${SERVICE}/find
                 sql = "INSERT INTO log VALUES ({{id}}, {{reply:/state}}, {{reply:/at}}, {{reply:/day}}, CONCAT({{street}}, ' ', {{lookup.owner.vip}}, ' ', {{lookup.owner.since}}))" } }
           }
-          """.formatted(shop.url()));
+          """
+              .formatted(shop.url()));
       afterword("check").ok();
       run();
 
@@ -41,9 +43,19 @@ class PostgresTest extends ServerCase {
 
       await().atMost(Duration.ofSeconds(60)).until(() -> shop.runs() == 2);
       assertThat(shop.strings("SELECT reason FROM afterword_waiting")).isEmpty();
-      assertThat(shop.strings("SELECT lat::float8 || ' ' || (spot ->> 'lat')::float8 FROM places")).containsExactly("53.8 53.8");
-      assertThat(shop.strings("SELECT concat_ws('|', state, day, line) FROM log JOIN places ON id = place")).containsExactly("found|2024-02-29|it's t 2020-01-02T02:04:05Z");
-      assertThat(afterword("timeline", "locate", shop.strings("SELECT upper(id::text) FROM places").get(0)).ok()).containsIgnoringCase("done");
+      assertThat(shop.strings("SELECT lat::float8 || ' ' || (spot ->> 'lat')::float8 FROM places"))
+          .containsExactly("53.8 53.8");
+      assertThat(
+              shop.strings(
+                  "SELECT concat_ws('|', state, day, line) FROM log JOIN places ON id = place"))
+          .containsExactly("found|2024-02-29|it's t 2020-01-02T02:04:05Z");
+      assertThat(
+              afterword(
+                      "timeline",
+                      "locate",
+                      shop.strings("SELECT upper(id::text) FROM places").get(0))
+                  .ok())
+          .containsIgnoringCase("done");
       stop();
       afterword("uninstall", "--all").ok();
     }

@@ -48,6 +48,7 @@ record FloatColumns(List<String> labels, Set<Integer> positions) {
     return new SqlStatement(
         query.label(),
         new Template(literals, query.template().placeholders()),
-        query.assignments(), query.compared());
+        query.assignments(),
+        query.compared());
   }
 }

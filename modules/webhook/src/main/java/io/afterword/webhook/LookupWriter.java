@@ -95,8 +95,13 @@ record LookupWriter(String name, ResultSet result, Destinations destinations, Se
           () -> result.getBigDecimal(i);
       case Types.REAL, Types.FLOAT, Types.DOUBLE -> () -> result.getObject(i);
       case Types.DATE -> type.equals("YEAR") ? () -> wholeOrNull(i) : () -> result.getString(i);
-      case Types.TIMESTAMP -> time(i, type.equals("TIMESTAMP") ? destinations.sessionZone().orElse(null) : null);
-      case Types.TIMESTAMP_WITH_TIMEZONE -> () -> Optional.ofNullable(result.getObject(i, OffsetDateTime.class)).map(OffsetDateTime::toInstant).orElse(null);
+      case Types.TIMESTAMP ->
+          time(i, type.equals("TIMESTAMP") ? destinations.sessionZone().orElse(null) : null);
+      case Types.TIMESTAMP_WITH_TIMEZONE ->
+          () ->
+              Optional.ofNullable(result.getObject(i, OffsetDateTime.class))
+                  .map(OffsetDateTime::toInstant)
+                  .orElse(null);
       default -> () -> result.getString(i);
     };
   }

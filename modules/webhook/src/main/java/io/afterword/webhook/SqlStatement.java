@@ -1,9 +1,7 @@
 package io.afterword.webhook;
 
-import static java.util.stream.Collectors.toSet;
-import java.util.stream.IntStream;
-import java.util.Set;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import io.afterword.core.spi.Tables;
 import io.afterword.core.spi.shared.Destination;
@@ -20,7 +18,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
@@ -32,7 +32,8 @@ import tools.jackson.databind.JsonNode;
  * @param assignments what the statement stores each placeholder in, where it does
  * @param compared the other placeholders that it compares with something
  */
-record SqlStatement(String label, Template template, Map<Integer, Assignment> assignments, Set<Integer> compared) {
+record SqlStatement(
+    String label, Template template, Map<Integer, Assignment> assignments, Set<Integer> compared) {
   static final String SETTING = "sql";
 
   /** Runs a statement whose parameters are set. */
@@ -80,8 +81,13 @@ record SqlStatement(String label, Template template, Map<Integer, Assignment> as
                 .formatted(label));
       }
     }
-    Set<Integer> compared = IntStream.range(0, template.placeholders().size()).filter(i -> !assignments.containsKey(i) && SqlTerm.isCompared(terms, new SqlTerm.Gap(i))).boxed().collect(toSet());
-return new SqlStatement(label, template, assignments, compared);
+    Set<Integer> compared =
+        IntStream.range(0, template.placeholders().size())
+            .filter(
+                i -> !assignments.containsKey(i) && SqlTerm.isCompared(terms, new SqlTerm.Gap(i)))
+            .boxed()
+            .collect(toSet());
+    return new SqlStatement(label, template, assignments, compared);
   }
 
   /** Reads the values now, so that a missing one fails before any transaction starts. */
@@ -127,7 +133,11 @@ return new SqlStatement(label, template, assignments, compared);
     try (PreparedStatement statement =
         connection.prepareStatement(fixedZone ? destinations.inFixedZone(sql) : sql)) {
       for (int i = 0; i < arguments.size(); i++) {
-        destinations.bind(statement, i + 1, arguments.get(i).value(), assignments.containsKey(i) || compared.contains(i));
+        destinations.bind(
+            statement,
+            i + 1,
+            arguments.get(i).value(),
+            assignments.containsKey(i) || compared.contains(i));
       }
       T result = execution.run(statement, destinations);
       for (SQLWarning w = statement.getWarnings(); w != null; w = w.getNextWarning()) {
@@ -140,8 +150,6 @@ return new SqlStatement(label, template, assignments, compared);
       throw refusal(e, destinations, arguments).orElseGet(() -> withoutValues(e, destinations));
     }
   }
-
-  
 
   private String title() {
     return Character.toUpperCase(label.charAt(0)) + label.substring(1);
@@ -184,7 +192,8 @@ return new SqlStatement(label, template, assignments, compared);
     Optional<String> misfit = destinations.misfit(e);
     String subject = destinations.subject(e).map(name -> name + ", ").orElse("");
     UnaryOperator<String> message =
-        problem -> "%s: %s (%serror %s)".formatted(title(), problem, subject, code == 0 ? state : code);
+        problem ->
+            "%s: %s (%serror %s)".formatted(title(), problem, subject, code == 0 ? state : code);
     if (misfit.isPresent() || state.startsWith("22")) {
       return new SQLDataException(
           message.apply(misfit.orElse("a value does not fit")), state, code);

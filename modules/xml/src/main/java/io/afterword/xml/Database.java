@@ -27,8 +27,10 @@ class Database implements AutoCloseable {
   }
 
   static Database of(Connection connection) throws SQLException {
-    if (Postgres.isBehind(connection)) { return new Postgres(connection); }
-return MariaDb.isBehind(connection) ? new MariaDb(connection) : new Database(connection);
+    if (Postgres.isBehind(connection)) {
+      return new Postgres(connection);
+    }
+    return MariaDb.isBehind(connection) ? new MariaDb(connection) : new Database(connection);
   }
 
   PreparedStatement prepare(String sql) throws SQLException {
@@ -92,8 +94,10 @@ return MariaDb.isBehind(connection) ? new MariaDb(connection) : new Database(con
 
   /** A name may be kept in upper case unless it was quoted. */
   String quoteTable(String name) throws SQLException {
-    String exists = "SELECT COUNT(*) FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND TABLE_NAME = ?";
-    boolean folded = connection.getMetaData().storesUpperCaseIdentifiers() && number(exists, name) == 0;
+    String exists =
+        "SELECT COUNT(*) FROM INFORMATION_SCHEMA.TABLES WHERE TABLE_SCHEMA = CURRENT_SCHEMA AND TABLE_NAME = ?";
+    boolean folded =
+        connection.getMetaData().storesUpperCaseIdentifiers() && number(exists, name) == 0;
     return quote(folded ? name.toUpperCase(Locale.ROOT) : name);
   }
 
@@ -140,11 +144,12 @@ return MariaDb.isBehind(connection) ? new MariaDb(connection) : new Database(con
         String typeName = table.getColumnTypeName(i);
         String declared = declaredType(quoted, table.getColumnName(i), typeName);
         XmlType type =
-            ColumnValues.hasLabels(declared)
-                ? XmlType.TEXT
-                : type(jdbcType(table, i), typeName);
+            ColumnValues.hasLabels(declared) ? XmlType.TEXT : type(jdbcType(table, i), typeName);
         boolean exact =
-            type == XmlType.INTEGER || (type == XmlType.DECIMAL && !typeName.equals("DECFLOAT") && table.getPrecision(i) > 0);
+            type == XmlType.INTEGER
+                || (type == XmlType.DECIMAL
+                    && !typeName.equals("DECFLOAT")
+                    && table.getPrecision(i) > 0);
         int scale = exact ? table.getScale(i) : Integer.MAX_VALUE;
         Table.Zone zone = zone(jdbcType(table, i), typeName);
         return new Table.Column(name, quote(table.getColumnLabel(i)), type, declared, scale, zone);

@@ -64,7 +64,8 @@ record Insert(Database database, Table table) {
       for (int i = 0; i < rows.size(); i++) {
         table.bind(statement, 1 + i * table.columns().size(), rows.get(i).values());
       }
-      database.insert(statement); warnings = statement.getWarnings();
+      database.insert(statement);
+      warnings = statement.getWarnings();
     } catch (SQLException e) {
       if (database.problem(e) == null) {
         throw e;
@@ -126,6 +127,11 @@ record Insert(Database database, Table table) {
             .findFirst()
             .map(name -> " in column " + name)
             .orElse("");
-    return "table %s refuses the row: %s%s (error %s)".formatted(table.name(), database.problem(e), column, e.getErrorCode() == 0 ? e.getSQLState() : e.getErrorCode());
+    return "table %s refuses the row: %s%s (error %s)"
+        .formatted(
+            table.name(),
+            database.problem(e),
+            column,
+            e.getErrorCode() == 0 ? e.getSQLState() : e.getErrorCode());
   }
 }

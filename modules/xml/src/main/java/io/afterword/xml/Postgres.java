@@ -43,7 +43,9 @@ final class Postgres extends Database {
   @Override
   String quoteTable(String name) throws SQLException {
     int dot = name.indexOf('.');
-    return dot < 0 ? quote(name) : quote(name.substring(0, dot)) + "." + quote(name.substring(dot + 1));
+    return dot < 0
+        ? quote(name)
+        : quote(name.substring(0, dot)) + "." + quote(name.substring(dot + 1));
   }
 
   /** Text that is sent with a type fits no uuid, json or enum. */

@@ -13,7 +13,11 @@ record Table(String name, String quoted, List<Table.Column> columns, int textTyp
   /** Binds one value for each column, starting at this parameter. */
   void bind(PreparedStatement statement, int first, @Nullable Object[] values) throws SQLException {
     for (int i = 0; i < values.length; i++) {
-      if (textType != Types.VARCHAR && values[i] instanceof String text) { statement.setObject(first + i, text, textType); } else { columns.get(i).bind(statement, first + i, values[i]); }
+      if (textType != Types.VARCHAR && values[i] instanceof String text) {
+        statement.setObject(first + i, text, textType);
+      } else {
+        columns.get(i).bind(statement, first + i, values[i]);
+      }
     }
   }
 

@@ -23,7 +23,8 @@ import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
 
 /**
- * One row, then 10,000 rows with a crash half-way. Runs on H2, or on another database with {@code --url}.
+ * One row, then 10,000 rows with a crash half-way. Runs on H2, or on another database with {@code
+ * --url}.
  */
 public final class Demo {
   private static final int ROWS = 10_000;

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /** How to reach the database. The URL may hold a password, so it is never shown. */
 public final class DatabaseAccess {
-  private static final String EXAMPLE = "a URL such as \"jdbc:mariadb://127.0.0.1:3306/shop\" or \"jdbc:postgresql://127.0.0.1/shop\"";
+  private static final String EXAMPLE =
+      "a URL such as \"jdbc:mariadb://127.0.0.1:3306/shop\" or \"jdbc:postgresql://127.0.0.1/shop\"";
   private static final Pattern URL =
       Pattern.compile(
           "jdbc:(mariadb|mysql|postgresql):((?:[a-z-]+:)?//([^/?@]*)/[^/?;@]+)(\\?.*)?",
@@ -28,7 +29,8 @@ public final class DatabaseAccess {
       Pattern.compile("(?i)[?&][a-z0-9]*password[0-9]*=([^&]+)");
 
   private final String url;
-  private final String hosts; private final boolean isPostgres;
+  private final String hosts;
+  private final boolean isPostgres;
   private final Supplier<String> user;
   private final Supplier<String> password;
 
@@ -47,7 +49,11 @@ public final class DatabaseAccess {
           "expected " + EXAMPLE + ", which ends in the database's name and has no user@ in it");
     }
     this.isPostgres = parts.group(1).equalsIgnoreCase("postgresql");
-this.url = (isPostgres ? "jdbc:postgresql:" : "jdbc:mariadb:") + parts.group(2) + requireNonNullElse(parts.group(4), ""); this.hosts = parts.group(3);
+    this.url =
+        (isPostgres ? "jdbc:postgresql:" : "jdbc:mariadb:")
+            + parts.group(2)
+            + requireNonNullElse(parts.group(4), "");
+    this.hosts = parts.group(3);
     this.user = user;
     this.password = password;
   }
@@ -77,7 +83,9 @@ this.url = (isPostgres ? "jdbc:postgresql:" : "jdbc:mariadb:") + parts.group(2) 
       // A pool would retry, and then report its own time-out.
       DriverManager.getConnection(url, properties(account())).close();
     } catch (SQLException | IllegalArgumentException e) {
-      throw new UnreachableException("Cannot connect to %s at %s: %s".formatted(isPostgres ? "PostgreSQL" : "MariaDB", hosts, explain(e)));
+      throw new UnreachableException(
+          "Cannot connect to %s at %s: %s"
+              .formatted(isPostgres ? "PostgreSQL" : "MariaDB", hosts, explain(e)));
     }
     HikariDataSource pool = new HikariDataSource();
     pool.setPoolName("afterword");

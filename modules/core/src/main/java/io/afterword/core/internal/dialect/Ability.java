@@ -7,5 +7,7 @@ public enum Ability {
   /** Change streams, whose hooks and consumers are written in SQL. */
   STREAMS,
   /** Another thread can end a session, and with it its locks. */
-  ABORTS
+  ABORTS,
+  /** An index serves a list of values for its first column together with a range for its second. */
+  RANGES_IN_LISTS
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import io.afterword.Operation;
 import io.afterword.core.internal.change.Captured;
+import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.guard.Ruling.Standing;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Definition;
@@ -61,7 +62,9 @@ final class Truncations {
   OptionalLong shortSearchFrom(List<? extends Candidate> candidates, long end) {
     long from =
         known.skip(candidates.stream().mapToLong(each -> each.change().outboxId()).min().orElse(0));
-    return searchesOutbox() && stores.outbox().changesBetween(from, end) <= SHORT_SEARCH
+    return searchesOutbox()
+            && stores.dialect().can(Ability.RANGES_IN_LISTS)
+            && stores.outbox().changesBetween(from, end) <= SHORT_SEARCH
         ? OptionalLong.of(from)
         : OptionalLong.empty();
   }

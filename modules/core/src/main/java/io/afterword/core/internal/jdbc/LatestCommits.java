@@ -1,9 +1,9 @@
 package io.afterword.core.internal.jdbc;
 
-import java.util.EnumMap;
-import java.util.Map;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The few commits that stand for all that an engine has made. A backup that lacks one commit lacks
@@ -45,8 +45,6 @@ public final class LatestCommits {
 
   public synchronized void add(Commit commit) {
     entries.add(new Entry(commit));
-
-
   }
 
   /** It may be false though the database has them all. */

@@ -20,6 +20,9 @@ import java.util.concurrent.atomic.LongAdder;
 public final class MailboxGroup {
   private static final int MIN_WINDOW = 2048;
 
+  /** What a change holds for each input column from its call until its commit, beside its image. */
+  private static final int FINGERPRINT_BYTES = 100;
+
   private final Pipeline<?> pipeline;
   private final Identity identity;
   final Capacity capacity;
@@ -52,7 +55,9 @@ public final class MailboxGroup {
     this.identity = identity;
     this.tally = tally;
     long count = Math.max(2 * pipeline.maxRunning(), MIN_WINDOW);
-    this.capacity = new Capacity((int) Math.min(1_000_000, count), bytes);
+    long fingerprints = bytes / (FINGERPRINT_BYTES * (1L + pipeline.definition().inputs().size()));
+    this.capacity =
+        new Capacity((int) Math.max(1, Math.min(fingerprints, Math.min(1_000_000, count))), bytes);
     this.io = new MailboxIo(pipeline, source);
   }
 

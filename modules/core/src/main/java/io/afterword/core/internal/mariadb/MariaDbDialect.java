@@ -72,7 +72,7 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public boolean can(Ability ability) {
     return switch (ability) {
-      case CLUSTERING, STREAMS, ABORTS -> true;
+      case CLUSTERING, STREAMS, ABORTS, RANGES_IN_LISTS -> true;
     };
   }
 

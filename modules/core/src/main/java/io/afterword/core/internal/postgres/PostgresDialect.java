@@ -75,7 +75,7 @@ public final class PostgresDialect implements Dialect {
   @Override
   public boolean can(Ability ability) {
     return switch (ability) {
-      case CLUSTERING, ABORTS -> true;
+      case CLUSTERING, ABORTS, RANGES_IN_LISTS -> true;
       case STREAMS -> false;
     };
   }

@@ -63,7 +63,8 @@ record KeyFilter(String hashes, int slack) {
   private static String condition(String key) {
     int hash = hash(key);
     String place =
-        "FLOOR(%s * LENGTH(key_hashes) / %s)".formatted(fraction(hash), WIDTH << PLACE_BITS);
+        "CAST(FLOOR(%s * LENGTH(key_hashes) / %s) AS INT)"
+            .formatted(fraction(hash), WIDTH << PLACE_BITS);
     return "POSITION('%1$s' IN SUBSTRING(key_hashes FROM %2$s * GREATEST(0, %3$s - slack) + 1 FOR %2$s * (2 * slack + 1))) > 0"
         .formatted(append(new StringBuilder(), hash), WIDTH, place);
   }

@@ -7,6 +7,7 @@ import io.afterword.core.internal.change.Captured;
 import io.afterword.core.internal.change.ChangeBatch;
 import io.afterword.core.internal.change.ChangeKind;
 import io.afterword.core.internal.change.ChangeKind.Remark;
+import io.afterword.core.internal.dialect.Ability;
 import io.afterword.core.internal.dialect.Dialect;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.MailboxIds;
@@ -183,7 +184,9 @@ public record OutboxStore(Dialect dialect) {
   public List<Pending> inserts(
       Session session, MailboxIds mailboxIds, Set<Long> keyHashes, long above) throws SQLException {
     String sql =
-        "SELECT id, key_hash, line FROM afterword_outbox {index PRIMARY} WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s";
+        "SELECT id, key_hash, line FROM afterword_outbox {index "
+            + (dialect.can(Ability.RANGES_IN_LISTS) ? "PRIMARY" : "afterword_outbox_id")
+            + "} WHERE lane IN %s AND id > ? AND %s AND key_hash IN %s";
     return session.query(
         dialect.statement(sql, mailboxIds.all(), INSERTS, keyHashes), OutboxStore::pending, above);
   }

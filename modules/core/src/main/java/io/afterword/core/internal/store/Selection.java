@@ -186,7 +186,7 @@ public record Selection(
       sql.add("COALESCE(" + errorColumn + ", '') IN (?, ?)");
     }
     if (errorPart != null) {
-      sql.add("LOCATE(LOWER(?), LOWER(" + errorColumn + ")) > 0");
+      sql.add("POSITION(LOWER(?) IN LOWER(" + errorColumn + ")) > 0");
     }
     return sql.toString();
   }

@@ -53,7 +53,7 @@ public record TriggerRemoval(Dialect dialect) {
         "job IN (SELECT id FROM afterword_job WHERE trigger_id = ?)",
         mailboxIds.trigger());
     for (String table : BY_TRIGGER) {
-      session.update("DELETE FROM " + table, "trigger_id = ?", mailboxIds.trigger());
+      session.update("DELETE FROM " + table + " WHERE trigger_id = ?", mailboxIds.trigger());
     }
     session.update("DELETE FROM afterword_trigger WHERE id = ?", mailboxIds.trigger());
     session.update("DELETE FROM afterword_capture WHERE trigger_id = ?", mailboxIds.trigger());

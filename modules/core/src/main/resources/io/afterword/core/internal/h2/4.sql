@@ -106,6 +106,8 @@ CREATE TABLE IF NOT EXISTS afterword_pack (
   PRIMARY KEY (lane, seq)
 );
 
+CREATE INDEX IF NOT EXISTS afterword_outbox_id ON afterword_outbox (id);
+
 CREATE INDEX IF NOT EXISTS afterword_pack_latest ON afterword_pack (lane, last_outbox_id);
 
 CREATE TABLE IF NOT EXISTS afterword_owner (

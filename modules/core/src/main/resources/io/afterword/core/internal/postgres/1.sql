@@ -6,10 +6,11 @@ CREATE TABLE IF NOT EXISTS afterword_migration (
 
 -- A sequence would change the writer's lastval(). So an id is a position in the write-ahead log, in
 -- units of 64 bytes, of which each insert takes more than one. Its low 12 bits are left for a slot.
--- A dump of the schema alone leaves afterword_origin empty until an engine starts.
+-- A snapshot from before this script sees no row in afterword_origin, and a dump of the schema alone
+-- leaves it unfilled until an engine starts.
 CREATE OR REPLACE FUNCTION afterword_position() RETURNS BIGINT LANGUAGE plpgsql AS $$
   BEGIN
-    RETURN (SELECT first_id + ((pg_current_wal_insert_lsn() - first_lsn)::int8 >> 6 << 12) FROM afterword_origin);
+    RETURN COALESCE((SELECT shift FROM afterword_origin), 0) + ((pg_current_wal_insert_lsn() - '0/0')::int8 >> 6 << 12);
   EXCEPTION WHEN object_not_in_prerequisite_state THEN
     RETURN (SELECT COALESCE((MAX(highest_id) >> 50) + 2, 0) << 50 FROM afterword_marker)
       + ((pg_current_wal_insert_lsn() - '0/0')::int8 >> 6 << 12);
@@ -149,7 +150,7 @@ CREATE TABLE IF NOT EXISTS afterword_run (
   job BIGINT NOT NULL,
   status SMALLINT NOT NULL,
   attempts INT NOT NULL,
-  summary TEXT COLLATE "C",
+  summary TEXT,
   written TEXT,
   PRIMARY KEY (lane, seq)
 ) WITH (autovacuum_vacuum_scale_factor = 0.01, autovacuum_vacuum_threshold = 1000, autovacuum_vacuum_cost_delay = 0);
@@ -220,7 +221,7 @@ CREATE TABLE IF NOT EXISTS afterword_difference (
   seq BIGINT NOT NULL,
   row_key TEXT COLLATE "C" NOT NULL,
   verdict SMALLINT NOT NULL,
-  summary TEXT COLLATE "C",
+  summary TEXT,
   changes TEXT NOT NULL,
   PRIMARY KEY (job, seq)
 );
@@ -390,13 +391,14 @@ CREATE TABLE IF NOT EXISTS afterword_marker (
   highest_id BIGINT NOT NULL
 );
 
--- Where positions count from. A restore fills it again, after all tables, so on a server with another
+-- What is added to positions: 0 at first. A restore fills it again, after all tables, so on a server with another
 -- log the ids go on above the old ones. The gap that it leaves is for those that only the journal has.
 CREATE MATERIALIZED VIEW IF NOT EXISTS afterword_origin AS
-SELECT (EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::int8 AS filled_at, pg_current_wal_insert_lsn() AS first_lsn,
-  COALESCE(((GREATEST(
+SELECT (EXTRACT(EPOCH FROM clock_timestamp()) * 1000000)::int8 AS filled_at, 
+  COALESCE((((GREATEST(
     (SELECT MAX(highest_id) FROM afterword_marker),
     (SELECT MAX(id) FROM afterword_outbox WHERE lane <> 0),
     (SELECT MAX(outbox_id) FROM afterword_waiting),
     (SELECT MAX(outbox_id) FROM afterword_run),
-    (SELECT MAX(last_outbox_id) FROM afterword_pack)) >> 50) + 2) << 50, 4096) AS first_id;
+    (SELECT MAX(last_outbox_id) FROM afterword_pack)) >> 50) + 2) << 50)
+    - ((pg_current_wal_insert_lsn() - '0/0')::int8 >> 6 << 12), 0) AS shift;
