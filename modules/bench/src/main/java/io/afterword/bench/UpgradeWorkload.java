@@ -71,7 +71,7 @@ final class UpgradeWorkload implements Workload {
 
   /** The checked-in sample, as if its one mailbox had ended this many changes and had none open. */
   private static void store(TestDatabase database, String sample, int runs) {
-    for (String sql : sample.replaceAll("(?s)DELIMITER.*", "").split(";\\s*\n")) {
+    for (String sql : sample.replaceAll("(?s)DELIMITER.*", "").split(";\\s*\n", -1)) {
       if (!sql.isBlank()
           && !sql.matches("(?s)\\s*INSERT INTO afterword_(run|waiting|journal|node) .*")) {
         database.execute(sql);

@@ -3,6 +3,7 @@ package io.afterword.core;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.afterword.Operation;
 import io.afterword.Outcome;
 import io.afterword.Row;
 import io.afterword.fixtures.PostgresServer;
@@ -90,6 +91,82 @@ class PostgresTest extends EngineCase {
     old.commit();
     drain();
     assertThat(totals()).containsExactly("2");
+  }
+
+  @Test
+  void whatTheUsersTriggerWritesToAnotherRowDuringAWriteBackIsAChange() {
+    db.execute(
+        """
+        CREATE FUNCTION pass_on() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE sums SET a = NEW.total WHERE id = NEW.id - 1; RETURN NULL; END';
+        CREATE TRIGGER pass_on AFTER UPDATE OF total ON sums FOR EACH ROW EXECUTE FUNCTION pass_on()
+        """);
+    start(sums().handle(this::add));
+    insert(1, 1, 1);
+    drain();
+    insert(2, 10, 1);
+    drain();
+
+    assertThat(totals()).containsExactly("12", "11");
+  }
+
+  @Test
+  void anUpdateThatTheUsersTriggerSkipsIsADeadLetterUnlessItChangedNothing() {
+    db.execute(
+        """
+        CREATE FUNCTION frozen() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+        CREATE TRIGGER frozen BEFORE UPDATE ON sums FOR EACH ROW WHEN (OLD.id < 3) EXECUTE FUNCTION frozen()
+        """);
+    start(sums().handle(this::add));
+    db.execute("INSERT INTO sums VALUES (1, 1, 1, NULL), (2, 1, 1, 2), (3, 1, 1, NULL)");
+    drain();
+
+    assertThat(runs()).containsExactly(RunStatus.DEAD, RunStatus.DONE, RunStatus.DONE);
+    assertThat(deadLetters()).singleElement().asString().contains("has skipped the update");
+  }
+
+  @Test
+  void startUpNamesWhatWouldGoWrongLater() {
+    db.execute(
+        "ALTER TABLE sums DROP CONSTRAINT sums_pkey, ADD PRIMARY KEY (id) DEFERRABLE, ADD twice INT GENERATED ALWAYS AS (2 * a) STORED");
+    db.execute("GRANT CREATE ON SCHEMA " + db.name() + " TO PUBLIC");
+
+    assertThatThrownBy(
+            () ->
+                start(
+                    sums().watch("twice").when("NEW.a").handle(this::add),
+                    settings().clearOnChange(true)))
+        .hasMessageContainingAll(
+            "DEFERRABLE", "FROM PUBLIC", "generated column", "when is not valid SQL");
+  }
+
+  @Test
+  void clearingResultsFailsNoWriterOnceTheirColumnIsNotNull() {
+    insert(1, 1, 1);
+    db.execute("UPDATE sums SET total = 2, note = 'old'");
+    builder().settings(settings().clearOnChange(true)).trigger(sums().handle(this::add)).install();
+
+    db.execute("ALTER TABLE sums ALTER total SET NOT NULL; UPDATE sums SET a = 2");
+    assertThat(db.strings("SELECT concat(total, note) FROM sums")).containsExactly("2");
+  }
+
+  @Test
+  void missingRightsOnASchemaAndAPartitionAreNamed() {
+    db.execute(
+        """
+        CREATE ROLE %1$s_r LOGIN; GRANT ALL ON SCHEMA %1$s TO %1$s_r; CREATE SCHEMA %1$s_s;
+        CREATE TABLE %1$s_s.t (id INT PRIMARY KEY) PARTITION BY RANGE (id); GRANT ALL ON %1$s_s.t TO %1$s_r;
+        CREATE TABLE rest PARTITION OF %1$s_s.t DEFAULT
+        """
+            .formatted(db.name()));
+    TestDatabase limited =
+        closing(
+            new TestDatabase(
+                db.name(), db.url().replace("user=postgres", "user=" + db.name() + "_r")));
+    Trigger<Row> trigger =
+        Trigger.named("t").table(db.name() + "_s.t").on(Operation.INSERT).handle(this::add);
+
+    assertThatThrownBy(Afterword.builder(limited.dataSource()).trigger(trigger)::install)
+        .hasMessageContainingAll("GRANT USAGE ON SCHEMA", "GRANT TRIGGER ON rest");
   }
 
   @Test

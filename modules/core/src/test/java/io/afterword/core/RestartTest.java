@@ -161,6 +161,6 @@ class RestartTest extends OnEachDatabase {
     installation.uninstallAll(false);
     insert(4, 1, 1);
     assertThatThrownBy(() -> count("afterword_outbox"))
-        .hasMessageMatching("(?is).*(doesn't exist|not found).*");
+        .hasMessageMatching("(?is).*(doesn't exist|does not exist|not found).*");
   }
 }

@@ -3,6 +3,7 @@ package io.afterword.core;
 import static io.afterword.core.RunStatus.DONE;
 import static io.afterword.core.RunStatus.SUPERSEDED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.afterword.Operation;
 import io.afterword.Outcome;
@@ -187,5 +188,26 @@ class WriteBackTest extends OnEachDatabase {
     drain();
     assertThat(db.number("SELECT b FROM sums WHERE id = 1")).isEqualTo(11);
     assertThat(deadLetters()).singleElement().asString().contains("feed each other");
+  }
+
+  @Test
+  void aResultReachesNoOtherRowJustAfterThePrimaryKeyWasWidened() {
+    assumeTrue(kind != Db.H2, "H2 has no drift repair");
+    start(sums().handle(this::add));
+    insert(1, 1, 1);
+    drain();
+
+    db.execute(
+        "ALTER TABLE sums DROP %s, ADD PRIMARY KEY (id, hits)"
+            .formatted(kind == Db.POSTGRES ? "CONSTRAINT sums_pkey" : "PRIMARY KEY"));
+    db.execute("INSERT INTO sums (id, a, b, hits) VALUES (1, 7, 1, 1)");
+
+    eventually(
+        () -> {
+          clock.advance(Duration.ofSeconds(1));
+          assertThat(db.runs()).isEqualTo(2);
+        });
+    assertThat(db.strings("SELECT total FROM sums WHERE hits = 0")).containsExactly("2");
+    assertThat(runs().get(1)).isNotEqualTo(RunStatus.SUPERSEDED);
   }
 }

@@ -181,6 +181,8 @@ record DriverStandIn(Site site, WrapperOptions options) {
       return text.toString();
     } else if (value instanceof InputStream stream) {
       return stream.readAllBytes();
+    } else if (value.getClass().getName().equals("org.postgresql.util.PGobject")) {
+      return value.toString();
     }
     return value instanceof byte[] bytes && columnType == String.class
         ? new String(bytes, UTF_8)

@@ -4,16 +4,19 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.afterword.Row;
+import java.sql.Types;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.hibernate.dialect.PostgreSQLDialect;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.BasicValuedModelPart;
 import org.hibernate.metamodel.mapping.CompositeIdentifierMapping;
@@ -200,6 +203,12 @@ final class EntityModel {
   }
 
   private Part basic(SelectableMapping selectable, Function<SelectableMapping, String> columns) {
+    int type = selectable.getJdbcMapping().getJdbcType().getJdbcTypeCode();
+    if (persister.getFactory().getJdbcServices().getDialect() instanceof PostgreSQLDialect
+        && Set.of(Types.BLOB, Types.CLOB, Types.NCLOB, Types.ARRAY).contains(type)) {
+      // The row has only a large object's number, and an array's text.
+      refuse("keeps column " + Site.column(selectable) + " as a large object (@Lob) or an array");
+    }
     return new Part.Basic(columns.apply(selectable), selectable.getJdbcMapping(), driver);
   }
 

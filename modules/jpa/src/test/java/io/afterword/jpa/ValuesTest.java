@@ -16,6 +16,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.h2.util.DateTimeUtils;
 import org.hibernate.LazyInitializationException;
+import org.hibernate.boot.model.TypeContributions;
+import org.hibernate.dialect.PostgreSQLDialect;
+import org.hibernate.service.ServiceRegistry;
+import org.hibernate.type.SqlTypes;
+import org.hibernate.type.descriptor.jdbc.spi.JdbcTypeRegistry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -43,11 +48,14 @@ class ValuesTest extends JpaCase {
     TimeZone original = TimeZone.getDefault();
     closing(() -> useZone(original));
     useZone(TimeZone.getTimeZone(jvmZone));
-    connect(
-        database,
-        jdbcZone == null ? Map.of() : Map.of("hibernate.jdbc.time_zone", jdbcZone),
-        Parcel.class,
-        Parcel.Courier.class);
+    Map<String, Object> properties = new HashMap<>();
+    if (jdbcZone != null) {
+      properties.put("hibernate.jdbc.time_zone", jdbcZone);
+    }
+    if (database.equals("PostgreSQL")) {
+      properties.put("hibernate.dialect", new LobsInTheRow());
+    }
+    connect(database, properties, Parcel.class, Parcel.Courier.class);
     Map<Long, Parcel> seen = new ConcurrentHashMap<>();
     Map<Long, Parcel> saved = new HashMap<>();
     start(
@@ -140,5 +148,25 @@ class ValuesTest extends JpaCase {
   private static void useZone(TimeZone zone) {
     TimeZone.setDefault(zone);
     DateTimeUtils.resetCalendar();
+  }
+
+  @Test
+  void aLargeObjectIsRefusedSinceItsRowHasOnlyItsNumber() {
+    connect("PostgreSQL", Map.of(), Parcel.class, Parcel.Courier.class);
+
+    assertThatThrownBy(
+            () -> start(Trigger.named("read", Parcel.class).handle(change -> Outcome.done())))
+        .hasMessageContaining("column manifest as a large object");
+  }
+
+  /** Keeps what is marked as a Lob in text and bytea columns. */
+  static final class LobsInTheRow extends PostgreSQLDialect {
+    @Override
+    public void contributeTypes(TypeContributions types, ServiceRegistry services) {
+      super.contributeTypes(types, services);
+      JdbcTypeRegistry registry = types.getTypeConfiguration().getJdbcTypeRegistry();
+      registry.addDescriptor(SqlTypes.CLOB, registry.getDescriptor(SqlTypes.LONG32VARCHAR));
+      registry.addDescriptor(SqlTypes.BLOB, registry.getDescriptor(SqlTypes.LONG32VARBINARY));
+    }
   }
 }

@@ -29,7 +29,7 @@ class PostgresTest extends ServerCase {
             database { url = "%s" }
             triggers.locate { table = places, watch = [street]
               webhook { url = ${SERVICE}/find, write-back { lat = /at/lat, spot = /at } } }
-            triggers.note { table = places, watch = [street]
+            triggers.note { table = places, watch = [street], columns = [owner]
               lookups { owner = "SELECT vip, since FROM owners WHERE id = {{owner}}" }
               webhook { url = ${SERVICE}/find
                 sql = "INSERT INTO log VALUES ({{id}}, {{reply:/state}}, {{reply:/at}}, {{reply:/day}}, CONCAT({{street}}, ' ', {{lookup.owner.vip}}, ' ', {{lookup.owner.since}}))" } }
@@ -57,7 +57,7 @@ class PostgresTest extends ServerCase {
                   .ok())
           .containsIgnoringCase("done");
       stop();
-      afterword("uninstall", "--all").ok();
+      afterword("uninstall", "--all", "--yes").ok();
     }
   }
 }

@@ -203,7 +203,7 @@ final class Committer {
     if (!isWanted(first)) {
       return;
     }
-    boolean alone = first.goesAlone || !database.dialect().can(Ability.ABORTS);
+    boolean alone = first.goesAlone || !database.dialect().can(Ability.SHARED_COMMITS);
     SharedCommit<Item> shared =
         new SharedCommit<>(
             pipeline, sharing, first, alone ? () -> null : transactions::poll, this::queue);

@@ -6,8 +6,11 @@ public enum Ability {
   CLUSTERING,
   /** Change streams, whose hooks and consumers are written in SQL. */
   STREAMS,
-  /** Another thread can end a session, and with it its locks. */
-  ABORTS,
+  /**
+   * Handlers' transactions can share a commit: another thread can end a session with its locks, and
+   * they have no settings that last until the commit.
+   */
+  SHARED_COMMITS,
   /** An index serves a list of values for its first column together with a range for its second. */
   RANGES_IN_LISTS
 }

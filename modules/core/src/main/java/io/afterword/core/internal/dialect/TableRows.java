@@ -40,6 +40,15 @@ public abstract class TableRows {
   /** A key as the hooks would write it, whether or not its row exists. */
   public record Identity(RowKey key, long hash) {}
 
+  /** A key has found several rows. It is a {@code Fault.SCHEMA}, until the drift is noticed. */
+  public static final class KeyAltered extends SQLException {
+    private static final long serialVersionUID = 1;
+
+    public KeyAltered() {
+      super("several rows have one key, so the primary key has been altered");
+    }
+  }
+
   protected TableRows(Definition definition) {
     this.definition = definition;
     this.table = definition.table();
@@ -197,6 +206,22 @@ public abstract class TableRows {
   protected Found found(Session session, ResultSet row, long maxSize) throws SQLException {
     long orderGroup = row.getLong(row.getObject(2) == null ? 1 : 2);
     return new Found(row.getLong(1), orderGroup, row.getLong(3), row.getBytes(4));
+  }
+
+  /** Adds what was found for the key with this index. */
+  protected static <T> T putOnce(Map<Integer, T> found, int index, T row) throws KeyAltered {
+    if (found.put(index, row) != null) {
+      throw new KeyAltered();
+    }
+    return row;
+  }
+
+  /** Returns the count of an update of so many keys. */
+  protected static int updated(int count, int keys) throws KeyAltered {
+    if (count > keys) {
+      throw new KeyAltered();
+    }
+    return count;
   }
 
   /** A warning means that the database has taken a value for another. */

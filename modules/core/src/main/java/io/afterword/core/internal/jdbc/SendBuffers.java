@@ -3,6 +3,7 @@ package io.afterword.core.internal.jdbc;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Bounds the heap that the driver takes to send statements. MariaDB Connector/J allocates 16 MiB
@@ -39,11 +40,23 @@ final class SendBuffers {
     if (bytes < LARGE_STATEMENT_BYTES) {
       return statement.run();
     }
-    BUFFERS.acquireUninterruptibly();
+    boolean hasTurn = awaitTurn();
     try {
       return statement.run();
     } finally {
-      BUFFERS.release();
+      if (hasTurn) {
+        BUFFERS.release();
+      }
+    }
+  }
+
+  /** Not for long, since the caller may hold rows that the one before it waits for. */
+  private static boolean awaitTurn() {
+    try {
+      return BUFFERS.tryAcquire(1, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
     }
   }
 }

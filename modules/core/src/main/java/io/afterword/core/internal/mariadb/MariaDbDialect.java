@@ -72,7 +72,7 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public boolean can(Ability ability) {
     return switch (ability) {
-      case CLUSTERING, STREAMS, ABORTS, RANGES_IN_LISTS -> true;
+      case CLUSTERING, STREAMS, SHARED_COMMITS, RANGES_IN_LISTS -> true;
     };
   }
 
@@ -125,7 +125,9 @@ public final class MariaDbDialect implements Dialect {
   @Override
   public Fault classify(SQLException error) {
     int code = error.getErrorCode();
-    if (LOCKED.contains(code)) {
+    if (error instanceof TableRows.KeyAltered) {
+      return Fault.SCHEMA;
+    } else if (LOCKED.contains(code)) {
       return Fault.LOCKED;
     } else if (code <= 0
         || UNREACHABLE.contains(code)

@@ -75,7 +75,7 @@ final class MariaDbRows extends TableRows {
     for (List<List<String>> chunk : chunks(keys.stream().map(RowKey::parts).toList())) {
       int base = offset - 1;
       session.query(
-          sql, row -> found.put(base + row.getInt(1), reader.read(row)), Json.write(chunk));
+          sql, row -> putOnce(found, base + row.getInt(1), reader.read(row)), Json.write(chunk));
       offset += chunk.size();
     }
     return found;
@@ -110,7 +110,9 @@ final class MariaDbRows extends TableRows {
                     assignment(
                         columns.get(i),
                         ColumnSql.fromWire("x.v" + (keyCount + i), columns.get(i))));
-        session.update("UPDATE " + join(columns.size()) + " SET " + set, Json.write(chunk));
+        updated(
+            session.update("UPDATE " + join(columns.size()) + " SET " + set, Json.write(chunk)),
+            chunk.size());
       }
     }
   }
@@ -203,16 +205,18 @@ final class MariaDbRows extends TableRows {
           binary ? ColumnKind.BINARY.decode(row.get(keyCount + i)) : row.get(keyCount + i));
     }
     parameters.addAll(row.subList(0, keyCount));
-    session.update(
-        "UPDATE "
-            + table.sql()
-            + " t SET "
-            + set
-            + " WHERE "
-            + byKey("t")
-            + " AND "
-            + Authorship.declaring(definition.mailboxIds().trigger(), depth),
-        parameters.toArray());
+    int count =
+        session.update(
+            "UPDATE "
+                + table.sql()
+                + " t SET "
+                + set
+                + " WHERE "
+                + byKey("t")
+                + " AND "
+                + Authorship.declaring(definition.mailboxIds().trigger(), depth),
+            parameters.toArray());
+    updated(count, 1);
   }
 
   private String assignment(Column column, String value) {

@@ -75,17 +75,7 @@ final class HookFunction implements HookText {
   static String clear(Definition definition) {
     HookFunction body = new HookFunction(definition, Operation.UPDATE);
     body.guarded("aw_clear", new HookRules(body, definition).clearsResults(), "FALSE");
-    body.when(
-        "aw_clear",
-        () ->
-            definition
-                .writes()
-                .forEach(
-                    column ->
-                        body.line(
-                            "BEGIN "
-                                + column.in(NEW)
-                                + " := NULL; EXCEPTION WHEN OTHERS THEN NULL; END;")));
+    body.when("aw_clear", () -> definition.writes().forEach(body::clear));
     return body.text(NEW);
   }
 
@@ -144,7 +134,9 @@ final class HookFunction implements HookText {
         AUTHOR_SETTINGS.stream()
             .map("NULLIF(current_setting('%s', TRUE), '')::int8"::formatted)
             .toList();
-    return new Author(parts.get(0), parts.get(1), parts.get(2));
+    // What a trigger of the user's writes during a column update, to any row, is not that update.
+    String direct = "pg_trigger_depth() = 1 OR " + parts.get(1) + " IS NOT NULL";
+    return new Author("(" + choose(direct, parts.get(0), "NULL") + ")", parts.get(1), parts.get(2));
   }
 
   @Override
@@ -221,6 +213,15 @@ final class HookFunction implements HookText {
           "  VALUES (%s, aw_id, %s, %s, %s, aw_state, aw_value) ON CONFLICT DO NOTHING;"
               .formatted(definition.mailboxIds().trigger(), row.equals(OLD), i, keyHash));
     }
+  }
+
+  /** The column may have been renamed since, or made NOT NULL. */
+  private void clear(Column column) {
+    String nullable =
+        "EXISTS (SELECT 1 FROM pg_attribute WHERE attrelid = TG_RELID AND attname = %s AND NOT attnotnull)";
+    when(
+        nullable.formatted(PostgresDialect.text(column.name())),
+        () -> line("BEGIN " + column.in(NEW) + " := NULL; EXCEPTION WHEN OTHERS THEN NULL; END;"));
   }
 
   /** Most updates are the trigger's own, or touch none of its columns. */

@@ -6,6 +6,8 @@ import io.afterword.core.internal.dialect.Catalog;
 import io.afterword.core.internal.dialect.RestoreProgress;
 import io.afterword.core.internal.jdbc.Session;
 import io.afterword.core.internal.schema.Column;
+import io.afterword.core.internal.schema.Column.Trait;
+import io.afterword.core.internal.schema.Declaration;
 import io.afterword.core.internal.schema.Definition;
 import io.afterword.core.internal.schema.Table;
 import java.sql.SQLException;
@@ -97,6 +99,14 @@ final class PostgresCatalog implements Catalog {
           "the search path has no schema that the role can use; create one, or name it in the URL with currentSchema");
       return;
     }
+    for (String open :
+        session.query(
+            "SELECT quote_ident(s) FROM unnest(current_schemas(FALSE)) s WHERE s !~ '^pg_temp' AND has_schema_privilege('public', s, 'CREATE')",
+            row -> row.getString(1))) {
+      problems.accept(
+          "every role may create functions in schema %1$s, and the hooks would run them with this role's rights; run REVOKE CREATE ON SCHEMA %1$s FROM PUBLIC"
+              .formatted(open));
+    }
     if (!holds(session, "current_setting('server_encoding') = 'UTF8'")) {
       problems.accept(
           "the database's encoding is not UTF8, so it could not store every result and error; use one that is");
@@ -120,7 +130,19 @@ final class PostgresCatalog implements Catalog {
   public void checkTable(Session session, Definition definition, Consumer<String> problems)
       throws SQLException {
     Table table = definition.table();
+    String closed =
+        "SELECT quote_ident(s) FROM (SELECT (parse_ident(?))[1]) n (s) WHERE NOT has_schema_privilege(s, 'USAGE')";
+    Optional<String> schema = session.first(closed, row -> row.getString(1), table.sql());
+    if (schema.isPresent()) {
+      problems.accept(grant(session, "USAGE", "SCHEMA " + schema.get()));
+      return;
+    }
     obstacles(session, table).forEach(problems);
+    if (definition.declaration().has(Declaration.Option.CLEAR_ON_CHANGE)
+        && definition.watch().stream().anyMatch(column -> column.is(Trait.GENERATED))) {
+      problems.accept(
+          "clearOnChange cannot see a generated column's new value; watch the columns that it is made of");
+    }
     if (!holds(session, "has_table_privilege(?::text, 'SELECT')", table.sql())) {
       problems.accept(grant(session, "SELECT", table.sql()));
     }
@@ -146,8 +168,17 @@ final class PostgresCatalog implements Catalog {
   public void checkCanInstall(Session session, Table table, Consumer<String> problems)
       throws SQLException {
     checkCanMigrate(session, problems);
-    if (!holds(session, "has_table_privilege(?::text, 'TRIGGER')", table.sql())) {
-      problems.accept(grant(session, "TRIGGER", table.sql()));
+    String sql =
+        """
+        SELECT t::text FROM (SELECT ?::oid) given (id),
+          LATERAL (SELECT id::regclass UNION SELECT relid FROM pg_partition_tree(id)) tree (t)
+        WHERE NOT has_table_privilege(t, 'TRIGGER') LIMIT 20
+        """;
+    List<String> closed =
+        session.query(
+            sql, row -> row.getString(1), PostgresTables.find(session, table.name()).orElse(0L));
+    if (!closed.isEmpty()) {
+      problems.accept(grant(session, "TRIGGER", String.join(", ", closed)));
     }
   }
 
@@ -166,6 +197,14 @@ final class PostgresCatalog implements Catalog {
             table.sql())) {
       found.add(
           "other tables inherit from %s, and their rows would fire nothing; put a trigger on each of them instead"
+              .formatted(table.name()));
+    }
+    if (holds(
+        session,
+        "EXISTS (SELECT 1 FROM pg_constraint WHERE conrelid = ?::regclass AND contype = 'p' AND condeferrable)",
+        table.sql())) {
+      found.add(
+          "the primary key of %s is DEFERRABLE, so two rows can have one key for a while; make it NOT DEFERRABLE"
               .formatted(table.name()));
     }
     return found;

@@ -75,8 +75,8 @@ public final class PostgresDialect implements Dialect {
   @Override
   public boolean can(Ability ability) {
     return switch (ability) {
-      case CLUSTERING, ABORTS, RANGES_IN_LISTS -> true;
-      case STREAMS -> false;
+      case CLUSTERING, RANGES_IN_LISTS -> true;
+      case STREAMS, SHARED_COMMITS -> false;
     };
   }
 
@@ -123,7 +123,9 @@ public final class PostgresDialect implements Dialect {
   @Override
   public Fault classify(SQLException error) {
     String state = error.getSQLState();
-    if (state == null || state.matches("(08|53|57|58)...|25006|25P03")) {
+    if (error instanceof TableRows.KeyAltered) {
+      return Fault.SCHEMA;
+    } else if (state == null || state.matches("(08|53|57|58)...|25006|25P03")) {
       // A statement that was cancelled may be too slow every time.
       return "57014".equals(state) ? Fault.REFUSED : Fault.UNREACHABLE;
     } else if (state.equals("25P02") && error.getCause() instanceof SQLException first) {

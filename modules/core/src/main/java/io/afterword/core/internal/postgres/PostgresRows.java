@@ -17,6 +17,7 @@ import io.afterword.core.internal.schema.WireValues;
 import io.afterword.core.internal.util.Json;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -51,11 +52,12 @@ final class PostgresRows extends TableRows {
                 table.sql(),
                 matchKey("t", index -> "x.v" + index),
                 lock ? " FOR NO KEY UPDATE OF t SKIP LOCKED" : "");
-    return session.map(
+    Map<Integer, Fingerprint> found = new HashMap<>();
+    session.query(
         sql,
-        row -> row.getInt(1) - 1,
-        row -> Fingerprint.read(row, 2, columns),
+        row -> putOnce(found, row.getInt(1) - 1, Fingerprint.read(row, 2, columns)),
         keyArrays(keys).toArray());
+    return found;
   }
 
   @Override
@@ -98,16 +100,52 @@ final class PostgresRows extends TableRows {
     List<Object> arrays = keyArrays(keys);
     arrays.addAll(arrays(columns, values));
     String set = commas(indexes(columns), i -> assignment(columns.get(i), "x.v" + (keyCount + i)));
-    session.update(
-        "%s%s; UPDATE %s t SET %s FROM %s WHERE %s"
-            .formatted(
-                Session.PREAMBLE,
-                author(null, depth),
-                table.sql(),
-                set,
+    int count =
+        session.update(
+            "%s%s; UPDATE %s t SET %s FROM %s WHERE %s"
+                .formatted(
+                    Session.PREAMBLE,
+                    author(null, depth),
+                    table.sql(),
+                    set,
+                    given(columns.size()),
+                    matchKey("t", index -> "x.v" + index)),
+            arrays.toArray());
+    if (updated(count, keys.size()) < keys.size() && anyDiffers(session, columns, arrays)) {
+      throw new SQLException(
+          "a trigger or rule of table " + table.name() + " has skipped the update", "09000");
+    }
+  }
+
+  /** Whether any of the rows lacks its values. An update that changes nothing may be skipped. */
+  private boolean anyDiffers(Session session, List<Column> columns, List<Object> arrays)
+      throws SQLException {
+    int keyCount = table.key().size();
+    String wanted =
+        commas(
+            indexes(columns),
+            i ->
+                "CAST(x.v%s AS %s) AS %s"
+                    .formatted(keyCount + i, columns.get(i).type(), columns.get(i).sql()));
+    String same =
+        allOf(
+            columns,
+            column ->
+                definition.writes().contains(column)
+                    ? ValueSql.digest("t", column)
+                        + " IS NOT DISTINCT FROM "
+                        + ValueSql.digest("w", column)
+                    : "TRUE");
+    String sql = "SELECT 1 FROM %s, LATERAL (SELECT %s) w, %s t WHERE %s AND NOT (%s) LIMIT 1";
+    return session.number(
+            sql.formatted(
                 given(columns.size()),
-                matchKey("t", index -> "x.v" + index)),
-        arrays.toArray());
+                wanted,
+                table.sql(),
+                matchKey("t", index -> "x.v" + index),
+                same),
+            arrays.toArray())
+        == 1;
   }
 
   @Override
@@ -220,7 +258,7 @@ final class PostgresRows extends TableRows {
     List<Column> key = table.key();
     return allOf(
         indexes(key),
-        i -> key.get(i).in(row) + " = " + ValueSql.fromInput(part.apply(i), key.get(i)));
+        i -> key.get(i).in(row) + " = " + ValueSql.keyFromInput(part.apply(i), key.get(i)));
   }
 
   private List<Object> keyArrays(List<RowKey> keys) {

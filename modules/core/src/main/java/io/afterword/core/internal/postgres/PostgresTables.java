@@ -65,7 +65,9 @@ final class PostgresTables {
             .flatMap(name -> columns.stream().filter(column -> column.name().equals(name)))
             .toList();
     return session.first(
-        "SELECT " + NAME + ", c.oid::regclass::text, c.relkind FROM pg_class c WHERE c.oid = ?",
+        "SELECT "
+            + NAME
+            + ", c.relnamespace::regnamespace || '.' || quote_ident(c.relname), c.relkind FROM pg_class c WHERE c.oid = ?",
         row -> {
           String kind = row.getString(3);
           return new Table(

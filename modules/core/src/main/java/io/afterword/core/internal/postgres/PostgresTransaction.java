@@ -21,14 +21,10 @@ final class PostgresTransaction implements Dialect.Transaction {
   /** A plan that was made while a table of ours was empty is kept after it has filled. */
   private static final String OWN = LOCKING + "SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
 
-  /**
-   * A commit runs a held cursor's query, and this one fails. Except on Windows, the server can also
-   * notice an aborted connection in the middle of a statement.
-   */
+  /** A commit runs a held cursor's query, and this one fails. */
   private static final String SEALED =
       LOCKING
-          + "DECLARE afterword_seal CURSOR WITH HOLD FOR SELECT current_setting('COMMIT, which Outcome.transaction must not run'); "
-          + "SELECT set_config('client_connection_check_interval', '100ms', TRUE) WHERE version() !~* 'windows|visual c|msvc|mingw'";
+          + "DECLARE afterword_seal CURSOR WITH HOLD FOR SELECT current_setting('COMMIT, which Outcome.transaction must not run')";
 
   private static final String SET_SESSION =
       "SELECT set_config('lock_timeout', ?, FALSE), set_config('idle_session_timeout', ?, FALSE)";

@@ -32,7 +32,9 @@ final class PostgresTypes {
           ColumnKind.DATE,
           ColumnKind.DATETIME,
           ColumnKind.TIMESTAMP);
-  private static final int UUID_LENGTH = 36;
+
+  /** The last two would cut a longer value short in silence. */
+  private static final Map<String, Long> LENGTHS = Map.of("uuid", 36L, "name", 63L, "\"char\"", 1L);
 
   /** The server has no year 0, and no sign before a year. */
   private static final DateTimeFormatter INSTANT =
@@ -69,7 +71,7 @@ final class PostgresTypes {
         PostgresDialect.quote(name),
         kind,
         type,
-        base.equals("uuid") ? UUID_LENGTH : length,
+        LENGTHS.getOrDefault(base, length),
         bounded && kind == ColumnKind.DECIMAL
             ? Integer.parseInt(requireNonNullElse(modifier.group(2), "0"))
             : 0,

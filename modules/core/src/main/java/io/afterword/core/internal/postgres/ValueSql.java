@@ -39,6 +39,13 @@ final class ValueSql {
     return "CAST(" + text + " AS " + PostgresTypes.unbounded(column.type()) + ")";
   }
 
+  /** The same for a key, which may have been widened a moment ago. */
+  static String keyFromInput(String text, Column column) {
+    return column.kind() == ColumnKind.INTEGER
+        ? "CAST(" + text + " AS bigint)"
+        : fromInput(text, column);
+  }
+
   /** The same, to be compared as the column would be. */
   static String collatedFromInput(String text, Column column) {
     String value = fromInput(text, column);

@@ -17,7 +17,8 @@ public record SqlExpression(List<String> pieces, List<Reference> references) {
           "(?<side>NEW|OLD)\\s*\\.\\s*(?<column>"
               + NAME
               + ")"
-              + "|(?<comment>--(?=\\s|$)[^\\n]*+|#(?!>)[^\\n]*+|/\\*.*?\\*/)"
+              + "|(?<operator>#>>?|#-(?!-))"
+              + "|(?<comment>--(?=\\s|$)[^\\n]*+|#[^\\n]*+|/\\*.*?\\*/)"
               + "|'(?:[^'\\\\]++|\\\\[^']|'')*+'|\"(?:[^\"\\\\]++|\\\\[^\"]|\"\")*+\""
               // Databases would disagree on where these end.
               + "|(?<refused>['\";?]|/\\*|//|\\$\\$)|"
@@ -55,6 +56,9 @@ public record SqlExpression(List<String> pieces, List<Reference> references) {
                     sql.contains("\\" + token.group()) ? hint : ""));
       } else if (token.group().equals("--")) {
         piece.append("- - "); // To some databases it would begin a comment.
+      } else if (token.group("operator") != null) {
+        // PostgreSQL's. Where # begins a comment, this form is an error before it.
+        piece.append(" OPERATOR(pg_catalog.").append(token.group()).append(") ");
       } else if (token.group("side") != null) {
         pieces.add(piece.toString());
         piece.setLength(0);

@@ -144,8 +144,11 @@ public record TriggerBinder(Dialect dialect) {
     }
     try {
       session.execute(
-          "SELECT 1 FROM %1$s aw_new, %1$s aw_old WHERE %2$s IS NULL LIMIT 0"
-              .formatted(table.sql(), expression.render(table, "aw_new", "aw_old")));
+          "SELECT 1 FROM %1$s aw_new, %1$s aw_old WHERE %2$s%3$s LIMIT 0"
+              .formatted(
+                  table.sql(),
+                  expression.render(table, "aw_new", "aw_old"),
+                  setting.equals("when") ? "" : " IS NULL"));
     } catch (SQLException e) {
       if (dialect.classify(e) == Fault.UNREACHABLE) {
         throw e;
