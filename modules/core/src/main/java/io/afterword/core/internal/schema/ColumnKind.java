@@ -6,11 +6,11 @@ import io.afterword.core.internal.util.InvalidText;
 import io.afterword.core.internal.util.Json;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
-import java.time.format.DateTimeParseException;
 import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -112,10 +112,10 @@ public enum ColumnKind {
         case VECTOR -> Vectors.floats(HexFormat.of().parseHex(wire));
         case DATE -> LocalDate.parse(wire);
         case TIME -> LocalTime.parse(wire);
-        case DATETIME -> LocalDateTime.parse(wire.replace(' ', 'T'));
+        case DATETIME -> dateTime(wire);
         case TIMESTAMP -> instant(new BigDecimal(wire));
       };
-    } catch (DateTimeParseException | NumberFormatException notOfThisKind) {
+    } catch (DateTimeException | NumberFormatException notOfThisKind) {
       return wire; // A date outside the calendar, or a value from after the type was altered.
     }
   }
@@ -124,6 +124,28 @@ public enum ColumnKind {
   private static boolean isPadded(String wire) {
     return wire.startsWith("+")
         || (wire.startsWith("0") && wire.length() > 1 && wire.charAt(1) != '.');
+  }
+
+  /** The usual form is read by position, since a formatter took a third of a wide row's time. */
+  private static LocalDateTime dateTime(String wire) {
+    int length = wire.length();
+    if (length < 19
+        || length > 29
+        || wire.charAt(4) != '-'
+        || wire.charAt(13) != ':'
+        || (length > 19 && wire.charAt(19) != '.')) {
+      return LocalDateTime.parse(wire.replace(' ', 'T'));
+    }
+    return LocalDateTime.of(
+        Integer.parseInt(wire, 0, 4, 10),
+        Integer.parseInt(wire, 5, 7, 10),
+        Integer.parseInt(wire, 8, 10, 10),
+        Integer.parseInt(wire, 11, 13, 10),
+        Integer.parseInt(wire, 14, 16, 10),
+        Integer.parseInt(wire, 17, 19, 10),
+        length == 19
+            ? 0
+            : Integer.parseInt(wire, 20, length, 10) * (int) Math.pow(10, 29 - length));
   }
 
   private static Object wide(String wire) {

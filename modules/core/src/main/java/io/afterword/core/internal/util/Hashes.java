@@ -8,12 +8,19 @@ import java.util.HexFormat;
 
 /** Digests that are stored, so they must never change. */
 public final class Hashes {
+  private static final ThreadLocal<MessageDigest> SHA_256 =
+      ThreadLocal.withInitial(Hashes::newDigest);
+
   private Hashes() {}
 
   /** The same text as SQL's {@code SHA2(bytes, 256)}. */
   public static String sha256(byte[] bytes) {
+    return HexFormat.of().formatHex(SHA_256.get().digest(bytes));
+  }
+
+  private static MessageDigest newDigest() {
     try {
-      return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(bytes));
+      return MessageDigest.getInstance("SHA-256");
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError(e);
     }
