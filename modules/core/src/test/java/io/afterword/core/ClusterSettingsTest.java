@@ -67,7 +67,7 @@ class ClusterSettingsTest extends EngineCase {
                     .trigger(sums().handle(this::add))
                     .cluster(LOCAL)
                 ::start)
-        .hasMessageContaining("clustering needs MariaDB, found H2");
+        .hasMessageContaining("clustering needs MariaDB or PostgreSQL, found H2");
   }
 
   private AfterwordBuilder node(ClusterSettings settings) {

@@ -33,9 +33,9 @@ final class Application {
     this.model = model;
     this.random = random;
     db.execute(
-        "CREATE TABLE items (id INT PRIMARY KEY, a INT, c INT, g INT, n INT, x INT, y INT, hits INT)");
+        "CREATE TABLE items (id INT PRIMARY KEY, a INT, c INT, g INT, n INT, x BIGINT, y BIGINT, hits INT)");
     db.execute(
-        "CREATE TABLE ledger (n %s PRIMARY KEY, entry INT)"
+        "CREATE TABLE ledger (n %s PRIMARY KEY, entry BIGINT)"
             .formatted(db.isPostgres() ? "SERIAL" : "INT AUTO_INCREMENT"));
   }
 

@@ -148,7 +148,11 @@ final class SimulatedNode implements Gate.Switches {
   private MailboxIo.Reply withoutRealTime(MailboxIo.Reply reply) {
     List<Captured> changes =
         reply.intake().changes().stream()
-            .map(c -> c.withId(c.outboxId(), CAPTURE_EPOCH + c.outboxId()))
+            .map(
+                c ->
+                    c.withId(
+                        c.outboxId(),
+                        CAPTURE_EPOCH + stores.outbox().changesBetween(0, c.outboxId())))
             .toList();
     long skew =
         changes.isEmpty() ? 0 : Micros.now(clock) - changes.get(changes.size() - 1).capturedAt();

@@ -89,7 +89,9 @@ final class Simulation {
     }
     calm = true;
     quieten();
+    int rounds = 0;
     for (List<ReferenceModel.Entry> letters = letters(); !letters.isEmpty(); letters = letters()) {
+      assertThat(rounds++).as("retries come to an end").isLessThan(20);
       letters.forEach(letter -> retry(letter, true));
       quieten();
     }
