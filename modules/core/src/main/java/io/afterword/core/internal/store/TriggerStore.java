@@ -130,15 +130,15 @@ public record TriggerStore(Dialect dialect) {
   /** Takes a trigger unless a live owner group has it. */
   public boolean claim(Session session, int id, String ownerGroup) throws SQLException {
     String sql =
-        "UPDATE afterword_owner t SET crew = ? WHERE trigger_id = ? AND COALESCE(crew, '') = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
+        "UPDATE afterword_owner t SET crew = ? WHERE trigger_id = ? AND COALESCE(crew, '-') = ? AND NOT EXISTS (SELECT 1 FROM afterword_node n WHERE n.crew = t.crew AND %s)";
     // After waiting for a rival's update, not every database asks the subquery again.
     String before =
         session
             .first(
-                "SELECT COALESCE(crew, '') FROM afterword_owner WHERE trigger_id = ?",
+                "SELECT COALESCE(crew, '-') FROM afterword_owner WHERE trigger_id = ?",
                 row -> row.getString(1),
                 id)
-            .orElse("");
+            .orElse("-");
     return session.update(sql.formatted(NodeStore.alive(dialect)), ownerGroup, id, before) == 1;
   }
 
