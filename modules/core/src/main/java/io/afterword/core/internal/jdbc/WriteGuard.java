@@ -43,7 +43,7 @@ public interface WriteGuard {
     private static final long serialVersionUID = 1;
 
     public ReadOnly() {
-      super("the server is read-only (read_only is on), as a replica is until it is promoted");
+      super("the server is read-only (read_only is ON), as a replica is until it is promoted");
     }
   }
 

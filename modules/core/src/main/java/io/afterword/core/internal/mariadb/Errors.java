@@ -5,7 +5,7 @@ import java.util.Set;
 
 /** The server's error codes that several classes expect. */
 final class Errors {
-  static final int NO_SUCH_TABLE = 1146;
+
   static final int LOCK_TIMEOUT = 1205;
 
   /** No right on a database, a table or a column. */

@@ -50,7 +50,7 @@ final class PostgresRows extends TableRows {
                     .collect(joining()),
                 given(0),
                 table.sql(),
-                matchKey("t", index -> "x.v" + index),
+                isGiven(),
                 lock ? " FOR NO KEY UPDATE OF t SKIP LOCKED" : "");
     Map<Integer, Fingerprint> found = new HashMap<>();
     session.query(
@@ -82,7 +82,7 @@ final class PostgresRows extends TableRows {
                 standard,
                 column.type(),
                 column.sql(),
-                matchKey("t", index -> "x.v" + index),
+                isGiven(),
                 ValueSql.digest("t", column),
                 ValueSql.digest("d", column));
     return session.query(sql, row -> row.getInt(1) - 1, keyArrays(keys).toArray());
@@ -109,7 +109,7 @@ final class PostgresRows extends TableRows {
                     table.sql(),
                     set,
                     given(columns.size()),
-                    matchKey("t", index -> "x.v" + index)),
+                    isGiven()),
             arrays.toArray());
     if (updated(count, keys.size()) < keys.size() && anyDiffers(session, columns, arrays)) {
       throw new SQLException(
@@ -138,12 +138,7 @@ final class PostgresRows extends TableRows {
                     : "TRUE");
     String sql = "SELECT 1 FROM %s, LATERAL (SELECT %s) w, %s t WHERE %s AND NOT (%s) LIMIT 1";
     return session.number(
-            sql.formatted(
-                given(columns.size()),
-                wanted,
-                table.sql(),
-                matchKey("t", index -> "x.v" + index),
-                same),
+            sql.formatted(given(columns.size()), wanted, table.sql(), isGiven(), same),
             arrays.toArray())
         == 1;
   }
@@ -252,6 +247,11 @@ final class PostgresRows extends TableRows {
     int count = table.key().size() + valueCount;
     return "unnest(%s) WITH ORDINALITY x (%s, n)"
         .formatted(numbered(count, i -> "?::text[]"), numbered(count, i -> "v" + i));
+  }
+
+  /** The condition that the row {@code t} has a key of {@link #given}. */
+  private String isGiven() {
+    return matchKey("t", index -> "x.v" + index);
   }
 
   private String matchKey(String row, IntFunction<String> part) {

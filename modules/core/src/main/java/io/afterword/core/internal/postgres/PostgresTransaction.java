@@ -7,7 +7,7 @@ import java.sql.SQLException;
 /** A transaction whose settings end with it. */
 final class PostgresTransaction implements Dialect.Transaction {
   /** How long statements wait for a lock where they may. */
-  static final String PATIENT = "'10s'";
+  private static final String PATIENT = "'10s'";
 
   /** Zero would mean no limit, and the server's own locks, as on a growing file, count too. */
   private static final String IMPATIENT = "'20ms'";

@@ -126,7 +126,7 @@ public enum ColumnKind {
         || (wire.startsWith("0") && wire.length() > 1 && wire.charAt(1) != '.');
   }
 
-  /** The usual form is read by position, since a formatter took a third of a wide row's time. */
+  /** The usual form is read by position, which is much quicker than a formatter. */
   private static LocalDateTime dateTime(String wire) {
     int length = wire.length();
     if (length < 19

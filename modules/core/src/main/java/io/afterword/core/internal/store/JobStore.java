@@ -201,7 +201,6 @@ public record JobStore(Dialect dialect) {
 
   /** In small statements, for a session in which each commits. */
   public int delete(Session session, long id) throws SQLException {
-
     int deleted;
     do {
       deleted = dialect.deleteSome(session, "afterword_difference", "job = ?", DELETE_CHUNK, id);
